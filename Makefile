@@ -25,6 +25,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 ENGINE := $(BUILD)/libgpu_policy.a
 CLIENT_SOURCES := $(wildcard plugin/cli_filter*.c)
 CONTROLLER_SOURCES := $(filter-out $(CLIENT_SOURCES),$(wildcard plugin/*.c))
+COMMAND_SOURCES := $(wildcard cli/*.c cli/*/*.c)
 CONTROLLER_PLUGIN := $(BUILD)/job_submit_gpu_policy.so
 CLIENT_PLUGIN := $(BUILD)/cli_filter_gpu_policy.so
 COMMAND := $(BUILD)/gpu-policy
@@ -47,9 +48,9 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
 
-$(ENGINE): $(call objects,$(wildcard policy/*.c))
+$(ENGINE): $(call objects,$(wildcard policy/*/*.c))
 	$(RM) $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(CONTROLLER_PLUGIN): $(call objects,$(CONTROLLER_SOURCES)) $(ENGINE)
 $(CLIENT_PLUGIN): $(call objects,$(CLIENT_SOURCES)) $(ENGINE)
@@ -57,11 +58,11 @@ $(CONTROLLER_PLUGIN) $(CLIENT_PLUGIN): plugin/exports.map
 	$(CC) -shared $(ALL_CFLAGS) $(ALL_LDFLAGS) -Wl,--version-script=plugin/exports.map \
 	    -o $@ $(filter %.o,$^) $(ENGINE) $(ALL_LDLIBS)
 
-$(COMMAND): $(call objects,$(wildcard cli/*.c) plugin/name_service.c) $(ENGINE)
+$(COMMAND): $(call objects,$(COMMAND_SOURCES) plugin/name_service.c) $(ENGINE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 clean:
 	$(RM) -r $(BUILD)
 
 include $(wildcard packaging/*.mk tests/*.mk)
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -1,6 +1,6 @@
 /* gpu-policy check: every error and warning in a policy, in one run. */
-#include "drift.h"
-#include "policy_file.h"
+#include "cli/cluster/drift.h"
+#include "cli/common/policy_file.h"
 
 static size_t count_warnings(const gp_findings *findings)
 {

@@ -1,8 +1,8 @@
 /* gpu-policy init: a first policy, from the nodes that Slurm has. */
 #include <string.h>
 
-#include "drift.h"
-#include "node_entry.h"
+#include "cli/cluster/drift.h"
+#include "cli/cluster/node_entry.h"
 
 /* More kinds than this of the same hardware come from features that name racks or switches. */
 enum { MAX_KINDS_BY_FEATURE = 4 };

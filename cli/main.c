@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "output.h"
+#include "cli/common/output.h"
 
 static const cli_command *const commands[] = {
     &cli_check, &cli_init,   &cli_topology,       &cli_explain, &cli_test,

@@ -1,10 +1,10 @@
 /* gpu-policy schema: the table of keys as a JSON Schema, for editors. */
 #include <string.h>
 
-#include "output.h"
-#include "policy/keys.h"
+#include "cli/common/output.h"
+#include "policy/config/keys.h"
 
-/* What policy/units.c reads. JSON Schema has no flag for any letter case. */
+/* What policy/slurm/units.c reads. JSON Schema has no flag for any letter case. */
 #define SIZE_PATTERN "^ *[0-9]+(\\.[0-9]{1,3})? *[KkMmGgTtPp]([Ii]?[Bb])? *$"
 #define VERSION_PATTERN "^[0-9]+(\\.[0-9]+){0,2}$"
 #define TIME_PATTERN                                                              \

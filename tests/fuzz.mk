@@ -23,9 +23,9 @@ fuzzers: $(FUZZERS)
 
 # Archives, so that each fuzzer takes only what it calls.
 $(BUILD)/tests/fuzz/support.a: \
-    $(call objects,tests/unit/sample.c plugin/name_service.c $(filter-out %/main.c,$(wildcard cli/*.c)))
+    $(call objects,tests/unit/sample.c plugin/name_service.c $(filter-out %/main.c,$(COMMAND_SOURCES)))
 	$(RM) $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/support.a $(ENGINE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(ALL_LDLIBS)

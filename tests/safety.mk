@@ -33,7 +33,7 @@ $(STARVED)/hooks.o: $(BUILD)/plugin/job_submit.o
 	@mkdir -p $(@D)
 	objcopy $(foreach hook,job_submit job_modify,--redefine-sym $(hook)=real_$(hook)) $< $@
 
-$(UNIT)/exact_arena.o: policy/arena.c policy/arena.h $(BUILD)/flags
+$(UNIT)/exact_arena.o: policy/util/arena.c policy/util/arena.h $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -DGP_ARENA_EXACT -c -o $@ $<
 

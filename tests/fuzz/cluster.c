@@ -1,9 +1,9 @@
 /* What the command reads of a cluster: scontrol, squeue, nvidia-smi and a plugin's ELF file. */
-#include "cli/cluster.h"
-#include "cli/layout.h"
-#include "cli/node_group.h"
-#include "cli/plugin_file.h"
-#include "cli/running.h"
+#include "cli/cluster/cluster.h"
+#include "cli/cluster/node_group.h"
+#include "cli/cluster/plugin_file.h"
+#include "cli/cluster/running.h"
+#include "cli/topology/layout.h"
 #include "fuzz.h"
 
 static void read_cluster(gp_span text, gp_arena *arena)

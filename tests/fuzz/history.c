@@ -1,5 +1,5 @@
 /* The reader of sacct's output, and the jobs that `gpu-policy replay` makes of its rows. */
-#include "cli/past_job.h"
+#include "cli/job/past_job.h"
 #include "fuzz.h"
 #include "tests/unit/sample.h"
 

@@ -1,6 +1,6 @@
 /* The command's readers of requests: text in any encoding, case files and batch scripts. */
-#include "cli/cases.h"
-#include "cli/script.h"
+#include "cli/job/script.h"
+#include "cli/test/cases.h"
 #include "fuzz.h"
 
 static void check_error(cli_input *input, bool good)

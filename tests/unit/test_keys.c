@@ -1,7 +1,7 @@
 /* The table of keys against the manual, so that neither can get ahead of the other. */
 #include "support.h"
 
-#include "policy/keys.h"
+#include "policy/config/keys.h"
 
 static const char *section(const char *heading)
 {

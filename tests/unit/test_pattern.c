@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-#include "policy/linter.h"
+#include "policy/lint/linter.h"
 
 static const char *random_text(uint64_t *seed, const char *const *pieces, size_t count)
 {

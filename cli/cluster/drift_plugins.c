@@ -1,0 +1,100 @@
+/* Whether Slurm loads our plugins, and whether it still will at its next start. */
+#include "drift.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/common/output.h"
+#include "plugin_file.h"
+
+static const struct {
+    const char *file, *effect;
+} plugins[] = {
+    {"job_submit_gpu_policy.so", "slurmctld will not start with it"},
+    {"cli_filter_gpu_policy.so", "sbatch and srun will fail with it"},
+};
+
+/* The first in PluginDir, as for Slurm. NULL where this host has none: it may be a login node. */
+static const char *find_plugin(gp_span folders, const char *name, gp_arena *arena)
+{
+    for (gp_span folder; gp_span_next(&folders, ':', &folder);) {
+        const char *path = gp_say(arena, "%s/%s", cli_copy(arena, folder), name);
+        if (access(path, R_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+/* The Slurm on disk is the one that will load the files on disk, whichever is running now. */
+static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
+{
+    gp_names misfits = {0};
+    for (size_t i = 0; slurm && i < GP_COUNT_OF(plugins); i++) {
+        const char *path = find_plugin(folders, plugins[i].file, arena);
+        gp_span file;
+        if (!path || gp_file_read(path, arena, &file))
+            continue;
+        const char *built_for = plugin_slurm_version(file, arena);
+        if (gp_same_text(built_for, slurm))
+            continue;
+        const char *fault = built_for ? gp_say(arena, "was built for Slurm %s, but %s is installed",
+                                               built_for, slurm)
+                                      : "is not a Slurm plugin";
+        cli_names_add(&misfits,
+                      gp_say(arena, "%s %s: %s; build and install it again",
+                             cli_printable(arena, gp_span_of(path)), fault, plugins[i].effect),
+                      arena);
+    }
+    return misfits;
+}
+
+void drift_in_plugins(const drift_check *check)
+{
+    const char *after =
+        cluster_plugins_after_ours(check->cluster, "JobSubmitPlugins", check->arena);
+    if (!after)
+        drift_warning(check, NULL, NULL,
+                      "no job is judged until slurm.conf has gpu_policy in JobSubmitPlugins");
+    else if (*after)
+        drift_warning(check, NULL, NULL,
+                      "%q can change a job after it was judged; put gpu_policy last in "
+                      "JobSubmitPlugins",
+                      after);
+
+    gp_names misfits = misfits_in(scontrol_setting(check->cluster->config, "PluginDir"),
+                                  installed_slurm_version(check->arena), check->arena);
+    for (size_t i = 0; i < misfits.count; i++)
+        drift_error(check, NULL, NULL, "%s", misfits.items[i]);
+}
+
+/* PluginDir as slurm.conf itself has it, for when no controller can say. */
+static gp_span written_plugin_folders(gp_arena *arena)
+{
+    const char *path = getenv("SLURM_CONF");
+    if (gp_is_empty(path)) {
+        const char *policy = GP_POLICY_PATH, *slash = strrchr(policy, '/');
+        gp_span folder = {policy, slash ? (size_t)(slash + 1 - policy) : 0};
+        path = gp_say(arena, "%sslurm.conf", cli_copy(arena, folder));
+    }
+    gp_span conf, folders = gp_span_of("");
+    gp_file_read(path, arena, &conf);
+    for (gp_span line, key; gp_span_next(&conf, '\n', &line);)
+        if (gp_span_next(&line, '=', &key) && gp_span_is_any_case(gp_span_trim(key), "PluginDir")) {
+            gp_span_skip(&line, "=");
+            gp_span_next(&line, '#', &folders);
+        }
+    return gp_span_trim(folders);
+}
+
+void drift_hint_at_upgrade(gp_arena *arena)
+{
+    const char *slurm = installed_slurm_version(arena);
+    gp_names misfits = misfits_in(written_plugin_folders(arena), slurm, arena);
+    for (size_t i = 0; i < misfits.count; i++)
+        cli_note("%s", misfits.items[i]);
+    if (slurm && !misfits.count && !gp_same_text(slurm, built_slurm_version(arena)))
+        cli_note("Slurm here is %s, but gpu-policy was built for %s, and slurmctld does not start "
+                 "with a plugin built for another release: build and install it again",
+                 slurm, built_slurm_version(arena));
+}

@@ -1,0 +1,141 @@
+/* squeue says whose a job is; only scontrol says which GPUs and how much memory each node gave. */
+#include "running.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "cli/common/output.h"
+#include "cluster.h"
+
+enum { ID, FULL_ID, USER, PARTITION, ACCOUNT, QOS, RESERVATION, CPUS, BATCH, FIELD_COUNT };
+
+static const char *const squeue_fields[FIELD_COUNT] = {
+    "JobID", "JobArrayID",  "UserName", "Partition", "Account",
+    "QOS",   "Reservation", "NumCPUs",  "BatchFlag",
+};
+
+static bool next_field(gp_span *rest, const char *mark, gp_span *field)
+{
+    const char *end = rest->length ? memmem(rest->start, rest->length, mark, strlen(mark)) : NULL;
+    if (!end)
+        return false;
+    *field = (gp_span){rest->start, (size_t)(end - rest->start)};
+    *rest = (gp_span){end, rest->length - field->length};
+    return gp_span_skip(rest, mark);
+}
+
+static const char *name_or_null(gp_span field, gp_arena *arena)
+{
+    return !field.length || gp_span_is(field, "(null)") ? NULL : cli_copy(arena, field);
+}
+
+running_jobs running_jobs_read(gp_span text, const char *mark, gp_arena *arena)
+{
+    running_jobs jobs = {0};
+    gp_span fields[FIELD_COUNT];
+    for (size_t next = 0; next_field(&text, mark, &fields[next]); next = (next + 1) % FIELD_COUNT) {
+        uint64_t cpus;
+        if (next < FIELD_COUNT - 1 || !gp_read_count(fields[CPUS], &cpus))
+            continue;
+        jobs.items = cli_need(gp_arena_grow(arena, jobs.items, jobs.count, sizeof(running_job)));
+        jobs.items[jobs.count++] = (running_job){
+            .id = cli_copy(arena, gp_span_trim(fields[ID])),
+            .full_id = cli_copy(arena, fields[FULL_ID]),
+            .user = cli_copy(arena, fields[USER]),
+            .partition = cli_copy(arena, fields[PARTITION]),
+            .account = name_or_null(fields[ACCOUNT], arena),
+            .qos = name_or_null(fields[QOS], arena),
+            .reservation = name_or_null(fields[RESERVATION], arena),
+            .cpus = cpus,
+            .is_batch = !gp_span_is(fields[BATCH], "0"),
+        };
+    }
+    return jobs;
+}
+
+/* Takes lines off `text` as far as MinCPUsNode. No free text stands between the mark and that. */
+static job_part *read_parts(gp_span *text, gp_arena *arena)
+{
+    job_part *parts = NULL, **end = &parts;
+    for (gp_span line; gp_span_next(text, '\n', &line);) {
+        if (scontrol_field(line, "MinCPUsNode").start)
+            break;
+        gp_span words = gp_span_trim(line);
+        if (!gp_span_skip(&words, "Nodes="))
+            continue;
+        job_part *part = cli_need(GP_NEW(arena, job_part, 1));
+        part->hosts = cli_copy(arena, scontrol_field(line, "Nodes"));
+        part->memory_mib = scontrol_number(line, "Mem");
+        part->gpus = scontrol_read_gres(scontrol_field(line, "GRES"), arena);
+        *end = part;
+        end = &part->next;
+    }
+    return parts;
+}
+
+/* A job's true JobId lies between the mark before and its own, so a lone one there is true. */
+void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, bool only_one,
+                             gp_arena *arena)
+{
+    gp_map by_id = {0};
+    for (size_t i = 0; i < jobs.count; i++)
+        *(void **)cli_need(gp_map_place(&by_id, arena, jobs.items[i].id)) = &jobs.items[i];
+    gp_span id = {0};
+    size_t ids = 0;
+    for (gp_span line; gp_span_next(&text, '\n', &line);) {
+        if (gp_span_is(scontrol_field(line, "LastSchedEval"), mark)) {
+            running_job *job = only_one ? jobs.items : ids == 1 ? gp_map_find(&by_id, id) : NULL;
+            if (job && !job->has_parts) {
+                job->parts = read_parts(&text, arena);
+                job->has_parts = true;
+            }
+            ids = 0;
+        } else if (gp_span_skip(&line, "JobId=")) {
+            gp_span_next(&line, ' ', &id);
+            ids++;
+        }
+    }
+}
+
+static const char *ask_for_parts(const char *mark, running_jobs jobs, gp_arena *arena)
+{
+    /* Slurm takes no format without a conversion. */
+    const char *times = gp_say(arena, "SLURM_TIME_FORMAT=%s %%y", mark);
+    gp_span text;
+    const char *why =
+        SLURM_ASK(arena, &text, times, "scontrol", "--all", "--details", "show", "job");
+    if (why)
+        return why;
+    running_jobs_read_parts(text, mark, jobs, false, arena);
+    for (running_job *job = jobs.items; job < jobs.items + jobs.count; job++) {
+        /* This fails for a job that has ended since, which is no longer of interest. */
+        if (job->has_parts || SLURM_ASK(arena, &text, times, "scontrol", "--all", "--details",
+                                        "show", "job", job->full_id))
+            continue;
+        running_jobs_read_parts(text, mark, (running_jobs){job, 1}, true, arena);
+        if (!job->has_parts)
+            return gp_say(arena, "cannot read what scontrol shows of job %q", job->full_id);
+    }
+    return NULL;
+}
+
+const char *running_jobs_ask(gp_arena *arena, running_jobs *jobs)
+{
+    uint64_t secret;
+    if (getrandom(&secret, sizeof(secret), 0) != sizeof(secret))
+        return gp_say(arena, "cannot get a random number: %s", strerror(errno));
+    const char *mark = gp_say(arena, "@%n@", secret);
+    gp_text format = gp_text_in(arena);
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        gp_text_say(&format, "%s%s:%s", i ? "," : "SQUEUE_FORMAT2=", squeue_fields[i], mark);
+
+    /* Other users can see a command's arguments, but not its environment. */
+    gp_span text;
+    const char *why = SLURM_ASK(arena, &text, gp_text_string(&format), "squeue", "--all", "--local",
+                                "--noheader", "--states=RUNNING", "--sort=i");
+    if (why)
+        return why;
+    *jobs = running_jobs_read(text, mark, arena);
+    return jobs->count ? ask_for_parts(mark, *jobs, arena) : NULL;
+}

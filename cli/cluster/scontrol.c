@@ -1,0 +1,183 @@
+/* scontrol's text is the one view of a cluster that every release and every build of Slurm has. */
+#include "scontrol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/common/output.h"
+
+enum { KNOWN_INDEXES = 64 };
+
+static const gp_span ABSENT = {NULL, 0};
+
+gp_span scontrol_field(gp_span text, const char *key)
+{
+    for (gp_span line; gp_span_next(&text, '\n', &line);)
+        for (gp_span word; gp_span_next(&line, ' ', &word);)
+            if (gp_span_skip(&word, key) && gp_span_skip(&word, "="))
+                return gp_span_is(word, "(null)") ? gp_span_of("") : word;
+    return ABSENT;
+}
+
+static uint64_t at_most(uint64_t number, uint64_t most)
+{
+    return number < most ? number : most;
+}
+
+uint64_t scontrol_number(gp_span text, const char *key)
+{
+    uint64_t number;
+    return gp_read_count(scontrol_field(text, key), &number) ? at_most(number, UINT32_MAX) : 0;
+}
+
+gp_span scontrol_setting(gp_span config, const char *key)
+{
+    for (gp_span line; gp_span_next(&config, '\n', &line);) {
+        if (!gp_span_skip(&line, key))
+            continue;
+        line = gp_span_trim(line);
+        if (gp_span_skip(&line, "="))
+            return gp_span_is(gp_span_trim(line), "(null)") ? gp_span_of("") : gp_span_trim(line);
+    }
+    return gp_span_of("");
+}
+
+/* "0,2-3" */
+static uint64_t read_indexes(gp_span list)
+{
+    uint64_t indexes = 0, first, last;
+    for (gp_span range, from; gp_span_next(&list, ',', &range);) {
+        if (!gp_span_next(&range, '-', &from) || !gp_read_count(from, &first))
+            continue;
+        gp_span_skip(&range, "-");
+        if (!gp_read_count(range, &last))
+            last = first;
+        for (; first <= last && first < KNOWN_INDEXES; first++)
+            indexes |= UINT64_C(1) << first;
+    }
+    return indexes;
+}
+
+/* Moves "name(detail)" off the front of a list whose details may hold commas too. */
+static bool next_gres(gp_span *list, gp_span *name, gp_span *detail)
+{
+    size_t end = 0;
+    while (end < list->length && list->start[end] != ',' && list->start[end] != '(')
+        end++;
+    *name = (gp_span){list->start, end};
+    *detail = ABSENT;
+    if (end < list->length && list->start[end] == '(') {
+        size_t start = ++end;
+        while (end < list->length && list->start[end] != ')')
+            end++;
+        *detail = (gp_span){list->start + start, end - start};
+    }
+    if (end < list->length)
+        end++;
+    if (end)
+        *list = (gp_span){list->start + end, list->length - end};
+    return end > 0;
+}
+
+static slurm_gpus *gpus_of_type(slurm_gres *gres, gp_span type, gp_arena *arena)
+{
+    for (size_t i = 0; i < gres->count; i++)
+        if (gp_span_is(type, gres->items[i].type))
+            return &gres->items[i];
+    gres->items = cli_need(gp_arena_grow(arena, gres->items, gres->count, sizeof(slurm_gpus)));
+    gres->items[gres->count] = (slurm_gpus){.type = cli_copy(arena, type)};
+    return &gres->items[gres->count++];
+}
+
+/* Untyped GPUs in use are "gpu:(null):2(IDX:0-1)", which the list's own brackets would cut. */
+static gp_span without_null_types(gp_span list, gp_arena *arena)
+{
+    gp_text text = gp_text_in(arena);
+    while (list.length)
+        if (!gp_span_skip(&list, ":(null)")) {
+            gp_text_add_span(&text, (gp_span){list.start, 1});
+            list = (gp_span){list.start + 1, list.length - 1};
+        }
+    return (gp_span){gp_text_string(&text), text.length};
+}
+
+slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena)
+{
+    slurm_gres gres = {0};
+    gp_tres tres;
+    list = without_null_types(list, arena);
+    for (gp_span name, detail; next_gres(&list, &name, &detail);) {
+        if (!gp_tres_next(&name, &tres) || tres.kind != GP_TRES_GPU)
+            continue;
+        if (gp_span_skip(&detail, "CNT:")) /* of GPUs that Slurm has no device files for */
+            gp_read_count(detail, &tres.count);
+        if (!tres.count || tres.count > GP_MAX_GPUS_PER_NODE - gres.total)
+            continue;
+        slurm_gpus *gpus = gpus_of_type(&gres, tres.type, arena);
+        gpus->count += (uint32_t)tres.count;
+        gpus->has_sockets |= gp_span_skip(&detail, "S:");
+        if (gp_span_skip(&detail, "IDX:"))
+            gpus->indexes |= read_indexes(detail);
+        gres.total += (uint32_t)tres.count;
+        gres.indexes |= gpus->indexes;
+    }
+    return gres;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static gp_names read_sorted(gp_span list, gp_arena *arena)
+{
+    gp_names names = {0};
+    for (gp_span name; gp_span_next(&list, ',', &name);)
+        cli_names_add(&names, cli_copy(arena, name), arena);
+    if (names.count)
+        qsort(names.items, names.count, sizeof(*names.items), compare_names);
+    return names;
+}
+
+static slurm_node read_node(gp_span fields, gp_arena *arena)
+{
+    uint64_t memory = scontrol_number(fields, "RealMemory");
+    uint64_t sockets = scontrol_number(fields, "Sockets");
+    uint64_t cores = sockets * scontrol_number(fields, "CoresPerSocket");
+    /* Not ThreadsPerCore: a site may have Slurm count each core with its threads as one CPU. */
+    uint64_t threads = cores ? scontrol_number(fields, "CPUTot") / cores : 0;
+    return (slurm_node){
+        .name = cli_copy(arena, scontrol_field(fields, "NodeName")),
+        .gpus = scontrol_read_gres(scontrol_field(fields, "Gres"), arena),
+        .used_gpus = scontrol_read_gres(scontrol_field(fields, "GresUsed"), arena),
+        .cpus = (uint32_t)scontrol_number(fields, "CPUEfctv"),
+        .used_cpus = (uint32_t)scontrol_number(fields, "CPUAlloc"),
+        .memory_mib = memory - at_most(scontrol_number(fields, "MemSpecLimit"), memory),
+        .used_memory_mib = scontrol_number(fields, "AllocMem"),
+        .sockets = (uint32_t)sockets,
+        .threads_per_core = threads ? (uint32_t)threads : 1,
+        .features = read_sorted(scontrol_field(fields, "AvailableFeatures"), arena),
+        .partitions = read_sorted(scontrol_field(fields, "Partitions"), arena),
+        .has_registered = scontrol_field(fields, "Version").length > 0,
+    };
+}
+
+/* All that we need stands between NodeName and BootTime, and all free text after that. */
+slurm_nodes scontrol_read_nodes(gp_span text, gp_arena *arena)
+{
+    slurm_nodes nodes = {0};
+    const char *start = NULL;
+    for (gp_span line; gp_span_next(&text, '\n', &line);) {
+        gp_span words = gp_span_trim(line);
+        if (gp_span_skip(&words, "NodeName=")) {
+            start = line.start;
+        } else if (start && gp_span_skip(&words, "BootTime=")) {
+            nodes.items =
+                cli_need(gp_arena_grow(arena, nodes.items, nodes.count, sizeof(slurm_node)));
+            nodes.items[nodes.count++] =
+                read_node((gp_span){start, (size_t)(line.start - start)}, arena);
+            start = NULL;
+        }
+    }
+    return nodes;
+}

@@ -1,0 +1,218 @@
+/*
+ * Accounting keeps a job's totals and its command line, but not its script's #SBATCH lines. So the
+ * command line is believed where it is all there was and the totals bear it out. Otherwise the job
+ * is rebuilt from its totals.
+ */
+#include "past_job.h"
+
+#include <string.h>
+
+#include "cli/common/output.h"
+#include "cli/common/user.h"
+#include "request.h"
+
+static const gp_identity *identity(void *context)
+{
+    const past_job *job = context;
+    past_judge *judge = job->judge;
+    gp_span user = gp_span_of(job->row->fields[SACCT_USER]);
+    gp_identity *today = gp_map_find(&judge->identities, user);
+    if (!today) {
+        const char *name = cli_copy(judge->arena, user);
+        today = cli_need(GP_NEW(judge->arena, gp_identity, 1));
+        cli_user_find(name, judge->arena, today);
+        *(void **)cli_need(gp_map_place(&judge->identities, judge->arena, name)) = today;
+    }
+    const char *group = job->row->fields[SACCT_GROUP];
+    if (!group || gp_names_hold(&today->groups, gp_span_of(group)))
+        return today;
+    gp_identity *then = cli_need(GP_NEW(job->arena, gp_identity, 1));
+    then->user = today->user;
+    for (size_t i = 0; i <= today->groups.count; i++)
+        cli_names_add(&then->groups, i ? today->groups.items[i - 1] : group, job->arena);
+    return then;
+}
+
+static const char *recorded_account(void *job, const char *partition)
+{
+    (void)partition;
+    return ((const past_job *)job)->row->fields[SACCT_ACCOUNT];
+}
+
+static const char *recorded_qos(void *job, const char *partition, const char *account)
+{
+    (void)partition, (void)account;
+    return ((const past_job *)job)->row->fields[SACCT_QOS];
+}
+
+static uint32_t recorded_minutes(void *job, const char *partition)
+{
+    (void)partition;
+    return ((const past_job *)job)->row->minutes;
+}
+
+/* sacct joins the words with blanks and drops their quotes. True where these are all the options.
+ */
+static bool read_submit_line(const sacct_row *row, gp_arena *arena, cli_request *request)
+{
+    gp_names words = {0};
+    char *rest = cli_copy(arena, gp_span_of(row->fields[SACCT_SUBMIT_LINE]));
+    for (const char *word; (word = strtok_r(rest, " \n", &rest));)
+        cli_names_add(&words, word, arena);
+    const char *slash = words.count ? strrchr(words.items[0], '/') : NULL;
+    gp_client client = GP_SBATCH;
+    bool named = words.count && cli_client_named(slash ? slash + 1 : words.items[0], &client);
+    *request = cli_request_for(client);
+    request->forgiving = true;
+
+    /* The components of a heterogeneous job share one line. */
+    size_t at = 1;
+    if (!named || strchr(gp_span_of(row->fields[SACCT_JOB_ID]).start, '+') ||
+        cli_request_read(request, words, &at, arena))
+        return false;
+    const char **values = request->options.values;
+    bool whole = !request->node_file;
+    for (gp_option hosts = GP_OPT_NODELIST; hosts <= GP_OPT_EXCLUDE; hosts++)
+        if (values[hosts] && strchr(values[hosts], '/'))
+            values[hosts] = NULL, whole = false;
+    while (client == GP_SBATCH && at < words.count)
+        whole &= words.items[at++][0] != '-'; /* it may be the wrapped command's, or sbatch's */
+    return whole && (client != GP_SBATCH || request->wrapped);
+}
+
+static void fill_in(const char **value, const char *recorded)
+{
+    *value = *value ? *value : recorded;
+}
+
+static bool decide(past_job *job)
+{
+    gp_job sent;
+    if (gp_options_to_job(&job->options, &job->site.dialect, job->arena, &sent))
+        return false;
+    job->has_gpus = gp_job_mentions_gpu(&sent);
+    gp_decide(job->judge->policy, &job->site, &sent, job->arena, &job->decision);
+    cli_need_arena(job->arena);
+    return true;
+}
+
+static bool judge_as_typed(past_job *job, const gp_options *typed)
+{
+    const char *const *fields = job->row->fields;
+    job->options = *typed;
+    fill_in(&job->options.values[GP_OPT_RESERVATION], fields[SACCT_RESERVATION]);
+    fill_in(&job->options.values[GP_OPT_CONSTRAINT], fields[SACCT_CONSTRAINTS]);
+    if (strchr(gp_span_of(fields[SACCT_PARTITION]).start, ','))
+        fill_in(&job->options.values[GP_OPT_PARTITION], fields[SACCT_PARTITION]);
+    else if (!typed->values[GP_OPT_PARTITION])
+        job->site.default_partition = fields[SACCT_PARTITION];
+    return decide(job);
+}
+
+/* What the totals do not show. The command line beats the script, so these were in force. */
+static gp_options options_beside_totals(const sacct_row *row, const gp_options *typed,
+                                        gp_arena *arena)
+{
+    static const gp_option kept[] = {GP_OPT_EXCLUSIVE, GP_OPT_CORE_SPEC,  GP_OPT_THREAD_SPEC,
+                                     GP_OPT_NODELIST,  GP_OPT_EXCLUDE,    GP_OPT_PREFER,
+                                     GP_OPT_PARTITION, GP_OPT_CONSTRAINT, GP_OPT_GRES_FLAGS};
+    gp_options options = {.client = typed->client};
+    const char **values = options.values;
+    for (size_t i = 0; i < GP_COUNT_OF(kept); i++)
+        values[kept[i]] = typed->values[kept[i]];
+    fill_in(&values[GP_OPT_PARTITION], row->fields[SACCT_PARTITION]);
+    fill_in(&values[GP_OPT_CONSTRAINT], row->fields[SACCT_CONSTRAINTS]);
+    fill_in(&values[GP_OPT_RESERVATION], row->fields[SACCT_RESERVATION]);
+    if (row->minutes)
+        values[GP_OPT_TIME] = gp_say(arena, "%u", row->minutes);
+
+    const gp_size *asked = &row->requested.size, *given = &row->allocated.size;
+    if (asked->gpus && given->gpus > asked->gpus && given->nodes == asked->nodes)
+        fill_in(&values[GP_OPT_EXCLUSIVE], "");
+    return options;
+}
+
+/* Accounting has a GPU's type only where the site tracks that type. */
+static void take_typed_type(const gp_job *typed, cli_totals *totals)
+{
+    for (gp_scope scope = 0; scope < GP_SCOPE_COUNT && !totals->typed_count; scope++) {
+        gp_span rest = gp_span_of(typed->tres[scope]);
+        size_t types = 0;
+        for (gp_tres item; gp_tres_next(&rest, &item);)
+            if (item.kind == GP_TRES_GPU && item.type.length && !types++)
+                totals->typed[0].type = item.type;
+        totals->typed[0].count = totals->size.gpus;
+        totals->typed_count = types == 1;
+    }
+}
+
+static bool has_fault(const gp_decision *decision, gp_code code)
+{
+    for (const gp_remark *fault = decision->faults; fault; fault = fault->next)
+        if (fault->code == code)
+            return true;
+    return false;
+}
+
+/* Where a fault may be no more than our own way of spelling the totals, another way is tried. */
+static bool judge_by_totals(past_job *job, const gp_options *beside, cli_totals totals)
+{
+    const gp_decision *decision = &job->decision;
+    uint64_t forbidden = 0;
+    for (;;) {
+        job->options = *beside;
+        cli_totals_spell(&totals, forbidden, job->arena, &job->options);
+        if (!decide(job))
+            return false;
+        uint64_t more = has_fault(decision, GP_FORBIDDEN_OPTION) && decision->nearest
+                            ? gp_setting_number(decision->nearest->settings, GP_SET_FORBID)
+                            : 0;
+        if (more & ~forbidden)
+            forbidden |= more;
+        else if (has_fault(decision, GP_TOO_MANY_GPUS) && totals.size.nodes == 1 &&
+                 job->row->allocated.size.nodes != 1)
+            totals.size.nodes = 0; /* --gpus=16 with no --nodes is recorded as one node */
+        else
+            return true;
+    }
+}
+
+static past_basis judge_row(past_job *job)
+{
+    const sacct_row *row = job->row;
+    cli_totals totals = row->fields[SACCT_REQ_TRES] ? row->requested : row->allocated;
+    cli_request typed;
+    gp_job sent;
+    bool whole = read_submit_line(row, job->arena, &typed);
+    bool valid = !cli_request_job(&typed, job->arena, &sent);
+    if (whole && valid && totals.size.cpus <= sent.min_cpus &&
+        (!totals.size.gpus || gp_job_mentions_gpu(&sent)))
+        return judge_as_typed(job, &typed.options) ? PAST_AS_TYPED : PAST_UNCLEAR;
+    if (!row->fields[SACCT_REQ_TRES] && !row->fields[SACCT_ALLOC_TRES])
+        return PAST_UNRECORDED;
+
+    gp_options beside = options_beside_totals(row, &typed.options, job->arena);
+    if (!totals.size.nodes)
+        totals.size.nodes = 1;
+    if (valid && totals.size.gpus)
+        take_typed_type(&sent, &totals);
+    if (valid && sent.flags & GP_JOB_ALL_MEMORY) {
+        beside.values[GP_OPT_MEM] = "0";
+        totals.size.memory_mib = 0;
+    }
+    return judge_by_totals(job, &beside, totals) ? PAST_BY_TOTALS : PAST_UNCLEAR;
+}
+
+void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)
+{
+    *job = (past_job){.row = row,
+                      .judge = judge,
+                      .arena = arena,
+                      .site = {.dialect = cli_dialect(),
+                               .context = job,
+                               .identity = identity,
+                               .default_account = recorded_account,
+                               .default_qos = recorded_qos,
+                               .default_minutes = recorded_minutes}};
+    job->basis = row->is_unclear ? PAST_UNCLEAR : judge_row(job);
+}

@@ -1,0 +1,284 @@
+/* Reads options as the clients' getopt does, and settles which source wins. */
+#include "request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/common/output.h"
+
+#define BIT(option) (UINT64_C(1) << (option))
+
+cli_request cli_request_for(gp_client client)
+{
+    return (cli_request){
+        .options.client = client, .dialect = cli_dialect(), .clients = 1U << client};
+}
+
+static gp_option option_named(const char *name)
+{
+    if (!strcmp(name, "tasks-per-node"))
+        return GP_OPT_NTASKS_PER_NODE;
+    if (!strcmp(name, "ntasks-per-tres"))
+        return GP_OPT_NTASKS_PER_GPU;
+    gp_option option = 0;
+    for (; option < GP_OPTION_COUNT; option++) {
+        const char *ours = gp_option_name(option) + strlen("--");
+        if (*ours == *name && !strcmp(ours, name))
+            break;
+    }
+    return option;
+}
+
+/* Each part of -B replaces an earlier option for that part; an empty one does so only to a 1. */
+static void clear_layout(const char **values, const char *layout)
+{
+    for (gp_option part = GP_OPT_SOCKETS_PER_NODE; part <= GP_OPT_THREADS_PER_CORE; part++) {
+        size_t length = strcspn(layout, ":");
+        values[part] = length || gp_same_text(values[part], "1") ? NULL : values[part];
+        layout += length + (layout[length] == ':');
+    }
+}
+
+static void take(cli_request *request, const cli_client_option *known, const char *value)
+{
+    const char **values = request->options.values;
+    gp_option option = option_named(known->name);
+    if (known->clients == CLI_SRUN)
+        request->options.client = GP_SRUN;
+    if (option == GP_OPT_NODELIST)
+        request->node_file = NULL;
+    if (option == GP_OPT_EXTRA_NODE_INFO && value)
+        clear_layout(values, value);
+
+    if (option < GP_OPTION_COUNT) {
+        if (!request->replaced.values[option])
+            request->replaced.values[option] = values[option];
+        values[option] = value;
+        request->from_environment &= ~BIT(option);
+    } else if (!strcmp(known->name, "oversubscribe")) {
+        values[GP_OPT_EXCLUSIVE] = known->name;
+    } else if (!strcmp(known->name, "nodefile")) {
+        request->node_file = value;
+    } else if (!strcmp(known->name, "distribution")) {
+        request->arbitrary = value && !strncasecmp(value, "arbitrary", strlen("arbitrary"));
+    } else if (!strcmp(known->name, "wrap")) {
+        request->wrapped = true;
+    }
+}
+
+/* `attached` is a value in the option's own word, or NULL. */
+static const char *take_with_value(cli_request *request, const cli_client_option *known,
+                                   const char *attached, gp_names words, size_t *at,
+                                   gp_arena *arena)
+{
+    if (attached && known->value == CLI_NO_VALUE)
+        return gp_say(arena, "--%s takes no value", known->name);
+    if (!attached && known->value == CLI_VALUE) {
+        if (*at + 1 == words.count)
+            return gp_say(arena, "--%s needs a value", known->name);
+        attached = words.items[++*at];
+    }
+    take(request, known, attached ? attached : "");
+    return NULL;
+}
+
+static bool skip_plugin_option(const cli_request *request, gp_span name, size_t *at, size_t count)
+{
+    for (size_t i = 0; i < request->plugin_options.count; i++) {
+        const char *known = request->plugin_options.items[i];
+        if (strcspn(known, "=") != name.length || memcmp(known, name.start, name.length) != 0)
+            continue;
+        *at += known[name.length] && !name.start[name.length] && *at + 1 < count;
+        return true;
+    }
+    return false;
+}
+
+static const char *read_long(cli_request *request, gp_names words, size_t *at, gp_arena *arena)
+{
+    const char *word = words.items[*at] + strlen("--"), *hint = "";
+    gp_span name = {word, strcspn(word, "=")};
+    if (skip_plugin_option(request, name, at, words.count))
+        return NULL;
+    const cli_client_option *known =
+        cli_client_option_by_name(name, request->clients, arena, request->forgiving ? NULL : &hint);
+    if (known)
+        return take_with_value(request, known, word[name.length] ? word + name.length + 1 : NULL,
+                               words, at, arena);
+    return request->forgiving
+               ? NULL
+               : gp_say(arena, "%s has no option --%q%s", cli_client_name(request->options.client),
+                        cli_copy(arena, name), hint);
+}
+
+static const char *read_short(cli_request *request, gp_names words, size_t *at, gp_arena *arena)
+{
+    for (const char *letter = words.items[*at] + 1; *letter; letter++) {
+        const cli_client_option *known = cli_client_option_by_letter(*letter, request->clients);
+        if (!known)
+            return gp_say(arena, "%s has no option -%q", cli_client_name(request->options.client),
+                          cli_copy(arena, (gp_span){letter, 1}));
+        if (known->value != CLI_NO_VALUE)
+            return take_with_value(request, known, letter[1] ? letter + 1 : NULL, words, at, arena);
+        take(request, known, "");
+    }
+    return NULL;
+}
+
+const char *cli_request_read(cli_request *request, gp_names words, size_t *at, gp_arena *arena)
+{
+    for (; *at < words.count && words.items[*at][0] == '-' && words.items[*at][1]; ++*at) {
+        const char *word = words.items[*at];
+        if (!strcmp(word, "--")) {
+            ++*at;
+            break;
+        }
+        const char *error = (word[1] == '-' ? read_long : read_short)(request, words, at, arena);
+        if (error)
+            return error;
+    }
+    return NULL;
+}
+
+/* For an option that takes no value, a variable is a yes or a no. */
+static bool means_yes(const char *value)
+{
+    char *end;
+    return !*value || !strcasecmp(value, "yes") || (strtol(value, &end, 10) && !*end);
+}
+
+static void take_variable(cli_request *request, const char *variable, const char *name,
+                          gp_names *taken, gp_arena *arena)
+{
+    const char *value = getenv(variable);
+    if (!value)
+        return;
+    const cli_client_option *known =
+        cli_client_option_by_name(gp_span_of(name), CLI_ANY_CLIENT, arena, NULL);
+    take(request, known, known->value != CLI_NO_VALUE ? value : means_yes(value) ? "" : NULL);
+    request->from_environment |= BIT(option_named(name));
+    cli_names_add(taken, variable, arena);
+}
+
+gp_names cli_request_read_environment(cli_request *request, gp_arena *arena)
+{
+    static const char *const prefixes[] = {
+        [GP_SBATCH] = "SBATCH_", [GP_SALLOC] = "SALLOC_", [GP_SRUN] = "SLURM_"};
+    static const char *const variables[][2] = {
+        {"ACCOUNT", "account"},
+        {"CONSTRAINT", "constraint"},
+        {"CORE_SPEC", "core-spec"},
+        {"CPUS_PER_GPU", "cpus-per-gpu"},
+        {"DISTRIBUTION", "distribution"},
+        {"EXCLUSIVE", "exclusive"},
+        {"GPUS", "gpus"},
+        {"GPUS_PER_NODE", "gpus-per-node"},
+        {"GPUS_PER_SOCKET", "gpus-per-socket"},
+        {"GPUS_PER_TASK", "gpus-per-task"},
+        {"GRES", "gres"},
+        {"GRES_FLAGS", "gres-flags"},
+        {"HINT", "hint"},
+        {"MEM_PER_CPU", "mem-per-cpu"},
+        {"MEM_PER_GPU", "mem-per-gpu"},
+        {"MEM_PER_NODE", "mem"},
+        {"OVERCOMMIT", "overcommit"},
+        {"PARTITION", "partition"},
+        {"QOS", "qos"},
+        {"RESERVATION", "reservation"},
+        {"SPREAD_JOB", "spread-job"},
+        {"THREADS_PER_CORE", "threads-per-core"},
+        {"THREAD_SPEC", "thread-spec"},
+        {"TIMELIMIT", "time"},
+        {"TRES_PER_TASK", "tres-per-task"},
+        {"USE_MIN_NODES", "use-min-nodes"},
+    };
+    gp_client client = request->options.client;
+    gp_names taken = {0};
+    if (client != GP_SRUN)
+        take_variable(request, "SLURM_HINT", "hint", &taken, arena);
+    for (size_t i = 0; i < GP_COUNT_OF(variables); i++)
+        if (request->dialect.client.has_tres_per_task ||
+            strcmp(variables[i][1], "tres-per-task") != 0)
+            take_variable(request, gp_say(arena, "%s%s", prefixes[client], variables[i][0]),
+                          variables[i][1], &taken, arena);
+    return taken;
+}
+
+void cli_request_next_component(cli_request *request)
+{
+    const uint64_t inherited = BIT(GP_OPT_ACCOUNT) | BIT(GP_OPT_EXCLUDE) | BIT(GP_OPT_MEM) |
+                               BIT(GP_OPT_PREFER) | BIT(GP_OPT_QOS) | BIT(GP_OPT_RESERVATION) |
+                               BIT(GP_OPT_TIME);
+    for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
+        if (!(inherited & BIT(option)))
+            request->options.values[option] = NULL;
+    request->from_environment &= inherited;
+    request->node_file = NULL;
+    request->arbitrary = false;
+}
+
+/* Two options that exclude each other are no error where just one came from a variable. */
+static void let_typed_options_win(const cli_request *request, gp_options *options)
+{
+    const uint64_t rivals[] = {
+        BIT(GP_OPT_MEM) | BIT(GP_OPT_MEM_PER_CPU) | BIT(GP_OPT_MEM_PER_GPU),
+        BIT(GP_OPT_CORE_SPEC) | BIT(GP_OPT_THREAD_SPEC),
+        BIT(GP_OPT_HINT) | BIT(GP_OPT_THREADS_PER_CORE),
+        request->dialect.client.task_count_mark
+            ? BIT(GP_OPT_CPUS_PER_TASK) | BIT(GP_OPT_CPUS_PER_GPU)
+            : 0,
+    };
+    uint64_t typed = 0, outdone = 0;
+    for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
+        typed |= options->values[option] ? BIT(option) & ~request->from_environment : 0;
+    for (size_t i = 0; i < GP_COUNT_OF(rivals); i++)
+        outdone |= rivals[i] & typed ? rivals[i] & request->from_environment : 0;
+    for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
+        if (outdone & BIT(option))
+            options->values[option] = NULL;
+}
+
+/* Unlike a typed hint, one from a variable leaves --sockets-per-node and the like standing. */
+static void spell_out_hint(const cli_request *request, const char **values)
+{
+    if (request->from_environment & BIT(GP_OPT_HINT) &&
+        gp_same_text(values[GP_OPT_HINT], "nomultithread") &&
+        !request->dialect.client.hint_yields_to_sockets && !values[GP_OPT_NTASKS_PER_CORE] &&
+        !values[GP_OPT_THREADS_PER_CORE] && !values[GP_OPT_EXTRA_NODE_INFO]) {
+        values[GP_OPT_HINT] = NULL;
+        values[GP_OPT_THREADS_PER_CORE] = "1";
+    }
+}
+
+/* An arbitrary distribution puts a task on a host each time that it is named; on 22.05, once. */
+static const char *arbitrary_tasks(const cli_request *request, gp_arena *arena)
+{
+    const char *hosts = request->options.values[GP_OPT_NODELIST];
+    gp_job job;
+    size_t named;
+    if (!hosts || gp_hostlist_count(gp_span_of(hosts), &named) != GP_HOSTS_OK)
+        return NULL;
+    if (request->dialect.client.eager_counts && request->options.client != GP_SRUN &&
+        !gp_options_to_job(&(gp_options){.values[GP_OPT_NODELIST] = hosts}, &request->dialect,
+                           arena, &job))
+        named = job.min_nodes;
+    return gp_say(arena, "%n", (uint64_t)named);
+}
+
+const char *cli_request_options(const cli_request *request, gp_arena *arena, gp_options *options)
+{
+    *options = request->options;
+    if (request->from_environment)
+        let_typed_options_win(request, options);
+    spell_out_hint(request, options->values);
+    if (request->arbitrary && !options->values[GP_OPT_NTASKS])
+        options->values[GP_OPT_NTASKS] = arbitrary_tasks(request, arena);
+    return gp_options_check_values(&request->replaced, &request->dialect, arena);
+}
+
+const char *cli_request_job(const cli_request *request, gp_arena *arena, gp_job *job)
+{
+    gp_options options;
+    const char *refusal = cli_request_options(request, arena, &options);
+    return refusal ? refusal : gp_options_to_job(&options, &request->dialect, arena, job);
+}

@@ -1,0 +1,119 @@
+/* Finds the directives that sbatch would, and warns of those that it would pass over. */
+#include "script.h"
+
+#include <string.h>
+
+#include "cli/common/output.h"
+#include "cli/common/words.h"
+
+typedef struct {
+    cli_input *input;
+    gp_arena *arena;
+    cli_script *script;
+    size_t first_command; /* its line; sbatch reads no directive after it */
+    bool saw_foreign;
+} reader;
+
+static void warn(reader *read, size_t line, const char *sentence)
+{
+    const char *name = cli_printable(read->arena, gp_span_of(read->input->name));
+    cli_names_add(&read->script->warnings,
+                  line ? gp_say(read->arena, "%s:%n: %s", name, (uint64_t)line, sentence)
+                       : gp_say(read->arena, "%s: %s", name, sentence),
+                  read->arena);
+}
+
+static void add_component(reader *read)
+{
+    cli_script *script = read->script;
+    script->components = cli_need(
+        gp_arena_grow(read->arena, script->components, script->count, sizeof(cli_directives)));
+    script->components[script->count++] = (cli_directives){0};
+}
+
+static bool starts_component(const char *word)
+{
+    return gp_span_is_any_case(gp_span_of(word), "hetjob") ||
+           gp_span_is_any_case(gp_span_of(word), "packjob");
+}
+
+static void read_directive(reader *read, gp_span rest)
+{
+    gp_names words = {0};
+    if (strstr(rest.start, CLI_NO_BREAK_SPACE))
+        warn(read, read->input->line,
+             "this line holds a no-break space, which is no blank to sbatch");
+    cli_split_words(read->input, rest, CLI_SBATCH_WORDS, read->arena, &words);
+    for (size_t i = 0; i < words.count; i++) {
+        if (i == 0 && starts_component(words.items[i])) {
+            add_component(read);
+            continue;
+        }
+        cli_directives *last = &read->script->components[read->script->count - 1];
+        last->lines =
+            cli_need(gp_arena_grow(read->arena, last->lines, last->words.count, sizeof(size_t)));
+        last->lines[last->words.count] = read->input->line;
+        cli_names_add(&last->words, words.items[i], read->arena);
+    }
+}
+
+static bool looks_like_directive(gp_span text)
+{
+    const size_t length = strlen("#SBATCH");
+    return text.length > length && gp_span_is_any_case((gp_span){text.start, length}, "#SBATCH") &&
+           gp_span_trim((gp_span){text.start + length, text.length - length}).start[0] == '-';
+}
+
+static void read_line(reader *read, gp_span line)
+{
+    size_t number = read->input->line;
+    gp_span text = gp_span_trim(line);
+    if (!read->first_command && (gp_span_skip(&line, "#SBATCH") || gp_span_skip(&line, "#SLURM"))) {
+        read_directive(read, line);
+    } else if (looks_like_directive(text)) {
+        warn(read, number,
+             read->first_command
+                 ? gp_say(read->arena,
+                          "sbatch ignores this line: it follows the command on line %n",
+                          (uint64_t)read->first_command)
+                 : "sbatch ignores this line: #SBATCH must start it, in capitals");
+    } else if (gp_span_skip(&line, "#PBS ") || gp_span_skip(&line, "#BSUB ")) {
+        if (!read->saw_foreign)
+            warn(read, number, "sbatch also reads #PBS and #BSUB lines, which are left out here");
+        read->saw_foreign = true;
+    } else if (!read->first_command && text.length && text.start[0] != '#') {
+        read->first_command = number;
+    }
+}
+
+static const char *why_sbatch_refuses(const cli_input *input, bool has_interpreter)
+{
+    if (input->encoding == CLI_UTF8_BOM)
+        return "it starts with a byte-order mark; save it without one";
+    if (input->encoding != CLI_UTF8)
+        return "it is UTF-16; save it as UTF-8";
+    if (input->saw_return)
+        return "its lines end in CRLF or CR; save it with Unix line ends";
+    return has_interpreter ? NULL : "its first line must name an interpreter, as #!/bin/bash does";
+}
+
+bool cli_script_read(cli_input *input, gp_arena *arena, cli_script *script)
+{
+    reader read = {.input = input, .arena = arena, .script = script};
+    *script = (cli_script){0};
+    add_component(&read);
+    bool has_interpreter = false, has_text = false;
+    for (gp_span line; cli_input_line(input, &line);) {
+        has_interpreter |= input->line == 1 && !strncmp(line.start, "#!", 2);
+        has_text |= gp_span_trim(line).length > 0;
+        read_line(&read, line);
+    }
+    if (!has_text && !input->error) {
+        input->line = 0;
+        cli_input_fail(input, "the script is empty");
+    }
+    const char *why = why_sbatch_refuses(input, has_interpreter);
+    if (why && !input->error)
+        warn(&read, 0, gp_say(arena, "sbatch will not take this file: %s", why));
+    return !input->error;
+}

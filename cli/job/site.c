@@ -1,0 +1,255 @@
+/* Asks only what any user may: scontrol at once, and sacctmgr when a rule needs its answer. */
+#include "site.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/cluster/scontrol.h"
+#include "cli/common/output.h"
+#include "cli/common/process.h"
+#include "cli/common/user.h"
+#include "client_options.h"
+#include "plugin/compat.h"
+
+/* Someone is waiting, and Slurm's commands retry a silent controller for up to a minute. */
+enum { PATIENCE_SECONDS = 20 };
+
+#define ASK(site, output, ...) \
+    cli_run((const char *const[]){__VA_ARGS__, NULL}, PATIENCE_SECONDS, (site)->arena, output)
+
+static void warn(cli_site *site, const char *sentence)
+{
+    cli_names_add(&site->warnings, sentence, site->arena);
+}
+
+static const gp_identity *identity(void *context)
+{
+    return &((const cli_site *)context)->identity;
+}
+
+static gp_span partition_fields(const cli_site *site, const char *partition)
+{
+    gp_span rest = site->partitions;
+    for (gp_span line; partition && gp_span_next(&rest, '\n', &line);)
+        if (gp_span_is(scontrol_field(line, "PartitionName"), partition))
+            return line;
+    return gp_span_of(NULL);
+}
+
+static uint32_t default_minutes(void *site, const char *partition)
+{
+    gp_span fields = partition_fields(site, partition);
+    gp_span time = scontrol_field(fields, "DefaultTime");
+    if (gp_span_is(time, "NONE"))
+        time = scontrol_field(fields, "MaxTime");
+    uint32_t minutes;
+    return time.length && gp_read_minutes(time, &minutes) ? minutes : 0;
+}
+
+static uint32_t partition_nodes(void *site, const char *partition)
+{
+    return (uint32_t)scontrol_number(partition_fields(site, partition), "TotalNodes");
+}
+
+/* Moves one field of a line of sacctmgr's from `rest`; unlike gp_span_next, it may be empty. */
+static gp_span take_field(gp_span *rest)
+{
+    const char *bar = memchr(rest->start, '|', rest->length);
+    gp_span field = {rest->start, bar ? (size_t)(bar - rest->start) : rest->length};
+    size_t taken = field.length + (bar != NULL);
+    *rest = (gp_span){rest->start + taken, rest->length - taken};
+    return field;
+}
+
+static void ask_accounting(cli_site *site)
+{
+    gp_span storage = scontrol_setting(site->config, "AccountingStorageType"), defaults;
+    if (site->accounting.asked || !gp_span_is(storage, "accounting_storage/slurmdbd"))
+        return;
+    site->accounting.asked = true;
+    const char *user = gp_say(site->arena, "user=%s", site->identity.user);
+    const char *cluster =
+        gp_say(site->arena, "cluster=%s",
+               cli_copy(site->arena, scontrol_setting(site->config, "ClusterName")));
+    const char *why = ASK(site, &defaults, "sacctmgr", "--noheader", "--parsable2", "show", "assoc",
+                          "onlydefaults", "where", user, cluster, "format=Account");
+    if (!why)
+        why =
+            ASK(site, &site->accounting.associations, "sacctmgr", "--noheader", "--parsable2",
+                "show", "assoc", "where", user, cluster, "format=Account,Partition,DefaultQOS,QOS");
+    gp_span account;
+    if (why)
+        warn(site, gp_say(site->arena, "the default account and QOS are unknown: %s", why));
+    else if (gp_span_next(&defaults, '\n', &account))
+        site->accounting.default_account = cli_copy(site->arena, account);
+}
+
+static const char *default_account(void *context, const char *partition)
+{
+    cli_site *site = context;
+    (void)partition;
+    ask_accounting(site);
+    return site->accounting.default_account;
+}
+
+/* The QOS fields of the association for this partition, or else of the one for any partition. */
+static gp_span find_association(const cli_site *site, const char *partition, const char *account)
+{
+    gp_span rest = site->accounting.associations, found = gp_span_of(NULL);
+    for (gp_span line; account && gp_span_next(&rest, '\n', &line);) {
+        if (!gp_span_is_any_case(take_field(&line), account))
+            continue;
+        gp_span its_partition = take_field(&line);
+        if (partition && gp_span_is_any_case(its_partition, partition))
+            return line;
+        if (!its_partition.length)
+            found = line;
+    }
+    return found;
+}
+
+/*
+ * Slurm takes the association's default, else its only QOS, else "normal". An account that is not
+ * the user's counts as their default one.
+ */
+static const char *default_qos(void *context, const char *partition, const char *account)
+{
+    cli_site *site = context;
+    ask_accounting(site);
+    if (!site->accounting.asked)
+        return NULL;
+    gp_span allowed = find_association(site, partition, account);
+    if (!allowed.length)
+        allowed = find_association(site, partition, site->accounting.default_account);
+    gp_span preferred = take_field(&allowed);
+    if (!preferred.length && !memchr(allowed.start, ',', allowed.length))
+        preferred = allowed;
+    return preferred.length ? cli_copy(site->arena, preferred) : "normal";
+}
+
+void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
+{
+    *site = (cli_site){.arena = arena,
+                       .engine = {.dialect = cli_dialect(),
+                                  .context = site,
+                                  .identity = identity,
+                                  .default_account = default_account,
+                                  .default_qos = default_qos,
+                                  .default_minutes = default_minutes,
+                                  .partition_nodes = partition_nodes}};
+    if (!cli_user_find(user, arena, &site->identity))
+        warn(site, gp_say(arena, "this machine knows no user '%q', who is taken to be in no group",
+                          site->identity.user));
+}
+
+static void read_release(cli_site *site)
+{
+    gp_span version = scontrol_setting(site->config, "SLURM_VERSION"), year, month;
+    uint64_t major, minor;
+    if (gp_span_next(&version, '.', &year) && gp_span_next(&version, '.', &month) &&
+        gp_read_count(year, &major) && gp_read_count(month, &minor))
+        site->engine.dialect = compat_dialect((uint32_t)(major * 100 + minor));
+}
+
+/* Whether a list of plugins has ours; the rest of it goes to `others`. */
+static bool lists_our_plugin(const cli_site *site, const char *setting, gp_text *others)
+{
+    bool listed = false;
+    gp_span rest = scontrol_setting(site->config, setting);
+    for (gp_span plugin; gp_span_next(&rest, ',', &plugin);) {
+        (void)(gp_span_skip(&plugin, "job_submit/") || gp_span_skip(&plugin, "cli_filter/"));
+        if (gp_span_is(plugin, "gpu_policy"))
+            listed = true;
+        else
+            gp_text_add_item(others, ", ", plugin);
+    }
+    return listed;
+}
+
+static void check_plugins(cli_site *site)
+{
+    gp_text others = gp_text_in(site->arena);
+    if (!lists_our_plugin(site, "JobSubmitPlugins", &others))
+        warn(site, "this cluster does not enforce the policy: JobSubmitPlugins lacks gpu_policy");
+    lists_our_plugin(site, "CliFilterPlugins", &others);
+    if (others.length)
+        warn(site, gp_say(site->arena, "other plugins may change or refuse the job too: %q",
+                          gp_text_string(&others)));
+}
+
+static const char *ask_controller(cli_site *site, gp_span *config, gp_span *partitions)
+{
+    /* Slurm's commands would wait a minute for this file to appear. */
+    const char *conf = getenv("SLURM_CONF");
+    if (conf && access(conf, R_OK) != 0)
+        return "SLURM_CONF names no file that can be read";
+    const char *why = ASK(site, config, "scontrol", "show", "config");
+    return why ? why
+               : ASK(site, partitions, "scontrol", "--all", "--oneliner", "show", "partition");
+}
+
+void cli_site_ask(cli_site *site)
+{
+    gp_span config, partitions;
+    const char *why = ask_controller(site, &config, &partitions);
+    if (why) {
+        warn(site,
+             gp_say(site->arena, "Slurm's defaults, such as the partition, are unknown: %s", why));
+        return;
+    }
+    site->is_live = true;
+    site->config = config;
+    site->partitions = partitions;
+    for (gp_span line; gp_span_next(&partitions, '\n', &line);)
+        if (gp_span_is(scontrol_field(line, "Default"), "YES"))
+            site->engine.default_partition =
+                cli_copy(site->arena, scontrol_field(line, "PartitionName"));
+    read_release(site);
+    check_plugins(site);
+}
+
+gp_site cli_site_for_job(const cli_site *site, const gp_job *job)
+{
+    gp_site engine = site->engine;
+    gp_span shown;
+    if (!site->is_live || job->partition || gp_is_empty(job->reservation) ||
+        ASK(site, &shown, "scontrol", "--oneliner", "show", "reservation"))
+        return engine;
+    for (gp_span line; gp_span_next(&shown, '\n', &line);)
+        if (gp_span_is(scontrol_field(line, "ReservationName"), job->reservation) &&
+            scontrol_field(line, "PartitionName").length)
+            engine.default_partition = cli_copy(site->arena, scontrol_field(line, "PartitionName"));
+    return engine;
+}
+
+bool cli_site_has_client_plugin(const cli_site *site)
+{
+    gp_text others = gp_text_in(site->arena);
+    return lists_our_plugin(site, "CliFilterPlugins", &others);
+}
+
+bool cli_site_binds_gres(const cli_site *site)
+{
+    gp_span rest = scontrol_setting(site->config, "SelectTypeParameters");
+    for (gp_span parameter; gp_span_next(&rest, ',', &parameter);)
+        if (gp_span_is(parameter, "ENFORCE_BINDING_GRES"))
+            return true;
+    return false;
+}
+
+gp_names cli_site_plugin_options(const cli_site *site, gp_client client)
+{
+    gp_names options = {0};
+    gp_span help;
+    if (!site->is_live || ASK(site, &help, cli_client_name(client), "--help"))
+        return options;
+    bool listing = false;
+    for (gp_span line, word; gp_span_next(&help, '\n', &line);) {
+        if (line.start[0] != ' ')
+            listing = gp_span_is(line, "Options provided by plugins:");
+        else if (listing && gp_span_skip(&line, "      --") && gp_span_next(&line, ' ', &word))
+            cli_names_add(&options, cli_copy(site->arena, word), site->arena);
+    }
+    return options;
+}

@@ -1,0 +1,151 @@
+/* From accounting's TRES lists to totals, and from totals to options. */
+#include "totals.h"
+
+#include <string.h>
+
+#include "cli/common/output.h"
+
+/* The length rules out most names, and the compiler knows that of a literal. */
+static inline bool is_named(gp_span name, const char *literal)
+{
+    return name.length == strlen(literal) && gp_span_is_any_case(name, literal);
+}
+
+static bool skip_any_case(gp_span *span, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (span->length < length || !gp_span_is_any_case((gp_span){span->start, length}, prefix))
+        return false;
+    *span = (gp_span){span->start + length, span->length - length};
+    return true;
+}
+
+/* sacct may round to two decimals, and what it adds so must not put a job over its share. */
+static bool read_memory(gp_span text, uint64_t *mib)
+{
+    if (gp_read_count(text, mib))
+        return true;
+    if (!gp_read_size(text, mib))
+        return false;
+    const char *point = memchr(text.start, '.', text.length);
+    gp_span decimals = {point, point ? (size_t)(text.start + text.length - point) : 0};
+    if (decimals.length == strlen(".25G") && !gp_span_skip(&decimals, ".00") &&
+        !gp_span_skip(&decimals, ".50")) {
+        char unit = gp_lower(decimals.start[3]);
+        *mib -= (unit == 't' ? 1 << 20 : unit == 'g' ? 1 << 10 : 0) / 200;
+    }
+    return true;
+}
+
+static bool read_item(gp_span name, gp_span value, cli_totals *totals)
+{
+    if (is_named(name, "cpu"))
+        return gp_read_count(value, &totals->size.cpus);
+    if (is_named(name, "node"))
+        return gp_read_count(value, &totals->size.nodes);
+    if (is_named(name, "mem"))
+        return read_memory(value, &totals->size.memory_mib);
+    if (!skip_any_case(&name, "gres/"))
+        return true;
+    if (is_named(name, "gpu"))
+        return gp_read_count(value, &totals->size.gpus);
+    if (!skip_any_case(&name, "gpu:")) {
+        totals->has_gpu_part |= skip_any_case(&name, "shard") || skip_any_case(&name, "mps");
+        return true;
+    }
+    if (totals->typed_count == GP_MAX_ASKS)
+        return true;
+    totals->typed[totals->typed_count].type = name;
+    return gp_read_count(value, &totals->typed[totals->typed_count++].count);
+}
+
+bool cli_totals_read(gp_span list, cli_totals *totals)
+{
+    *totals = (cli_totals){0};
+    for (gp_span item; gp_span_next(&list, ',', &item);) {
+        const char *equals = memchr(item.start, '=', item.length);
+        if (!equals)
+            return false;
+        gp_span name = {item.start, (size_t)(equals - item.start)};
+        gp_span value = {equals + 1, item.length - name.length - 1};
+        if (!read_item(gp_span_trim(name), gp_span_trim(value), totals))
+            return false;
+    }
+
+    /* A site may track types without their sum, or only some of its types. */
+    uint64_t typed = 0;
+    for (size_t i = 0; i < totals->typed_count; i++)
+        typed += totals->typed[i].count;
+    if (typed < totals->size.gpus)
+        totals->typed_count = 0;
+    else
+        totals->size.gpus = typed;
+    return true;
+}
+
+static bool gpus_divide(const cli_totals *totals, uint64_t nodes)
+{
+    bool even = nodes && totals->size.gpus % nodes == 0;
+    for (size_t i = 0; even && i < totals->typed_count; i++)
+        even = totals->typed[i].count % nodes == 0;
+    return even;
+}
+
+static void spell_gpus(const cli_totals *totals, gp_arena *arena, const char **values)
+{
+    bool per_node = gpus_divide(totals, totals->size.nodes);
+    uint64_t divisor = per_node ? totals->size.nodes : 1;
+    const char *name = per_node ? "gpu:" : "";
+    gp_text list = gp_text_in(arena);
+    for (size_t i = 0; i < totals->typed_count; i++) {
+        gp_text_say(&list, "%s%s", i ? "," : "", name);
+        gp_text_add_span(&list, totals->typed[i].type);
+        gp_text_say(&list, ":%n", totals->typed[i].count / divisor);
+    }
+    if (!totals->typed_count)
+        gp_text_say(&list, "%s%n", name, totals->size.gpus / divisor);
+    values[per_node ? GP_OPT_GRES : GP_OPT_GPUS] = gp_text_string(&list);
+}
+
+/* An option that states an amount for each of `divisor` things. */
+typedef struct {
+    gp_option option;
+    uint64_t divisor;
+} way;
+
+enum { WAY_COUNT = 3 };
+
+static const way *first_allowed(const way *ways, uint64_t amount, uint64_t forbidden)
+{
+    for (const way *each = ways; each < ways + WAY_COUNT; each++)
+        if (each->divisor && !(forbidden >> each->option & 1))
+            return amount >= each->divisor ? each : NULL;
+    return NULL;
+}
+
+void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *arena,
+                      gp_options *options)
+{
+    const gp_size *size = &totals->size;
+    const char **values = options->values;
+    if (size->gpus)
+        spell_gpus(totals, arena, values);
+    else if (totals->has_gpu_part)
+        values[GP_OPT_GRES] = "shard:1";
+    if (size->nodes > 1)
+        values[GP_OPT_NODES] = gp_say(arena, "%n", size->nodes);
+
+    const way cpu_ways[WAY_COUNT] = {
+        {GP_OPT_CPUS_PER_TASK, size->nodes}, {GP_OPT_CPUS_PER_GPU, size->gpus}, {GP_OPT_NTASKS, 1}};
+    const way memory_ways[WAY_COUNT] = {{GP_OPT_MEM, size->nodes},
+                                        {GP_OPT_MEM_PER_GPU, size->gpus},
+                                        {GP_OPT_MEM_PER_CPU, size->cpus}};
+    /* One CPU a node is what a job gets by saying nothing. */
+    const way *cpus =
+        size->cpus > size->nodes ? first_allowed(cpu_ways, size->cpus, forbidden) : NULL;
+    const way *memory = first_allowed(memory_ways, size->memory_mib, forbidden);
+    if (cpus)
+        values[cpus->option] = gp_say(arena, "%n", size->cpus / cpus->divisor);
+    if (memory)
+        values[memory->option] = cli_size(arena, size->memory_mib / memory->divisor);
+}

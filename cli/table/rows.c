@@ -1,0 +1,180 @@
+/* Turns each slot's offers into cells, and joins the rows that read the same. */
+#include "rows.h"
+
+#include "cli/common/output.h"
+#include "offer.h"
+
+typedef struct {
+    const gp_policy *policy;
+    gp_options who;
+    gp_arena *arena;
+    gp_names in_rules;   /* partitions to try on a node type that lists none; NULL is first */
+    gp_names *old_names; /* of each model */
+    gp_map by_text;
+    table_row *first, **end;
+    bool names_partitions;
+} builder;
+
+static const char *number(gp_arena *arena, uint64_t value)
+{
+    return value ? gp_say(arena, "%n", value) : NULL;
+}
+
+static const char *cuda_range(const gp_slot *slot, gp_arena *arena)
+{
+    gp_version least = slot->model->min_cuda, most = slot->model->max_cuda;
+    if (slot->node->max_cuda.text && (!most.text || slot->node->max_cuda.number < most.number))
+        most = slot->node->max_cuda;
+    if (least.text && most.text)
+        return gp_say(arena, "%s to %s", least.text, most.text);
+    if (least.text)
+        return gp_say(arena, "from %s", least.text);
+    return most.text ? gp_say(arena, "up to %s", most.text) : NULL;
+}
+
+static void describe_hardware(const gp_slot *slot, gp_arena *arena, const char **cells)
+{
+    static const char *const links[] = {[GP_NVLINK_ALL] = "all",
+                                        [GP_NVLINK_PER_SOCKET] = "by socket",
+                                        [GP_NVLINK_PAIRS] = "pairs",
+                                        [GP_NVLINK_PARTIAL] = "some"};
+    const gp_model *model = slot->model;
+    gp_text charge = gp_text_in(arena);
+    if (model->charge_per_hour)
+        gp_text_add_thousandths(&charge, model->charge_per_hour);
+    cells[TABLE_SPECIFIER] = model->key;
+    cells[TABLE_DESCRIPTION] = model->description;
+    cells[TABLE_GPUS] = number(arena, slot->count);
+    cells[TABLE_GPU_MEMORY] = model->gpu_memory_mib ? cli_size(arena, model->gpu_memory_mib) : NULL;
+    cells[TABLE_CAPABILITY] = model->compute_capability.text;
+    cells[TABLE_CUDA] = cuda_range(slot, arena);
+    cells[TABLE_DRIVER] = slot->node->driver.text;
+    cells[TABLE_NVLINK] = links[slot->node->nvlink];
+    cells[TABLE_FEATURES] = cli_joined(arena, slot->node->features);
+    cells[TABLE_CHARGE] = charge.bytes;
+}
+
+static table_row describe(const builder *table, const cli_offer *offer)
+{
+    gp_arena *arena = table->arena;
+    table_row row = {.old_names = table->old_names[offer->slot->model - table->policy->models]};
+    uint32_t minutes = (uint32_t)gp_setting_number(&offer->settings, GP_SET_MAX_TIME);
+    gp_text time = gp_text_in(arena);
+    if (minutes)
+        gp_text_add_minutes(&time, minutes);
+    describe_hardware(offer->slot, arena, row.cells);
+    row.cells[TABLE_OLD_NAMES] = cli_joined(arena, row.old_names);
+    row.cells[TABLE_CPUS] = cli_offer_share(offer, GP_CPUS, arena);
+    row.cells[TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, arena);
+    row.cells[TABLE_MAX_GPUS] =
+        number(arena, gp_setting_number(&offer->settings, GP_SET_MAX_GPUS_PER_JOB));
+    row.cells[TABLE_MAX_TIME] = time.bytes;
+    row.cells[TABLE_EXAMPLE] = offer->example;
+    row.cells[TABLE_NOTE] = offer->note;
+    return row;
+}
+
+/* The example is left out, as it differs with the partition. */
+static const char *row_text(const table_row *row, gp_arena *arena)
+{
+    gp_text text = gp_text_in(arena);
+    for (table_column column = 0; column < TABLE_COLUMN_COUNT; column++)
+        if (column != TABLE_EXAMPLE)
+            gp_text_say(&text, "%s\n", row->cells[column] ? row->cells[column] : "");
+    return gp_text_string(&text);
+}
+
+static void add_offer(builder *table, const cli_offer *offer)
+{
+    gp_arena *arena = table->arena;
+    table_row described = describe(table, offer);
+    void **place = cli_need(gp_map_place(&table->by_text, arena, row_text(&described, arena)));
+    table_row *row = *place;
+    if (!row) {
+        *place = *table->end = row = cli_need(GP_NEW(arena, table_row, 1));
+        *row = described;
+        table->end = &row->next;
+    }
+    row->anywhere |= !offer->partition;
+    if (row->anywhere)
+        row->partitions = (gp_names){0};
+    else if (!gp_names_hold(&row->partitions, gp_span_of(offer->partition)))
+        cli_names_add(&row->partitions, offer->partition, arena);
+    table->names_partitions |= !row->anywhere;
+}
+
+/* A partition that refuses these GPUs gets a row only where every one does. */
+static void add_slot(builder *table, const gp_slot *slot)
+{
+    const char **wanted = &table->who.values[GP_OPT_PARTITION];
+    gp_names partitions = *wanted                        ? (gp_names){wanted, 1}
+                          : slot->node->partitions.count ? slot->node->partitions
+                                                         : table->in_rules;
+    cli_offer *offers = cli_need(GP_NEW(table->arena, cli_offer, partitions.count));
+    bool any_open = false;
+    for (size_t i = 0; i < partitions.count; i++) {
+        gp_options who = table->who;
+        who.values[GP_OPT_PARTITION] = partitions.items[i];
+        offers[i] = cli_offer_of(table->policy, slot, &who, table->arena);
+        any_open |= offers[i].example != NULL;
+    }
+    for (size_t i = 0; i < partitions.count; i++)
+        if (offers[i].example || !any_open)
+            add_offer(table, &offers[i]);
+}
+
+static void add_literal_partitions(builder *table, const gp_condition *condition)
+{
+    const gp_names *patterns = &condition->patterns[GP_MATCH_PARTITION];
+    for (size_t i = 0; i < patterns->count; i++)
+        if (gp_pattern_is_literal(patterns->items[i]) &&
+            !gp_names_hold(&(gp_names){table->in_rules.items + 1, table->in_rules.count - 1},
+                           gp_span_of(patterns->items[i])))
+            cli_names_add(&table->in_rules, patterns->items[i], table->arena);
+}
+
+static void add_old_name(builder *table, const gp_model *model, const char *name)
+{
+    gp_names *names = &table->old_names[model - table->policy->models];
+    if (*name && gp_policy_model(table->policy, gp_span_of(name)) == model &&
+        !gp_span_is_any_case(gp_span_of(name), model->key) &&
+        !gp_names_hold(names, gp_span_of(name)))
+        cli_names_add(names, name, table->arena);
+}
+
+/* A model also goes by the types that Slurm knows it by. */
+static void list_old_names(builder *table)
+{
+    const gp_policy *policy = table->policy;
+    table->old_names = cli_need(GP_NEW(table->arena, gp_names, policy->model_count));
+    for (size_t i = 0; i < policy->model_count; i++)
+        for (size_t j = 0; j < policy->models[i].aliases.count; j++)
+            add_old_name(table, &policy->models[i], policy->models[i].aliases.items[j]);
+    for (size_t i = 0; i < policy->node_type_count; i++) {
+        const gp_node_type *node = &policy->node_types[i];
+        for (const gp_slot *slot = node->slots; slot < node->slots + node->slot_count; slot++)
+            add_old_name(table, slot->model, slot->gres_type);
+    }
+}
+
+table_row *table_rows(const gp_policy *policy, const gp_options *who, gp_arena *arena)
+{
+    builder table = {.policy = policy, .who = *who, .arena = arena, .end = &table.first};
+    list_old_names(&table);
+    cli_names_add(&table.in_rules, NULL, arena);
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        add_literal_partitions(&table, &policy->rules[i].when);
+        add_literal_partitions(&table, &policy->rules[i].unless);
+    }
+    for (size_t i = 0; i < policy->node_type_count; i++) {
+        const gp_node_type *node = &policy->node_types[i];
+        for (size_t j = 0; j < node->slot_count; j++)
+            if (!node->slots[j].model->retired &&
+                gp_node_in_partition(node, who->values[GP_OPT_PARTITION]))
+                add_slot(&table, &node->slots[j]);
+    }
+    for (table_row *row = table.first; row && table.names_partitions; row = row->next)
+        row->cells[TABLE_PARTITIONS] =
+            row->anywhere ? "any other" : cli_joined(arena, row->partitions);
+    return table.first;
+}

@@ -1,0 +1,170 @@
+/* gpu-policy table: the page that tells users which GPUs there are, and how to ask for them. */
+#include <string.h>
+
+#include "cli/common/grid.h"
+#include "cli/common/policy_file.h"
+#include "rows.h"
+
+typedef enum { WORDS, CODE, FIGURE } cell_kind;
+
+static const struct {
+    const char *heading, *key;
+    cell_kind kind;
+} columns[TABLE_COLUMN_COUNT] = {
+    [TABLE_SPECIFIER] = {"specifier", "specifier", CODE},
+    [TABLE_OLD_NAMES] = {"old names", "old_names", CODE},
+    [TABLE_DESCRIPTION] = {"GPU", "description", WORDS},
+    [TABLE_PARTITIONS] = {"partitions", "partitions", WORDS},
+    [TABLE_GPUS] = {"GPUs/node", "gpus_per_node", FIGURE},
+    [TABLE_CPUS] = {"CPUs/GPU", "cpus_per_gpu", FIGURE},
+    [TABLE_MEMORY] = {"memory/GPU", "memory_per_gpu", FIGURE},
+    [TABLE_GPU_MEMORY] = {"GPU memory", "gpu_memory", FIGURE},
+    [TABLE_CAPABILITY] = {"capability", "compute_capability", FIGURE},
+    [TABLE_CUDA] = {"CUDA", "cuda", WORDS},
+    [TABLE_DRIVER] = {"driver", "driver", WORDS},
+    [TABLE_NVLINK] = {"NVLink", "nvlink", WORDS},
+    [TABLE_FEATURES] = {"features", "features", CODE},
+    [TABLE_MAX_GPUS] = {"GPUs/job", "max_gpus_per_job", FIGURE},
+    [TABLE_MAX_TIME] = {"time limit", "max_time", FIGURE},
+    [TABLE_CHARGE] = {"charge/hour", "charge_per_hour", FIGURE},
+    [TABLE_EXAMPLE] = {"example", "example", CODE},
+    [TABLE_NOTE] = {"note", "note", WORDS},
+};
+
+static const char *markdown_words(const char *words, gp_arena *arena)
+{
+    gp_text text = gp_text_in(arena);
+    for (const char *c = words; *c; c++) {
+        gp_text_add(&text, strchr("\\`*_[]<>&~$", *c) ? "\\" : "");
+        gp_text_add_span(&text, (gp_span){c, 1});
+    }
+    return gp_text_string(&text);
+}
+
+static const char *markdown(const char *cell, cell_kind kind, gp_arena *arena)
+{
+    if (gp_is_empty(cell))
+        return NULL;
+    return kind == CODE && !strchr(cell, '`') ? gp_say(arena, "`%s`", cell)
+                                              : markdown_words(cell, arena);
+}
+
+static void print_rows(const table_row *row, bool as_markdown, gp_arena *arena)
+{
+    cli_grid grid = {.arena = arena, .columns = TABLE_COLUMN_COUNT, .has_heading = true};
+    const char *cells[TABLE_COLUMN_COUNT];
+    for (size_t i = 0; i < TABLE_COLUMN_COUNT; i++) {
+        cells[i] = columns[i].heading;
+        grid.right_aligned |= (uint64_t)(columns[i].kind == FIGURE) << i;
+    }
+    cli_grid_add(&grid, cells);
+    for (; row; row = row->next) {
+        for (size_t i = 0; i < TABLE_COLUMN_COUNT; i++)
+            cells[i] =
+                as_markdown ? markdown(row->cells[i], columns[i].kind, arena) : row->cells[i];
+        cli_grid_add(&grid, cells);
+    }
+    if (as_markdown)
+        cli_grid_print_markdown(&grid);
+    else
+        cli_grid_print(&grid, "");
+}
+
+static void print_sentence(const char *sentence, bool as_markdown, gp_arena *arena)
+{
+    const char *safe = cli_printable(arena, gp_span_of(sentence));
+    cli_print("\n%s\n", as_markdown ? markdown_words(safe, arena) : safe);
+}
+
+static void print_footnotes(const gp_policy *policy, bool as_markdown, gp_arena *arena)
+{
+    for (const gp_model *model = policy->models; model < policy->models + policy->model_count;
+         model++)
+        if (model->retired)
+            print_sentence(gp_say(arena, "Retired: %s. %s", model->key, model->retired),
+                           as_markdown, arena);
+    if (policy->help)
+        print_sentence(gp_say(arena, "Help: %s", policy->help), as_markdown, arena);
+}
+
+static json_t *table_json(const gp_policy *policy, const table_row *row)
+{
+    json_t *rows = cli_need(json_array()), *retired = cli_need(json_object());
+    for (; row; row = row->next) {
+        json_t *object = cli_need(json_object());
+        for (size_t i = 0; i < TABLE_COLUMN_COUNT; i++)
+            cli_json_set(object, columns[i].key,
+                         cli_json_string(gp_is_empty(row->cells[i]) ? NULL : row->cells[i]));
+        cli_json_set(object, columns[TABLE_OLD_NAMES].key, cli_json_names(row->old_names));
+        cli_json_set(object, columns[TABLE_PARTITIONS].key, cli_json_names(row->partitions));
+        cli_json_append(rows, object);
+    }
+    for (size_t i = 0; i < policy->model_count; i++)
+        if (policy->models[i].retired)
+            cli_json_set(retired, policy->models[i].key,
+                         cli_json_string(policy->models[i].retired));
+    return json_pack("{so so so}", "rows", rows, "retired", retired, "help",
+                     cli_json_string(policy->help));
+}
+
+static cli_status no_such_partition(const gp_policy *policy, const char *partition, gp_arena *arena)
+{
+    gp_speller speller = {.typed = gp_span_of(partition)};
+    for (size_t i = 0; i < policy->node_type_count; i++)
+        for (size_t j = 0; j < policy->node_types[i].partitions.count; j++)
+            gp_speller_offer(&speller, policy->node_types[i].partitions.items[j]);
+    cli_error("the policy has no GPUs in partition '%q'%s", partition,
+              cli_did_you_mean(&speller, arena));
+    return CLI_FAULTS;
+}
+
+static cli_status print_table(const cli_call *call, const gp_policy *policy)
+{
+    gp_options who = {.values = {[GP_OPT_PARTITION] = cli_flag_value(call, "--partition"),
+                                 [GP_OPT_ACCOUNT] = cli_flag_value(call, "--account"),
+                                 [GP_OPT_QOS] = cli_flag_value(call, "--qos")}};
+    const table_row *rows = table_rows(policy, &who, call->arena);
+    bool as_markdown = cli_flag_value(call, "--markdown");
+    if (!rows && who.values[GP_OPT_PARTITION])
+        return no_such_partition(policy, who.values[GP_OPT_PARTITION], call->arena);
+    if (cli_flag_value(call, "--json")) {
+        cli_json_print(table_json(policy, rows));
+    } else {
+        print_rows(rows, as_markdown, call->arena);
+        print_footnotes(policy, as_markdown, call->arena);
+    }
+    return CLI_GOOD;
+}
+
+static cli_status run(const cli_call *call)
+{
+    if (cli_flag_value(call, "--markdown") && cli_flag_value(call, "--json"))
+        return cli_wrong_call(call, "choose --markdown or --json, not both");
+    if (strchr(gp_span_of(cli_flag_value(call, "--partition")).start, ','))
+        return cli_wrong_call(call, "--partition takes one name");
+    cli_policy_file file;
+    cli_status status = cli_policy_load(&file, cli_operand(call), call->arena);
+    if (status != CLI_GOOD)
+        return status;
+    status = print_table(call, file.policy);
+    cli_policy_free(&file);
+    return status;
+}
+
+const cli_command cli_table = {
+    .name = "table",
+    .operands = "[FILE]",
+    .summary = "print the table of GPUs for users",
+    .details =
+        "Prints each GPU's specifier, old names, share, properties and charge, with an example\n"
+        "request that has passed the policy. FILE defaults to the installed policy; - is\n"
+        "standard input.",
+    .example = "gpu-policy table --markdown >gpus.md",
+    .flags = {{"--partition", "NAME", "only this partition, with its rules"},
+              {"--account", "NAME", "with the rules for this account"},
+              {"--qos", "NAME", "with the rules for this QOS"},
+              {"--markdown", NULL, "print a Markdown table"},
+              {"--json", NULL, "print the rows for a program"}},
+    .max_operands = 1,
+    .run = run,
+};

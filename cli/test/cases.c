@@ -1,0 +1,181 @@
+/* Reads case files, whose form is in docs/command.md. */
+#include "cases.h"
+
+#include <string.h>
+
+#include "cli/common/output.h"
+#include "cli/common/words.h"
+
+typedef struct {
+    cli_input *input;
+    gp_arena *arena;
+    gp_names words;
+    size_t at;
+} case_line;
+
+static const char *current(const case_line *line)
+{
+    return line->at < line->words.count ? line->words.items[line->at] : NULL;
+}
+
+static bool word_is(const char *word, const char *keyword)
+{
+    return word && gp_span_is_any_case(gp_span_of(word), keyword);
+}
+
+static gp_span key_of(const char *word)
+{
+    return (gp_span){word, strcspn(word, "=")};
+}
+
+/* Whether `word` is "key=...". An empty value gives NULL. */
+static bool read_setting(const char *word, const char *key, const char **value)
+{
+    gp_span typed = key_of(word);
+    if (!word[typed.length] || !gp_span_is_any_case(typed, key))
+        return false;
+    *value = word[typed.length + 1] ? word + typed.length + 1 : NULL;
+    return true;
+}
+
+static bool read_identity(const case_line *line, gp_identity *identity)
+{
+    const char *groups;
+    if (read_setting(current(line), "user", &identity->user)) {
+        identity->user = identity->user ? identity->user : "user";
+        return true;
+    }
+    if (!read_setting(current(line), "group", &groups))
+        return false;
+    identity->groups = (gp_names){0};
+    gp_span rest = gp_span_of(groups);
+    for (gp_span group; gp_span_next(&rest, ',', &group);)
+        cli_names_add(&identity->groups, cli_copy(line->arena, group), line->arena);
+    return true;
+}
+
+static bool read_defaults(case_line *line, cli_case_site *site)
+{
+    for (line->at = 1; current(line); line->at++) {
+        const char *word = current(line);
+        if (!read_identity(line, &site->identity) &&
+            !read_setting(word, "partition", &site->partition) &&
+            !read_setting(word, "account", &site->account) &&
+            !read_setting(word, "qos", &site->qos) && !read_setting(word, "time", &site->time))
+            return cli_input_fail(line->input,
+                                  "'%q' is not a default; there are partition=, account=, qos=, "
+                                  "time=, user= and group=",
+                                  word);
+    }
+    site->minutes = 0;
+    return !site->time || gp_read_minutes(gp_span_of(site->time), &site->minutes) ||
+           cli_input_fail(line->input, "'%q' is not a time, as --time takes it", site->time);
+}
+
+static bool read_request(case_line *line, size_t arrow, cli_case *test)
+{
+    gp_client client = GP_SBATCH;
+    while (read_identity(line, &test->site.identity))
+        line->at++;
+    line->at += cli_client_named(current(line), &client);
+    test->request = cli_request_for(client);
+    test->arguments = (gp_names){line->words.items + line->at, arrow - line->at};
+
+    size_t end = 0;
+    const char *error = cli_request_read(&test->request, test->arguments, &end, line->arena);
+    if (error)
+        return cli_input_fail(line->input, "%s", error);
+    if (end < test->arguments.count)
+        return cli_input_fail(line->input, "'%q' is not an option, and a case takes no script",
+                              test->arguments.items[end]);
+    if (test->request.node_file)
+        return cli_input_fail(line->input, "a case reads no other file; use --nodelist");
+    return true;
+}
+
+/* The name that `typed` is, in any letter case; otherwise an error that offers the nearest. */
+static const char *match(const case_line *line, const gp_speller *speller, const char *what)
+{
+    if (gp_span_is_any_case(speller->typed, speller->nearest))
+        return speller->nearest;
+    cli_input_fail(line->input, "'%q' is not %s%s", cli_copy(line->arena, speller->typed), what,
+                   cli_did_you_mean(speller, line->arena));
+    return NULL;
+}
+
+static bool read_verdict(const case_line *line, cli_case *test)
+{
+    static const char *const verdicts[] = {"accept", "refuse", "warn", "audit"};
+    gp_speller speller = {.typed = gp_span_of(current(line))};
+    for (size_t i = 0; i < GP_COUNT_OF(verdicts); i++)
+        gp_speller_offer(&speller, verdicts[i]);
+    test->verdict = match(line, &speller, "accept, refuse, warn or audit");
+    return test->verdict != NULL;
+}
+
+static bool read_field(const case_line *line, cli_case *test)
+{
+    gp_speller speller = {.typed = key_of(current(line))};
+    for (size_t i = 0; gp_job_field_name(i); i++)
+        gp_speller_offer(&speller, gp_job_field_name(i));
+    const char *field = match(line, &speller, "a field of a job");
+    cli_names_add(&test->fields, field, line->arena);
+    cli_names_add(&test->values, current(line) + speller.typed.length + 1, line->arena);
+    return field != NULL;
+}
+
+static bool read_code(const case_line *line, cli_case *test)
+{
+    gp_speller speller = {.typed = gp_span_of(current(line))};
+    gp_names *codes = gp_span_skip(&speller.typed, "!") ? &test->absent_codes : &test->codes;
+    for (gp_code code = 0; code < GP_CODE_COUNT; code++)
+        gp_speller_offer(&speller, gp_code_name(code));
+    const char *code = match(line, &speller, "a code");
+    cli_names_add(codes, code, line->arena);
+    return code != NULL;
+}
+
+static bool read_case(case_line *line, cli_case *test)
+{
+    size_t arrow = 0;
+    while (arrow < line->words.count && strcmp(line->words.items[arrow], "=>") != 0)
+        arrow++;
+    if (arrow + 1 >= line->words.count)
+        return cli_input_fail(line->input, "a case is OPTIONS => VERDICT, with blanks around the "
+                                           "=>; a comment starts with #");
+    if (!read_request(line, arrow, test))
+        return false;
+    line->at = arrow + 1;
+    bool good = read_verdict(line, test);
+    for (line->at++; good && current(line); line->at++) {
+        if (word_is(current(line), "unchanged"))
+            test->unchanged = true;
+        else
+            good = strchr(current(line), '=') ? read_field(line, test) : read_code(line, test);
+    }
+    return good;
+}
+
+bool cli_cases_read(cli_input *input, gp_arena *arena, cli_cases *cases)
+{
+    cli_case_site site = {.identity.user = "user"};
+    *cases = (cli_cases){0};
+    for (gp_span text; cli_input_line(input, &text);) {
+        case_line line = {.input = input, .arena = arena};
+        if (!cli_split_words(input, text, CLI_SHELL_WORDS, arena, &line.words) || !line.words.count)
+            continue;
+        if (word_is(current(&line), "default")) {
+            read_defaults(&line, &site);
+            continue;
+        }
+        cases->items = cli_need(gp_arena_grow(arena, cases->items, cases->count, sizeof(cli_case)));
+        cases->items[cases->count] = (cli_case){.line = input->line, .site = site};
+        cases->count += read_case(&line, &cases->items[cases->count]);
+    }
+    /* An empty file would pass whatever the policy says. */
+    if (!cases->count && !input->error) {
+        input->line = 0;
+        cli_input_fail(input, "it holds no case");
+    }
+    return !input->error;
+}

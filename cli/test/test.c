@@ -1,0 +1,215 @@
+/* gpu-policy test: holds a policy to a file of requests and their expected verdicts. */
+#include <string.h>
+
+#include "cases.h"
+#include "cli/common/policy_file.h"
+#include "cli/job/verdict.h"
+
+static const gp_identity *case_identity(void *site)
+{
+    return &((const cli_case_site *)site)->identity;
+}
+
+static const char *case_account(void *site, const char *partition)
+{
+    (void)partition;
+    return ((const cli_case_site *)site)->account;
+}
+
+static const char *case_qos(void *site, const char *partition, const char *account)
+{
+    (void)partition, (void)account;
+    return ((const cli_case_site *)site)->qos;
+}
+
+static uint32_t case_minutes(void *site, const char *partition)
+{
+    (void)partition;
+    return ((const cli_case_site *)site)->minutes;
+}
+
+typedef struct {
+    cli_case *test;
+    gp_arena *arena;
+    gp_site site;
+    const char *client_error;
+    gp_decision decision;
+    gp_names problems;
+} outcome;
+
+static void add_problem(outcome *result, const char *problem)
+{
+    cli_names_add(&result->problems, problem, result->arena);
+}
+
+static void compare_codes(outcome *result)
+{
+    const cli_case *test = result->test;
+    gp_names codes = cli_verdict_codes(&result->decision);
+    for (size_t i = 0; i < test->codes.count; i++)
+        if (!gp_names_hold(&codes, gp_span_of(test->codes.items[i])))
+            add_problem(result, gp_say(result->arena, "[%s] is missing", test->codes.items[i]));
+    for (size_t i = 0; i < codes.count; i++)
+        if (gp_names_hold(&test->absent_codes, gp_span_of(codes.items[i])))
+            add_problem(result, gp_say(result->arena, "[%s] should be absent", codes.items[i]));
+}
+
+static void compare_fields(outcome *result)
+{
+    const cli_case *test = result->test;
+    const gp_job *job = cli_verdict_job(&result->decision);
+    gp_arena *arena = result->arena;
+    gp_edit *set;
+    size_t count = gp_job_edits(&(gp_job){0}, job, arena, &set);
+    for (size_t i = 0; i < test->fields.count; i++) {
+        const char *value = "";
+        for (size_t j = 0; j < count; j++)
+            value = strcmp(set[j].field, test->fields.items[i]) ? value : set[j].to;
+        if (strcmp(value, test->values.items[i]) != 0)
+            add_problem(result, gp_say(arena, "%s is %s, not %s", test->fields.items[i],
+                                       cli_field_text(arena, value),
+                                       cli_field_text(arena, test->values.items[i])));
+    }
+    count = test->unchanged ? gp_job_edits(&result->decision.asked, job, arena, &set) : 0;
+    for (size_t i = 0; i < count; i++)
+        add_problem(result, gp_say(arena, "%s is changed to %s", set[i].field,
+                                   cli_field_text(arena, set[i].to)));
+}
+
+static void run_case(const gp_policy *policy, outcome *result)
+{
+    cli_case *test = result->test;
+    gp_job job;
+    result->site = (gp_site){.dialect = cli_dialect(),
+                             .default_partition = test->site.partition,
+                             .context = &test->site,
+                             .identity = case_identity,
+                             .default_account = case_account,
+                             .default_qos = case_qos,
+                             .default_minutes = case_minutes};
+    result->client_error = cli_request_job(&test->request, result->arena, &job);
+    if (result->client_error) {
+        add_problem(result,
+                    gp_say(result->arena, "%s itself refuses this: %s",
+                           cli_client_name(test->request.options.client), result->client_error));
+        return;
+    }
+    gp_decide(policy, &result->site, &job, result->arena, &result->decision);
+    cli_need_arena(result->arena);
+    const char *verdict = gp_decision_verdict(&result->decision);
+    if (strcmp(verdict, test->verdict) != 0)
+        add_problem(result,
+                    gp_say(result->arena, "the verdict is %s, not %s", verdict, test->verdict));
+    compare_codes(result);
+    compare_fields(result);
+}
+
+static void print_failure(const char *file, const outcome *result)
+{
+    const cli_case *test = result->test;
+    cli_print("%s%s:%n: failed:%s %s", cli_paint(stdout, CLI_RED), file, (uint64_t)test->line,
+              cli_paint(stdout, CLI_PLAIN), cli_client_name(test->request.options.client));
+    for (size_t i = 0; i < test->arguments.count; i++)
+        cli_print(" %s", cli_shell_word(result->arena, test->arguments.items[i]));
+    cli_print("\n");
+    for (size_t i = 0; i < result->problems.count; i++)
+        cli_print("    %s\n", result->problems.items[i]);
+    gp_span rest = gp_span_of(result->client_error ? "" : gp_decision_message(&result->decision));
+    for (gp_span line; gp_span_next(&rest, '\n', &line);)
+        cli_print("    | %s\n", cli_copy(result->arena, line));
+}
+
+static json_t *expected_json(const cli_case *test)
+{
+    json_t *fields = cli_need(json_object());
+    for (size_t i = 0; i < test->fields.count; i++)
+        cli_json_set(fields, test->fields.items[i], cli_json_string(test->values.items[i]));
+    return json_pack("{ss so so sb so}", "verdict", test->verdict, "codes",
+                     cli_json_names(test->codes), "absent_codes",
+                     cli_json_names(test->absent_codes), "unchanged", test->unchanged, "fields",
+                     fields);
+}
+
+static json_t *outcome_json(const outcome *result)
+{
+    const cli_case *test = result->test;
+    json_t *defaults =
+        json_pack("{so so so so}", "partition", cli_json_string(test->site.partition), "account",
+                  cli_json_string(test->site.account), "qos", cli_json_string(test->site.qos),
+                  "time", cli_json_string(test->site.time));
+    return json_pack("{sI sb so ss so so so so so so}", "line", (json_int_t)test->line, "passed",
+                     !result->problems.count, "problems", cli_json_names(result->problems),
+                     "client", cli_client_name(test->request.options.client), "arguments",
+                     cli_json_names(test->arguments), "user",
+                     cli_json_string(test->site.identity.user), "groups",
+                     cli_json_names(test->site.identity.groups), "defaults", defaults, "expected",
+                     expected_json(test), "result",
+                     result->client_error ? cli_client_refusal_json(result->client_error)
+                                          : cli_verdict_json(&result->decision));
+}
+
+static cli_status run_cases(const cli_call *call, const gp_policy *policy, const char *file,
+                            cli_cases cases)
+{
+    json_t *results = cli_flag_value(call, "--json") ? cli_need(json_array()) : NULL;
+    uint64_t failed = 0;
+    for (size_t i = 0; i < cases.count; i++) {
+        gp_arena arena = {0};
+        outcome result = {.test = &cases.items[i], .arena = &arena};
+        run_case(policy, &result);
+        failed += result.problems.count != 0;
+        if (results)
+            cli_json_append(results, outcome_json(&result));
+        else if (result.problems.count)
+            print_failure(file, &result);
+        cli_need_arena(&arena);
+        gp_arena_free(&arena);
+    }
+    if (results)
+        cli_json_print(json_pack("{sI sI so}", "passed", (json_int_t)(cases.count - failed),
+                                 "failed", (json_int_t)failed, "cases", results));
+    else
+        cli_print("%s: %n passed, %n failed\n", file, cases.count - failed, failed);
+    return failed ? CLI_FAULTS : CLI_GOOD;
+}
+
+static cli_status run(const cli_call *call)
+{
+    const char *policy_path = cli_flag_value(call, "--policy");
+    if (gp_same_text(policy_path, "-") && gp_same_text(cli_operand(call), "-"))
+        return cli_wrong_call(call, "the policy and the cases cannot both be standard input");
+    cli_input input;
+    cli_cases cases;
+    if (!cli_input_open(&input, cli_operand(call)))
+        return CLI_WRONG_CALL;
+    cli_cases_read(&input, call->arena, &cases);
+    if (cli_input_close(&input) != CLI_GOOD)
+        return CLI_FAULTS;
+
+    cli_policy_file file;
+    cli_status status = cli_policy_load(&file, policy_path, call->arena);
+    if (status != CLI_GOOD)
+        return status;
+    status =
+        run_cases(call, file.policy, cli_printable(call->arena, gp_span_of(input.name)), cases);
+    cli_policy_free(&file);
+    return status;
+}
+
+const cli_command cli_test = {
+    .name = "test",
+    .operands = "CASES",
+    .summary = "run a file of requests against their expected verdicts",
+    .details =
+        "Runs each line of CASES against the policy, and exits 1 if any comes out otherwise\n"
+        "than it says. It needs no Slurm. The lines look like these:\n\n"
+        "  default partition=gpu\n"
+        "  --gres=gpu:v100:1 -c 16        => refuse too-many-cpus\n"
+        "  user=ada srun --gpus=V100:1    => accept renamed tres_per_job=gpu:v100:1",
+    .example = "gpu-policy test --policy gpu_policy.json gpu_policy.cases",
+    .flags = {{"--policy", "FILE", "the policy to test, in place of the installed one"},
+              {"--json", NULL, "print every case and its result for a program"}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,157 @@
+/* The lines that `gpu-policy topology` prints, each for the file that it goes into. */
+#include "node_plan.h"
+
+#include "cli/cluster/node_entry.h"
+
+#define STAND_IN_HOST "gpu01"
+
+static bool has_nvlink(const node_plan *node)
+{
+    return node->layout.all_linked || node->layout.group_count;
+}
+
+static uint32_t cores_per_socket(const node_plan *node)
+{
+    const cpu_shape *shape = &node->layout.shape;
+    return shape->cpus / shape->sockets / shape->threads_per_core;
+}
+
+static const char *hosts_of(const node_plan *node)
+{
+    return node->facts.hosts ? node->facts.hosts : STAND_IN_HOST;
+}
+
+/* "gpu:a100:2", or "gpu:2" */
+static const char *gres_of(const node_plan *node, uint32_t count)
+{
+    return gp_say(node->arena, "gpu:%s%s%u", node->facts.type, *node->facts.type ? ":" : "", count);
+}
+
+gp_names plan_gres_conf(const node_plan *node)
+{
+    gp_names lines = {0};
+    for (uint32_t gpu = 0; gpu < node->matrix.gpu_count; gpu++) {
+        gp_text line = gp_text_in(node->arena);
+        gp_text_say(&line, "NodeName=%s AutoDetect=off Name=gpu%s%s File=/dev/nvidia%u",
+                    hosts_of(node), *node->facts.type ? " Type=" : "", node->facts.type, gpu);
+        uint32_t first_core = node->layout.socket[gpu] * cores_per_socket(node);
+        if (node->layout.placed && !node->layout.hides_sockets)
+            gp_text_say(&line, " Cores=%u-%u", first_core, first_core + cores_per_socket(node) - 1);
+        for (uint32_t other = 0; has_nvlink(node) && other < node->matrix.gpu_count; other++)
+            gp_text_say(&line, other == gpu ? "%s-1" : "%s%u",
+                        other ? "," : " Links=", node->matrix.nvlinks[gpu][other]);
+        cli_names_add(&lines, gp_text_string(&line), node->arena);
+    }
+    return lines;
+}
+
+gp_names plan_slurm_conf(const node_plan *node)
+{
+    gp_names lines = {0};
+    cli_names_add(&lines, "GresTypes=gpu", node->arena);
+    cli_names_add(&lines, "SelectType=select/cons_tres", node->arena);
+    if (node->layout.shape.numa_as_socket)
+        cli_names_add(&lines, "SlurmdParameters=numa_node_as_socket", node->arena);
+    gp_text line = gp_text_in(node->arena);
+    gp_text_say(&line, "NodeName=%s Sockets=%u CoresPerSocket=%u ThreadsPerCore=%u", hosts_of(node),
+                node->layout.shape.sockets, cores_per_socket(node),
+                node->layout.shape.threads_per_core);
+    if (node->facts.memory_mib)
+        gp_text_say(&line, " RealMemory=%n", node->facts.memory_mib);
+    gp_text_say(&line, " Gres=%s%s", gres_of(node, node->matrix.gpu_count),
+                has_nvlink(node) ? " Features=nvlink" : "");
+    cli_names_add(&lines, gp_text_string(&line), node->arena);
+    return lines;
+}
+
+static json_t *link_groups(const node_layout *layout)
+{
+    json_t *groups = cli_need(json_array());
+    for (uint32_t i = 0; i < layout->group_count; i++) {
+        json_t *gpus = cli_need(json_array());
+        for (uint64_t rest = layout->groups[i]; rest; rest &= rest - 1)
+            cli_json_append(gpus, json_integer(__builtin_ctzll(rest)));
+        int socket = (int)layout->socket[__builtin_ctzll(layout->groups[i])];
+        cli_json_append(groups, json_pack("{so si}", "gpus", gpus, "socket", socket));
+    }
+    return groups;
+}
+
+json_t *plan_policy(const node_plan *node)
+{
+    const cpu_shape *shape = &node->layout.shape;
+    slurm_gpus gpus = {.type = node->facts.type, .count = node->matrix.gpu_count};
+    slurm_node like = {.gpus = {.items = &gpus, .count = 1},
+                       .cpus = shape->cpus,
+                       .sockets = shape->sockets,
+                       .threads_per_core = shape->threads_per_core};
+    node_group group = {.like = &like,
+                        .hosts = {(const char *[]){hosts_of(node)}, 1},
+                        .features = {(const char *[]){"nvlink"}, has_nvlink(node)},
+                        .least_mib = node->facts.memory_mib};
+    json_t *entry = entry_of_group(&group, NULL, node->arena);
+    if (has_nvlink(node))
+        cli_json_set(entry, "nvlink",
+                     node->layout.all_linked ? json_string("all") : link_groups(&node->layout));
+    return json_pack("{si s{so}}", "version", 1, "node_types",
+                     entry_name(&group, &(gp_map){0}, node->arena), entry);
+}
+
+gp_names plan_usage(const node_plan *node)
+{
+    gp_names lines = {0};
+    const char *gres = gres_of(node, has_nvlink(node) ? 2 : 1);
+    cli_names_add(&lines, gp_say(node->arena, "sbatch --gres=%s job.sh", gres), node->arena);
+    cli_names_add(&lines, gp_say(node->arena, "srun --gres=%s --pty bash", gres), node->arena);
+    return lines;
+}
+
+static void note_guesses(const node_plan *node, gp_names *notes)
+{
+    const cpu_shape *known = &node->facts.shape;
+    if (!known->cpus || !known->threads_per_core || !(known->sockets || known->numa_as_socket))
+        cli_names_add(notes,
+                      "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long "
+                      "CPU lists short; for the true ones, put the output of `slurmd -C` above it",
+                      node->arena);
+    if (node->layout.shape.numa_as_socket)
+        cli_names_add(notes,
+                      "these sockets are NUMA nodes, and numa_node_as_socket holds for the whole "
+                      "cluster; to do without it, give the real number as --sockets",
+                      node->arena);
+    if (!node->facts.hosts)
+        cli_names_add(notes, STAND_IN_HOST " stands for your nodes; name them with --hosts",
+                      node->arena);
+    if (!node->facts.memory_mib)
+        cli_names_add(notes, "without --memory, there is no RealMemory and no share of memory",
+                      node->arena);
+}
+
+gp_names plan_notes(const node_plan *node)
+{
+    const node_layout *layout = &node->layout;
+    gp_names notes = {0};
+    note_guesses(node, &notes);
+    if (layout->hides_sockets)
+        cli_names_add(&notes,
+                      "there is no Cores= on purpose: with it, a job whose CPUs are on a socket "
+                      "without a bridge would get two unlinked GPUs, even on an idle node",
+                      node->arena);
+    for (uint32_t gpu = 0; !layout->hides_sockets && gpu < node->matrix.gpu_count; gpu++)
+        if (layout->socket[gpu] != layout->wired_socket[gpu])
+            cli_names_add(&notes,
+                          gp_say(node->arena,
+                                 "GPU%u is wired to socket %u, but has the Cores= of its NVLink "
+                                 "peer's socket: Slurm keeps GPUs together only on one socket",
+                                 gpu, layout->wired_socket[gpu]),
+                          node->arena);
+    if (has_nvlink(node))
+        cli_names_add(&notes,
+                      "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other "
+                      "Minor Numbers, put those in File= and keep the order of the lines",
+                      node->arena);
+    else if (node->matrix.gpu_count > 1)
+        cli_names_add(&notes, "`nvidia-smi topo -mp` hides NVLinks; only `-m` shows them",
+                      node->arena);
+    return notes;
+}

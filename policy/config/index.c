@@ -1,0 +1,194 @@
+/* Builds the index of GPU names, features, hosts and partitions. */
+#include "index.h"
+
+#include "policy/slurm/hostlist.h"
+
+typedef struct {
+    gp_gpu_name **items;
+    size_t count;
+} model_names;
+
+void *gp_index_entry(gp_map *map, gp_arena *arena, const char *key, size_t size)
+{
+    void **place = gp_map_place(map, arena, key);
+    if (place && !*place)
+        *place = gp_arena_alloc(arena, 1, size);
+    return place ? *place : NULL;
+}
+
+static void name_model(gp_policy *policy, gp_index *index, model_names *names,
+                       const gp_model *model, const char *text)
+{
+    gp_gpu_name *name = gp_index_entry(&index->gpu_names, &policy->arena, text, sizeof(*name));
+    if (!name)
+        return;
+    if (!name->model)
+        name->model = model;
+    model_names *own = &names[model - policy->models];
+    for (size_t i = 0; i < own->count; i++)
+        if (own->items[i] == name)
+            return;
+    GP_APPEND(&policy->arena, own, name);
+}
+
+static void add_slot_to_name(gp_arena *arena, gp_gpu_name *name, const gp_slot *slot)
+{
+    if (!name->slots.count)
+        name->gres_type = slot->gres_type;
+    else if (name->gres_type && !gp_same_text(name->gres_type, slot->gres_type))
+        name->gres_type = NULL;
+    GP_APPEND(arena, &name->slots, slot);
+}
+
+static void index_gpu_names(gp_policy *policy, gp_index *index)
+{
+    model_names *names = GP_NEW(&policy->arena, model_names, policy->model_count + 1);
+    if (!names)
+        return;
+    for (const gp_model *model = policy->models; model < policy->models + policy->model_count;
+         model++) {
+        name_model(policy, index, names, model, model->key);
+        for (size_t i = 0; i < model->aliases.count; i++)
+            name_model(policy, index, names, model, model->aliases.items[i]);
+    }
+    const gp_slots *slots = &index->slots;
+    for (size_t i = 0; i < slots->count; i++)
+        if (*slots->items[i]->gres_type)
+            name_model(policy, index, names, slots->items[i]->model, slots->items[i]->gres_type);
+    for (size_t i = 0; i < slots->count; i++) {
+        const model_names *own = &names[slots->items[i]->model - policy->models];
+        for (size_t j = 0; j < own->count; j++)
+            add_slot_to_name(&policy->arena, own->items[j], slots->items[i]);
+    }
+}
+
+static void index_slots(gp_arena *arena, gp_index *index, const gp_node_type *node)
+{
+    for (const gp_slot *slot = node->slots; slot < node->slots + node->slot_count; slot++) {
+        GP_APPEND(arena, &index->slots, slot);
+        gp_slots *typed =
+            gp_index_entry(&index->gres_types, arena, slot->gres_type, sizeof(*typed));
+        if (typed)
+            GP_APPEND(arena, typed, slot);
+    }
+}
+
+static void index_features(gp_arena *arena, gp_index *index, const gp_node_type *node,
+                           gp_node_facts *facts)
+{
+    facts->features = GP_NEW(arena, const gp_feature *, node->features.count + 1);
+    for (size_t i = 0; facts->features && i < node->features.count; i++) {
+        const char *name = node->features.items[i];
+        gp_feature *feature = gp_index_entry(&index->features, arena, name, sizeof(*feature));
+        if (feature && !feature->name)
+            *feature = (gp_feature){name, (uint32_t)index->features.count - 1};
+        facts->features[i] = feature;
+    }
+}
+
+typedef struct {
+    gp_arena *arena;
+    gp_map *hosts;
+    const gp_node_type *node;
+    gp_node_facts *facts;
+} host_filing;
+
+static void index_host(gp_span name, void *context)
+{
+    host_filing *filing = context;
+    const char *key = gp_arena_copy(filing->arena, name.start, name.length);
+    gp_host *host = key ? gp_index_entry(filing->hosts, filing->arena, key, sizeof(*host)) : NULL;
+    if (!host || host->node)
+        return;
+    *host = (gp_host){filing->node, (uint32_t)filing->hosts->count - 1};
+    filing->facts->hosts++;
+}
+
+static void add_partitions(gp_arena *arena, gp_map *seen, gp_names *list, const gp_names *names)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        void **place = gp_pattern_is_literal(name) ? gp_map_place(seen, arena, name) : NULL;
+        if (!place || *place)
+            continue;
+        *place = list;
+        GP_APPEND(arena, list, name);
+    }
+}
+
+/* Partitions come in the order of the rules that route to them; a wildcard takes the table's. */
+static void index_partitions(gp_policy *policy, gp_index *index)
+{
+    gp_arena *arena = &policy->arena;
+    gp_map seen = {0}, ordered = {0};
+    gp_names known = {0};
+    for (size_t i = 0; i < policy->node_type_count; i++)
+        add_partitions(arena, &seen, &known, &policy->node_types[i].partitions);
+    for (size_t i = 0; i < policy->rule_count; i++)
+        add_partitions(arena, &seen, &known, &policy->rules[i].when.patterns[GP_MATCH_PARTITION]);
+
+    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+        if (!rule->values[GP_SET_ROUTE].number)
+            continue;
+        add_partitions(arena, &ordered, &index->partitions,
+                       &rule->when.patterns[GP_MATCH_PARTITION]);
+        for (size_t i = 0; i < known.count; i++)
+            if (gp_condition_matches(&rule->when, GP_MATCH_PARTITION, known.items[i]))
+                add_partitions(arena, &ordered, &index->partitions,
+                               &(gp_names){&known.items[i], 1});
+    }
+    add_partitions(arena, &ordered, &index->partitions, &known);
+}
+
+bool gp_policy_index(gp_policy *policy)
+{
+    gp_arena *arena = &policy->arena;
+    gp_index *index = GP_NEW(arena, gp_index, 1);
+    gp_node_facts *facts = GP_NEW(arena, gp_node_facts, policy->node_type_count + 1);
+    if (!index || !facts)
+        return false;
+    policy->index = index;
+    index->nodes = facts;
+    index->gpu_names.any_case = true;
+    index->knows_all_hosts = true;
+    for (size_t i = 0; i < policy->node_type_count; i++) {
+        const gp_node_type *node = &policy->node_types[i];
+        index->knows_all_hosts &= node->hosts != NULL;
+        index_slots(arena, index, node);
+        index_features(arena, index, node, &facts[i]);
+        gp_hostlist_each(gp_span_of(node->hosts), index_host,
+                         &(host_filing){arena, &index->hosts, node, &facts[i]});
+    }
+    index_gpu_names(policy, index);
+    index_partitions(policy, index);
+    return gp_file_rules(policy, &index->rules);
+}
+
+const gp_model *gp_policy_model(const gp_policy *policy, gp_span name)
+{
+    const gp_gpu_name *found = gp_map_find(&policy->index->gpu_names, name);
+    return found ? found->model : NULL;
+}
+
+const gp_node_type *gp_policy_host(const gp_policy *policy, gp_span host)
+{
+    const gp_host *found = gp_map_find(&policy->index->hosts, host);
+    return found ? found->node : NULL;
+}
+
+bool gp_has_feature(const gp_policy *policy, const gp_node_type *node, const gp_feature *feature)
+{
+    const gp_feature **features = gp_facts_of(policy, node)->features;
+    for (size_t i = 0; i < node->features.count; i++)
+        if (features[i] == feature)
+            return true;
+    return false;
+}
+
+bool gp_name_selects(const gp_gpu_name *name, const gp_slot *slot)
+{
+    for (size_t i = 0; i < name->slots.count; i++)
+        if (name->slots.items[i]->model == slot->model)
+            return true;
+    return false;
+}

@@ -1,0 +1,88 @@
+/*
+ * Every key of the policy file, described once. Validation, its messages, did-you-mean and the
+ * JSON Schema all read this table.
+ */
+#ifndef GP_KEYS_H
+#define GP_KEYS_H
+
+#include "policy/load/document.h"
+
+/* What one value is, and the `number` that it gets. */
+typedef enum {
+    GP_KIND_WHOLE,   /* itself */
+    GP_KIND_DECIMAL, /* thousandths */
+    GP_KIND_SIZE,    /* MiB */
+    GP_KIND_TIME,    /* minutes; 0 for no limit */
+    GP_KIND_VERSION, /* as from gp_read_version */
+    GP_KIND_BOOLEAN, /* 1 where it is not the default */
+    GP_KIND_CHOICE,  /* its index in `choices` */
+    GP_KIND_OPTION,  /* gp_option */
+    GP_KIND_TEXT,    /* of the key's `alphabet` */
+    GP_KIND_OBJECT,  /* with the key's `members` */
+} gp_kind;
+
+/* How many values a key has. */
+typedef enum {
+    GP_SHAPE_ONE,
+    GP_SHAPE_LIST,      /* or one alone */
+    GP_SHAPE_BY_NAME,   /* an object, whose keys are of the key's `alphabet` */
+    GP_SHAPE_PER_MODEL, /* one, or an object with one for each model */
+} gp_shape;
+
+typedef enum {
+    GP_KEY_REQUIRED = 1 << 0,
+    GP_KEY_NOT_EMPTY = 1 << 1, /* of a list or an object */
+    GP_KEY_OR_NULL = 1 << 2,   /* `null` will do too, as will... */
+    GP_KEY_OR_FALSE = 1 << 3,  /* ...`false`... */
+    GP_KEY_OR_BLANK = 1 << 4,  /* ...""... */
+    GP_KEY_OR_ALL = 1 << 5,    /* ...or "all" */
+    GP_KEY_TRUE_BY_DEFAULT = 1 << 6,
+    GP_KEY_WHOLE_PARTITION = 1 << 7, /* a setting whose rule cannot name hardware */
+} gp_key_flag;
+
+/* What a text may hold. None but a comment may hold control characters. */
+typedef struct {
+    const char *noun;  /* "a model's name" */
+    const char *only;  /* where set, the bytes that it may hold beside ASCII letters and digits */
+    const char *never; /* otherwise, those that it may not; NULL for a comment */
+    size_t most_bytes;
+} gp_alphabet;
+
+typedef struct gp_key {
+    const char *name; /* NULL ends a list of keys */
+    const char *description;
+    gp_kind kind;
+    gp_shape shape;
+    unsigned flags;
+    uint64_t least, most;       /* of a number or a size, in the unit of its kind */
+    size_t most_items;          /* 0: as many as the file holds */
+    const char *const *choices; /* NULL ends them */
+    const gp_alphabet *alphabet;
+    const struct gp_key *members;
+} gp_key;
+
+extern const gp_key gp_policy_key;   /* the file as a whole */
+extern const gp_key gp_comment_key;  /* a member of every object with fixed keys */
+extern const gp_key gp_match_keys[]; /* by gp_match */
+extern const gp_key gp_rule_keys[];  /* by gp_setting; then `when` and `unless` */
+extern const gp_alphabet gp_model_alphabet;
+
+/*
+ * Holds a document to the table: reports each value that does not fit, and gives the others their
+ * `valid` and `number`. A list or an object can be valid though some of its children are not.
+ */
+void gp_document_validate(gp_document *document);
+
+/* The same for a value that is neither a list nor an object. */
+bool gp_scalar_validate(gp_document *document, gp_json *value, const gp_key *key);
+
+/* Reports that a value is not what its key takes, and returns false. */
+bool gp_scalar_mismatch(gp_document *document, const gp_json *value, const gp_key *key);
+
+/* Why `text` does not fit an alphabet, or NULL. */
+const char *gp_alphabet_fault(const gp_alphabet *alphabet, const char *text, gp_arena *arena);
+
+/* "; did you mean 'x'?" for a speller whose nearest name is near enough; otherwise "". */
+const char *gp_speller_hint(const gp_speller *speller, gp_arena *arena);
+
+#endif

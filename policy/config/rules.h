@@ -1,0 +1,40 @@
+/* Finding the settings that a job has in a partition, and on a slot there. */
+#ifndef GP_RULES_H
+#define GP_RULES_H
+
+#include "index.h"
+#include "policy/decide/decide.h"
+
+#define GP_ALL_SETTINGS UINT32_MAX
+
+/* Who sent a job. The site is asked at most once, and only if a rule needs to know. */
+typedef struct {
+    const gp_policy *policy;
+    const gp_site *site;
+    const gp_job *job;
+    const gp_identity *identity;
+    bool identity_asked;
+} gp_sender;
+
+/* A sender in one partition. Set the first two members; the rest is filled in as it is needed. */
+typedef struct {
+    gp_sender *sender;
+    const char *partition;
+    const char *account, *qos;
+    bool account_asked, qos_asked;
+} gp_subject;
+
+/* Adds to `settings` the rules that name no hardware. `wanted` has a bit for each setting. */
+void gp_apply_rules(gp_subject *subject, uint32_t wanted, gp_settings *settings);
+
+/* `general` with the rules for this slot: itself where there are none, or memory runs out. */
+const gp_settings *gp_slot_settings(gp_subject *subject, const gp_slot *slot, uint32_t wanted,
+                                    const gp_settings *general, gp_arena *arena);
+
+/* Tightens `settings` wherever `other` is stricter. */
+void gp_settings_tighten(gp_settings *settings, const gp_settings *other);
+
+/* Whether a rule needed the sender's names, and the site could not give them yet. */
+bool gp_sender_is_unknown(const gp_sender *sender);
+
+#endif

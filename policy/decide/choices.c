@@ -1,0 +1,117 @@
+/*
+ * A job may list several QOS or reservations, and Slurm picks one later. The job is judged under
+ * each, and so must come out of them all with one set of edits.
+ */
+#include "policy/fit/eval.h"
+
+#include <string.h>
+
+#include "policy/request/diagnostic.h"
+#include "policy/request/effort.h"
+
+typedef struct {
+    const char *qos, *reservation;
+} choice;
+
+typedef struct {
+    const gp_policy *policy;
+    const gp_site *site;
+    gp_terms terms;
+    gp_arena *arena;
+    choice items[GP_MAX_CHOICES];
+    size_t count;
+} choices;
+
+static bool is_judged_list(const gp_policy *policy, const char *text, gp_match key)
+{
+    return text && policy->index->rules.all_matches & 1U << key && strchr(text, ',');
+}
+
+static gp_names split(const gp_policy *policy, const char *text, gp_match key, gp_arena *arena)
+{
+    gp_names names = {0};
+    gp_span rest = gp_span_of(is_judged_list(policy, text, key) ? text : NULL);
+    for (gp_span name; names.count <= GP_MAX_CHOICES && gp_span_next(&rest, ',', &name);)
+        GP_APPEND(arena, &names, gp_arena_copy(arena, name.start, name.length));
+    if (!names.count)
+        GP_APPEND(arena, &names, text);
+    return names;
+}
+
+static void decide_under(const choices *all, size_t index, gp_job job, gp_decision *decision)
+{
+    const choice *chosen = &all->items[index % all->count];
+    const gp_job whole = job;
+    job.qos = chosen->qos;
+    job.reservation = chosen->reservation;
+    gp_decide_single(all->policy, all->site, &job, all->terms, all->arena, decision);
+    decision->asked = whole;
+    decision->edited.qos = whole.qos;
+    decision->edited.reservation = whole.reservation;
+}
+
+/* Passes the edited job on through the others, and then through all again to see that it holds. */
+static bool pass_round(const choices *all, size_t first, gp_decision *decision)
+{
+    for (size_t turn = 1; turn < 2 * all->count; turn++) {
+        gp_job job = gp_decision_edits(decision) ? decision->edited : decision->asked;
+        gp_decision next;
+        job.flags |= gp_decision_edits(decision) ? GP_JOB_SETTLED : 0;
+        decide_under(all, first + turn, job, &next);
+        next.asked = decision->asked;
+        if (gp_decision_refuses(&next) ||
+            (!gp_decision_edits(decision) && gp_decision_edits(&next)))
+            *decision = next;
+        else if (gp_decision_edits(&next))
+            decision->edited = next.edited;
+        decision->retypes |= next.retypes;
+        decision->edited.flags &= decision->asked.flags | ~(uint32_t)GP_JOB_SETTLED;
+        if (gp_decision_refuses(decision)) {
+            decision->edited = decision->asked;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Each gets a turn to edit first, since what one fills in may be too much for another. */
+static void decide_under_all(const choices *all, const gp_job *job, gp_decision *decision)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        decide_under(all, i, *job, decision);
+        if (gp_decision_refuses(decision))
+            return;
+    }
+    for (size_t first = 0; first < all->count; first++) {
+        decide_under(all, first, *job, decision);
+        if (pass_round(all, first, decision))
+            return;
+    }
+}
+
+void gp_decide_on(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_terms terms,
+                  gp_arena *arena, gp_decision *decision)
+{
+    if (gp_effort(policy, job) > GP_MAX_EFFORT && gp_job_asks_for_gpu(job)) {
+        *decision = gp_decision_of(policy, site, job, arena);
+        decision->faults =
+            gp_bad_request(arena, GP_OVER_MANY, gp_span_of("partitions, QOS, features and hosts"));
+        return;
+    }
+    if (!is_judged_list(policy, job->qos, GP_MATCH_QOS) &&
+        !is_judged_list(policy, job->reservation, GP_MATCH_RESERVATION)) {
+        gp_decide_single(policy, site, job, terms, arena, decision);
+        return;
+    }
+    gp_names qos = split(policy, job->qos, GP_MATCH_QOS, arena);
+    gp_names reservations = split(policy, job->reservation, GP_MATCH_RESERVATION, arena);
+    choices all = {policy, site, terms, arena, .count = qos.count * reservations.count};
+    if (!all.count || all.count > GP_MAX_CHOICES) {
+        *decision = gp_decision_of(policy, site, job, arena);
+        decision->faults = gp_bad_request(arena, GP_OVER_MANY, gp_span_of("QOS or reservations"));
+        return;
+    }
+    for (size_t i = 0; i < all.count; i++)
+        all.items[i] = (choice){qos.items[i % qos.count], reservations.items[i / qos.count]};
+    decide_under_all(&all, job, decision);
+}

@@ -1,0 +1,140 @@
+/* Renames GPU types from the policy alone, with no decision: for clients and for environments. */
+#include "rename.h"
+
+#include <string.h>
+
+#include "policy/config/index.h"
+#include "policy/message/message.h"
+
+/* --gpus and its kin leave out the "gpu:" that --gres spells out. */
+static bool is_bare(gp_option option)
+{
+    return option != GP_OPT_GRES && option != GP_OPT_TRES_PER_TASK;
+}
+
+static void add_gpu(gp_text *text, const gp_tres *gpu, bool bare)
+{
+    gp_text_add_item(text, ",", gpu->prefix);
+    gp_text_add(text, bare ? "" : "gpu");
+    if (gpu->type.length) {
+        gp_text_add(text, bare ? "" : ":");
+        gp_text_add_span(text, gpu->type);
+    }
+    if (!bare || gpu->type.length)
+        gp_text_add(text, memchr(gpu->whole.start, '=', gpu->whole.length) ? "=" : ":");
+    gp_text_add_number(text, gpu->count);
+}
+
+const char *gp_edit_gpus(gp_option option, const char *value, gp_gpu_editor *edit, void *context,
+                         gp_arena *arena)
+{
+    gp_text edited = gp_text_in(arena);
+    bool changed = false;
+    gp_span rest = gp_span_of(value);
+    for (gp_span typed; gp_span_next(&rest, ',', &typed);) {
+        gp_text full = gp_text_in(arena);
+        gp_text_add(&full, is_bare(option) ? "gpu:" : "");
+        gp_text_add_span(&full, typed);
+        gp_span one = gp_span_of(full.bytes);
+        gp_tres before, after;
+        if (!gp_tres_next(&one, &before))
+            return value;
+        after = before;
+        if (before.kind == GP_TRES_GPU)
+            edit(&after, context);
+        if (after.count == before.count && gp_span_equals(after.type, before.type)) {
+            gp_text_add_item(&edited, ",", typed);
+            continue;
+        }
+        add_gpu(&edited, &after, is_bare(option));
+        changed = true;
+    }
+    return changed && !arena->failed ? edited.bytes : value;
+}
+
+typedef struct {
+    const gp_policy *policy;
+    gp_arena *arena;
+    const gp_model *lost;    /* one that its new type no longer selects */
+    const gp_model *renamed; /* one that the user did not call by its key */
+    const char *typed;       /* and what they called it */
+    size_t types;
+} renaming;
+
+static void rename_gpu(gp_tres *gpu, void *context)
+{
+    renaming *state = context;
+    const gp_map *names = &state->policy->index->gpu_names;
+    const gp_gpu_name *name = gp_map_find(names, gpu->type);
+    if (!name || name->model->retired ||
+        gp_span_is(gpu->type, name->gres_type ? name->gres_type : ""))
+        return;
+    gp_span type = gp_span_of(name->gres_type);
+    const gp_gpu_name *selected = gp_map_find(names, type);
+    if (!selected || selected->slots.count != name->slots.count) {
+        state->types += state->lost != name->model;
+        state->lost = name->model;
+    }
+    if (!gp_span_is(gpu->type, name->model->key)) {
+        state->renamed = name->model;
+        state->typed = gp_arena_copy(state->arena, gpu->type.start, gpu->type.length);
+    }
+    gpu->type = type;
+}
+
+const char *gp_rename_gpus(const gp_policy *policy, gp_option option, const char *value,
+                           gp_arena *arena)
+{
+    return gp_edit_gpus(option, value, rename_gpu, &(renaming){.policy = policy, .arena = arena},
+                        arena);
+}
+
+/* Only the controller can take a model's name out again, and only where it edits every job. */
+static bool may_constrain(const gp_policy *policy, const gp_options *options, const gp_model *model)
+{
+    const char *constraint = options->values[GP_OPT_CONSTRAINT];
+    if (constraint && strchr(constraint, '*'))
+        return false;
+    for (size_t i = 0; i < policy->rule_count; i++)
+        if (policy->rules[i].values[GP_SET_MODE].number >= GP_MODE_AUDIT)
+            return false;
+    return !gp_map_find(&policy->index->features, gp_span_of(model->key));
+}
+
+static const char *notice_of(const renaming *state, const gp_options *options)
+{
+    const char *const *values = options->values;
+    gp_job job = {
+        .account = values[GP_OPT_ACCOUNT], .qos = values[GP_OPT_QOS], .flags = GP_JOB_INTERACTIVE};
+    gp_settings settings;
+    gp_settings_for(state->policy, &(gp_site){0}, &job, values[GP_OPT_PARTITION], NULL,
+                    state->arena, &settings);
+    gp_remark notice = {.code = GP_RENAMED, .subject = state->typed, .other = state->renamed->key};
+    return gp_decision_message(&(gp_decision){.policy = state->policy,
+                                              .arena = state->arena,
+                                              .quiet = gp_setting_number(&settings, GP_SET_NOTICES),
+                                              .notices = &notice});
+}
+
+const char *gp_rename_options(const gp_policy *policy, gp_options *options, bool is_step,
+                              gp_arena *arena)
+{
+    renaming state = {.policy = policy, .arena = arena};
+    gp_options renamed = *options;
+    for (int option = GP_FIRST_GPU_OPTION; option <= GP_LAST_GPU_OPTION; option++)
+        renamed.values[option] =
+            gp_edit_gpus((gp_option)option, options->values[option], rename_gpu, &state, arena);
+    if (state.lost && !is_step) {
+        const char *constraint = options->values[GP_OPT_CONSTRAINT];
+        if (state.types > 1 || !may_constrain(policy, options, state.lost))
+            return "";
+        renamed.values[GP_OPT_CONSTRAINT] =
+            gp_is_empty(constraint) ? state.lost->key
+                                    : gp_say(arena, "%s&%s", constraint, state.lost->key);
+    }
+    const char *notice = state.renamed && !is_step ? notice_of(&state, options) : "";
+    if (arena->failed)
+        return "";
+    *options = renamed;
+    return notice;
+}

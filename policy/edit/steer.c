@@ -1,0 +1,319 @@
+/*
+ * Keeps a job on the candidates that it fits. Slurm knows nothing of candidates: it gives any node
+ * that answers to the job's partitions, GPU type, constraint and host lists. So for a choice of
+ * type we survey what Slurm could reach, and fence off whatever is not kept.
+ */
+#include "plan.h"
+
+#include <string.h>
+
+#include "policy/fit/allocation.h"
+#include "policy/util/arithmetic.h"
+
+enum { GOOD = 1, BAD = 2, GOOD_HERE = 4 };
+enum { MOST_TRIES = 16 }; /* of each kind, to bound the time on a site of look-alike nodes */
+
+typedef struct {
+    gp_plan *plan;
+    unsigned char *marks; /* by node type */
+    bool may_add_features;
+
+    const gp_candidate *typed_as; /* whose GPU types the job is to have; NULL for none */
+    gp_nodes good, bad;
+    gp_text clauses;
+    size_t loose; /* bad node types that nothing bars */
+} attempt;
+
+static const char *type_in(const attempt *try, size_t ask)
+{
+    const char *type = try->typed_as ? gp_type_for(try->typed_as, &try->plan->request, ask) : NULL;
+    return type ? type : "";
+}
+
+static uint32_t gpus_of_type(const gp_node_type *node, const char *type)
+{
+    uint32_t gpus = 0;
+    for (const gp_slot *slot = node->slots; slot < node->slots + node->slot_count; slot++)
+        if (!*type || gp_same_text(slot->gres_type, type))
+            gpus += slot->count;
+    return gpus;
+}
+
+/* Whether the candidate stands for all the GPUs that its node would give under these types. */
+static bool covers_its_node(const attempt *try, const gp_candidate *where)
+{
+    const gp_request *request = &try->plan->request;
+    for (size_t i = 0; i < request->ask_count; i++) {
+        const char *type = type_in(try, i);
+        if ((*type && !gp_same_text(type, gp_type_for(where, request, i))) ||
+            gp_capacity(where, request, i) != gpus_of_type(where->node, type))
+            return false;
+    }
+    return true;
+}
+
+/* Only a count for each node keeps Slurm off smaller ones. With a total, it may wait on them. */
+static bool has_enough_gpus(const attempt *try, const gp_node_type *node)
+{
+    const gp_request *request = &try->plan->request;
+    for (size_t i = 0; i < request->ask_count; i++)
+        if (gpus_of_type(node, type_in(try, i)) < gp_max(request->asks[i].per[GP_PER_NODE], 1))
+            return false;
+    return true;
+}
+
+/* 0 where Slurm could not give the job this node type here. */
+static unsigned char verdict_on(const attempt *try, const gp_venue *venue, const gp_node_type *node)
+{
+    const gp_hearing *hearing = try->plan->hearing;
+    if (try->marks[gp_node_id(hearing->policy, node)] & GOOD_HERE)
+        return GOOD;
+    return gp_node_in_partition(node, venue->subject.partition) && has_enough_gpus(try, node) &&
+                   gp_welcome_of(hearing->policy, &hearing->wishes, node) >= GP_EXTRA
+               ? BAD
+               : 0;
+}
+
+/* Features and exclusions hold in every partition, so a node cannot be good in only some. */
+static bool record_venue(attempt *try, const gp_venue *venue)
+{
+    const gp_hearing *hearing = try->plan->hearing;
+    const gp_index *index = hearing->policy->index;
+    const char *type = type_in(try, 0);
+    const gp_slots *slots =
+        *type ? gp_map_find(&index->gres_types, gp_span_of(type)) : &index->slots;
+    for (size_t i = 0; try->good.count && i < slots->count; i++) {
+        const gp_node_type *node = slots->items[i]->node;
+        unsigned char verdict = verdict_on(try, venue, node);
+        if (verdict && try->marks[gp_node_id(hearing->policy, node)] & (GOOD | BAD) & ~verdict)
+            return false;
+    }
+    for (size_t i = 0; i < slots->count; i++) {
+        const gp_node_type *node = slots->items[i]->node;
+        unsigned char *mark = &try->marks[gp_node_id(hearing->policy, node)];
+        unsigned char verdict = verdict_on(try, venue, node);
+        if (verdict & ~*mark)
+            GP_APPEND(hearing->arena, verdict == GOOD ? &try->good : &try->bad, node);
+        *mark |= verdict;
+    }
+    return true;
+}
+
+/* Takes the kept candidates from `first` to the end of its venue. Returns the next after them. */
+static gp_candidate *survey_venue(attempt *try, gp_candidate *first, const gp_node_type *only)
+{
+    const gp_policy *policy = try->plan->hearing->policy;
+    gp_candidate *end = first;
+    bool is_used = false;
+    for (; end && end->venue == first->venue; end = gp_next_kept(end->next)) {
+        end->chosen = (!only || end->node == only) && covers_its_node(try, end);
+        if (end->chosen)
+            try->marks[gp_node_id(policy, end->node)] |= GOOD_HERE;
+        is_used |= end->chosen;
+    }
+    is_used = is_used && record_venue(try, first->venue);
+    for (gp_candidate *each = first; each != end; each = gp_next_kept(each->next)) {
+        try->marks[gp_node_id(policy, each->node)] &= GOOD | BAD;
+        each->chosen = each->chosen && is_used;
+    }
+    return end;
+}
+
+/* Returns whether these types, on one node type or on all that are kept, steer the job exactly. */
+static bool try_steering(attempt *try, const gp_candidate *typed_as, const gp_node_type *only)
+{
+    const gp_hearing *hearing = try->plan->hearing;
+    *try = (attempt){try->plan, try->marks, try->may_add_features, typed_as,
+                     .clauses = gp_text_in(hearing->arena)};
+    memset(try->marks, 0, hearing->policy->node_type_count);
+    for (gp_candidate *first = gp_next_kept(hearing->candidates); first;)
+        first = survey_venue(try, first, only);
+    if (!gp_choice_is_viable(try->plan)) {
+        try->loose = SIZE_MAX;
+        return false;
+    }
+    if (try->bad.count && try->may_add_features && !hearing->wishes.is_pool)
+        gp_fence_by_features(hearing, &try->good, &try->bad, &try->clauses);
+    for (size_t i = 0; i < try->bad.count; i++)
+        try->loose += !try->bad.items[i]->hosts;
+    return !try->loose;
+}
+
+/* srun's step joins its own untyped options to the job's GPUs for each node, and they must agree.
+ */
+static bool type_breaks_srun(const gp_plan *plan)
+{
+    const gp_ask *asked = &plan->hearing->request.asks[0];
+    uint32_t flags = plan->request.job.flags;
+    return flags & GP_JOB_SRUN && plan->hearing->site->dialect.srun_takes_job_gres &&
+           !asked->type.length && plan->request.asks[0].per[GP_PER_NODE] &&
+           gp_step_repeats(asked, flags);
+}
+
+static bool type_harms_steps(const gp_plan *plan)
+{
+    return type_breaks_srun(plan) || (plan->request.asks[0].per[GP_PER_TASK] &&
+                                      plan->hearing->site->dialect.typed_tasks_break_steps);
+}
+
+/* On one node, GPUs for the job say the same, and srun does not see those. */
+static bool hide_type_from_srun(gp_plan *plan)
+{
+    uint64_t *per = plan->request.asks[0].per;
+    if (!plan->request.asks[0].type.length || !type_breaks_srun(plan))
+        return true;
+    GP_EACH_KEPT (each, plan)
+        if (each->asked.nodes > 1)
+            return false;
+    per[GP_PER_JOB] = per[GP_PER_NODE];
+    per[GP_PER_NODE] = 0;
+    gp_pin_nodes(&plan->request.job, 1);
+    return true;
+}
+
+/* Where the GPUs that the user named have one type, that is the job's. NULL: it may go untyped. */
+static const gp_candidate *natural_type(const gp_plan *plan)
+{
+    const gp_request *request = &plan->request;
+    const gp_ask *ask = &request->asks[0];
+    const gp_candidate *first = gp_next_kept(plan->hearing->candidates);
+    if (request->ask_count > 1 || (gp_type_is_fixed(plan->hearing, ask) && !plan->has_faults))
+        return first;
+    if (!ask->name || !ask->name->gres_type)
+        return NULL;
+    return ask->type.length || !type_harms_steps(plan) ? first : NULL;
+}
+
+/* The first kept candidate of the type that the user gave, or else the first of all. */
+static const gp_candidate *first_type(const gp_plan *plan)
+{
+    GP_EACH_KEPT (each, plan)
+        if (each->slot && gp_span_is(plan->request.asks[0].type, each->slot->gres_type))
+            return each;
+    return gp_next_kept(plan->hearing->candidates);
+}
+
+static bool try_each(attempt *try, bool with_its_type, bool on_its_node_alone)
+{
+    const gp_candidate *natural = natural_type(try->plan);
+    int tries = 0;
+    GP_EACH_KEPT (each, try->plan) {
+        if (++tries > MOST_TRIES)
+            break;
+        if (try_steering(try, with_its_type ? each : natural,
+                         on_its_node_alone ? each->node : NULL))
+            return true;
+    }
+    return false;
+}
+
+static bool find_steering(attempt *try)
+{
+    const gp_candidate *natural = natural_type(try->plan);
+    if (try_steering(try, natural, NULL))
+        return true;
+    if (natural)
+        return try_each(try, true, true);
+    if (type_harms_steps(try->plan) && try_each(try, false, true))
+        return true;
+    return try_steering(try, first_type(try->plan), NULL) || try_each(try, true, false) ||
+           try_each(try, false, true) || try_each(try, true, true);
+}
+
+/* Bars what can be barred. A job that chose its GPUs gets a type, so that it gets no others. */
+static void settle_for_less(attempt *try)
+{
+    const gp_plan *plan = try->plan;
+    try_steering(try, natural_type(plan), NULL);
+    size_t loose = try->loose;
+    try_steering(try, first_type(plan), NULL);
+    if (!plan->request.asks[0].name && !plan->hearing->wishes.ours.count && loose <= try->loose)
+        try_steering(try, natural_type(plan), NULL);
+}
+
+static const char *with_clauses(const attempt *try, const char *constraint)
+{
+    if (!try->clauses.length || gp_is_empty(constraint))
+        return try->clauses.length ? try->clauses.bytes : constraint;
+    return gp_say(try->plan->hearing->arena, "%s&%s", constraint, try->clauses.bytes);
+}
+
+/* Slurm refuses a job whose preference no node can meet, so where in doubt it goes. */
+static bool prefers_a_good_node(const attempt *try)
+{
+    const gp_hearing *hearing = try->plan->hearing;
+    const gp_wishes *wishes = &hearing->wishes;
+    if (!wishes->prefer.count || gp_constraint_is_counted(&wishes->prefer) ||
+        gp_constraint_has(&wishes->prefer, GP_TERM_UNLISTED))
+        return false;
+    for (size_t i = 0; i < try->good.count; i++)
+        if (gp_constraint_holds(hearing->policy, &wishes->prefer, try->good.items[i]->slots, 1))
+            return true;
+    return false;
+}
+
+/* A model of several types keeps the one that is left, so that Slurm's limits on it bind. */
+static const char *type_left(const gp_plan *plan)
+{
+    const char *type = NULL;
+    GP_EACH_KEPT (each, plan) {
+        const char *own = gp_type_for(each, &plan->request, 0);
+        if (!own || (type && !gp_same_text(type, own)))
+            return "";
+        type = own;
+    }
+    return type;
+}
+
+static bool drops_a_venue(const gp_plan *plan)
+{
+    const gp_venue *next = plan->hearing->venues;
+    GP_EACH_KEPT (each, plan)
+        if (each->venue == next)
+            next = next->next;
+    return next && !next->routed && !gp_is_empty(plan->request.job.partition);
+}
+
+static void apply(const attempt *try)
+{
+    const gp_hearing *hearing = try->plan->hearing;
+    gp_request *request = &try->plan->request;
+    gp_job *job = &request->job;
+    for (size_t i = 0; i < request->ask_count; i++)
+        request->asks[i].type = gp_span_of(type_in(try, i));
+    if (hearing->wishes.ours.count)
+        job->constraint = gp_constraint_write(&hearing->wishes.constraint, true, hearing->arena);
+    if (try->loose == SIZE_MAX)
+        return;
+    gp_keep_chosen(try->plan);
+    bool narrows_type = request->asks[0].type.length && !hearing->request.asks[0].type.length;
+    if (!try->typed_as && hearing->request.asks[0].type.length)
+        request->asks[0].type = gp_span_of(type_left(try->plan));
+    job->constraint = with_clauses(try, job->constraint);
+    /* A preference stands in for the constraint, so it needs the same fence. */
+    if (try->clauses.length || try->bad.count || narrows_type || drops_a_venue(try->plan))
+        job->prefer = prefers_a_good_node(try) ? with_clauses(try, job->prefer) : NULL;
+    gp_bar_hosts(hearing, &try->bad, job);
+}
+
+gp_steering gp_steer(gp_plan *plan)
+{
+    const gp_hearing *hearing = plan->hearing;
+    /* Slurm loses, or refuses, whatever follows a counted term. */
+    bool is_counted = gp_constraint_is_counted(&hearing->wishes.constraint);
+    attempt try = {.plan = plan,
+                   .marks = GP_NEW(hearing->arena, unsigned char, hearing->policy->node_type_count),
+                   .may_add_features = !is_counted};
+    if (!try.marks || !gp_next_kept(hearing->candidates))
+        return GP_LOOSE;
+    gp_steering steering = find_steering(&try) ? GP_STEERED : GP_LOOSE;
+    if (steering == GP_LOOSE && is_counted) {
+        try.may_add_features = true;
+        steering = find_steering(&try) ? GP_BLOCKED : GP_LOOSE;
+        try.may_add_features = false;
+    }
+    if (steering != GP_STEERED)
+        settle_for_less(&try);
+    apply(&try);
+    return hide_type_from_srun(plan) ? steering : GP_BREAKS_SRUN;
+}

@@ -1,0 +1,295 @@
+/* Slurm's own arithmetic of nodes, tasks, CPUs and memory. The oracle holds it to the real thing.
+ */
+#include "allocation.h"
+
+#include "policy/util/arithmetic.h"
+
+static uint64_t task_cpus(const gp_job *job)
+{
+    return gp_max(job->cpus_per_task, 1);
+}
+
+static uint64_t asked_tasks(const gp_request *request, uint64_t nodes)
+{
+    const gp_job *job = &request->job;
+    const uint64_t *per = request->asks[0].per;
+    if (job->tasks)
+        return gp_max(job->tasks, nodes);
+    return gp_max(gp_times(nodes, gp_max(job->tasks_per_node, 1)),
+                  gp_over(per[GP_PER_JOB], per[GP_PER_TASK]));
+}
+
+static uint64_t least_each(const gp_request *request, const gp_ask *ask)
+{
+    uint64_t sockets = gp_max(request->job.sockets_per_node, 1);
+    return gp_max(ask->per[GP_PER_NODE], gp_times(ask->per[GP_PER_SOCKET], sockets));
+}
+
+uint64_t gp_ask_gpus(const gp_request *request, const gp_ask *ask, uint64_t nodes)
+{
+    uint64_t each_task = ask->per[GP_PER_TASK];
+    uint64_t for_tasks = each_task ? gp_times(each_task, asked_tasks(request, nodes)) : 0;
+    return gp_max(gp_max(ask->per[GP_PER_JOB], for_tasks),
+                  gp_times(gp_max(least_each(request, ask), 1), nodes));
+}
+
+uint64_t gp_request_gpus(const gp_request *request, uint64_t nodes)
+{
+    uint64_t gpus = 0;
+    for (size_t i = 0; i < request->ask_count; i++)
+        gpus = gp_plus(gpus, gp_ask_gpus(request, &request->asks[i], nodes));
+    return gpus;
+}
+
+uint64_t gp_gpus_each(const gp_request *request, const gp_ask *ask, uint64_t nodes)
+{
+    uint64_t gpus = gp_ask_gpus(request, ask, nodes);
+    uint64_t least = gp_max(gp_max(least_each(request, ask), ask->per[GP_PER_TASK]), 1);
+    uint64_t most = gp_times(ask->per[GP_PER_TASK], request->job.tasks_per_node);
+    if (nodes == 1)
+        return gpus;
+    if (gp_times(least, nodes) == gpus)
+        return least;
+    return gp_times(most, nodes) == gpus ? most : 0;
+}
+
+uint32_t gp_capacity(const gp_candidate *where, const gp_request *request, size_t ask)
+{
+    return request->ask_count > 1 ? where->parts[ask].slot->count : where->gpus;
+}
+
+/* The threads of a core that the job may run on. It is given the others too. */
+static uint64_t usable_threads(const gp_job *job, const gp_node_type *node)
+{
+    return gp_tighter(gp_tighter(node->threads_per_core, job->threads_per_core),
+                      job->tasks_per_core * task_cpus(job));
+}
+
+typedef struct {
+    const gp_request *request;
+    const gp_dialect *dialect;
+    const gp_node_type *node;
+    gp_demand demand;
+} adding;
+
+typedef struct {
+    uint64_t cpus;
+    gp_option option;
+} claim;
+
+static void raise_claim(claim *to, uint64_t cpus, gp_option option)
+{
+    if (cpus > to->cpus)
+        *to = (claim){cpus, option};
+}
+
+static bool holds_tasks_per_node(const adding *sum)
+{
+    const gp_job *job = &sum->request->job;
+    return job->flags & GP_JOB_ENFORCE_BINDING || sum->request->cpus_per_gpu ||
+           (sum->dialect->holds_tasks_per_node && job->tasks != 1);
+}
+
+static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
+{
+    const gp_job *job = &sum->request->job;
+    bool shares_cpus =
+        job->flags & GP_JOB_OVERCOMMIT && !(sum->dialect->overcommit_counts_tasks &&
+                                            (job->cpus_per_task || sum->request->cpus_per_gpu));
+    bool many_cpus = job->cpus_per_task > 1;
+    /* A task that shares no core is rounded up by itself. */
+    uint64_t unit = job->tasks_per_core == 1 ? usable_threads(job, sum->node) : 1;
+    uint64_t each_task = gp_over_up(task_cpus(job), unit) * unit;
+    if (sum->dialect->levels_gpu_cpus)
+        gpus = gp_max(gpus, gp_min(sum->demand.busiest.gpus, sum->node->gpus));
+    claim most = {0};
+    raise_claim(&most, gp_times(sum->request->cpus_per_gpu, gpus), GP_OPT_CPUS_PER_GPU);
+    raise_claim(&most, gp_times(shares_cpus ? 1 : tasks, each_task),
+                many_cpus ? GP_OPT_CPUS_PER_TASK : sum->demand.task_option);
+    if (!shares_cpus && holds_tasks_per_node(sum))
+        raise_claim(&most, job->tasks_per_node * each_task,
+                    many_cpus ? GP_OPT_CPUS_PER_TASK : GP_OPT_NTASKS_PER_NODE);
+    raise_claim(&most, job->min_cpus_per_node, GP_OPT_MINCPUS);
+    return most;
+}
+
+/* Slurm charges --mem-per-cpu for whole cores, less the threads that --threads-per-core idles. */
+static uint64_t memory_for_cores(const adding *sum, uint64_t cores)
+{
+    const gp_job *job = &sum->request->job;
+    uint64_t threads = gp_tighter(sum->node->threads_per_core, job->threads_per_core);
+    return gp_times(job->mem_per_cpu_mib, gp_times(cores, threads));
+}
+
+static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
+{
+    const gp_request *request = sum->request;
+    gp_demand *demand = &sum->demand;
+    if (!nodes)
+        return;
+    claim asked = claim_on_node(sum, tasks, gpus);
+    uint64_t cores = gp_over_up(asked.cpus, usable_threads(&request->job, sum->node));
+    uint64_t cpus = gp_times(cores, sum->node->threads_per_core);
+    uint64_t memory_mib =
+        gp_max(gp_max(request->job.mem_per_node_mib, memory_for_cores(sum, cores)),
+               gp_times(request->memory_per_gpu_mib, gpus));
+    demand->total.cpus = gp_plus(demand->total.cpus, gp_times(nodes, cpus));
+    demand->total.memory_mib = gp_plus(demand->total.memory_mib, gp_times(nodes, memory_mib));
+    if (!demand->busiest.nodes) {
+        demand->busiest = (gp_size){1, gpus, cpus, memory_mib};
+        demand->cpu_option = asked.option;
+    }
+}
+
+/* Both of these add the busiest nodes first. */
+static void add_evenly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
+{
+    uint64_t odd_tasks = tasks % nodes, odd_gpus = gpus % nodes;
+    uint64_t each_task = sum->request->asks[0].per[GP_PER_TASK];
+    if (gp_times(tasks, each_task) == gpus) {
+        add_nodes(sum, odd_tasks, tasks / nodes + 1, gp_times(tasks / nodes + 1, each_task));
+        add_nodes(sum, nodes - odd_tasks, tasks / nodes, gp_times(tasks / nodes, each_task));
+        return;
+    }
+    uint64_t both = gp_min(odd_tasks, odd_gpus), either = gp_max(odd_tasks, odd_gpus);
+    add_nodes(sum, both, tasks / nodes + 1, gpus / nodes + 1);
+    add_nodes(sum, either - both, tasks / nodes + (odd_tasks > both),
+              gpus / nodes + (odd_gpus > both));
+    add_nodes(sum, nodes - either, tasks / nodes, gpus / nodes);
+}
+
+/* As many nodes as can be are filled, and the others get the least that a node may have. */
+static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
+{
+    const gp_request *request = sum->request;
+    const gp_job *job = &request->job;
+    const gp_ask *ask = &request->asks[0];
+    uint64_t few_gpus = gpus / nodes, few_tasks = tasks / nodes, full = 0;
+    uint64_t unit = gp_max(ask->per[GP_PER_TASK], 1), room = sum->node->gpus / unit * unit;
+    if (request->ask_count == 1 && !gp_gpus_each(request, ask, nodes)) {
+        few_gpus = gp_min(unit, few_gpus);
+        if (room > few_gpus)
+            full = gp_min((gpus - few_gpus * nodes) / (room - few_gpus), nodes - 1);
+    }
+    uint64_t full_tasks = few_tasks;
+    if (job->tasks_per_gpu) {
+        few_tasks = tasks / gpus * few_gpus;
+        full_tasks = tasks / gpus * room;
+    } else if (ask->per[GP_PER_TASK] && tasks <= gpus) {
+        few_tasks = gp_min(few_gpus / ask->per[GP_PER_TASK], few_tasks);
+        full_tasks = room / ask->per[GP_PER_TASK];
+    } else if (!job->tasks_per_node) {
+        few_tasks = full_tasks = 1;
+    }
+    uint64_t sparse = nodes - full - 1;
+    uint64_t placed = gp_plus(gp_times(full, full_tasks), sparse * few_tasks);
+    add_nodes(sum, full, full_tasks, room);
+    add_nodes(sum, 1, tasks - gp_min(placed, tasks), gpus - full * room - sparse * few_gpus);
+    add_nodes(sum, sparse, few_tasks, few_gpus);
+}
+
+/* Only the API and `scontrol update NumCPUs` can ask for more CPUs than the tasks do. */
+static void add_spare_cpus(adding *sum)
+{
+    const gp_job *job = &sum->request->job;
+    gp_size *total = &sum->demand.total;
+    uint64_t cores = gp_over_up(job->min_cpus, usable_threads(job, sum->node));
+    if (cores * sum->node->threads_per_core <= total->cpus)
+        return;
+    total->cpus = cores * sum->node->threads_per_core;
+    total->memory_mib = gp_max(total->memory_mib, memory_for_cores(sum, cores));
+    sum->demand.cpu_option = job->cpus_per_task > 1 ? GP_OPT_CPUS_PER_TASK : GP_OPT_NTASKS;
+}
+
+static gp_option task_option(const gp_job *job)
+{
+    if (job->tasks_per_gpu)
+        return GP_OPT_NTASKS_PER_GPU;
+    bool on_all_nodes = job->tasks <= job->tasks_per_node * gp_max(job->min_nodes, 1);
+    return job->tasks_per_node && on_all_nodes ? GP_OPT_NTASKS_PER_NODE : GP_OPT_NTASKS;
+}
+
+gp_demand gp_demand_on(const gp_request *request, const gp_dialect *dialect,
+                       const gp_node_type *node, uint64_t nodes, gp_layout layout)
+{
+    const gp_job *job = &request->job;
+    uint64_t gpus = gp_request_gpus(request, nodes);
+    uint64_t tasks = gp_max(asked_tasks(request, nodes), gp_times(gpus, job->tasks_per_gpu));
+    adding sum = {request, dialect, node,
+                  .demand = {.total = {.nodes = nodes, .gpus = gpus},
+                             .tasks = tasks,
+                             .task_option = task_option(job),
+                             .memory_option = job->mem_per_cpu_mib    ? GP_OPT_MEM_PER_CPU
+                                              : job->mem_per_node_mib ? GP_OPT_MEM
+                                                                      : GP_OPT_MEM_PER_GPU}};
+    (layout == GP_EVEN ? add_evenly : add_lopsidedly)(&sum, nodes, tasks, gpus);
+    add_spare_cpus(&sum);
+    return sum.demand;
+}
+
+bool gp_has_more_tasks_than_cpus(const gp_request *request)
+{
+    const gp_job *job = &request->job;
+    uint64_t cpus =
+        gp_times(request->cpus_per_gpu, gp_request_gpus(request, gp_max(job->min_nodes, 1)));
+    return cpus && job->tasks > cpus;
+}
+
+/*
+ * Each node takes at least a task, and a GPU of each type; but Slurm adds GPUs where those asked
+ * for bring too few CPUs. 0: the request sets no bound.
+ */
+static uint64_t node_bound(const gp_request *request)
+{
+    uint64_t bound = gp_tighter(request->job.max_nodes, request->job.tasks);
+    if (gp_has_more_tasks_than_cpus(request))
+        return bound;
+    for (const gp_ask *ask = request->asks; ask < request->asks + request->ask_count; ask++) {
+        uint64_t each = gp_max(gp_max(least_each(request, ask), 1), ask->per[GP_PER_TASK]);
+        bound = gp_tighter(bound, ask->per[GP_PER_JOB] / each);
+    }
+    return bound;
+}
+
+/* A limit that not even one task or GPU meets comes out as 0, and is left to the share. */
+uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
+{
+    const gp_job *job = &request->job;
+    const gp_node_type *node = where->node;
+    uint64_t cpus = node->cpus / node->threads_per_core * usable_threads(job, node);
+    cpus = gp_tighter(cpus, gp_over(node->memory_mib, job->mem_per_cpu_mib));
+    uint64_t tasks_each = job->flags & GP_JOB_OVERCOMMIT ? 0 : cpus / task_cpus(job);
+    tasks_each = gp_tighter(tasks_each, job->tasks_per_node);
+    tasks_each = gp_tighter(tasks_each, (uint64_t)job->tasks_per_socket * node->sockets);
+    uint64_t gpu_room = gp_tighter(gp_over(cpus, request->cpus_per_gpu),
+                                   gp_over(node->memory_mib, request->memory_per_gpu_mib));
+
+    uint64_t nodes = gp_max(gp_max(job->min_nodes, 1), gp_over_up(job->min_cpus, cpus));
+    for (size_t i = 0; i < request->ask_count; i++) {
+        const uint64_t *per = request->asks[i].per;
+        uint64_t gpus_each = gp_tighter(gp_capacity(where, request, i), gpu_room);
+        gpus_each = gp_tighter(gpus_each, least_each(request, &request->asks[i]));
+        tasks_each = gp_tighter(tasks_each, gp_over(gpus_each, per[GP_PER_TASK]));
+        nodes = gp_max(nodes, gp_over_up(per[GP_PER_JOB], gpus_each));
+    }
+    nodes = gp_max(nodes, gp_over_up(job->tasks, tasks_each));
+    return gp_max(gp_tighter(nodes, node_bound(request)), job->min_nodes);
+}
+
+uint64_t gp_most_nodes(const gp_request *request)
+{
+    const gp_job *job = &request->job;
+    const gp_ask *ask = &request->asks[0];
+    uint64_t most = node_bound(request);
+    if (!most) {
+        uint64_t each = gp_max(task_cpus(job) * gp_max(job->tasks_per_node, 1),
+                               gp_times(request->cpus_per_gpu, gp_request_gpus(request, 1)));
+        most = gp_over_up(job->min_cpus, each);
+    } else if (!job->max_nodes && job->tasks_per_node && !ask->per[GP_PER_JOB] &&
+               !(job->flags & GP_JOB_SPREAD)) {
+        most = gp_over_up(job->tasks, job->tasks_per_node);
+    }
+    if (!job->max_nodes)
+        most = gp_max(most, request->listed_hosts);
+    return gp_max(gp_max(most, job->min_nodes), 1);
+}

@@ -1,0 +1,126 @@
+/* Warnings about one node type: its shares, its figures and its NVLink layout. */
+#include "linter.h"
+
+#include "policy/util/arithmetic.h"
+
+static const uint64_t odd_counts = UINT64_C(0x5555555555555555); /* in allowed_gpus_per_node */
+
+/* The most that jobs of one size can take between them, when they fill the node's GPUs. */
+static uint64_t most_by_gpu_count(const uint64_t *shares, uint32_t gpus)
+{
+    uint64_t most = 0;
+    for (uint32_t size = 1; size <= gpus; size++) {
+        uint64_t rest = gpus % size ? shares[gpus % size - 1] : 0;
+        most = gp_max(most, gpus / size * shares[size - 1] + rest);
+    }
+    return most;
+}
+
+static uint64_t sum_of_shares(const gp_node_type *node, gp_resource resource)
+{
+    if (node->by_gpu_count[resource])
+        return most_by_gpu_count(node->by_gpu_count[resource], node->gpus);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < node->slot_count; i++)
+        sum += node->slots[i].count * gp_lint_share(&node->slots[i], resource);
+    return sum;
+}
+
+static void check_shares(gp_linter *linter, const gp_node_type *node, gp_resource resource)
+{
+    uint64_t total = gp_lint_total(node, resource), sum = sum_of_shares(node, resource);
+    if (total && sum > total)
+        gp_warn_of_node(linter, node, "",
+                        "the shares add up to %s, but the node has %s, so jobs within their share "
+                        "can leave GPUs unusable; lower '%s_%s'",
+                        gp_lint_amount(linter, resource, sum),
+                        gp_lint_amount(linter, resource, total),
+                        resource == GP_CPUS ? "cpus" : "memory",
+                        node->by_gpu_count[resource] ? "by_gpu_count" : "per_gpu");
+}
+
+static void check_cores(gp_linter *linter, const gp_node_type *node)
+{
+    uint32_t cores = node->cpus / node->threads_per_core;
+    if (node->cpus % node->threads_per_core)
+        gp_warn_of_node(linter, node, "cpus",
+                        "%u CPUs are not whole cores of %u threads; take 'cpus' and "
+                        "'threads_per_core' from scontrol show node",
+                        node->cpus, node->threads_per_core);
+    else if (node->cpus && cores < node->gpus)
+        gp_warn_of_node(linter, node, "cpus",
+                        "each job takes at least a core, and there are %u for %u GPUs, so some "
+                        "GPUs can be left unusable; check 'cpus' and 'threads_per_core'",
+                        cores, node->gpus);
+}
+
+static void check_slot(gp_linter *linter, const gp_slot *slot)
+{
+    const gp_node_type *node = slot->node;
+    const gp_model *model = slot->model;
+    if (node->max_cuda.text && node->max_cuda.number < model->min_cuda.number)
+        gp_warn_of_node(linter, node, "max_cuda",
+                        "its driver runs CUDA up to %s, but %s needs %s or later, so no "
+                        "-C cuda:VERSION can choose it; correct 'max_cuda' or 'min_cuda'",
+                        node->max_cuda.text, model->key, model->min_cuda.text);
+    for (const gp_slot *other = node->slots; other < slot; other++) {
+        if (!gp_same_text(other->gres_type, slot->gres_type))
+            continue;
+        gp_warn_of_node(linter, node, "gres_type",
+                        "Slurm cannot tell its %s from its %s, so a job may get either; give each "
+                        "its own Type in gres.conf, and say so in 'gres_type'",
+                        other->model->key, model->key);
+        return;
+    }
+}
+
+/* Whether a job that no rule singles out can take an odd count here, while pairs are wanted. */
+static bool pairs_are_open(gp_linter *linter, const gp_slot *slot, const char *partition,
+                           bool evens_suffice)
+{
+    gp_settings settings;
+    gp_settings_for(linter->policy, &(gp_site){0}, &(gp_job){0}, partition, slot, &linter->arena,
+                    &settings);
+    uint64_t allowed = gp_setting_number(&settings, GP_SET_ALLOWED_GPUS_PER_NODE);
+    return !gp_setting_number(&settings, GP_SET_PAIRS) &&
+           !(evens_suffice && allowed && !(allowed & odd_counts));
+}
+
+static bool lacks_guarantee(gp_linter *linter, const gp_node_type *node, bool evens_suffice)
+{
+    for (size_t i = 0; i < gp_max(node->partitions.count, 1); i++) {
+        const char *partition = node->partitions.count ? node->partitions.items[i] : NULL;
+        for (size_t j = 0; j < node->slot_count; j++)
+            if (pairs_are_open(linter, &node->slots[j], partition, evens_suffice))
+                return true;
+    }
+    return false;
+}
+
+static void check_nvlink(gp_linter *linter, const gp_node_type *node)
+{
+    if (node->nvlink == GP_NVLINK_PAIRS && lacks_guarantee(linter, node, true))
+        gp_warn_of_node(linter, node, "nvlink",
+                        "NVLink pairs are not guaranteed: a socket holds several, so jobs with "
+                        "one GPU can leave two that are not linked; allow only even counts with "
+                        "'allowed_gpus_per_node', or make each pair a socket "
+                        "(SlurmdParameters=numa_node_as_socket)");
+    if (node->nvlink == GP_NVLINK_PARTIAL && lacks_guarantee(linter, node, false))
+        gp_warn_of_node(linter, node, "nvlink",
+                        "NVLink pairs are not guaranteed: some GPUs are unlinked, so a job gets a "
+                        "pair only if one is free beside its CPUs; bridge the rest, or set "
+                        "\"pairs\": \"off\" for this node type");
+}
+
+void gp_lint_hardware(gp_linter *linter)
+{
+    for (size_t i = 0; i < linter->policy->node_type_count; i++) {
+        const gp_node_type *node = &linter->policy->node_types[i];
+        check_shares(linter, node, GP_CPUS);
+        check_shares(linter, node, GP_MEMORY);
+        check_cores(linter, node);
+        for (size_t j = 0; j < node->slot_count; j++)
+            check_slot(linter, &node->slots[j]);
+        check_nvlink(linter, node);
+    }
+}

@@ -1,0 +1,43 @@
+/* What the parts of gp_policy_lint share. */
+#ifndef GP_LINTER_H
+#define GP_LINTER_H
+
+#include "lint.h"
+#include "policy/config/rules.h"
+
+typedef struct {
+    const gp_policy *policy;
+    gp_findings *findings;
+    gp_arena arena;
+} gp_linter;
+
+void gp_lint_hardware(gp_linter *linter);
+void gp_lint_steering(gp_linter *linter);
+void gp_lint_rules(gp_linter *linter);
+
+/* Warns of the patterns in a rule that never match. True where there are none. */
+bool gp_lint_patterns(gp_linter *linter, const gp_rule *rule);
+
+/* Each adds a warning; `form` is as for gp_say. `key` is a member of the entry, or "". */
+void gp_warn_of_model(gp_linter *linter, const gp_model *model, const char *form, ...);
+void gp_warn_of_node(gp_linter *linter, const gp_node_type *node, const char *key, const char *form,
+                     ...);
+void gp_warn_of_rule(gp_linter *linter, const gp_rule *rule, const char *key, const char *form,
+                     ...);
+
+/* One GPU's share by the table alone, before rounding: MiB, or thousandths of a CPU. 0: none. */
+uint64_t gp_lint_share(const gp_slot *slot, gp_resource resource);
+
+/* The node's CPUs or memory in the same unit, or 0. */
+uint64_t gp_lint_total(const gp_node_type *node, gp_resource resource);
+
+/* "4.5 CPUs" or "48G". */
+const char *gp_lint_amount(gp_linter *linter, gp_resource resource, uint64_t amount);
+
+/* Whether any job that `inner` matches is sure to match `outer` in these keys, given as bits. */
+bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, unsigned keys);
+
+/* Whether a rule could apply to some job on this slot. */
+bool gp_rule_reaches(const gp_rule *rule, const gp_slot *slot);
+
+#endif

@@ -1,0 +1,96 @@
+/* Warnings about single patterns that match nothing, or not what they seem to. */
+#include "linter.h"
+
+#include <string.h>
+
+#include "policy/config/keys.h"
+
+/* The loader has checked the names of hardware that hold no wildcard. */
+static bool matches_hardware(const gp_policy *policy, gp_match key, const char *pattern)
+{
+    bool by_model = key == GP_MATCH_MODEL;
+    size_t count = by_model ? policy->model_count : policy->node_type_count;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = by_model ? policy->models[i].key : policy->node_types[i].name;
+        if (gp_pattern_matches(pattern, name, by_model))
+            return true;
+    }
+    return false;
+}
+
+static bool is_ascii(const char *text)
+{
+    while (*text && !(*text & 0x80))
+        text++;
+    return !*text;
+}
+
+/* A partition of the table that differs from `name` only in letter case. */
+static const char *other_spelling(const gp_policy *policy, const char *name)
+{
+    const char *other = NULL;
+    for (size_t i = 0; i < policy->node_type_count; i++) {
+        const gp_names *partitions = &policy->node_types[i].partitions;
+        if (gp_names_hold(partitions, gp_span_of(name)))
+            return NULL;
+        for (size_t j = 0; j < partitions->count; j++)
+            if (gp_span_is_any_case(gp_span_of(name), partitions->items[j]))
+                other = partitions->items[j];
+    }
+    return other;
+}
+
+/* What is wrong with a pattern, or NULL. */
+static const char *fault_of(gp_linter *linter, gp_match key, const char *pattern)
+{
+    if (key == GP_MATCH_JOB_TYPE) {
+        bool matches = gp_pattern_matches(pattern, "batch", false) ||
+                       gp_pattern_matches(pattern, "interactive", false);
+        return matches ? NULL : "matches neither batch nor interactive";
+    }
+    if (key == GP_MATCH_MODEL || key == GP_MATCH_NODE_TYPE) {
+        if (gp_pattern_is_literal(pattern) || matches_hardware(linter->policy, key, pattern))
+            return NULL;
+        return key == GP_MATCH_MODEL ? "matches no model's key" : "matches no node type";
+    }
+    if (gp_span_trim(gp_span_of(pattern)).length != strlen(pattern))
+        return "starts or ends with a blank";
+    if (key != GP_MATCH_PARTITION)
+        return NULL;
+    if (!is_ascii(pattern))
+        return "holds a character that is not ASCII";
+    const char *other = other_spelling(linter->policy, pattern);
+    return other ? gp_say(&linter->arena, "does not match '%s', because letter case counts", other)
+                 : NULL;
+}
+
+static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_condition *condition,
+                       gp_match key)
+{
+    if (!(condition->named & 1U << key))
+        return true;
+    const gp_names *patterns = &condition->patterns[key];
+    const char *path = gp_say(&linter->arena, "%s.%s", condition == &rule->when ? "when" : "unless",
+                              gp_match_keys[key].name);
+    bool good = patterns->count > 0;
+    if (!good)
+        gp_warn_of_rule(linter, rule, path,
+                        "an empty list never matches; fill it, or leave the key out");
+    for (size_t i = 0; i < patterns->count; i++) {
+        const char *fault = fault_of(linter, key, patterns->items[i]);
+        if (fault)
+            gp_warn_of_rule(linter, rule, path, "'%q' %s; correct it", patterns->items[i], fault);
+        good &= !fault;
+    }
+    return good;
+}
+
+bool gp_lint_patterns(gp_linter *linter, const gp_rule *rule)
+{
+    bool good = true;
+    for (gp_match key = 0; key < GP_MATCH_COUNT; key++) {
+        good &= check_list(linter, rule, &rule->when, key);
+        good &= check_list(linter, rule, &rule->unless, key);
+    }
+    return good;
+}

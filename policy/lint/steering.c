@@ -1,0 +1,155 @@
+/* Warnings about node types that a job cannot be steered between. */
+#include "linter.h"
+
+#include "policy/util/arithmetic.h"
+
+static bool share_a_partition(const gp_node_type *a, const gp_node_type *b)
+{
+    for (size_t i = 0; i < a->partitions.count; i++)
+        if (gp_node_in_partition(b, a->partitions.items[i]))
+            return true;
+    return !a->partitions.count;
+}
+
+/* Whether a job for `home` may still land on `other`, if its GPU type does not prevent it. */
+static bool can_stray(const gp_node_type *home, const gp_node_type *other)
+{
+    if (home == other || other->hosts || !share_a_partition(home, other))
+        return false;
+    for (size_t i = 0; i < home->features.count; i++)
+        if (!gp_names_hold(&other->features, gp_span_of(home->features.items[i])))
+            return false;
+    return true;
+}
+
+static bool rules_differ(const gp_policy *policy, const gp_slot *a, const gp_slot *b)
+{
+    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++)
+        if (gp_condition_matches_slot(&rule->when, a) !=
+                gp_condition_matches_slot(&rule->when, b) ||
+            gp_condition_matches_slot(&rule->unless, a) !=
+                gp_condition_matches_slot(&rule->unless, b))
+            return true;
+    return false;
+}
+
+static bool has_larger_share(const gp_slot *a, const gp_slot *b, gp_resource resource)
+{
+    uint64_t first = gp_lint_share(a, resource), second = gp_lint_share(b, resource);
+    const uint64_t *firsts = a->node->by_gpu_count[resource];
+    const uint64_t *seconds = b->node->by_gpu_count[resource];
+    for (uint32_t i = 0; second && i < gp_min(a->count, b->count); i++)
+        if (!first ||
+            (firsts ? firsts[i] : first * (i + 1)) > (seconds ? seconds[i] : second * (i + 1)))
+            return true;
+    return false;
+}
+
+/* What a job for one slot would be wrongly given, or denied, on the other; NULL for nothing. */
+static const char *loss(const gp_policy *policy, const gp_slot *home, const gp_slot *other)
+{
+    const gp_node_type *a = home->node, *b = other->node;
+    if (home->model != other->model)
+        return "another model";
+    if (has_larger_share(home, other, GP_CPUS) || has_larger_share(home, other, GP_MEMORY))
+        return "a smaller share";
+    if (a->nvlink && (!b->nvlink || a->nvlink < b->nvlink))
+        return b->nvlink ? "another NVLink layout" : "no NVLink";
+    if (a->driver.number > b->driver.number || a->max_cuda.number > b->max_cuda.number)
+        return "an older driver";
+    if (rules_differ(policy, home, other))
+        return "other rules";
+    return a->gpus < b->gpus ? "more GPUs for --exclusive to hold" : NULL;
+}
+
+/* Returns whether it warned. */
+static bool check_pair(gp_linter *linter, const gp_slot *home, const gp_slot *other)
+{
+    const gp_node_type *a = home->node, *b = other->node;
+    if (!can_stray(a, b))
+        return false;
+    const char *what = loss(linter->policy, home, other);
+    if (what)
+        gp_warn_of_node(linter, a, "",
+                        "nothing tells it apart from '%q', so a job that is meant for it may run "
+                        "there, with %s; give it a feature that '%q' lacks, or give that one "
+                        "'hosts'",
+                        b->name, what, b->name);
+    else if (b < a && can_stray(b, a) && !loss(linter->policy, other, home))
+        gp_warn_of_node(linter, a, "",
+                        "nothing tells it apart from '%q'; merge the two, or give each its "
+                        "'hosts' or a feature of its own",
+                        b->name);
+    else
+        return false;
+    return true;
+}
+
+/* A job can go wherever its GPU type is found; without a type, it can go anywhere. */
+static void check_node(gp_linter *linter, const gp_node_type *node)
+{
+    const gp_index *index = linter->policy->index;
+    for (const gp_slot *slot = node->slots; slot < node->slots + node->slot_count; slot++) {
+        const gp_slots *rivals = *slot->gres_type
+                                     ? gp_map_find(&index->gres_types, gp_span_of(slot->gres_type))
+                                     : &index->slots;
+        for (size_t i = 0; i < rivals->count; i++)
+            if (check_pair(linter, slot, rivals->items[i]))
+                return;
+    }
+}
+
+/* A node type without the model that a job for it could land on, once it has lost its type. */
+static const gp_node_type *stranger(const gp_policy *policy, const gp_slots *slots)
+{
+    for (size_t i = 0; i < policy->node_type_count; i++) {
+        const gp_node_type *node = &policy->node_types[i];
+        bool holds = false, strays = false;
+        for (size_t j = 0; j < slots->count; j++) {
+            holds |= slots->items[j]->node == node;
+            strays |= can_stray(slots->items[j]->node, node);
+        }
+        if (strays && !holds)
+            return node;
+    }
+    return NULL;
+}
+
+static void check_types_of_model(gp_linter *linter, const gp_model *model)
+{
+    const gp_gpu_name *name =
+        gp_map_find(&linter->policy->index->gpu_names, gp_span_of(model->key));
+    const gp_slot *first = NULL, *second = NULL;
+    for (size_t i = 0; i < name->slots.count && !second; i++) {
+        const gp_slot *slot = name->slots.items[i];
+        if (slot->model != model)
+            continue;
+        if (!first)
+            first = slot;
+        else if (!gp_same_text(slot->gres_type, first->gres_type))
+            second = slot;
+    }
+    if (!second)
+        return;
+    gp_warn_of_model(linter, model,
+                     "Slurm knows it as \"%s\" and as \"%s\", so a job that may run on both has no "
+                     "type, and Slurm's own limits on typed GPUs do not bind it; this ends when "
+                     "all its nodes have one 'gres_type'",
+                     first->gres_type, second->gres_type);
+    const gp_node_type *other = stranger(linter->policy, &name->slots);
+    if (other)
+        gp_warn_of_model(linter, model,
+                         "without a type, nothing keeps its jobs off '%q', so each is held to one "
+                         "of its types; give its node types a feature that '%q' lacks, or give "
+                         "that one 'hosts'",
+                         other->name, other->name);
+}
+
+void gp_lint_steering(gp_linter *linter)
+{
+    const gp_policy *policy = linter->policy;
+    for (size_t i = 0; i < policy->node_type_count && !gp_findings_are_full(linter->findings); i++)
+        check_node(linter, &policy->node_types[i]);
+    for (size_t i = 0; i < policy->model_count; i++)
+        check_types_of_model(linter, &policy->models[i]);
+}

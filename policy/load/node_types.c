@@ -1,0 +1,211 @@
+/* The node types: their GPUs, Slurm's names for those, and their hosts. */
+#include "loader.h"
+
+#include "policy/config/index.h"
+#include "policy/slurm/hostlist.h"
+
+static const gp_slot *slot_of(const gp_node_type *node, const gp_model *model)
+{
+    for (size_t i = 0; i < node->slot_count; i++)
+        if (node->slots[i].model == model)
+            return &node->slots[i];
+    return NULL;
+}
+
+static bool add_slot(gp_loader *loader, const gp_json *member, gp_node_type *node)
+{
+    const gp_model *model = member->valid ? gp_load_held_model(loader, member) : NULL;
+    if (!model)
+        return false;
+    if (slot_of(node, model))
+        return gp_key_error(&loader->document, member, "the model '%s' is listed twice",
+                            model->key);
+    node->slots[node->slot_count++] = (gp_slot){.node = node,
+                                                .model = model,
+                                                .gres_type = model->key,
+                                                .count = (uint32_t)member->number,
+                                                .id = loader->slot_count++};
+    node->gpus += (uint32_t)member->number;
+    return true;
+}
+
+/* False where the node's GPUs are not all known. */
+static bool read_slots(gp_loader *loader, const gp_json *gpus, gp_node_type *node)
+{
+    if (!gpus || !(node->slots = GP_NEW(&loader->policy->arena, gp_slot, gpus->count)))
+        return false;
+    for (const gp_json *member = gpus->first; member; member = member->next)
+        add_slot(loader, member, node);
+    if (node->gpus > GP_MAX_GPUS_PER_NODE)
+        return gp_key_error(&loader->document, gpus, "these are %u GPUs; the limit is %u on a node",
+                            node->gpus, (unsigned)GP_MAX_GPUS_PER_NODE);
+    return node->slot_count == gpus->count;
+}
+
+static void report_stranger(gp_loader *loader, const gp_json *member, const gp_node_type *node)
+{
+    gp_speller speller = {.typed = gp_span_of(member->key)};
+    for (size_t i = 0; i < node->slot_count && gp_load_may_spell(loader); i++)
+        gp_speller_offer(&speller, node->slots[i].model->key);
+    gp_key_error(&loader->document, member, "this is not among the node's 'gpus'%s",
+                 gp_speller_hint(&speller, &loader->document.arena));
+}
+
+void gp_load_per_model(gp_loader *loader, const gp_json *value, const gp_node_type *node,
+                       const gp_json *values[GP_MAX_MODELS_PER_NODE])
+{
+    bool is_object = value && value->type == GP_JSON_OBJECT;
+    for (size_t i = 0; i < node->slot_count; i++)
+        values[i] = is_object ? NULL : value;
+    if (!is_object)
+        return;
+    for (const gp_json *member = value->first; member; member = member->next) {
+        const gp_slot *slot = slot_of(node, gp_map_find(&loader->models, gp_span_of(member->key)));
+        if (!member->valid)
+            continue;
+        if (!slot)
+            report_stranger(loader, member, node);
+        else if (values[slot - node->slots])
+            gp_key_error(&loader->document, member, "the model '%s' is listed twice",
+                         slot->model->key);
+        else
+            values[slot - node->slots] = member;
+    }
+    /* With a member for each slot, a gap is the echo of an error above. */
+    for (size_t i = 0; value->count < node->slot_count && i < node->slot_count; i++)
+        if (!values[i])
+            gp_key_error(&loader->document, value, "there is no value for '%s'",
+                         node->slots[i].model->key);
+}
+
+static void note_gres_type(gp_loader *loader, const gp_json *type, const gp_model *model)
+{
+    gp_arena *scratch = &loader->document.arena;
+    gp_names *known = &loader->uses[model - loader->policy->models].gres_types;
+    for (size_t i = 0; i < known->count; i++)
+        if (gp_span_is_any_case(gp_span_of(type->text), known->items[i]))
+            return;
+    if (known->count == GP_MAX_ALIASES) {
+        gp_value_error(&loader->document, type, "this passes the limit of %u types for '%s'",
+                       (unsigned)GP_MAX_ALIASES, model->key);
+        return;
+    }
+    GP_APPEND(scratch, known, type->text);
+    void **first = gp_map_place(&loader->gres_types, scratch, type->text);
+    gp_type_holder *holder = GP_NEW(scratch, gp_type_holder, 1);
+    if (first && holder) {
+        *holder = (gp_type_holder){model, *first};
+        *first = holder;
+    }
+}
+
+static void read_gres_types(gp_loader *loader, const gp_json *entry, gp_node_type *node)
+{
+    const gp_json *types[GP_MAX_MODELS_PER_NODE] = {0};
+    gp_load_per_model(loader, gp_json_get(entry, "gres_type"), node, types);
+    for (size_t i = 0; i < node->slot_count; i++) {
+        if (!types[i])
+            continue;
+        node->slots[i].gres_type = gp_load_text(loader, types[i]);
+        note_gres_type(loader, types[i], node->slots[i].model);
+    }
+}
+
+typedef struct {
+    gp_loader *loader;
+    gp_node_type *node;
+    const gp_json *list;
+    bool clashed;
+} host_claim;
+
+static void claim_host(gp_span host, void *context)
+{
+    host_claim *claim = context;
+    gp_loader *loader = claim->loader;
+    const char *name = gp_arena_copy(&loader->document.arena, host.start, host.length);
+    const gp_node_type *owner = gp_load_claim(loader, &loader->hosts, name, claim->node);
+    if (!owner || owner == claim->node || claim->clashed)
+        return;
+    claim->clashed = true;
+    gp_value_error(&loader->document, claim->list,
+                   "%s is already a host of the node type '%s' of line %u", name, owner->name,
+                   owner->place.line);
+}
+
+static bool claim_hosts(gp_loader *loader, const gp_json *list, gp_node_type *node)
+{
+    size_t count;
+    gp_hosts_status status = gp_hostlist_count(gp_span_of(list->text), &count);
+    if (status == GP_HOSTS_MALFORMED || (status == GP_HOSTS_OK && !count))
+        return gp_value_error(&loader->document, list,
+                              "expected a host list such as \"gpu[01-04,07]\", with names of up to "
+                              "%u bytes, not \"%q\"",
+                              (unsigned)GP_MAX_HOST_NAME, list->text);
+    if (status == GP_HOSTS_TOO_MANY || loader->host_count + count > GP_MAX_HOSTS)
+        return gp_value_error(&loader->document, list,
+                              "this passes the limit of %u hosts in a policy",
+                              (unsigned)GP_MAX_HOSTS);
+    loader->host_count += count;
+    gp_hostlist_each(gp_span_of(list->text), claim_host, &(host_claim){loader, node, list, false});
+    return true;
+}
+
+static void read_hosts(gp_loader *loader, const gp_json *lists, gp_node_type *node)
+{
+    gp_text joined = gp_text_in(&loader->document.arena);
+    GP_EACH_ITEM (list, lists)
+        if (claim_hosts(loader, list, node))
+            gp_text_add_item(&joined, ",", gp_span_trim(gp_span_of(list->text)));
+    if (joined.length)
+        node->hosts = gp_load_copy(loader, gp_text_string(&joined));
+}
+
+static void read_facts(gp_loader *loader, const gp_json *entry, gp_node_type *node)
+{
+    const gp_json *threads = gp_json_get(entry, "threads_per_core");
+    node->cpus = (uint32_t)gp_load_number(gp_json_get(entry, "cpus"));
+    node->memory_mib = gp_load_number(gp_json_get(entry, "memory"));
+    node->partitions = gp_load_names(loader, gp_json_get(entry, "partitions"));
+    gp_load_count_partitions(loader, gp_json_get(entry, "partitions"));
+    node->features = gp_load_names(loader, gp_json_get(entry, "features"));
+    node->driver = gp_load_version(loader, gp_json_get(entry, "driver"));
+    node->max_cuda = gp_load_version(loader, gp_json_get(entry, "max_cuda"));
+    node->sockets = (uint32_t)gp_load_number(gp_json_get(entry, "sockets"));
+    node->threads_per_core = threads ? (uint32_t)threads->number : 1;
+    uint32_t fewest_cpus = (node->sockets ? node->sockets : 1) * node->threads_per_core;
+    if (node->cpus && node->cpus < fewest_cpus)
+        gp_value_error(&loader->document, gp_json_get(entry, "cpus"),
+                       "the node's sockets and threads_per_core need at least %u CPUs",
+                       fewest_cpus);
+}
+
+/* False where some of its names stay unknown. */
+static bool read_node_type(gp_loader *loader, const gp_json *entry)
+{
+    const char *name = entry->valid ? gp_load_copy(loader, entry->key) : NULL;
+    if (!name)
+        return false;
+    gp_node_type *node = &loader->policy->node_types[loader->policy->node_type_count++];
+    *node = (gp_node_type){.name = name, .place = entry->key_place};
+    gp_load_claim(loader, &loader->node_types, name, node);
+    read_facts(loader, entry, node);
+    read_hosts(loader, gp_json_get(entry, "hosts"), node);
+    if (!read_slots(loader, gp_json_get(entry, "gpus"), node))
+        return false;
+    read_gres_types(loader, entry, node);
+    gp_load_shares(loader, entry, node);
+    gp_load_nvlink(loader, entry, node);
+    return true;
+}
+
+void gp_load_node_types(gp_loader *loader)
+{
+    gp_policy *policy = loader->policy;
+    const gp_json *entries = gp_json_get(loader->document.root, "node_types");
+    if (!entries || !(policy->node_types = GP_NEW(&policy->arena, gp_node_type, entries->count))) {
+        loader->hardware_has_gaps = true;
+        return;
+    }
+    for (const gp_json *entry = entries->first; entry; entry = entry->next)
+        loader->hardware_has_gaps |= !read_node_type(loader, entry);
+}

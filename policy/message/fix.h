@@ -1,0 +1,26 @@
+/* A change to a user's options, on its way to becoming a Try: line. */
+#ifndef GP_ADVICE_H
+#define GP_ADVICE_H
+
+#include "policy/decide/decide.h"
+
+typedef struct {
+    gp_options added; /* typed after the user's own; `client` is the one to use */
+    uint64_t removed; /* a bit for each option */
+} gp_advice;
+
+/* The options that the user would have typed, had they taken the advice. */
+gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice);
+
+/* Adds what would mend the faults of a decision on `options`. False where it knows of nothing. */
+bool gp_mend(const gp_decision *decision, const gp_options *options, gp_advice *advice);
+
+/* Sets the type of the GPUs named `from`, or of all for NULL. False where there are none. */
+bool gp_advise_type(const gp_options *options, const char *from, const char *type, gp_arena *arena,
+                    gp_advice *advice);
+
+/* Sets the count of the GPUs in one option. */
+bool gp_advise_count(const gp_options *options, gp_option option, uint64_t count, gp_arena *arena,
+                     gp_advice *advice);
+
+#endif

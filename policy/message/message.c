@@ -1,0 +1,97 @@
+/* The text that a user reads, and the line that the log gets. */
+#include "message.h"
+
+#include "policy/config/index.h"
+
+enum { LOGGED_BYTES = 256 };
+
+static void add_line(gp_text *text, const char *label, const char *line)
+{
+    gp_text_add_item(text, "\n", gp_span_of(label));
+    gp_text_add(text, line);
+}
+
+static void add_remarks(gp_text *text, const gp_decision *decision, const gp_remark *remarks,
+                        const char *label)
+{
+    for (const gp_remark *remark = remarks; remark; remark = remark->next) {
+        add_line(text, label, gp_remark_sentence(decision, decision->nearest, remark));
+        gp_text_say(text, " [%s]", gp_code_name(remark->code));
+    }
+}
+
+/* An update cannot take the options of sbatch, but a new job can. */
+static void add_advice(gp_text *text, const gp_decision *decision)
+{
+    gp_names ways = gp_decision_suggestions(decision);
+    if (decision->site_message)
+        add_line(text, "", decision->site_message);
+    for (size_t i = 0; i < ways.count; i++)
+        add_line(text, decision->is_update ? "Try: a new job, with " : "Try: ", ways.items[i]);
+    if (decision->policy && decision->policy->help)
+        add_line(text, "Help: ", decision->policy->help);
+}
+
+const char *gp_decision_message(const gp_decision *decision)
+{
+    gp_text text = gp_text_in(decision->arena);
+    bool refuses = gp_decision_refuses(decision);
+    if (!refuses && (decision->quiet || !gp_decision_edits(decision)))
+        return "";
+    add_remarks(&text, decision, decision->notices, "GPU policy: ");
+    add_remarks(&text, decision, decision->faults,
+                refuses ? "GPU policy: " : "GPU policy: warning, accepted for now: ");
+    if (decision->faults)
+        add_advice(&text, decision);
+    return gp_text_string(&text);
+}
+
+bool gp_decision_is_logged(const gp_decision *decision)
+{
+    gp_log_level level = decision->policy->log;
+    if (level == GP_LOG_NONE || decision->mode == GP_MODE_OFF)
+        return false;
+    if (decision->faults || (level == GP_LOG_ALL && decision->wants_gpu))
+        return true;
+    return level != GP_LOG_REFUSALS && !gp_job_same(&decision->asked, &decision->edited);
+}
+
+static void add_codes(gp_text *line, const gp_decision *decision)
+{
+    gp_text codes = gp_text_in(line->arena);
+    const gp_remark *lists[] = {decision->faults, decision->notices};
+    for (size_t i = 0; i < GP_COUNT_OF(lists); i++)
+        for (const gp_remark *remark = lists[i]; remark; remark = remark->next)
+            gp_text_add_item(&codes, ",", gp_span_of(gp_code_name(remark->code)));
+    gp_text_say(line, " code=%s", codes.length ? codes.bytes : "none");
+}
+
+/* Values are escaped, so that no user can close the quotes or start a line. */
+static void add_fields(gp_text *line, const char *name, const gp_job *before, const gp_job *after)
+{
+    gp_edit *edits;
+    size_t count = gp_job_edits(before, after, line->arena, &edits);
+    gp_text_say(line, " %s=\"", name);
+    for (size_t i = 0; i < count; i++) {
+        gp_text_say(line, i ? " %s=" : "%s=", edits[i].field);
+        size_t start = line->length;
+        gp_text_add_escaped(line, gp_span_of(edits[i].to), LOGGED_BYTES);
+        /* Nor can a value pass for a field of its own. */
+        for (size_t at = start; at < line->length; at++)
+            if (line->bytes[at] == ' ')
+                line->bytes[at] = '?';
+    }
+    gp_text_add(line, "\"");
+}
+
+void gp_text_add_decision(gp_text *line, const gp_decision *decision)
+{
+    static const char *const modes[] = {[GP_MODE_ENFORCE] = "enforce",
+                                        [GP_MODE_WARN] = "warn",
+                                        [GP_MODE_AUDIT] = "audit",
+                                        [GP_MODE_OFF] = "off"};
+    gp_text_say(line, "verdict=%s mode=%s", gp_decision_verdict(decision), modes[decision->mode]);
+    add_codes(line, decision);
+    add_fields(line, "request", &(gp_job){0}, &decision->asked);
+    add_fields(line, "edits", &decision->asked, &decision->edited);
+}

@@ -1,0 +1,398 @@
+/* The words for each fault and notice: what was asked, and what is allowed. */
+#include "message.h"
+
+#include "policy/fit/eval.h"
+#include "policy/fit/limits.h"
+#include "policy/request/diagnostic.h"
+#include "policy/slurm/units.h"
+#include "policy/util/arithmetic.h"
+
+enum { MOST_LISTED = 24 };
+
+typedef struct {
+    gp_text text;
+    const gp_decision *decision;
+    const gp_candidate *where;
+    const gp_remark *remark;
+} sentence;
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static const char *size_of(sentence *s, uint64_t mib)
+{
+    gp_text text = gp_text_in(s->text.arena);
+    gp_text_add_size(&text, mib);
+    return gp_text_string(&text);
+}
+
+static const char *time_of(sentence *s, uint64_t minutes)
+{
+    gp_text text = gp_text_in(s->text.arena);
+    gp_text_add_minutes(&text, (uint32_t)minutes);
+    return gp_text_string(&text);
+}
+
+/* "2 a100 GPUs on 2 nodes" */
+static void add_gpus(sentence *s)
+{
+    const gp_candidate *where = s->where;
+    if (!where) {
+        gp_text_add(&s->text, "these GPUs");
+        return;
+    }
+    const gp_request *request = where->venue->request;
+    bool is_named = where->slot && request->ask_count == 1 && request->asks[0].name;
+    gp_text_say(&s->text, "%n %s%sGPU%s", where->asked.gpus,
+                is_named ? where->slot->model->key : "", is_named ? " " : "",
+                plural(where->asked.gpus));
+    if (where->asked.nodes > 1)
+        gp_text_say(&s->text, " on %n nodes", where->asked.nodes);
+}
+
+static void add_partition(sentence *s)
+{
+    gp_text_say(&s->text, s->remark->subject ? "partition %q" : "this partition",
+                s->remark->subject);
+}
+
+/* Whether it is worth adding one more item to a list; if not, ends the list. */
+static bool may_list(gp_text *list, size_t *count)
+{
+    if (++*count == MOST_LISTED + 1)
+        gp_text_add(list, ", ...");
+    return *count <= MOST_LISTED;
+}
+
+static void add_models(sentence *s)
+{
+    const gp_policy *policy = s->decision->policy;
+    gp_text list = gp_text_in(s->text.arena);
+    size_t count = 0;
+    for (const gp_model *model = policy->models;
+         count <= MOST_LISTED && model < policy->models + policy->model_count; model++)
+        if (!model->retired && may_list(&list, &count))
+            gp_text_add_item(&list, ", ", gp_span_of(model->key));
+    gp_text_say(&s->text, " Available: %s.", gp_text_string(&list));
+}
+
+static void bad_request(sentence *s)
+{
+    static const char *const forms[] = {
+        [GP_UNREADABLE] = "'%q' cannot be read. A GPU request looks like --gres=gpu:TYPE:COUNT, "
+                          "and a constraint like 'a&(b|c)&gpu_mem:40G'.",
+        [GP_OVER_LONG] = "%q is longer than the policy can judge.",
+        [GP_OVER_MANY] = "this job names more %q than the policy can judge.",
+        [GP_MIXED_TYPES] = "GPUs with a type and GPUs without one cannot be asked for together.",
+        [GP_MIXED_TERMS] = "in the constraint '%q', put GPU models and properties in `&` terms of "
+                           "their own, apart from other features.",
+    };
+    gp_text_say(&s->text, forms[s->remark->variant], s->remark->subject);
+}
+
+static void unknown_model(sentence *s)
+{
+    gp_text_say(&s->text, "there is no GPU model '%q'", s->remark->subject);
+    gp_text_say(&s->text, s->remark->other ? "; did you mean %s?" : ".", s->remark->other);
+    add_models(s);
+}
+
+static void retired_model(sentence *s)
+{
+    gp_text_say(&s->text, "'%q' is retired. %s", s->remark->subject, s->remark->other);
+}
+
+static void legacy_name(sentence *s)
+{
+    gp_text_say(&s->text, "the steps of an interactive job would ask for '%q', but Slurm knows ",
+                s->remark->subject);
+    gp_text_say(&s->text,
+                gp_is_empty(s->remark->other) ? "these GPUs by no type." : "these GPUs as %s.",
+                s->remark->other);
+}
+
+static void model_required(sentence *s)
+{
+    gp_text_add(&s->text,
+                s->remark->variant == GP_FOR_SRUN ? "an srun of this shape in " : "a job in ");
+    add_partition(s);
+    gp_text_add(&s->text, " must name its GPU model.");
+    add_models(s);
+}
+
+static void wrong_partition(sentence *s)
+{
+    add_partition(s);
+    gp_text_add(&s->text, " has no such GPUs");
+    gp_text_say(&s->text, s->remark->other ? "; they are in %s." : ".", s->remark->other);
+}
+
+static void add_what_there_is(sentence *s, const gp_term *term)
+{
+    const gp_slots *slots = &s->decision->policy->index->slots;
+    gp_arena *arena = s->text.arena;
+    gp_text list = gp_text_in(arena);
+    gp_names listed = {0};
+    for (size_t i = 0, count = 0; i < slots->count && count <= MOST_LISTED; i++) {
+        const gp_model *model = slots->items[i]->model;
+        const char *value = gp_property_of(term->property.kind, slots->items[i], arena);
+        const char *entry = gp_say(arena, "%s %s", model->key, value);
+        if (!*value || model->retired || gp_names_hold(&listed, gp_span_of(entry)) ||
+            !may_list(&list, &count))
+            continue;
+        GP_APPEND(arena, &listed, entry);
+        gp_text_add_item(&list, ", ", gp_span_of(entry));
+    }
+    gp_text_say(&s->text, " Here, %s is: %s.", gp_property_name(term->property.kind),
+                list.length ? list.bytes : "not known for any GPU");
+}
+
+static void no_such_gpu(sentence *s)
+{
+    const gp_job *job = &s->decision->asked;
+    if (s->remark->variant == GP_BY_MODELS)
+        gp_text_add(&s->text, "no node holds these GPU models together.");
+    else if (s->remark->variant == GP_BY_HOSTS)
+        gp_text_add(&s->text,
+                    "no host that --nodelist and --exclude leave has the GPUs asked for.");
+    else
+        gp_text_say(&s->text, "none of the GPUs asked for meets the constraint '%q'.",
+                    job->constraint);
+    gp_constraint constraint;
+    if (s->remark->variant == GP_BY_HOSTS ||
+        !gp_constraint_read(s->decision->policy, job->constraint, s->text.arena, &constraint))
+        return;
+    unsigned told = 0;
+    for (const gp_term *term = constraint.items; term && term < constraint.items + constraint.count;
+         term++) {
+        if (term->kind != GP_TERM_PROPERTY || told & 1U << term->property.kind)
+            continue;
+        told |= 1U << term->property.kind;
+        add_what_there_is(s, term);
+    }
+}
+
+static void as_the_site_says(sentence *s)
+{
+    gp_text_add(&s->text, s->remark->other);
+}
+
+static void forbidden_option(sentence *s)
+{
+    gp_text_say(&s->text, "a GPU job may not use %s here.", gp_option_name(s->remark->option));
+}
+
+static void too_many_gpus(sentence *s)
+{
+    static const char *const wholes[] = {
+        [GP_IN_ALL] = "job", [GP_ON_A_NODE] = "node", [GP_ON_A_SOCKET] = "socket"};
+    const gp_remark *fault = s->remark;
+    gp_text_say(&s->text, "%n %s%sGPUs is too many for one %s; the limit is %n.", fault->asked,
+                fault->subject ? fault->subject : "", fault->subject ? " " : "",
+                wholes[fault->variant], fault->allowed);
+}
+
+static void gpu_count(sentence *s)
+{
+    uint64_t counts = s->remark->rule->values[GP_SET_ALLOWED_GPUS_PER_NODE].number;
+    gp_text_say(&s->text,
+                s->remark->variant == GP_ON_A_NODE
+                    ? "%n GPU%s on a node is not allowed; take "
+                    : "%n GPU%s cannot be split so that each node gives ",
+                s->remark->asked, plural(s->remark->asked));
+    for (; counts; counts &= counts - 1) {
+        uint64_t rest = counts & (counts - 1);
+        gp_text_say(&s->text, "%u%s", (unsigned)__builtin_ctzll(counts) + 1,
+                    !rest               ? "."
+                    : rest & (rest - 1) ? ", "
+                                        : " or ");
+    }
+}
+
+static void too_many_nodes(sentence *s)
+{
+    gp_text_say(&s->text, "%n nodes is too many for one job; the limit is %n.", s->remark->asked,
+                s->remark->allowed);
+}
+
+static void whole_node(sentence *s)
+{
+    const gp_remark *fault = s->remark;
+    gp_text_say(&s->text,
+                fault->option == GP_OPT_MEM ? "%s=0 takes all of a node's memory"
+                                            : "%s takes a whole node",
+                gp_option_name(fault->option));
+    if (fault->variant == GP_NEEDS_ALL_GPUS)
+        gp_text_say(&s->text, ", which needs all %n of its GPUs; this job asks for %n.",
+                    fault->allowed, fault->asked);
+    else
+        gp_text_add(&s->text, fault->variant == GP_NEVER_WHOLE
+                                  ? ", which is not allowed here."
+                                  : ", which a job without GPUs may not do here.");
+}
+
+/* "16 CPUs is too many for 1 v100 GPU; the limit is 6." */
+static void add_limit(sentence *s, const char *limit)
+{
+    if (s->remark->variant == GP_ON_A_NODE) {
+        gp_text_say(&s->text, "one node, which has %s.", limit);
+        return;
+    }
+    add_gpus(s);
+    gp_text_say(&s->text, "; the limit is %s.", limit);
+}
+
+static void too_many(sentence *s)
+{
+    const gp_job *job = &s->decision->asked;
+    bool of_cpus = s->remark->code == GP_TOO_MANY_CPUS;
+    gp_text_say(&s->text, "%n %s is too many for ", s->remark->asked, of_cpus ? "CPUs" : "tasks");
+    add_limit(s, gp_say(s->text.arena, "%n", s->remark->allowed));
+    if (of_cpus && s->where && s->where->node->threads_per_core > 1 &&
+        (job->threads_per_core || job->tasks_per_core))
+        gp_text_say(&s->text, " Each core counts as %u CPUs.", s->where->node->threads_per_core);
+}
+
+static void too_few_cpus(sentence *s)
+{
+    gp_text_say(&s->text, "%n CPU%s is too few for ", s->remark->asked, plural(s->remark->asked));
+    add_gpus(s);
+    gp_text_say(&s->text, "; the least is %n.", s->remark->allowed);
+}
+
+static void too_much_memory(sentence *s)
+{
+    gp_text_say(&s->text, "%s of memory is too much for ", size_of(s, s->remark->asked));
+    add_limit(s, size_of(s, s->remark->allowed));
+}
+
+static void too_long(sentence *s)
+{
+    gp_text_say(&s->text, "a time of %s is too long; the limit is %s.",
+                time_of(s, s->remark->asked), time_of(s, s->remark->allowed));
+}
+
+static void gpu_required(sentence *s)
+{
+    gp_text_say(&s->text, s->remark->other ? "a job on %s" : "a job in ", s->remark->other);
+    if (!s->remark->other)
+        add_partition(s);
+    gp_text_add(&s->text, " must ask for a GPU.");
+}
+
+static void cannot_steer(sentence *s)
+{
+    gp_text_say(&s->text,
+                "this job fits only some nodes, and Slurm cannot be told so beside the counts in "
+                "'%q'. Write the constraint without `*`.",
+                s->decision->asked.constraint);
+}
+
+static void resubmit(sentence *s)
+{
+    if (s->remark->variant == GP_HALF_APPLIED)
+        gp_text_add(&s->text, "Slurm may apply only part of this update, and the job would then be "
+                              "past the policy. Change one thing at a time, or");
+    else if (s->remark->variant == GP_CANNOT_EDIT)
+        gp_text_add(&s->text, "Slurm cannot make this change, or one that it would need, to a "
+                              "waiting job. Please");
+    else
+        gp_text_add(&s->text,
+                    "this job is bound to an NVLink pair, and could not start as updated. Please");
+    gp_text_add(&s->text, " cancel the job and resubmit it.");
+}
+
+static void renamed(sentence *s)
+{
+    gp_text_say(&s->text, "GPU type '%q' is now called %s.", s->remark->subject, s->remark->other);
+}
+
+static void moved(sentence *s)
+{
+    gp_text_say(&s->text,
+                s->remark->variant ? "the job goes to partition %q."
+                                   : "the job is kept to partition %q.",
+                s->remark->other);
+}
+
+static void no_pair(sentence *s)
+{
+    static const char *const reasons[] = {
+        [GP_PAST_SOCKET] = "its CPUs are more than one socket holds",
+        [GP_UNEVEN_TASKS] = "its tasks do not divide evenly over its nodes",
+        [GP_IF_FREE] = "it gets one only if one is free beside its CPUs",
+        [GP_MANY_NODES] = "on these nodes only a one-node job can be given one",
+        [GP_CONTRADICTS] = "its options give two different numbers of CPUs or tasks",
+        [GP_UNSTEERED] = "it cannot be kept to the GPUs that have one",
+    };
+    gp_text_say(&s->text, "an NVLink pair is not guaranteed for this job: %s.",
+                reasons[s->remark->variant]);
+}
+
+static void cost(sentence *s)
+{
+    gp_text_add(&s->text, "this job can cost at most ");
+    gp_text_add_thousandths(&s->text, s->remark->asked);
+    gp_text_say(&s->text,
+                s->remark->variant == GP_AN_HOUR ? " an hour." : ", if it runs for its whole %s.",
+                time_of(s, s->remark->allowed));
+}
+
+static const struct {
+    const char *name;
+    void (*write)(sentence *);
+    const char *fixed; /* where there is no `write` */
+} codes[GP_CODE_COUNT] = {
+    [GP_BAD_REQUEST] = {"bad-request", bad_request, NULL},
+    [GP_UNKNOWN_MODEL] = {"unknown-model", unknown_model, NULL},
+    [GP_RETIRED_MODEL] = {"retired-model", retired_model, NULL},
+    [GP_LEGACY_NAME] = {"legacy-name", legacy_name, NULL},
+    [GP_MODEL_REQUIRED] = {"model-required", model_required, NULL},
+    [GP_WRONG_PARTITION] = {"wrong-partition", wrong_partition, NULL},
+    [GP_NO_SUCH_GPU] = {"no-such-gpu", no_such_gpu, NULL},
+    [GP_DENIED] = {"denied", as_the_site_says, NULL},
+    [GP_FORBIDDEN_OPTION] = {"forbidden-option", forbidden_option, NULL},
+    [GP_TOO_MANY_GPUS] = {"too-many-gpus", too_many_gpus, NULL},
+    [GP_GPU_COUNT] = {"gpu-count", gpu_count, NULL},
+    [GP_TOO_MANY_NODES] = {"too-many-nodes", too_many_nodes, NULL},
+    [GP_WHOLE_NODE] = {"whole-node", whole_node, NULL},
+    [GP_TOO_MANY_TASKS] = {"too-many-tasks", too_many, NULL},
+    [GP_TOO_MANY_CPUS] = {"too-many-cpus", too_many, NULL},
+    [GP_TOO_FEW_CPUS] = {"too-few-cpus", too_few_cpus, NULL},
+    [GP_TOO_MUCH_MEMORY] = {"too-much-memory", too_much_memory, NULL},
+    [GP_TOO_LONG] = {"too-long", too_long, NULL},
+    [GP_GPU_REQUIRED] = {"gpu-required", gpu_required, NULL},
+    [GP_CANNOT_STEER] = {"cannot-steer", cannot_steer, NULL},
+    [GP_RESUBMIT] = {"resubmit", resubmit, NULL},
+    [GP_TRY_AGAIN] = {"try-again", NULL,
+                      "this job could not be judged just now. Please send it again in a moment."},
+    [GP_NO_POLICY] = {"no-policy", NULL,
+                      "the site's policy cannot be loaded, so no GPU job is taken. Please tell the "
+                      "administrators."},
+    [GP_RENAMED] = {"renamed", renamed, NULL},
+    [GP_MOVED] = {"moved", moved, NULL},
+    [GP_GPU_ADDED] = {"gpu-added", NULL, "the job is given one GPU on each node."},
+    [GP_PAIR] = {"pair", NULL,
+                 "the job gets an NVLink pair, and may wait for one; --gres-flags=disable-binding "
+                 "takes any two GPUs."},
+    [GP_NO_PAIR] = {"no-pair", no_pair, NULL},
+    [GP_COST] = {"cost", cost, NULL},
+    [GP_SITE_NOTICE] = {"notice", as_the_site_says, NULL},
+};
+
+const char *gp_code_name(gp_code code)
+{
+    return codes[code].name;
+}
+
+const char *gp_remark_sentence(const gp_decision *decision, const gp_candidate *where,
+                               const gp_remark *remark)
+{
+    sentence s = {gp_text_in(decision->arena), decision, where, remark};
+    if (!codes[remark->code].write)
+        return codes[remark->code].fixed;
+    codes[remark->code].write(&s);
+    return gp_text_string(&s.text);
+}

@@ -1,0 +1,259 @@
+/* Ways into a refused job. Each is turned into a job as its client would, and decided on again. */
+#include "message.h"
+
+#include <string.h>
+
+#include "fix.h"
+#include "policy/edit/rename.h"
+#include "policy/fit/eval.h"
+#include "policy/fit/limits.h"
+#include "policy/request/diagnostic.h"
+#include "policy/request/effort.h"
+#include "policy/util/arithmetic.h"
+
+/* slurmctld waits while we search, so the search is short. */
+enum { MOST_LINES = 3, MOST_ROUNDS = 8, MOST_DECISIONS = 48, MOST_OPENINGS = 8 };
+
+typedef struct {
+    const gp_decision *refused;
+    gp_options readings[2]; /* of what the user typed: the likeliest, and the fullest */
+    size_t reading_count;
+    int decisions_left;
+    gp_names lines;
+} adviser;
+
+static bool same_options(const gp_options *a, const gp_options *b)
+{
+    for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
+        if (!a->values[option] != !b->values[option] ||
+            !gp_same_text(a->values[option], b->values[option]))
+            return false;
+    return true;
+}
+
+static bool is_all_of(const char *value, const char *punctuation)
+{
+    for (; *value; value++)
+        if (!gp_is_digit(*value) && !(gp_lower(*value) >= 'a' && gp_lower(*value) <= 'z') &&
+            !strchr(punctuation, *value))
+            return false;
+    return true;
+}
+
+/* False for a value that could not be pasted into a shell, even in quotes. */
+static bool add_option(gp_text *line, gp_option option, const char *value)
+{
+    bool is_plain = is_all_of(value, "_-+=.,:/");
+    gp_text_add_item(line, " ", gp_span_of(gp_option_name(option)));
+    gp_text_say(line, is_plain ? "=%s" : "='%s'", value);
+    return is_plain || is_all_of(value, "_-+=.,:/&|()[]*");
+}
+
+static void add_line(adviser *advice_for, const gp_advice *advice)
+{
+    gp_arena *arena = advice_for->refused->arena;
+    const gp_options *typed = advice_for->readings;
+    gp_text line = gp_text_in(arena), added = gp_text_in(arena);
+    if (advice->added.client != typed->client)
+        gp_text_add(&line, advice->added.client == GP_SBATCH ? "as a batch job (sbatch)"
+                                                             : "as an interactive job (salloc)");
+    for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
+        const char *value = advice->added.values[option];
+        if (value && !add_option(&added, option, value))
+            return;
+        if (!value && advice->removed >> option & 1)
+            gp_text_say(&line, line.length ? ", without %s" : "without %s", gp_option_name(option));
+    }
+    if (added.length)
+        gp_text_say(&line, line.length ? ", with %s" : "%s", added.bytes);
+    if (line.length && !gp_names_hold(&advice_for->lines, gp_span_of(line.bytes)))
+        GP_APPEND(arena, &advice_for->lines, line.bytes);
+}
+
+/* False where the client would refuse the options, or the search is over. */
+static bool decide(adviser *advice_for, const gp_options *options, gp_decision *decision)
+{
+    const gp_decision *refused = advice_for->refused;
+    gp_job job;
+    if (advice_for->decisions_left-- <= 0 ||
+        gp_options_to_job(options, &refused->site->dialect, refused->arena, &job))
+        return false;
+    gp_decide(refused->policy, refused->site, &job, refused->arena, decision);
+    return !refused->arena->failed;
+}
+
+/* Mends what is still wrong until the job passes, however the user had typed it. */
+static void follow(adviser *advice_for, gp_advice advice)
+{
+    size_t reading = 0;
+    if (advice_for->lines.count >= MOST_LINES)
+        return;
+    for (int round = 0; reading < advice_for->reading_count;) {
+        gp_options options = gp_advised_options(&advice_for->readings[reading], &advice);
+        gp_decision decision;
+        if (!decide(advice_for, &options, &decision))
+            return;
+        if (decision.faults && (++round == MOST_ROUNDS || !gp_mend(&decision, &options, &advice)))
+            return;
+        reading = decision.faults ? 0 : reading + 1;
+    }
+    add_line(advice_for, &advice);
+}
+
+static gp_advice no_advice(const adviser *advice_for)
+{
+    return (gp_advice){.added.client = advice_for->readings[0].client};
+}
+
+/* The smallest count in this scope at which the job fits a candidate, or 0. */
+static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *where,
+                                gp_scope scope)
+{
+    gp_request request = *where->venue->request;
+    uint64_t *count = &request.asks[0].per[scope];
+    uint64_t most = gp_times(where->gpus, scope == GP_PER_JOB ? where->asked.nodes : 1);
+    if (scope == GP_PER_SOCKET)
+        most /= gp_max(where->node->sockets, 1);
+    if (scope == GP_PER_TASK)
+        most /= gp_over_up(gp_max(request.job.tasks, 1), where->asked.nodes);
+    for (int tries = 0; *count < most && tries < GP_MAX_ALLOWED_COUNT; tries++) {
+        ++*count;
+        if (!gp_size_faults(&request, &refused->site->dialect, where,
+                            gp_fewest_nodes(&request, where), GP_EVEN, NULL, NULL))
+            return *count;
+    }
+    return 0;
+}
+
+/* Only where one option gives the GPUs; with several, their counts must agree. */
+static void try_more_gpus(adviser *advice_for)
+{
+    static const gp_option options[GP_SCOPE_COUNT][2] = {
+        [GP_PER_JOB] = {GP_OPT_GPUS, GP_OPT_GPUS},
+        [GP_PER_NODE] = {GP_OPT_GPUS_PER_NODE, GP_OPT_GRES},
+        [GP_PER_SOCKET] = {GP_OPT_GPUS_PER_SOCKET, GP_OPT_GPUS_PER_SOCKET},
+        [GP_PER_TASK] = {GP_OPT_GPUS_PER_TASK, GP_OPT_TRES_PER_TASK}};
+    const gp_decision *refused = advice_for->refused;
+    const gp_request *request = refused->nearest->venue->request;
+    gp_scope scope = 0;
+    if (request->ask_count > 1 || request->job.tasks_per_gpu ||
+        request->job.flags & GP_JOB_ENFORCE_BINDING)
+        return;
+    while (scope < GP_PER_TASK && !request->asks[0].per[scope])
+        scope++;
+    uint64_t count = count_that_fits(refused, refused->nearest, scope);
+    int tries = 0;
+    for (const gp_candidate *each = refused->candidates; each && !count && tries++ < MOST_OPENINGS;
+         each = each->next)
+        count = each == refused->nearest ? 0 : count_that_fits(refused, each, scope);
+    gp_advice advice = no_advice(advice_for);
+    const gp_options *typed = advice_for->readings;
+    gp_option option = options[scope][!typed->values[options[scope][0]]];
+    if (count && gp_advise_count(typed, option, count, refused->arena, &advice))
+        follow(advice_for, advice);
+}
+
+static void try_partition(adviser *advice_for, gp_span name)
+{
+    gp_advice advice = no_advice(advice_for);
+    advice.added.values[GP_OPT_PARTITION] =
+        gp_arena_copy(advice_for->refused->arena, name.start, name.length);
+    follow(advice_for, advice);
+}
+
+/* Only where the table knows of GPUs: elsewhere a job could pass the policy and still never run. */
+static void try_other_partitions(adviser *advice_for)
+{
+    const gp_decision *refused = advice_for->refused;
+    const gp_remark *wrong = gp_remark_find(refused->faults, GP_WRONG_PARTITION);
+    const gp_names *known = &refused->policy->index->partitions;
+    gp_span rest = gp_span_of(wrong ? wrong->other : NULL);
+    for (gp_span name; gp_span_next(&rest, ',', &name);)
+        try_partition(advice_for, gp_span_trim(name));
+    if (!refused->wants_gpu && refused->site->default_partition &&
+        !gp_is_empty(refused->asked.partition))
+        try_partition(advice_for, gp_span_of(refused->site->default_partition));
+    for (size_t i = 0; refused->nearest && i < gp_min(known->count, MOST_OPENINGS); i++)
+        if (!gp_same_text(known->items[i], refused->nearest->partition) &&
+            gp_names_hold(&refused->nearest->node->partitions, gp_span_of(known->items[i])))
+            try_partition(advice_for, gp_span_of(known->items[i]));
+}
+
+static void try_other_models(adviser *advice_for)
+{
+    const gp_decision *refused = advice_for->refused;
+    const gp_slots *slots = &refused->policy->index->slots;
+    const char *partition = gp_is_empty(refused->asked.partition) ? refused->site->default_partition
+                                                                  : refused->asked.partition;
+    gp_names tried = {0};
+    for (size_t i = 0; i < slots->count && tried.count < MOST_OPENINGS; i++) {
+        const gp_model *model = slots->items[i]->model;
+        bool is_near = !partition || strchr(partition, ',') ||
+                       refused->policy->index->rules.all_settings & 1U << GP_SET_ROUTE ||
+                       gp_node_in_partition(slots->items[i]->node, partition);
+        if (!is_near || model->retired || gp_names_hold(&tried, gp_span_of(model->key)))
+            continue;
+        GP_APPEND(refused->arena, &tried, model->key);
+        gp_advice advice = no_advice(advice_for);
+        const gp_options *typed = advice_for->readings;
+        if (gp_advise_type(typed, NULL, model->key, refused->arena, &advice)) {
+            follow(advice_for, advice);
+        } else if (refused->asked.tasks_per_gpu && !typed->values[GP_OPT_GPUS]) {
+            advice.added.values[GP_OPT_GPUS] =
+                gp_say(refused->arena, "%s:%n", model->key,
+                       gp_over_up(refused->asked.tasks, refused->asked.tasks_per_gpu));
+            follow(advice_for, advice);
+        }
+    }
+}
+
+static void try_without_wishes(adviser *advice_for)
+{
+    static const gp_option wishes[] = {GP_OPT_CONSTRAINT, GP_OPT_NODELIST, GP_OPT_EXCLUDE};
+    for (size_t i = 0; i < GP_COUNT_OF(wishes); i++) {
+        gp_advice advice = no_advice(advice_for);
+        advice.removed = UINT64_C(1) << wishes[i];
+        if (advice_for->readings[0].values[wishes[i]])
+            follow(advice_for, advice);
+    }
+}
+
+static void try_other_client(adviser *advice_for)
+{
+    gp_advice advice = no_advice(advice_for);
+    advice.added.client = advice.added.client == GP_SBATCH ? GP_SALLOC : GP_SBATCH;
+    if (advice_for->refused->policy->index->rules.all_matches & 1U << GP_MATCH_JOB_TYPE)
+        follow(advice_for, advice);
+}
+
+static bool has_advice(gp_code code)
+{
+    return code != GP_BAD_REQUEST && code < GP_RESUBMIT;
+}
+
+gp_names gp_decision_suggestions(const gp_decision *decision)
+{
+    static void (*const elsewhere[])(adviser *) = {try_other_client, try_other_partitions,
+                                                   try_other_models, try_without_wishes};
+    if (!decision->faults || !has_advice(decision->faults->code) || decision->arena->failed)
+        return (gp_names){0};
+    uint64_t affordable = 1 + GP_MAX_EFFORT / gp_effort(decision->policy, &decision->asked);
+    adviser advice_for = {.refused = decision,
+                          .decisions_left = (int)gp_min(affordable, MOST_DECISIONS)};
+    gp_options *readings = advice_for.readings;
+    gp_options_from_job(&decision->asked, &decision->site->dialect, decision->arena, &readings[0]);
+    gp_options_spell_out(&decision->asked, &decision->site->dialect, decision->arena, &readings[1]);
+    advice_for.reading_count = same_options(&readings[0], &readings[1]) ? 1 : 2;
+
+    gp_advice advice = no_advice(&advice_for);
+    if (gp_mend(decision, readings, &advice))
+        follow(&advice_for, advice);
+    if (decision->nearest && decision->faults->code >= GP_GPU_COUNT &&
+        decision->faults->code <= GP_TOO_MUCH_MEMORY)
+        try_more_gpus(&advice_for);
+    if (!decision->wants_gpu)
+        try_other_partitions(&advice_for);
+    for (size_t i = 0; i < GP_COUNT_OF(elsewhere) && !advice_for.lines.count; i++)
+        elsewhere[i](&advice_for);
+    return advice_for.lines;
+}

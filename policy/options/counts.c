@@ -1,0 +1,167 @@
+/*
+ * The nodes, tasks and CPUs that a client works out from each other. Products wrap at 32 bits and
+ * some fields are cut to 16, because the clients' own do.
+ */
+#include "client.h"
+
+#include "policy/slurm/hostlist.h"
+#include "policy/util/map.h"
+
+/* Looking for repeats takes memory, and nobody repeats a host in a list longer than this. */
+enum { MOST_HOSTS_COMPARED = 1024 };
+
+typedef struct {
+    gp_arena *arena;
+    gp_map seen;
+    gp_text first;
+    size_t wanted; /* in `first` */
+} host_set;
+
+static void add_host(gp_span host, void *context)
+{
+    host_set *set = context;
+    if (gp_map_find(&set->seen, host))
+        return;
+    if (set->seen.count < set->wanted)
+        gp_text_add_item(&set->first, ",", host);
+    char *name = gp_arena_copy(set->arena, host.start, host.length);
+    void **place = name ? gp_map_place(&set->seen, set->arena, name) : NULL;
+    if (place)
+        *place = name;
+}
+
+static host_set distinct_hosts(const gp_client_state *state, size_t wanted)
+{
+    host_set set = {.arena = state->arena, .first = gp_text_in(state->arena), .wanted = wanted};
+    gp_hostlist_each(gp_span_of(state->job->nodelist), add_host, &set);
+    return set;
+}
+
+static void keep_first_hosts(gp_client_state *state, uint32_t *hosts, uint32_t kept)
+{
+    if (*hosts <= kept || *hosts > MOST_HOSTS_COMPARED)
+        return;
+    state->job->nodelist = distinct_hosts(state, kept).first.bytes;
+    *hosts = kept;
+}
+
+/* Counts the hosts of --nodelist, where the client does, and takes them as the least nodes. */
+static bool count_hosts(gp_client_state *state, uint32_t *hosts)
+{
+    gp_job *job = state->job;
+    bool eager = state->dialect->client.eager_counts;
+    size_t count;
+    if (!job->nodelist || (state->nodes_set && !eager))
+        return true;
+    if (gp_hostlist_count(gp_span_of(job->nodelist), &count) != GP_HOSTS_OK)
+        return false;
+    if (count > 1 && count <= MOST_HOSTS_COMPARED)
+        count = distinct_hosts(state, 0).seen.count;
+    *hosts = (uint32_t)count;
+    if (state->options->client == GP_SRUN && job->max_nodes)
+        keep_first_hosts(state, hosts, job->max_nodes);
+    if (*hosts > job->min_nodes)
+        job->min_nodes = *hosts;
+    state->nodes_set = true;
+    return true;
+}
+
+static uint32_t at_least_one(uint32_t count)
+{
+    return count ? count : 1;
+}
+
+static void set_tasks(gp_job *job, uint32_t tasks)
+{
+    job->tasks = tasks;
+    job->flags |= GP_JOB_TASKS_SET;
+}
+
+/* A task on each node, or on each thread of the sockets, cores and threads that were named. */
+static uint32_t imply_tasks(gp_client_state *state)
+{
+    gp_job *job = state->job;
+    uint32_t nodes = at_least_one(job->min_nodes);
+    int named = !!job->sockets_per_node + !!job->cores_per_socket + !!job->threads_per_core;
+    if (named < (state->options->client == GP_SRUN ? 3 : 1))
+        return nodes;
+    set_tasks(job, nodes * at_least_one(job->sockets_per_node) *
+                       at_least_one(job->cores_per_socket) * at_least_one(job->threads_per_core));
+    return job->tasks;
+}
+
+static void fit_nodes_to_tasks(gp_client_state *state, uint32_t hosts)
+{
+    gp_job *job = state->job;
+    const gp_client_dialect *client = &state->dialect->client;
+    bool srun = state->options->client == GP_SRUN;
+    if (job->tasks < job->max_nodes)
+        job->max_nodes = job->tasks;
+    if (job->tasks < job->min_nodes) {
+        job->min_nodes = job->max_nodes = job->tasks;
+        if (srun || client->eager_counts)
+            keep_first_hosts(state, &hosts, job->tasks);
+    }
+    if (srun && client->srun_drops_tasks_per_node && job->min_nodes &&
+        job->tasks_per_node != job->tasks / job->min_nodes)
+        job->tasks_per_node = 0;
+}
+
+/* Returns the tasks that the client reckons with, whether or not it sends them. */
+static uint32_t derive_tasks(gp_client_state *state, uint32_t hosts)
+{
+    gp_job *job = state->job;
+    gp_client program = state->options->client;
+    bool eager = state->dialect->client.eager_counts;
+    bool fixed = !job->max_nodes || job->min_nodes == job->max_nodes;
+    uint32_t on_all_nodes = (state->nodes_set ? job->min_nodes : 1) * job->tasks_per_node;
+    if (eager && !job->tasks && on_all_nodes &&
+        (program == GP_SALLOC || (program == GP_SBATCH && fixed)))
+        set_tasks(job, on_all_nodes);
+
+    uint32_t reckoned = 1;
+    if (job->tasks && state->nodes_set)
+        fit_nodes_to_tasks(state, hosts);
+    else if (!job->tasks && (state->nodes_set || state->layout_set) && fixed &&
+             (eager || !job->tasks_per_node))
+        reckoned = imply_tasks(state);
+
+    if (!job->tasks && on_all_nodes && program == GP_SRUN)
+        set_tasks(job, on_all_nodes);
+    if (job->tasks)
+        return job->tasks;
+    return job->tasks_per_node && fixed ? on_all_nodes : reckoned;
+}
+
+static void cut_to_16_bits(gp_job *job)
+{
+    uint32_t *fields[] = {&job->tasks_per_node,   &job->tasks_per_socket, &job->tasks_per_core,
+                          &job->tasks_per_gpu,    &job->cpus_per_task,    &job->min_cpus_per_node,
+                          &job->sockets_per_node, &job->cores_per_socket, &job->threads_per_core};
+    for (size_t i = 0; i < GP_COUNT_OF(fields); i++)
+        *fields[i] &= UINT16_MAX;
+}
+
+const char *gp_client_derive_counts(gp_client_state *state)
+{
+    gp_job *job = state->job;
+    uint32_t hosts = 0;
+    if (!count_hosts(state, &hosts))
+        return gp_client_invalid(state, GP_OPT_NODELIST);
+    if (job->max_nodes && job->min_nodes > job->max_nodes)
+        return "--nodelist names more nodes than --nodes allows";
+    if (job->min_cpus_per_node < job->cpus_per_task)
+        job->min_cpus_per_node = job->cpus_per_task;
+
+    uint32_t tasks = derive_tasks(state, hosts);
+    if (job->flags & GP_JOB_OVERCOMMIT)
+        job->min_cpus = at_least_one(job->min_nodes);
+    else if (job->cpus_per_task || !state->nodes_set || job->min_nodes)
+        job->min_cpus = tasks * at_least_one(job->cpus_per_task);
+
+    if (!state->nodes_set && state->dialect->client.tasks_give_nodes && job->tasks &&
+        job->tasks_per_node)
+        job->min_nodes = (job->tasks - 1) / job->tasks_per_node + 1;
+    cut_to_16_bits(job);
+    return NULL;
+}

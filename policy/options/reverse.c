@@ -1,0 +1,216 @@
+/* From a job back to options. Most fields say which option they came from. */
+#include "client.h"
+
+#include <string.h>
+
+#include "policy/slurm/tres.h"
+#include "policy/slurm/units.h"
+
+typedef struct {
+    const gp_job *job;
+    const gp_dialect *dialect;
+    gp_arena *arena;
+    const char **values;
+} reading;
+
+static const char *size(const reading *read, uint64_t mib)
+{
+    gp_text text = gp_text_in(read->arena);
+    if (mib)
+        gp_text_add_size(&text, mib);
+    return text.bytes;
+}
+
+static const char *given(const char *text)
+{
+    return gp_is_empty(text) ? NULL : text;
+}
+
+static const char *flag(const reading *read, gp_job_flag bit, const char *value)
+{
+    return read->job->flags & bit ? value : NULL;
+}
+
+/* Takes the GPUs at the front of a list, and spells them as --gpus does: "a100:2,v100:1". */
+static const char *take_gpus(const reading *read, gp_span *rest)
+{
+    gp_text text = gp_text_in(read->arena);
+    gp_span after = *rest;
+    for (gp_tres item; gp_tres_next(&after, &item); *rest = after) {
+        gp_span tail = gp_tres_without_prefix(&item);
+        if (!gp_span_skip(&tail, "gpu:"))
+            break;
+        gp_text_add_item(&text, ",", tail);
+    }
+    return text.bytes;
+}
+
+/* The same wherever they stand, and in the spellings that only the API allows. */
+static const char *gpus_in(const reading *read, const char *list)
+{
+    gp_text text = gp_text_in(read->arena);
+    gp_span rest = gp_span_of(list);
+    for (gp_tres item; gp_tres_next(&rest, &item);) {
+        gp_span tail = gp_tres_without_prefix(&item);
+        bool bare = !gp_span_skip(&tail, "gpu:") && !gp_span_skip(&tail, "gpu=");
+        if (item.kind == GP_TRES_GPU)
+            gp_text_add_item(&text, ",", bare ? gp_span_of("1") : tail);
+    }
+    return text.bytes;
+}
+
+static void read_per_node(const reading *read)
+{
+    gp_span rest = gp_span_of(read->job->tres[GP_PER_NODE]);
+    if (read->job->flags & GP_JOB_GPUS_PER_NODE)
+        read->values[GP_OPT_GPUS_PER_NODE] = take_gpus(read, &rest);
+    gp_text gres = gp_text_in(read->arena);
+    for (gp_tres item; gp_tres_next(&rest, &item);
+         read->values[GP_OPT_GRES] = gp_text_string(&gres))
+        gp_text_add_item(&gres, ",", gp_tres_without_prefix(&item));
+}
+
+static bool ends_in_marked_count(gp_span item, const char *mark)
+{
+    size_t end = item.length;
+    while (end && gp_is_digit(item.start[end - 1]))
+        end--;
+    return end && end < item.length && item.start[end - 1] == *mark;
+}
+
+/* Newer clients write -c, then --gpus-per-task from its last type on, then --tres-per-task. */
+static gp_span take_new_task_options(const reading *read, gp_span rest, const char *mark)
+{
+    const char **gpus = &read->values[GP_OPT_GPUS_PER_TASK];
+    gp_span after = rest;
+    gp_tres item;
+    if (gp_tres_next(&after, &item) && gp_span_skip(&item.whole, "cpu") &&
+        gp_span_skip(&item.whole, mark))
+        rest = after;
+    for (after = rest; gp_tres_next(&after, &item) && item.kind == GP_TRES_GPU && item.count &&
+                       ends_in_marked_count(item.whole, mark);
+         rest = after) {
+        gp_text text = gp_text_in(read->arena);
+        gp_text_add_span(&text, item.type);
+        gp_text_say(&text, "%s%n%s%s", text.length ? ":" : "", item.count, *gpus ? "," : "",
+                    *gpus ? *gpus : "");
+        *gpus = text.bytes;
+    }
+    gp_span_skip(&rest, ",");
+    return rest;
+}
+
+/* Older ones write --tres-per-task, if they have it, and then --gpus-per-task. */
+static gp_span take_old_task_options(const reading *read, gp_span list)
+{
+    if (!read->dialect->client.has_tres_per_task) {
+        read->values[GP_OPT_GPUS_PER_TASK] = gpus_in(read, list.start);
+        return gp_span_of(NULL);
+    }
+    const char *gpus = strstr(list.start, "gres:gpu:");
+    read->values[GP_OPT_GPUS_PER_TASK] = gpus_in(read, gpus);
+    if (gpus)
+        list.length = gpus > list.start ? (size_t)(gpus - list.start) - 1 : 0;
+    return list;
+}
+
+static void read_per_task(const reading *read)
+{
+    const gp_job *job = read->job;
+    const char *mark = read->dialect->client.task_count_mark;
+    gp_span list = gp_span_of(job->tres[GP_PER_TASK]);
+    list = mark ? take_new_task_options(read, list, mark) : take_old_task_options(read, list);
+    if (list.length)
+        read->values[GP_OPT_TRES_PER_TASK] = gp_arena_copy(read->arena, list.start, list.length);
+
+    /* With --cpus-per-gpu, it is the client that works out the CPUs of a task. */
+    bool derived = !(job->flags & GP_JOB_CPUS_SET) && job->cpus_per_tres;
+    uint64_t cpus;
+    if (!derived && !gp_client_task_cpus(read->values[GP_OPT_TRES_PER_TASK], &cpus))
+        read->values[GP_OPT_CPUS_PER_TASK] = gp_client_number(read->arena, job->cpus_per_task);
+}
+
+static uint64_t per_gpu(const char *list)
+{
+    gp_span rest = gp_span_of(list);
+    for (gp_tres item; gp_tres_next(&rest, &item);)
+        if (item.kind == GP_TRES_GPU)
+            return item.count;
+    return 0;
+}
+
+static void read_memory(const reading *read)
+{
+    const gp_job *job = read->job;
+    const char **values = read->values;
+    values[GP_OPT_MEM] = job->flags & GP_JOB_ALL_MEMORY ? "0" : size(read, job->mem_per_node_mib);
+    values[GP_OPT_MEM_PER_CPU] = size(read, job->mem_per_cpu_mib);
+    if (given(job->mem_per_tres))
+        values[GP_OPT_MEM_PER_GPU] =
+            per_gpu(job->mem_per_tres) ? size(read, per_gpu(job->mem_per_tres)) : "0";
+}
+
+static void read_plain_fields(const reading *read)
+{
+    const gp_job *job = read->job;
+    const char **values = read->values;
+    values[GP_OPT_GPUS] = gpus_in(read, job->tres[GP_PER_JOB]);
+    values[GP_OPT_GPUS_PER_SOCKET] = gpus_in(read, job->tres[GP_PER_SOCKET]);
+    values[GP_OPT_GRES_FLAGS] = job->flags & GP_JOB_DISABLE_BINDING
+                                    ? "disable-binding"
+                                    : flag(read, GP_JOB_ENFORCE_BINDING, "enforce-binding");
+    values[GP_OPT_NTASKS_PER_CORE] = gp_client_number(read->arena, job->tasks_per_core);
+    values[GP_OPT_NTASKS_PER_GPU] = gp_client_number(read->arena, job->tasks_per_gpu);
+    values[GP_OPT_CPUS_PER_GPU] = gp_client_number(read->arena, per_gpu(job->cpus_per_tres));
+    if (job->min_cpus_per_node > (job->flags & GP_JOB_CPUS_SET ? job->cpus_per_task : 0))
+        values[GP_OPT_MINCPUS] = gp_client_number(read->arena, job->min_cpus_per_node);
+    values[GP_OPT_SOCKETS_PER_NODE] = gp_client_number(read->arena, job->sockets_per_node);
+    values[GP_OPT_CORES_PER_SOCKET] = gp_client_number(read->arena, job->cores_per_socket);
+    values[GP_OPT_THREADS_PER_CORE] = gp_client_number(read->arena, job->threads_per_core);
+    values[GP_OPT_EXCLUSIVE] = flag(read, GP_JOB_EXCLUSIVE, "");
+    values[GP_OPT_CORE_SPEC] = flag(read, GP_JOB_CORE_SPEC, "1");
+    values[GP_OPT_THREAD_SPEC] = flag(read, GP_JOB_THREAD_SPEC, "1");
+    values[GP_OPT_OVERCOMMIT] = flag(read, GP_JOB_OVERCOMMIT, "");
+    values[GP_OPT_SPREAD_JOB] = flag(read, GP_JOB_SPREAD, "");
+    values[GP_OPT_USE_MIN_NODES] = flag(read, GP_JOB_USE_MIN_NODES, "");
+    values[GP_OPT_NO_SHELL] = flag(read, GP_JOB_DETACHED, "");
+    values[GP_OPT_PARTITION] = given(job->partition);
+    values[GP_OPT_ACCOUNT] = given(job->account);
+    values[GP_OPT_QOS] = given(job->qos);
+    values[GP_OPT_RESERVATION] = given(job->reservation);
+    values[GP_OPT_CONSTRAINT] = given(job->constraint);
+    values[GP_OPT_PREFER] = given(job->prefer);
+    values[GP_OPT_NODELIST] = given(job->nodelist);
+    values[GP_OPT_EXCLUDE] = given(job->exclude);
+
+    gp_text time = gp_text_in(read->arena);
+    if (job->minutes)
+        gp_text_add_minutes(&time, job->minutes);
+    values[GP_OPT_TIME] = time.bytes;
+}
+
+static void read_job(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+                     bool typed_first, gp_options *options)
+{
+    *options = (gp_options){.client = job->flags & GP_JOB_SRUN          ? GP_SRUN
+                                      : job->flags & GP_JOB_INTERACTIVE ? GP_SALLOC
+                                                                        : GP_SBATCH};
+    reading read = {job, dialect, arena, options->values};
+    read_plain_fields(&read);
+    read_per_node(&read);
+    read_per_task(&read);
+    read_memory(&read);
+    gp_client_guess_counts(job, dialect, arena, typed_first, options);
+}
+
+void gp_options_from_job(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+                         gp_options *options)
+{
+    read_job(job, dialect, arena, false, options);
+}
+
+void gp_options_spell_out(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+                          gp_options *options)
+{
+    read_job(job, dialect, arena, true, options);
+}

@@ -1,0 +1,65 @@
+/* Making faults and notices, and the variants of their sentences. */
+#ifndef GP_REMARK_H
+#define GP_REMARK_H
+
+#include "policy/decide/decide.h"
+
+/* bad-request */
+enum { GP_UNREADABLE, GP_OVER_LONG, GP_OVER_MANY, GP_MIXED_TYPES, GP_MIXED_TERMS };
+
+/* no-such-gpu, from the first obstacle to the last */
+enum { GP_BY_PROPERTY, GP_BY_MODELS, GP_BY_CONSTRAINT, GP_BY_HOSTS };
+
+/* model-required */
+enum { GP_BY_RULE, GP_FOR_SRUN };
+
+/* too-many-gpus, gpu-count, too-many-cpus and too-much-memory */
+enum { GP_IN_ALL, GP_ON_A_NODE, GP_ON_A_SOCKET };
+
+/* whole-node */
+enum { GP_NEEDS_ALL_GPUS, GP_NEVER_WHOLE, GP_NEEDS_A_GPU };
+
+/* resubmit */
+enum { GP_HALF_APPLIED, GP_CANNOT_EDIT, GP_PAIR_STUCK };
+
+/* no-pair */
+enum { GP_PAST_SOCKET, GP_UNEVEN_TASKS, GP_IF_FREE, GP_MANY_NODES, GP_CONTRADICTS, GP_UNSTEERED };
+
+/* cost */
+enum { GP_IN_TOTAL, GP_AN_HOUR };
+
+_Static_assert(GP_CODE_COUNT <= 32, "sets of codes are kept in 32 bits");
+
+/* Appends a copy of `remark` to a list. */
+static inline void gp_remark_add(gp_arena *arena, gp_remark **list, gp_remark remark)
+{
+    while (*list)
+        list = &(*list)->next;
+    if ((*list = GP_NEW(arena, gp_remark, 1)))
+        **list = remark;
+}
+
+/* A list of one. */
+static inline gp_remark *gp_remark_new(gp_arena *arena, gp_remark remark)
+{
+    gp_remark *list = NULL;
+    gp_remark_add(arena, &list, remark);
+    return list;
+}
+
+static inline gp_remark *gp_bad_request(gp_arena *arena, unsigned variant, gp_span subject)
+{
+    return gp_remark_new(
+        arena, (gp_remark){.code = GP_BAD_REQUEST,
+                           .variant = variant,
+                           .subject = gp_arena_copy(arena, subject.start, subject.length)});
+}
+
+static inline const gp_remark *gp_remark_find(const gp_remark *list, gp_code code)
+{
+    while (list && list->code != code)
+        list = list->next;
+    return list;
+}
+
+#endif

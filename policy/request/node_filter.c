@@ -1,0 +1,112 @@
+/* Works out which node types a job's own constraint and host lists leave open. */
+#include "node_filter.h"
+
+#include <string.h>
+
+#include "diagnostic.h"
+#include "policy/slurm/hostlist.h"
+
+typedef struct {
+    const gp_policy *policy;
+    gp_host_count *count;
+    unsigned char *seen; /* a bit for each host, so that repeats count once */
+} tally;
+
+static void count_host(gp_span name, void *context)
+{
+    const tally *into = context;
+    const gp_host *host = gp_map_find(&into->policy->index->hosts, name);
+    if (host && into->seen[host->id / 8] & 1U << host->id % 8)
+        return;
+    into->count->total++;
+    if (!host) {
+        into->count->unknown++;
+        return;
+    }
+    into->seen[host->id / 8] |= (unsigned char)(1U << host->id % 8);
+    into->count->by_node[gp_node_id(into->policy, host->node)]++;
+}
+
+static gp_remark *count_hosts(const gp_policy *policy, const char *list, gp_option option,
+                              gp_arena *arena, gp_host_count *count)
+{
+    size_t known = policy->index->hosts.count;
+    *count = (gp_host_count){.unknown = !known && !gp_is_empty(list)};
+    if (!known || gp_is_empty(list))
+        return NULL;
+    gp_span hosts = {list, strnlen(list, GP_MAX_HOSTS_BYTES + 1)};
+    tally into = {policy, count, GP_NEW(arena, unsigned char, known / 8 + 1)};
+    count->by_node = GP_NEW(arena, uint32_t, policy->node_type_count);
+    if (!into.seen || !count->by_node)
+        return NULL;
+    gp_hosts_status status = hosts.length > GP_MAX_HOSTS_BYTES
+                                 ? GP_HOSTS_TOO_MANY
+                                 : gp_hostlist_each(hosts, count_host, &into);
+    if (status == GP_HOSTS_TOO_MANY)
+        return gp_bad_request(arena, GP_OVER_LONG, gp_span_of(gp_option_name(option)));
+    return status == GP_HOSTS_OK ? NULL : gp_bad_request(arena, GP_UNREADABLE, hosts);
+}
+
+gp_remark *gp_wishes_read_hosts(const gp_policy *policy, const gp_job *job, gp_arena *arena,
+                                gp_wishes *wishes)
+{
+    gp_remark *fault = count_hosts(policy, job->nodelist, GP_OPT_NODELIST, arena, &wishes->listed);
+    wishes->is_pool = job->max_nodes && wishes->listed.total > job->max_nodes;
+    return fault ? fault
+                 : count_hosts(policy, job->exclude, GP_OPT_EXCLUDE, arena, &wishes->excluded);
+}
+
+gp_remark *gp_wishes_read(const gp_policy *policy, const gp_job *job, uint64_t most_nodes,
+                          gp_arena *arena, gp_wishes *wishes)
+{
+    *wishes = (gp_wishes){.most_nodes = most_nodes};
+    if (!gp_constraint_read(policy, job->constraint, arena, &wishes->constraint))
+        return gp_bad_request(arena, GP_UNREADABLE, gp_span_of(job->constraint));
+    if (!gp_constraint_read(policy, job->prefer, arena, &wishes->prefer))
+        return gp_bad_request(arena, GP_UNREADABLE, gp_span_of(job->prefer));
+    if (!gp_constraint_split(&wishes->constraint, arena, &wishes->ours))
+        return gp_bad_request(arena, GP_MIXED_TERMS, gp_span_of(job->constraint));
+    return gp_wishes_read_hosts(policy, job, arena, wishes);
+}
+
+static uint32_t hosts_of(const gp_policy *policy, const gp_host_count *count,
+                         const gp_node_type *node)
+{
+    return count->by_node ? count->by_node[gp_node_id(policy, node)] : 0;
+}
+
+/* A name that no `hosts` has is of a node type that lists none; failing those, a node set. */
+static bool may_be_listed(const gp_policy *policy, const gp_host_count *listed,
+                          const gp_node_type *node)
+{
+    if (!listed->by_node || hosts_of(policy, listed, node))
+        return true;
+    return listed->unknown && (!node->hosts || policy->index->knows_all_hosts);
+}
+
+uint64_t gp_hosts_open(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node)
+{
+    uint32_t hosts = gp_facts_of(policy, node)->hosts;
+    if (wishes->is_pool && !wishes->listed.unknown)
+        return hosts_of(policy, &wishes->listed, node);
+    return hosts ? hosts - hosts_of(policy, &wishes->excluded, node) : GP_NO_LIMIT;
+}
+
+gp_welcome gp_welcome_of(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node)
+{
+    bool listed = may_be_listed(policy, &wishes->listed, node);
+    if (!gp_hosts_open(policy, wishes, node) ||
+        (!listed && wishes->most_nodes <= wishes->listed.total))
+        return GP_BARRED_BY_HOSTS;
+    if (gp_constraint_holds(policy, &wishes->constraint, node->slots, wishes->most_nodes))
+        return listed ? GP_WANTED : GP_EXTRA;
+    /* While --prefer can be met, Slurm uses it in place of the constraint. */
+    bool preferred = wishes->prefer.count &&
+                     gp_constraint_holds(policy, &wishes->prefer, node->slots, wishes->most_nodes);
+    return preferred ? GP_EXTRA : GP_BARRED_BY_CONSTRAINT;
+}
+
+bool gp_is_required(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node)
+{
+    return !wishes->is_pool && hosts_of(policy, &wishes->listed, node);
+}

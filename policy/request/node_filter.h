@@ -1,0 +1,46 @@
+/* Where the user wants a job: its --constraint, --prefer, --nodelist and --exclude. */
+#ifndef GP_WISHES_H
+#define GP_WISHES_H
+
+#include "constraint.h"
+#include "policy/decide/decide.h"
+
+/* A host list, counted by node type. */
+typedef struct {
+    uint32_t *by_node; /* NULL where the list is empty, or the policy has no `hosts` */
+    uint64_t total, unknown;
+} gp_host_count;
+
+typedef struct {
+    gp_constraint constraint, prefer; /* those that Slurm will see */
+    gp_constraint ours;               /* models and properties, which it will not */
+    gp_host_count listed, excluded;
+    uint64_t most_nodes;
+    bool is_pool; /* Slurm picks from the listed hosts, since they are more than --nodes */
+} gp_wishes;
+
+/* From least to most welcome. */
+typedef enum {
+    GP_BARRED_BY_HOSTS,
+    GP_BARRED_BY_CONSTRAINT,
+    GP_EXTRA, /* only preferred, or only beside the listed hosts */
+    GP_WANTED
+} gp_welcome;
+
+/* Each returns a fault, or NULL. The second reads only the host lists. */
+gp_remark *gp_wishes_read(const gp_policy *policy, const gp_job *job, uint64_t most_nodes,
+                          gp_arena *arena, gp_wishes *wishes);
+gp_remark *gp_wishes_read_hosts(const gp_policy *policy, const gp_job *job, gp_arena *arena,
+                                gp_wishes *wishes);
+
+/* Whether Slurm would give the job this node type. `ours` plays no part. */
+gp_welcome gp_welcome_of(const gp_policy *policy, const gp_wishes *wishes,
+                         const gp_node_type *node);
+
+/* Whether the job must have one of this type's hosts. */
+bool gp_is_required(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node);
+
+/* How many hosts of this type the job may have; GP_NO_LIMIT where the policy does not say. */
+uint64_t gp_hosts_open(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node);
+
+#endif

@@ -1,0 +1,45 @@
+/* A job's GPUs, however they were spelled, as one request that the engine can measure and edit. */
+#ifndef GP_REQUEST_H
+#define GP_REQUEST_H
+
+#include "policy/config/index.h"
+#include "policy/decide/decide.h"
+
+/* The GPUs of one type. */
+typedef struct {
+    gp_span type;            /* what Slurm is to see */
+    const gp_gpu_name *name; /* NULL where no model is named */
+    uint64_t per[GP_SCOPE_COUNT];
+} gp_ask;
+
+/* Edits go to these members, and to `job` for all that they do not cover. */
+typedef struct {
+    gp_job job;
+    uint64_t cpus_per_gpu, memory_per_gpu_mib;
+    bool cpus_said, memory_said; /* by the user */
+    bool gpus_said;              /* even "gpu:0" */
+    bool gpu_part;               /* shard or mps */
+    size_t listed_hosts;         /* which raise a node count that has no top */
+    size_t ask_count;
+    gp_ask asks[GP_MAX_ASKS];
+} gp_request;
+
+/* Returns the faults that keep the job from being judged at all, or NULL. */
+gp_remark *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena *arena,
+                           gp_request *request);
+
+/* The job with the request's edits. A field that means the same keeps its bytes. */
+gp_job gp_request_write(const gp_request *request, const gp_dialect *dialect, gp_arena *arena);
+
+/* Whether two edits of one request agree. */
+bool gp_request_same(const gp_request *a, const gp_request *b);
+
+/* The first option behind a job's GP_JOB_WHOLE_NODE flags. */
+static inline gp_option gp_whole_node_option(uint32_t flags)
+{
+    if (flags & (GP_JOB_EXCLUSIVE | GP_JOB_ALL_MEMORY))
+        return flags & GP_JOB_EXCLUSIVE ? GP_OPT_EXCLUSIVE : GP_OPT_MEM;
+    return flags & GP_JOB_CORE_SPEC ? GP_OPT_CORE_SPEC : GP_OPT_THREAD_SPEC;
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* Slurm's host lists: "gpu[01-04,07],rack[1-2]n[1-8]". */
+#ifndef GP_HOSTLIST_H
+#define GP_HOSTLIST_H
+
+#include "policy/util/text.h"
+
+enum { GP_MAX_HOSTS = 200000, GP_MAX_HOST_NAME = 255 };
+
+typedef enum { GP_HOSTS_OK, GP_HOSTS_MALFORMED, GP_HOSTS_TOO_MANY } gp_hosts_status;
+
+/*
+ * Calls `visit` for each host in turn; `host` lasts only for the call. A list that is malformed,
+ * or names more than GP_MAX_HOSTS, is found out before the first call. Allocates nothing.
+ */
+gp_hosts_status gp_hostlist_each(gp_span list, void (*visit)(gp_span host, void *context),
+                                 void *context);
+
+/* The same check, with the number of names (repeats count) in place of the visits. */
+gp_hosts_status gp_hostlist_count(gp_span list, size_t *count);
+
+#endif

@@ -1,0 +1,98 @@
+/* A job description as slurmctld's hook sees it, in the engine's own terms. */
+#ifndef GP_JOB_H
+#define GP_JOB_H
+
+#include "policy/util/text.h"
+
+/* The four fields that can ask for GPUs. */
+typedef enum { GP_PER_JOB, GP_PER_NODE, GP_PER_SOCKET, GP_PER_TASK, GP_SCOPE_COUNT } gp_scope;
+
+typedef enum {
+    GP_JOB_INTERACTIVE = 1 << 0, /* it has no batch script */
+    GP_JOB_SRUN = 1 << 1,        /* srun made it, and starts a step with the same options */
+    GP_JOB_TASKS_SET = 1 << 2,   /* Slurm's mark that `tasks` is the user's own figure */
+    GP_JOB_CPUS_SET = 1 << 3,    /* the same for `cpus_per_task` */
+    GP_JOB_EXCLUSIVE = 1 << 4,   /* plain --exclusive */
+    GP_JOB_ALL_MEMORY = 1 << 5,  /* --mem=0, or --mem-per-cpu=0 */
+    GP_JOB_CORE_SPEC = 1 << 6,
+    GP_JOB_THREAD_SPEC = 1 << 7,
+    GP_JOB_OVERCOMMIT = 1 << 8,
+    GP_JOB_SPREAD = 1 << 9,
+    GP_JOB_USE_MIN_NODES = 1 << 10,
+    GP_JOB_ENFORCE_BINDING = 1 << 11,
+    GP_JOB_DISABLE_BINDING = 1 << 12,
+    GP_JOB_GPUS_PER_NODE = 1 << 13, /* the user typed --gpus-per-node, not --gres */
+    GP_JOB_SETTLED = 1 << 14,       /* the policy has passed these GPUs, and chosen their type */
+    GP_JOB_DETACHED = 1 << 15,      /* no step inherits its options, as with salloc --no-shell */
+    GP_JOB_WHOLE_NODE =
+        GP_JOB_EXCLUSIVE | GP_JOB_ALL_MEMORY | GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC,
+} gp_job_flag;
+
+/* NULL and 0 mean unset. The strings are borrowed. */
+typedef struct {
+    const char *tres[GP_SCOPE_COUNT]; /* "gres/gpu:a100:2,gres/scratch:1" */
+    const char *cpus_per_tres, *mem_per_tres;
+    const char *partition, *account, *qos, *reservation;
+    const char *constraint, *prefer, *nodelist, *exclude;
+    uint64_t mem_per_node_mib, mem_per_cpu_mib;
+    uint32_t min_nodes, max_nodes;
+    uint32_t tasks, tasks_per_node, tasks_per_socket, tasks_per_core, tasks_per_gpu;
+    uint32_t cpus_per_task, min_cpus, min_cpus_per_node;
+    uint32_t sockets_per_node, cores_per_socket, threads_per_core;
+    uint32_t minutes; /* the time limit; GP_FOREVER for none */
+    uint32_t flags;   /* gp_job_flag */
+} gp_job;
+
+/* Whether any field mentions a GPU, so that most other jobs need no reading at all. */
+bool gp_job_mentions_gpu(const gp_job *job);
+
+/* Whether it asks for at least one, or may have meant to. */
+bool gp_job_asks_for_gpu(const gp_job *job);
+
+typedef struct {
+    const char *field; /* Slurm's name for it: "tres_per_node", "max_nodes", "enforce_binding" */
+    const char *from, *to; /* "" for unset; TRES lists lose their "gres/" prefixes */
+} gp_edit;
+
+/* Lists in `*edits` what differs between two jobs, and returns how many. */
+size_t gp_job_edits(const gp_job *before, const gp_job *after, gp_arena *arena, gp_edit **edits);
+
+/* The names that an edit can have, by index from 0; NULL past the last. */
+const char *gp_job_field_name(size_t index);
+
+/* Whether two jobs differ in none of them. */
+bool gp_job_same(const gp_job *a, const gp_job *b);
+
+/* How sbatch, salloc and srun of one release differ from the others. */
+typedef struct {
+    const char
+        *task_count_mark;      /* as in "cpu=4" in tres_per_task; NULL where -c is not put there */
+    bool has_tres_per_task;    /* the option of that name */
+    bool has_node_count_lists; /* -N 1,2,4 */
+    bool one_type_per_task;    /* --gpus-per-task loses all but its first type */
+    bool eager_counts;         /* --ntasks-per-node sets the tasks, and --nodelist raises -N */
+    bool tasks_give_nodes;     /* -n with --ntasks-per-node sets the least nodes */
+    bool srun_drops_tasks_per_node; /* where it does not match -n and -N */
+    bool counts_gpu_cpus;           /* --cpus-per-gpu raises min_cpus */
+    bool counts_task_cpus;          /* and so do tasks that the GPUs imply */
+    bool hint_yields_to_sockets;    /* --sockets-per-node and --cores-per-socket cancel --hint */
+    bool refuses_idle_options;      /* such as --cpus-per-gpu with no GPU */
+    bool refuses_two_per_node;      /* --gres=gpu with --gpus-per-node */
+} gp_client_dialect;
+
+/* How one release of Slurm differs from the others; plugin/compat.h says which does what. */
+typedef struct {
+    const char *gres_prefix;      /* "gres:" or "gres/" */
+    uint32_t release;             /* 2205, 2411...: only to name it */
+    bool binding_needs_tasks;     /* bound GPUs inflate the CPUs of a job with no task count */
+    bool overcommit_counts_tasks; /* --overcommit with -c still gives each task its CPUs */
+    bool holds_tasks_per_node;    /* --ntasks-per-node holds CPUs even for absent tasks */
+    bool levels_gpu_cpus;         /* --cpus-per-gpu gives every node the CPUs of the fullest */
+    bool srun_takes_job_gres;     /* srun's step asks for the --gres that its job was given */
+    bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
+    bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */
+    bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
+    gp_client_dialect client;
+} gp_dialect;
+
+#endif

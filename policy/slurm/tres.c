@@ -1,0 +1,128 @@
+/* Reads and writes TRES lists, in every spelling that some release of Slurm accepts. */
+#include "tres.h"
+
+#include <string.h>
+
+#include "policy/util/arithmetic.h"
+
+/* What "k", "KiB" or "mb" multiplies a count by; 0 where it is no suffix of Slurm's. */
+static uint64_t suffix_factor(gp_span suffix)
+{
+    static const char units[] = "kmgtp";
+    if (!suffix.length)
+        return 1;
+    const char *unit = memchr(units, gp_lower(suffix.start[0]), sizeof(units) - 1);
+    gp_span tail = {suffix.start + 1, suffix.length - 1};
+    bool decimal = gp_span_is_any_case(tail, "b");
+    if (!unit || (tail.length && !decimal && !gp_span_is_any_case(tail, "ib")))
+        return 0;
+    uint64_t factor = 1;
+    for (const char *power = units; power <= unit; power++)
+        factor *= decimal ? 1000 : 1024;
+    return factor;
+}
+
+/* Slurm reads a count with strtoull, so blanks and a sign may lead it. */
+static bool read_count(gp_span text, uint64_t *count)
+{
+    text = gp_span_trim(text);
+    bool negative = gp_span_skip(&text, "-");
+    if (!negative)
+        gp_span_skip(&text, "+");
+    uint64_t number = 0;
+    size_t digits = 0;
+    for (; digits < text.length && gp_is_digit(text.start[digits]); digits++)
+        number = gp_plus(gp_times(number, 10), (uint64_t)(text.start[digits] - '0'));
+    uint64_t factor = suffix_factor((gp_span){text.start + digits, text.length - digits});
+    if (!digits || !factor)
+        return false;
+    *count = negative && number ? UINT64_MAX : gp_times(number, factor);
+    return true;
+}
+
+static bool is_separator(char c)
+{
+    return c == ':' || c == '=';
+}
+
+/* Reads what follows "gpu": nothing, ":2", ":a100", ":a100:2" or ":a100=2". */
+static bool read_type_and_count(gp_span tail, gp_tres *item)
+{
+    if (!tail.length)
+        return true;
+    size_t last = tail.length - 1;
+    while (!is_separator(tail.start[last]))
+        last--;
+    gp_span end = {tail.start + last + 1, tail.length - last - 1};
+    if (read_count(end, &item->count)) {
+        if (last == 0)
+            return true;
+        item->type = (gp_span){tail.start + 1, last - 1};
+    } else if (last == 0) {
+        item->type = end;
+    }
+    return tail.start[0] == ':' && item->type.length &&
+           !memchr(item->type.start, ':', item->type.length);
+}
+
+/* Slurm looks for its prefix anywhere in an item, so "xgres:gpu:8" is eight GPUs. */
+static gp_span split_prefix(gp_span *item)
+{
+    for (size_t at = 0; at < item->length; at++) {
+        gp_span rest = {item->start + at, item->length - at};
+        if (gp_span_skip(&rest, "gres:") || gp_span_skip(&rest, "gres/")) {
+            gp_span prefix = {item->start, (size_t)(rest.start - item->start)};
+            *item = rest;
+            return prefix;
+        }
+    }
+    /* From 23.11 the slash may be left out as well. */
+    const char *bare = memmem(item->start, item->length, "gresgpu", strlen("gresgpu"));
+    gp_span prefix = {item->start, bare ? (size_t)(bare - item->start) + strlen("gres") : 0};
+    *item = (gp_span){item->start + prefix.length, item->length - prefix.length};
+    return prefix;
+}
+
+bool gp_tres_next(gp_span *rest, gp_tres *item)
+{
+    gp_span text;
+    if (!gp_span_next(rest, ',', &text))
+        return false;
+    *item = (gp_tres){.kind = GP_TRES_OTHER, .whole = text, .type = {"", 0}, .count = 1};
+    item->prefix = split_prefix(&text);
+
+    gp_span name = {text.start, 0};
+    while (name.length < text.length && !is_separator(text.start[name.length]))
+        name.length++;
+    gp_span tail = {text.start + name.length, text.length - name.length};
+    if (gp_span_is(name, "gpu"))
+        item->kind = read_type_and_count(tail, item) ? GP_TRES_GPU : GP_TRES_BROKEN_GPU;
+    else if ((gp_span_is(name, "shard") || gp_span_is(name, "mps")) &&
+             read_type_and_count(tail, item) && item->count)
+        item->kind = GP_TRES_GPU_PART;
+    return true;
+}
+
+gp_span gp_tres_without_prefix(const gp_tres *item)
+{
+    return (gp_span){item->whole.start + item->prefix.length,
+                     item->whole.length - item->prefix.length};
+}
+
+void gp_tres_add_without_prefixes(gp_text *text, const char *list)
+{
+    gp_span rest = gp_span_of(list);
+    for (gp_tres item; gp_tres_next(&rest, &item);)
+        gp_text_add_item(text, ",", gp_tres_without_prefix(&item));
+}
+
+void gp_tres_add_gpu(gp_text *list, gp_span prefix, gp_span type, uint64_t count)
+{
+    gp_text_add_item(list, ",", prefix);
+    gp_text_add(list, "gpu:");
+    if (type.length) {
+        gp_text_add_span(list, type);
+        gp_text_add(list, ":");
+    }
+    gp_text_add_number(list, count);
+}
