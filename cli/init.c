@@ -92,7 +92,7 @@ static bool report_errors(const char *text)
     gp_policy *policy = gp_policy_load(text, strlen(text), &findings);
     bool valid = policy != NULL;
     for (size_t i = 0; !valid && i < findings.count; i++)
-        cli_error("line %u needs mending by hand: %s", findings.items[i].place.line,
+        cli_error("line %u needs fixing by hand: %s", findings.items[i].place.line,
                   findings.items[i].text);
     gp_policy_free(policy);
     gp_findings_free(&findings);

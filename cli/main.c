@@ -35,7 +35,7 @@ static cli_status dispatch(gp_names words, gp_arena *arena)
     }
     const char *name = words.items[wants_help];
     if (!strcmp(name, "--version") || !strcmp(name, "-V")) {
-        unsigned release = cli_dialect().release;
+        unsigned release = cli_quirks().release;
         printf("gpu-policy %s (built for Slurm %u.%02u)\n", GP_VERSION, release / 100,
                release % 100);
         return CLI_GOOD;

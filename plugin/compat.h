@@ -62,9 +62,9 @@ enum {
 };
 
 /* Each follows a change in how the clients fill in a job; tests/cluster/options.bats pins them. */
-static inline gp_client_dialect compat_client_dialect(uint32_t release)
+static inline gp_client_quirks compat_client_quirks(uint32_t release)
 {
-    return (gp_client_dialect){
+    return (gp_client_quirks){
         .task_count_mark = release >= 2405   ? "="
                            : release >= 2311 ? ":"
                                              : NULL,
@@ -86,11 +86,11 @@ static inline gp_client_dialect compat_client_dialect(uint32_t release)
  * Each is pinned on 22.05, 24.11 and 26.05 by tests/cluster. A boundary between those is from
  * Slurm's source, or else lies where it errs towards the larger allocation.
  */
-static inline gp_dialect compat_dialect(uint32_t release)
+static inline gp_slurm_quirks compat_quirks(uint32_t release)
 {
-    return (gp_dialect){
+    return (gp_slurm_quirks){
         .release = release,
-        .client = compat_client_dialect(release),
+        .client = compat_client_quirks(release),
         .gres_prefix = release >= 2311 ? "gres/" : "gres:",
         /* Bound to a socket with no task count, a job is given up to all of that socket. */
         .binding_needs_tasks = release >= 2302,

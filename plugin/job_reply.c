@@ -39,7 +39,7 @@ int job_refuse(gp_code code, char **message)
 {
     uint64_t stack[256];
     gp_arena arena = gp_arena_over(stack, sizeof(stack));
-    gp_remark fault = {.code = code};
+    gp_diagnostic fault = {.code = code};
     add_to_message(message, gp_decision_message(&(gp_decision){.arena = &arena, .faults = &fault}));
     gp_arena_free(&arena);
     return error_for(code);

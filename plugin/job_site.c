@@ -110,7 +110,7 @@ static const char *partition_of_reservation(const job_site *site, const char *na
 
 void job_site_start(job_site *site, const job_desc_msg_t *description, gp_arena *arena)
 {
-    *site = (job_site){.engine = {.dialect = compat_dialect(COMPAT_RELEASE),
+    *site = (job_site){.engine = {.quirks = compat_quirks(COMPAT_RELEASE),
                                   .default_partition = default_part_name,
                                   .context = site,
                                   .identity = identity,

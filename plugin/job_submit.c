@@ -145,7 +145,7 @@ int job_modify(job_desc_msg_t *change, struct job_record *job,
     if (copy && lease.policy)
         status = judge_update(lease.policy, change, copy, &update, COMPAT_MESSAGE);
     else if (copy && !update.by_admin &&
-             (gp_job_asks_for_gpu(&update.wanted) || gp_job_asks_for_gpu(&update.standing)))
+             (gp_job_asks_for_gpu(&update.requested) || gp_job_asks_for_gpu(&update.current)))
         status = job_refuse(GP_NO_POLICY, COMPAT_MESSAGE);
     job_copy_free(copy);
     policy_cache_release(&lease);

@@ -40,7 +40,7 @@ job_desc_msg_t *job_copy_if_waiting(struct job_record *job)
 }
 
 /* The record also holds Slurm's defaults, which are not the user's choice. */
-static gp_job standing_job(const job_desc_msg_t *copy)
+static gp_job current_job(const job_desc_msg_t *copy)
 {
     gp_job job = {.flags =
                       copy->script || copy->script_buf ? 0 : GP_JOB_INTERACTIVE | GP_JOB_DETACHED};
@@ -100,18 +100,19 @@ static bool has_other_risks(const job_desc_msg_t *copy, const job_desc_msg_t *ch
 
 gp_update job_update_read(const job_desc_msg_t *copy, const job_desc_msg_t *change)
 {
-    gp_update update = {.standing = standing_job(copy)};
-    update.wanted = update.standing;
-    job_read(change, &update.wanted);
+    gp_update update = {.current = current_job(copy)};
+    update.requested = update.current;
+    job_read(change, &update.requested);
     /* Slurm takes none of these from an owner, but only says so once it has taken the rest. */
-    update.wanted.tasks_per_socket = update.standing.tasks_per_socket;
-    update.wanted.tasks_per_node =
-        (uint32_t)gp_max(update.wanted.tasks_per_node, update.standing.tasks_per_node);
-    update.wanted.tasks_per_core = update.standing.tasks_per_core;
+    update.requested.tasks_per_socket = update.current.tasks_per_socket;
+    update.requested.tasks_per_node =
+        (uint32_t)gp_max(update.requested.tasks_per_node, update.current.tasks_per_node);
+    update.requested.tasks_per_core = update.current.tasks_per_core;
     const uint32_t settable = GP_JOB_WHOLE_NODE | GP_JOB_TASKS_SET;
-    update.wanted.flags = (update.wanted.flags & settable) | (update.standing.flags & ~settable);
-    derive_counts(change, &update.wanted);
+    update.requested.flags =
+        (update.requested.flags & settable) | (update.current.flags & ~settable);
+    derive_counts(change, &update.requested);
     update.may_stop_anywhere =
-        has_bad_counts(copy, change, &update.wanted) || has_other_risks(copy, change);
+        has_bad_counts(copy, change, &update.requested) || has_other_risks(copy, change);
     return update;
 }

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const drift_check *check;
     const slurm_partition *partition;
-    const gp_slot *slot;
+    const gp_node_gpus *node_gpus;
     gp_size share;
     uint64_t fill; /* bit (1 << gp_resource) */
     gp_map *warned;
@@ -95,7 +95,7 @@ static void warn(const gpu_place *place, const char *setting, const char *effect
                  const char *advice)
 {
     if (name_set_add(place->warned, setting, place->check->arena))
-        drift_warning(place->check, place->slot->node, NULL, "in the partition %q, %s %s; %s",
+        drift_warning(place->check, place->node_gpus->node, NULL, "in the partition %q, %s %s; %s",
                       place->partition->name, setting, effect, advice);
 }
 
@@ -108,7 +108,7 @@ static const char *over_share(const gpu_place *place, gp_resource resource, uint
 {
     gp_arena *arena = place->check->arena;
     return gp_say(arena, "can give a job with one %s %s, where its share is %s",
-                  place->slot->model->key,
+                  place->node_gpus->model->key,
                   resource == GP_CPUS ? cli_counted(arena, given, "CPU") : cli_size(arena, given),
                   resource == GP_CPUS ? gp_say(arena, "%n", place->share.cpus)
                                       : cli_size(arena, place->share.memory_mib));
@@ -117,7 +117,7 @@ static const char *over_share(const gpu_place *place, gp_resource resource, uint
 static void check_default_memory(const gpu_place *place, job_defaults defaults)
 {
     static const char advice[] = "add the rule {\"fill\": [\"memory\"]}";
-    const gp_node_type *node = place->slot->node;
+    const gp_node_type *node = place->node_gpus->node;
     uint64_t cpus = place->share.cpus == GP_NO_LIMIT ? node->cpus : place->share.cpus;
     const char *setting = "the lack of a default such as DefMemPerCPU";
     uint64_t given = node->memory_mib;
@@ -158,11 +158,11 @@ static void check_granularity(const gpu_place *place)
     const slurm_cluster *cluster = place->check->cluster;
     gp_span fields = place->partition->fields;
     gp_span exclusive = scontrol_field(fields, "Exclusive");
-    if (place->slot->node->gpus > 1 &&
+    if (place->node_gpus->node->gpus > 1 &&
         gp_span_is(scontrol_field(fields, "OverSubscribe"), "EXCLUSIVE"))
         warn(place, "OverSubscribe=EXCLUSIVE", "gives every job whole nodes",
              "no share holds there");
-    if (place->slot->node->gpus > 1 &&
+    if (place->node_gpus->node->gpus > 1 &&
         (gp_span_is(exclusive, "NODE") || gp_span_is(exclusive, "TOPO")))
         warn(place, "its Exclusive setting", "gives every job whole nodes", "no share holds there");
     if (scontrol_number(fields, "MinNodes") > 1)
@@ -171,7 +171,7 @@ static void check_granularity(const gpu_place *place)
     if (selects(cluster, place->partition, "CR_SOCKET") ||
         selects(cluster, place->partition, "CR_SOCKET_MEMORY"))
         warn(place, "CR_Socket", "rounds every job up to whole sockets", "use CR_Core_Memory");
-    if (place->slot->node->threads_per_core > 1 &&
+    if (place->node_gpus->node->threads_per_core > 1 &&
         selects(cluster, place->partition, "CR_ONE_TASK_PER_CORE"))
         warn(place, "CR_ONE_TASK_PER_CORE", "gives each task all the threads of a core",
              "so a job of many tasks can pass its share");
@@ -183,16 +183,16 @@ static void check_granularity(const gpu_place *place)
 static void check_place(gpu_place *place)
 {
     const drift_check *check = place->check;
-    gp_site site = {.dialect = cli_dialect()};
+    gp_site site = {.quirks = cli_quirks()};
     gp_job job = {.partition = place->partition->name};
     gp_settings settings;
-    gp_settings_for(check->policy, &site, &job, job.partition, place->slot, check->arena,
+    gp_settings_for(check->policy, &site, &job, job.partition, place->node_gpus, check->arena,
                     &settings);
     if (gp_setting_number(&settings, GP_SET_MODE) == GP_MODE_OFF)
         return;
     place->fill = gp_setting_number(&settings, GP_SET_FILL);
-    place->share =
-        gp_share_of(check->policy, &site, &job, &(gp_holding){place->slot, 1}, 1, check->arena);
+    place->share = gp_share_of(check->policy, &site, &job, &(gp_holding){place->node_gpus, 1}, 1,
+                               check->arena);
     check_defaults(place);
     check_granularity(place);
 }
@@ -213,8 +213,9 @@ void drift_in_settings(const drift_check *check)
                 .partition = cluster_partition(check->cluster, group->like->partitions.items[j]),
                 .warned = &warned,
             };
-            for (size_t slot = 0; place.partition && slot < group->type->slot_count; slot++) {
-                place.slot = &group->type->slots[slot];
+            for (size_t node_gpus = 0; place.partition && node_gpus < group->type->model_count;
+                 node_gpus++) {
+                place.node_gpus = &group->type->models[node_gpus];
                 check_place(&place);
             }
         }

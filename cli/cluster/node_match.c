@@ -31,13 +31,13 @@ static void compare_gpus(difference_list *list, const gp_node_type *type, const 
     bool same = gres->total == type->gpus;
     for (const slurm_gpus *gpus = gres->items; gpus < gres->items + gres->count; gpus++) {
         uint32_t listed = 0;
-        for (size_t i = 0; i < type->slot_count; i++)
-            listed += strcmp(type->slots[i].gres_type, gpus->type) ? 0 : type->slots[i].count;
+        for (size_t i = 0; i < type->model_count; i++)
+            listed += strcmp(type->models[i].gres_type, gpus->type) ? 0 : type->models[i].count;
         same &= listed == gpus->count;
         add_gres(&slurm, gpus->type, gpus->count);
     }
-    for (size_t i = 0; i < type->slot_count; i++)
-        add_gres(&policy, type->slots[i].gres_type, type->slots[i].count);
+    for (size_t i = 0; i < type->model_count; i++)
+        add_gres(&policy, type->models[i].gres_type, type->models[i].count);
     if (!same)
         differ(
             list, "gpus", gres->total ? gp_text_string(&slurm) : "no GPUs",
@@ -98,10 +98,11 @@ node_difference *node_differences(const gp_node_type *type, const node_group *gr
 static bool is_related(const gp_policy *policy, const gp_node_type *type, const node_group *group)
 {
     const slurm_gres *gres = &group->like->gpus;
-    for (const gp_slot *slot = type->slots; slot < type->slots + type->slot_count; slot++)
+    for (const gp_node_gpus *node_gpus = type->models; node_gpus < type->models + type->model_count;
+         node_gpus++)
         for (size_t i = 0; i < gres->count; i++)
-            if (!strcmp(slot->gres_type, gres->items[i].type) ||
-                gp_policy_model(policy, gp_span_of(gres->items[i].type)) == slot->model)
+            if (!strcmp(node_gpus->gres_type, gres->items[i].type) ||
+                gp_policy_model(policy, gp_span_of(gres->items[i].type)) == node_gpus->model)
                 return true;
     return false;
 }

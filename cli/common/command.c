@@ -6,9 +6,9 @@
 #include "output.h"
 #include "plugin/compat.h"
 
-gp_dialect cli_dialect(void)
+gp_slurm_quirks cli_quirks(void)
 {
-    return compat_dialect(COMPAT_RELEASE);
+    return compat_quirks(COMPAT_RELEASE);
 }
 
 static size_t flag_count(const cli_command *command)

@@ -53,6 +53,6 @@ const char *cli_operand(const cli_call *call);
 cli_status cli_wrong_call(const cli_call *call, const char *form, ...);
 
 /* The Slurm release that the command was built against. */
-gp_dialect cli_dialect(void);
+gp_slurm_quirks cli_quirks(void);
 
 #endif

@@ -101,25 +101,25 @@ static bool is_control(const char *character)
     return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
 }
 
-static gp_span mend(gp_arena *arena, gp_span text, const char *stand_in, bool keep_controls)
+static gp_span fix(gp_arena *arena, gp_span text, const char *stand_in, bool keep_controls)
 {
-    gp_text mended = gp_text_in(arena);
+    gp_text fixed = gp_text_in(arena);
     for (size_t at = 0; at < text.length;) {
         gp_span character = {text.start + at, text.length - at};
         character.length = character_length(character);
         bool kept = character.length && (keep_controls || !is_control(character.start));
-        gp_text_add_span(&mended, kept                     ? character
-                                  : text.start[at] == '\t' ? gp_span_of(" ")
-                                                           : gp_span_of(stand_in));
+        gp_text_add_span(&fixed, kept                     ? character
+                                 : text.start[at] == '\t' ? gp_span_of(" ")
+                                                          : gp_span_of(stand_in));
         at += character.length ? character.length : 1;
     }
     cli_need_arena(arena);
-    return (gp_span){gp_text_string(&mended), mended.length};
+    return (gp_span){gp_text_string(&fixed), fixed.length};
 }
 
 const char *cli_printable(gp_arena *arena, gp_span text)
 {
-    return mend(arena, text, "?", false).start;
+    return fix(arena, text, "?", false).start;
 }
 
 size_t cli_width(gp_span text)
@@ -185,7 +185,7 @@ json_t *cli_json_string(const char *string)
     if (!string)
         return json_null();
     gp_arena arena = {0};
-    json_t *value = json_string(mend(&arena, gp_span_of(string), "\xef\xbf\xbd", true).start);
+    json_t *value = json_string(fix(&arena, gp_span_of(string), "\xef\xbf\xbd", true).start);
     gp_arena_free(&arena);
     return cli_need(value);
 }

@@ -28,7 +28,7 @@ static const char *build_job(const gp_policy *policy, const cli_site *site,
         const char *notice = gp_rename_options(policy, &component->options, false, site->arena);
         component->client_notice = *notice ? notice : NULL;
     }
-    refusal = gp_options_to_job(&component->options, &request->dialect, site->arena, job);
+    refusal = gp_options_to_job(&component->options, &request->quirks, site->arena, job);
     if (cli_site_binds_gres(site) && !(job->flags & GP_JOB_DISABLE_BINDING))
         job->flags |= GP_JOB_ENFORCE_BINDING;
     /* The controller sees an interactive job's command line, but not its environment. */

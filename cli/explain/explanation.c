@@ -79,10 +79,10 @@ static const char *rule_name(const gp_decision *decision, const gp_rule *rule)
 }
 
 static void print_faults(const gp_decision *decision, const gp_candidate *where,
-                         const gp_remark *fault, const char *indent)
+                         const gp_diagnostic *fault, const char *indent)
 {
     for (; fault; fault = fault->next) {
-        cli_print("%s%s [%s]", indent, gp_remark_sentence(decision, where, fault),
+        cli_print("%s%s [%s]", indent, gp_diagnostic_sentence(decision, where, fault),
                   gp_code_name(fault->code));
         if (fault->rule)
             cli_print(" (%s)", rule_name(decision, fault->rule));
@@ -122,7 +122,8 @@ static void print_candidate(const gp_decision *decision, const gp_candidate *can
         gp_text_say(&title, " in partition %s", candidate->partition);
     if (candidate->asked.gpus)
         gp_text_say(&title, ", %s%s on %s", cli_counted(arena, candidate->asked.gpus, "GPU"),
-                    candidate->slot ? gp_say(arena, " (%s)", candidate->slot->model->key) : "",
+                    candidate->node_gpus ? gp_say(arena, " (%s)", candidate->node_gpus->model->key)
+                                         : "",
                     cli_counted(arena, candidate->asked.nodes, "node"));
     cli_print("  %s: %s%s%s\n", cli_printable(arena, gp_span_of(title.bytes)),
               cli_paint(stdout, candidate->faults ? CLI_RED : CLI_GREEN),

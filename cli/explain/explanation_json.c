@@ -10,13 +10,13 @@ static json_t *rule_json(const gp_decision *decision, const gp_rule *rule)
 }
 
 static json_t *faults_json(const gp_decision *decision, const gp_candidate *where,
-                           const gp_remark *fault)
+                           const gp_diagnostic *fault)
 {
     json_t *faults = cli_need(json_array());
     for (; fault; fault = fault->next)
         cli_json_append(faults,
                         json_pack("{ss so so}", "code", gp_code_name(fault->code), "sentence",
-                                  cli_json_string(gp_remark_sentence(decision, where, fault)),
+                                  cli_json_string(gp_diagnostic_sentence(decision, where, fault)),
                                   "rule", rule_json(decision, fault->rule)));
     return faults;
 }
@@ -44,11 +44,12 @@ static json_t *candidate_json(const gp_decision *decision, const gp_candidate *c
     return json_pack(
         "{so so so sb sb s{so so so so} s{so so} so so}", "partition",
         cli_json_string(candidate->partition), "node_type", cli_json_string(candidate->node->name),
-        "model", cli_json_string(candidate->slot ? candidate->slot->model->key : NULL), "fits",
-        !candidate->faults, "kept", candidate->kept, "asked", "nodes", amount_json(asked->nodes),
-        "gpus", amount_json(asked->gpus), "cpus", amount_json(asked->cpus), "memory_mib",
-        amount_json(asked->memory_mib), "share", "cpus", amount_json(share->cpus), "memory_mib",
-        amount_json(share->memory_mib), "limits", limits_json(decision, candidate), "faults",
+        "model", cli_json_string(candidate->node_gpus ? candidate->node_gpus->model->key : NULL),
+        "fits", !candidate->faults, "kept", candidate->kept, "asked", "nodes",
+        amount_json(asked->nodes), "gpus", amount_json(asked->gpus), "cpus",
+        amount_json(asked->cpus), "memory_mib", amount_json(asked->memory_mib), "share", "cpus",
+        amount_json(share->cpus), "memory_mib", amount_json(share->memory_mib), "limits",
+        limits_json(decision, candidate), "faults",
         faults_json(decision, candidate, candidate->faults));
 }
 
@@ -106,8 +107,8 @@ json_t *cli_explanation_json(const cli_explanation *found)
     cli_json_set(object, "variables", cli_json_names(found->variables));
     cli_json_set(object, "cluster",
                  json_pack("{sb so so}", "live", site->is_live, "release",
-                           json_sprintf("%u.%02u", site->engine.dialect.release / 100,
-                                        site->engine.dialect.release % 100),
+                           json_sprintf("%u.%02u", site->engine.quirks.release / 100,
+                                        site->engine.quirks.release % 100),
                            "default_partition", cli_json_string(site->engine.default_partition)));
     cli_json_set(object, "warnings", cli_json_names(found->warnings));
     return object;

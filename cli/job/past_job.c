@@ -88,7 +88,7 @@ static void fill_in(const char **value, const char *recorded)
 static bool decide(past_job *job)
 {
     gp_job sent;
-    if (gp_options_to_job(&job->options, &job->site.dialect, job->arena, &sent))
+    if (gp_options_to_job(&job->options, &job->site.quirks, job->arena, &sent))
         return false;
     job->has_gpus = gp_job_mentions_gpu(&sent);
     gp_decide(job->judge->policy, &job->site, &sent, job->arena, &job->decision);
@@ -148,7 +148,7 @@ static void take_typed_type(const gp_job *typed, cli_totals *totals)
 
 static bool has_fault(const gp_decision *decision, gp_code code)
 {
-    for (const gp_remark *fault = decision->faults; fault; fault = fault->next)
+    for (const gp_diagnostic *fault = decision->faults; fault; fault = fault->next)
         if (fault->code == code)
             return true;
     return false;
@@ -208,7 +208,7 @@ void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, pa
     *job = (past_job){.row = row,
                       .judge = judge,
                       .arena = arena,
-                      .site = {.dialect = cli_dialect(),
+                      .site = {.quirks = cli_quirks(),
                                .context = job,
                                .identity = identity,
                                .default_account = recorded_account,

@@ -10,8 +10,7 @@
 
 cli_request cli_request_for(gp_client client)
 {
-    return (cli_request){
-        .options.client = client, .dialect = cli_dialect(), .clients = 1U << client};
+    return (cli_request){.options.client = client, .quirks = cli_quirks(), .clients = 1U << client};
 }
 
 static gp_option option_named(const char *name)
@@ -197,7 +196,7 @@ gp_names cli_request_read_environment(cli_request *request, gp_arena *arena)
     if (client != GP_SRUN)
         take_variable(request, "SLURM_HINT", "hint", &taken, arena);
     for (size_t i = 0; i < GP_COUNT_OF(variables); i++)
-        if (request->dialect.client.has_tres_per_task ||
+        if (request->quirks.client.has_tres_per_task ||
             strcmp(variables[i][1], "tres-per-task") != 0)
             take_variable(request, gp_say(arena, "%s%s", prefixes[client], variables[i][0]),
                           variables[i][1], &taken, arena);
@@ -224,7 +223,7 @@ static void let_typed_options_win(const cli_request *request, gp_options *option
         BIT(GP_OPT_MEM) | BIT(GP_OPT_MEM_PER_CPU) | BIT(GP_OPT_MEM_PER_GPU),
         BIT(GP_OPT_CORE_SPEC) | BIT(GP_OPT_THREAD_SPEC),
         BIT(GP_OPT_HINT) | BIT(GP_OPT_THREADS_PER_CORE),
-        request->dialect.client.task_count_mark
+        request->quirks.client.task_count_mark
             ? BIT(GP_OPT_CPUS_PER_TASK) | BIT(GP_OPT_CPUS_PER_GPU)
             : 0,
     };
@@ -243,7 +242,7 @@ static void spell_out_hint(const cli_request *request, const char **values)
 {
     if (request->from_environment & BIT(GP_OPT_HINT) &&
         gp_same_text(values[GP_OPT_HINT], "nomultithread") &&
-        !request->dialect.client.hint_yields_to_sockets && !values[GP_OPT_NTASKS_PER_CORE] &&
+        !request->quirks.client.hint_yields_to_sockets && !values[GP_OPT_NTASKS_PER_CORE] &&
         !values[GP_OPT_THREADS_PER_CORE] && !values[GP_OPT_EXTRA_NODE_INFO]) {
         values[GP_OPT_HINT] = NULL;
         values[GP_OPT_THREADS_PER_CORE] = "1";
@@ -258,9 +257,9 @@ static const char *arbitrary_tasks(const cli_request *request, gp_arena *arena)
     size_t named;
     if (!hosts || gp_hostlist_count(gp_span_of(hosts), &named) != GP_HOSTS_OK)
         return NULL;
-    if (request->dialect.client.eager_counts && request->options.client != GP_SRUN &&
-        !gp_options_to_job(&(gp_options){.values[GP_OPT_NODELIST] = hosts}, &request->dialect,
-                           arena, &job))
+    if (request->quirks.client.eager_counts && request->options.client != GP_SRUN &&
+        !gp_options_to_job(&(gp_options){.values[GP_OPT_NODELIST] = hosts}, &request->quirks, arena,
+                           &job))
         named = job.min_nodes;
     return gp_say(arena, "%n", (uint64_t)named);
 }
@@ -273,12 +272,12 @@ const char *cli_request_options(const cli_request *request, gp_arena *arena, gp_
     spell_out_hint(request, options->values);
     if (request->arbitrary && !options->values[GP_OPT_NTASKS])
         options->values[GP_OPT_NTASKS] = arbitrary_tasks(request, arena);
-    return gp_options_check_values(&request->replaced, &request->dialect, arena);
+    return gp_options_check_values(&request->replaced, &request->quirks, arena);
 }
 
 const char *cli_request_job(const cli_request *request, gp_arena *arena, gp_job *job)
 {
     gp_options options;
     const char *refusal = cli_request_options(request, arena, &options);
-    return refusal ? refusal : gp_options_to_job(&options, &request->dialect, arena, job);
+    return refusal ? refusal : gp_options_to_job(&options, &request->quirks, arena, job);
 }

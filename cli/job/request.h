@@ -7,7 +7,7 @@
 typedef struct {
     gp_options options;
     gp_options replaced; /* by later values; the client still refuses one that is not valid */
-    gp_dialect dialect;
+    gp_slurm_quirks quirks;
     unsigned clients;        /* whose options are taken */
     gp_names plugin_options; /* that the site's plugins add: "container-image=", "no-home" */
     bool forgiving;          /* an unknown option is skipped, and is no error */

@@ -131,7 +131,7 @@ static const char *default_qos(void *context, const char *partition, const char 
 void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
 {
     *site = (cli_site){.arena = arena,
-                       .engine = {.dialect = cli_dialect(),
+                       .engine = {.quirks = cli_quirks(),
                                   .context = site,
                                   .identity = identity,
                                   .default_account = default_account,
@@ -149,7 +149,7 @@ static void read_release(cli_site *site)
     uint64_t major, minor;
     if (gp_span_next(&version, '.', &year) && gp_span_next(&version, '.', &month) &&
         gp_read_count(year, &major) && gp_read_count(month, &minor))
-        site->engine.dialect = compat_dialect((uint32_t)(major * 100 + minor));
+        site->engine.quirks = compat_quirks((uint32_t)(major * 100 + minor));
 }
 
 /* Whether a list of plugins has ours; the rest of it goes to `others`. */

@@ -128,7 +128,7 @@ static cli_request first_request(gp_names *words, const cli_site *site, bool int
         *words = (gp_names){words->items + 1, words->count - 1};
     cli_request request = cli_request_for(client);
     request.clients |= interactive && !named ? CLI_SRUN : 0;
-    request.dialect = site->engine.dialect;
+    request.quirks = site->engine.quirks;
     request.plugin_options = cli_site_plugin_options(site, client);
     return request;
 }

@@ -53,7 +53,7 @@ static bool read_item(gp_span name, gp_span value, cli_totals *totals)
         totals->has_gpu_part |= skip_any_case(&name, "shard") || skip_any_case(&name, "mps");
         return true;
     }
-    if (totals->typed_count == GP_MAX_ASKS)
+    if (totals->typed_count == GP_MAX_GPU_TYPES)
         return true;
     totals->typed[totals->typed_count].type = name;
     return gp_read_count(value, &totals->typed[totals->typed_count++].count);

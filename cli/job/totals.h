@@ -9,7 +9,7 @@ typedef struct {
     struct {
         gp_span type;
         uint64_t count;
-    } typed[GP_MAX_ASKS];
+    } typed[GP_MAX_GPU_TYPES];
     size_t typed_count; /* 0: GPUs of any type */
     bool has_gpu_part;  /* shard or mps */
 } cli_totals;

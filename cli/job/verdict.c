@@ -5,11 +5,11 @@
 
 #include "client_options.h"
 
-static void add_codes(gp_names *codes, const gp_remark *remark, gp_arena *arena)
+static void add_codes(gp_names *codes, const gp_diagnostic *diagnostic, gp_arena *arena)
 {
-    for (; remark; remark = remark->next)
-        if (!gp_names_hold(codes, gp_span_of(gp_code_name(remark->code))))
-            cli_names_add(codes, gp_code_name(remark->code), arena);
+    for (; diagnostic; diagnostic = diagnostic->next)
+        if (!gp_names_hold(codes, gp_span_of(gp_code_name(diagnostic->code))))
+            cli_names_add(codes, gp_code_name(diagnostic->code), arena);
 }
 
 gp_names cli_verdict_codes(const gp_decision *decision)

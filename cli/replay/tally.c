@@ -52,14 +52,15 @@ static void count_codes(cli_tally *tally, const past_job *job, tally_outcome out
     uint64_t seen = UINT64_C(1) << GP_COST | UINT64_C(1)
                                                  << GP_SITE_NOTICE; /* they change nothing */
     _Static_assert(GP_CODE_COUNT <= 64, "a bit for each code");
-    for (const gp_remark *remark = decision->faults ? decision->faults : decision->notices; remark;
-         remark = remark->next) {
-        if (seen >> remark->code & 1)
+    for (const gp_diagnostic *diagnostic = decision->faults ? decision->faults : decision->notices;
+         diagnostic; diagnostic = diagnostic->next) {
+        if (seen >> diagnostic->code & 1)
             continue;
-        seen |= UINT64_C(1) << remark->code;
-        tally_group *group = count_in(tally, TALLY_CODE, gp_code_name(remark->code), outcome);
+        seen |= UINT64_C(1) << diagnostic->code;
+        tally_group *group = count_in(tally, TALLY_CODE, gp_code_name(diagnostic->code), outcome);
         if (wants_example(group, job))
-            add_example(tally, group, job, gp_remark_sentence(decision, decision->nearest, remark));
+            add_example(tally, group, job,
+                        gp_diagnostic_sentence(decision, decision->nearest, diagnostic));
     }
 }
 

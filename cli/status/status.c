@@ -4,7 +4,7 @@
 #include "cli/common/policy_file.h"
 #include "violations.h"
 
-static void print_excess(const breach *found, gp_arena *arena)
+static void print_excess(const violation *found, gp_arena *arena)
 {
     const char *gpus = cli_counted(arena, found->held.gpus, "GPU");
     if (found->too_many_cpus)
@@ -19,10 +19,10 @@ static void print_excess(const breach *found, gp_arena *arena)
                   cli_counted(arena, found->unusable_gpus, "idle GPU"));
 }
 
-static void print_report(const breach_report *report, gp_arena *arena)
+static void print_report(const violation_report *report, gp_arena *arena)
 {
     uint64_t over = 0, split = 0;
-    for (const breach *found = report->first; found; found = found->next) {
+    for (const violation *found = report->first; found; found = found->next) {
         cli_print("\n%sJob %q%s of %q, on %s\n", cli_paint(stdout, CLI_BOLD), found->job->full_id,
                   cli_paint(stdout, CLI_PLAIN), found->job->user,
                   host_list_of(found->hosts, arena));
@@ -50,7 +50,7 @@ static json_t *limit_json(uint64_t limit)
     return limit == GP_NO_LIMIT ? json_null() : json_integer((json_int_t)limit);
 }
 
-static json_t *breach_json(const breach *found)
+static json_t *violation_json(const violation *found)
 {
     return json_pack(
         "{so so so so sI sI sI so so sb so sI sI}", "job", cli_json_string(found->job->full_id),
@@ -64,11 +64,11 @@ static json_t *breach_json(const breach *found)
         "unpaired_gpus", (json_int_t)found->unpaired_gpus);
 }
 
-static json_t *report_json(const breach_report *report, const char *policy_path)
+static json_t *report_json(const violation_report *report, const char *policy_path)
 {
     json_t *jobs = cli_need(json_array());
-    for (const breach *found = report->first; found; found = found->next)
-        cli_json_append(jobs, breach_json(found));
+    for (const violation *found = report->first; found; found = found->next)
+        cli_json_append(jobs, violation_json(found));
     return json_pack("{so sI sI sI so}", "judged_by", cli_json_string(policy_path), "gpu_jobs",
                      (json_int_t)report->gpu_jobs, "not_judged", (json_int_t)report->unjudged,
                      "unusable_gpus", (json_int_t)report->unusable_gpus, "jobs", jobs);
@@ -89,9 +89,9 @@ static cli_status report_on(const cli_call *call, const slurm_cluster *cluster, 
     cli_status status = wants_policy
                             ? cli_policy_load(&file, chosen ? chosen : state.copy, call->arena)
                             : CLI_FAULTS;
-    breach_report report = {0};
+    violation_report report = {0};
     if (file.policy)
-        report = breaches_of(file.policy, cluster, jobs, call->arena);
+        report = violations_of(file.policy, cluster, jobs, call->arena);
     cli_need_arena(call->arena);
 
     if (cli_flag_value(call, "--json")) {

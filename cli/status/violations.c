@@ -14,7 +14,7 @@ typedef struct {
     gp_map sites;   /* by user, since looking up groups can be slow */
     gp_map counted; /* hosts whose unusable GPUs are in the report */
     gp_arena *arena;
-    breach_report report;
+    violation_report report;
 } survey;
 
 /* One job, as its hosts are visited. */
@@ -23,7 +23,7 @@ typedef struct {
     gp_site site;
     gp_job job;
     const job_part *part;
-    breach found;
+    violation found;
     gp_holding *holdings;
     size_t holding_count;
     gp_size whole_nodes;  /* all that its nodes have */
@@ -31,11 +31,11 @@ typedef struct {
     bool is_off, unknown; /* the policy is off there; or does not describe its GPUs */
 } job_survey;
 
-static const gp_slot *slot_of(const gp_node_type *type, const char *gres_type)
+static const gp_node_gpus *node_gpus_of(const gp_node_type *type, const char *gres_type)
 {
-    for (size_t i = 0; type && i < type->slot_count; i++)
-        if (!strcmp(type->slots[i].gres_type, gres_type))
-            return &type->slots[i];
+    for (size_t i = 0; type && i < type->model_count; i++)
+        if (!strcmp(type->models[i].gres_type, gres_type))
+            return &type->models[i];
     return NULL;
 }
 
@@ -82,19 +82,19 @@ static void check_pair(job_survey *one, const slurm_node *node, const gp_node_ty
 }
 
 /* Returns whether the rules want a pair for it. */
-static bool add_holding(job_survey *one, const gp_slot *slot, uint32_t gpus)
+static bool add_holding(job_survey *one, const gp_node_gpus *node_gpus, uint32_t gpus)
 {
     gp_settings settings;
-    gp_settings_for(one->all->policy, &one->site, &one->job, one->job.partition, slot,
+    gp_settings_for(one->all->policy, &one->site, &one->job, one->job.partition, node_gpus,
                     one->all->arena, &settings);
     uint64_t whole_node = gp_setting_number(&settings, GP_SET_WHOLE_NODE);
     one->is_off |= gp_setting_number(&settings, GP_SET_MODE) == GP_MODE_OFF;
     one->may_be_whole &=
         whole_node == GP_WHOLE_ALLOW ||
-        (whole_node == GP_WHOLE_ALL_GPUS && one->part->gpus.total == slot->node->gpus);
+        (whole_node == GP_WHOLE_ALL_GPUS && one->part->gpus.total == node_gpus->node->gpus);
     one->holdings = cli_need(
         gp_arena_grow(one->all->arena, one->holdings, one->holding_count, sizeof(gp_holding)));
-    one->holdings[one->holding_count++] = (gp_holding){slot, gpus};
+    one->holdings[one->holding_count++] = (gp_holding){node_gpus, gpus};
     return !gp_setting_number(&settings, GP_SET_PAIRS);
 }
 
@@ -116,10 +116,10 @@ static void visit_host(gp_span host, void *context)
     bool wants_pair = false;
     for (size_t i = 0; i < node->gpus.count; i++) {
         uint32_t gpus = count_of_type(&one->part->gpus, node, node->gpus.items[i].type);
-        const gp_slot *slot = slot_of(type, node->gpus.items[i].type);
-        one->unknown |= gpus && !slot;
-        if (gpus && slot)
-            wants_pair |= add_holding(one, slot, gpus);
+        const gp_node_gpus *node_gpus = node_gpus_of(type, node->gpus.items[i].type);
+        one->unknown |= gpus && !node_gpus;
+        if (gpus && node_gpus)
+            wants_pair |= add_holding(one, node_gpus, gpus);
     }
     if (wants_pair && type)
         check_pair(one, node, type);
@@ -137,7 +137,7 @@ static bool leaves_room(const slurm_node *node, gp_size share, uint64_t gpus)
 static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
 {
     const gp_node_type *type = gp_map_find(&one->all->types, gp_span_of(node->name));
-    gp_site site = {.dialect = one->site.dialect};
+    gp_site site = {.quirks = one->site.quirks};
     gp_job anyone = {.partition = one->job.partition};
     gp_holding *given = cli_need(GP_NEW(one->all->arena, gp_holding, node->gpus.count));
     uint64_t idle = 0, usable = 0;
@@ -145,9 +145,9 @@ static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
     for (const slurm_gpus *gpus = node->gpus.items; gpus < node->gpus.items + node->gpus.count;
          gpus++) {
         gp_holding *holding = &given[kinds];
-        *holding = (gp_holding){slot_of(type, gpus->type), 0};
+        *holding = (gp_holding){node_gpus_of(type, gpus->type), 0};
         uint32_t used = count_of_type(&node->used_gpus, node, gpus->type);
-        for (; holding->slot && used < gpus->count; used++, idle++) {
+        for (; holding->node_gpus && used < gpus->count; used++, idle++) {
             holding->gpus++;
             gp_size share =
                 gp_share_of(one->all->policy, &site, &anyone, given, kinds + 1, one->all->arena);
@@ -162,7 +162,7 @@ static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
 
 static void check_share(job_survey *one)
 {
-    breach *found = &one->found;
+    violation *found = &one->found;
     found->share = gp_share_of(one->all->policy, &one->site, &one->job, one->holdings,
                                one->holding_count, one->all->arena);
     if (one->may_be_whole && (found->held.cpus >= one->whole_nodes.cpus ||
@@ -192,7 +192,7 @@ static gp_site site_of(survey *all, const char *user)
 }
 
 /* NULL where the job is in order. */
-static breach *judge(survey *all, const running_job *job)
+static violation *judge(survey *all, const running_job *job)
 {
     job_survey one = {
         .all = all,
@@ -219,11 +219,11 @@ static breach *judge(survey *all, const running_job *job)
     check_share(&one);
     if (!one.found.too_many_cpus && !one.found.too_much_memory && !one.found.split_hosts.count)
         return NULL;
-    return memcpy(cli_need(GP_NEW(all->arena, breach, 1)), &one.found, sizeof(breach));
+    return memcpy(cli_need(GP_NEW(all->arena, violation, 1)), &one.found, sizeof(violation));
 }
 
-breach_report breaches_of(const gp_policy *policy, const slurm_cluster *cluster, running_jobs jobs,
-                          gp_arena *arena)
+violation_report violations_of(const gp_policy *policy, const slurm_cluster *cluster,
+                               running_jobs jobs, gp_arena *arena)
 {
     survey all = {.policy = policy, .cluster = cluster, .arena = arena};
     node_groups groups = node_groups_matched(cluster, policy, arena);
@@ -231,7 +231,7 @@ breach_report breaches_of(const gp_policy *policy, const slurm_cluster *cluster,
         for (size_t i = 0; i < group->hosts.count; i++)
             *(const void **)cli_need(gp_map_place(&all.types, arena, group->hosts.items[i])) =
                 group->type;
-    breach **end = &all.report.first;
+    violation **end = &all.report.first;
     for (size_t i = 0; i < jobs.count; i++)
         if ((*end = judge(&all, &jobs.items[i])))
             end = &(*end)->next;

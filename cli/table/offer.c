@@ -32,17 +32,16 @@ static bool passes(const search *trial, const gp_options *options, const char *t
     gp_arena scratch = {0};
     gp_job job;
     gp_decision decision = {0};
-    bool passed = !gp_options_to_job(options, &trial->site.dialect, &scratch, &job);
+    bool passed = !gp_options_to_job(options, &trial->site.quirks, &scratch, &job);
     if (passed)
         gp_decide(trial->policy, &trial->site, &job, &scratch, &decision);
     cli_need_arena(&scratch);
     if (decision.faults && !offer->note)
-        offer->note =
-            cli_copy(trial->arena,
-                     gp_span_of(gp_remark_sentence(&decision, decision.nearest, decision.faults)));
+        offer->note = cli_copy(trial->arena, gp_span_of(gp_diagnostic_sentence(
+                                                 &decision, decision.nearest, decision.faults)));
     /* Where the policy makes no edits, Slurm has to know the type as it stands. */
-    passed = passed && !decision.faults && may_run_on(&decision, offer->slot->node) &&
-             (gp_decision_edits(&decision) || gp_same_text(type, offer->slot->gres_type));
+    passed = passed && !decision.faults && may_run_on(&decision, offer->node_gpus->node) &&
+             (gp_decision_edits(&decision) || gp_same_text(type, offer->node_gpus->gres_type));
     gp_arena_free(&scratch);
     return passed;
 }
@@ -51,7 +50,7 @@ static bool passes(const search *trial, const gp_options *options, const char *t
 static bool try_size(const search *trial, const gp_options *who, gp_size size)
 {
     cli_offer *offer = trial->offer;
-    const char *types[] = {offer->slot->model->key, offer->slot->gres_type};
+    const char *types[] = {offer->node_gpus->model->key, offer->node_gpus->gres_type};
     for (size_t i = 0; i < GP_COUNT_OF(types); i++) {
         cli_totals totals = {.size = size,
                              .typed = {{gp_span_of(types[i]), size.gpus}},
@@ -81,10 +80,10 @@ static bool try_client(const search *trial, gp_options who, gp_client client)
     cli_offer *offer = trial->offer;
     gp_job job;
     who.client = client;
-    gp_options_to_job(&who, &trial->site.dialect, trial->arena, &job);
-    gp_settings_for(trial->policy, &trial->site, &job, offer->partition, offer->slot, trial->arena,
-                    &offer->settings);
-    gp_holding holding = {offer->slot, fewest_gpus(&offer->settings)};
+    gp_options_to_job(&who, &trial->site.quirks, trial->arena, &job);
+    gp_settings_for(trial->policy, &trial->site, &job, offer->partition, offer->node_gpus,
+                    trial->arena, &offer->settings);
+    gp_holding holding = {offer->node_gpus, fewest_gpus(&offer->settings)};
     gp_size share = gp_share_of(trial->policy, &trial->site, &job, &holding, 1, trial->arena);
     gp_size bare = {.nodes = 1, .gpus = holding.gpus}, full = bare;
     full.cpus = share.cpus == GP_NO_LIMIT ? 0 : share.cpus;
@@ -92,11 +91,11 @@ static bool try_client(const search *trial, gp_options who, gp_client client)
     return try_size(trial, &who, full) || try_size(trial, &who, bare);
 }
 
-cli_offer cli_offer_of(const gp_policy *policy, const gp_slot *slot, const gp_options *who,
-                       gp_arena *arena)
+cli_offer cli_offer_of(const gp_policy *policy, const gp_node_gpus *node_gpus,
+                       const gp_options *who, gp_arena *arena)
 {
-    cli_offer offer = {.slot = slot, .partition = who->values[GP_OPT_PARTITION]};
-    search trial = {policy, {.dialect = cli_dialect(), .identity = nobody_special}, arena, &offer};
+    cli_offer offer = {.node_gpus = node_gpus, .partition = who->values[GP_OPT_PARTITION]};
+    search trial = {policy, {.quirks = cli_quirks(), .identity = nobody_special}, arena, &offer};
     if (try_client(&trial, *who, GP_SBATCH))
         offer.note = NULL;
     else if (try_client(&trial, *who, GP_SALLOC))
@@ -106,7 +105,7 @@ cli_offer cli_offer_of(const gp_policy *policy, const gp_slot *slot, const gp_op
 
 const char *cli_offer_share(const cli_offer *offer, gp_resource resource, gp_arena *arena)
 {
-    const gp_node_type *node = offer->slot->node;
+    const gp_node_type *node = offer->node_gpus->node;
     bool cpus = resource == GP_CPUS;
     void (*add)(gp_text *, uint64_t) = cpus ? gp_text_add_thousandths : gp_text_add_size;
     uint64_t share = gp_setting_number(&offer->settings,
@@ -120,7 +119,7 @@ const char *cli_offer_share(const cli_offer *offer, gp_resource resource, gp_are
         gp_text_say(&text, " for 1-%u", node->gpus);
         return gp_text_string(&text);
     }
-    share = share ? share : offer->slot->per_gpu[resource];
+    share = share ? share : offer->node_gpus->per_gpu[resource];
     share = share ? share : (cpus ? node->cpus * UINT64_C(1000) : node->memory_mib) / node->gpus;
     if (share)
         add(&text, share);

@@ -4,9 +4,9 @@
 
 #include "cli/common/command.h"
 
-/* The GPUs of one slot in one partition, for a user whom no rule singles out. */
+/* The GPUs of one model and node type in one partition, for a user whom no rule singles out. */
 typedef struct {
-    const gp_slot *slot;
+    const gp_node_gpus *node_gpus;
     const char *partition; /* NULL: any that no rule names */
     gp_settings settings;
     const char *example; /* a request for a full share that passes the policy, or NULL */
@@ -14,8 +14,8 @@ typedef struct {
 } cli_offer;
 
 /* `who` holds what every request starts with: a partition, an account and a QOS, where any. */
-cli_offer cli_offer_of(const gp_policy *policy, const gp_slot *slot, const gp_options *who,
-                       gp_arena *arena);
+cli_offer cli_offer_of(const gp_policy *policy, const gp_node_gpus *node_gpus,
+                       const gp_options *who, gp_arena *arena);
 
 /* One GPU's share, exact: "4.5", "48G", or "4, 10, 16" by the number of GPUs; "" for no limit. */
 const char *cli_offer_share(const cli_offer *offer, gp_resource resource, gp_arena *arena);

@@ -1,4 +1,4 @@
-/* Turns each slot's offers into cells, and joins the rows that read the same. */
+/* Turns each model's offers into cells, and joins the rows that read the same. */
 #include "rows.h"
 
 #include "cli/common/output.h"
@@ -20,11 +20,12 @@ static const char *number(gp_arena *arena, uint64_t value)
     return value ? gp_say(arena, "%n", value) : NULL;
 }
 
-static const char *cuda_range(const gp_slot *slot, gp_arena *arena)
+static const char *cuda_range(const gp_node_gpus *node_gpus, gp_arena *arena)
 {
-    gp_version least = slot->model->min_cuda, most = slot->model->max_cuda;
-    if (slot->node->max_cuda.text && (!most.text || slot->node->max_cuda.number < most.number))
-        most = slot->node->max_cuda;
+    gp_version least = node_gpus->model->min_cuda, most = node_gpus->model->max_cuda;
+    if (node_gpus->node->max_cuda.text &&
+        (!most.text || node_gpus->node->max_cuda.number < most.number))
+        most = node_gpus->node->max_cuda;
     if (least.text && most.text)
         return gp_say(arena, "%s to %s", least.text, most.text);
     if (least.text)
@@ -32,37 +33,38 @@ static const char *cuda_range(const gp_slot *slot, gp_arena *arena)
     return most.text ? gp_say(arena, "up to %s", most.text) : NULL;
 }
 
-static void describe_hardware(const gp_slot *slot, gp_arena *arena, const char **cells)
+static void describe_hardware(const gp_node_gpus *node_gpus, gp_arena *arena, const char **cells)
 {
     static const char *const links[] = {[GP_NVLINK_ALL] = "all",
                                         [GP_NVLINK_PER_SOCKET] = "by socket",
                                         [GP_NVLINK_PAIRS] = "pairs",
                                         [GP_NVLINK_PARTIAL] = "some"};
-    const gp_model *model = slot->model;
+    const gp_model *model = node_gpus->model;
     gp_text charge = gp_text_in(arena);
     if (model->charge_per_hour)
         gp_text_add_thousandths(&charge, model->charge_per_hour);
     cells[TABLE_SPECIFIER] = model->key;
     cells[TABLE_DESCRIPTION] = model->description;
-    cells[TABLE_GPUS] = number(arena, slot->count);
+    cells[TABLE_GPUS] = number(arena, node_gpus->count);
     cells[TABLE_GPU_MEMORY] = model->gpu_memory_mib ? cli_size(arena, model->gpu_memory_mib) : NULL;
     cells[TABLE_CAPABILITY] = model->compute_capability.text;
-    cells[TABLE_CUDA] = cuda_range(slot, arena);
-    cells[TABLE_DRIVER] = slot->node->driver.text;
-    cells[TABLE_NVLINK] = links[slot->node->nvlink];
-    cells[TABLE_FEATURES] = cli_joined(arena, slot->node->features);
+    cells[TABLE_CUDA] = cuda_range(node_gpus, arena);
+    cells[TABLE_DRIVER] = node_gpus->node->driver.text;
+    cells[TABLE_NVLINK] = links[node_gpus->node->nvlink];
+    cells[TABLE_FEATURES] = cli_joined(arena, node_gpus->node->features);
     cells[TABLE_CHARGE] = charge.bytes;
 }
 
 static table_row describe(const builder *table, const cli_offer *offer)
 {
     gp_arena *arena = table->arena;
-    table_row row = {.old_names = table->old_names[offer->slot->model - table->policy->models]};
+    table_row row = {.old_names =
+                         table->old_names[offer->node_gpus->model - table->policy->models]};
     uint32_t minutes = (uint32_t)gp_setting_number(&offer->settings, GP_SET_MAX_TIME);
     gp_text time = gp_text_in(arena);
     if (minutes)
         gp_text_add_minutes(&time, minutes);
-    describe_hardware(offer->slot, arena, row.cells);
+    describe_hardware(offer->node_gpus, arena, row.cells);
     row.cells[TABLE_OLD_NAMES] = cli_joined(arena, row.old_names);
     row.cells[TABLE_CPUS] = cli_offer_share(offer, GP_CPUS, arena);
     row.cells[TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, arena);
@@ -104,18 +106,18 @@ static void add_offer(builder *table, const cli_offer *offer)
 }
 
 /* A partition that refuses these GPUs gets a row only where every one does. */
-static void add_slot(builder *table, const gp_slot *slot)
+static void add_node_gpus(builder *table, const gp_node_gpus *node_gpus)
 {
     const char **wanted = &table->who.values[GP_OPT_PARTITION];
-    gp_names partitions = *wanted                        ? (gp_names){wanted, 1}
-                          : slot->node->partitions.count ? slot->node->partitions
-                                                         : table->in_rules;
+    gp_names partitions = *wanted                             ? (gp_names){wanted, 1}
+                          : node_gpus->node->partitions.count ? node_gpus->node->partitions
+                                                              : table->in_rules;
     cli_offer *offers = cli_need(GP_NEW(table->arena, cli_offer, partitions.count));
     bool any_open = false;
     for (size_t i = 0; i < partitions.count; i++) {
         gp_options who = table->who;
         who.values[GP_OPT_PARTITION] = partitions.items[i];
-        offers[i] = cli_offer_of(table->policy, slot, &who, table->arena);
+        offers[i] = cli_offer_of(table->policy, node_gpus, &who, table->arena);
         any_open |= offers[i].example != NULL;
     }
     for (size_t i = 0; i < partitions.count; i++)
@@ -152,8 +154,9 @@ static void list_old_names(builder *table)
             add_old_name(table, &policy->models[i], policy->models[i].aliases.items[j]);
     for (size_t i = 0; i < policy->node_type_count; i++) {
         const gp_node_type *node = &policy->node_types[i];
-        for (const gp_slot *slot = node->slots; slot < node->slots + node->slot_count; slot++)
-            add_old_name(table, slot->model, slot->gres_type);
+        for (const gp_node_gpus *node_gpus = node->models;
+             node_gpus < node->models + node->model_count; node_gpus++)
+            add_old_name(table, node_gpus->model, node_gpus->gres_type);
     }
 }
 
@@ -168,10 +171,10 @@ table_row *table_rows(const gp_policy *policy, const gp_options *who, gp_arena *
     }
     for (size_t i = 0; i < policy->node_type_count; i++) {
         const gp_node_type *node = &policy->node_types[i];
-        for (size_t j = 0; j < node->slot_count; j++)
-            if (!node->slots[j].model->retired &&
+        for (size_t j = 0; j < node->model_count; j++)
+            if (!node->models[j].model->retired &&
                 gp_node_in_partition(node, who->values[GP_OPT_PARTITION]))
-                add_slot(&table, &node->slots[j]);
+                add_node_gpus(&table, &node->models[j]);
     }
     for (table_row *row = table.first; row && table.names_partitions; row = row->next)
         row->cells[TABLE_PARTITIONS] =

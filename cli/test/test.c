@@ -80,7 +80,7 @@ static void run_case(const gp_policy *policy, outcome *result)
 {
     cli_case *test = result->test;
     gp_job job;
-    result->site = (gp_site){.dialect = cli_dialect(),
+    result->site = (gp_site){.quirks = cli_quirks(),
                              .default_partition = test->site.partition,
                              .context = &test->site,
                              .identity = case_identity,

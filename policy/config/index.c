@@ -31,13 +31,13 @@ static void name_model(gp_policy *policy, gp_index *index, model_names *names,
     GP_APPEND(&policy->arena, own, name);
 }
 
-static void add_slot_to_name(gp_arena *arena, gp_gpu_name *name, const gp_slot *slot)
+static void add_gpus_to_name(gp_arena *arena, gp_gpu_name *name, const gp_node_gpus *node_gpus)
 {
-    if (!name->slots.count)
-        name->gres_type = slot->gres_type;
-    else if (name->gres_type && !gp_same_text(name->gres_type, slot->gres_type))
+    if (!name->found_on.count)
+        name->gres_type = node_gpus->gres_type;
+    else if (name->gres_type && !gp_same_text(name->gres_type, node_gpus->gres_type))
         name->gres_type = NULL;
-    GP_APPEND(arena, &name->slots, slot);
+    GP_APPEND(arena, &name->found_on, node_gpus);
 }
 
 static void index_gpu_names(gp_policy *policy, gp_index *index)
@@ -51,25 +51,26 @@ static void index_gpu_names(gp_policy *policy, gp_index *index)
         for (size_t i = 0; i < model->aliases.count; i++)
             name_model(policy, index, names, model, model->aliases.items[i]);
     }
-    const gp_slots *slots = &index->slots;
-    for (size_t i = 0; i < slots->count; i++)
-        if (*slots->items[i]->gres_type)
-            name_model(policy, index, names, slots->items[i]->model, slots->items[i]->gres_type);
-    for (size_t i = 0; i < slots->count; i++) {
-        const model_names *own = &names[slots->items[i]->model - policy->models];
+    const gp_node_gpus_list *models = &index->all_gpus;
+    for (size_t i = 0; i < models->count; i++)
+        if (*models->items[i]->gres_type)
+            name_model(policy, index, names, models->items[i]->model, models->items[i]->gres_type);
+    for (size_t i = 0; i < models->count; i++) {
+        const model_names *own = &names[models->items[i]->model - policy->models];
         for (size_t j = 0; j < own->count; j++)
-            add_slot_to_name(&policy->arena, own->items[j], slots->items[i]);
+            add_gpus_to_name(&policy->arena, own->items[j], models->items[i]);
     }
 }
 
-static void index_slots(gp_arena *arena, gp_index *index, const gp_node_type *node)
+static void index_node_gpus(gp_arena *arena, gp_index *index, const gp_node_type *node)
 {
-    for (const gp_slot *slot = node->slots; slot < node->slots + node->slot_count; slot++) {
-        GP_APPEND(arena, &index->slots, slot);
-        gp_slots *typed =
-            gp_index_entry(&index->gres_types, arena, slot->gres_type, sizeof(*typed));
+    for (const gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
+         node_gpus++) {
+        GP_APPEND(arena, &index->all_gpus, node_gpus);
+        gp_node_gpus_list *typed =
+            gp_index_entry(&index->gres_types, arena, node_gpus->gres_type, sizeof(*typed));
         if (typed)
-            GP_APPEND(arena, typed, slot);
+            GP_APPEND(arena, typed, node_gpus);
     }
 }
 
@@ -154,7 +155,7 @@ bool gp_policy_index(gp_policy *policy)
     for (size_t i = 0; i < policy->node_type_count; i++) {
         const gp_node_type *node = &policy->node_types[i];
         index->knows_all_hosts &= node->hosts != NULL;
-        index_slots(arena, index, node);
+        index_node_gpus(arena, index, node);
         index_features(arena, index, node, &facts[i]);
         gp_hostlist_each(gp_span_of(node->hosts), index_host,
                          &(host_filing){arena, &index->hosts, node, &facts[i]});
@@ -185,10 +186,10 @@ bool gp_has_feature(const gp_policy *policy, const gp_node_type *node, const gp_
     return false;
 }
 
-bool gp_name_selects(const gp_gpu_name *name, const gp_slot *slot)
+bool gp_name_selects(const gp_gpu_name *name, const gp_node_gpus *node_gpus)
 {
-    for (size_t i = 0; i < name->slots.count; i++)
-        if (name->slots.items[i]->model == slot->model)
+    for (size_t i = 0; i < name->found_on.count; i++)
+        if (name->found_on.items[i]->model == node_gpus->model)
             return true;
     return false;
 }

@@ -6,9 +6,9 @@
 
 /* In file order. */
 typedef struct {
-    const gp_slot **items;
+    const gp_node_gpus **items;
     size_t count;
-} gp_slots;
+} gp_node_gpus_list;
 
 typedef struct {
     const gp_rule **items;
@@ -18,8 +18,8 @@ typedef struct {
 /* What a key, an alias or a gres_type selects. */
 typedef struct {
     const gp_model *model; /* its owner, or the first of those that share it */
-    gp_slots slots;
-    const char *gres_type; /* the one that all its slots have, or NULL */
+    gp_node_gpus_list found_on;
+    const char *gres_type; /* the one that all of them have, or NULL */
 } gp_gpu_name;
 
 typedef struct {
@@ -55,7 +55,7 @@ typedef struct gp_index {
     gp_map features;      /* to gp_feature */
     gp_map hosts;         /* to gp_host */
     bool knows_all_hosts; /* every node type lists its own */
-    gp_slots slots;
+    gp_node_gpus_list all_gpus;
     gp_node_facts *nodes;
     gp_names partitions; /* all that the policy spells out, in the order of routing */
     gp_rule_file rules;
@@ -80,7 +80,7 @@ static inline const gp_node_facts *gp_facts_of(const gp_policy *policy, const gp
 }
 
 bool gp_has_feature(const gp_policy *policy, const gp_node_type *node, const gp_feature *feature);
-bool gp_name_selects(const gp_gpu_name *name, const gp_slot *slot);
+bool gp_name_selects(const gp_gpu_name *name, const gp_node_gpus *node_gpus);
 
 /* Appends to any `{items, count}` list in an arena; when memory runs out, the arena says so. */
 #define GP_APPEND(arena, list, item)                                                              \

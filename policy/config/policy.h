@@ -1,6 +1,6 @@
 /* A loaded policy: the hardware table and the site's rules. Immutable once loaded. */
-#ifndef GP_TABLE_H
-#define GP_TABLE_H
+#ifndef GP_POLICY_H
+#define GP_POLICY_H
 
 #include "policy/util/map.h"
 
@@ -50,9 +50,9 @@ typedef struct {
     const gp_model *model;
     const char *gres_type; /* never NULL; "" where Slurm knows no type */
     uint32_t count;
-    uint32_t id; /* its index among all of the policy's slots, in file order */
+    uint32_t id; /* its index among all of the policy's, in file order */
     uint64_t per_gpu[GP_RESOURCE_COUNT];
-} gp_slot;
+} gp_node_gpus;
 
 typedef enum {
     GP_NVLINK_NONE,
@@ -71,9 +71,9 @@ typedef struct {
 typedef struct gp_node_type {
     const char *name;
     gp_place place;
-    gp_slot *slots;
-    size_t slot_count;
-    uint32_t gpus; /* over all slots */
+    gp_node_gpus *models;
+    size_t model_count;
+    uint32_t gpus; /* over all models */
     uint32_t cpus;
     uint64_t memory_mib;
     const uint64_t *by_gpu_count[GP_RESOURCE_COUNT]; /* `gpus` shares: for 1, 2, 3... GPUs */
@@ -186,7 +186,8 @@ bool gp_pattern_is_literal(const char *pattern);
  */
 bool gp_condition_matches(const gp_condition *condition, gp_match key, const char *name);
 
-/* Whether a condition's `model` and `node_type` keys, where it has them, both match a slot. */
-bool gp_condition_matches_slot(const gp_condition *condition, const gp_slot *slot);
+/* Whether a condition's `model` and `node_type` keys, where it has them, both match a node's GPUs
+ * of one model. */
+bool gp_condition_matches_gpus(const gp_condition *condition, const gp_node_gpus *node_gpus);
 
 #endif

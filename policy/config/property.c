@@ -27,9 +27,9 @@ bool gp_property_read(gp_span text, gp_property *property)
 }
 
 /* Both the GPU and its driver set a newest CUDA. */
-static gp_version newest_cuda(const gp_slot *slot)
+static gp_version newest_cuda(const gp_node_gpus *node_gpus)
 {
-    gp_version model = slot->model->max_cuda, driver = slot->node->max_cuda;
+    gp_version model = node_gpus->model->max_cuda, driver = node_gpus->node->max_cuda;
     return !model.text || (driver.text && driver.number < model.number) ? driver : model;
 }
 
@@ -38,16 +38,17 @@ static bool at_least(gp_version version, uint64_t number)
     return version.text && version.number >= number;
 }
 
-bool gp_property_holds(gp_property property, const gp_slot *slot)
+bool gp_property_holds(gp_property property, const gp_node_gpus *node_gpus)
 {
-    gp_version oldest = slot->model->min_cuda, newest = newest_cuda(slot);
+    gp_version oldest = node_gpus->model->min_cuda, newest = newest_cuda(node_gpus);
     switch (property.kind) {
     case GP_GPU_MEM:
-        return slot->model->gpu_memory_mib && slot->model->gpu_memory_mib >= property.value;
+        return node_gpus->model->gpu_memory_mib &&
+               node_gpus->model->gpu_memory_mib >= property.value;
     case GP_GPU_CC:
-        return at_least(slot->model->compute_capability, property.value);
+        return at_least(node_gpus->model->compute_capability, property.value);
     case GP_GPU_DRIVER:
-        return at_least(slot->node->driver, property.value);
+        return at_least(node_gpus->node->driver, property.value);
     default:
         return oldest.number <= property.value &&
                (newest.text ? newest.number >= property.value : oldest.text != NULL);
@@ -59,16 +60,16 @@ static const char *stated(gp_version version)
     return version.text ? version.text : "";
 }
 
-const char *gp_property_of(gp_property_kind kind, const gp_slot *slot, gp_arena *arena)
+const char *gp_property_of(gp_property_kind kind, const gp_node_gpus *node_gpus, gp_arena *arena)
 {
-    gp_version oldest = slot->model->min_cuda, newest = newest_cuda(slot);
+    gp_version oldest = node_gpus->model->min_cuda, newest = newest_cuda(node_gpus);
     gp_text text = gp_text_in(arena);
     if (kind == GP_GPU_CC)
-        return stated(slot->model->compute_capability);
+        return stated(node_gpus->model->compute_capability);
     if (kind == GP_GPU_DRIVER)
-        return stated(slot->node->driver);
-    if (kind == GP_GPU_MEM && slot->model->gpu_memory_mib)
-        gp_text_add_size(&text, slot->model->gpu_memory_mib);
+        return stated(node_gpus->node->driver);
+    if (kind == GP_GPU_MEM && node_gpus->model->gpu_memory_mib)
+        gp_text_add_size(&text, node_gpus->model->gpu_memory_mib);
     else if (kind == GP_CUDA && oldest.text)
         gp_text_say(&text, "%s %s%s", oldest.text, newest.text ? "to " : "on", stated(newest));
     else if (kind == GP_CUDA && newest.text)

@@ -16,10 +16,11 @@ const char *gp_property_name(gp_property_kind kind); /* "gpu_mem" */
 /* A term that is no property reads as GP_NO_PROPERTY. False where a property has a bad value. */
 bool gp_property_read(gp_span text, gp_property *property);
 
-/* A slot of which the policy does not state the property never has it. */
-bool gp_property_holds(gp_property property, const gp_slot *slot);
+/* GPUs of which the policy does not state the property never have it. */
+bool gp_property_holds(gp_property property, const gp_node_gpus *node_gpus);
 
-/* What a slot has of this kind, as "40G" or "11.0 to 12.2"; "" where the policy is silent. */
-const char *gp_property_of(gp_property_kind kind, const gp_slot *slot, gp_arena *arena);
+/* What a node's GPUs of one model has of this kind, as "40G" or "11.0 to 12.2"; "" where the policy
+ * is silent. */
+const char *gp_property_of(gp_property_kind kind, const gp_node_gpus *node_gpus, gp_arena *arena);
 
 #endif

@@ -92,7 +92,8 @@ static const char *qos_of(gp_subject *subject)
 }
 
 /* What a key is matched against: a user's groups, or one name that `*only` holds. */
-static gp_names names_for(gp_subject *subject, const gp_slot *slot, gp_match key, const char **only)
+static gp_names names_for(gp_subject *subject, const gp_node_gpus *node_gpus, gp_match key,
+                          const char **only)
 {
     const gp_job *job = subject->sender->job;
     switch (key) {
@@ -114,10 +115,10 @@ static gp_names names_for(gp_subject *subject, const gp_slot *slot, gp_match key
         *only = job->flags & GP_JOB_INTERACTIVE ? "interactive" : "batch";
         break;
     case GP_MATCH_MODEL:
-        *only = slot ? slot->model->key : NULL;
+        *only = node_gpus ? node_gpus->model->key : NULL;
         break;
     case GP_MATCH_NODE_TYPE:
-        *only = slot ? slot->node->name : NULL;
+        *only = node_gpus ? node_gpus->node->name : NULL;
         break;
     default:
         *only = subject->partition;
@@ -125,7 +126,8 @@ static gp_names names_for(gp_subject *subject, const gp_slot *slot, gp_match key
     return (gp_names){only, !gp_is_empty(*only)};
 }
 
-static bool matches(const gp_condition *condition, gp_subject *subject, const gp_slot *slot)
+static bool matches(const gp_condition *condition, gp_subject *subject,
+                    const gp_node_gpus *node_gpus)
 {
     /* What costs a look-up comes last. */
     static const gp_match order[GP_MATCH_COUNT] = {
@@ -136,7 +138,7 @@ static bool matches(const gp_condition *condition, gp_subject *subject, const gp
         if (!(condition->named & 1U << *key))
             continue;
         const char *only;
-        gp_names names = names_for(subject, slot, *key, &only);
+        gp_names names = names_for(subject, node_gpus, *key, &only);
         size_t i = 0;
         while (i < names.count && !gp_condition_matches(condition, *key, names.items[i]))
             i++;
@@ -148,7 +150,7 @@ static bool matches(const gp_condition *condition, gp_subject *subject, const gp
 
 typedef struct {
     gp_subject *subject;
-    const gp_slot *slot;
+    const gp_node_gpus *node_gpus;
     uint32_t wanted;
     const gp_settings *general; /* copied into `arena` when the first rule applies */
     gp_arena *arena;
@@ -171,8 +173,8 @@ static void search_list(search *found, const gp_rules *list)
 {
     for (size_t i = 0; list && i < list->count; i++) {
         const gp_rule *rule = list->items[i];
-        if (rule->named & found->wanted && matches(&rule->when, found->subject, found->slot) &&
-            !(rule->unless.named && matches(&rule->unless, found->subject, found->slot)))
+        if (rule->named & found->wanted && matches(&rule->when, found->subject, found->node_gpus) &&
+            !(rule->unless.named && matches(&rule->unless, found->subject, found->node_gpus)))
             apply(found, rule);
     }
 }
@@ -183,7 +185,7 @@ static void search_maps(search *found, const gp_rule_file *file, size_t first, s
         if (!(file->settings[*key] & found->wanted))
             continue;
         const char *only;
-        gp_names names = names_for(found->subject, found->slot, *key, &only);
+        gp_names names = names_for(found->subject, found->node_gpus, *key, &only);
         for (size_t i = 0; i < names.count; i++)
             search_list(found, gp_map_find(&file->by_name[*key], gp_span_of(names.items[i])));
     }
@@ -199,11 +201,11 @@ void gp_apply_rules(gp_subject *subject, uint32_t wanted, gp_settings *settings)
     search_maps(&found, file, HARDWARE_KEYS, GP_COUNT_OF(filing_order));
 }
 
-const gp_settings *gp_slot_settings(gp_subject *subject, const gp_slot *slot, uint32_t wanted,
-                                    const gp_settings *general, gp_arena *arena)
+const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
+                                     uint32_t wanted, const gp_settings *general, gp_arena *arena)
 {
     const gp_rule_file *file = &subject->sender->policy->index->rules;
-    search found = {subject, slot, wanted, general, arena, NULL};
+    search found = {subject, node_gpus, wanted, general, arena, NULL};
     if (!(file->hardware_settings & wanted))
         return general;
     search_list(&found, &file->hardware);
@@ -236,13 +238,14 @@ void gp_settings_tighten(gp_settings *settings, const gp_settings *other)
 }
 
 void gp_settings_for(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                     const char *partition, const gp_slot *slot, gp_arena *arena,
+                     const char *partition, const gp_node_gpus *node_gpus, gp_arena *arena,
                      gp_settings *settings)
 {
     gp_sender sender = {.policy = policy, .site = site, .job = job};
     gp_subject subject = {.sender = &sender, .partition = partition};
     gp_settings general = {0};
     gp_apply_rules(&subject, GP_ALL_SETTINGS, &general);
-    *settings =
-        slot ? *gp_slot_settings(&subject, slot, GP_ALL_SETTINGS, &general, arena) : general;
+    *settings = node_gpus
+                    ? *gp_model_settings(&subject, node_gpus, GP_ALL_SETTINGS, &general, arena)
+                    : general;
 }

@@ -1,4 +1,4 @@
-/* Finding the settings that a job has in a partition, and on a slot there. */
+/* Finding the settings that a job has in a partition, and on a node's GPUs of one model there. */
 #ifndef GP_RULES_H
 #define GP_RULES_H
 
@@ -27,9 +27,9 @@ typedef struct {
 /* Adds to `settings` the rules that name no hardware. `wanted` has a bit for each setting. */
 void gp_apply_rules(gp_subject *subject, uint32_t wanted, gp_settings *settings);
 
-/* `general` with the rules for this slot: itself where there are none, or memory runs out. */
-const gp_settings *gp_slot_settings(gp_subject *subject, const gp_slot *slot, uint32_t wanted,
-                                    const gp_settings *general, gp_arena *arena);
+/* `general` with the rules for these GPUs: itself where there are none, or memory runs out. */
+const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
+                                     uint32_t wanted, const gp_settings *general, gp_arena *arena);
 
 /* Tightens `settings` wherever `other` is stricter. */
 void gp_settings_tighten(gp_settings *settings, const gp_settings *other);

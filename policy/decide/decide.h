@@ -7,7 +7,7 @@
 #include "policy/slurm/job.h"
 
 enum {
-    GP_MAX_ASKS = 8,             /* GPU types in one request */
+    GP_MAX_GPU_TYPES = 8,        /* GPU types in one request */
     GP_MAX_PARTITIONS = 256,     /* in one request */
     GP_MAX_CHOICES = 8,          /* in a list of QOS or of reservations */
     GP_MAX_EFFORT = 1 << 15,     /* the product of its lists; see effort.h */
@@ -28,7 +28,7 @@ typedef struct {
  * callback may be NULL. Answers must outlive the decision.
  */
 typedef struct {
-    gp_dialect dialect;
+    gp_slurm_quirks quirks;
     const char *default_partition; /* NULL: unknown, so any partition may hold the job */
     void *context;
     const gp_identity *(*identity)(void *context); /* NULL: not known yet */
@@ -76,15 +76,15 @@ typedef enum {
 const char *gp_code_name(gp_code code); /* "too-many-cpus" */
 
 /* A fault or a notice: data, until message.c gives it words. */
-typedef struct gp_remark {
-    struct gp_remark *next;
+typedef struct gp_diagnostic {
+    struct gp_diagnostic *next;
     gp_code code;
     unsigned variant; /* which of its code's sentences */
     gp_option option; /* the one to blame, where the code has one */
     uint64_t asked, allowed;
     const char *subject, *other;
     const gp_rule *rule; /* NULL where the table itself sets the limit */
-} gp_remark;
+} gp_diagnostic;
 
 /* The settings in force for one candidate: for each, the last rule that names it, or NULL. */
 typedef struct {
@@ -106,9 +106,9 @@ typedef struct {
     uint64_t nodes, gpus, cpus, memory_mib;
 } gp_size;
 
-/* A slot that a candidate draws on, with its own settings. */
+/* GPUs that a candidate draws on, with their own settings. */
 typedef struct {
-    const gp_slot *slot;
+    const gp_node_gpus *node_gpus;
     const gp_settings *settings;
 } gp_part;
 
@@ -117,10 +117,11 @@ typedef struct gp_candidate {
     struct gp_candidate *next;
     const char *partition; /* NULL where it is unknown */
     const gp_node_type *node;
-    const gp_slot *slot; /* of the request's first GPU type; NULL for any mix of the node's */
+    const gp_node_gpus
+        *node_gpus; /* of the request's first GPU type; NULL for any mix of the node's */
     const gp_settings *settings; /* the strictest of its parts' */
     gp_size asked, share;        /* at the fewest nodes; a share may be GP_NO_LIMIT */
-    gp_remark *faults;           /* NULL where the job fits */
+    gp_diagnostic *faults;       /* NULL where the job fits */
     bool kept;                   /* the edited job may run here */
 
     /* The rest is the engine's own. */
@@ -143,7 +144,7 @@ typedef struct {
     bool wants_gpu;
     bool retypes; /* the edits change a GPU type that the user typed */
     bool quiet;   /* "notices": false */
-    gp_remark *faults, *notices;
+    gp_diagnostic *faults, *notices;
     const char *site_message; /* a rule's `message`, for a job with faults */
     gp_candidate *candidates;
     const gp_candidate *nearest; /* where `faults` come from; NULL for a fault of the request */
@@ -163,14 +164,15 @@ bool gp_decision_edits(const gp_decision *decision);
 /* "accept" or "refuse"; or, for a job with faults that its mode lets in, "warn" or "audit". */
 const char *gp_decision_verdict(const gp_decision *decision);
 
-/* The settings for one slot in one partition. Of `job`, only who sent it and how matters. */
+/* The settings for a node's GPUs of one model in one partition. Of `job`, only who sent it and how
+ * matters. */
 void gp_settings_for(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                     const char *partition, const gp_slot *slot, gp_arena *arena,
+                     const char *partition, const gp_node_gpus *node_gpus, gp_arena *arena,
                      gp_settings *settings);
 
 /* GPUs of one model that a running job holds on one node. */
 typedef struct {
-    const gp_slot *slot;
+    const gp_node_gpus *node_gpus;
     uint32_t gpus;
 } gp_holding;
 

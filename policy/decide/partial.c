@@ -64,10 +64,10 @@ static bool changes_stage(const gp_job *job, const gp_job *to, int stage)
 }
 
 /* Slurm is sure to take only a plain list of features that the policy knows. */
-static bool may_be_refused(const judging *judge, const char *text, const char *standing)
+static bool may_be_refused(const judging *judge, const char *text, const char *current)
 {
     gp_constraint constraint;
-    if (gp_same_text(text, standing))
+    if (gp_same_text(text, current))
         return false;
     if (!gp_constraint_read(judge->whole->policy, text, judge->whole->arena, &constraint))
         return true;
@@ -80,17 +80,17 @@ static bool may_be_refused(const judging *judge, const char *text, const char *s
 static bool may_stop_before(const judging *judge, int stage)
 {
     const gp_job *edited = &judge->whole->edited;
-    const gp_job *standing = &judge->update->standing, *wanted = &judge->update->wanted;
+    const gp_job *current = &judge->update->current, *requested = &judge->update->requested;
     bool has_empty_range = edited->max_nodes && edited->max_nodes < edited->min_nodes;
     if (judge->update->may_stop_anywhere || has_empty_range || stage <= PLACE)
         return true;
     if (stage == CPUS)
-        return changes_stage(standing, wanted, CPUS) || changes_stage(standing, wanted, COUNTS);
+        return changes_stage(current, requested, CPUS) || changes_stage(current, requested, COUNTS);
     if (stage == TIME)
-        return wanted->minutes > standing->minutes;
+        return requested->minutes > current->minutes;
     if (stage == CONSTRAINT)
-        return may_be_refused(judge, wanted->constraint, standing->constraint);
-    return stage == PREFERENCE && may_be_refused(judge, wanted->prefer, standing->prefer);
+        return may_be_refused(judge, requested->constraint, current->constraint);
+    return stage == PREFERENCE && may_be_refused(judge, requested->prefer, current->prefer);
 }
 
 static gp_decision decide_bare(const judging *judge, gp_job job)
@@ -109,26 +109,26 @@ static bool is_held(const gp_decision *decision)
            (!decision->faults && gp_job_same(&decision->asked, &decision->edited));
 }
 
-/* A job that is already past a newer policy may be mended step by step. */
+/* A job that is already past a newer policy may be fixed step by step. */
 static bool is_safe(const judging *judge, const gp_job *state)
 {
-    const gp_job *standing = &judge->update->standing;
+    const gp_job *current = &judge->update->current;
     gp_decision then = decide_bare(judge, *state);
     if (is_held(&then))
         return true;
-    gp_decision now = decide_bare(judge, *standing);
+    gp_decision now = decide_bare(judge, *current);
     if (is_held(&now) || !now.candidates || !then.candidates ||
-        changes_stage(standing, state, PLACE))
+        changes_stage(current, state, PLACE))
         return false;
     const gp_size *was = &now.candidates->asked, *is = &then.candidates->asked;
     return is->gpus == was->gpus && is->cpus <= was->cpus && is->memory_mib <= was->memory_mib &&
-           !(state->flags & ~standing->flags);
+           !(state->flags & ~current->flags);
 }
 
 bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision)
 {
     judging judge = {update, decision};
-    gp_job state = update->standing, checked = state;
+    gp_job state = update->current, checked = state;
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         if (!gp_job_same(&state, &checked) && may_stop_before(&judge, stage)) {
             if (!is_safe(&judge, &state))
@@ -142,5 +142,5 @@ bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision)
 
 bool gp_update_moves(const gp_update *update)
 {
-    return changes_stage(&update->standing, &update->wanted, PLACE);
+    return changes_stage(&update->current, &update->requested, PLACE);
 }

@@ -16,11 +16,12 @@ typedef struct {
     gp_job job;    /* less the edits found so far */
 } undoing;
 
-static gp_wishes hosts_of(const undoing *undo, const gp_job *job)
+static gp_node_filter hosts_of(const undoing *undo, const gp_job *job)
 {
-    gp_wishes wishes = {0};
-    gp_wishes_read_hosts(undo->policy, &(gp_job){.exclude = job->exclude}, undo->arena, &wishes);
-    return wishes;
+    gp_node_filter filter = {0};
+    gp_node_filter_read_hosts(undo->policy, &(gp_job){.exclude = job->exclude}, undo->arena,
+                              &filter);
+    return filter;
 }
 
 /* Slurm rewrites a host list, so two are the same if they come to the same hosts. */
@@ -114,10 +115,10 @@ static void undo_clauses(undoing *undo)
 static void undo_exclusions(undoing *undo)
 {
     const gp_policy *policy = undo->policy;
-    gp_wishes wishes = hosts_of(undo, &undo->job);
+    gp_node_filter filter = hosts_of(undo, &undo->job);
     gp_nodes whole = {0};
-    for (size_t i = 0; wishes.excluded.by_node && i < policy->node_type_count; i++)
-        if (!gp_hosts_open(policy, &wishes, &policy->node_types[i]))
+    for (size_t i = 0; filter.excluded.by_node && i < policy->node_type_count; i++)
+        if (!gp_hosts_open(policy, &filter, &policy->node_types[i]))
             GP_APPEND(undo->arena, &whole, &policy->node_types[i]);
     gp_job job = undo->job;
     job.exclude = gp_hosts_without(policy, job.exclude, &whole, undo->arena);

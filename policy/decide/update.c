@@ -28,15 +28,15 @@ static bool has_same_gpus(const gp_job *a, const gp_job *b)
 /* The binding bit outlives every update, and with it a job gets no CPU of another socket. */
 static bool could_not_start(const judging *judge, const gp_decision *decision)
 {
-    const gp_job *standing = &judge->update->standing, *job = &decision->edited;
-    if (!(standing->flags & GP_JOB_ENFORCE_BINDING) || !standing->sockets_per_node)
+    const gp_job *current = &judge->update->current, *job = &decision->edited;
+    if (!(current->flags & GP_JOB_ENFORCE_BINDING) || !current->sockets_per_node)
         return false;
-    if (job->tasks_per_node && job->tasks != standing->tasks &&
+    if (job->tasks_per_node && job->tasks != current->tasks &&
         job->tasks != job->tasks_per_node * decision->asked.min_nodes)
         return true;
     for (const gp_candidate *each = decision->candidates; each; each = each->next)
         if (each->kept && (each->asked.gpus == each->asked.nodes * each->node->gpus ||
-                           gp_fits_a_socket(each->venue->request, &judge->site->dialect, each)))
+                           gp_fits_a_socket(each->venue->request, &judge->site->quirks, each)))
             return false;
     return decision->candidates;
 }
@@ -44,7 +44,7 @@ static bool could_not_start(const judging *judge, const gp_decision *decision)
 static void ask_to_resubmit(gp_decision *decision, unsigned reason)
 {
     decision->faults =
-        gp_remark_new(decision->arena, (gp_remark){.code = GP_RESUBMIT, .variant = reason});
+        gp_diagnostic_new(decision->arena, (gp_diagnostic){.code = GP_RESUBMIT, .variant = reason});
     decision->nearest = NULL;
     decision->notices = NULL;
     decision->edited = decision->asked;
@@ -53,20 +53,20 @@ static void ask_to_resubmit(gp_decision *decision, unsigned reason)
 static bool keeps_types(const judging *judge, const gp_job *edited)
 {
     gp_request before, after;
-    gp_request_read(judge->policy, &judge->update->standing, judge->arena, &before);
+    gp_request_read(judge->policy, &judge->update->current, judge->arena, &before);
     gp_request_read(judge->policy, edited, judge->arena, &after);
-    for (size_t i = 0; i < before.ask_count; i++)
-        if (i >= after.ask_count || !gp_span_equals(before.asks[i].type, after.asks[i].type))
+    for (size_t i = 0; i < before.gres_count; i++)
+        if (i >= after.gres_count || !gp_span_equals(before.gres[i].type, after.gres[i].type))
             return false;
     return true;
 }
 
 static void check_update(const judging *judge, gp_decision *decision)
 {
-    const gp_job *standing = &judge->update->standing;
+    const gp_job *current = &judge->update->current;
     /* Slurm reports success when a job's last GPU is taken off, and still allocates it. */
-    if ((gp_job_asks_for_gpu(standing) && !gp_job_asks_for_gpu(&decision->edited)) ||
-        (judge->site->dialect.updates_keep_types && !keeps_types(judge, &decision->edited)) ||
+    if ((gp_job_asks_for_gpu(current) && !gp_job_asks_for_gpu(&decision->edited)) ||
+        (judge->site->quirks.updates_keep_types && !keeps_types(judge, &decision->edited)) ||
         decision->edited.tasks_per_socket != decision->asked.tasks_per_socket ||
         decision->edited.tasks_per_node != decision->asked.tasks_per_node)
         ask_to_resubmit(decision, GP_CANNOT_EDIT);
@@ -79,11 +79,11 @@ static void check_update(const judging *judge, gp_decision *decision)
 /* The wanted job, with each field that the update leaves alone as it is in `own`. */
 static gp_job without_our_edits(const gp_update *update, const gp_job *own)
 {
-    const gp_job *standing = &update->standing;
-    gp_job job = update->wanted;
+    const gp_job *current = &update->current;
+    gp_job job = update->requested;
 #define UNDO_TEXT(field) \
-    job.field = gp_same_text(job.field, standing->field) ? own->field : job.field
-#define UNDO_COUNT(field) job.field = job.field == standing->field ? own->field : job.field
+    job.field = gp_same_text(job.field, current->field) ? own->field : job.field
+#define UNDO_COUNT(field) job.field = job.field == current->field ? own->field : job.field
     UNDO_TEXT(tres[GP_PER_NODE]);
     UNDO_TEXT(tres[GP_PER_SOCKET]);
     UNDO_TEXT(cpus_per_tres);
@@ -101,18 +101,18 @@ static gp_job without_our_edits(const gp_update *update, const gp_job *own)
 
 static void decide_without(const judging *judge, const gp_job *own, gp_decision *decision)
 {
-    const gp_job *wanted = &judge->update->wanted;
+    const gp_job *requested = &judge->update->requested;
     gp_job job = without_our_edits(judge->update, own);
     job.flags |= judge->settled;
     gp_decide_on(judge->policy, judge->site, &job, judge->terms, judge->arena, decision);
     if (gp_decision_refuses(decision))
         return;
     gp_job *edited = &decision->edited;
-    decision->asked = *wanted;
-    edited->flags = wanted->flags;
+    decision->asked = *requested;
+    edited->flags = requested->flags;
     /* An owner may not raise a time limit, and so neither may we. */
-    if (wanted->minutes && (!edited->minutes || edited->minutes > wanted->minutes))
-        edited->minutes = wanted->minutes;
+    if (requested->minutes && (!edited->minutes || edited->minutes > requested->minutes))
+        edited->minutes = requested->minutes;
     if (gp_decision_edits(decision))
         check_update(judge, decision);
 }
@@ -123,7 +123,7 @@ static uint64_t excused_options(const judging *judge, bool moves)
     static const gp_option filled_in[] = {GP_OPT_NODES,   GP_OPT_NTASKS,    GP_OPT_NTASKS_PER_NODE,
                                           GP_OPT_MINCPUS, GP_OPT_PARTITION, GP_OPT_ACCOUNT,
                                           GP_OPT_QOS,     GP_OPT_TIME};
-    uint64_t used = gp_options_used(&judge->update->standing, &judge->site->dialect, judge->arena);
+    uint64_t used = gp_options_used(&judge->update->current, &judge->site->quirks, judge->arena);
     uint64_t doubtful = 0;
     for (size_t i = 0; i < GP_COUNT_OF(filled_in); i++)
         doubtful |= UINT64_C(1) << filled_in[i];
@@ -132,16 +132,16 @@ static uint64_t excused_options(const judging *judge, bool moves)
 
 static bool only_shortens(const gp_update *update)
 {
-    gp_job job = update->wanted;
-    if (job.minutes < update->standing.minutes)
-        job.minutes = update->standing.minutes;
-    return gp_job_same(&job, &update->standing);
+    gp_job job = update->requested;
+    if (job.minutes < update->current.minutes)
+        job.minutes = update->current.minutes;
+    return gp_job_same(&job, &update->current);
 }
 
 /* From 24.05 a job's CPU total takes in --cpus-per-gpu, and so must follow its GPUs. */
 static uint32_t cpus_less_those_of_gpus(const judging *judge)
 {
-    const gp_job *job = &judge->update->standing;
+    const gp_job *job = &judge->update->current;
     gp_request request;
     gp_request_read(judge->policy, job, judge->arena, &request);
     uint64_t nodes = gp_max(job->min_nodes, 1);
@@ -153,20 +153,20 @@ static uint32_t cpus_less_those_of_gpus(const judging *judge)
 
 static void try_each_way(const judging *judge, gp_decision *decision)
 {
-    gp_job standing = judge->update->standing;
+    gp_job current = judge->update->current;
     gp_terms terms = {.may_bind = true, .is_update = true, .excused_options = UINT64_MAX};
-    standing.flags |= GP_JOB_SETTLED;
-    standing.min_cpus = cpus_less_those_of_gpus(judge);
-    gp_job own = gp_without_our_edits(judge->policy, judge->site, &standing, terms, judge->arena);
+    current.flags |= GP_JOB_SETTLED;
+    current.min_cpus = cpus_less_those_of_gpus(judge);
+    gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, terms, judge->arena);
 
     /*
      * The node count may well be the user's too, so it goes only if it must. Exclusions are applied
      * first of all, so lifting them may be what makes a part of the update unsafe.
      */
     gp_job ways[] = {own, own, own};
-    if (judge->update->wanted.min_nodes <= standing.max_nodes)
-        ways[0].max_nodes = ways[1].max_nodes = standing.max_nodes;
-    ways[1].exclude = standing.exclude;
+    if (judge->update->requested.min_nodes <= current.max_nodes)
+        ways[0].max_nodes = ways[1].max_nodes = current.max_nodes;
+    ways[1].exclude = current.exclude;
     decide_without(judge, &ways[0], decision);
     for (size_t i = 1; i < GP_COUNT_OF(ways) && decision->faults; i++) {
         gp_decision other;
@@ -181,10 +181,10 @@ static void try_each_way(const judging *judge, gp_decision *decision)
 void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_update *update,
                       gp_arena *arena, gp_decision *decision)
 {
-    const gp_job *standing = &update->standing, *wanted = &update->wanted;
+    const gp_job *current = &update->current, *requested = &update->requested;
     if (only_shortens(update) ||
-        (!gp_policy_concerns(policy, standing) && !gp_policy_concerns(policy, wanted))) {
-        *decision = gp_decision_of(policy, site, wanted, arena);
+        (!gp_policy_concerns(policy, current) && !gp_policy_concerns(policy, requested))) {
+        *decision = gp_decision_of(policy, site, requested, arena);
         return;
     }
     bool moves = gp_update_moves(update);
@@ -193,8 +193,8 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
         site,
         update,
         arena,
-        .terms = {.is_update = true, .may_bind = standing->flags & GP_JOB_ENFORCE_BINDING},
-        .settled = has_same_gpus(standing, wanted) ? GP_JOB_SETTLED : 0};
+        .terms = {.is_update = true, .may_bind = current->flags & GP_JOB_ENFORCE_BINDING},
+        .settled = has_same_gpus(current, requested) ? GP_JOB_SETTLED : 0};
     judge.terms.has_moved = moves;
     judge.terms.excused_options = excused_options(&judge, moves);
     try_each_way(&judge, decision);

@@ -16,36 +16,36 @@ typedef struct {
         const gp_feature **items;
         size_t count;
     } clause;
-} fencing;
+} feature_search;
 
-static void count_features(fencing *fence, const gp_nodes *nodes, bool good)
+static void count_features(feature_search *search, const gp_nodes *nodes, bool good)
 {
     for (size_t i = 0; i < nodes->count; i++) {
-        const gp_feature **features = gp_facts_of(fence->policy, nodes->items[i])->features;
+        const gp_feature **features = gp_facts_of(search->policy, nodes->items[i])->features;
         for (size_t j = 0; j < nodes->items[i]->features.count; j++)
-            (*(good ? &fence->tallies[features[j]->id].good
-                    : &fence->tallies[features[j]->id].bad))++;
+            (*(good ? &search->tallies[features[j]->id].good
+                    : &search->tallies[features[j]->id].bad))++;
     }
 }
 
-static bool meets_clause(const fencing *fence, const gp_node_type *node)
+static bool meets_clause(const feature_search *search, const gp_node_type *node)
 {
-    const gp_feature **features = gp_facts_of(fence->policy, node)->features;
+    const gp_feature **features = gp_facts_of(search->policy, node)->features;
     for (size_t i = 0; i < node->features.count; i++)
-        if (fence->tallies[features[i]->id].in_clause)
+        if (search->tallies[features[i]->id].in_clause)
             return true;
     return false;
 }
 
-/* Of those that `bad` lacks, the one that bars the most others, and then serves the most. */
-static const gp_feature *best_feature(const fencing *fence, const gp_node_type *good,
+/* Of those that `bad` lacks, the one that excludes the most others, and then serves the most. */
+static const gp_feature *best_feature(const feature_search *search, const gp_node_type *good,
                                       const gp_node_type *bad)
 {
-    const gp_feature **features = gp_facts_of(fence->policy, good)->features, *best = NULL;
+    const gp_feature **features = gp_facts_of(search->policy, good)->features, *best = NULL;
     for (size_t i = 0; i < good->features.count; i++) {
-        const tally *this = &fence->tallies[features[i]->id];
-        const tally *that = best ? &fence->tallies[best->id] : NULL;
-        if (this->bad && gp_has_feature(fence->policy, bad, features[i]))
+        const tally *this = &search->tallies[features[i]->id];
+        const tally *that = best ? &search->tallies[best->id] : NULL;
+        if (this->bad && gp_has_feature(search->policy, bad, features[i]))
             continue;
         if (!that || this->bad < that->bad || (this->bad == that->bad && this->good > that->good))
             best = features[i];
@@ -54,52 +54,52 @@ static const gp_feature *best_feature(const fencing *fence, const gp_node_type *
 }
 
 /* Finds features of which every good node has one, and `bad` none. */
-static bool build_clause(fencing *fence, const gp_nodes *good, const gp_node_type *bad)
+static bool build_clause(feature_search *search, const gp_nodes *good, const gp_node_type *bad)
 {
-    while (fence->clause.count)
-        fence->tallies[fence->clause.items[--fence->clause.count]->id].in_clause = false;
+    while (search->clause.count)
+        search->tallies[search->clause.items[--search->clause.count]->id].in_clause = false;
     for (size_t i = 0; i < good->count; i++) {
-        if (meets_clause(fence, good->items[i]))
+        if (meets_clause(search, good->items[i]))
             continue;
-        const gp_feature *feature = best_feature(fence, good->items[i], bad);
+        const gp_feature *feature = best_feature(search, good->items[i], bad);
         if (!feature)
             return false;
-        fence->tallies[feature->id].in_clause = true;
-        fence->clause.items[fence->clause.count++] = feature;
+        search->tallies[feature->id].in_clause = true;
+        search->clause.items[search->clause.count++] = feature;
     }
     return true;
 }
 
-static void write_clause(const fencing *fence, gp_text *clauses)
+static void write_clause(const feature_search *search, gp_text *clauses)
 {
-    bool several = fence->clause.count > 1;
+    bool several = search->clause.count > 1;
     gp_text_add_item(clauses, "&", gp_span_of(several ? "(" : ""));
-    for (size_t i = 0; i < fence->clause.count; i++)
-        gp_text_say(clauses, i ? "|%s" : "%s", fence->clause.items[i]->name);
+    for (size_t i = 0; i < search->clause.count; i++)
+        gp_text_say(clauses, i ? "|%s" : "%s", search->clause.items[i]->name);
     gp_text_add(clauses, several ? ")" : "");
 }
 
-void gp_fence_by_features(const gp_hearing *hearing, const gp_nodes *good, gp_nodes *bad,
-                          gp_text *clauses)
+void gp_exclude_by_features(const gp_eval *eval, const gp_nodes *good, gp_nodes *bad,
+                            gp_text *clauses)
 {
-    const gp_policy *policy = hearing->policy;
-    fencing fence = {policy,
-                     hearing->arena,
-                     GP_NEW(hearing->arena, tally, policy->index->features.count + 1),
-                     {GP_NEW(hearing->arena, const gp_feature *, good->count + 1), 0}};
-    if (!fence.tallies || !fence.clause.items || !good->count)
+    const gp_policy *policy = eval->policy;
+    feature_search search = {policy,
+                             eval->arena,
+                             GP_NEW(eval->arena, tally, policy->index->features.count + 1),
+                             {GP_NEW(eval->arena, const gp_feature *, good->count + 1), 0}};
+    if (!search.tallies || !search.clause.items || !good->count)
         return;
-    count_features(&fence, good, true);
-    count_features(&fence, bad, false);
+    count_features(&search, good, true);
+    count_features(&search, bad, false);
     for (size_t next = 0; next < bad->count;) {
-        if (!build_clause(&fence, good, bad->items[next])) {
+        if (!build_clause(&search, good, bad->items[next])) {
             next++;
             continue;
         }
-        write_clause(&fence, clauses);
+        write_clause(&search, clauses);
         size_t left = next;
         for (size_t i = next + 1; i < bad->count; i++)
-            if (meets_clause(&fence, bad->items[i]))
+            if (meets_clause(&search, bad->items[i]))
                 bad->items[left++] = bad->items[i];
         bad->count = left;
     }
@@ -115,14 +115,14 @@ bool gp_nodes_hold(const gp_nodes *nodes, const gp_node_type *node)
 
 typedef struct {
     const gp_policy *policy;
-    const gp_nodes *barred;
+    const gp_nodes *excluded;
     gp_text kept;
 } sieve;
 
-static void keep_unless_barred(gp_span host, void *context)
+static void keep_unless_excluded(gp_span host, void *context)
 {
     sieve *hosts = context;
-    if (!gp_nodes_hold(hosts->barred, gp_policy_host(hosts->policy, host)))
+    if (!gp_nodes_hold(hosts->excluded, gp_policy_host(hosts->policy, host)))
         gp_text_add_item(&hosts->kept, ",", host);
 }
 
@@ -132,21 +132,21 @@ const char *gp_hosts_without(const gp_policy *policy, const char *list, const gp
     sieve hosts = {policy, nodes, gp_text_in(arena)};
     if (!nodes->count)
         return list;
-    gp_hostlist_each(gp_span_of(list), keep_unless_barred, &hosts);
+    gp_hostlist_each(gp_span_of(list), keep_unless_excluded, &hosts);
     return hosts.kept.bytes;
 }
 
-void gp_bar_hosts(const gp_hearing *hearing, const gp_nodes *barred, gp_job *job)
+void gp_exclude_hosts(const gp_eval *eval, const gp_nodes *excluded, gp_job *job)
 {
-    if (!barred->count)
+    if (!excluded->count)
         return;
     /* Slurm refuses a host that is both listed and excluded. */
-    if (hearing->wishes.is_pool)
-        job->nodelist = gp_hosts_without(hearing->policy, job->nodelist, barred, hearing->arena);
-    gp_text excluded = gp_text_in(hearing->arena);
-    gp_text_add(&excluded, job->exclude);
-    for (size_t i = 0; i < barred->count; i++)
-        if (barred->items[i]->hosts)
-            gp_text_add_item(&excluded, ",", gp_span_of(barred->items[i]->hosts));
-    job->exclude = excluded.bytes;
+    if (eval->filter.is_pool)
+        job->nodelist = gp_hosts_without(eval->policy, job->nodelist, excluded, eval->arena);
+    gp_text hosts = gp_text_in(eval->arena);
+    gp_text_add(&hosts, job->exclude);
+    for (size_t i = 0; i < excluded->count; i++)
+        if (excluded->items[i]->hosts)
+            gp_text_add_item(&hosts, ",", gp_span_of(excluded->items[i]->hosts));
+    job->exclude = hosts.bytes;
 }

@@ -24,16 +24,16 @@ static uint64_t *amount_in(gp_request *request, gp_resource resource)
 
 static bool does_no_harm(const gp_plan *plan, gp_resource resource, uint64_t amount)
 {
-    const gp_dialect *dialect = &plan->hearing->site->dialect;
+    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     gp_request filled = plan->request;
     *amount_in(&filled, resource) = amount;
     bool is_bound = filled.job.flags & GP_JOB_ENFORCE_BINDING && filled.job.sockets_per_node == 1;
     uint64_t most = gp_most_nodes(&plan->request);
     GP_EACH_KEPT (each, plan) {
-        uint32_t faults = gp_faults_up_to(&filled, dialect, each, most);
+        uint32_t faults = gp_faults_up_to(&filled, quirks, each, most);
         if (gp_fewest_nodes(&filled, each) > each->asked.nodes ||
-            (faults && faults & ~gp_faults_up_to(&plan->request, dialect, each, most)) ||
-            (resource == GP_CPUS && is_bound && !gp_fits_a_socket(&filled, dialect, each)))
+            (faults && faults & ~gp_faults_up_to(&plan->request, quirks, each, most)) ||
+            (resource == GP_CPUS && is_bound && !gp_fits_a_socket(&filled, quirks, each)))
             return false;
     }
     return true;

@@ -17,22 +17,22 @@ bool gp_is_pair_job(const gp_request *request, const gp_candidate *where)
 {
     const gp_job *job = &request->job;
     uint64_t nodes = where->asked.nodes;
-    if (request->ask_count > 1 || where->asked.gpus != 2 * nodes)
+    if (request->gres_count > 1 || where->asked.gpus != 2 * nodes)
         return false;
     if (job->flags & (GP_JOB_DISABLE_BINDING | GP_JOB_EXCLUSIVE) || job->sockets_per_node ||
-        job->tasks_per_socket || request->asks[0].per[GP_PER_SOCKET])
+        job->tasks_per_socket || request->gres[0].per[GP_PER_SOCKET])
         return false;
-    return job->min_nodes == nodes || gp_gpus_each(request, request->asks, nodes) == 2;
+    return job->min_nodes == nodes || gp_gpus_each(request, request->gres, nodes) == 2;
 }
 
-bool gp_fits_a_socket(const gp_request *request, const gp_dialect *dialect,
+bool gp_fits_a_socket(const gp_request *request, const gp_slurm_quirks *quirks,
                       const gp_candidate *where)
 {
     const gp_node_type *node = where->node;
-    gp_demand demand = gp_demand_on(request, dialect, node, where->asked.nodes, GP_EVEN);
+    gp_allocation allocation = gp_allocation_on(request, quirks, node, where->asked.nodes, GP_EVEN);
     uint64_t socket = gp_over(node->cpus, node->sockets);
-    return !socket || (demand.busiest.cpus <= socket &&
-                       demand.total.cpus <= gp_times(socket, where->asked.nodes));
+    return !socket || (allocation.busiest.cpus <= socket &&
+                       allocation.total.cpus <= gp_times(socket, where->asked.nodes));
 }
 
 static bool keeps_odd_counts_off(const gp_candidate *where)
@@ -50,13 +50,13 @@ static way no_way(unsigned *excuse, unsigned reason)
 
 static way way_by_socket(const gp_plan *plan, const gp_candidate *where, unsigned *excuse)
 {
-    const gp_hearing *hearing = plan->hearing;
+    const gp_eval *eval = plan->eval;
     const gp_job *job = &plan->request.job;
-    if (!gp_fits_a_socket(&plan->request, &hearing->site->dialect, where))
+    if (!gp_fits_a_socket(&plan->request, &eval->site->quirks, where))
         return no_way(excuse, GP_PAST_SOCKET);
     if (job->tasks % where->asked.nodes)
         return no_way(excuse, GP_UNEVEN_TASKS);
-    if (hearing->terms.is_update && !hearing->terms.may_bind)
+    if (eval->terms.is_update && !eval->terms.may_bind)
         return no_way(excuse, GP_UNSTEERED);
     return BY_SOCKET;
 }
@@ -75,10 +75,10 @@ static bool contradicts_itself(const gp_request *request, const gp_candidate *wh
     uint64_t tasks_each = gp_over_up(job->tasks, where->asked.nodes);
     uint64_t task_cpus = gp_max(tasks_each, job->tasks_per_node) * gp_max(job->cpus_per_task, 1);
     /* Binding gives a lone task all the CPUs of its node. */
-    bool is_mended = tasks_each == 1 && where->node->nvlink == GP_NVLINK_PER_SOCKET;
+    bool is_fixed = tasks_each == 1 && where->node->nvlink == GP_NVLINK_PER_SOCKET;
     return gp_has_more_tasks_than_cpus(request) ||
            (job->tasks && job->tasks < job->tasks_per_node) ||
-           (tasks_each && job->min_cpus_per_node > task_cpus && !is_mended);
+           (tasks_each && job->min_cpus_per_node > task_cpus && !is_fixed);
 }
 
 static way way_on(const gp_plan *plan, const gp_candidate *where, unsigned *excuse)
@@ -115,7 +115,7 @@ static way best_way(const gp_plan *plan, unsigned *excuse, uint64_t *nodes)
 static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_job *job = &plan->request.job;
-    return gp_fits_a_socket(&plan->request, &plan->hearing->site->dialect, where) &&
+    return gp_fits_a_socket(&plan->request, &plan->eval->site->quirks, where) &&
            !(where->node->threads_per_core > 1 && job->tasks_per_core);
 }
 
@@ -136,7 +136,7 @@ static bool choose(gp_plan *plan, way chosen, uint64_t nodes)
 /* Only Slurm knows which nodes a reservation holds, or what a host outside the policy is. */
 static bool may_narrow(const gp_plan *plan)
 {
-    return gp_is_empty(plan->request.job.reservation) && !plan->hearing->wishes.listed.unknown &&
+    return gp_is_empty(plan->request.job.reservation) && !plan->eval->filter.listed.unknown &&
            gp_choice_is_viable(plan);
 }
 
@@ -144,7 +144,7 @@ static void edit_for(gp_plan *plan, way chosen, uint64_t nodes)
 {
     gp_request *request = &plan->request;
     gp_job *job = &request->job;
-    uint64_t *per = request->asks[0].per;
+    uint64_t *per = request->gres[0].per;
     bool keeps_range = job->max_nodes && per[GP_PER_NODE] && !per[GP_PER_JOB] && !job->tasks;
     if (chosen == AS_IT_IS ? !keeps_range && gp_most_nodes(request) > nodes
                            : !keeps_range || chosen != BY_SOCKET)
@@ -154,9 +154,9 @@ static void edit_for(gp_plan *plan, way chosen, uint64_t nodes)
         per[GP_PER_SOCKET] = per[GP_PER_NODE] = 2;
         job->sockets_per_node = 1;
         job->flags |= GP_JOB_ENFORCE_BINDING;
-        gp_count_bound_tasks(request, &plan->hearing->site->dialect, nodes);
+        gp_count_bound_tasks(request, &plan->eval->site->quirks, nodes);
     } else if (chosen == AS_IT_IS) {
-        if (!gp_gpus_each(request, request->asks, nodes))
+        if (!gp_gpus_each(request, request->gres, nodes))
             per[GP_PER_NODE] = 2;
     } else {
         per[GP_PER_JOB] = 2;
@@ -166,8 +166,8 @@ static void edit_for(gp_plan *plan, way chosen, uint64_t nodes)
 
 static void tell(gp_plan *plan, gp_code code, unsigned variant)
 {
-    gp_remark_add(plan->hearing->arena, &plan->notices,
-                  (gp_remark){.code = code, .variant = variant});
+    gp_diagnostic_add(plan->eval->arena, &plan->notices,
+                      (gp_diagnostic){.code = code, .variant = variant});
 }
 
 bool gp_place_on_pairs(gp_plan *plan)

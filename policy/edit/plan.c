@@ -6,10 +6,10 @@
 #include "policy/util/arithmetic.h"
 
 /* What a venue would do beyond the edits in its request, as a number to compare. */
-static unsigned further_edits(const gp_hearing *hearing, const gp_venue *venue)
+static unsigned further_edits(const gp_eval *eval, const gp_venue *venue)
 {
     unsigned edits = 0;
-    for (const gp_candidate *each = hearing->candidates; each; each = each->next) {
+    for (const gp_candidate *each = eval->candidates; each; each = each->next) {
         if (each->venue != venue || (each->faults && !venue->faults))
             continue;
         edits |= gp_fills(venue->request, each);
@@ -20,7 +20,7 @@ static unsigned further_edits(const gp_hearing *hearing, const gp_venue *venue)
     return edits;
 }
 
-static bool agrees(const gp_hearing *hearing, const gp_venue *venue, const gp_venue *lead)
+static bool agrees(const gp_eval *eval, const gp_venue *venue, const gp_venue *lead)
 {
     if (venue == lead)
         return true;
@@ -29,12 +29,12 @@ static bool agrees(const gp_hearing *hearing, const gp_venue *venue, const gp_ve
         return false;
     return gp_mode_edits(venue->mode) == gp_mode_edits(lead->mode) &&
            gp_request_same(venue->request, lead->request) &&
-           further_edits(hearing, venue) == further_edits(hearing, lead);
+           further_edits(eval, venue) == further_edits(eval, lead);
 }
 
-static bool is_chosen(const gp_hearing *hearing, const gp_node_type *node)
+static bool is_chosen(const gp_eval *eval, const gp_node_type *node)
 {
-    for (const gp_candidate *each = hearing->candidates; each; each = each->next)
+    for (const gp_candidate *each = eval->candidates; each; each = each->next)
         if (each->chosen && each->node == node)
             return true;
     return false;
@@ -43,7 +43,7 @@ static bool is_chosen(const gp_hearing *hearing, const gp_node_type *node)
 /* Some one partition must have enough hosts among them. */
 static bool has_enough_hosts(const gp_plan *plan, bool only_chosen)
 {
-    const gp_hearing *hearing = plan->hearing;
+    const gp_eval *eval = plan->eval;
     const gp_candidate *previous = NULL;
     uint64_t hosts = 0;
     GP_EACH_KEPT (each, plan) {
@@ -52,7 +52,7 @@ static bool has_enough_hosts(const gp_plan *plan, bool only_chosen)
         if (previous && previous->venue != each->venue)
             hosts = 0;
         if (!hosts || previous->node != each->node)
-            hosts = gp_plus(hosts, gp_hosts_open(hearing->policy, &hearing->wishes, each->node));
+            hosts = gp_plus(hosts, gp_hosts_open(eval->policy, &eval->filter, each->node));
         if (hosts >= each->asked.nodes)
             return true;
         previous = each;
@@ -62,12 +62,12 @@ static bool has_enough_hosts(const gp_plan *plan, bool only_chosen)
 
 bool gp_choice_is_viable(const gp_plan *plan)
 {
-    const gp_hearing *hearing = plan->hearing;
+    const gp_eval *eval = plan->eval;
     bool meets_request = false;
     GP_EACH_KEPT (each, plan) {
         meets_request |= each->chosen && !each->extra;
-        if (!each->chosen && gp_is_required(hearing->policy, &hearing->wishes, each->node) &&
-            !is_chosen(hearing, each->node))
+        if (!each->chosen && gp_is_required(eval->policy, &eval->filter, each->node) &&
+            !is_chosen(eval, each->node))
             return false;
     }
     return meets_request && (has_enough_hosts(plan, true) || !has_enough_hosts(plan, false));
@@ -93,25 +93,25 @@ static bool could_run(const gp_candidate *where)
            (!node->memory_mib || asked->memory_mib <= gp_times(asked->nodes, node->memory_mib));
 }
 
-static gp_plan start_plan(gp_hearing *hearing, const gp_venue *lead)
+static gp_plan start_plan(gp_eval *eval, const gp_venue *lead)
 {
-    for (gp_venue *venue = hearing->venues; venue; venue = venue->next)
-        venue->kept = agrees(hearing, venue, lead);
-    for (gp_candidate *each = hearing->candidates; each; each = each->next)
+    for (gp_venue *venue = eval->venues; venue; venue = venue->next)
+        venue->kept = agrees(eval, venue, lead);
+    for (gp_candidate *each = eval->candidates; each; each = each->next)
         each->kept = each->chosen = each->venue->kept && (lead->faults || !each->faults);
-    return (gp_plan){hearing, *lead->request, lead->faults != NULL, NULL};
+    return (gp_plan){eval, *lead->request, lead->faults != NULL, NULL};
 }
 
 /* The most nodes on which a job fits, given that it does on `fewest`. 0: all that it could get. */
 static uint64_t most_that_fit(const gp_plan *plan, const gp_candidate *where, uint64_t most)
 {
-    const gp_dialect *dialect = &plan->hearing->site->dialect;
+    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     uint64_t fits = where->asked.nodes;
-    if (most <= fits || !gp_faults_up_to(&plan->request, dialect, where, most))
+    if (most <= fits || !gp_faults_up_to(&plan->request, quirks, where, most))
         return 0;
     while (most - fits > 1) {
         uint64_t middle = fits + (most - fits) / 2;
-        *(gp_faults_up_to(&plan->request, dialect, where, middle) ? &most : &fits) = middle;
+        *(gp_faults_up_to(&plan->request, quirks, where, middle) ? &most : &fits) = middle;
     }
     return fits;
 }
@@ -122,8 +122,8 @@ void gp_cap_nodes(gp_plan *plan, uint64_t cap)
     gp_job *job = &plan->request.job;
     job->min_nodes = (uint32_t)gp_max(job->min_nodes, 1);
     if (!job->max_nodes && !(job->flags & (GP_JOB_SPREAD | GP_JOB_USE_MIN_NODES))) {
-        if (plan->hearing->terms.is_update)
-            cap = gp_min(cap, gp_next_kept(plan->hearing->candidates)->asked.nodes);
+        if (plan->eval->terms.is_update)
+            cap = gp_min(cap, gp_next_kept(plan->eval->candidates)->asked.nodes);
         else if (cap > job->min_nodes)
             job->flags |= GP_JOB_USE_MIN_NODES;
     }
@@ -170,9 +170,9 @@ static void drop_unsafe_spreading(gp_plan *plan)
     bool has_total = false;
     if (!(request->job.flags & GP_JOB_SPREAD))
         return;
-    for (size_t i = 0; i < request->ask_count; i++)
-        has_total |= request->asks[i].per[GP_PER_JOB] || request->asks[i].per[GP_PER_TASK];
-    if ((has_total && plan->hearing->site->dialect.spreading_crashes) ||
+    for (size_t i = 0; i < request->gres_count; i++)
+        has_total |= request->gres[i].per[GP_PER_JOB] || request->gres[i].per[GP_PER_TASK];
+    if ((has_total && plan->eval->site->quirks.spreading_crashes) ||
         ((has_total || !request->job.max_nodes) && has_count_limits(plan)))
         request->job.flags &= ~(uint32_t)GP_JOB_SPREAD;
 }
@@ -188,46 +188,46 @@ static gp_steering place(gp_plan *plan, bool on_pairs, bool *pair_needs_steering
     return gp_steer(plan);
 }
 
-static gp_remark *steering_fault(const gp_hearing *hearing, const gp_venue *lead,
-                                 gp_steering steering)
+static gp_diagnostic *steering_fault(const gp_eval *eval, const gp_venue *lead,
+                                     gp_steering steering)
 {
-    gp_remark fault = {
+    gp_diagnostic fault = {
         .code = GP_MODEL_REQUIRED, .variant = GP_FOR_SRUN, .subject = lead->subject.partition};
     if (steering == GP_BLOCKED)
-        fault = (gp_remark){
+        fault = (gp_diagnostic){
             .code = GP_CANNOT_STEER,
             .option = GP_OPT_CONSTRAINT,
-            .other = gp_constraint_write(&hearing->wishes.constraint, false, hearing->arena)};
-    return gp_remark_new(hearing->arena, fault);
+            .other = gp_constraint_write(&eval->filter.constraint, false, eval->arena)};
+    return gp_diagnostic_new(eval->arena, fault);
 }
 
-void gp_plan_job(gp_hearing *hearing, gp_venue *lead, gp_decision *decision)
+void gp_plan_job(gp_eval *eval, gp_venue *lead, gp_decision *decision)
 {
     bool pair_needs_steering;
-    gp_plan plan = start_plan(hearing, lead);
-    gp_steering steering = place(&plan, !hearing->terms.limits_only, &pair_needs_steering);
+    gp_plan plan = start_plan(eval, lead);
+    gp_steering steering = place(&plan, !eval->terms.limits_only, &pair_needs_steering);
     if ((steering != GP_STEERED && pair_needs_steering) ||
         (steering == GP_BREAKS_SRUN && plan.notices)) {
-        plan = start_plan(hearing, lead);
+        plan = start_plan(eval, lead);
         steering = place(&plan, false, &pair_needs_steering);
-        gp_remark_add(hearing->arena, &plan.notices,
-                      (gp_remark){.code = GP_NO_PAIR, .variant = GP_UNSTEERED});
+        gp_diagnostic_add(eval->arena, &plan.notices,
+                          (gp_diagnostic){.code = GP_NO_PAIR, .variant = GP_UNSTEERED});
     }
     if (steering > GP_LOOSE && !decision->faults)
-        decision->faults = steering_fault(hearing, lead, steering);
-    if (!hearing->terms.limits_only)
+        decision->faults = steering_fault(eval, lead, steering);
+    if (!eval->terms.limits_only)
         gp_fill(&plan);
     gp_count_task_cpus(&plan.request);
     gp_add_notices(&plan);
 
-    for (gp_venue *venue = hearing->venues; venue; venue = venue->next)
+    for (gp_venue *venue = eval->venues; venue; venue = venue->next)
         venue->kept = false;
     GP_EACH_KEPT (each, &plan)
         each->venue->kept = true;
-    decision->edited = gp_request_write(&plan.request, &hearing->site->dialect, hearing->arena);
+    decision->edited = gp_request_write(&plan.request, &eval->site->quirks, eval->arena);
     decision->notices = plan.notices;
-    for (size_t i = 0; i < hearing->request.ask_count; i++) {
-        gp_span typed = hearing->request.asks[i].type;
-        decision->retypes |= typed.length && !gp_span_is(typed, plan.request.asks[i].type.start);
+    for (size_t i = 0; i < eval->request.gres_count; i++) {
+        gp_span typed = eval->request.gres[i].type;
+        decision->retypes |= typed.length && !gp_span_is(typed, plan.request.gres[i].type.start);
     }
 }

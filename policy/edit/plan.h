@@ -5,14 +5,14 @@
 #include "policy/fit/eval.h"
 
 typedef struct {
-    gp_hearing *hearing;
+    gp_eval *eval;
     gp_request request; /* as edited so far */
     bool has_faults;    /* its partition only warns, so it must still run as it was asked */
-    gp_remark *notices;
+    gp_diagnostic *notices;
 } gp_plan;
 
-#define GP_EACH_KEPT(candidate, plan)                                                         \
-    for (gp_candidate * (candidate) = gp_next_kept((plan)->hearing->candidates); (candidate); \
+#define GP_EACH_KEPT(candidate, plan)                                                      \
+    for (gp_candidate * (candidate) = gp_next_kept((plan)->eval->candidates); (candidate); \
          (candidate) = gp_next_kept((candidate)->next))
 
 static inline gp_candidate *gp_next_kept(gp_candidate *candidate)
@@ -24,8 +24,8 @@ static inline gp_candidate *gp_next_kept(gp_candidate *candidate)
 
 /* plan.c */
 
-/* Marks the venues and candidates that are kept, and sets the decision's edits and remarks. */
-void gp_plan_job(gp_hearing *hearing, gp_venue *lead, gp_decision *decision);
+/* Marks the venues and candidates that are kept, and sets the decision's edits and diagnostics. */
+void gp_plan_job(gp_eval *eval, gp_venue *lead, gp_decision *decision);
 
 /* Whether the job could start on the candidates that are `chosen`. */
 bool gp_choice_is_viable(const gp_plan *plan);
@@ -45,7 +45,7 @@ bool gp_is_pair_job(const gp_request *request, const gp_candidate *where);
 bool gp_place_on_pairs(gp_plan *plan);
 
 /* Whether the job's CPUs fit one socket of each node. */
-bool gp_fits_a_socket(const gp_request *request, const gp_dialect *dialect,
+bool gp_fits_a_socket(const gp_request *request, const gp_slurm_quirks *quirks,
                       const gp_candidate *where);
 
 /* steer.c */

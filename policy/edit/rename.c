@@ -71,7 +71,7 @@ static void rename_gpu(gp_tres *gpu, void *context)
         return;
     gp_span type = gp_span_of(name->gres_type);
     const gp_gpu_name *selected = gp_map_find(names, type);
-    if (!selected || selected->slots.count != name->slots.count) {
+    if (!selected || selected->found_on.count != name->found_on.count) {
         state->types += state->lost != name->model;
         state->lost = name->model;
     }
@@ -109,7 +109,8 @@ static const char *notice_of(const renaming *state, const gp_options *options)
     gp_settings settings;
     gp_settings_for(state->policy, &(gp_site){0}, &job, values[GP_OPT_PARTITION], NULL,
                     state->arena, &settings);
-    gp_remark notice = {.code = GP_RENAMED, .subject = state->typed, .other = state->renamed->key};
+    gp_diagnostic notice = {
+        .code = GP_RENAMED, .subject = state->typed, .other = state->renamed->key};
     return gp_decision_message(&(gp_decision){.policy = state->policy,
                                               .arena = state->arena,
                                               .quiet = gp_setting_number(&settings, GP_SET_NOTICES),

@@ -21,21 +21,22 @@ typedef struct {
     const gp_candidate *typed_as; /* whose GPU types the job is to have; NULL for none */
     gp_nodes good, bad;
     gp_text clauses;
-    size_t loose; /* bad node types that nothing bars */
+    size_t loose; /* bad node types that nothing excludes */
 } attempt;
 
-static const char *type_in(const attempt *try, size_t ask)
+static const char *type_in(const attempt *try, size_t gres)
 {
-    const char *type = try->typed_as ? gp_type_for(try->typed_as, &try->plan->request, ask) : NULL;
+    const char *type = try->typed_as ? gp_type_for(try->typed_as, &try->plan->request, gres) : NULL;
     return type ? type : "";
 }
 
 static uint32_t gpus_of_type(const gp_node_type *node, const char *type)
 {
     uint32_t gpus = 0;
-    for (const gp_slot *slot = node->slots; slot < node->slots + node->slot_count; slot++)
-        if (!*type || gp_same_text(slot->gres_type, type))
-            gpus += slot->count;
+    for (const gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
+         node_gpus++)
+        if (!*type || gp_same_text(node_gpus->gres_type, type))
+            gpus += node_gpus->count;
     return gpus;
 }
 
@@ -43,7 +44,7 @@ static uint32_t gpus_of_type(const gp_node_type *node, const char *type)
 static bool covers_its_node(const attempt *try, const gp_candidate *where)
 {
     const gp_request *request = &try->plan->request;
-    for (size_t i = 0; i < request->ask_count; i++) {
+    for (size_t i = 0; i < request->gres_count; i++) {
         const char *type = type_in(try, i);
         if ((*type && !gp_same_text(type, gp_type_for(where, request, i))) ||
             gp_capacity(where, request, i) != gpus_of_type(where->node, type))
@@ -56,8 +57,8 @@ static bool covers_its_node(const attempt *try, const gp_candidate *where)
 static bool has_enough_gpus(const attempt *try, const gp_node_type *node)
 {
     const gp_request *request = &try->plan->request;
-    for (size_t i = 0; i < request->ask_count; i++)
-        if (gpus_of_type(node, type_in(try, i)) < gp_max(request->asks[i].per[GP_PER_NODE], 1))
+    for (size_t i = 0; i < request->gres_count; i++)
+        if (gpus_of_type(node, type_in(try, i)) < gp_max(request->gres[i].per[GP_PER_NODE], 1))
             return false;
     return true;
 }
@@ -65,11 +66,11 @@ static bool has_enough_gpus(const attempt *try, const gp_node_type *node)
 /* 0 where Slurm could not give the job this node type here. */
 static unsigned char verdict_on(const attempt *try, const gp_venue *venue, const gp_node_type *node)
 {
-    const gp_hearing *hearing = try->plan->hearing;
-    if (try->marks[gp_node_id(hearing->policy, node)] & GOOD_HERE)
+    const gp_eval *eval = try->plan->eval;
+    if (try->marks[gp_node_id(eval->policy, node)] & GOOD_HERE)
         return GOOD;
     return gp_node_in_partition(node, venue->subject.partition) && has_enough_gpus(try, node) &&
-                   gp_welcome_of(hearing->policy, &hearing->wishes, node) >= GP_EXTRA
+                   gp_access_to(eval->policy, &eval->filter, node) >= GP_EXTRA
                ? BAD
                : 0;
 }
@@ -77,23 +78,23 @@ static unsigned char verdict_on(const attempt *try, const gp_venue *venue, const
 /* Features and exclusions hold in every partition, so a node cannot be good in only some. */
 static bool record_venue(attempt *try, const gp_venue *venue)
 {
-    const gp_hearing *hearing = try->plan->hearing;
-    const gp_index *index = hearing->policy->index;
+    const gp_eval *eval = try->plan->eval;
+    const gp_index *index = eval->policy->index;
     const char *type = type_in(try, 0);
-    const gp_slots *slots =
-        *type ? gp_map_find(&index->gres_types, gp_span_of(type)) : &index->slots;
-    for (size_t i = 0; try->good.count && i < slots->count; i++) {
-        const gp_node_type *node = slots->items[i]->node;
+    const gp_node_gpus_list *models =
+        *type ? gp_map_find(&index->gres_types, gp_span_of(type)) : &index->all_gpus;
+    for (size_t i = 0; try->good.count && i < models->count; i++) {
+        const gp_node_type *node = models->items[i]->node;
         unsigned char verdict = verdict_on(try, venue, node);
-        if (verdict && try->marks[gp_node_id(hearing->policy, node)] & (GOOD | BAD) & ~verdict)
+        if (verdict && try->marks[gp_node_id(eval->policy, node)] & (GOOD | BAD) & ~verdict)
             return false;
     }
-    for (size_t i = 0; i < slots->count; i++) {
-        const gp_node_type *node = slots->items[i]->node;
-        unsigned char *mark = &try->marks[gp_node_id(hearing->policy, node)];
+    for (size_t i = 0; i < models->count; i++) {
+        const gp_node_type *node = models->items[i]->node;
+        unsigned char *mark = &try->marks[gp_node_id(eval->policy, node)];
         unsigned char verdict = verdict_on(try, venue, node);
         if (verdict & ~*mark)
-            GP_APPEND(hearing->arena, verdict == GOOD ? &try->good : &try->bad, node);
+            GP_APPEND(eval->arena, verdict == GOOD ? &try->good : &try->bad, node);
         *mark |= verdict;
     }
     return true;
@@ -102,7 +103,7 @@ static bool record_venue(attempt *try, const gp_venue *venue)
 /* Takes the kept candidates from `first` to the end of its venue. Returns the next after them. */
 static gp_candidate *survey_venue(attempt *try, gp_candidate *first, const gp_node_type *only)
 {
-    const gp_policy *policy = try->plan->hearing->policy;
+    const gp_policy *policy = try->plan->eval->policy;
     gp_candidate *end = first;
     bool is_used = false;
     for (; end && end->venue == first->venue; end = gp_next_kept(end->next)) {
@@ -122,18 +123,18 @@ static gp_candidate *survey_venue(attempt *try, gp_candidate *first, const gp_no
 /* Returns whether these types, on one node type or on all that are kept, steer the job exactly. */
 static bool try_steering(attempt *try, const gp_candidate *typed_as, const gp_node_type *only)
 {
-    const gp_hearing *hearing = try->plan->hearing;
+    const gp_eval *eval = try->plan->eval;
     *try = (attempt){try->plan, try->marks, try->may_add_features, typed_as,
-                     .clauses = gp_text_in(hearing->arena)};
-    memset(try->marks, 0, hearing->policy->node_type_count);
-    for (gp_candidate *first = gp_next_kept(hearing->candidates); first;)
+                     .clauses = gp_text_in(eval->arena)};
+    memset(try->marks, 0, eval->policy->node_type_count);
+    for (gp_candidate *first = gp_next_kept(eval->candidates); first;)
         first = survey_venue(try, first, only);
     if (!gp_choice_is_viable(try->plan)) {
         try->loose = SIZE_MAX;
         return false;
     }
-    if (try->bad.count && try->may_add_features && !hearing->wishes.is_pool)
-        gp_fence_by_features(hearing, &try->good, &try->bad, &try->clauses);
+    if (try->bad.count && try->may_add_features && !eval->filter.is_pool)
+        gp_exclude_by_features(eval, &try->good, &try->bad, &try->clauses);
     for (size_t i = 0; i < try->bad.count; i++)
         try->loose += !try->bad.items[i]->hosts;
     return !try->loose;
@@ -143,24 +144,24 @@ static bool try_steering(attempt *try, const gp_candidate *typed_as, const gp_no
  */
 static bool type_breaks_srun(const gp_plan *plan)
 {
-    const gp_ask *asked = &plan->hearing->request.asks[0];
+    const gp_gres_request *asked = &plan->eval->request.gres[0];
     uint32_t flags = plan->request.job.flags;
-    return flags & GP_JOB_SRUN && plan->hearing->site->dialect.srun_takes_job_gres &&
-           !asked->type.length && plan->request.asks[0].per[GP_PER_NODE] &&
+    return flags & GP_JOB_SRUN && plan->eval->site->quirks.srun_takes_job_gres &&
+           !asked->type.length && plan->request.gres[0].per[GP_PER_NODE] &&
            gp_step_repeats(asked, flags);
 }
 
 static bool type_harms_steps(const gp_plan *plan)
 {
-    return type_breaks_srun(plan) || (plan->request.asks[0].per[GP_PER_TASK] &&
-                                      plan->hearing->site->dialect.typed_tasks_break_steps);
+    return type_breaks_srun(plan) || (plan->request.gres[0].per[GP_PER_TASK] &&
+                                      plan->eval->site->quirks.typed_tasks_break_steps);
 }
 
 /* On one node, GPUs for the job say the same, and srun does not see those. */
 static bool hide_type_from_srun(gp_plan *plan)
 {
-    uint64_t *per = plan->request.asks[0].per;
-    if (!plan->request.asks[0].type.length || !type_breaks_srun(plan))
+    uint64_t *per = plan->request.gres[0].per;
+    if (!plan->request.gres[0].type.length || !type_breaks_srun(plan))
         return true;
     GP_EACH_KEPT (each, plan)
         if (each->asked.nodes > 1)
@@ -175,22 +176,22 @@ static bool hide_type_from_srun(gp_plan *plan)
 static const gp_candidate *natural_type(const gp_plan *plan)
 {
     const gp_request *request = &plan->request;
-    const gp_ask *ask = &request->asks[0];
-    const gp_candidate *first = gp_next_kept(plan->hearing->candidates);
-    if (request->ask_count > 1 || (gp_type_is_fixed(plan->hearing, ask) && !plan->has_faults))
+    const gp_gres_request *gres = &request->gres[0];
+    const gp_candidate *first = gp_next_kept(plan->eval->candidates);
+    if (request->gres_count > 1 || (gp_type_is_fixed(plan->eval, gres) && !plan->has_faults))
         return first;
-    if (!ask->name || !ask->name->gres_type)
+    if (!gres->name || !gres->name->gres_type)
         return NULL;
-    return ask->type.length || !type_harms_steps(plan) ? first : NULL;
+    return gres->type.length || !type_harms_steps(plan) ? first : NULL;
 }
 
 /* The first kept candidate of the type that the user gave, or else the first of all. */
 static const gp_candidate *first_type(const gp_plan *plan)
 {
     GP_EACH_KEPT (each, plan)
-        if (each->slot && gp_span_is(plan->request.asks[0].type, each->slot->gres_type))
+        if (each->node_gpus && gp_span_is(plan->request.gres[0].type, each->node_gpus->gres_type))
             return each;
-    return gp_next_kept(plan->hearing->candidates);
+    return gp_next_kept(plan->eval->candidates);
 }
 
 static bool try_each(attempt *try, bool with_its_type, bool on_its_node_alone)
@@ -220,14 +221,15 @@ static bool find_steering(attempt *try)
            try_each(try, false, true) || try_each(try, true, true);
 }
 
-/* Bars what can be barred. A job that chose its GPUs gets a type, so that it gets no others. */
+/* Excludes what can be excluded. A job that chose its GPUs gets a type, so that it gets no others.
+ */
 static void settle_for_less(attempt *try)
 {
     const gp_plan *plan = try->plan;
     try_steering(try, natural_type(plan), NULL);
     size_t loose = try->loose;
     try_steering(try, first_type(plan), NULL);
-    if (!plan->request.asks[0].name && !plan->hearing->wishes.ours.count && loose <= try->loose)
+    if (!plan->request.gres[0].name && !plan->eval->filter.ours.count && loose <= try->loose)
         try_steering(try, natural_type(plan), NULL);
 }
 
@@ -235,19 +237,19 @@ static const char *with_clauses(const attempt *try, const char *constraint)
 {
     if (!try->clauses.length || gp_is_empty(constraint))
         return try->clauses.length ? try->clauses.bytes : constraint;
-    return gp_say(try->plan->hearing->arena, "%s&%s", constraint, try->clauses.bytes);
+    return gp_say(try->plan->eval->arena, "%s&%s", constraint, try->clauses.bytes);
 }
 
 /* Slurm refuses a job whose preference no node can meet, so where in doubt it goes. */
 static bool prefers_a_good_node(const attempt *try)
 {
-    const gp_hearing *hearing = try->plan->hearing;
-    const gp_wishes *wishes = &hearing->wishes;
-    if (!wishes->prefer.count || gp_constraint_is_counted(&wishes->prefer) ||
-        gp_constraint_has(&wishes->prefer, GP_TERM_UNLISTED))
+    const gp_eval *eval = try->plan->eval;
+    const gp_node_filter *filter = &eval->filter;
+    if (!filter->prefer.count || gp_constraint_is_counted(&filter->prefer) ||
+        gp_constraint_has(&filter->prefer, GP_TERM_UNLISTED))
         return false;
     for (size_t i = 0; i < try->good.count; i++)
-        if (gp_constraint_holds(hearing->policy, &wishes->prefer, try->good.items[i]->slots, 1))
+        if (gp_constraint_holds(eval->policy, &filter->prefer, try->good.items[i]->models, 1))
             return true;
     return false;
 }
@@ -267,7 +269,7 @@ static const char *type_left(const gp_plan *plan)
 
 static bool drops_a_venue(const gp_plan *plan)
 {
-    const gp_venue *next = plan->hearing->venues;
+    const gp_venue *next = plan->eval->venues;
     GP_EACH_KEPT (each, plan)
         if (each->venue == next)
             next = next->next;
@@ -276,35 +278,35 @@ static bool drops_a_venue(const gp_plan *plan)
 
 static void apply(const attempt *try)
 {
-    const gp_hearing *hearing = try->plan->hearing;
+    const gp_eval *eval = try->plan->eval;
     gp_request *request = &try->plan->request;
     gp_job *job = &request->job;
-    for (size_t i = 0; i < request->ask_count; i++)
-        request->asks[i].type = gp_span_of(type_in(try, i));
-    if (hearing->wishes.ours.count)
-        job->constraint = gp_constraint_write(&hearing->wishes.constraint, true, hearing->arena);
+    for (size_t i = 0; i < request->gres_count; i++)
+        request->gres[i].type = gp_span_of(type_in(try, i));
+    if (eval->filter.ours.count)
+        job->constraint = gp_constraint_write(&eval->filter.constraint, true, eval->arena);
     if (try->loose == SIZE_MAX)
         return;
     gp_keep_chosen(try->plan);
-    bool narrows_type = request->asks[0].type.length && !hearing->request.asks[0].type.length;
-    if (!try->typed_as && hearing->request.asks[0].type.length)
-        request->asks[0].type = gp_span_of(type_left(try->plan));
+    bool narrows_type = request->gres[0].type.length && !eval->request.gres[0].type.length;
+    if (!try->typed_as && eval->request.gres[0].type.length)
+        request->gres[0].type = gp_span_of(type_left(try->plan));
     job->constraint = with_clauses(try, job->constraint);
     /* A preference stands in for the constraint, so it needs the same fence. */
     if (try->clauses.length || try->bad.count || narrows_type || drops_a_venue(try->plan))
         job->prefer = prefers_a_good_node(try) ? with_clauses(try, job->prefer) : NULL;
-    gp_bar_hosts(hearing, &try->bad, job);
+    gp_exclude_hosts(eval, &try->bad, job);
 }
 
 gp_steering gp_steer(gp_plan *plan)
 {
-    const gp_hearing *hearing = plan->hearing;
+    const gp_eval *eval = plan->eval;
     /* Slurm loses, or refuses, whatever follows a counted term. */
-    bool is_counted = gp_constraint_is_counted(&hearing->wishes.constraint);
+    bool is_counted = gp_constraint_is_counted(&eval->filter.constraint);
     attempt try = {.plan = plan,
-                   .marks = GP_NEW(hearing->arena, unsigned char, hearing->policy->node_type_count),
+                   .marks = GP_NEW(eval->arena, unsigned char, eval->policy->node_type_count),
                    .may_add_features = !is_counted};
-    if (!try.marks || !gp_next_kept(hearing->candidates))
+    if (!try.marks || !gp_next_kept(eval->candidates))
         return GP_LOOSE;
     gp_steering steering = find_steering(&try) ? GP_STEERED : GP_LOOSE;
     if (steering == GP_LOOSE && is_counted) {

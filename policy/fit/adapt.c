@@ -10,32 +10,33 @@ void gp_pin_nodes(gp_job *job, uint64_t nodes)
     job->flags &= ~(uint32_t)GP_JOB_SPREAD;
 }
 
-uint32_t gp_minutes_in(const gp_hearing *hearing, const gp_job *job, const char *partition)
+uint32_t gp_minutes_in(const gp_eval *eval, const gp_job *job, const char *partition)
 {
-    const gp_site *site = hearing->site;
+    const gp_site *site = eval->site;
     if (job->minutes || !site->default_minutes)
         return job->minutes;
     return site->default_minutes(site->context, partition);
 }
 
-static void set_time(const gp_hearing *hearing, gp_job *job, const gp_candidate *where)
+static void set_time(const gp_eval *eval, gp_job *job, const gp_candidate *where)
 {
     uint32_t most = (uint32_t)gp_setting_number(where->settings, GP_SET_MAX_TIME);
     if (!most || job->minutes)
         return;
-    uint32_t usual = gp_minutes_in(hearing, job, where->partition);
+    uint32_t usual = gp_minutes_in(eval, job, where->partition);
     if (!usual || usual > most)
         job->minutes = most;
 }
 
-static void raise_cpus(const gp_dialect *dialect, gp_request *request, const gp_candidate *where)
+static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
+                       const gp_candidate *where)
 {
     uint64_t least = gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU);
     if (!least || request->cpus_said || request->job.flags & GP_JOB_EXCLUSIVE)
         return;
-    gp_demand demand =
-        gp_demand_on(request, dialect, where->node, gp_fewest_nodes(request, where), GP_EVEN);
-    if (demand.total.cpus < gp_times(least, demand.total.gpus))
+    gp_allocation allocation =
+        gp_allocation_on(request, quirks, where->node, gp_fewest_nodes(request, where), GP_EVEN);
+    if (allocation.total.cpus < gp_times(least, allocation.total.gpus))
         request->cpus_per_gpu = least;
 }
 
@@ -58,12 +59,12 @@ static void give_task_all_cpus(gp_request *request, uint64_t nodes)
         job->cpus_per_task = (uint32_t)gp_min(each_node, INT16_MAX);
 }
 
-void gp_count_bound_tasks(gp_request *request, const gp_dialect *dialect, uint64_t nodes)
+void gp_count_bound_tasks(gp_request *request, const gp_slurm_quirks *quirks, uint64_t nodes)
 {
     gp_job *job = &request->job;
-    bool is_on_one_socket = job->sockets_per_node == 1 && request->asks[0].per[GP_PER_SOCKET];
+    bool is_on_one_socket = job->sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
     if (!job->tasks_per_node &&
-        (dialect->binding_needs_tasks || (nodes > 1 && (job->tasks || !is_on_one_socket))))
+        (quirks->binding_needs_tasks || (nodes > 1 && (job->tasks || !is_on_one_socket))))
         pin_tasks(job, nodes);
     /* Older releases would export a count for each node as SLURM_NTASKS, but not one for a socket.
      */
@@ -82,14 +83,14 @@ void gp_count_bound_tasks(gp_request *request, const gp_dialect *dialect, uint64
 void gp_count_task_cpus(gp_request *request)
 {
     gp_job *job = &request->job;
-    const gp_ask *ask = &request->asks[0];
+    const gp_gres_request *gres = &request->gres[0];
     bool by_socket = job->flags & GP_JOB_ENFORCE_BINDING && job->tasks_per_socket == 1 &&
                      !job->tasks && !job->tasks_per_node;
-    uint64_t gpus = by_socket          ? ask->per[GP_PER_SOCKET]
-                    : ask->type.length ? ask->per[GP_PER_TASK]
-                                       : 0;
+    uint64_t gpus = by_socket           ? gres->per[GP_PER_SOCKET]
+                    : gres->type.length ? gres->per[GP_PER_TASK]
+                                        : 0;
     uint64_t cpus = gp_times(request->cpus_per_gpu, gpus);
-    if (!cpus || cpus >= INT16_MAX || job->cpus_per_task || request->ask_count > 1)
+    if (!cpus || cpus >= INT16_MAX || job->cpus_per_task || request->gres_count > 1)
         return;
     job->cpus_per_task = (uint32_t)cpus;
     if (by_socket)
@@ -100,31 +101,31 @@ void gp_count_task_cpus(gp_request *request)
 static bool pin_gpus(gp_request *request, uint64_t nodes)
 {
     gp_job *job = &request->job;
-    gp_ask *ask = &request->asks[0];
-    uint64_t gpus = gp_ask_gpus(request, ask, nodes);
-    if (nodes > 1 && (request->ask_count > 1 || gpus % nodes))
+    gp_gres_request *gres = &request->gres[0];
+    uint64_t gpus = gp_gres_gpus(request, gres, nodes);
+    if (nodes > 1 && (request->gres_count > 1 || gpus % nodes))
         return false;
-    if (nodes > 1 && ask->per[GP_PER_TASK] && (job->tasks_per_node || job->tasks % nodes))
+    if (nodes > 1 && gres->per[GP_PER_TASK] && (job->tasks_per_node || job->tasks % nodes))
         return false;
-    if (nodes > 1 && ask->per[GP_PER_TASK])
+    if (nodes > 1 && gres->per[GP_PER_TASK])
         pin_tasks(job, nodes);
     else if (nodes > 1)
-        ask->per[GP_PER_NODE] = gpus / nodes;
+        gres->per[GP_PER_NODE] = gpus / nodes;
     gp_pin_nodes(job, nodes);
     return true;
 }
 
-static bool fits_pinned(const gp_dialect *dialect, gp_request *request, const gp_request *pinned,
-                        const gp_candidate *where, uint64_t nodes)
+static bool fits_pinned(const gp_slurm_quirks *quirks, gp_request *request,
+                        const gp_request *pinned, const gp_candidate *where, uint64_t nodes)
 {
-    if (gp_fewest_nodes(pinned, where) != nodes || !gp_always_fits(pinned, dialect, where, nodes))
+    if (gp_fewest_nodes(pinned, where) != nodes || !gp_always_fits(pinned, quirks, where, nodes))
         return false;
     *request = *pinned;
     return true;
 }
 
 /* Tries the largest allowed count first, since that takes the fewest nodes. */
-static void pin_allowed_count(const gp_dialect *dialect, gp_request *request,
+static void pin_allowed_count(const gp_slurm_quirks *quirks, gp_request *request,
                               const gp_candidate *where, uint64_t fewest)
 {
     uint64_t gpus = gp_request_gpus(request, fewest), most = gp_most_nodes(request);
@@ -134,52 +135,53 @@ static void pin_allowed_count(const gp_dialect *dialect, gp_request *request,
             nodes > most || gp_request_gpus(request, nodes) != gpus)
             continue;
         gp_request pinned = *request;
-        if (pin_gpus(&pinned, nodes) && fits_pinned(dialect, request, &pinned, where, nodes))
+        if (pin_gpus(&pinned, nodes) && fits_pinned(quirks, request, &pinned, where, nodes))
             return;
     }
 }
 
 /* A job may fit when laid out evenly, and not when Slurm heaps its tasks or GPUs on one node. */
-static void pin_even_layout(const gp_dialect *dialect, gp_request *request,
+static void pin_even_layout(const gp_slurm_quirks *quirks, gp_request *request,
                             const gp_candidate *where, uint64_t nodes)
 {
     gp_request pinned = *request;
-    if (!gp_gpus_each(&pinned, pinned.asks, nodes) && pin_gpus(&pinned, nodes) &&
-        fits_pinned(dialect, request, &pinned, where, nodes))
+    if (!gp_gpus_each(&pinned, pinned.gres, nodes) && pin_gpus(&pinned, nodes) &&
+        fits_pinned(quirks, request, &pinned, where, nodes))
         return;
     if (pinned.job.tasks_per_node || !pinned.job.tasks)
         return;
     pin_tasks(&pinned.job, nodes);
-    fits_pinned(dialect, request, &pinned, where, nodes);
+    fits_pinned(quirks, request, &pinned, where, nodes);
 }
 
 /* Slurm reads --sockets-per-node as the least, and counts GPUs and CPUs for each that it uses. */
 static void pin_sockets(gp_request *request)
 {
-    for (gp_ask *ask = request->asks; ask < request->asks + request->ask_count; ask++)
-        if (ask->per[GP_PER_SOCKET] && !ask->per[GP_PER_NODE] && !ask->per[GP_PER_JOB] &&
-            !ask->per[GP_PER_TASK])
-            ask->per[GP_PER_NODE] =
-                gp_times(ask->per[GP_PER_SOCKET], request->job.sockets_per_node);
+    for (gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count; gres++)
+        if (gres->per[GP_PER_SOCKET] && !gres->per[GP_PER_NODE] && !gres->per[GP_PER_JOB] &&
+            !gres->per[GP_PER_TASK])
+            gres->per[GP_PER_NODE] =
+                gp_times(gres->per[GP_PER_SOCKET], request->job.sockets_per_node);
 }
 
-static void pin_layout(const gp_dialect *dialect, gp_request *request, const gp_candidate *where)
+static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
+                       const gp_candidate *where)
 {
     uint64_t nodes = gp_fewest_nodes(request, where);
     if (request->job.flags & GP_JOB_ENFORCE_BINDING && !(request->job.flags & GP_JOB_EXCLUSIVE)) {
         /* Binding gives a node more CPUs for each socket that its GPUs are on. */
-        if (!gp_gpus_each(request, request->asks, nodes))
+        if (!gp_gpus_each(request, request->gres, nodes))
             pin_gpus(request, nodes);
-        gp_count_bound_tasks(request, dialect, nodes);
+        gp_count_bound_tasks(request, quirks, nodes);
     }
-    uint32_t faults = gp_size_faults(request, dialect, where, nodes, GP_EVEN, NULL, NULL);
+    uint32_t faults = gp_size_faults(request, quirks, where, nodes, GP_EVEN, NULL, NULL);
     if (faults & 1U << GP_GPU_COUNT)
-        pin_allowed_count(dialect, request, where, nodes);
-    else if (!faults && !gp_always_fits(request, dialect, where, nodes))
-        pin_even_layout(dialect, request, where, nodes);
+        pin_allowed_count(quirks, request, where, nodes);
+    else if (!faults && !gp_always_fits(request, quirks, where, nodes))
+        pin_even_layout(quirks, request, where, nodes);
 }
 
-bool gp_adapt(const gp_hearing *hearing, const gp_request *request, const gp_candidate *where,
+bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
               gp_request *adapted)
 {
     const gp_rule *const *rules = where->settings->source;
@@ -187,18 +189,18 @@ bool gp_adapt(const gp_hearing *hearing, const gp_request *request, const gp_can
     bool may_be_pinned =
         counts_gpus || request->job.flags & GP_JOB_ENFORCE_BINDING || gp_most_nodes(request) > 1;
     bool needs_exact_gpus =
-        request->asks[0].per[GP_PER_SOCKET] &&
+        request->gres[0].per[GP_PER_SOCKET] &&
         (counts_gpus || request->job.tasks > 1 || request->job.tasks_per_node > 1 ||
          request->cpus_per_gpu || rules[GP_SET_FILL] || rules[GP_SET_MIN_CPUS_PER_GPU]);
     if (!may_be_pinned && !needs_exact_gpus && !rules[GP_SET_MAX_TIME] &&
         !rules[GP_SET_MIN_CPUS_PER_GPU])
         return false;
     *adapted = *request;
-    set_time(hearing, &adapted->job, where);
-    raise_cpus(&hearing->site->dialect, adapted, where);
+    set_time(eval, &adapted->job, where);
+    raise_cpus(&eval->site->quirks, adapted, where);
     if (needs_exact_gpus)
         pin_sockets(adapted);
     if (may_be_pinned)
-        pin_layout(&hearing->site->dialect, adapted, where);
+        pin_layout(&eval->site->quirks, adapted, where);
     return !gp_request_same(request, adapted);
 }

@@ -12,40 +12,40 @@ static uint64_t task_cpus(const gp_job *job)
 static uint64_t asked_tasks(const gp_request *request, uint64_t nodes)
 {
     const gp_job *job = &request->job;
-    const uint64_t *per = request->asks[0].per;
+    const uint64_t *per = request->gres[0].per;
     if (job->tasks)
         return gp_max(job->tasks, nodes);
     return gp_max(gp_times(nodes, gp_max(job->tasks_per_node, 1)),
                   gp_over(per[GP_PER_JOB], per[GP_PER_TASK]));
 }
 
-static uint64_t least_each(const gp_request *request, const gp_ask *ask)
+static uint64_t least_each(const gp_request *request, const gp_gres_request *gres)
 {
     uint64_t sockets = gp_max(request->job.sockets_per_node, 1);
-    return gp_max(ask->per[GP_PER_NODE], gp_times(ask->per[GP_PER_SOCKET], sockets));
+    return gp_max(gres->per[GP_PER_NODE], gp_times(gres->per[GP_PER_SOCKET], sockets));
 }
 
-uint64_t gp_ask_gpus(const gp_request *request, const gp_ask *ask, uint64_t nodes)
+uint64_t gp_gres_gpus(const gp_request *request, const gp_gres_request *gres, uint64_t nodes)
 {
-    uint64_t each_task = ask->per[GP_PER_TASK];
+    uint64_t each_task = gres->per[GP_PER_TASK];
     uint64_t for_tasks = each_task ? gp_times(each_task, asked_tasks(request, nodes)) : 0;
-    return gp_max(gp_max(ask->per[GP_PER_JOB], for_tasks),
-                  gp_times(gp_max(least_each(request, ask), 1), nodes));
+    return gp_max(gp_max(gres->per[GP_PER_JOB], for_tasks),
+                  gp_times(gp_max(least_each(request, gres), 1), nodes));
 }
 
 uint64_t gp_request_gpus(const gp_request *request, uint64_t nodes)
 {
     uint64_t gpus = 0;
-    for (size_t i = 0; i < request->ask_count; i++)
-        gpus = gp_plus(gpus, gp_ask_gpus(request, &request->asks[i], nodes));
+    for (size_t i = 0; i < request->gres_count; i++)
+        gpus = gp_plus(gpus, gp_gres_gpus(request, &request->gres[i], nodes));
     return gpus;
 }
 
-uint64_t gp_gpus_each(const gp_request *request, const gp_ask *ask, uint64_t nodes)
+uint64_t gp_gpus_each(const gp_request *request, const gp_gres_request *gres, uint64_t nodes)
 {
-    uint64_t gpus = gp_ask_gpus(request, ask, nodes);
-    uint64_t least = gp_max(gp_max(least_each(request, ask), ask->per[GP_PER_TASK]), 1);
-    uint64_t most = gp_times(ask->per[GP_PER_TASK], request->job.tasks_per_node);
+    uint64_t gpus = gp_gres_gpus(request, gres, nodes);
+    uint64_t least = gp_max(gp_max(least_each(request, gres), gres->per[GP_PER_TASK]), 1);
+    uint64_t most = gp_times(gres->per[GP_PER_TASK], request->job.tasks_per_node);
     if (nodes == 1)
         return gpus;
     if (gp_times(least, nodes) == gpus)
@@ -53,9 +53,9 @@ uint64_t gp_gpus_each(const gp_request *request, const gp_ask *ask, uint64_t nod
     return gp_times(most, nodes) == gpus ? most : 0;
 }
 
-uint32_t gp_capacity(const gp_candidate *where, const gp_request *request, size_t ask)
+uint32_t gp_capacity(const gp_candidate *where, const gp_request *request, size_t gres)
 {
-    return request->ask_count > 1 ? where->parts[ask].slot->count : where->gpus;
+    return request->gres_count > 1 ? where->parts[gres].node_gpus->count : where->gpus;
 }
 
 /* The threads of a core that the job may run on. It is given the others too. */
@@ -67,9 +67,9 @@ static uint64_t usable_threads(const gp_job *job, const gp_node_type *node)
 
 typedef struct {
     const gp_request *request;
-    const gp_dialect *dialect;
+    const gp_slurm_quirks *quirks;
     const gp_node_type *node;
-    gp_demand demand;
+    gp_allocation allocation;
 } adding;
 
 typedef struct {
@@ -87,25 +87,25 @@ static bool holds_tasks_per_node(const adding *sum)
 {
     const gp_job *job = &sum->request->job;
     return job->flags & GP_JOB_ENFORCE_BINDING || sum->request->cpus_per_gpu ||
-           (sum->dialect->holds_tasks_per_node && job->tasks != 1);
+           (sum->quirks->holds_tasks_per_node && job->tasks != 1);
 }
 
 static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
 {
     const gp_job *job = &sum->request->job;
     bool shares_cpus =
-        job->flags & GP_JOB_OVERCOMMIT && !(sum->dialect->overcommit_counts_tasks &&
+        job->flags & GP_JOB_OVERCOMMIT && !(sum->quirks->overcommit_counts_tasks &&
                                             (job->cpus_per_task || sum->request->cpus_per_gpu));
     bool many_cpus = job->cpus_per_task > 1;
     /* A task that shares no core is rounded up by itself. */
     uint64_t unit = job->tasks_per_core == 1 ? usable_threads(job, sum->node) : 1;
     uint64_t each_task = gp_over_up(task_cpus(job), unit) * unit;
-    if (sum->dialect->levels_gpu_cpus)
-        gpus = gp_max(gpus, gp_min(sum->demand.busiest.gpus, sum->node->gpus));
+    if (sum->quirks->levels_gpu_cpus)
+        gpus = gp_max(gpus, gp_min(sum->allocation.busiest.gpus, sum->node->gpus));
     claim most = {0};
     raise_claim(&most, gp_times(sum->request->cpus_per_gpu, gpus), GP_OPT_CPUS_PER_GPU);
     raise_claim(&most, gp_times(shares_cpus ? 1 : tasks, each_task),
-                many_cpus ? GP_OPT_CPUS_PER_TASK : sum->demand.task_option);
+                many_cpus ? GP_OPT_CPUS_PER_TASK : sum->allocation.task_option);
     if (!shares_cpus && holds_tasks_per_node(sum))
         raise_claim(&most, job->tasks_per_node * each_task,
                     many_cpus ? GP_OPT_CPUS_PER_TASK : GP_OPT_NTASKS_PER_NODE);
@@ -124,7 +124,7 @@ static uint64_t memory_for_cores(const adding *sum, uint64_t cores)
 static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
 {
     const gp_request *request = sum->request;
-    gp_demand *demand = &sum->demand;
+    gp_allocation *allocation = &sum->allocation;
     if (!nodes)
         return;
     claim asked = claim_on_node(sum, tasks, gpus);
@@ -133,11 +133,12 @@ static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus
     uint64_t memory_mib =
         gp_max(gp_max(request->job.mem_per_node_mib, memory_for_cores(sum, cores)),
                gp_times(request->memory_per_gpu_mib, gpus));
-    demand->total.cpus = gp_plus(demand->total.cpus, gp_times(nodes, cpus));
-    demand->total.memory_mib = gp_plus(demand->total.memory_mib, gp_times(nodes, memory_mib));
-    if (!demand->busiest.nodes) {
-        demand->busiest = (gp_size){1, gpus, cpus, memory_mib};
-        demand->cpu_option = asked.option;
+    allocation->total.cpus = gp_plus(allocation->total.cpus, gp_times(nodes, cpus));
+    allocation->total.memory_mib =
+        gp_plus(allocation->total.memory_mib, gp_times(nodes, memory_mib));
+    if (!allocation->busiest.nodes) {
+        allocation->busiest = (gp_size){1, gpus, cpus, memory_mib};
+        allocation->cpu_option = asked.option;
     }
 }
 
@@ -145,7 +146,7 @@ static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus
 static void add_evenly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
 {
     uint64_t odd_tasks = tasks % nodes, odd_gpus = gpus % nodes;
-    uint64_t each_task = sum->request->asks[0].per[GP_PER_TASK];
+    uint64_t each_task = sum->request->gres[0].per[GP_PER_TASK];
     if (gp_times(tasks, each_task) == gpus) {
         add_nodes(sum, odd_tasks, tasks / nodes + 1, gp_times(tasks / nodes + 1, each_task));
         add_nodes(sum, nodes - odd_tasks, tasks / nodes, gp_times(tasks / nodes, each_task));
@@ -163,10 +164,10 @@ static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t
 {
     const gp_request *request = sum->request;
     const gp_job *job = &request->job;
-    const gp_ask *ask = &request->asks[0];
+    const gp_gres_request *gres = &request->gres[0];
     uint64_t few_gpus = gpus / nodes, few_tasks = tasks / nodes, full = 0;
-    uint64_t unit = gp_max(ask->per[GP_PER_TASK], 1), room = sum->node->gpus / unit * unit;
-    if (request->ask_count == 1 && !gp_gpus_each(request, ask, nodes)) {
+    uint64_t unit = gp_max(gres->per[GP_PER_TASK], 1), room = sum->node->gpus / unit * unit;
+    if (request->gres_count == 1 && !gp_gpus_each(request, gres, nodes)) {
         few_gpus = gp_min(unit, few_gpus);
         if (room > few_gpus)
             full = gp_min((gpus - few_gpus * nodes) / (room - few_gpus), nodes - 1);
@@ -175,9 +176,9 @@ static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t
     if (job->tasks_per_gpu) {
         few_tasks = tasks / gpus * few_gpus;
         full_tasks = tasks / gpus * room;
-    } else if (ask->per[GP_PER_TASK] && tasks <= gpus) {
-        few_tasks = gp_min(few_gpus / ask->per[GP_PER_TASK], few_tasks);
-        full_tasks = room / ask->per[GP_PER_TASK];
+    } else if (gres->per[GP_PER_TASK] && tasks <= gpus) {
+        few_tasks = gp_min(few_gpus / gres->per[GP_PER_TASK], few_tasks);
+        full_tasks = room / gres->per[GP_PER_TASK];
     } else if (!job->tasks_per_node) {
         few_tasks = full_tasks = 1;
     }
@@ -192,13 +193,13 @@ static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t
 static void add_spare_cpus(adding *sum)
 {
     const gp_job *job = &sum->request->job;
-    gp_size *total = &sum->demand.total;
+    gp_size *total = &sum->allocation.total;
     uint64_t cores = gp_over_up(job->min_cpus, usable_threads(job, sum->node));
     if (cores * sum->node->threads_per_core <= total->cpus)
         return;
     total->cpus = cores * sum->node->threads_per_core;
     total->memory_mib = gp_max(total->memory_mib, memory_for_cores(sum, cores));
-    sum->demand.cpu_option = job->cpus_per_task > 1 ? GP_OPT_CPUS_PER_TASK : GP_OPT_NTASKS;
+    sum->allocation.cpu_option = job->cpus_per_task > 1 ? GP_OPT_CPUS_PER_TASK : GP_OPT_NTASKS;
 }
 
 static gp_option task_option(const gp_job *job)
@@ -209,22 +210,22 @@ static gp_option task_option(const gp_job *job)
     return job->tasks_per_node && on_all_nodes ? GP_OPT_NTASKS_PER_NODE : GP_OPT_NTASKS;
 }
 
-gp_demand gp_demand_on(const gp_request *request, const gp_dialect *dialect,
-                       const gp_node_type *node, uint64_t nodes, gp_layout layout)
+gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
+                               const gp_node_type *node, uint64_t nodes, gp_layout layout)
 {
     const gp_job *job = &request->job;
     uint64_t gpus = gp_request_gpus(request, nodes);
     uint64_t tasks = gp_max(asked_tasks(request, nodes), gp_times(gpus, job->tasks_per_gpu));
-    adding sum = {request, dialect, node,
-                  .demand = {.total = {.nodes = nodes, .gpus = gpus},
-                             .tasks = tasks,
-                             .task_option = task_option(job),
-                             .memory_option = job->mem_per_cpu_mib    ? GP_OPT_MEM_PER_CPU
-                                              : job->mem_per_node_mib ? GP_OPT_MEM
-                                                                      : GP_OPT_MEM_PER_GPU}};
+    adding sum = {request, quirks, node,
+                  .allocation = {.total = {.nodes = nodes, .gpus = gpus},
+                                 .tasks = tasks,
+                                 .task_option = task_option(job),
+                                 .memory_option = job->mem_per_cpu_mib    ? GP_OPT_MEM_PER_CPU
+                                                  : job->mem_per_node_mib ? GP_OPT_MEM
+                                                                          : GP_OPT_MEM_PER_GPU}};
     (layout == GP_EVEN ? add_evenly : add_lopsidedly)(&sum, nodes, tasks, gpus);
     add_spare_cpus(&sum);
-    return sum.demand;
+    return sum.allocation;
 }
 
 bool gp_has_more_tasks_than_cpus(const gp_request *request)
@@ -244,9 +245,10 @@ static uint64_t node_bound(const gp_request *request)
     uint64_t bound = gp_tighter(request->job.max_nodes, request->job.tasks);
     if (gp_has_more_tasks_than_cpus(request))
         return bound;
-    for (const gp_ask *ask = request->asks; ask < request->asks + request->ask_count; ask++) {
-        uint64_t each = gp_max(gp_max(least_each(request, ask), 1), ask->per[GP_PER_TASK]);
-        bound = gp_tighter(bound, ask->per[GP_PER_JOB] / each);
+    for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
+         gres++) {
+        uint64_t each = gp_max(gp_max(least_each(request, gres), 1), gres->per[GP_PER_TASK]);
+        bound = gp_tighter(bound, gres->per[GP_PER_JOB] / each);
     }
     return bound;
 }
@@ -265,10 +267,10 @@ uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
                                    gp_over(node->memory_mib, request->memory_per_gpu_mib));
 
     uint64_t nodes = gp_max(gp_max(job->min_nodes, 1), gp_over_up(job->min_cpus, cpus));
-    for (size_t i = 0; i < request->ask_count; i++) {
-        const uint64_t *per = request->asks[i].per;
+    for (size_t i = 0; i < request->gres_count; i++) {
+        const uint64_t *per = request->gres[i].per;
         uint64_t gpus_each = gp_tighter(gp_capacity(where, request, i), gpu_room);
-        gpus_each = gp_tighter(gpus_each, least_each(request, &request->asks[i]));
+        gpus_each = gp_tighter(gpus_each, least_each(request, &request->gres[i]));
         tasks_each = gp_tighter(tasks_each, gp_over(gpus_each, per[GP_PER_TASK]));
         nodes = gp_max(nodes, gp_over_up(per[GP_PER_JOB], gpus_each));
     }
@@ -279,13 +281,13 @@ uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
 uint64_t gp_most_nodes(const gp_request *request)
 {
     const gp_job *job = &request->job;
-    const gp_ask *ask = &request->asks[0];
+    const gp_gres_request *gres = &request->gres[0];
     uint64_t most = node_bound(request);
     if (!most) {
         uint64_t each = gp_max(task_cpus(job) * gp_max(job->tasks_per_node, 1),
                                gp_times(request->cpus_per_gpu, gp_request_gpus(request, 1)));
         most = gp_over_up(job->min_cpus, each);
-    } else if (!job->max_nodes && job->tasks_per_node && !ask->per[GP_PER_JOB] &&
+    } else if (!job->max_nodes && job->tasks_per_node && !gres->per[GP_PER_JOB] &&
                !(job->flags & GP_JOB_SPREAD)) {
         most = gp_over_up(job->tasks, job->tasks_per_node);
     }

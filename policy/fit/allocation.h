@@ -1,6 +1,6 @@
 /* What Slurm would really allocate for a request, which is often more than it reads. */
-#ifndef GP_DEMAND_H
-#define GP_DEMAND_H
+#ifndef GP_ALLOCATION_H
+#define GP_ALLOCATION_H
 
 #include "policy/request/request.h"
 
@@ -12,23 +12,23 @@ typedef struct {
     gp_size busiest; /* node */
     uint64_t tasks;
     gp_option cpu_option, memory_option, task_option; /* which of them made each figure */
-} gp_demand;
+} gp_allocation;
 
-gp_demand gp_demand_on(const gp_request *request, const gp_dialect *dialect,
-                       const gp_node_type *node, uint64_t nodes, gp_layout layout);
+gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
+                               const gp_node_type *node, uint64_t nodes, gp_layout layout);
 
 /* The GPUs of one ask, and of all, in a job of this many nodes. */
-uint64_t gp_ask_gpus(const gp_request *request, const gp_ask *ask, uint64_t nodes);
+uint64_t gp_gres_gpus(const gp_request *request, const gp_gres_request *gres, uint64_t nodes);
 uint64_t gp_request_gpus(const gp_request *request, uint64_t nodes);
 
 /* An ask's GPUs on each node, or 0 where Slurm may split them as it likes. */
-uint64_t gp_gpus_each(const gp_request *request, const gp_ask *ask, uint64_t nodes);
+uint64_t gp_gpus_each(const gp_request *request, const gp_gres_request *gres, uint64_t nodes);
 
 /* Whether --cpus-per-gpu contradicts the task count, which each release settles in its own way. */
 bool gp_has_more_tasks_than_cpus(const gp_request *request);
 
 /* How many GPUs a node of this candidate has for one of the request's asks. */
-uint32_t gp_capacity(const gp_candidate *where, const gp_request *request, size_t ask);
+uint32_t gp_capacity(const gp_candidate *where, const gp_request *request, size_t gres);
 
 /* The fewest nodes of this candidate that hold the job; failing any, the most that it may have. */
 uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where);

@@ -6,76 +6,76 @@
 #include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"
 
-uint64_t gp_options_used(const gp_job *job, const gp_dialect *dialect, gp_arena *arena)
+uint64_t gp_options_used(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena)
 {
     gp_options options;
     uint64_t used = 0;
-    gp_options_from_job(job, dialect, arena, &options);
+    gp_options_from_job(job, quirks, arena, &options);
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
         used |= (uint64_t)(options.values[option] != NULL) << option;
     return used;
 }
 
-static void check_options(gp_hearing *hearing, gp_candidate *where)
+static void check_options(gp_eval *eval, gp_candidate *where)
 {
-    const gp_job *job = &hearing->request.job;
+    const gp_job *job = &eval->request.job;
     uint64_t forbidden =
-        gp_setting_number(where->settings, GP_SET_FORBID) & ~hearing->terms.excused_options;
-    if (!forbidden || (job->flags & GP_JOB_SETTLED && !hearing->terms.is_update))
+        gp_setting_number(where->settings, GP_SET_FORBID) & ~eval->terms.excused_options;
+    if (!forbidden || (job->flags & GP_JOB_SETTLED && !eval->terms.is_update))
         return;
-    if (!hearing->used_options)
-        hearing->used_options = gp_options_used(job, &hearing->site->dialect, hearing->arena);
-    for (forbidden &= hearing->used_options; forbidden; forbidden &= forbidden - 1)
-        gp_remark_add(hearing->arena, &where->faults,
-                      (gp_remark){.code = GP_FORBIDDEN_OPTION,
-                                  .option = (gp_option)__builtin_ctzll(forbidden),
-                                  .rule = where->settings->source[GP_SET_FORBID]});
+    if (!eval->used_options)
+        eval->used_options = gp_options_used(job, &eval->site->quirks, eval->arena);
+    for (forbidden &= eval->used_options; forbidden; forbidden &= forbidden - 1)
+        gp_diagnostic_add(eval->arena, &where->faults,
+                          (gp_diagnostic){.code = GP_FORBIDDEN_OPTION,
+                                          .option = (gp_option)__builtin_ctzll(forbidden),
+                                          .rule = where->settings->source[GP_SET_FORBID]});
 }
 
 /* A type cannot change under a step that names it, nor once the policy has chosen it. */
-static void check_types(const gp_hearing *hearing, const gp_request *request, gp_candidate *where)
+static void check_types(const gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
-    for (size_t i = 0; i < request->ask_count; i++) {
-        const gp_ask *ask = &request->asks[i];
+    for (size_t i = 0; i < request->gres_count; i++) {
+        const gp_gres_request *gres = &request->gres[i];
         const char *type = gp_type_for(where, request, i);
-        if (gp_type_is_fixed(hearing, ask) && !(type && gp_span_is(ask->type, type)))
-            gp_remark_add(hearing->arena, &where->faults,
-                          (gp_remark){.code = GP_LEGACY_NAME,
-                                      .subject = gp_arena_copy(hearing->arena, ask->type.start,
-                                                               ask->type.length),
-                                      .other = type ? type : ""});
+        if (gp_type_is_fixed(eval, gres) && !(type && gp_span_is(gres->type, type)))
+            gp_diagnostic_add(eval->arena, &where->faults,
+                              (gp_diagnostic){.code = GP_LEGACY_NAME,
+                                              .subject = gp_arena_copy(
+                                                  eval->arena, gres->type.start, gres->type.length),
+                                              .other = type ? type : ""});
     }
 }
 
-static void check_time(const gp_hearing *hearing, const gp_request *request, gp_candidate *where)
+static void check_time(const gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
     uint64_t most = gp_setting_number(where->settings, GP_SET_MAX_TIME);
-    uint64_t asked = most ? gp_minutes_in(hearing, &request->job, where->partition) : 0;
+    uint64_t asked = most ? gp_minutes_in(eval, &request->job, where->partition) : 0;
     if (most && (!asked || asked > most))
-        gp_remark_add(hearing->arena, &where->faults,
-                      (gp_remark){.code = GP_TOO_LONG,
-                                  .option = GP_OPT_TIME,
-                                  .asked = asked ? asked : GP_FOREVER,
-                                  .allowed = most,
-                                  .rule = where->settings->source[GP_SET_MAX_TIME]});
+        gp_diagnostic_add(eval->arena, &where->faults,
+                          (gp_diagnostic){.code = GP_TOO_LONG,
+                                          .option = GP_OPT_TIME,
+                                          .asked = asked ? asked : GP_FOREVER,
+                                          .allowed = most,
+                                          .rule = where->settings->source[GP_SET_MAX_TIME]});
 }
 
-static void assess(gp_hearing *hearing, const gp_request *request, gp_candidate *where)
+static void assess(gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
     const char *denial = gp_setting_text(where->settings, GP_SET_DENY);
     where->faults = NULL;
-    check_types(hearing, request, where);
-    check_options(hearing, where);
-    gp_measure(request, &hearing->site->dialect, where, hearing->arena);
-    check_time(hearing, request, where);
+    check_types(eval, request, where);
+    check_options(eval, where);
+    gp_measure(request, &eval->site->quirks, where, eval->arena);
+    check_time(eval, request, where);
     if (denial)
-        where->faults = gp_remark_new(hearing->arena,
-                                      (gp_remark){.code = GP_DENIED,
-                                                  .other = denial,
-                                                  .rule = where->settings->source[GP_SET_DENY]});
+        where->faults = gp_diagnostic_new(
+            eval->arena, (gp_diagnostic){.code = GP_DENIED,
+                                         .other = denial,
+                                         .rule = where->settings->source[GP_SET_DENY]});
 }
 
-static size_t count_of(const gp_remark *faults)
+static size_t count_of(const gp_diagnostic *faults)
 {
     size_t count = 0;
     for (; faults; faults = faults->next)
@@ -83,7 +83,7 @@ static size_t count_of(const gp_remark *faults)
     return count;
 }
 
-bool gp_is_nearer(const gp_remark *faults, const gp_remark *than)
+bool gp_is_nearer(const gp_diagnostic *faults, const gp_diagnostic *than)
 {
     if (!faults || !than)
         return than;
@@ -106,16 +106,16 @@ bool gp_is_nearer(const gp_remark *faults, const gp_remark *than)
 /* That one model of a node has too few GPUs is beside the point where a mix would do. */
 static bool is_too_small(const gp_candidate *model, const gp_candidate *mix)
 {
-    return model->node == mix->node && !mix->slot &&
-           gp_remark_find(model->faults, GP_TOO_MANY_GPUS);
+    return model->node == mix->node && !mix->node_gpus &&
+           gp_diagnostic_find(model->faults, GP_TOO_MANY_GPUS);
 }
 
 /* Among the venue's candidates of one node type, or of all. */
-static const gp_candidate *nearest_of(const gp_hearing *hearing, const gp_venue *venue,
+static const gp_candidate *nearest_of(const gp_eval *eval, const gp_venue *venue,
                                       const gp_node_type *node)
 {
     const gp_candidate *nearest = NULL;
-    for (const gp_candidate *each = hearing->candidates; each; each = each->next)
+    for (const gp_candidate *each = eval->candidates; each; each = each->next)
         if (each->venue == venue && !each->extra && (!node || each->node == node) &&
             (!nearest || gp_is_nearer(each->faults, nearest->faults) ||
              is_too_small(nearest, each)))
@@ -124,13 +124,12 @@ static const gp_candidate *nearest_of(const gp_hearing *hearing, const gp_venue 
 }
 
 /* The nearest of those that do not fit, where those that do have too few hosts for the job. */
-static const gp_candidate *miss_for_want_of_hosts(const gp_hearing *hearing,
-                                                  const gp_candidate *fit)
+static const gp_candidate *miss_for_want_of_hosts(const gp_eval *eval, const gp_candidate *fit)
 {
     const gp_candidate *miss = NULL;
     const gp_node_type *counted = NULL;
     uint64_t hosts = 0;
-    for (const gp_candidate *each = hearing->candidates; each; each = each->next) {
+    for (const gp_candidate *each = eval->candidates; each; each = each->next) {
         if (each->venue != fit->venue)
             continue;
         if (each->faults && !each->extra && (!miss || gp_is_nearer(each->faults, miss->faults)))
@@ -138,7 +137,7 @@ static const gp_candidate *miss_for_want_of_hosts(const gp_hearing *hearing,
         if (each->faults)
             continue;
         if (each->node != counted)
-            hosts = gp_plus(hosts, gp_hosts_open(hearing->policy, &hearing->wishes, each->node));
+            hosts = gp_plus(hosts, gp_hosts_open(eval->policy, &eval->filter, each->node));
         counted = each->node;
         if (hosts >= each->asked.nodes)
             return NULL;
@@ -147,26 +146,26 @@ static const gp_candidate *miss_for_want_of_hosts(const gp_hearing *hearing,
 }
 
 /* Every type that --nodelist names must fit. */
-static const gp_candidate *decisive_candidate(const gp_hearing *hearing, const gp_venue *venue)
+static const gp_candidate *decisive_candidate(const gp_eval *eval, const gp_venue *venue)
 {
-    const gp_policy *policy = hearing->policy;
-    for (size_t i = 0; hearing->wishes.listed.by_node && i < policy->node_type_count; i++) {
-        if (!gp_is_required(policy, &hearing->wishes, &policy->node_types[i]))
+    const gp_policy *policy = eval->policy;
+    for (size_t i = 0; eval->filter.listed.by_node && i < policy->node_type_count; i++) {
+        if (!gp_is_required(policy, &eval->filter, &policy->node_types[i]))
             continue;
-        const gp_candidate *nearest = nearest_of(hearing, venue, &policy->node_types[i]);
+        const gp_candidate *nearest = nearest_of(eval, venue, &policy->node_types[i]);
         if (!nearest || nearest->faults)
             return nearest;
     }
-    const gp_candidate *nearest = nearest_of(hearing, venue, NULL);
+    const gp_candidate *nearest = nearest_of(eval, venue, NULL);
     const gp_candidate *miss = nearest && !nearest->faults && nearest->asked.nodes > 1
-                                   ? miss_for_want_of_hosts(hearing, nearest)
+                                   ? miss_for_want_of_hosts(eval, nearest)
                                    : NULL;
     return miss ? miss : nearest;
 }
 
-static void adopt(gp_hearing *hearing, gp_venue *venue, const gp_request *adapted)
+static void adopt(gp_eval *eval, gp_venue *venue, const gp_request *adapted)
 {
-    gp_request *copy = GP_NEW(hearing->arena, gp_request, 1);
+    gp_request *copy = GP_NEW(eval->arena, gp_request, 1);
     if (copy) {
         *copy = *adapted;
         venue->request = copy;
@@ -174,44 +173,43 @@ static void adopt(gp_hearing *hearing, gp_venue *venue, const gp_request *adapte
 }
 
 /* A candidate's edits are the venue's too, unless they would cost it the first that fits. */
-static void assess_with_edits(gp_hearing *hearing, gp_venue *venue, gp_candidate *where,
+static void assess_with_edits(gp_eval *eval, gp_venue *venue, gp_candidate *where,
                               const gp_candidate *first_fit)
 {
     gp_request adapted;
-    bool edited = gp_adapt(hearing, venue->request, where, &adapted);
-    assess(hearing, edited ? &adapted : venue->request, where);
+    bool edited = gp_adapt(eval, venue->request, where, &adapted);
+    assess(eval, edited ? &adapted : venue->request, where);
     if (!edited || where->faults)
         return;
     gp_candidate first = first_fit ? *first_fit : *where;
-    assess(hearing, &adapted, &first);
+    assess(eval, &adapted, &first);
     if (first.faults)
-        assess(hearing, venue->request, where);
+        assess(eval, venue->request, where);
     else
-        adopt(hearing, venue, &adapted);
+        adopt(eval, venue, &adapted);
 }
 
-void gp_assess_venue(gp_hearing *hearing, gp_venue *venue)
+void gp_assess_venue(gp_eval *eval, gp_venue *venue)
 {
     const gp_request *unedited = venue->request;
     const gp_candidate *first_fit = NULL;
-    for (gp_candidate *each = hearing->candidates; each; each = each->next) {
+    for (gp_candidate *each = eval->candidates; each; each = each->next) {
         if (each->venue != venue)
             continue;
-        assess_with_edits(hearing, venue, each, first_fit);
+        assess_with_edits(eval, venue, each, first_fit);
         if (!first_fit && !each->faults && !each->extra)
             first_fit = each;
     }
-    for (gp_candidate *each = hearing->candidates; venue->request != unedited && each;
+    for (gp_candidate *each = eval->candidates; venue->request != unedited && each;
          each = each->next)
         if (each->venue == venue && !each->faults)
-            assess(hearing, venue->request, each);
+            assess(eval, venue->request, each);
 
     gp_request adapted;
-    venue->nearest = decisive_candidate(hearing, venue);
-    venue->faults = venue->nearest
-                        ? venue->nearest->faults
-                        : gp_remark_new(hearing->arena, (gp_remark){.code = GP_WRONG_PARTITION});
-    if (venue->nearest && venue->faults &&
-        gp_adapt(hearing, venue->request, venue->nearest, &adapted))
-        adopt(hearing, venue, &adapted);
+    venue->nearest = decisive_candidate(eval, venue);
+    venue->faults = venue->nearest ? venue->nearest->faults
+                                   : gp_diagnostic_new(eval->arena,
+                                                       (gp_diagnostic){.code = GP_WRONG_PARTITION});
+    if (venue->nearest && venue->faults && gp_adapt(eval, venue->request, venue->nearest, &adapted))
+        adopt(eval, venue, &adapted);
 }

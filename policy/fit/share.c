@@ -20,9 +20,9 @@ static uint64_t rule_for(const gp_part *part, gp_resource resource)
 /* One GPU's share times the node's GPUs, which is a whole number even for 1000G over 3. */
 static uint64_t rate_of(const gp_part *part, gp_resource resource)
 {
-    const gp_node_type *node = part->slot->node;
+    const gp_node_type *node = part->node_gpus->node;
     uint64_t each = rule_for(part, resource);
-    if (each || (each = part->slot->per_gpu[resource]))
+    if (each || (each = part->node_gpus->per_gpu[resource]))
         return gp_times(each, node->gpus);
     uint64_t all = resource == GP_CPUS ? (uint64_t)node->cpus * THOUSANDTHS : node->memory_mib;
     return all ? all : GP_NO_LIMIT;
@@ -30,14 +30,14 @@ static uint64_t rate_of(const gp_part *part, gp_resource resource)
 
 static void add_by_rate(sum *total, const gp_part *part, gp_resource resource, uint64_t gpus)
 {
-    uint64_t amount = gp_times(rate_of(part, resource), gpus), over = part->slot->node->gpus;
+    uint64_t amount = gp_times(rate_of(part, resource), gpus), over = part->node_gpus->node->gpus;
     total->whole = amount == GP_NO_LIMIT ? amount : gp_plus(total->whole, amount / over);
     total->fraction += gp_over_up(amount % over << FRACTION_BITS, over);
 }
 
 static const uint64_t *table_of(const gp_part *part, gp_resource resource)
 {
-    return rule_for(part, resource) ? NULL : part->slot->node->by_gpu_count[resource];
+    return rule_for(part, resource) ? NULL : part->node_gpus->node->by_gpu_count[resource];
 }
 
 /* The lower of an even split, and one that fills nodes in turn. */
@@ -70,7 +70,8 @@ static void add_poorest(sum *total, const gp_candidate *where, gp_resource resou
                 poorest = part;
         if (!poorest)
             return;
-        uint64_t taken = left == 1 ? gpus : gp_min(gpus, gp_times(poorest->slot->count, nodes));
+        uint64_t taken =
+            left == 1 ? gpus : gp_min(gpus, gp_times(poorest->node_gpus->count, nodes));
         add_by_rate(total, poorest, resource, taken);
         used |= UINT64_C(1) << (poorest - where->parts);
         gpus -= taken;
@@ -85,16 +86,16 @@ static uint64_t total_of(sum total)
 static uint64_t amount_for(const gp_request *request, const gp_candidate *where,
                            gp_resource resource, uint64_t nodes)
 {
-    const gp_ask *ask = &request->asks[0];
+    const gp_gres_request *gres = &request->gres[0];
     const uint64_t *table = table_of(where->parts, resource);
-    uint64_t gpus = gp_ask_gpus(request, ask, nodes);
+    uint64_t gpus = gp_gres_gpus(request, gres, nodes);
     sum total = {0};
     if (table)
-        return by_table(table, where->gpus, gpus, nodes, !gp_gpus_each(request, ask, nodes));
-    if (request->ask_count == 1)
+        return by_table(table, where->gpus, gpus, nodes, !gp_gpus_each(request, gres, nodes));
+    if (request->gres_count == 1)
         add_poorest(&total, where, resource, gpus, nodes);
-    for (size_t i = 0; request->ask_count > 1 && i < request->ask_count; i++)
-        add_by_rate(&total, &where->parts[i], resource, gp_ask_gpus(request, &ask[i], nodes));
+    for (size_t i = 0; request->gres_count > 1 && i < request->gres_count; i++)
+        add_by_rate(&total, &where->parts[i], resource, gp_gres_gpus(request, &gres[i], nodes));
     return total_of(total);
 }
 
@@ -125,19 +126,19 @@ gp_size gp_share_of(const gp_policy *policy, const gp_site *site, const gp_job *
     uint64_t gpus = 0, threads = 1;
     for (const gp_holding *held = holdings; held < holdings + count; held++) {
         gp_settings settings;
-        gp_settings_for(policy, site, job, job->partition, held->slot, arena, &settings);
-        gp_part part = {held->slot, &settings};
+        gp_settings_for(policy, site, job, job->partition, held->node_gpus, arena, &settings);
+        gp_part part = {held->node_gpus, &settings};
         for (gp_resource resource = 0; held->gpus && resource < GP_RESOURCE_COUNT; resource++) {
             const uint64_t *table = table_of(&part, resource);
             sum *total = &totals[resource];
             if (table)
-                total->whole =
-                    gp_plus(total->whole, by_table(table, held->slot->count, held->gpus, 1, false));
+                total->whole = gp_plus(
+                    total->whole, by_table(table, held->node_gpus->count, held->gpus, 1, false));
             else
                 add_by_rate(total, &part, resource, held->gpus);
         }
         gpus += held->gpus;
-        threads = held->slot->node->threads_per_core;
+        threads = held->node_gpus->node->threads_per_core;
     }
     return (gp_size){count, gpus, whole_cores(total_of(totals[GP_CPUS]), threads, count),
                      total_of(totals[GP_MEMORY])};

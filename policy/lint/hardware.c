@@ -21,8 +21,8 @@ static uint64_t sum_of_shares(const gp_node_type *node, gp_resource resource)
     if (node->by_gpu_count[resource])
         return most_by_gpu_count(node->by_gpu_count[resource], node->gpus);
     uint64_t sum = 0;
-    for (size_t i = 0; i < node->slot_count; i++)
-        sum += node->slots[i].count * gp_lint_share(&node->slots[i], resource);
+    for (size_t i = 0; i < node->model_count; i++)
+        sum += node->models[i].count * gp_lint_share(&node->models[i], resource);
     return sum;
 }
 
@@ -54,17 +54,17 @@ static void check_cores(gp_linter *linter, const gp_node_type *node)
                         cores, node->gpus);
 }
 
-static void check_slot(gp_linter *linter, const gp_slot *slot)
+static void check_node_gpus(gp_linter *linter, const gp_node_gpus *node_gpus)
 {
-    const gp_node_type *node = slot->node;
-    const gp_model *model = slot->model;
+    const gp_node_type *node = node_gpus->node;
+    const gp_model *model = node_gpus->model;
     if (node->max_cuda.text && node->max_cuda.number < model->min_cuda.number)
         gp_warn_of_node(linter, node, "max_cuda",
                         "its driver runs CUDA up to %s, but %s needs %s or later, so no "
                         "-C cuda:VERSION can choose it; correct 'max_cuda' or 'min_cuda'",
                         node->max_cuda.text, model->key, model->min_cuda.text);
-    for (const gp_slot *other = node->slots; other < slot; other++) {
-        if (!gp_same_text(other->gres_type, slot->gres_type))
+    for (const gp_node_gpus *other = node->models; other < node_gpus; other++) {
+        if (!gp_same_text(other->gres_type, node_gpus->gres_type))
             continue;
         gp_warn_of_node(linter, node, "gres_type",
                         "Slurm cannot tell its %s from its %s, so a job may get either; give each "
@@ -75,12 +75,12 @@ static void check_slot(gp_linter *linter, const gp_slot *slot)
 }
 
 /* Whether a job that no rule singles out can take an odd count here, while pairs are wanted. */
-static bool pairs_are_open(gp_linter *linter, const gp_slot *slot, const char *partition,
+static bool pairs_are_open(gp_linter *linter, const gp_node_gpus *node_gpus, const char *partition,
                            bool evens_suffice)
 {
     gp_settings settings;
-    gp_settings_for(linter->policy, &(gp_site){0}, &(gp_job){0}, partition, slot, &linter->arena,
-                    &settings);
+    gp_settings_for(linter->policy, &(gp_site){0}, &(gp_job){0}, partition, node_gpus,
+                    &linter->arena, &settings);
     uint64_t allowed = gp_setting_number(&settings, GP_SET_ALLOWED_GPUS_PER_NODE);
     return !gp_setting_number(&settings, GP_SET_PAIRS) &&
            !(evens_suffice && allowed && !(allowed & odd_counts));
@@ -90,8 +90,8 @@ static bool lacks_guarantee(gp_linter *linter, const gp_node_type *node, bool ev
 {
     for (size_t i = 0; i < gp_max(node->partitions.count, 1); i++) {
         const char *partition = node->partitions.count ? node->partitions.items[i] : NULL;
-        for (size_t j = 0; j < node->slot_count; j++)
-            if (pairs_are_open(linter, &node->slots[j], partition, evens_suffice))
+        for (size_t j = 0; j < node->model_count; j++)
+            if (pairs_are_open(linter, &node->models[j], partition, evens_suffice))
                 return true;
     }
     return false;
@@ -119,8 +119,8 @@ void gp_lint_hardware(gp_linter *linter)
         check_shares(linter, node, GP_CPUS);
         check_shares(linter, node, GP_MEMORY);
         check_cores(linter, node);
-        for (size_t j = 0; j < node->slot_count; j++)
-            check_slot(linter, &node->slots[j]);
+        for (size_t j = 0; j < node->model_count; j++)
+            check_node_gpus(linter, &node->models[j]);
         check_nvlink(linter, node);
     }
 }

@@ -44,12 +44,12 @@ uint64_t gp_lint_total(const gp_node_type *node, gp_resource resource)
     return resource == GP_CPUS ? node->cpus * UINT64_C(1000) : node->memory_mib;
 }
 
-uint64_t gp_lint_share(const gp_slot *slot, gp_resource resource)
+uint64_t gp_lint_share(const gp_node_gpus *node_gpus, gp_resource resource)
 {
-    const gp_node_type *node = slot->node;
+    const gp_node_type *node = node_gpus->node;
     if (node->by_gpu_count[resource])
         return node->by_gpu_count[resource][0];
-    uint64_t stated = slot->per_gpu[resource];
+    uint64_t stated = node_gpus->per_gpu[resource];
     return stated ? stated : gp_lint_total(node, resource) / node->gpus;
 }
 

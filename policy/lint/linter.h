@@ -26,7 +26,7 @@ void gp_warn_of_rule(gp_linter *linter, const gp_rule *rule, const char *key, co
                      ...);
 
 /* One GPU's share by the table alone, before rounding: MiB, or thousandths of a CPU. 0: none. */
-uint64_t gp_lint_share(const gp_slot *slot, gp_resource resource);
+uint64_t gp_lint_share(const gp_node_gpus *node_gpus, gp_resource resource);
 
 /* The node's CPUs or memory in the same unit, or 0. */
 uint64_t gp_lint_total(const gp_node_type *node, gp_resource resource);
@@ -37,7 +37,7 @@ const char *gp_lint_amount(gp_linter *linter, gp_resource resource, uint64_t amo
 /* Whether any job that `inner` matches is sure to match `outer` in these keys, given as bits. */
 bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, unsigned keys);
 
-/* Whether a rule could apply to some job on this slot. */
-bool gp_rule_reaches(const gp_rule *rule, const gp_slot *slot);
+/* Whether a rule could apply to some job on these GPUs. */
+bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus);
 
 #endif

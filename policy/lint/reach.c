@@ -49,10 +49,10 @@ static bool in_its_partitions(const gp_condition *when, const gp_node_type *node
     return !node->partitions.count;
 }
 
-bool gp_rule_reaches(const gp_rule *rule, const gp_slot *slot)
+bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus)
 {
-    return gp_condition_matches_slot(&rule->when, slot) &&
-           in_its_partitions(&rule->when, slot->node) &&
-           !(rule->unless.named && gp_condition_matches_slot(&rule->unless, slot) &&
+    return gp_condition_matches_gpus(&rule->when, node_gpus) &&
+           in_its_partitions(&rule->when, node_gpus->node) &&
+           !(rule->unless.named && gp_condition_matches_gpus(&rule->unless, node_gpus) &&
              gp_condition_covers(&rule->unless, &rule->when, ~(unsigned)GP_MATCHES_HARDWARE));
 }

@@ -8,14 +8,15 @@ enum {
         1U << GP_SET_MODE | 1U << GP_SET_WITHOUT_GPU | 1U << GP_SET_MESSAGE | 1U << GP_SET_NOTICES,
 };
 
-/* The first slot that a rule reaches and that passes `test`, which may be NULL. */
-static const gp_slot *find_slot(const gp_policy *policy, const gp_rule *rule,
-                                bool (*test)(const gp_rule *rule, const gp_slot *slot))
+/* The first GPUs that a rule reaches and that pass `test`, which may be NULL. */
+static const gp_node_gpus *find_node_gpus(const gp_policy *policy, const gp_rule *rule,
+                                          bool (*test)(const gp_rule *rule,
+                                                       const gp_node_gpus *node_gpus))
 {
-    const gp_slots *slots = &policy->index->slots;
-    for (size_t i = 0; i < slots->count; i++)
-        if ((!test || test(rule, slots->items[i])) && gp_rule_reaches(rule, slots->items[i]))
-            return slots->items[i];
+    const gp_node_gpus_list *models = &policy->index->all_gpus;
+    for (size_t i = 0; i < models->count; i++)
+        if ((!test || test(rule, models->items[i])) && gp_rule_reaches(rule, models->items[i]))
+            return models->items[i];
     return NULL;
 }
 
@@ -30,7 +31,7 @@ static const char *why_it_never_applies(const gp_policy *policy, const gp_rule *
         return "its 'unless' matches every job that its 'when' does; narrow the 'unless'";
     bool needs_gpus = names_hardware(rule) || rule->named & ~(uint32_t)FOR_CPU_JOBS ||
                       rule->values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD;
-    if (!needs_gpus || find_slot(policy, rule, NULL))
+    if (!needs_gpus || find_node_gpus(policy, rule, NULL))
         return NULL;
     return names_hardware(rule)
                ? "no node type's GPUs meet all of its conditions; correct them, or delete the rule"
@@ -55,76 +56,77 @@ static void check_overridden(gp_linter *linter, const gp_rule *rule)
     }
 }
 
-static bool lacks_hosts(const gp_rule *rule, const gp_slot *slot)
+static bool lacks_hosts(const gp_rule *rule, const gp_node_gpus *node_gpus)
 {
     (void)rule;
-    return !slot->node->hosts;
+    return !node_gpus->node->hosts;
 }
 
-static bool has_default_model(const gp_rule *rule, const gp_slot *slot)
+static bool has_default_model(const gp_rule *rule, const gp_node_gpus *node_gpus)
 {
-    return gp_same_text(slot->model->key, rule->values[GP_SET_DEFAULT_MODEL].text);
+    return gp_same_text(node_gpus->model->key, rule->values[GP_SET_DEFAULT_MODEL].text);
 }
 
-static bool has_an_allowed_count(const gp_rule *rule, const gp_slot *slot)
+static bool has_an_allowed_count(const gp_rule *rule, const gp_node_gpus *node_gpus)
 {
     return (uint32_t)__builtin_ctzll(rule->values[GP_SET_ALLOWED_GPUS_PER_NODE].number) <
-           slot->node->gpus;
+           node_gpus->node->gpus;
 }
 
-static bool is_below_min_cpus(const gp_rule *rule, const gp_slot *slot)
+static bool is_below_min_cpus(const gp_rule *rule, const gp_node_gpus *node_gpus)
 {
-    uint64_t share = gp_lint_share(slot, GP_CPUS);
+    uint64_t share = gp_lint_share(node_gpus, GP_CPUS);
     uint64_t least = rule->values[GP_SET_MIN_CPUS_PER_GPU].number;
-    return share && share < least * 1000 && slot->node->threads_per_core < least;
+    return share && share < least * 1000 && node_gpus->node->threads_per_core < least;
 }
 
 static void check_against_hardware(gp_linter *linter, const gp_rule *rule)
 {
     const gp_policy *policy = linter->policy;
     const gp_value *values = rule->values;
-    const gp_slot *slot;
+    const gp_node_gpus *node_gpus;
     if (values[GP_SET_WITHOUT_GPU].number && names_hardware(rule) &&
-        (slot = find_slot(policy, rule, lacks_hosts)))
+        (node_gpus = find_node_gpus(policy, rule, lacks_hosts)))
         gp_warn_of_rule(linter, rule, "without_gpu",
                         "jobs cannot be kept off '%q'; give that node type its 'hosts'",
-                        slot->node->name);
-    if (values[GP_SET_DEFAULT_MODEL].text && !find_slot(policy, rule, has_default_model))
+                        node_gpus->node->name);
+    if (values[GP_SET_DEFAULT_MODEL].text && !find_node_gpus(policy, rule, has_default_model))
         gp_warn_of_rule(linter, rule, "default_model",
                         "no partition of this rule has %s, so requests without a model are "
                         "refused; name a model that is there",
                         values[GP_SET_DEFAULT_MODEL].text);
     if (values[GP_SET_ALLOWED_GPUS_PER_NODE].number &&
-        !find_slot(policy, rule, has_an_allowed_count))
+        !find_node_gpus(policy, rule, has_an_allowed_count))
         gp_warn_of_rule(linter, rule, "allowed_gpus_per_node",
                         "no node has so many GPUs, so every GPU job is refused; add a lower count");
     if (values[GP_SET_MIN_CPUS_PER_GPU].number &&
         !(policy->index->rules.all_settings & 1U << GP_SET_MAX_CPUS_PER_GPU) &&
-        (slot = find_slot(policy, rule, is_below_min_cpus)))
+        (node_gpus = find_node_gpus(policy, rule, is_below_min_cpus)))
         gp_warn_of_rule(linter, rule, "min_cpus_per_gpu",
                         "the share on '%q' is only %s, so no job fits there; lower this, or raise "
                         "the share",
-                        slot->node->name,
-                        gp_lint_amount(linter, GP_CPUS, gp_lint_share(slot, GP_CPUS)));
+                        node_gpus->node->name,
+                        gp_lint_amount(linter, GP_CPUS, gp_lint_share(node_gpus, GP_CPUS)));
 }
 
 /* A larger share for some people only is taken to be meant. */
 static void check_share(gp_linter *linter, const gp_rule *rule, gp_setting setting,
                         gp_resource resource)
 {
-    const gp_slots *slots = &linter->policy->index->slots;
+    const gp_node_gpus_list *models = &linter->policy->index->all_gpus;
     uint64_t share = rule->values[setting].number;
     if (rule->when.named & ~(GP_MATCHES_HARDWARE | 1U << GP_MATCH_PARTITION))
         return;
-    for (size_t i = 0; share && i < slots->count; i++) {
-        const gp_slot *slot = slots->items[i];
-        uint64_t total = gp_lint_total(slot->node, resource);
-        if (!total || share * slot->count <= total || !gp_rule_reaches(rule, slot))
+    for (size_t i = 0; share && i < models->count; i++) {
+        const gp_node_gpus *node_gpus = models->items[i];
+        uint64_t total = gp_lint_total(node_gpus->node, resource);
+        if (!total || share * node_gpus->count <= total || !gp_rule_reaches(rule, node_gpus))
             continue;
         gp_warn_of_rule(linter, rule, gp_setting_key(setting),
                         "on '%q' the shares add up to %s, but the node has %s, so jobs within "
                         "their share can leave GPUs unusable; lower this",
-                        slot->node->name, gp_lint_amount(linter, resource, share * slot->count),
+                        node_gpus->node->name,
+                        gp_lint_amount(linter, resource, share * node_gpus->count),
                         gp_lint_amount(linter, resource, total));
         return;
     }

@@ -22,18 +22,18 @@ static bool can_stray(const gp_node_type *home, const gp_node_type *other)
     return true;
 }
 
-static bool rules_differ(const gp_policy *policy, const gp_slot *a, const gp_slot *b)
+static bool rules_differ(const gp_policy *policy, const gp_node_gpus *a, const gp_node_gpus *b)
 {
     for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++)
-        if (gp_condition_matches_slot(&rule->when, a) !=
-                gp_condition_matches_slot(&rule->when, b) ||
-            gp_condition_matches_slot(&rule->unless, a) !=
-                gp_condition_matches_slot(&rule->unless, b))
+        if (gp_condition_matches_gpus(&rule->when, a) !=
+                gp_condition_matches_gpus(&rule->when, b) ||
+            gp_condition_matches_gpus(&rule->unless, a) !=
+                gp_condition_matches_gpus(&rule->unless, b))
             return true;
     return false;
 }
 
-static bool has_larger_share(const gp_slot *a, const gp_slot *b, gp_resource resource)
+static bool has_larger_share(const gp_node_gpus *a, const gp_node_gpus *b, gp_resource resource)
 {
     uint64_t first = gp_lint_share(a, resource), second = gp_lint_share(b, resource);
     const uint64_t *firsts = a->node->by_gpu_count[resource];
@@ -45,8 +45,10 @@ static bool has_larger_share(const gp_slot *a, const gp_slot *b, gp_resource res
     return false;
 }
 
-/* What a job for one slot would be wrongly given, or denied, on the other; NULL for nothing. */
-static const char *loss(const gp_policy *policy, const gp_slot *home, const gp_slot *other)
+/* What a job for the first GPUs would be wrongly given, or denied, on the other; NULL for nothing.
+ */
+static const char *loss(const gp_policy *policy, const gp_node_gpus *home,
+                        const gp_node_gpus *other)
 {
     const gp_node_type *a = home->node, *b = other->node;
     if (home->model != other->model)
@@ -63,7 +65,7 @@ static const char *loss(const gp_policy *policy, const gp_slot *home, const gp_s
 }
 
 /* Returns whether it warned. */
-static bool check_pair(gp_linter *linter, const gp_slot *home, const gp_slot *other)
+static bool check_pair(gp_linter *linter, const gp_node_gpus *home, const gp_node_gpus *other)
 {
     const gp_node_type *a = home->node, *b = other->node;
     if (!can_stray(a, b))
@@ -89,25 +91,27 @@ static bool check_pair(gp_linter *linter, const gp_slot *home, const gp_slot *ot
 static void check_node(gp_linter *linter, const gp_node_type *node)
 {
     const gp_index *index = linter->policy->index;
-    for (const gp_slot *slot = node->slots; slot < node->slots + node->slot_count; slot++) {
-        const gp_slots *rivals = *slot->gres_type
-                                     ? gp_map_find(&index->gres_types, gp_span_of(slot->gres_type))
-                                     : &index->slots;
+    for (const gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
+         node_gpus++) {
+        const gp_node_gpus_list *rivals =
+            *node_gpus->gres_type
+                ? gp_map_find(&index->gres_types, gp_span_of(node_gpus->gres_type))
+                : &index->all_gpus;
         for (size_t i = 0; i < rivals->count; i++)
-            if (check_pair(linter, slot, rivals->items[i]))
+            if (check_pair(linter, node_gpus, rivals->items[i]))
                 return;
     }
 }
 
 /* A node type without the model that a job for it could land on, once it has lost its type. */
-static const gp_node_type *stranger(const gp_policy *policy, const gp_slots *slots)
+static const gp_node_type *stranger(const gp_policy *policy, const gp_node_gpus_list *models)
 {
     for (size_t i = 0; i < policy->node_type_count; i++) {
         const gp_node_type *node = &policy->node_types[i];
         bool holds = false, strays = false;
-        for (size_t j = 0; j < slots->count; j++) {
-            holds |= slots->items[j]->node == node;
-            strays |= can_stray(slots->items[j]->node, node);
+        for (size_t j = 0; j < models->count; j++) {
+            holds |= models->items[j]->node == node;
+            strays |= can_stray(models->items[j]->node, node);
         }
         if (strays && !holds)
             return node;
@@ -119,15 +123,15 @@ static void check_types_of_model(gp_linter *linter, const gp_model *model)
 {
     const gp_gpu_name *name =
         gp_map_find(&linter->policy->index->gpu_names, gp_span_of(model->key));
-    const gp_slot *first = NULL, *second = NULL;
-    for (size_t i = 0; i < name->slots.count && !second; i++) {
-        const gp_slot *slot = name->slots.items[i];
-        if (slot->model != model)
+    const gp_node_gpus *first = NULL, *second = NULL;
+    for (size_t i = 0; i < name->found_on.count && !second; i++) {
+        const gp_node_gpus *node_gpus = name->found_on.items[i];
+        if (node_gpus->model != model)
             continue;
         if (!first)
-            first = slot;
-        else if (!gp_same_text(slot->gres_type, first->gres_type))
-            second = slot;
+            first = node_gpus;
+        else if (!gp_same_text(node_gpus->gres_type, first->gres_type))
+            second = node_gpus;
     }
     if (!second)
         return;
@@ -136,7 +140,7 @@ static void check_types_of_model(gp_linter *linter, const gp_model *model)
                      "type, and Slurm's own limits on typed GPUs do not bind it; this ends when "
                      "all its nodes have one 'gres_type'",
                      first->gres_type, second->gres_type);
-    const gp_node_type *other = stranger(linter->policy, &name->slots);
+    const gp_node_type *other = stranger(linter->policy, &name->found_on);
     if (other)
         gp_warn_of_model(linter, model,
                          "without a type, nothing keeps its jobs off '%q', so each is held to one "

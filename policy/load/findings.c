@@ -10,7 +10,7 @@ void gp_findings_add(gp_findings *findings, gp_finding finding)
     if (gp_findings_are_full(findings))
         return;
     if (findings->count == GP_MAX_FINDINGS)
-        finding = (gp_finding){.text = "there are more; mend these first",
+        finding = (gp_finding){.text = "there are more; fix these first",
                                .is_warning = finding.is_warning};
     finding.key = gp_say(arena, "%s", finding.key);
     finding.text = gp_say(arena, "%s", finding.text);

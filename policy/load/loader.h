@@ -28,7 +28,7 @@ typedef struct {
     gp_map partitions;        /* all that are spelled out */
     gp_model_use *uses;       /* by the model's index */
     bool hardware_has_gaps;   /* an error hides some names, so none can be called unknown */
-    uint32_t slot_count;
+    uint32_t model_count;
     size_t host_count, pattern_count, names_spelled;
 } gp_loader;
 
@@ -38,14 +38,14 @@ void gp_load_node_types(gp_loader *loader);
 void gp_check_models_are_held(gp_loader *loader);
 void gp_load_rules(gp_loader *loader);
 
-/* Parts of a node type, once its slots are known. */
+/* Parts of a node type, once its GPUs are known. */
 void gp_load_shares(gp_loader *loader, const gp_json *entry, gp_node_type *node);
 void gp_load_nvlink(gp_loader *loader, const gp_json *entry, gp_node_type *node);
 
 /* The model that a member of `gpus` names, perhaps a new one. NULL past the limit. */
 const gp_model *gp_load_held_model(gp_loader *loader, const gp_json *member);
 
-/* Sets `values[i]` to what a key of GP_SHAPE_PER_MODEL gives slot number i, or to NULL. */
+/* Sets `values[i]` to what a key of GP_SHAPE_PER_MODEL gives model number i, or to NULL. */
 void gp_load_per_model(gp_loader *loader, const gp_json *value, const gp_node_type *node,
                        const gp_json *values[GP_MAX_MODELS_PER_NODE]);
 

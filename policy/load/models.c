@@ -1,7 +1,7 @@
 /* The models: those with an entry, and those that only a node type names. */
 #include "loader.h"
 
-/* Room for each model that the file could name, because slots point into the array. */
+/* Room for each model that the file could name, because node types point into the array. */
 static size_t most_models(const gp_json *root)
 {
     const gp_json *models = gp_json_get(root, "models"), *nodes = gp_json_get(root, "node_types");

@@ -4,49 +4,49 @@
 #include "policy/config/index.h"
 #include "policy/slurm/hostlist.h"
 
-static const gp_slot *slot_of(const gp_node_type *node, const gp_model *model)
+static const gp_node_gpus *node_gpus_of(const gp_node_type *node, const gp_model *model)
 {
-    for (size_t i = 0; i < node->slot_count; i++)
-        if (node->slots[i].model == model)
-            return &node->slots[i];
+    for (size_t i = 0; i < node->model_count; i++)
+        if (node->models[i].model == model)
+            return &node->models[i];
     return NULL;
 }
 
-static bool add_slot(gp_loader *loader, const gp_json *member, gp_node_type *node)
+static bool add_node_gpus(gp_loader *loader, const gp_json *member, gp_node_type *node)
 {
     const gp_model *model = member->valid ? gp_load_held_model(loader, member) : NULL;
     if (!model)
         return false;
-    if (slot_of(node, model))
+    if (node_gpus_of(node, model))
         return gp_key_error(&loader->document, member, "the model '%s' is listed twice",
                             model->key);
-    node->slots[node->slot_count++] = (gp_slot){.node = node,
-                                                .model = model,
-                                                .gres_type = model->key,
-                                                .count = (uint32_t)member->number,
-                                                .id = loader->slot_count++};
+    node->models[node->model_count++] = (gp_node_gpus){.node = node,
+                                                       .model = model,
+                                                       .gres_type = model->key,
+                                                       .count = (uint32_t)member->number,
+                                                       .id = loader->model_count++};
     node->gpus += (uint32_t)member->number;
     return true;
 }
 
 /* False where the node's GPUs are not all known. */
-static bool read_slots(gp_loader *loader, const gp_json *gpus, gp_node_type *node)
+static bool read_node_gpus(gp_loader *loader, const gp_json *gpus, gp_node_type *node)
 {
-    if (!gpus || !(node->slots = GP_NEW(&loader->policy->arena, gp_slot, gpus->count)))
+    if (!gpus || !(node->models = GP_NEW(&loader->policy->arena, gp_node_gpus, gpus->count)))
         return false;
     for (const gp_json *member = gpus->first; member; member = member->next)
-        add_slot(loader, member, node);
+        add_node_gpus(loader, member, node);
     if (node->gpus > GP_MAX_GPUS_PER_NODE)
         return gp_key_error(&loader->document, gpus, "these are %u GPUs; the limit is %u on a node",
                             node->gpus, (unsigned)GP_MAX_GPUS_PER_NODE);
-    return node->slot_count == gpus->count;
+    return node->model_count == gpus->count;
 }
 
 static void report_stranger(gp_loader *loader, const gp_json *member, const gp_node_type *node)
 {
     gp_speller speller = {.typed = gp_span_of(member->key)};
-    for (size_t i = 0; i < node->slot_count && gp_load_may_spell(loader); i++)
-        gp_speller_offer(&speller, node->slots[i].model->key);
+    for (size_t i = 0; i < node->model_count && gp_load_may_spell(loader); i++)
+        gp_speller_offer(&speller, node->models[i].model->key);
     gp_key_error(&loader->document, member, "this is not among the node's 'gpus'%s",
                  gp_speller_hint(&speller, &loader->document.arena));
 }
@@ -55,27 +55,28 @@ void gp_load_per_model(gp_loader *loader, const gp_json *value, const gp_node_ty
                        const gp_json *values[GP_MAX_MODELS_PER_NODE])
 {
     bool is_object = value && value->type == GP_JSON_OBJECT;
-    for (size_t i = 0; i < node->slot_count; i++)
+    for (size_t i = 0; i < node->model_count; i++)
         values[i] = is_object ? NULL : value;
     if (!is_object)
         return;
     for (const gp_json *member = value->first; member; member = member->next) {
-        const gp_slot *slot = slot_of(node, gp_map_find(&loader->models, gp_span_of(member->key)));
+        const gp_node_gpus *node_gpus =
+            node_gpus_of(node, gp_map_find(&loader->models, gp_span_of(member->key)));
         if (!member->valid)
             continue;
-        if (!slot)
+        if (!node_gpus)
             report_stranger(loader, member, node);
-        else if (values[slot - node->slots])
+        else if (values[node_gpus - node->models])
             gp_key_error(&loader->document, member, "the model '%s' is listed twice",
-                         slot->model->key);
+                         node_gpus->model->key);
         else
-            values[slot - node->slots] = member;
+            values[node_gpus - node->models] = member;
     }
-    /* With a member for each slot, a gap is the echo of an error above. */
-    for (size_t i = 0; value->count < node->slot_count && i < node->slot_count; i++)
+    /* With a member for each model, a gap is the echo of an error above. */
+    for (size_t i = 0; value->count < node->model_count && i < node->model_count; i++)
         if (!values[i])
             gp_key_error(&loader->document, value, "there is no value for '%s'",
-                         node->slots[i].model->key);
+                         node->models[i].model->key);
 }
 
 static void note_gres_type(gp_loader *loader, const gp_json *type, const gp_model *model)
@@ -103,11 +104,11 @@ static void read_gres_types(gp_loader *loader, const gp_json *entry, gp_node_typ
 {
     const gp_json *types[GP_MAX_MODELS_PER_NODE] = {0};
     gp_load_per_model(loader, gp_json_get(entry, "gres_type"), node, types);
-    for (size_t i = 0; i < node->slot_count; i++) {
+    for (size_t i = 0; i < node->model_count; i++) {
         if (!types[i])
             continue;
-        node->slots[i].gres_type = gp_load_text(loader, types[i]);
-        note_gres_type(loader, types[i], node->slots[i].model);
+        node->models[i].gres_type = gp_load_text(loader, types[i]);
+        note_gres_type(loader, types[i], node->models[i].model);
     }
 }
 
@@ -190,7 +191,7 @@ static bool read_node_type(gp_loader *loader, const gp_json *entry)
     gp_load_claim(loader, &loader->node_types, name, node);
     read_facts(loader, entry, node);
     read_hosts(loader, gp_json_get(entry, "hosts"), node);
-    if (!read_slots(loader, gp_json_get(entry, "gpus"), node))
+    if (!read_node_gpus(loader, gp_json_get(entry, "gpus"), node))
         return false;
     read_gres_types(loader, entry, node);
     gp_load_shares(loader, entry, node);

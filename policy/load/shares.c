@@ -12,7 +12,7 @@ static bool list_suits_node(gp_document *document, const gp_json *list, const gp
     if (gp_json_find(list->parent, ratio_keys[resource]))
         return gp_key_error(document, list, "give either this or '%s', not both",
                             ratio_keys[resource]);
-    if (node->slot_count > 1)
+    if (node->model_count > 1)
         return gp_key_error(document, list, "this needs a node with one model; use '%s'",
                             ratio_keys[resource]);
     if (gp_json_length(list) != node->gpus)
@@ -44,8 +44,8 @@ void gp_load_shares(gp_loader *loader, const gp_json *entry, gp_node_type *node)
     for (gp_resource resource = 0; resource < GP_RESOURCE_COUNT; resource++) {
         const gp_json *ratios[GP_MAX_MODELS_PER_NODE] = {0};
         gp_load_per_model(loader, gp_json_get(entry, ratio_keys[resource]), node, ratios);
-        for (size_t i = 0; i < node->slot_count; i++)
-            node->slots[i].per_gpu[resource] = gp_load_number(ratios[i]);
+        for (size_t i = 0; i < node->model_count; i++)
+            node->models[i].per_gpu[resource] = gp_load_number(ratios[i]);
         read_list(loader, gp_json_get(entry, list_keys[resource]), node, resource);
     }
 }

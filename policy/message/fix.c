@@ -15,7 +15,7 @@ typedef struct {
     const gp_decision *decision;
     const gp_options *options;
     gp_advice *advice;
-} mending;
+} fixing;
 
 gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice)
 {
@@ -34,23 +34,23 @@ static bool set(const gp_options *options, gp_option option, const char *value, 
     return true;
 }
 
-static bool set_number(const mending *mend, gp_option option, uint64_t number)
+static bool set_number(const fixing *fix, gp_option option, uint64_t number)
 {
-    gp_text text = gp_text_in(mend->decision->arena);
+    gp_text text = gp_text_in(fix->decision->arena);
     if (option == GP_OPT_TIME)
         gp_text_add_minutes(&text, (uint32_t)number);
     else if (option == GP_OPT_MEM || option == GP_OPT_MEM_PER_CPU || option == GP_OPT_MEM_PER_GPU)
         gp_text_add_size(&text, number);
     else
         gp_text_add_number(&text, number);
-    return set(mend->options, option, text.bytes, mend->advice);
+    return set(fix->options, option, text.bytes, fix->advice);
 }
 
-static bool leave_out(const mending *mend, gp_option option)
+static bool leave_out(const fixing *fix, gp_option option)
 {
-    mend->advice->added.values[option] = NULL;
-    mend->advice->removed |= UINT64_C(1) << option;
-    return mend->options->values[option];
+    fix->advice->added.values[option] = NULL;
+    fix->advice->removed |= UINT64_C(1) << option;
+    return fix->options->values[option];
 }
 
 typedef struct {
@@ -111,9 +111,9 @@ bool gp_advise_count(const gp_options *options, gp_option option, uint64_t count
 }
 
 /* The figure that an option starts with: 2 for "--nodes=2-4". 0 where it is absent. */
-static uint64_t figure_of(const mending *mend, gp_option option)
+static uint64_t figure_of(const fixing *fix, gp_option option)
 {
-    const char *value = mend->options->values[option];
+    const char *value = fix->options->values[option];
     uint64_t figure = 0;
     if (value && option >= GP_OPT_MEM && option <= GP_OPT_MEM_PER_GPU)
         gp_option_read_memory(gp_span_of(value), &figure);
@@ -123,33 +123,33 @@ static uint64_t figure_of(const mending *mend, gp_option option)
 }
 
 /* Scales the first of these options that the user typed, and that scaling changes. */
-static bool scale_first(const mending *mend, const gp_option *options, ratio by)
+static bool scale_first(const fixing *fix, const gp_option *options, ratio by)
 {
     for (const gp_option *option = options; *option != END; option++) {
-        uint64_t figure = figure_of(mend, *option);
+        uint64_t figure = figure_of(fix, *option);
         if ((int)*option <= GP_LAST_GPU_OPTION
-                ? scale_gpus(mend->options, *option, by, mend->decision->arena, mend->advice)
+                ? scale_gpus(fix->options, *option, by, fix->decision->arena, fix->advice)
                 : figure && scaled(figure, by) != figure &&
-                      set_number(mend, *option, scaled(figure, by)))
+                      set_number(fix, *option, scaled(figure, by)))
             return true;
     }
     return false;
 }
 
-static bool mend_gpus(const mending *mend, const gp_remark *fault, uint64_t allowed)
+static bool fix_gpus(const fixing *fix, const gp_diagnostic *fault, uint64_t allowed)
 {
     static const gp_option counts[] = {GP_OPT_GPUS, GP_OPT_GRES, GP_OPT_GPUS_PER_NODE,
                                        GP_OPT_GPUS_PER_SOCKET, END};
     static const gp_option tasks[] = {GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, GP_OPT_GPUS_PER_TASK,
                                       GP_OPT_TRES_PER_TASK, END};
-    const gp_candidate *where = mend->decision->nearest;
+    const gp_candidate *where = fix->decision->nearest;
     ratio by = {fault->asked, allowed};
     bool fewer_nodes_will_do = fault->code == GP_TOO_MANY_GPUS && fault->variant == GP_IN_ALL &&
-                               !mend->options->values[GP_OPT_GPUS] && where &&
+                               !fix->options->values[GP_OPT_GPUS] && where &&
                                allowed < where->asked.nodes;
-    if (fewer_nodes_will_do && scale_first(mend, (const gp_option[]){GP_OPT_NODES, END}, by))
+    if (fewer_nodes_will_do && scale_first(fix, (const gp_option[]){GP_OPT_NODES, END}, by))
         return true;
-    return scale_first(mend, counts, by) || scale_first(mend, tasks, by);
+    return scale_first(fix, counts, by) || scale_first(fix, tasks, by);
 }
 
 /* The nearest allowed count below, or failing that above. */
@@ -163,117 +163,117 @@ static uint64_t allowed_count(const gp_candidate *where, uint64_t asked)
     return count;
 }
 
-static bool mend_nodes(const mending *mend, uint64_t nodes)
+static bool fix_nodes(const fixing *fix, uint64_t nodes)
 {
-    uint64_t room = gp_times(figure_of(mend, GP_OPT_NTASKS_PER_NODE), nodes);
-    if (room && figure_of(mend, GP_OPT_NTASKS) > room)
-        set_number(mend, GP_OPT_NTASKS, room);
-    return set_number(mend, GP_OPT_NODES, nodes);
+    uint64_t room = gp_times(figure_of(fix, GP_OPT_NTASKS_PER_NODE), nodes);
+    if (room && figure_of(fix, GP_OPT_NTASKS) > room)
+        set_number(fix, GP_OPT_NTASKS, room);
+    return set_number(fix, GP_OPT_NODES, nodes);
 }
 
-static bool mend_too_few_cpus(const mending *mend, const gp_remark *fault)
+static bool fix_too_few_cpus(const fixing *fix, const gp_diagnostic *fault)
 {
-    const gp_job *job = &mend->decision->asked;
-    const gp_size *asked = &mend->decision->nearest->asked;
+    const gp_job *job = &fix->decision->asked;
+    const gp_size *asked = &fix->decision->nearest->asked;
     uint64_t tasks = job->tasks ? job->tasks : asked->nodes * gp_max(job->tasks_per_node, 1);
-    if (mend->options->values[GP_OPT_CPUS_PER_GPU])
-        return set_number(mend, GP_OPT_CPUS_PER_GPU, fault->allowed / asked->gpus);
-    return set_number(mend, GP_OPT_CPUS_PER_TASK, gp_over_up(fault->allowed, tasks));
+    if (fix->options->values[GP_OPT_CPUS_PER_GPU])
+        return set_number(fix, GP_OPT_CPUS_PER_GPU, fault->allowed / asked->gpus);
+    return set_number(fix, GP_OPT_CPUS_PER_TASK, gp_over_up(fault->allowed, tasks));
 }
 
-static bool mend_whole_node(const mending *mend, const gp_remark *fault)
+static bool fix_whole_node(const fixing *fix, const gp_diagnostic *fault)
 {
-    const gp_candidate *where = mend->decision->nearest;
+    const gp_candidate *where = fix->decision->nearest;
     if (fault->option == GP_OPT_MEM && where && where->share.memory_mib != GP_NO_LIMIT)
-        return set_number(mend, GP_OPT_MEM, where->share.memory_mib / where->share.nodes);
-    return leave_out(mend, fault->option);
+        return set_number(fix, GP_OPT_MEM, where->share.memory_mib / where->share.nodes);
+    return leave_out(fix, fault->option);
 }
 
 /* Where Slurm knows no type, the constraint has to carry the model. */
-static bool mend_name(const mending *mend, const gp_remark *fault)
+static bool fix_name(const fixing *fix, const gp_diagnostic *fault)
 {
-    gp_arena *arena = mend->decision->arena;
-    const char *constraint = mend->options->values[GP_OPT_CONSTRAINT];
-    const gp_model *model = gp_policy_model(mend->decision->policy, gp_span_of(fault->subject));
+    gp_arena *arena = fix->decision->arena;
+    const char *constraint = fix->options->values[GP_OPT_CONSTRAINT];
+    const gp_model *model = gp_policy_model(fix->decision->policy, gp_span_of(fault->subject));
     if (!fault->other ||
-        !gp_advise_type(mend->options, fault->subject, fault->other, arena, mend->advice))
+        !gp_advise_type(fix->options, fault->subject, fault->other, arena, fix->advice))
         return false;
     if (!*fault->other && model)
-        mend->advice->added.values[GP_OPT_CONSTRAINT] =
+        fix->advice->added.values[GP_OPT_CONSTRAINT] =
             constraint ? gp_say(arena, "%s&%s", constraint, model->key) : model->key;
     return true;
 }
 
-static bool mend_amount(const mending *mend, const gp_remark *fault)
+static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
 {
     const gp_option options[] = {fault->option,         GP_OPT_CPUS_PER_TASK,
                                  GP_OPT_NTASKS_PER_GPU, GP_OPT_NTASKS_PER_NODE,
                                  GP_OPT_NTASKS,         END};
     const gp_option of_tasks[] = {fault->option, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, END};
-    const char **added = mend->advice->added.values;
+    const char **added = fix->advice->added.values;
     const char *tasks_per_gpu = added[GP_OPT_NTASKS_PER_GPU];
     ratio by = {fault->asked, fault->allowed};
-    if (!scale_first(mend, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
+    if (!scale_first(fix, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
         return false;
     /* The tasks over the tasks for each GPU must still come to the same GPUs. */
-    if (added[GP_OPT_NTASKS_PER_GPU] != tasks_per_gpu && mend->options->values[GP_OPT_NTASKS])
-        set_number(mend, GP_OPT_NTASKS,
-                   gp_times(mend->decision->nearest->asked.gpus,
-                            scaled(figure_of(mend, GP_OPT_NTASKS_PER_GPU), by)));
+    if (added[GP_OPT_NTASKS_PER_GPU] != tasks_per_gpu && fix->options->values[GP_OPT_NTASKS])
+        set_number(fix, GP_OPT_NTASKS,
+                   gp_times(fix->decision->nearest->asked.gpus,
+                            scaled(figure_of(fix, GP_OPT_NTASKS_PER_GPU), by)));
     return true;
 }
 
-static bool mend_fault(const mending *mend, const gp_remark *fault)
+static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
 {
-    const char *gres = mend->options->values[GP_OPT_GRES];
+    const char *gres = fix->options->values[GP_OPT_GRES];
     switch (fault->code) {
     case GP_UNKNOWN_MODEL:
     case GP_LEGACY_NAME:
-        return mend_name(mend, fault);
+        return fix_name(fix, fault);
     case GP_FORBIDDEN_OPTION:
-        return leave_out(mend, fault->option);
+        return leave_out(fix, fault->option);
     case GP_TOO_MANY_GPUS:
-        return mend_gpus(mend, fault, fault->allowed);
+        return fix_gpus(fix, fault, fault->allowed);
     case GP_GPU_COUNT:
-        return mend_gpus(mend, fault, allowed_count(mend->decision->nearest, fault->asked));
+        return fix_gpus(fix, fault, allowed_count(fix->decision->nearest, fault->asked));
     case GP_TOO_MANY_NODES:
-        return mend_nodes(mend, fault->allowed);
+        return fix_nodes(fix, fault->allowed);
     case GP_WHOLE_NODE:
-        return mend_whole_node(mend, fault);
+        return fix_whole_node(fix, fault);
     case GP_TOO_MANY_TASKS:
     case GP_TOO_MANY_CPUS:
     case GP_TOO_MUCH_MEMORY:
-        return mend_amount(mend, fault);
+        return fix_amount(fix, fault);
     case GP_TOO_FEW_CPUS:
-        return mend_too_few_cpus(mend, fault);
+        return fix_too_few_cpus(fix, fault);
     case GP_TOO_LONG:
-        return set_number(mend, GP_OPT_TIME, fault->allowed);
+        return set_number(fix, GP_OPT_TIME, fault->allowed);
     case GP_GPU_REQUIRED:
         gres = gp_is_empty(gres) || gp_same_text(gres, "none") ? NULL : gres;
-        return set(mend->options, GP_OPT_GRES,
-                   gres ? gp_say(mend->decision->arena, "%s,gpu:1", gres) : "gpu:1", mend->advice);
+        return set(fix->options, GP_OPT_GRES,
+                   gres ? gp_say(fix->decision->arena, "%s,gpu:1", gres) : "gpu:1", fix->advice);
     case GP_CANNOT_STEER:
-        return set(mend->options, GP_OPT_CONSTRAINT, fault->other, mend->advice);
+        return set(fix->options, GP_OPT_CONSTRAINT, fault->other, fix->advice);
     default:
         return false;
     }
 }
 
 /* Fewer GPUs, nodes or tasks change every share, and fewer CPUs the memory that goes by CPU. */
-static bool changes_the_rest(const mending *mend, const gp_remark *fault)
+static bool changes_the_rest(const fixing *fix, const gp_diagnostic *fault)
 {
     if (fault->code == GP_TOO_MANY_CPUS)
-        return mend->options->values[GP_OPT_MEM_PER_CPU] || fault->option != GP_OPT_CPUS_PER_TASK;
+        return fix->options->values[GP_OPT_MEM_PER_CPU] || fault->option != GP_OPT_CPUS_PER_TASK;
     return fault->code <= GP_TOO_MANY_TASKS;
 }
 
-bool gp_mend(const gp_decision *decision, const gp_options *options, gp_advice *advice)
+bool gp_fix_faults(const gp_decision *decision, const gp_options *options, gp_advice *advice)
 {
-    mending mend = {decision, options, advice};
-    for (const gp_remark *fault = decision->faults; fault; fault = fault->next) {
-        if (!mend_fault(&mend, fault))
+    fixing fix = {decision, options, advice};
+    for (const gp_diagnostic *fault = decision->faults; fault; fault = fault->next) {
+        if (!fix_fault(&fix, fault))
             return fault != decision->faults;
-        if (changes_the_rest(&mend, fault))
+        if (changes_the_rest(&fix, fault))
             break;
     }
     return true;

@@ -1,6 +1,6 @@
 /* A change to a user's options, on its way to becoming a Try: line. */
-#ifndef GP_ADVICE_H
-#define GP_ADVICE_H
+#ifndef GP_FIX_H
+#define GP_FIX_H
 
 #include "policy/decide/decide.h"
 
@@ -12,8 +12,8 @@ typedef struct {
 /* The options that the user would have typed, had they taken the advice. */
 gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice);
 
-/* Adds what would mend the faults of a decision on `options`. False where it knows of nothing. */
-bool gp_mend(const gp_decision *decision, const gp_options *options, gp_advice *advice);
+/* Adds what would fix the faults of a decision on `options`. False where it knows of nothing. */
+bool gp_fix_faults(const gp_decision *decision, const gp_options *options, gp_advice *advice);
 
 /* Sets the type of the GPUs named `from`, or of all for NULL. False where there are none. */
 bool gp_advise_type(const gp_options *options, const char *from, const char *type, gp_arena *arena,

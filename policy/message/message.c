@@ -11,12 +11,12 @@ static void add_line(gp_text *text, const char *label, const char *line)
     gp_text_add(text, line);
 }
 
-static void add_remarks(gp_text *text, const gp_decision *decision, const gp_remark *remarks,
-                        const char *label)
+static void add_diagnostics(gp_text *text, const gp_decision *decision,
+                            const gp_diagnostic *diagnostics, const char *label)
 {
-    for (const gp_remark *remark = remarks; remark; remark = remark->next) {
-        add_line(text, label, gp_remark_sentence(decision, decision->nearest, remark));
-        gp_text_say(text, " [%s]", gp_code_name(remark->code));
+    for (const gp_diagnostic *diagnostic = diagnostics; diagnostic; diagnostic = diagnostic->next) {
+        add_line(text, label, gp_diagnostic_sentence(decision, decision->nearest, diagnostic));
+        gp_text_say(text, " [%s]", gp_code_name(diagnostic->code));
     }
 }
 
@@ -38,9 +38,9 @@ const char *gp_decision_message(const gp_decision *decision)
     bool refuses = gp_decision_refuses(decision);
     if (!refuses && (decision->quiet || !gp_decision_edits(decision)))
         return "";
-    add_remarks(&text, decision, decision->notices, "GPU policy: ");
-    add_remarks(&text, decision, decision->faults,
-                refuses ? "GPU policy: " : "GPU policy: warning, accepted for now: ");
+    add_diagnostics(&text, decision, decision->notices, "GPU policy: ");
+    add_diagnostics(&text, decision, decision->faults,
+                    refuses ? "GPU policy: " : "GPU policy: warning, accepted for now: ");
     if (decision->faults)
         add_advice(&text, decision);
     return gp_text_string(&text);
@@ -59,10 +59,10 @@ bool gp_decision_is_logged(const gp_decision *decision)
 static void add_codes(gp_text *line, const gp_decision *decision)
 {
     gp_text codes = gp_text_in(line->arena);
-    const gp_remark *lists[] = {decision->faults, decision->notices};
+    const gp_diagnostic *lists[] = {decision->faults, decision->notices};
     for (size_t i = 0; i < GP_COUNT_OF(lists); i++)
-        for (const gp_remark *remark = lists[i]; remark; remark = remark->next)
-            gp_text_add_item(&codes, ",", gp_span_of(gp_code_name(remark->code)));
+        for (const gp_diagnostic *diagnostic = lists[i]; diagnostic; diagnostic = diagnostic->next)
+            gp_text_add_item(&codes, ",", gp_span_of(gp_code_name(diagnostic->code)));
     gp_text_say(line, " code=%s", codes.length ? codes.bytes : "none");
 }
 

@@ -8,8 +8,8 @@
 const char *gp_decision_message(const gp_decision *decision);
 
 /* One fault's or notice's sentence, without prefix or code. `where` may be NULL. */
-const char *gp_remark_sentence(const gp_decision *decision, const gp_candidate *where,
-                               const gp_remark *remark);
+const char *gp_diagnostic_sentence(const gp_decision *decision, const gp_candidate *where,
+                                   const gp_diagnostic *diagnostic);
 
 /* The ways into a refused job, each as it stands after "Try: ". Each has passed the policy. */
 gp_names gp_decision_suggestions(const gp_decision *decision);

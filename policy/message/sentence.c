@@ -13,7 +13,7 @@ typedef struct {
     gp_text text;
     const gp_decision *decision;
     const gp_candidate *where;
-    const gp_remark *remark;
+    const gp_diagnostic *diagnostic;
 } sentence;
 
 static const char *plural(uint64_t count)
@@ -44,9 +44,9 @@ static void add_gpus(sentence *s)
         return;
     }
     const gp_request *request = where->venue->request;
-    bool is_named = where->slot && request->ask_count == 1 && request->asks[0].name;
+    bool is_named = where->node_gpus && request->gres_count == 1 && request->gres[0].name;
     gp_text_say(&s->text, "%n %s%sGPU%s", where->asked.gpus,
-                is_named ? where->slot->model->key : "", is_named ? " " : "",
+                is_named ? where->node_gpus->model->key : "", is_named ? " " : "",
                 plural(where->asked.gpus));
     if (where->asked.nodes > 1)
         gp_text_say(&s->text, " on %n nodes", where->asked.nodes);
@@ -54,8 +54,8 @@ static void add_gpus(sentence *s)
 
 static void add_partition(sentence *s)
 {
-    gp_text_say(&s->text, s->remark->subject ? "partition %q" : "this partition",
-                s->remark->subject);
+    gp_text_say(&s->text, s->diagnostic->subject ? "partition %q" : "this partition",
+                s->diagnostic->subject);
 }
 
 /* Whether it is worth adding one more item to a list; if not, ends the list. */
@@ -89,34 +89,34 @@ static void bad_request(sentence *s)
         [GP_MIXED_TERMS] = "in the constraint '%q', put GPU models and properties in `&` terms of "
                            "their own, apart from other features.",
     };
-    gp_text_say(&s->text, forms[s->remark->variant], s->remark->subject);
+    gp_text_say(&s->text, forms[s->diagnostic->variant], s->diagnostic->subject);
 }
 
 static void unknown_model(sentence *s)
 {
-    gp_text_say(&s->text, "there is no GPU model '%q'", s->remark->subject);
-    gp_text_say(&s->text, s->remark->other ? "; did you mean %s?" : ".", s->remark->other);
+    gp_text_say(&s->text, "there is no GPU model '%q'", s->diagnostic->subject);
+    gp_text_say(&s->text, s->diagnostic->other ? "; did you mean %s?" : ".", s->diagnostic->other);
     add_models(s);
 }
 
 static void retired_model(sentence *s)
 {
-    gp_text_say(&s->text, "'%q' is retired. %s", s->remark->subject, s->remark->other);
+    gp_text_say(&s->text, "'%q' is retired. %s", s->diagnostic->subject, s->diagnostic->other);
 }
 
 static void legacy_name(sentence *s)
 {
     gp_text_say(&s->text, "the steps of an interactive job would ask for '%q', but Slurm knows ",
-                s->remark->subject);
+                s->diagnostic->subject);
     gp_text_say(&s->text,
-                gp_is_empty(s->remark->other) ? "these GPUs by no type." : "these GPUs as %s.",
-                s->remark->other);
+                gp_is_empty(s->diagnostic->other) ? "these GPUs by no type." : "these GPUs as %s.",
+                s->diagnostic->other);
 }
 
 static void model_required(sentence *s)
 {
     gp_text_add(&s->text,
-                s->remark->variant == GP_FOR_SRUN ? "an srun of this shape in " : "a job in ");
+                s->diagnostic->variant == GP_FOR_SRUN ? "an srun of this shape in " : "a job in ");
     add_partition(s);
     gp_text_add(&s->text, " must name its GPU model.");
     add_models(s);
@@ -126,18 +126,18 @@ static void wrong_partition(sentence *s)
 {
     add_partition(s);
     gp_text_add(&s->text, " has no such GPUs");
-    gp_text_say(&s->text, s->remark->other ? "; they are in %s." : ".", s->remark->other);
+    gp_text_say(&s->text, s->diagnostic->other ? "; they are in %s." : ".", s->diagnostic->other);
 }
 
 static void add_what_there_is(sentence *s, const gp_term *term)
 {
-    const gp_slots *slots = &s->decision->policy->index->slots;
+    const gp_node_gpus_list *models = &s->decision->policy->index->all_gpus;
     gp_arena *arena = s->text.arena;
     gp_text list = gp_text_in(arena);
     gp_names listed = {0};
-    for (size_t i = 0, count = 0; i < slots->count && count <= MOST_LISTED; i++) {
-        const gp_model *model = slots->items[i]->model;
-        const char *value = gp_property_of(term->property.kind, slots->items[i], arena);
+    for (size_t i = 0, count = 0; i < models->count && count <= MOST_LISTED; i++) {
+        const gp_model *model = models->items[i]->model;
+        const char *value = gp_property_of(term->property.kind, models->items[i], arena);
         const char *entry = gp_say(arena, "%s %s", model->key, value);
         if (!*value || model->retired || gp_names_hold(&listed, gp_span_of(entry)) ||
             !may_list(&list, &count))
@@ -152,16 +152,16 @@ static void add_what_there_is(sentence *s, const gp_term *term)
 static void no_such_gpu(sentence *s)
 {
     const gp_job *job = &s->decision->asked;
-    if (s->remark->variant == GP_BY_MODELS)
+    if (s->diagnostic->variant == GP_BY_MODELS)
         gp_text_add(&s->text, "no node holds these GPU models together.");
-    else if (s->remark->variant == GP_BY_HOSTS)
+    else if (s->diagnostic->variant == GP_BY_HOSTS)
         gp_text_add(&s->text,
                     "no host that --nodelist and --exclude leave has the GPUs asked for.");
     else
         gp_text_say(&s->text, "none of the GPUs asked for meets the constraint '%q'.",
                     job->constraint);
     gp_constraint constraint;
-    if (s->remark->variant == GP_BY_HOSTS ||
+    if (s->diagnostic->variant == GP_BY_HOSTS ||
         !gp_constraint_read(s->decision->policy, job->constraint, s->text.arena, &constraint))
         return;
     unsigned told = 0;
@@ -176,19 +176,19 @@ static void no_such_gpu(sentence *s)
 
 static void as_the_site_says(sentence *s)
 {
-    gp_text_add(&s->text, s->remark->other);
+    gp_text_add(&s->text, s->diagnostic->other);
 }
 
 static void forbidden_option(sentence *s)
 {
-    gp_text_say(&s->text, "a GPU job may not use %s here.", gp_option_name(s->remark->option));
+    gp_text_say(&s->text, "a GPU job may not use %s here.", gp_option_name(s->diagnostic->option));
 }
 
 static void too_many_gpus(sentence *s)
 {
     static const char *const wholes[] = {
         [GP_IN_ALL] = "job", [GP_ON_A_NODE] = "node", [GP_ON_A_SOCKET] = "socket"};
-    const gp_remark *fault = s->remark;
+    const gp_diagnostic *fault = s->diagnostic;
     gp_text_say(&s->text, "%n %s%sGPUs is too many for one %s; the limit is %n.", fault->asked,
                 fault->subject ? fault->subject : "", fault->subject ? " " : "",
                 wholes[fault->variant], fault->allowed);
@@ -196,12 +196,12 @@ static void too_many_gpus(sentence *s)
 
 static void gpu_count(sentence *s)
 {
-    uint64_t counts = s->remark->rule->values[GP_SET_ALLOWED_GPUS_PER_NODE].number;
+    uint64_t counts = s->diagnostic->rule->values[GP_SET_ALLOWED_GPUS_PER_NODE].number;
     gp_text_say(&s->text,
-                s->remark->variant == GP_ON_A_NODE
+                s->diagnostic->variant == GP_ON_A_NODE
                     ? "%n GPU%s on a node is not allowed; take "
                     : "%n GPU%s cannot be split so that each node gives ",
-                s->remark->asked, plural(s->remark->asked));
+                s->diagnostic->asked, plural(s->diagnostic->asked));
     for (; counts; counts &= counts - 1) {
         uint64_t rest = counts & (counts - 1);
         gp_text_say(&s->text, "%u%s", (unsigned)__builtin_ctzll(counts) + 1,
@@ -213,13 +213,13 @@ static void gpu_count(sentence *s)
 
 static void too_many_nodes(sentence *s)
 {
-    gp_text_say(&s->text, "%n nodes is too many for one job; the limit is %n.", s->remark->asked,
-                s->remark->allowed);
+    gp_text_say(&s->text, "%n nodes is too many for one job; the limit is %n.",
+                s->diagnostic->asked, s->diagnostic->allowed);
 }
 
 static void whole_node(sentence *s)
 {
-    const gp_remark *fault = s->remark;
+    const gp_diagnostic *fault = s->diagnostic;
     gp_text_say(&s->text,
                 fault->option == GP_OPT_MEM ? "%s=0 takes all of a node's memory"
                                             : "%s takes a whole node",
@@ -236,7 +236,7 @@ static void whole_node(sentence *s)
 /* "16 CPUs is too many for 1 v100 GPU; the limit is 6." */
 static void add_limit(sentence *s, const char *limit)
 {
-    if (s->remark->variant == GP_ON_A_NODE) {
+    if (s->diagnostic->variant == GP_ON_A_NODE) {
         gp_text_say(&s->text, "one node, which has %s.", limit);
         return;
     }
@@ -247,9 +247,10 @@ static void add_limit(sentence *s, const char *limit)
 static void too_many(sentence *s)
 {
     const gp_job *job = &s->decision->asked;
-    bool of_cpus = s->remark->code == GP_TOO_MANY_CPUS;
-    gp_text_say(&s->text, "%n %s is too many for ", s->remark->asked, of_cpus ? "CPUs" : "tasks");
-    add_limit(s, gp_say(s->text.arena, "%n", s->remark->allowed));
+    bool of_cpus = s->diagnostic->code == GP_TOO_MANY_CPUS;
+    gp_text_say(&s->text, "%n %s is too many for ", s->diagnostic->asked,
+                of_cpus ? "CPUs" : "tasks");
+    add_limit(s, gp_say(s->text.arena, "%n", s->diagnostic->allowed));
     if (of_cpus && s->where && s->where->node->threads_per_core > 1 &&
         (job->threads_per_core || job->tasks_per_core))
         gp_text_say(&s->text, " Each core counts as %u CPUs.", s->where->node->threads_per_core);
@@ -257,27 +258,28 @@ static void too_many(sentence *s)
 
 static void too_few_cpus(sentence *s)
 {
-    gp_text_say(&s->text, "%n CPU%s is too few for ", s->remark->asked, plural(s->remark->asked));
+    gp_text_say(&s->text, "%n CPU%s is too few for ", s->diagnostic->asked,
+                plural(s->diagnostic->asked));
     add_gpus(s);
-    gp_text_say(&s->text, "; the least is %n.", s->remark->allowed);
+    gp_text_say(&s->text, "; the least is %n.", s->diagnostic->allowed);
 }
 
 static void too_much_memory(sentence *s)
 {
-    gp_text_say(&s->text, "%s of memory is too much for ", size_of(s, s->remark->asked));
-    add_limit(s, size_of(s, s->remark->allowed));
+    gp_text_say(&s->text, "%s of memory is too much for ", size_of(s, s->diagnostic->asked));
+    add_limit(s, size_of(s, s->diagnostic->allowed));
 }
 
 static void too_long(sentence *s)
 {
     gp_text_say(&s->text, "a time of %s is too long; the limit is %s.",
-                time_of(s, s->remark->asked), time_of(s, s->remark->allowed));
+                time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
 }
 
 static void gpu_required(sentence *s)
 {
-    gp_text_say(&s->text, s->remark->other ? "a job on %s" : "a job in ", s->remark->other);
-    if (!s->remark->other)
+    gp_text_say(&s->text, s->diagnostic->other ? "a job on %s" : "a job in ", s->diagnostic->other);
+    if (!s->diagnostic->other)
         add_partition(s);
     gp_text_add(&s->text, " must ask for a GPU.");
 }
@@ -292,10 +294,10 @@ static void cannot_steer(sentence *s)
 
 static void resubmit(sentence *s)
 {
-    if (s->remark->variant == GP_HALF_APPLIED)
+    if (s->diagnostic->variant == GP_HALF_APPLIED)
         gp_text_add(&s->text, "Slurm may apply only part of this update, and the job would then be "
                               "past the policy. Change one thing at a time, or");
-    else if (s->remark->variant == GP_CANNOT_EDIT)
+    else if (s->diagnostic->variant == GP_CANNOT_EDIT)
         gp_text_add(&s->text, "Slurm cannot make this change, or one that it would need, to a "
                               "waiting job. Please");
     else
@@ -306,15 +308,16 @@ static void resubmit(sentence *s)
 
 static void renamed(sentence *s)
 {
-    gp_text_say(&s->text, "GPU type '%q' is now called %s.", s->remark->subject, s->remark->other);
+    gp_text_say(&s->text, "GPU type '%q' is now called %s.", s->diagnostic->subject,
+                s->diagnostic->other);
 }
 
 static void moved(sentence *s)
 {
     gp_text_say(&s->text,
-                s->remark->variant ? "the job goes to partition %q."
-                                   : "the job is kept to partition %q.",
-                s->remark->other);
+                s->diagnostic->variant ? "the job goes to partition %q."
+                                       : "the job is kept to partition %q.",
+                s->diagnostic->other);
 }
 
 static void no_pair(sentence *s)
@@ -328,16 +331,17 @@ static void no_pair(sentence *s)
         [GP_UNSTEERED] = "it cannot be kept to the GPUs that have one",
     };
     gp_text_say(&s->text, "an NVLink pair is not guaranteed for this job: %s.",
-                reasons[s->remark->variant]);
+                reasons[s->diagnostic->variant]);
 }
 
 static void cost(sentence *s)
 {
     gp_text_add(&s->text, "this job can cost at most ");
-    gp_text_add_thousandths(&s->text, s->remark->asked);
+    gp_text_add_thousandths(&s->text, s->diagnostic->asked);
     gp_text_say(&s->text,
-                s->remark->variant == GP_AN_HOUR ? " an hour." : ", if it runs for its whole %s.",
-                time_of(s, s->remark->allowed));
+                s->diagnostic->variant == GP_AN_HOUR ? " an hour."
+                                                     : ", if it runs for its whole %s.",
+                time_of(s, s->diagnostic->allowed));
 }
 
 static const struct {
@@ -387,12 +391,12 @@ const char *gp_code_name(gp_code code)
     return codes[code].name;
 }
 
-const char *gp_remark_sentence(const gp_decision *decision, const gp_candidate *where,
-                               const gp_remark *remark)
+const char *gp_diagnostic_sentence(const gp_decision *decision, const gp_candidate *where,
+                                   const gp_diagnostic *diagnostic)
 {
-    sentence s = {gp_text_in(decision->arena), decision, where, remark};
-    if (!codes[remark->code].write)
-        return codes[remark->code].fixed;
-    codes[remark->code].write(&s);
+    sentence s = {gp_text_in(decision->arena), decision, where, diagnostic};
+    if (!codes[diagnostic->code].write)
+        return codes[diagnostic->code].fixed;
+    codes[diagnostic->code].write(&s);
     return gp_text_string(&s.text);
 }

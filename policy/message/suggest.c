@@ -76,13 +76,13 @@ static bool decide(adviser *advice_for, const gp_options *options, gp_decision *
     const gp_decision *refused = advice_for->refused;
     gp_job job;
     if (advice_for->decisions_left-- <= 0 ||
-        gp_options_to_job(options, &refused->site->dialect, refused->arena, &job))
+        gp_options_to_job(options, &refused->site->quirks, refused->arena, &job))
         return false;
     gp_decide(refused->policy, refused->site, &job, refused->arena, decision);
     return !refused->arena->failed;
 }
 
-/* Mends what is still wrong until the job passes, however the user had typed it. */
+/* Fixes what is still wrong until the job passes, however the user had typed it. */
 static void follow(adviser *advice_for, gp_advice advice)
 {
     size_t reading = 0;
@@ -93,7 +93,8 @@ static void follow(adviser *advice_for, gp_advice advice)
         gp_decision decision;
         if (!decide(advice_for, &options, &decision))
             return;
-        if (decision.faults && (++round == MOST_ROUNDS || !gp_mend(&decision, &options, &advice)))
+        if (decision.faults &&
+            (++round == MOST_ROUNDS || !gp_fix_faults(&decision, &options, &advice)))
             return;
         reading = decision.faults ? 0 : reading + 1;
     }
@@ -110,7 +111,7 @@ static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *
                                 gp_scope scope)
 {
     gp_request request = *where->venue->request;
-    uint64_t *count = &request.asks[0].per[scope];
+    uint64_t *count = &request.gres[0].per[scope];
     uint64_t most = gp_times(where->gpus, scope == GP_PER_JOB ? where->asked.nodes : 1);
     if (scope == GP_PER_SOCKET)
         most /= gp_max(where->node->sockets, 1);
@@ -118,7 +119,7 @@ static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *
         most /= gp_over_up(gp_max(request.job.tasks, 1), where->asked.nodes);
     for (int tries = 0; *count < most && tries < GP_MAX_ALLOWED_COUNT; tries++) {
         ++*count;
-        if (!gp_size_faults(&request, &refused->site->dialect, where,
+        if (!gp_size_faults(&request, &refused->site->quirks, where,
                             gp_fewest_nodes(&request, where), GP_EVEN, NULL, NULL))
             return *count;
     }
@@ -136,10 +137,10 @@ static void try_more_gpus(adviser *advice_for)
     const gp_decision *refused = advice_for->refused;
     const gp_request *request = refused->nearest->venue->request;
     gp_scope scope = 0;
-    if (request->ask_count > 1 || request->job.tasks_per_gpu ||
+    if (request->gres_count > 1 || request->job.tasks_per_gpu ||
         request->job.flags & GP_JOB_ENFORCE_BINDING)
         return;
-    while (scope < GP_PER_TASK && !request->asks[0].per[scope])
+    while (scope < GP_PER_TASK && !request->gres[0].per[scope])
         scope++;
     uint64_t count = count_that_fits(refused, refused->nearest, scope);
     int tries = 0;
@@ -165,7 +166,7 @@ static void try_partition(adviser *advice_for, gp_span name)
 static void try_other_partitions(adviser *advice_for)
 {
     const gp_decision *refused = advice_for->refused;
-    const gp_remark *wrong = gp_remark_find(refused->faults, GP_WRONG_PARTITION);
+    const gp_diagnostic *wrong = gp_diagnostic_find(refused->faults, GP_WRONG_PARTITION);
     const gp_names *known = &refused->policy->index->partitions;
     gp_span rest = gp_span_of(wrong ? wrong->other : NULL);
     for (gp_span name; gp_span_next(&rest, ',', &name);)
@@ -182,15 +183,15 @@ static void try_other_partitions(adviser *advice_for)
 static void try_other_models(adviser *advice_for)
 {
     const gp_decision *refused = advice_for->refused;
-    const gp_slots *slots = &refused->policy->index->slots;
+    const gp_node_gpus_list *models = &refused->policy->index->all_gpus;
     const char *partition = gp_is_empty(refused->asked.partition) ? refused->site->default_partition
                                                                   : refused->asked.partition;
     gp_names tried = {0};
-    for (size_t i = 0; i < slots->count && tried.count < MOST_OPENINGS; i++) {
-        const gp_model *model = slots->items[i]->model;
+    for (size_t i = 0; i < models->count && tried.count < MOST_OPENINGS; i++) {
+        const gp_model *model = models->items[i]->model;
         bool is_near = !partition || strchr(partition, ',') ||
                        refused->policy->index->rules.all_settings & 1U << GP_SET_ROUTE ||
-                       gp_node_in_partition(slots->items[i]->node, partition);
+                       gp_node_in_partition(models->items[i]->node, partition);
         if (!is_near || model->retired || gp_names_hold(&tried, gp_span_of(model->key)))
             continue;
         GP_APPEND(refused->arena, &tried, model->key);
@@ -207,13 +208,13 @@ static void try_other_models(adviser *advice_for)
     }
 }
 
-static void try_without_wishes(adviser *advice_for)
+static void try_any_node(adviser *advice_for)
 {
-    static const gp_option wishes[] = {GP_OPT_CONSTRAINT, GP_OPT_NODELIST, GP_OPT_EXCLUDE};
-    for (size_t i = 0; i < GP_COUNT_OF(wishes); i++) {
+    static const gp_option filter[] = {GP_OPT_CONSTRAINT, GP_OPT_NODELIST, GP_OPT_EXCLUDE};
+    for (size_t i = 0; i < GP_COUNT_OF(filter); i++) {
         gp_advice advice = no_advice(advice_for);
-        advice.removed = UINT64_C(1) << wishes[i];
-        if (advice_for->readings[0].values[wishes[i]])
+        advice.removed = UINT64_C(1) << filter[i];
+        if (advice_for->readings[0].values[filter[i]])
             follow(advice_for, advice);
     }
 }
@@ -234,19 +235,19 @@ static bool has_advice(gp_code code)
 gp_names gp_decision_suggestions(const gp_decision *decision)
 {
     static void (*const elsewhere[])(adviser *) = {try_other_client, try_other_partitions,
-                                                   try_other_models, try_without_wishes};
+                                                   try_other_models, try_any_node};
     if (!decision->faults || !has_advice(decision->faults->code) || decision->arena->failed)
         return (gp_names){0};
     uint64_t affordable = 1 + GP_MAX_EFFORT / gp_effort(decision->policy, &decision->asked);
     adviser advice_for = {.refused = decision,
                           .decisions_left = (int)gp_min(affordable, MOST_DECISIONS)};
     gp_options *readings = advice_for.readings;
-    gp_options_from_job(&decision->asked, &decision->site->dialect, decision->arena, &readings[0]);
-    gp_options_spell_out(&decision->asked, &decision->site->dialect, decision->arena, &readings[1]);
+    gp_options_from_job(&decision->asked, &decision->site->quirks, decision->arena, &readings[0]);
+    gp_options_spell_out(&decision->asked, &decision->site->quirks, decision->arena, &readings[1]);
     advice_for.reading_count = same_options(&readings[0], &readings[1]) ? 1 : 2;
 
     gp_advice advice = no_advice(&advice_for);
-    if (gp_mend(decision, readings, &advice))
+    if (gp_fix_faults(decision, readings, &advice))
         follow(&advice_for, advice);
     if (decision->nearest && decision->faults->code >= GP_GPU_COUNT &&
         decision->faults->code <= GP_TOO_MUCH_MEMORY)

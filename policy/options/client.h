@@ -6,7 +6,7 @@
 
 typedef struct {
     const gp_options *options;
-    const gp_dialect *dialect;
+    const gp_slurm_quirks *quirks;
     gp_arena *arena;
     gp_job *job;
     uint64_t mem_per_gpu_mib;
@@ -37,7 +37,7 @@ static inline const char *gp_client_number(gp_arena *arena, uint64_t count)
  * Completes `options` with the counts of nodes and tasks that give `job`. Of several readings that
  * do, it takes the one with the least typed, or with `typed_first` the most.
  */
-void gp_client_guess_counts(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+void gp_client_guess_counts(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
                             bool typed_first, gp_options *options);
 
 #endif

@@ -49,7 +49,7 @@ static void keep_first_hosts(gp_client_state *state, uint32_t *hosts, uint32_t k
 static bool count_hosts(gp_client_state *state, uint32_t *hosts)
 {
     gp_job *job = state->job;
-    bool eager = state->dialect->client.eager_counts;
+    bool eager = state->quirks->client.eager_counts;
     size_t count;
     if (!job->nodelist || (state->nodes_set && !eager))
         return true;
@@ -93,7 +93,7 @@ static uint32_t imply_tasks(gp_client_state *state)
 static void fit_nodes_to_tasks(gp_client_state *state, uint32_t hosts)
 {
     gp_job *job = state->job;
-    const gp_client_dialect *client = &state->dialect->client;
+    const gp_client_quirks *client = &state->quirks->client;
     bool srun = state->options->client == GP_SRUN;
     if (job->tasks < job->max_nodes)
         job->max_nodes = job->tasks;
@@ -112,7 +112,7 @@ static uint32_t derive_tasks(gp_client_state *state, uint32_t hosts)
 {
     gp_job *job = state->job;
     gp_client program = state->options->client;
-    bool eager = state->dialect->client.eager_counts;
+    bool eager = state->quirks->client.eager_counts;
     bool fixed = !job->max_nodes || job->min_nodes == job->max_nodes;
     uint32_t on_all_nodes = (state->nodes_set ? job->min_nodes : 1) * job->tasks_per_node;
     if (eager && !job->tasks && on_all_nodes &&
@@ -159,7 +159,7 @@ const char *gp_client_derive_counts(gp_client_state *state)
     else if (job->cpus_per_task || !state->nodes_set || job->min_nodes)
         job->min_cpus = tasks * at_least_one(job->cpus_per_task);
 
-    if (!state->nodes_set && state->dialect->client.tasks_give_nodes && job->tasks &&
+    if (!state->nodes_set && state->quirks->client.tasks_give_nodes && job->tasks &&
         job->tasks_per_node)
         job->min_nodes = (job->tasks - 1) / job->tasks_per_node + 1;
     cut_to_16_bits(job);

@@ -40,7 +40,7 @@ static uint32_t repeats(const gp_client_state *state, gp_scope scope)
         count = job->min_nodes * job->sockets_per_node;
     else if (scope == GP_PER_SOCKET && job->tasks && job->tasks_per_socket)
         count = (job->tasks - 1) / job->tasks_per_socket + 1;
-    else if (scope == GP_PER_SOCKET && state->dialect->client.counts_gpu_cpus)
+    else if (scope == GP_PER_SOCKET && state->quirks->client.counts_gpu_cpus)
         count = job->sockets_per_node;
     return count ? count : 1;
 }
@@ -167,7 +167,7 @@ static void raise_min_cpus(gp_job *job, uint64_t cpus)
 static const char *check_asks(gp_client_state *state, const gpu_asks *asks)
 {
     gp_job *job = state->job;
-    const gp_client_dialect *client = &state->dialect->client;
+    const gp_client_quirks *client = &state->quirks->client;
     uint64_t gpus = 0;
     for (const gpu_ask *ask = asks->items; ask < asks->items + asks->count; ask++) {
         if (!ask->type.length && asks->count > 1)

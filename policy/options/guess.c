@@ -65,11 +65,11 @@ static void list_doubts(const gp_job *job, gp_arena *arena, bool typed_first, do
 }
 
 /* Counts only: an API job spells its GPUs in a way that no client would. */
-static bool gives_same_counts(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+static bool gives_same_counts(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
                               const gp_options *options)
 {
     gp_job made;
-    return !gp_options_to_job(options, dialect, arena, &made) && made.min_nodes == job->min_nodes &&
+    return !gp_options_to_job(options, quirks, arena, &made) && made.min_nodes == job->min_nodes &&
            made.max_nodes == job->max_nodes && made.tasks == job->tasks &&
            !((made.flags ^ job->flags) & GP_JOB_TASKS_SET) &&
            made.tasks_per_node == job->tasks_per_node &&
@@ -77,7 +77,7 @@ static bool gives_same_counts(const gp_job *job, const gp_dialect *dialect, gp_a
            (!job->nodelist || gp_same_text(made.nodelist, job->nodelist));
 }
 
-void gp_client_guess_counts(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+void gp_client_guess_counts(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
                             bool typed_first, gp_options *options)
 {
     doubt doubts[DOUBT_COUNT];
@@ -88,7 +88,7 @@ void gp_client_guess_counts(const gp_job *job, const gp_dialect *dialect, gp_are
     for (size_t combination = 0; combinations > 1 && combination < combinations; combination++) {
         for (size_t i = 0, left = combination; i < DOUBT_COUNT; left /= doubts[i++].count)
             options->values[doubts[i].option] = doubts[i].guesses[left % doubts[i].count];
-        if (gives_same_counts(job, dialect, arena, options))
+        if (gives_same_counts(job, quirks, arena, options))
             return;
     }
     for (size_t i = 0; i < DOUBT_COUNT; i++)

@@ -83,12 +83,12 @@ static const char *check_clashes(const gp_client_state *state)
         if (values[clashes[i][0]] && values[clashes[i][1]])
             return gp_say(state->arena, "%s and %s cannot be used together", names[clashes[i][0]],
                           names[clashes[i][1]]);
-    if (values[GP_OPT_TRES_PER_TASK] && !state->dialect->client.has_tres_per_task)
+    if (values[GP_OPT_TRES_PER_TASK] && !state->quirks->client.has_tres_per_task)
         return "this release of Slurm has no --tres-per-task";
     return NULL;
 }
 
-const char *gp_options_check_values(const gp_options *options, const gp_dialect *dialect,
+const char *gp_options_check_values(const gp_options *options, const gp_slurm_quirks *quirks,
                                     gp_arena *arena)
 {
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
@@ -97,8 +97,7 @@ const char *gp_options_check_values(const gp_options *options, const gp_dialect 
         gp_options alone = {0};
         alone.values[option] = options->values[option];
         gp_job job = {0};
-        gp_client_state state = {
-            .options = &alone, .dialect = dialect, .arena = arena, .job = &job};
+        gp_client_state state = {.options = &alone, .quirks = quirks, .arena = arena, .job = &job};
         const char *refusal = gp_client_read_values(&state);
         if (refusal)
             return refusal;
@@ -106,8 +105,8 @@ const char *gp_options_check_values(const gp_options *options, const gp_dialect 
     return NULL;
 }
 
-const char *gp_options_to_job(const gp_options *options, const gp_dialect *dialect, gp_arena *arena,
-                              gp_job *job)
+const char *gp_options_to_job(const gp_options *options, const gp_slurm_quirks *quirks,
+                              gp_arena *arena, gp_job *job)
 {
     static const char *(*const steps[])(gp_client_state *) = {
         gp_client_read_values, gp_client_write_tres, gp_client_derive_counts, gp_client_check_gpus};
@@ -126,7 +125,7 @@ const char *gp_options_to_job(const gp_options *options, const gp_dialect *diale
         .exclude = values[GP_OPT_EXCLUDE],
         .flags = client_flags[options->client],
     };
-    gp_client_state state = {.options = options, .dialect = dialect, .arena = arena, .job = job};
+    gp_client_state state = {.options = options, .quirks = quirks, .arena = arena, .job = job};
     const char *refusal = check_clashes(&state);
     for (size_t i = 0; !refusal && i < GP_COUNT_OF(steps); i++)
         refusal = steps[i](&state);

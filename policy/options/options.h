@@ -65,25 +65,25 @@ const char *gp_option_name(gp_option option); /* "--mem" */
 bool gp_option_is_visible(gp_option option);
 
 /* Builds the job that the client would send. Returns NULL, or why the client would refuse to. */
-const char *gp_options_to_job(const gp_options *options, const gp_dialect *dialect, gp_arena *arena,
-                              gp_job *job);
+const char *gp_options_to_job(const gp_options *options, const gp_slurm_quirks *quirks,
+                              gp_arena *arena, gp_job *job);
 
 /* The client's first check, of each value by itself. Returns NULL, or why it would refuse one. */
-const char *gp_options_check_values(const gp_options *options, const gp_dialect *dialect,
+const char *gp_options_check_values(const gp_options *options, const gp_slurm_quirks *quirks,
                                     gp_arena *arena);
 
 /*
  * The reverse: the options that most likely made this job, less what the client derives. For a job
  * that a client made, they give that job again.
  */
-void gp_options_from_job(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+void gp_options_from_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
                          gp_options *options);
 
 /*
  * A job does not show whether `-N2 --ntasks-per-node=4` came with `-n8`. This is the other
  * reading, in which the user typed all that they may have. Advice should hold under both.
  */
-void gp_options_spell_out(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+void gp_options_spell_out(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
                           gp_options *options);
 
 /* A size as --mem takes it: "4096", "48G", "512kb". False for what the clients refuse. */

@@ -8,7 +8,7 @@
 
 typedef struct {
     const gp_job *job;
-    const gp_dialect *dialect;
+    const gp_slurm_quirks *quirks;
     gp_arena *arena;
     const char **values;
 } reading;
@@ -103,7 +103,7 @@ static gp_span take_new_task_options(const reading *read, gp_span rest, const ch
 /* Older ones write --tres-per-task, if they have it, and then --gpus-per-task. */
 static gp_span take_old_task_options(const reading *read, gp_span list)
 {
-    if (!read->dialect->client.has_tres_per_task) {
+    if (!read->quirks->client.has_tres_per_task) {
         read->values[GP_OPT_GPUS_PER_TASK] = gpus_in(read, list.start);
         return gp_span_of(NULL);
     }
@@ -117,7 +117,7 @@ static gp_span take_old_task_options(const reading *read, gp_span list)
 static void read_per_task(const reading *read)
 {
     const gp_job *job = read->job;
-    const char *mark = read->dialect->client.task_count_mark;
+    const char *mark = read->quirks->client.task_count_mark;
     gp_span list = gp_span_of(job->tres[GP_PER_TASK]);
     list = mark ? take_new_task_options(read, list, mark) : take_old_task_options(read, list);
     if (list.length)
@@ -189,28 +189,28 @@ static void read_plain_fields(const reading *read)
     values[GP_OPT_TIME] = time.bytes;
 }
 
-static void read_job(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+static void read_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
                      bool typed_first, gp_options *options)
 {
     *options = (gp_options){.client = job->flags & GP_JOB_SRUN          ? GP_SRUN
                                       : job->flags & GP_JOB_INTERACTIVE ? GP_SALLOC
                                                                         : GP_SBATCH};
-    reading read = {job, dialect, arena, options->values};
+    reading read = {job, quirks, arena, options->values};
     read_plain_fields(&read);
     read_per_node(&read);
     read_per_task(&read);
     read_memory(&read);
-    gp_client_guess_counts(job, dialect, arena, typed_first, options);
+    gp_client_guess_counts(job, quirks, arena, typed_first, options);
 }
 
-void gp_options_from_job(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+void gp_options_from_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
                          gp_options *options)
 {
-    read_job(job, dialect, arena, false, options);
+    read_job(job, quirks, arena, false, options);
 }
 
-void gp_options_spell_out(const gp_job *job, const gp_dialect *dialect, gp_arena *arena,
+void gp_options_spell_out(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
                           gp_options *options)
 {
-    read_job(job, dialect, arena, true, options);
+    read_job(job, quirks, arena, true, options);
 }

@@ -16,7 +16,7 @@ static void add_gpus(gp_text *list, const gp_client_state *state, gp_option opti
 {
     gp_span rest = gp_span_of(state->options->values[option]);
     for (gp_span item; gp_span_next(&rest, ',', &item);) {
-        gp_text_add_item(list, ",", gp_span_of(state->dialect->gres_prefix));
+        gp_text_add_item(list, ",", gp_span_of(state->quirks->gres_prefix));
         gp_text_add(list, "gpu:");
         gp_text_add_span(list, item);
     }
@@ -38,10 +38,10 @@ static const char *write_per_node(gp_client_state *state)
         gres = NULL;
     for (; gres; gres = strchr(gres, ',') ? strchr(gres, ',') + 1 : NULL) {
         gp_span item = {gres, strcspn(gres, ",")};
-        gp_span_skip(&item, state->dialect->gres_prefix);
-        gp_text_add_item(&list, ",", gp_span_of(state->dialect->gres_prefix));
+        gp_span_skip(&item, state->quirks->gres_prefix);
+        gp_text_add_item(&list, ",", gp_span_of(state->quirks->gres_prefix));
         gp_text_add_span(&list, item);
-        if (state->dialect->client.refuses_two_per_node &&
+        if (state->quirks->client.refuses_two_per_node &&
             state->options->values[GP_OPT_GPUS_PER_NODE] && gp_span_skip(&item, "gpu"))
             return "--gres=gpu and --gpus-per-node cannot be used together";
     }
@@ -83,7 +83,7 @@ static const char *read_task_cpus(gp_client_state *state)
 /* Newer clients put each type in front of the last, and drop one whose count they cannot read. */
 static void add_task_gpus(gp_text *list, const gp_client_state *state)
 {
-    const gp_client_dialect *client = &state->dialect->client;
+    const gp_client_quirks *client = &state->quirks->client;
     gp_span rest = gp_span_of(state->options->values[GP_OPT_GPUS_PER_TASK]);
     if (client->one_type_per_task && !gp_span_next(&(gp_span){rest.start, rest.length}, ',', &rest))
         return;
@@ -109,7 +109,7 @@ static void add_task_gpus(gp_text *list, const gp_client_state *state)
 static const char *per_task_list(const gp_client_state *state)
 {
     const char *const *values = state->options->values;
-    const char *mark = state->dialect->client.task_count_mark;
+    const char *mark = state->quirks->client.task_count_mark;
     gp_text list = gp_text_in(state->arena);
     if (mark && values[GP_OPT_CPUS_PER_TASK])
         gp_text_say(&list, "cpu%s%u", mark, state->job->cpus_per_task);
@@ -138,9 +138,9 @@ const char *gp_client_write_tres(gp_client_state *state)
     job->tres[GP_PER_TASK] = per_task_list(state);
     if (state->cpus_per_gpu)
         job->cpus_per_tres =
-            gp_say(state->arena, "%sgpu:%u", state->dialect->gres_prefix, state->cpus_per_gpu);
+            gp_say(state->arena, "%sgpu:%u", state->quirks->gres_prefix, state->cpus_per_gpu);
     if (state->options->values[GP_OPT_MEM_PER_GPU])
         job->mem_per_tres =
-            gp_say(state->arena, "%sgpu:%n", state->dialect->gres_prefix, state->mem_per_gpu_mib);
+            gp_say(state->arena, "%sgpu:%n", state->quirks->gres_prefix, state->mem_per_gpu_mib);
     return write_per_node(state);
 }

@@ -100,7 +100,7 @@ static bool read_nodes(gp_client_state *state, gp_span text)
     gp_job *job = state->job;
     state->nodes_set = true;
     if (strpbrk(text.start, ",:"))
-        return state->dialect->client.has_node_count_lists && read_node_counts(text, job);
+        return state->quirks->client.has_node_count_lists && read_node_counts(text, job);
     job->min_nodes = 1;
     if (text.start[0] != '-' && !take_scaled(&text, &job->min_nodes))
         return false;
@@ -137,7 +137,7 @@ static bool read_hint(gp_client_state *state, gp_span rest)
     gp_job *job = state->job;
     if (values[GP_OPT_NTASKS_PER_CORE] || values[GP_OPT_THREADS_PER_CORE] ||
         values[GP_OPT_EXTRA_NODE_INFO] ||
-        (state->dialect->client.hint_yields_to_sockets &&
+        (state->quirks->client.hint_yields_to_sockets &&
          (values[GP_OPT_SOCKETS_PER_NODE] || values[GP_OPT_CORES_PER_SOCKET])))
         return true;
     bool any = false;
@@ -282,7 +282,7 @@ const char *gp_client_read_values(gp_client_state *state)
             return gp_client_invalid(state, option);
     }
     const gp_job *job = state->job;
-    if (state->dialect->client.refuses_idle_options && job->threads_per_core &&
+    if (state->quirks->client.refuses_idle_options && job->threads_per_core &&
         job->tasks_per_core > job->threads_per_core)
         return "--ntasks-per-core cannot be more than --threads-per-core";
     return NULL;

@@ -123,22 +123,22 @@ bool gp_constraint_split(gp_constraint *constraint, gp_arena *arena, gp_constrai
     return !arena->failed;
 }
 
-static bool term_holds(const gp_policy *policy, const gp_term *term, const gp_slot *slot)
+static bool term_holds(const gp_policy *policy, const gp_term *term, const gp_node_gpus *node_gpus)
 {
     switch (term->kind) {
     case GP_TERM_FEATURE:
-        return gp_has_feature(policy, slot->node, term->feature);
+        return gp_has_feature(policy, node_gpus->node, term->feature);
     case GP_TERM_MODEL:
-        return gp_name_selects(term->model, slot);
+        return gp_name_selects(term->model, node_gpus);
     case GP_TERM_PROPERTY:
-        return gp_property_holds(term->property, slot);
+        return gp_property_holds(term->property, node_gpus);
     default:
         return true;
     }
 }
 
 bool gp_constraint_holds(const gp_policy *policy, const gp_constraint *constraint,
-                         const gp_slot *slot, uint64_t nodes)
+                         const gp_node_gpus *node_gpus, uint64_t nodes)
 {
     struct {
         bool value, after_or;
@@ -157,7 +157,7 @@ bool gp_constraint_holds(const gp_policy *policy, const gp_constraint *constrain
             after_or = group->after_or;
             group--;
         } else {
-            value = term_holds(policy, term, slot);
+            value = term_holds(policy, term, node_gpus);
         }
         /* "a*1" leaves the other nodes of a larger job free. */
         value |= term->nodes && term->nodes < nodes;

@@ -41,9 +41,9 @@ bool gp_constraint_read(const gp_policy *policy, const char *text, gp_arena *are
  */
 bool gp_constraint_split(gp_constraint *constraint, gp_arena *arena, gp_constraint *ours);
 
-/* Whether a slot may be part of a job of up to `nodes` nodes. */
+/* Whether a node's GPUs of one model may be part of a job of up to `nodes` nodes. */
 bool gp_constraint_holds(const gp_policy *policy, const gp_constraint *constraint,
-                         const gp_slot *slot, uint64_t nodes);
+                         const gp_node_gpus *node_gpus, uint64_t nodes);
 
 bool gp_constraint_has(const gp_constraint *constraint, gp_term_kind kind);
 bool gp_constraint_is_counted(const gp_constraint *constraint);

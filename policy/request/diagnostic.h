@@ -1,6 +1,6 @@
 /* Making faults and notices, and the variants of their sentences. */
-#ifndef GP_REMARK_H
-#define GP_REMARK_H
+#ifndef GP_DIAGNOSTIC_H
+#define GP_DIAGNOSTIC_H
 
 #include "policy/decide/decide.h"
 
@@ -31,31 +31,32 @@ enum { GP_IN_TOTAL, GP_AN_HOUR };
 _Static_assert(GP_CODE_COUNT <= 32, "sets of codes are kept in 32 bits");
 
 /* Appends a copy of `remark` to a list. */
-static inline void gp_remark_add(gp_arena *arena, gp_remark **list, gp_remark remark)
+static inline void gp_diagnostic_add(gp_arena *arena, gp_diagnostic **list,
+                                     gp_diagnostic diagnostic)
 {
     while (*list)
         list = &(*list)->next;
-    if ((*list = GP_NEW(arena, gp_remark, 1)))
-        **list = remark;
+    if ((*list = GP_NEW(arena, gp_diagnostic, 1)))
+        **list = diagnostic;
 }
 
 /* A list of one. */
-static inline gp_remark *gp_remark_new(gp_arena *arena, gp_remark remark)
+static inline gp_diagnostic *gp_diagnostic_new(gp_arena *arena, gp_diagnostic diagnostic)
 {
-    gp_remark *list = NULL;
-    gp_remark_add(arena, &list, remark);
+    gp_diagnostic *list = NULL;
+    gp_diagnostic_add(arena, &list, diagnostic);
     return list;
 }
 
-static inline gp_remark *gp_bad_request(gp_arena *arena, unsigned variant, gp_span subject)
+static inline gp_diagnostic *gp_bad_request(gp_arena *arena, unsigned variant, gp_span subject)
 {
-    return gp_remark_new(
-        arena, (gp_remark){.code = GP_BAD_REQUEST,
-                           .variant = variant,
-                           .subject = gp_arena_copy(arena, subject.start, subject.length)});
+    return gp_diagnostic_new(
+        arena, (gp_diagnostic){.code = GP_BAD_REQUEST,
+                               .variant = variant,
+                               .subject = gp_arena_copy(arena, subject.start, subject.length)});
 }
 
-static inline const gp_remark *gp_remark_find(const gp_remark *list, gp_code code)
+static inline const gp_diagnostic *gp_diagnostic_find(const gp_diagnostic *list, gp_code code)
 {
     while (list && list->code != code)
         list = list->next;

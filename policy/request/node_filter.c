@@ -27,8 +27,8 @@ static void count_host(gp_span name, void *context)
     into->count->by_node[gp_node_id(into->policy, host->node)]++;
 }
 
-static gp_remark *count_hosts(const gp_policy *policy, const char *list, gp_option option,
-                              gp_arena *arena, gp_host_count *count)
+static gp_diagnostic *count_hosts(const gp_policy *policy, const char *list, gp_option option,
+                                  gp_arena *arena, gp_host_count *count)
 {
     size_t known = policy->index->hosts.count;
     *count = (gp_host_count){.unknown = !known && !gp_is_empty(list)};
@@ -47,26 +47,27 @@ static gp_remark *count_hosts(const gp_policy *policy, const char *list, gp_opti
     return status == GP_HOSTS_OK ? NULL : gp_bad_request(arena, GP_UNREADABLE, hosts);
 }
 
-gp_remark *gp_wishes_read_hosts(const gp_policy *policy, const gp_job *job, gp_arena *arena,
-                                gp_wishes *wishes)
+gp_diagnostic *gp_node_filter_read_hosts(const gp_policy *policy, const gp_job *job,
+                                         gp_arena *arena, gp_node_filter *filter)
 {
-    gp_remark *fault = count_hosts(policy, job->nodelist, GP_OPT_NODELIST, arena, &wishes->listed);
-    wishes->is_pool = job->max_nodes && wishes->listed.total > job->max_nodes;
+    gp_diagnostic *fault =
+        count_hosts(policy, job->nodelist, GP_OPT_NODELIST, arena, &filter->listed);
+    filter->is_pool = job->max_nodes && filter->listed.total > job->max_nodes;
     return fault ? fault
-                 : count_hosts(policy, job->exclude, GP_OPT_EXCLUDE, arena, &wishes->excluded);
+                 : count_hosts(policy, job->exclude, GP_OPT_EXCLUDE, arena, &filter->excluded);
 }
 
-gp_remark *gp_wishes_read(const gp_policy *policy, const gp_job *job, uint64_t most_nodes,
-                          gp_arena *arena, gp_wishes *wishes)
+gp_diagnostic *gp_node_filter_read(const gp_policy *policy, const gp_job *job, uint64_t most_nodes,
+                                   gp_arena *arena, gp_node_filter *filter)
 {
-    *wishes = (gp_wishes){.most_nodes = most_nodes};
-    if (!gp_constraint_read(policy, job->constraint, arena, &wishes->constraint))
+    *filter = (gp_node_filter){.most_nodes = most_nodes};
+    if (!gp_constraint_read(policy, job->constraint, arena, &filter->constraint))
         return gp_bad_request(arena, GP_UNREADABLE, gp_span_of(job->constraint));
-    if (!gp_constraint_read(policy, job->prefer, arena, &wishes->prefer))
+    if (!gp_constraint_read(policy, job->prefer, arena, &filter->prefer))
         return gp_bad_request(arena, GP_UNREADABLE, gp_span_of(job->prefer));
-    if (!gp_constraint_split(&wishes->constraint, arena, &wishes->ours))
+    if (!gp_constraint_split(&filter->constraint, arena, &filter->ours))
         return gp_bad_request(arena, GP_MIXED_TERMS, gp_span_of(job->constraint));
-    return gp_wishes_read_hosts(policy, job, arena, wishes);
+    return gp_node_filter_read_hosts(policy, job, arena, filter);
 }
 
 static uint32_t hosts_of(const gp_policy *policy, const gp_host_count *count,
@@ -84,29 +85,31 @@ static bool may_be_listed(const gp_policy *policy, const gp_host_count *listed,
     return listed->unknown && (!node->hosts || policy->index->knows_all_hosts);
 }
 
-uint64_t gp_hosts_open(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node)
+uint64_t gp_hosts_open(const gp_policy *policy, const gp_node_filter *filter,
+                       const gp_node_type *node)
 {
     uint32_t hosts = gp_facts_of(policy, node)->hosts;
-    if (wishes->is_pool && !wishes->listed.unknown)
-        return hosts_of(policy, &wishes->listed, node);
-    return hosts ? hosts - hosts_of(policy, &wishes->excluded, node) : GP_NO_LIMIT;
+    if (filter->is_pool && !filter->listed.unknown)
+        return hosts_of(policy, &filter->listed, node);
+    return hosts ? hosts - hosts_of(policy, &filter->excluded, node) : GP_NO_LIMIT;
 }
 
-gp_welcome gp_welcome_of(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node)
+gp_node_access gp_access_to(const gp_policy *policy, const gp_node_filter *filter,
+                            const gp_node_type *node)
 {
-    bool listed = may_be_listed(policy, &wishes->listed, node);
-    if (!gp_hosts_open(policy, wishes, node) ||
-        (!listed && wishes->most_nodes <= wishes->listed.total))
-        return GP_BARRED_BY_HOSTS;
-    if (gp_constraint_holds(policy, &wishes->constraint, node->slots, wishes->most_nodes))
+    bool listed = may_be_listed(policy, &filter->listed, node);
+    if (!gp_hosts_open(policy, filter, node) ||
+        (!listed && filter->most_nodes <= filter->listed.total))
+        return GP_EXCLUDED_BY_HOSTS;
+    if (gp_constraint_holds(policy, &filter->constraint, node->models, filter->most_nodes))
         return listed ? GP_WANTED : GP_EXTRA;
     /* While --prefer can be met, Slurm uses it in place of the constraint. */
-    bool preferred = wishes->prefer.count &&
-                     gp_constraint_holds(policy, &wishes->prefer, node->slots, wishes->most_nodes);
-    return preferred ? GP_EXTRA : GP_BARRED_BY_CONSTRAINT;
+    bool preferred = filter->prefer.count &&
+                     gp_constraint_holds(policy, &filter->prefer, node->models, filter->most_nodes);
+    return preferred ? GP_EXTRA : GP_EXCLUDED_BY_CONSTRAINT;
 }
 
-bool gp_is_required(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node)
+bool gp_is_required(const gp_policy *policy, const gp_node_filter *filter, const gp_node_type *node)
 {
-    return !wishes->is_pool && hosts_of(policy, &wishes->listed, node);
+    return !filter->is_pool && hosts_of(policy, &filter->listed, node);
 }

@@ -1,6 +1,6 @@
 /* Where the user wants a job: its --constraint, --prefer, --nodelist and --exclude. */
-#ifndef GP_WISHES_H
-#define GP_WISHES_H
+#ifndef GP_NODE_FILTER_H
+#define GP_NODE_FILTER_H
 
 #include "constraint.h"
 #include "policy/decide/decide.h"
@@ -17,30 +17,32 @@ typedef struct {
     gp_host_count listed, excluded;
     uint64_t most_nodes;
     bool is_pool; /* Slurm picks from the listed hosts, since they are more than --nodes */
-} gp_wishes;
+} gp_node_filter;
 
 /* From least to most welcome. */
 typedef enum {
-    GP_BARRED_BY_HOSTS,
-    GP_BARRED_BY_CONSTRAINT,
+    GP_EXCLUDED_BY_HOSTS,
+    GP_EXCLUDED_BY_CONSTRAINT,
     GP_EXTRA, /* only preferred, or only beside the listed hosts */
     GP_WANTED
-} gp_welcome;
+} gp_node_access;
 
 /* Each returns a fault, or NULL. The second reads only the host lists. */
-gp_remark *gp_wishes_read(const gp_policy *policy, const gp_job *job, uint64_t most_nodes,
-                          gp_arena *arena, gp_wishes *wishes);
-gp_remark *gp_wishes_read_hosts(const gp_policy *policy, const gp_job *job, gp_arena *arena,
-                                gp_wishes *wishes);
+gp_diagnostic *gp_node_filter_read(const gp_policy *policy, const gp_job *job, uint64_t most_nodes,
+                                   gp_arena *arena, gp_node_filter *filter);
+gp_diagnostic *gp_node_filter_read_hosts(const gp_policy *policy, const gp_job *job,
+                                         gp_arena *arena, gp_node_filter *filter);
 
 /* Whether Slurm would give the job this node type. `ours` plays no part. */
-gp_welcome gp_welcome_of(const gp_policy *policy, const gp_wishes *wishes,
-                         const gp_node_type *node);
+gp_node_access gp_access_to(const gp_policy *policy, const gp_node_filter *filter,
+                            const gp_node_type *node);
 
 /* Whether the job must have one of this type's hosts. */
-bool gp_is_required(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node);
+bool gp_is_required(const gp_policy *policy, const gp_node_filter *filter,
+                    const gp_node_type *node);
 
 /* How many hosts of this type the job may have; GP_NO_LIMIT where the policy does not say. */
-uint64_t gp_hosts_open(const gp_policy *policy, const gp_wishes *wishes, const gp_node_type *node);
+uint64_t gp_hosts_open(const gp_policy *policy, const gp_node_filter *filter,
+                       const gp_node_type *node);
 
 #endif

@@ -9,22 +9,23 @@
 #include "policy/util/arithmetic.h"
 
 /* Two names of one model are one ask, as they will be once renamed. NULL: there are too many. */
-static gp_ask *ask_for(gp_request *request, gp_span type, const gp_gpu_name *name)
+static gp_gres_request *gres_for(gp_request *request, gp_span type, const gp_gpu_name *name)
 {
-    gp_ask *ask = request->asks;
-    for (; ask < request->asks + request->ask_count; ask++)
-        if (name && ask->name ? name->model == ask->name->model : gp_span_equals(type, ask->type))
-            return ask;
-    if (request->ask_count == GP_MAX_ASKS)
+    gp_gres_request *gres = request->gres;
+    for (; gres < request->gres + request->gres_count; gres++)
+        if (name && gres->name ? name->model == gres->name->model
+                               : gp_span_equals(type, gres->type))
+            return gres;
+    if (request->gres_count == GP_MAX_GPU_TYPES)
         return NULL;
-    request->ask_count++;
-    *ask = (gp_ask){.type = type, .name = name};
-    return ask;
+    request->gres_count++;
+    *gres = (gp_gres_request){.type = type, .name = name};
+    return gres;
 }
 
 /* As in Slurm, the last count that is not 0 wins. */
-static gp_remark *read_scope(const gp_policy *policy, gp_scope scope, gp_arena *arena,
-                             gp_request *request)
+static gp_diagnostic *read_scope(const gp_policy *policy, gp_scope scope, gp_arena *arena,
+                                 gp_request *request)
 {
     gp_span rest = gp_span_of(request->job.tres[scope]);
     for (gp_tres item; gp_tres_next(&rest, &item);) {
@@ -35,17 +36,17 @@ static gp_remark *read_scope(const gp_policy *policy, gp_scope scope, gp_arena *
         request->gpus_said |= item.kind != GP_TRES_OTHER || gp_span_is_any_case(name, "none");
         if (item.kind != GP_TRES_GPU || !item.count)
             continue;
-        gp_ask *ask =
-            ask_for(request, item.type, gp_map_find(&policy->index->gpu_names, item.type));
-        if (!ask)
+        gp_gres_request *gres =
+            gres_for(request, item.type, gp_map_find(&policy->index->gpu_names, item.type));
+        if (!gres)
             return gp_bad_request(arena, GP_OVER_MANY, gp_span_of("GPU types"));
-        ask->per[scope] = item.count;
+        gres->per[scope] = item.count;
     }
     return NULL;
 }
 
 /* Slurm also ties CPUs and memory to other resources, which would escape the share. */
-static gp_remark *read_per_gpu(const char *list, gp_arena *arena, uint64_t *amount)
+static gp_diagnostic *read_per_gpu(const char *list, gp_arena *arena, uint64_t *amount)
 {
     gp_span rest = gp_span_of(list);
     for (gp_tres item; gp_tres_next(&rest, &item);) {
@@ -56,7 +57,7 @@ static gp_remark *read_per_gpu(const char *list, gp_arena *arena, uint64_t *amou
     return NULL;
 }
 
-static gp_remark *check_lengths(const gp_job *job, gp_arena *arena)
+static gp_diagnostic *check_lengths(const gp_job *job, gp_arena *arena)
 {
     const struct {
         const char *text, *name;
@@ -92,20 +93,22 @@ static const char *nearest_model(const gp_policy *policy, gp_span typed)
     return speller.nearest ? gp_policy_model(policy, gp_span_of(speller.nearest))->key : NULL;
 }
 
-static gp_remark *check_names(const gp_policy *policy, const gp_request *request, gp_arena *arena)
+static gp_diagnostic *check_names(const gp_policy *policy, const gp_request *request,
+                                  gp_arena *arena)
 {
-    gp_remark *faults = NULL;
-    for (const gp_ask *ask = request->asks; ask < request->asks + request->ask_count; ask++) {
-        if (!ask->type.length && request->ask_count > 1)
-            return gp_bad_request(arena, GP_MIXED_TYPES, ask->type);
-        if (!ask->type.length || (ask->name && !ask->name->model->retired))
+    gp_diagnostic *faults = NULL;
+    for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
+         gres++) {
+        if (!gres->type.length && request->gres_count > 1)
+            return gp_bad_request(arena, GP_MIXED_TYPES, gres->type);
+        if (!gres->type.length || (gres->name && !gres->name->model->retired))
             continue;
-        gp_remark_add(
+        gp_diagnostic_add(
             arena, &faults,
-            (gp_remark){.code = ask->name ? GP_RETIRED_MODEL : GP_UNKNOWN_MODEL,
-                        .subject = gp_arena_copy(arena, ask->type.start, ask->type.length),
-                        .other = ask->name ? ask->name->model->retired
-                                           : nearest_model(policy, ask->type)});
+            (gp_diagnostic){.code = gres->name ? GP_RETIRED_MODEL : GP_UNKNOWN_MODEL,
+                            .subject = gp_arena_copy(arena, gres->type.start, gres->type.length),
+                            .other = gres->name ? gres->name->model->retired
+                                                : nearest_model(policy, gres->type)});
     }
     return faults;
 }
@@ -120,26 +123,27 @@ static bool says_cpus(const gp_request *request)
            job->min_cpus_per_node > 1 || job->min_cpus > tasks;
 }
 
-gp_remark *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena *arena,
-                           gp_request *request)
+gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena *arena,
+                               gp_request *request)
 {
-    memset(request, 0, offsetof(gp_request, asks));
+    memset(request, 0, offsetof(gp_request, gres));
     request->job = *job;
-    gp_remark *faults = NULL;
+    gp_diagnostic *faults = NULL;
     for (gp_scope scope = 0; !faults && scope < GP_SCOPE_COUNT; scope++)
         faults = read_scope(policy, scope, arena, request);
-    if (!request->ask_count && job->tasks_per_gpu)
-        ask_for(request, gp_span_of(""), NULL)->per[GP_PER_JOB] =
+    if (!request->gres_count && job->tasks_per_gpu)
+        gres_for(request, gp_span_of(""), NULL)->per[GP_PER_JOB] =
             gp_over_up(gp_max(job->tasks, 1), job->tasks_per_gpu);
 
-    gp_remark *odd_cpus = read_per_gpu(job->cpus_per_tres, arena, &request->cpus_per_gpu);
-    gp_remark *odd_memory = read_per_gpu(job->mem_per_tres, arena, &request->memory_per_gpu_mib);
+    gp_diagnostic *odd_cpus = read_per_gpu(job->cpus_per_tres, arena, &request->cpus_per_gpu);
+    gp_diagnostic *odd_memory =
+        read_per_gpu(job->mem_per_tres, arena, &request->memory_per_gpu_mib);
     if (job->nodelist && !job->max_nodes)
         gp_hostlist_count(gp_span_of(job->nodelist), &request->listed_hosts);
     request->cpus_said = says_cpus(request);
     request->memory_said = job->mem_per_node_mib || job->mem_per_cpu_mib ||
                            request->memory_per_gpu_mib || job->flags & GP_JOB_ALL_MEMORY;
-    if (faults || !request->ask_count)
+    if (faults || !request->gres_count)
         return faults;
     if (odd_cpus || odd_memory)
         return odd_cpus ? odd_cpus : odd_memory;
@@ -148,57 +152,57 @@ gp_remark *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena 
 }
 
 /* Whether Slurm would read in a list just these counts, each once, under these types. */
-static bool says_just(const char *list, const gp_ask *asks, size_t count, gp_scope scope,
+static bool says_just(const char *list, const gp_gres_request *all, size_t count, gp_scope scope,
                       const char *prefix)
 {
     gp_span rest = gp_span_of(list);
-    const gp_ask *ask = asks, *end = asks + count;
-    for (gp_tres item;; ask++) {
-        while (ask < end && !ask->per[scope])
-            ask++;
+    const gp_gres_request *gres = all, *end = all + count;
+    for (gp_tres item;; gres++) {
+        while (gres < end && !gres->per[scope])
+            gres++;
         bool found = false;
         while (!found && gp_tres_next(&rest, &item))
             found = item.kind == GP_TRES_GPU && item.count;
-        if (!found || ask == end)
-            return !found && ask == end;
-        if (!gp_span_is(item.prefix, prefix) || !gp_span_equals(item.type, ask->type) ||
-            item.count != ask->per[scope])
+        if (!found || gres == end)
+            return !found && gres == end;
+        if (!gp_span_is(item.prefix, prefix) || !gp_span_equals(item.type, gres->type) ||
+            item.count != gres->per[scope])
             return false;
     }
 }
 
-static const char *write_list(const char *list, const gp_ask *asks, size_t count, gp_scope scope,
-                              const char *prefix, gp_arena *arena)
+static const char *write_list(const char *list, const gp_gres_request *all, size_t count,
+                              gp_scope scope, const char *prefix, gp_arena *arena)
 {
-    if (says_just(list, asks, count, scope, prefix))
+    if (says_just(list, all, count, scope, prefix))
         return list;
     gp_text text = gp_text_in(arena);
     gp_span rest = gp_span_of(list);
     for (gp_tres item; gp_tres_next(&rest, &item);)
         if (item.kind != GP_TRES_GPU && !gp_span_is_any_case(gp_tres_without_prefix(&item), "none"))
             gp_text_add_item(&text, ",", item.whole);
-    for (const gp_ask *ask = asks; ask < asks + count; ask++)
-        if (ask->per[scope])
-            gp_tres_add_gpu(&text, gp_span_of(prefix), ask->type, ask->per[scope]);
+    for (const gp_gres_request *gres = all; gres < all + count; gres++)
+        if (gres->per[scope])
+            gp_tres_add_gpu(&text, gp_span_of(prefix), gres->type, gres->per[scope]);
     return text.bytes;
 }
 
 static const char *write_per_gpu(const char *list, uint64_t amount, const char *prefix,
                                  gp_arena *arena)
 {
-    gp_ask any = {.type = gp_span_of(""), .per = {amount}};
+    gp_gres_request any = {.type = gp_span_of(""), .per = {amount}};
     return list || amount ? write_list(list, &any, 1, 0, prefix, arena) : NULL;
 }
 
-gp_job gp_request_write(const gp_request *request, const gp_dialect *dialect, gp_arena *arena)
+gp_job gp_request_write(const gp_request *request, const gp_slurm_quirks *quirks, gp_arena *arena)
 {
     gp_job job = request->job;
-    const char *prefix = dialect->gres_prefix;
-    if (!request->ask_count)
+    const char *prefix = quirks->gres_prefix;
+    if (!request->gres_count)
         return job;
     for (gp_scope scope = 0; scope < GP_SCOPE_COUNT; scope++)
         job.tres[scope] =
-            write_list(job.tres[scope], request->asks, request->ask_count, scope, prefix, arena);
+            write_list(job.tres[scope], request->gres, request->gres_count, scope, prefix, arena);
     job.cpus_per_tres = write_per_gpu(job.cpus_per_tres, request->cpus_per_gpu, prefix, arena);
     job.mem_per_tres = write_per_gpu(job.mem_per_tres, request->memory_per_gpu_mib, prefix, arena);
     return job;
@@ -208,11 +212,11 @@ bool gp_request_same(const gp_request *a, const gp_request *b)
 {
     if (a == b)
         return true;
-    if (a->ask_count != b->ask_count || a->cpus_per_gpu != b->cpus_per_gpu)
+    if (a->gres_count != b->gres_count || a->cpus_per_gpu != b->cpus_per_gpu)
         return false;
-    for (size_t i = 0; i < a->ask_count; i++)
-        if (a->asks[i].name != b->asks[i].name ||
-            memcmp(a->asks[i].per, b->asks[i].per, sizeof(a->asks[i].per)) != 0)
+    for (size_t i = 0; i < a->gres_count; i++)
+        if (a->gres[i].name != b->gres[i].name ||
+            memcmp(a->gres[i].per, b->gres[i].per, sizeof(a->gres[i].per)) != 0)
             return false;
     return gp_job_same(&a->job, &b->job);
 }

@@ -10,7 +10,7 @@ typedef struct {
     gp_span type;            /* what Slurm is to see */
     const gp_gpu_name *name; /* NULL where no model is named */
     uint64_t per[GP_SCOPE_COUNT];
-} gp_ask;
+} gp_gres_request;
 
 /* Edits go to these members, and to `job` for all that they do not cover. */
 typedef struct {
@@ -20,16 +20,16 @@ typedef struct {
     bool gpus_said;              /* even "gpu:0" */
     bool gpu_part;               /* shard or mps */
     size_t listed_hosts;         /* which raise a node count that has no top */
-    size_t ask_count;
-    gp_ask asks[GP_MAX_ASKS];
+    size_t gres_count;
+    gp_gres_request gres[GP_MAX_GPU_TYPES];
 } gp_request;
 
 /* Returns the faults that keep the job from being judged at all, or NULL. */
-gp_remark *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena *arena,
-                           gp_request *request);
+gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena *arena,
+                               gp_request *request);
 
 /* The job with the request's edits. A field that means the same keeps its bytes. */
-gp_job gp_request_write(const gp_request *request, const gp_dialect *dialect, gp_arena *arena);
+gp_job gp_request_write(const gp_request *request, const gp_slurm_quirks *quirks, gp_arena *arena);
 
 /* Whether two edits of one request agree. */
 bool gp_request_same(const gp_request *a, const gp_request *b);

@@ -78,7 +78,7 @@ typedef struct {
     bool hint_yields_to_sockets;    /* --sockets-per-node and --cores-per-socket cancel --hint */
     bool refuses_idle_options;      /* such as --cpus-per-gpu with no GPU */
     bool refuses_two_per_node;      /* --gres=gpu with --gpus-per-node */
-} gp_client_dialect;
+} gp_client_quirks;
 
 /* How one release of Slurm differs from the others; plugin/compat.h says which does what. */
 typedef struct {
@@ -92,7 +92,7 @@ typedef struct {
     bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
     bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */
     bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
-    gp_client_dialect client;
-} gp_dialect;
+    gp_client_quirks client;
+} gp_slurm_quirks;
 
 #endif

@@ -10,10 +10,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     gp_site site = sample_site(releases[size % GP_COUNT_OF(releases)]);
     if (size % 5 == 0)
-        site = (gp_site){.dialect = site.dialect}; /* a cluster of which nothing is known */
+        site = (gp_site){.quirks = site.quirks}; /* a cluster of which nothing is known */
     gp_arena arena = {0};
     gp_job job;
-    if (sample_job((gp_span){(const char *)data, size}, &site.dialect, &arena, &job))
+    if (sample_job((gp_span){(const char *)data, size}, &site.quirks, &arena, &job))
         judge(policy, &site, &job, &arena);
     gp_arena_free(&arena);
     return 0;

@@ -51,7 +51,7 @@ static const char *physics(void *context, const char *partition)
 
 gp_site sample_site(uint32_t release)
 {
-    return (gp_site){.dialect = compat_dialect(release),
+    return (gp_site){.quirks = compat_quirks(release),
                      .default_partition = "gpu",
                      .identity = ada,
                      .default_account = physics};
@@ -126,12 +126,12 @@ static void set_option(gp_span word, gp_arena *arena, gp_options *options)
     }
 }
 
-bool sample_job(gp_span words, const gp_dialect *dialect, gp_arena *arena, gp_job *job)
+bool sample_job(gp_span words, const gp_slurm_quirks *quirks, gp_arena *arena, gp_job *job)
 {
     gp_options options = {0};
     for (gp_span rest = words, word; gp_span_next(&rest, ' ', &word);)
         set_option(word, arena, &options);
-    if (gp_options_to_job(&options, dialect, arena, job))
+    if (gp_options_to_job(&options, quirks, arena, job))
         return false;
     for (gp_span word; gp_span_next(&words, ' ', &word);)
         set_field(word, arena, job);

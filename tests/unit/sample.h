@@ -19,6 +19,6 @@ gp_site sample_site(uint32_t release);
  * Reads words: "--gres=gpu:1" is an option of the clients, and "min_cpus=7" then sets a field of
  * the job as only the API could. Other words are skipped. False where the client would refuse.
  */
-bool sample_job(gp_span words, const gp_dialect *dialect, gp_arena *arena, gp_job *job);
+bool sample_job(gp_span words, const gp_slurm_quirks *quirks, gp_arena *arena, gp_job *job);
 
 #endif

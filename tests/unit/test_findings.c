@@ -108,7 +108,7 @@ static void a_flood_of_errors_is_cut_short_and_says_so(void **state)
     assert_null(gp_policy_load(json.bytes, json.length, &findings));
     assert_int_equal(findings.count, GP_MAX_FINDINGS + 1);
     assert_string_equal(findings.items[0].key, "key0");
-    assert_string_equal(findings.items[GP_MAX_FINDINGS].text, "there are more; mend these first");
+    assert_string_equal(findings.items[GP_MAX_FINDINGS].text, "there are more; fix these first");
     gp_findings_free(&findings);
 }
 

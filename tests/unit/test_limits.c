@@ -111,7 +111,7 @@ static gp_decision decide(const gp_policy *policy, const char *words)
     site = sample_site(2411);
     gp_job job;
     gp_decision decision;
-    assert_true(sample_job(gp_span_of(words), &site.dialect, &arena, &job));
+    assert_true(sample_job(gp_span_of(words), &site.quirks, &arena, &job));
     gp_decide(policy, &site, &job, &arena, &decision);
     assert_false(arena.failed);
     return decision;
@@ -133,7 +133,7 @@ static void a_request_is_judged_at_each_limit_and_refused_past_it(void **state)
 {
     (void)state;
     static const sized_text forms[] = {
-        {GP_MAX_ASKS, "tres[1]=", "gpu:m%u:1", ",", ""},
+        {GP_MAX_GPU_TYPES, "tres[1]=", "gpu:m%u:1", ",", ""},
         {GP_MAX_PARTITIONS, "--gpus=1 partition=", "p%u", ",", ""},
         {GP_MAX_CHOICES, "--gpus=1 --qos=", "q%u", ",", ""},
         {GP_MAX_JOB_GPUS, "--partition=gpu tres[0]=gpu:", NULL, NULL, ""},

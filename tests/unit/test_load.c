@@ -25,10 +25,10 @@ static void the_smallest_policy_has_every_default(void **state)
     assert_null(policy->help);
     assert_int_equal(policy->rule_count, 0);
     assert_int_equal(policy->model_count, 1);
-    assert_ptr_equal(node->slots[0].model, policy->models);
-    assert_string_equal(node->slots[0].gres_type, "a100");
+    assert_ptr_equal(node->models[0].model, policy->models);
+    assert_string_equal(node->models[0].gres_type, "a100");
     assert_int_equal(node->threads_per_core, 1);
-    assert_int_equal(node->cpus + node->memory_mib + node->slots[0].per_gpu[GP_CPUS], 0);
+    assert_int_equal(node->cpus + node->memory_mib + node->models[0].per_gpu[GP_CPUS], 0);
     assert_int_equal(node->nvlink, GP_NVLINK_NONE);
     assert_null(node->hosts);
     gp_policy_free(policy);
@@ -77,7 +77,7 @@ static void a_node_type_keeps_each_of_its_facts(void **state)
     assert_string_equal(node->hosts, "a[1-2],b");
     assert_ptr_equal(gp_policy_host(policy, gp_span_of("a2")), node);
     assert_null(gp_policy_host(policy, gp_span_of("a3")));
-    assert_string_equal(node->slots[0].gres_type, "");
+    assert_string_equal(node->models[0].gres_type, "");
     assert_string_equal(node->driver.text, "535.104.05");
     assert_string_equal(node->max_cuda.text, "12.2");
     assert_int_equal(node->sockets * node->threads_per_core, 4);
@@ -94,14 +94,14 @@ static void any_name_of_a_model_stands_for_its_key(void **state)
         " 'one': {'gpus': {'old': 1, 'b': 3}, 'cpus_per_gpu': {'B': 4.8, 'a': 2},"
         "         'memory_per_gpu': '2G', 'gres_type': {'a': 'x', 'b': 'shared'}},"
         " 'two': {'gpus': {'c': 1}, 'gres_type': 'Shared'}}, 'models': {'a': {'aliases': 'old'}}}");
-    const gp_slot *slots = policy->node_types[0].slots;
-    assert_string_equal(slots[0].model->key, "a");
-    assert_string_equal(slots[0].gres_type, "x");
-    assert_int_equal(slots[0].per_gpu[GP_CPUS], 2000);
-    assert_int_equal(slots[1].per_gpu[GP_CPUS], 4800);
-    assert_int_equal(slots[1].per_gpu[GP_MEMORY], 2048);
+    const gp_node_gpus *models = policy->node_types[0].models;
+    assert_string_equal(models[0].model->key, "a");
+    assert_string_equal(models[0].gres_type, "x");
+    assert_int_equal(models[0].per_gpu[GP_CPUS], 2000);
+    assert_int_equal(models[1].per_gpu[GP_CPUS], 4800);
+    assert_int_equal(models[1].per_gpu[GP_MEMORY], 2048);
     assert_int_equal(policy->node_types[0].gpus, 4);
-    assert_int_equal(policy->node_types[1].slots[0].id, 2);
+    assert_int_equal(policy->node_types[1].models[0].id, 2);
     assert_string_equal(joined(policy->rules[0].when.patterns[GP_MATCH_MODEL]), "a c b v*");
     gp_policy_free(policy);
 }

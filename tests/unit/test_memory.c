@@ -91,7 +91,7 @@ static void a_decision_is_void_after_any_failure(void **state)
     size_t failures = 0;
     for (gp_span rest = requests, words; gp_span_next(&rest, '\n', &words);) {
         gp_job job;
-        assert_true(sample_job(words, &site.dialect, &arena, &job));
+        assert_true(sample_job(words, &site.quirks, &arena, &job));
         failures += heap_fail_each(decide_and_tell, &job);
     }
     assert_true(failures > 1000);
@@ -112,7 +112,7 @@ static void start_on_new_file(void *unused)
     watched_save(WATCHED_KEPT, watched_policy("old"));
 }
 
-static void a_start_never_opens_the_gate_and_mends_itself(void **state)
+static void a_start_never_opens_the_gate_and_recovers(void **state)
 {
     (void)state;
     watched_save(WATCHED_KEPT, watched_policy("old"));
@@ -155,7 +155,7 @@ int main(void)
         cmocka_unit_test(a_bad_policy_never_loads_for_want_of_room_for_its_errors),
         cmocka_unit_test(the_linter_says_when_warnings_are_missing),
         cmocka_unit_test(a_decision_is_void_after_any_failure),
-        WATCHED_TEST(a_start_never_opens_the_gate_and_mends_itself),
+        WATCHED_TEST(a_start_never_opens_the_gate_and_recovers),
         WATCHED_TEST(a_reload_leaves_the_old_policy_and_is_tried_again),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -93,10 +93,10 @@ static void options_give_the_job_that_the_client_sends(void **state)
     };
     gp_arena *arena = *state;
     for (size_t i = 0; i < GP_COUNT_OF(cases); i++) {
-        gp_dialect dialect = compat_dialect(cases[i].release);
+        gp_slurm_quirks quirks = compat_quirks(cases[i].release);
         gp_options options = parse(cases[i].options, arena);
         gp_job job;
-        const char *refusal = gp_options_to_job(&options, &dialect, arena, &job);
+        const char *refusal = gp_options_to_job(&options, &quirks, arena, &job);
         assert_string_equal(refusal ? refusal : describe(&job, arena), cases[i].job);
     }
 }
@@ -117,11 +117,11 @@ static void common_requests_read_back_as_typed(void **state)
     gp_arena *arena = *state;
     for (size_t i = 0; i < GP_COUNT_OF(requests) * GP_COUNT_OF(releases); i++) {
         const char *request = requests[i % GP_COUNT_OF(requests)];
-        gp_dialect dialect = compat_dialect(releases[i / GP_COUNT_OF(requests)]);
+        gp_slurm_quirks quirks = compat_quirks(releases[i / GP_COUNT_OF(requests)]);
         gp_options options = parse(request, arena);
         gp_job job;
-        assert_null(gp_options_to_job(&options, &dialect, arena, &job));
-        gp_options_from_job(&job, &dialect, arena, &options);
+        assert_null(gp_options_to_job(&options, &quirks, arena, &job));
+        gp_options_from_job(&job, &quirks, arena, &options);
         assert_string_equal(spell(&options, arena), request);
     }
 }
@@ -129,11 +129,11 @@ static void common_requests_read_back_as_typed(void **state)
 static void the_other_reading_types_what_may_be_derived(void **state)
 {
     gp_arena *arena = *state;
-    gp_dialect dialect = compat_dialect(2205);
+    gp_slurm_quirks quirks = compat_quirks(2205);
     gp_options options = parse("--nodes=2 --ntasks-per-node=4", arena);
     gp_job job;
-    assert_null(gp_options_to_job(&options, &dialect, arena, &job));
-    gp_options_spell_out(&job, &dialect, arena, &options);
+    assert_null(gp_options_to_job(&options, &quirks, arena, &job));
+    gp_options_spell_out(&job, &quirks, arena, &options);
     assert_string_equal(spell(&options, arena), "--nodes=2 --ntasks=8 --ntasks-per-node=4");
 }
 
@@ -183,15 +183,15 @@ static void any_job_of_a_client_survives_the_way_back(void **state)
     size_t made = 0, lost = 0;
     for (size_t round = 0; round < 200000; round++) {
         gp_arena arena = {0};
-        gp_dialect dialect = compat_dialect(releases[round % GP_COUNT_OF(releases)]);
+        gp_slurm_quirks quirks = compat_quirks(releases[round % GP_COUNT_OF(releases)]);
         gp_options typed = random_options(&seed, &arena), read;
         gp_job job, again;
-        if (!gp_options_to_job(&typed, &dialect, &arena, &job)) {
+        if (!gp_options_to_job(&typed, &quirks, &arena, &job)) {
             made++;
-            (round % 3 ? gp_options_from_job : gp_options_spell_out)(&job, &dialect, &arena, &read);
-            const char *refusal = gp_options_to_job(&read, &dialect, &arena, &again);
+            (round % 3 ? gp_options_from_job : gp_options_spell_out)(&job, &quirks, &arena, &read);
+            const char *refusal = gp_options_to_job(&read, &quirks, &arena, &again);
             if ((refusal || !gp_job_same(&job, &again) || job.flags != again.flags) && lost++ < 20)
-                print_error("%u: %s\n  read as %s\n  was %s\n  now %s\n", dialect.release,
+                print_error("%u: %s\n  read as %s\n  was %s\n  now %s\n", quirks.release,
                             spell(&typed, &arena), spell(&read, &arena), describe(&job, &arena),
                             refusal ? refusal : describe(&again, &arena));
         }

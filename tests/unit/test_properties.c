@@ -67,7 +67,7 @@ static void with_each_policy(void (*check)(trial *))
 {
     static const uint32_t releases[] = {2205, 2411, 2605};
     for (uint64_t round = 0; round < POLICIES; round++) {
-        trial t = {.seed = round + 1, .site = {compat_dialect(releases[round % 3]), "gpu"}};
+        trial t = {.seed = round + 1, .site = {compat_quirks(releases[round % 3]), "gpu"}};
         t.rules = round < 6 ? "" : gp_say(&t.arena, "%s, %s", random_rule(&t), random_rule(&t));
         t.policy =
             policy_from(gp_say(&t.arena, "{'version': 1, %s, 'rules': [%s]}", table, t.rules));
@@ -114,7 +114,7 @@ static gp_options random_request(trial *t)
 static bool decide(trial *t, const gp_options *options, gp_decision *decision)
 {
     gp_job job;
-    if (gp_options_to_job(options, &t->site.dialect, &t->arena, &job))
+    if (gp_options_to_job(options, &t->site.quirks, &t->arena, &job))
         return false;
     gp_decide(t->policy, &t->site, &job, &t->arena, decision);
     return true;
@@ -126,7 +126,7 @@ static void disagree(trial *t, const gp_decision *first, const gp_decision *seco
     gp_text_add_decision(&lines, first);
     gp_text_add(&lines, "\n");
     gp_text_add_decision(&lines, second);
-    fail_msg("Slurm %u, rules [%s]\n%s", t->site.dialect.release, t->rules, gp_text_string(&lines));
+    fail_msg("Slurm %u, rules [%s]\n%s", t->site.quirks.release, t->rules, gp_text_string(&lines));
 }
 
 /* A property that is never reached proves nothing, so each test counts its cases. */

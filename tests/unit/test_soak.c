@@ -146,7 +146,7 @@ int main(int count, char **arguments)
     sample = sample_file(SAMPLE_POLICY, &arena);
     gp_span requests = sample_file(SAMPLE_REQUESTS, &arena);
     for (gp_span words; job_count < MOST_JOBS && gp_span_next(&requests, '\n', &words);)
-        job_count += sample_job(words, &site.dialect, &arena, &jobs[job_count]);
+        job_count += sample_job(words, &site.quirks, &arena, &jobs[job_count]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(jobs_meet_whole_policies_and_memory_stays_flat,
                                         watched_enter, watched_leave),
