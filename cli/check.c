@@ -15,15 +15,15 @@ static void print_summary(const cli_policy_file *file, size_t errors, size_t war
 {
     const gp_policy *policy = file->policy;
     if (errors || !policy)
-        cli_print("%s: %s", file->path, cli_counted(arena, errors, "error"));
+        printf("%s: %s", file->path, cli_counted(arena, errors, "error"));
     else
-        cli_print("%s: valid, with %s, %s and %s", file->path,
-                  cli_counted(arena, policy->model_count, "model"),
-                  cli_counted(arena, policy->node_type_count, "node type"),
-                  cli_counted(arena, policy->rule_count, "rule"));
+        printf("%s: valid, with %s, %s and %s", file->path,
+               cli_counted(arena, policy->model_count, "model"),
+               cli_counted(arena, policy->node_type_count, "node type"),
+               cli_counted(arena, policy->rule_count, "rule"));
     if (warnings)
-        cli_print("; %s", cli_counted(arena, warnings, "warning"));
-    cli_print("\n");
+        printf("; %s", cli_counted(arena, warnings, "warning"));
+    printf("\n");
 }
 
 static cli_status run(const cli_call *call)

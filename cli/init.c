@@ -117,7 +117,7 @@ static cli_status run(const cli_call *call)
     const char *text = entry_laid_out(policy, call->arena);
     json_decref(policy);
     cli_need_arena(call->arena);
-    cli_print("%s\n", text);
+    printf("%s\n", text);
     return report_errors(text) ? CLI_GOOD : CLI_FAULTS;
 }
 

@@ -49,7 +49,7 @@ static cli_status dispatch(gp_names words, gp_arena *arena)
             return cli_command_run(commands[i], rest, arena);
         gp_speller_offer(&speller, commands[i]->name);
     }
-    cli_error("there is no command '%q'%s", name, cli_did_you_mean(&speller, arena));
+    cli_error("there is no command '%s'%s", GP_ESCAPED(name), cli_did_you_mean(&speller, arena));
     fputs("Try 'gpu-policy --help'.\n", stderr);
     return CLI_WRONG_CALL;
 }

@@ -32,7 +32,7 @@ static json_t *text_schema(const gp_alphabet *alphabet, bool or_blank, gp_arena 
     gp_text pattern = gp_text_in(arena);
     gp_text_add(&pattern, alphabet->only ? "^[A-Za-z0-9" : "^[^" CONTROLS);
     for (; *marks; marks++)
-        gp_text_say(&pattern, strchr("\\[]-", *marks) ? "\\%s" : "%s", (char[]){*marks, '\0'});
+        gp_text_printf(&pattern, strchr("\\[]-", *marks) ? "\\%s" : "%s", (char[]){*marks, '\0'});
     gp_text_add(&pattern, or_blank ? "]*$" : "]+$");
     json_t *schema = string_like(gp_text_string(&pattern));
     cli_json_set(schema, "maxLength", json_integer((json_int_t)alphabet->most_bytes));

@@ -49,8 +49,9 @@ static const char *log_line(const gp_decision *decision, const job_site *site, u
 {
     const gp_identity *identity = site->engine.identity(site->engine.context);
     gp_text line = gp_text_in(decision->arena);
-    gp_text_say(&line, job_id ? "update job=%u" : "submit", job_id);
-    gp_text_say(&line, " user=%q uid=%u ", identity ? identity->user : "?", site->uid);
+    gp_text_printf(&line, job_id ? "update job=%u" : "submit", job_id);
+    gp_text_printf(&line, " user=%s uid=%u ", GP_ESCAPED(identity ? identity->user : "?"),
+                   site->uid);
     gp_text_add_decision(&line, decision);
     return gp_text_string(&line);
 }

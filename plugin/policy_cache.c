@@ -80,7 +80,8 @@ static void describe_findings(const gp_findings *findings, const char *name, cha
     gp_text text = gp_text_in(&arena);
     gp_text_add_finding(&text, name, &findings->items[0]);
     if (findings->count > 1)
-        gp_text_say(&text, " (and %n more; run gpu-policy check)", (uint64_t)findings->count - 1);
+        gp_text_printf(&text, " (and %ju more; run gpu-policy check)",
+                       (uint64_t)findings->count - 1);
     if (!arena.failed)
         (void)snprintf(why, ERROR_BYTES, "%s", gp_text_string(&text));
     gp_arena_free(&arena);

@@ -28,7 +28,7 @@ static const char *ask_for_node(const char *name, gp_arena *arena, slurm_node *n
         return why;
     slurm_nodes shown = scontrol_read_nodes(text, arena);
     if (!shown.count)
-        return gp_say(arena, "cannot read what scontrol shows of node %q", name);
+        return gp_format(arena, "cannot read what scontrol shows of node %s", GP_ESCAPED(name));
     *node = shown.items[0];
     return NULL;
 }

@@ -3,15 +3,17 @@
 
 #include "cli/common/output.h"
 
+GP_VPRINTF(5)
 static void add_finding(const drift_check *check, const gp_node_type *type, const char *key,
-                        bool is_warning, const char *form, va_list values)
+                        bool is_warning, const char *format, va_list values)
 {
     gp_findings *findings = check->findings;
     gp_text text = gp_text_in(&findings->arena);
-    gp_text_vsay(&text, form, values);
-    const char *path =
-        type ? gp_say(&findings->arena, key ? "node_types.%q.%s" : "node_types.%q", type->name, key)
-             : "";
+    gp_text_vprintf(&text, format, values);
+    const char *path = type
+                           ? gp_format(&findings->arena, key ? "node_types.%s.%s" : "node_types.%s",
+                                       GP_ESCAPED(type->name), key)
+                           : "";
     gp_findings_add(findings, (gp_finding){.place = type ? type->place : (gp_place){0},
                                            .key = path,
                                            .text = gp_text_string(&text),
@@ -19,20 +21,20 @@ static void add_finding(const drift_check *check, const gp_node_type *type, cons
 }
 
 void drift_error(const drift_check *check, const gp_node_type *type, const char *key,
-                 const char *form, ...)
+                 const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    add_finding(check, type, key, false, form, values);
+    va_start(values, format);
+    add_finding(check, type, key, false, format, values);
     va_end(values);
 }
 
 void drift_warning(const drift_check *check, const gp_node_type *type, const char *key,
-                   const char *form, ...)
+                   const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    add_finding(check, type, key, true, form, values);
+    va_start(values, format);
+    add_finding(check, type, key, true, format, values);
     va_end(values);
 }
 

@@ -26,11 +26,11 @@ void drift_in_plugins(const drift_check *check);
 /* A plugin from before an upgrade is a likely reason for a controller that is down: says so. */
 void drift_hint_at_upgrade(gp_arena *arena);
 
-/* A finding at a node type's key, or, with both NULL, of the whole file. Forms are gp_say's. */
+/* A finding at a node type's key, or, with both NULL, of the whole file. */
 void drift_error(const drift_check *check, const gp_node_type *type, const char *key,
-                 const char *form, ...);
+                 const char *format, ...) GP_PRINTF(4);
 void drift_warning(const drift_check *check, const gp_node_type *type, const char *key,
-                   const char *form, ...);
+                   const char *format, ...) GP_PRINTF(4);
 
 /* Whether Slurm gives all of a node's memory to a GPU job there that names no amount. */
 bool default_memory_is_whole_node(const slurm_cluster *cluster, const slurm_partition *partition);

@@ -106,8 +106,8 @@ static const char *no_such_partition(const drift_check *check, const char *name)
     gp_speller speller = {.typed = gp_span_of(name)};
     for (size_t i = 0; i < check->cluster->partition_count; i++)
         gp_speller_offer(&speller, check->cluster->partitions[i].name);
-    return gp_say(check->arena, "Slurm has no partition \"%q\"%s", name,
-                  cli_did_you_mean(&speller, check->arena));
+    return gp_format(check->arena, "Slurm has no partition \"%s\"%s", GP_ESCAPED(name),
+                     cli_did_you_mean(&speller, check->arena));
 }
 
 static void check_type(const drift_check *check, const gp_node_type *type)
@@ -122,8 +122,8 @@ static void check_type(const drift_check *check, const gp_node_type *type)
         if (!cluster_partition(check->cluster, name))
             drift_error(check, type, "partitions", "%s", no_such_partition(check, name));
         else if (is_live && !has_nodes(check, type, name))
-            drift_error(check, type, "partitions", "the partition %q holds none of these nodes",
-                        name);
+            drift_error(check, type, "partitions", "the partition %s holds none of these nodes",
+                        GP_ESCAPED(name));
     }
 }
 
@@ -142,9 +142,9 @@ static void check_condition(const drift_check *check, const gp_rule *rule,
     for (size_t i = 0; i < patterns->count; i++) {
         if (matches_a_partition(check, patterns->items[i]))
             continue;
-        const char *key =
-            gp_say(check->arena, "rules[%u].%s.partition", (unsigned)(rule - check->policy->rules),
-                   condition == &rule->when ? "when" : "unless");
+        const char *key = gp_format(check->arena, "rules[%u].%s.partition",
+                                    (unsigned)(rule - check->policy->rules),
+                                    condition == &rule->when ? "when" : "unless");
         gp_findings_add(check->findings,
                         (gp_finding){.place = rule->place,
                                      .key = key,

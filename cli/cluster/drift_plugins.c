@@ -19,7 +19,7 @@ static const struct {
 static const char *find_plugin(gp_span folders, const char *name, gp_arena *arena)
 {
     for (gp_span folder; gp_span_next(&folders, ':', &folder);) {
-        const char *path = gp_say(arena, "%s/%s", cli_copy(arena, folder), name);
+        const char *path = gp_format(arena, "%s/%s", cli_copy(arena, folder), name);
         if (access(path, R_OK) == 0)
             return path;
     }
@@ -38,12 +38,13 @@ static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
         const char *built_for = plugin_slurm_version(file, arena);
         if (gp_same_text(built_for, slurm))
             continue;
-        const char *fault = built_for ? gp_say(arena, "was built for Slurm %s, but %s is installed",
-                                               built_for, slurm)
-                                      : "is not a Slurm plugin";
+        const char *fault =
+            built_for
+                ? gp_format(arena, "was built for Slurm %s, but %s is installed", built_for, slurm)
+                : "is not a Slurm plugin";
         cli_names_add(&misfits,
-                      gp_say(arena, "%s %s: %s; build and install it again",
-                             cli_printable(arena, gp_span_of(path)), fault, plugins[i].effect),
+                      gp_format(arena, "%s %s: %s; build and install it again",
+                                cli_printable(arena, gp_span_of(path)), fault, plugins[i].effect),
                       arena);
     }
     return misfits;
@@ -58,9 +59,9 @@ void drift_in_plugins(const drift_check *check)
                       "no job is judged until slurm.conf has gpu_policy in JobSubmitPlugins");
     else if (*after)
         drift_warning(check, NULL, NULL,
-                      "%q can change a job after it was judged; put gpu_policy last in "
+                      "%s can change a job after it was judged; put gpu_policy last in "
                       "JobSubmitPlugins",
-                      after);
+                      GP_ESCAPED(after));
 
     gp_names misfits = misfits_in(scontrol_setting(check->cluster->config, "PluginDir"),
                                   installed_slurm_version(check->arena), check->arena);
@@ -75,7 +76,7 @@ static gp_span written_plugin_folders(gp_arena *arena)
     if (gp_is_empty(path)) {
         const char *policy = GP_POLICY_PATH, *slash = strrchr(policy, '/');
         gp_span folder = {policy, slash ? (size_t)(slash + 1 - policy) : 0};
-        path = gp_say(arena, "%sslurm.conf", cli_copy(arena, folder));
+        path = gp_format(arena, "%sslurm.conf", cli_copy(arena, folder));
     }
     gp_span conf, folders = gp_span_of("");
     gp_file_read(path, arena, &conf);

@@ -95,23 +95,23 @@ static void warn(const gpu_place *place, const char *setting, const char *effect
                  const char *advice)
 {
     if (name_set_add(place->warned, setting, place->check->arena))
-        drift_warning(place->check, place->node_gpus->node, NULL, "in the partition %q, %s %s; %s",
-                      place->partition->name, setting, effect, advice);
+        drift_warning(place->check, place->node_gpus->node, NULL, "in the partition %s, %s %s; %s",
+                      GP_ESCAPED(place->partition->name), setting, effect, advice);
 }
 
 static const char *setting_text(const gpu_place *place, const char *key, uint64_t value)
 {
-    return gp_say(place->check->arena, "%s=%n", key, value);
+    return gp_format(place->check->arena, "%s=%ju", key, value);
 }
 
 static const char *over_share(const gpu_place *place, gp_resource resource, uint64_t given)
 {
     gp_arena *arena = place->check->arena;
-    return gp_say(arena, "can give a job with one %s %s, where its share is %s",
-                  place->node_gpus->model->key,
-                  resource == GP_CPUS ? cli_counted(arena, given, "CPU") : cli_size(arena, given),
-                  resource == GP_CPUS ? gp_say(arena, "%n", place->share.cpus)
-                                      : cli_size(arena, place->share.memory_mib));
+    return gp_format(
+        arena, "can give a job with one %s %s, where its share is %s", place->node_gpus->model->key,
+        resource == GP_CPUS ? cli_counted(arena, given, "CPU") : cli_size(arena, given),
+        resource == GP_CPUS ? gp_format(arena, "%ju", place->share.cpus)
+                            : cli_size(arena, place->share.memory_mib));
 }
 
 static void check_default_memory(const gpu_place *place, job_defaults defaults)
@@ -202,8 +202,8 @@ void drift_in_settings(const drift_check *check)
     gp_span select = scontrol_setting(check->cluster->config, "SelectType");
     if (!gp_span_is(select, "select/cons_tres"))
         drift_warning(check, NULL, NULL,
-                      "shares and pairs need SelectType=select/cons_tres, not %q",
-                      cli_copy(check->arena, select));
+                      "shares and pairs need SelectType=select/cons_tres, not %s",
+                      GP_ESCAPED(cli_copy(check->arena, select)));
     gp_map warned = {0};
     for (size_t i = 0; i < check->groups.count; i++) {
         const node_group *group = &check->groups.items[i];

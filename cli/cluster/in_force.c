@@ -17,7 +17,8 @@ static const char *read_status(const char *path, gp_arena *arena, policy_in_forc
     gp_span bytes;
     const char *why = gp_file_read(path, arena, &bytes);
     if (why)
-        return gp_say(arena, "%s: %s; run this on the controller, as root or SlurmUser", path, why);
+        return gp_format(arena, "%s: %s; run this on the controller, as root or SlurmUser", path,
+                         why);
     json_t *status = json_loadb(bytes.start, bytes.length, 0, NULL);
     const json_t *checksum = json_object_get(status, STATUS_CHECKSUM);
     state->host = string_field(status, STATUS_HOST, arena);
@@ -30,7 +31,7 @@ static const char *read_status(const char *path, gp_arena *arena, policy_in_forc
     state->kept_error = string_field(status, STATUS_KEPT_ERROR, arena);
     json_decref(status);
     if (!state->host || !state->path || !state->source)
-        return gp_say(arena, "%s is damaged; the next load of a policy writes it anew", path);
+        return gp_format(arena, "%s is damaged; the next load of a policy writes it anew", path);
     return NULL;
 }
 
@@ -48,10 +49,10 @@ policy_in_force in_force_read(const slurm_cluster *cluster, gp_arena *arena)
     if (!state.plugin_is_loaded)
         return state;
     const char *folder = cli_copy(arena, scontrol_setting(cluster->config, "StateSaveLocation"));
-    const char *why = read_status(gp_say(arena, "%s/" STATE_STATUS_FILE, folder), arena, &state);
+    const char *why = read_status(gp_format(arena, "%s/" STATE_STATUS_FILE, folder), arena, &state);
     if (why)
         return (policy_in_force){.plugin_is_loaded = true, .unknown = why};
-    const char *kept = gp_say(arena, "%s/" STATE_KEPT_FILE, folder);
+    const char *kept = gp_format(arena, "%s/" STATE_KEPT_FILE, folder);
     state.file_differs = !holds_policy(state.path, &state, arena);
     state.copy = !state.file_differs ? state.path : holds_policy(kept, &state, arena) ? kept : NULL;
     return state;
@@ -78,35 +79,35 @@ static void print_policy(const policy_in_force *state, gp_arena *arena)
     if (localtime_r(&(time_t){state->loaded_at}, &local))
         strftime(when, sizeof(when), "%F %T", &local);
     if (state->has_policy)
-        cli_print("In force: checksum %u, loaded by %s at %s from %s\n", state->checksum,
-                  printable(state->host, arena), when,
-                  strcmp(state->source, SOURCE_KEPT) ? "the file" : "the kept copy");
+        printf("In force: checksum %u, loaded by %s at %s from %s\n", state->checksum,
+               printable(state->host, arena), when,
+               strcmp(state->source, SOURCE_KEPT) ? "the file" : "the kept copy");
     else if (!strcmp(state->source, SOURCE_LOST))
-        cli_print("In force: none, as the policy was lost; GPU jobs are refused\n");
+        printf("In force: none, as the policy was lost; GPU jobs are refused\n");
     else
-        cli_print("In force: none yet; all jobs pass\n");
+        printf("In force: none yet; all jobs pass\n");
 }
 
 void in_force_print(const policy_in_force *state, gp_arena *arena)
 {
     if (!state->plugin_is_loaded) {
-        cli_print("In force: none, as JobSubmitPlugins lacks gpu_policy; all jobs pass\n");
+        printf("In force: none, as JobSubmitPlugins lacks gpu_policy; all jobs pass\n");
         return;
     }
     if (state->unknown) {
-        cli_print("In force: unknown: %s\n", printable(state->unknown, arena));
+        printf("In force: unknown: %s\n", printable(state->unknown, arena));
         return;
     }
     print_policy(state, arena);
     const char *path = printable(state->path, arena);
     if (state->file_error)
-        cli_print("File: %s was not loaded: %s\n", path, printable(state->file_error, arena));
+        printf("File: %s was not loaded: %s\n", path, printable(state->file_error, arena));
     else if (state->file_differs)
-        cli_print("File: %s differs; it is new, or not the file that the controller sees\n", path);
+        printf("File: %s differs; it is new, or not the file that the controller sees\n", path);
     else
-        cli_print("File: %s is the same\n", path);
+        printf("File: %s is the same\n", path);
     if (state->kept_error)
-        cli_print("No copy is kept for a restart: %s\n", printable(state->kept_error, arena));
+        printf("No copy is kept for a restart: %s\n", printable(state->kept_error, arena));
 }
 
 static json_t *number_if(bool known, json_int_t number)

@@ -132,11 +132,11 @@ const char *entry_name(const node_group *group, gp_map *taken, gp_arena *arena)
     const slurm_gres *gres = &group->like->gpus;
     gp_text stem = gp_text_in(arena);
     for (size_t i = 0; i < gres->count; i++)
-        gp_text_say(&stem, "%s%ux-%s", i ? "-" : "", gres->items[i].count,
-                    entry_model_key(gres->items[i].type, NULL, arena));
+        gp_text_printf(&stem, "%s%ux-%s", i ? "-" : "", gres->items[i].count,
+                       entry_model_key(gres->items[i].type, NULL, arena));
     const char *name = gp_text_string(&stem);
     for (unsigned number = 2; !name_set_add(taken, name, arena); number++)
-        name = gp_say(arena, "%s-%u", gp_text_string(&stem), number);
+        name = gp_format(arena, "%s-%u", gp_text_string(&stem), number);
     return name;
 }
 
@@ -175,7 +175,7 @@ static void lay_out(gp_text *text, const json_t *value, size_t depth)
             continue;
         }
         json_t *key = cli_json_string(json_object_iter_key(member));
-        gp_text_say(text, "%s: ", entry_on_one_line(key, text->arena));
+        gp_text_printf(text, "%s: ", entry_on_one_line(key, text->arena));
         json_decref(key);
         lay_out(text, json_object_iter_value(member), depth + 1);
         member = json_object_iter_next((json_t *)value, member);

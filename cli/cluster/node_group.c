@@ -23,11 +23,11 @@ bool name_set_add(gp_map *set, const char *name, gp_arena *arena)
 static const char *hardware_of(const slurm_node *node, gp_arena *arena)
 {
     gp_text text = gp_text_in(arena);
-    gp_text_say(&text, "%u %u %u", node->cpus, node->sockets, node->threads_per_core);
+    gp_text_printf(&text, "%u %u %u", node->cpus, node->sockets, node->threads_per_core);
     for (size_t i = 0; i < node->gpus.count; i++)
-        gp_text_say(&text, " %s:%u", node->gpus.items[i].type, node->gpus.items[i].count);
+        gp_text_printf(&text, " %s:%u", node->gpus.items[i].type, node->gpus.items[i].count);
     for (size_t i = 0; i < node->partitions.count; i++)
-        gp_text_say(&text, ",%s", node->partitions.items[i]);
+        gp_text_printf(&text, ",%s", node->partitions.items[i]);
     return gp_text_string(&text);
 }
 

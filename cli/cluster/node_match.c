@@ -39,10 +39,10 @@ static void compare_gpus(difference_list *list, const gp_node_type *type, const 
     for (size_t i = 0; i < type->model_count; i++)
         add_gres(&policy, type->models[i].gres_type, type->models[i].count);
     if (!same)
-        differ(
-            list, "gpus", gres->total ? gp_text_string(&slurm) : "no GPUs",
-            gp_say(list->arena, "says %s%s", gp_text_string(&policy),
-                   gres->total == type->gpus ? "; gres_type sets the name that Slurm uses" : ""));
+        differ(list, "gpus", gres->total ? gp_text_string(&slurm) : "no GPUs",
+               gp_format(list->arena, "says %s%s", gp_text_string(&policy),
+                         gres->total == type->gpus ? "; gres_type sets the name that Slurm uses"
+                                                   : ""));
 }
 
 static void compare_count(difference_list *list, const char *key, const char *noun, uint32_t slurm,
@@ -50,7 +50,7 @@ static void compare_count(difference_list *list, const char *key, const char *no
 {
     if (policy && policy != slurm)
         differ(list, key, cli_counted(list->arena, slurm, noun),
-               gp_say(list->arena, "says %u", policy));
+               gp_format(list->arena, "says %u", policy));
 }
 
 static void compare_memory(difference_list *list, uint64_t policy_mib, const node_group *group)
@@ -59,17 +59,18 @@ static void compare_memory(difference_list *list, uint64_t policy_mib, const nod
         (policy_mib <= group->least_mib && memory_is_alike(policy_mib, group->most_mib)))
         return;
     differ(list, "memory",
-           gp_say(list->arena, "%s for jobs", cli_size(list->arena, group->least_mib)),
-           gp_say(list->arena, "says %s", cli_size(list->arena, policy_mib)));
+           gp_format(list->arena, "%s for jobs", cli_size(list->arena, group->least_mib)),
+           gp_format(list->arena, "says %s", cli_size(list->arena, policy_mib)));
 }
 
 /* Reports each of `names` that `others` lacks. */
 static void compare_names(difference_list *list, const char *key, gp_names names, gp_names others,
-                          const char *slurm_form, const char *policy)
+                          const char *slurm, const char *policy)
 {
     for (size_t i = 0; i < names.count; i++)
         if (!gp_names_hold(&others, gp_span_of(names.items[i])))
-            differ(list, key, gp_say(list->arena, slurm_form, names.items[i]), policy);
+            differ(list, key, gp_format(list->arena, "%s %s", slurm, GP_ESCAPED(names.items[i])),
+                   policy);
 }
 
 node_difference *node_differences(const gp_node_type *type, const node_group *group,
@@ -83,14 +84,14 @@ node_difference *node_differences(const gp_node_type *type, const node_group *gr
     compare_count(&list, "sockets", "socket", node->sockets, type->sockets);
     if (node->threads_per_core != type->threads_per_core)
         differ(&list, "threads_per_core",
-               gp_say(arena, "%s a core", cli_counted(arena, node->threads_per_core, "CPU")),
-               gp_say(arena, "counts %u", type->threads_per_core));
-    compare_names(&list, "features", type->features, group->features, "no feature %q", "lists it");
-    compare_names(&list, "features", group->features, type->features, "the feature %q",
+               gp_format(arena, "%s a core", cli_counted(arena, node->threads_per_core, "CPU")),
+               gp_format(arena, "counts %u", type->threads_per_core));
+    compare_names(&list, "features", type->features, group->features, "no feature", "lists it");
+    compare_names(&list, "features", group->features, type->features, "the feature",
                   "lists it only for other node types");
     if (type->partitions.count)
         compare_names(&list, "partitions", node->partitions, type->partitions,
-                      "a place in the partition %q", "does not list it");
+                      "a place in the partition", "does not list it");
     return list.first;
 }
 

@@ -11,8 +11,8 @@
 static const char *version_text(uint32_t number, gp_arena *arena)
 {
     unsigned minor = SLURM_VERSION_MINOR(number);
-    return gp_say(arena, "%u.%u%u.%u", SLURM_VERSION_MAJOR(number), minor / 10, minor % 10,
-                  SLURM_VERSION_MICRO(number));
+    return gp_format(arena, "%u.%u%u.%u", SLURM_VERSION_MAJOR(number), minor / 10, minor % 10,
+                     SLURM_VERSION_MICRO(number));
 }
 
 const char *built_slurm_version(gp_arena *arena)

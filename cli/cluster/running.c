@@ -101,7 +101,7 @@ void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, 
 static const char *ask_for_parts(const char *mark, running_jobs jobs, gp_arena *arena)
 {
     /* Slurm takes no format without a conversion. */
-    const char *times = gp_say(arena, "SLURM_TIME_FORMAT=%s %%y", mark);
+    const char *times = gp_format(arena, "SLURM_TIME_FORMAT=%s %%y", mark);
     gp_span text;
     const char *why =
         SLURM_ASK(arena, &text, times, "scontrol", "--all", "--details", "show", "job");
@@ -115,7 +115,8 @@ static const char *ask_for_parts(const char *mark, running_jobs jobs, gp_arena *
             continue;
         running_jobs_read_parts(text, mark, (running_jobs){job, 1}, true, arena);
         if (!job->has_parts)
-            return gp_say(arena, "cannot read what scontrol shows of job %q", job->full_id);
+            return gp_format(arena, "cannot read what scontrol shows of job %s",
+                             GP_ESCAPED(job->full_id));
     }
     return NULL;
 }
@@ -124,11 +125,11 @@ const char *running_jobs_ask(gp_arena *arena, running_jobs *jobs)
 {
     uint64_t secret;
     if (getrandom(&secret, sizeof(secret), 0) != sizeof(secret))
-        return gp_say(arena, "cannot get a random number: %s", strerror(errno));
-    const char *mark = gp_say(arena, "@%n@", secret);
+        return gp_format(arena, "cannot get a random number: %s", strerror(errno));
+    const char *mark = gp_format(arena, "@%ju@", secret);
     gp_text format = gp_text_in(arena);
     for (size_t i = 0; i < FIELD_COUNT; i++)
-        gp_text_say(&format, "%s%s:%s", i ? "," : "SQUEUE_FORMAT2=", squeue_fields[i], mark);
+        gp_text_printf(&format, "%s%s:%s", i ? "," : "SQUEUE_FORMAT2=", squeue_fields[i], mark);
 
     /* Other users can see a command's arguments, but not its environment. */
     gp_span text;

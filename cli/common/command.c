@@ -38,12 +38,12 @@ const char *cli_operand(const cli_call *call)
     return call->operands.count ? call->operands.items[0] : NULL;
 }
 
-cli_status cli_wrong_call(const cli_call *call, const char *form, ...)
+cli_status cli_wrong_call(const cli_call *call, const char *format, ...)
 {
     gp_text text = gp_text_in(call->arena);
     va_list values;
-    va_start(values, form);
-    gp_text_vsay(&text, form, values);
+    va_start(values, format);
+    gp_text_vprintf(&text, format, values);
     va_end(values);
     cli_error("%s", gp_text_string(&text));
     fprintf(stderr, "Try 'gpu-policy %s --help'.\n", call->command->name);
@@ -52,7 +52,7 @@ cli_status cli_wrong_call(const cli_call *call, const char *form, ...)
 
 static const char *flag_usage(const cli_flag *flag, gp_arena *arena)
 {
-    return flag->value ? gp_say(arena, "%s %s", flag->name, flag->value) : flag->name;
+    return flag->value ? gp_format(arena, "%s %s", flag->name, flag->value) : flag->name;
 }
 
 static void print_help(const cli_command *command, gp_arena *arena)
@@ -70,8 +70,9 @@ static cli_status unknown_flag(const cli_call *call, gp_span name)
     gp_speller speller = {.typed = name};
     for (size_t i = 0; i < flag_count(call->command); i++)
         gp_speller_offer(&speller, call->command->flags[i].name);
-    return cli_wrong_call(call, "%s has no option %q%s", call->command->name,
-                          cli_copy(call->arena, name), cli_did_you_mean(&speller, call->arena));
+    return cli_wrong_call(call, "%s has no option %s%s", call->command->name,
+                          GP_ESCAPED(cli_copy(call->arena, name)),
+                          cli_did_you_mean(&speller, call->arena));
 }
 
 /* Takes the flag at `*at`, and moves `*at` on to its value where that is a word of its own. */
@@ -129,7 +130,7 @@ cli_status cli_command_run(const cli_command *command, gp_names words, gp_arena 
     if (call.operands.count < command->min_operands)
         return cli_wrong_call(&call, "%s needs %s", command->name, command->operands);
     if (call.operands.count > command->max_operands)
-        return cli_wrong_call(&call, "%s does not expect '%q'", command->name,
-                              call.operands.items[command->max_operands]);
+        return cli_wrong_call(&call, "%s does not expect '%s'", command->name,
+                              GP_ESCAPED(call.operands.items[command->max_operands]));
     return command->run(&call);
 }

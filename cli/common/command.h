@@ -49,8 +49,8 @@ const char *cli_flag_value(const cli_call *call, const char *name);
 /* The first operand, or NULL. */
 const char *cli_operand(const cli_call *call);
 
-/* Says what is wrong, as gp_say would, and points to --help. Returns CLI_WRONG_CALL. */
-cli_status cli_wrong_call(const cli_call *call, const char *form, ...);
+/* Says what is wrong, as gp_format would, and points to --help. Returns CLI_WRONG_CALL. */
+cli_status cli_wrong_call(const cli_call *call, const char *format, ...) GP_PRINTF(2);
 
 /* The Slurm release that the command was built against. */
 gp_slurm_quirks cli_quirks(void);

@@ -36,18 +36,18 @@ bool cli_input_open(cli_input *input, const char *path)
     return false;
 }
 
-bool cli_input_fail(cli_input *input, const char *form, ...)
+bool cli_input_fail(cli_input *input, const char *format, ...)
 {
     if (input->error)
         return false;
     gp_text text = gp_text_in(&input->arena);
     gp_text_add(&text, cli_printable(&input->arena, gp_span_of(input->name)));
     if (input->line)
-        gp_text_say(&text, ":%n", (uint64_t)input->line);
+        gp_text_printf(&text, ":%ju", (uint64_t)input->line);
     gp_text_add(&text, ": error: ");
     va_list values;
-    va_start(values, form);
-    gp_text_vsay(&text, form, values);
+    va_start(values, format);
+    gp_text_vprintf(&text, format, values);
     va_end(values);
     input->error = gp_text_string(&text);
     return false;
@@ -211,7 +211,7 @@ bool cli_input_bytes(cli_input *input, size_t limit, gp_arena *arena, gp_span *b
         gp_text_add_span(&text, take(input, input->pending.length));
     cli_need_arena(arena);
     if (text.length > limit)
-        cli_input_fail(input, "it is larger than the limit of %n bytes", (uint64_t)limit);
+        cli_input_fail(input, "it is larger than the limit of %ju bytes", (uint64_t)limit);
     *bytes = (gp_span){gp_text_string(&text), text.length};
     return !input->error;
 }

@@ -44,8 +44,8 @@ bool cli_input_line(cli_input *input, gp_span *line);
 /* Instead of lines: all the bytes as they are, in `arena`. More than `limit` is an error. */
 bool cli_input_bytes(cli_input *input, size_t limit, gp_arena *arena, gp_span *bytes);
 
-/* Records an error, as gp_say would, at the current line (set `line` to 0 for none). False. */
-bool cli_input_fail(cli_input *input, const char *form, ...);
+/* Records an error, as gp_format would, at the current line (set `line` to 0 for none). False. */
+bool cli_input_fail(cli_input *input, const char *format, ...) GP_PRINTF(2);
 
 /* Prints the error, if there is one, and frees the input. CLI_FAULTS after an error. */
 cli_status cli_input_close(cli_input *input);

@@ -5,60 +5,43 @@
 #include <string.h>
 #include <unistd.h>
 
-static void say(FILE *stream, const char *form, va_list values)
-{
-    gp_arena arena = {0};
-    gp_text text = gp_text_in(&arena);
-    gp_text_vsay(&text, form, values);
-    cli_need_arena(&arena);
-    fputs(gp_text_string(&text), stream);
-    gp_arena_free(&arena);
-}
-
-static void talk(cli_colour colour, const char *kind, const char *form, va_list values)
+GP_VPRINTF(3)
+static void talk(cli_colour colour, const char *kind, const char *format, va_list values)
 {
     fflush(stdout); /* so that the two streams stay in order where they share a file */
     fprintf(stderr, "gpu-policy: %s%s:%s ", cli_paint(stderr, colour), kind,
             cli_paint(stderr, CLI_PLAIN));
-    say(stderr, form, values);
+    vfprintf(stderr, format, values);
     fputc('\n', stderr);
 }
 
-void cli_error(const char *form, ...)
+void cli_error(const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    talk(CLI_RED, "error", form, values);
+    va_start(values, format);
+    talk(CLI_RED, "error", format, values);
     va_end(values);
 }
 
-void cli_warning(const char *form, ...)
+void cli_warning(const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    talk(CLI_YELLOW, "warning", form, values);
+    va_start(values, format);
+    talk(CLI_YELLOW, "warning", format, values);
     va_end(values);
 }
 
-void cli_note(const char *form, ...)
+void cli_note(const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    talk(CLI_BOLD, "note", form, values);
-    va_end(values);
-}
-
-void cli_print(const char *form, ...)
-{
-    va_list values;
-    va_start(values, form);
-    say(stdout, form, values);
+    va_start(values, format);
+    talk(CLI_BOLD, "note", format, values);
     va_end(values);
 }
 
 void cli_print_heading(const char *heading)
 {
-    cli_print("\n%s%s:%s\n", cli_paint(stdout, CLI_BOLD), heading, cli_paint(stdout, CLI_PLAIN));
+    printf("\n%s%s:%s\n", cli_paint(stdout, CLI_BOLD), heading, cli_paint(stdout, CLI_PLAIN));
 }
 
 const char *cli_paint(FILE *stream, cli_colour colour)
@@ -73,41 +56,17 @@ const char *cli_paint(FILE *stream, cli_colour colour)
 
 const char *cli_did_you_mean(const gp_speller *speller, gp_arena *arena)
 {
-    bool near = speller->nearest && speller->distance <= 1 + speller->typed.length / 4;
-    return near ? gp_say(arena, "; did you mean %s?", speller->nearest) : "";
+    const char *guess = gp_speller_guess(speller);
+    return guess ? gp_format(arena, "; did you mean %s?", guess) : "";
 }
 
-/* The length of the well-formed UTF-8 character that `text` starts with, or 0. */
-static size_t character_length(gp_span text)
-{
-    const unsigned char *bytes = (const unsigned char *)text.start;
-    if (bytes[0] < 0x80)
-        return 1;
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || length > text.length)
-        return 0;
-    /* The second byte's range rules out long forms, surrogates and all past U+10FFFF. */
-    unsigned low = bytes[0] == 0xe0 ? 0xa0 : bytes[0] == 0xf0 ? 0x90 : 0x80;
-    unsigned high = bytes[0] == 0xed ? 0x9f : bytes[0] == 0xf4 ? 0x8f : 0xbf;
-    for (size_t i = 1; i < length; i++, low = 0x80, high = 0xbf)
-        if (bytes[i] < low || bytes[i] > high)
-            return 0;
-    return length;
-}
-
-static bool is_control(const char *character)
-{
-    const unsigned char *bytes = (const unsigned char *)character;
-    return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
-}
-
-static gp_span fix(gp_arena *arena, gp_span text, const char *stand_in, bool keep_controls)
+static gp_span cleaned(gp_arena *arena, gp_span text, const char *stand_in, bool keep_controls)
 {
     gp_text fixed = gp_text_in(arena);
     for (size_t at = 0; at < text.length;) {
         gp_span character = {text.start + at, text.length - at};
-        character.length = character_length(character);
-        bool kept = character.length && (keep_controls || !is_control(character.start));
+        character.length = gp_character_length(character);
+        bool kept = character.length && (keep_controls || gp_printable_length(character));
         gp_text_add_span(&fixed, kept                     ? character
                                  : text.start[at] == '\t' ? gp_span_of(" ")
                                                           : gp_span_of(stand_in));
@@ -119,7 +78,7 @@ static gp_span fix(gp_arena *arena, gp_span text, const char *stand_in, bool kee
 
 const char *cli_printable(gp_arena *arena, gp_span text)
 {
-    return fix(arena, text, "?", false).start;
+    return cleaned(arena, text, "?", false).start;
 }
 
 size_t cli_width(gp_span text)
@@ -132,7 +91,7 @@ size_t cli_width(gp_span text)
 
 const char *cli_counted(gp_arena *arena, uint64_t count, const char *noun)
 {
-    return gp_say(arena, "%n %s%s", count, noun, count == 1 ? "" : "s");
+    return gp_format(arena, "%ju %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 const char *cli_size(gp_arena *arena, uint64_t mib)
@@ -185,7 +144,7 @@ json_t *cli_json_string(const char *string)
     if (!string)
         return json_null();
     gp_arena arena = {0};
-    json_t *value = json_string(fix(&arena, gp_span_of(string), "\xef\xbf\xbd", true).start);
+    json_t *value = json_string(cleaned(&arena, gp_span_of(string), "\xef\xbf\xbd", true).start);
     gp_arena_free(&arena);
     return cli_need(value);
 }

@@ -7,13 +7,10 @@
 
 #include "command.h"
 
-/* A line on stderr, such as "gpu-policy: error: ...". Forms are gp_say's. */
-void cli_error(const char *form, ...);
-void cli_warning(const char *form, ...);
-void cli_note(const char *form, ...);
-
-/* Prints a gp_say form on stdout. */
-void cli_print(const char *form, ...);
+/* A line on stderr, such as "gpu-policy: error: ...". */
+void cli_error(const char *format, ...) GP_PRINTF(1);
+void cli_warning(const char *format, ...) GP_PRINTF(1);
+void cli_note(const char *format, ...) GP_PRINTF(1);
 
 /* Prints an empty line, and then "Heading:". */
 void cli_print_heading(const char *heading);

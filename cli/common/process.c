@@ -65,7 +65,7 @@ const char *cli_process_start(cli_process *process, const char *const *argv, uns
         return NULL;
     close(errors);
     cli_input_discard(&process->output);
-    return gp_say(arena, "cannot run %s: %s", argv[0], strerror(error));
+    return gp_format(arena, "cannot run %s: %s", argv[0], strerror(error));
 }
 
 /* Slurm's commands give the cause last. */
@@ -95,12 +95,13 @@ const char *cli_process_finish(cli_process *process, gp_arena *arena)
     close(process->errors);
 
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-        return gp_say(arena, "%s did not answer in time", name);
+        return gp_format(arena, "%s did not answer in time", name);
     if (WIFSIGNALED(status))
-        return abandoned ? NULL : gp_say(arena, "%s ended: %s", name, strsignal(WTERMSIG(status)));
+        return abandoned ? NULL
+                         : gp_format(arena, "%s ended: %s", name, strsignal(WTERMSIG(status)));
     if (WEXITSTATUS(status) == NOT_STARTED)
-        return gp_say(arena, "cannot run %s: %s", name, complaint);
-    return WEXITSTATUS(status) ? gp_say(arena, "%s failed: %s", name, complaint) : NULL;
+        return gp_format(arena, "cannot run %s: %s", name, complaint);
+    return WEXITSTATUS(status) ? gp_format(arena, "%s failed: %s", name, complaint) : NULL;
 }
 
 const char *cli_run(const char *const *argv, unsigned seconds, gp_arena *arena, gp_span *output)

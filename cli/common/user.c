@@ -19,7 +19,7 @@ static const struct passwd *find_entry(const char *name)
 
 bool cli_user_find(const char *name, gp_arena *arena, gp_identity *identity)
 {
-    *identity = (gp_identity){.user = name ? name : gp_say(arena, "%u", (unsigned)getuid())};
+    *identity = (gp_identity){.user = name ? name : gp_format(arena, "%u", (unsigned)getuid())};
     const struct passwd *entry = name ? find_entry(name) : NULL;
     if (name && !entry)
         return false;

@@ -64,7 +64,7 @@ static const char *whole_message(const cli_explanation *found)
         for (gp_span line; gp_span_next(&rest, '\n', &line);) {
             gp_text_add(&message, message.length ? "\n" : "");
             if (numbered)
-                gp_text_say(&message, "%n: ", (uint64_t)i);
+                gp_text_printf(&message, "%ju: ", (uint64_t)i);
             gp_text_add_span(&message, line);
         }
         if (fate_of(&found->components[i]) == REFUSED)

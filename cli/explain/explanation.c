@@ -19,7 +19,7 @@ size_t cli_candidate_limits(const gp_candidate *candidate, gp_arena *arena,
     limits[GP_CPUS] = (cli_limit){"cpus", NULL, NULL};
     limits[GP_MEMORY] = (cli_limit){"memory", NULL, NULL};
     if (share.cpus != GP_NO_LIMIT)
-        limits[GP_CPUS].value = gp_say(arena, "%n", share.cpus);
+        limits[GP_CPUS].value = gp_format(arena, "%ju", share.cpus);
     if (share.memory_mib != GP_NO_LIMIT)
         limits[GP_MEMORY].value = cli_size(arena, share.memory_mib);
     if (gp_setting_number(settings, GP_SET_MAX_CPUS_PER_GPU))
@@ -43,17 +43,17 @@ static void print_verdict(const cli_component *component)
 {
     const char *verdict = cli_component_verdict(component);
     bool refused = !strcmp(verdict, "refuse"), clean = !strcmp(verdict, "accept");
-    cli_print("Verdict: %s%s%s",
-              cli_paint(stdout, refused ? CLI_RED
-                                : clean ? CLI_GREEN
-                                        : CLI_YELLOW),
-              verdict, cli_paint(stdout, CLI_PLAIN));
+    printf("Verdict: %s%s%s",
+           cli_paint(stdout, refused ? CLI_RED
+                             : clean ? CLI_GREEN
+                                     : CLI_YELLOW),
+           verdict, cli_paint(stdout, CLI_PLAIN));
     if (component->client_error)
-        cli_print(" (by %s itself: %s)", cli_client_name(component->options.client),
-                  component->client_error);
+        printf(" (by %s itself: %s)", cli_client_name(component->options.client),
+               component->client_error);
     else if (!refused && !clean)
-        cli_print(" (let in, though enforce would refuse it)");
-    cli_print("\n");
+        printf(" (let in, though enforce would refuse it)");
+    printf("\n");
 }
 
 static void print_edits(const gp_decision *decision)
@@ -68,25 +68,25 @@ static void print_edits(const gp_decision *decision)
     for (size_t i = 0; i < count; i++)
         CLI_GRID_ADD(&grid, edits[i].field, cli_edit_text(arena, &edits[i]));
     if (!count)
-        cli_print("  none\n");
+        printf("  none\n");
     cli_grid_print(&grid, "  ");
 }
 
 static const char *rule_name(const gp_decision *decision, const gp_rule *rule)
 {
-    return gp_say(decision->arena, "rules[%n], line %u", (uint64_t)(rule - decision->policy->rules),
-                  rule->place.line);
+    return gp_format(decision->arena, "rules[%ju], line %u",
+                     (uint64_t)(rule - decision->policy->rules), rule->place.line);
 }
 
 static void print_faults(const gp_decision *decision, const gp_candidate *where,
                          const gp_diagnostic *fault, const char *indent)
 {
     for (; fault; fault = fault->next) {
-        cli_print("%s%s [%s]", indent, gp_diagnostic_sentence(decision, where, fault),
-                  gp_code_name(fault->code));
+        printf("%s%s [%s]", indent, gp_diagnostic_sentence(decision, where, fault),
+               gp_code_name(fault->code));
         if (fault->rule)
-            cli_print(" (%s)", rule_name(decision, fault->rule));
-        cli_print("\n");
+            printf(" (%s)", rule_name(decision, fault->rule));
+        printf("\n");
     }
 }
 
@@ -95,18 +95,18 @@ static void print_limits(const gp_decision *decision, const gp_candidate *candid
     gp_arena *arena = decision->arena;
     const gp_size *size = &candidate->asked;
     const char *asked[GP_RESOURCE_COUNT] = {
-        [GP_CPUS] = gp_say(arena, "%n", size->cpus),
+        [GP_CPUS] = gp_format(arena, "%ju", size->cpus),
         [GP_MEMORY] = size->memory_mib ? cli_size(arena, size->memory_mib) : "the default"};
-    const char *table =
-        gp_say(arena, "node_types.%s, line %u", candidate->node->name, candidate->node->place.line);
+    const char *table = gp_format(arena, "node_types.%s, line %u", candidate->node->name,
+                                  candidate->node->place.line);
     cli_limit limits[CLI_MAX_LIMITS];
     size_t count = cli_candidate_limits(candidate, arena, limits);
     cli_grid grid = {.arena = arena, .columns = 3};
     for (size_t i = size->gpus ? 0 : GP_RESOURCE_COUNT; i < count; i++) {
         const char *value = limits[i].value;
         if (i < GP_RESOURCE_COUNT)
-            value = gp_say(arena, "asks for %s; %s%s", asked[i], value ? "the limit is " : "",
-                           value ? value : "no limit");
+            value = gp_format(arena, "asks for %s; %s%s", asked[i], value ? "the limit is " : "",
+                              value ? value : "no limit");
         CLI_GRID_ADD(&grid, limits[i].name, value,
                      limits[i].rule ? rule_name(decision, limits[i].rule) : table);
     }
@@ -119,18 +119,18 @@ static void print_candidate(const gp_decision *decision, const gp_candidate *can
     gp_text title = gp_text_in(arena);
     gp_text_add(&title, candidate->node->name);
     if (candidate->partition)
-        gp_text_say(&title, " in partition %s", candidate->partition);
+        gp_text_printf(&title, " in partition %s", candidate->partition);
     if (candidate->asked.gpus)
-        gp_text_say(&title, ", %s%s on %s", cli_counted(arena, candidate->asked.gpus, "GPU"),
-                    candidate->node_gpus ? gp_say(arena, " (%s)", candidate->node_gpus->model->key)
-                                         : "",
-                    cli_counted(arena, candidate->asked.nodes, "node"));
-    cli_print("  %s: %s%s%s\n", cli_printable(arena, gp_span_of(title.bytes)),
-              cli_paint(stdout, candidate->faults ? CLI_RED : CLI_GREEN),
-              candidate->faults ? "does not fit"
-              : candidate->kept ? "fits"
-                                : "fits, but the job is kept off it",
-              cli_paint(stdout, CLI_PLAIN));
+        gp_text_printf(
+            &title, ", %s%s on %s", cli_counted(arena, candidate->asked.gpus, "GPU"),
+            candidate->node_gpus ? gp_format(arena, " (%s)", candidate->node_gpus->model->key) : "",
+            cli_counted(arena, candidate->asked.nodes, "node"));
+    printf("  %s: %s%s%s\n", cli_printable(arena, gp_span_of(title.bytes)),
+           cli_paint(stdout, candidate->faults ? CLI_RED : CLI_GREEN),
+           candidate->faults ? "does not fit"
+           : candidate->kept ? "fits"
+                             : "fits, but the job is kept off it",
+           cli_paint(stdout, CLI_PLAIN));
     print_limits(decision, candidate);
     print_faults(decision, candidate, candidate->faults, "    ");
 }
@@ -147,16 +147,16 @@ static void print_decision(const gp_decision *decision)
     for (const gp_candidate *each = decision->candidates; each; each = each->next)
         print_candidate(decision, each);
     if (!decision->candidates)
-        cli_print("  none%s\n", decision->mode == GP_MODE_OFF ? ": the policy's mode is off here"
-                                : decision->wants_gpu         ? ""
-                                                              : ": the job asks for no GPU");
+        printf("  none%s\n", decision->mode == GP_MODE_OFF ? ": the policy's mode is off here"
+                             : decision->wants_gpu         ? ""
+                                                           : ": the job asks for no GPU");
 }
 
 static void print_request(const cli_explanation *found, const cli_component *component)
 {
-    cli_print("Request: %s\n", cli_command_line(&component->options, found->arena));
+    printf("Request: %s\n", cli_command_line(&component->options, found->arena));
     if (component->client_notice)
-        cli_print("From the client plugin: %s\n", component->client_notice);
+        printf("From the client plugin: %s\n", component->client_notice);
 }
 
 void cli_explanation_print(const cli_explanation *found)
@@ -164,18 +164,18 @@ void cli_explanation_print(const cli_explanation *found)
     if (found->count == 1)
         print_request(found, found->components);
     else
-        cli_print("Request: a heterogeneous job of %n components\n", (uint64_t)found->count);
+        printf("Request: a heterogeneous job of %ju components\n", (uint64_t)found->count);
     if (found->variables.count)
-        cli_print("Variables read: %s\n", cli_joined(found->arena, found->variables));
+        printf("Variables read: %s\n", cli_joined(found->arena, found->variables));
     print_verdict(found->deciding);
     if (*found->message) {
         cli_print_heading("Message");
-        cli_print("%s\n", found->message);
+        printf("%s\n", found->message);
     }
     for (size_t i = 0; i < found->count; i++) {
         const cli_component *component = &found->components[i];
         if (found->count > 1) {
-            cli_print_heading(gp_say(found->arena, "Component %n", (uint64_t)i));
+            cli_print_heading(gp_format(found->arena, "Component %ju", (uint64_t)i));
             print_request(found, component);
             print_verdict(component);
         }

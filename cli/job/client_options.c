@@ -135,11 +135,11 @@ static const char *hint_for(gp_span name, unsigned clients, gp_arena *arena)
             continue;
         gp_speller_offer(&speller, option->name);
         if (name.length && !strncmp(option->name, name.start, name.length))
-            gp_text_say(&starting_so, "%s--%s", starting_so.length ? ", " : "", option->name);
+            gp_text_printf(&starting_so, "%s--%s", starting_so.length ? ", " : "", option->name);
     }
     if (starting_so.length)
-        return gp_say(arena, "; it could be %s", gp_text_string(&starting_so));
-    speller.nearest = gp_say(arena, "--%s", speller.nearest);
+        return gp_format(arena, "; it could be %s", gp_text_string(&starting_so));
+    speller.nearest = gp_format(arena, "--%s", speller.nearest);
     return cli_did_you_mean(&speller, arena);
 }
 

@@ -124,7 +124,7 @@ static gp_options options_beside_totals(const sacct_row *row, const gp_options *
     fill_in(&values[GP_OPT_CONSTRAINT], row->fields[SACCT_CONSTRAINTS]);
     fill_in(&values[GP_OPT_RESERVATION], row->fields[SACCT_RESERVATION]);
     if (row->minutes)
-        values[GP_OPT_TIME] = gp_say(arena, "%u", row->minutes);
+        values[GP_OPT_TIME] = gp_format(arena, "%u", row->minutes);
 
     const gp_size *asked = &row->requested.size, *given = &row->allocated.size;
     if (asked->gpus && given->gpus > asked->gpus && given->nodes == asked->nodes)

@@ -71,10 +71,10 @@ static const char *take_with_value(cli_request *request, const cli_client_option
                                    gp_arena *arena)
 {
     if (attached && known->value == CLI_NO_VALUE)
-        return gp_say(arena, "--%s takes no value", known->name);
+        return gp_format(arena, "--%s takes no value", known->name);
     if (!attached && known->value == CLI_VALUE) {
         if (*at + 1 == words.count)
-            return gp_say(arena, "--%s needs a value", known->name);
+            return gp_format(arena, "--%s needs a value", known->name);
         attached = words.items[++*at];
     }
     take(request, known, attached ? attached : "");
@@ -104,10 +104,10 @@ static const char *read_long(cli_request *request, gp_names words, size_t *at, g
     if (known)
         return take_with_value(request, known, word[name.length] ? word + name.length + 1 : NULL,
                                words, at, arena);
-    return request->forgiving
-               ? NULL
-               : gp_say(arena, "%s has no option --%q%s", cli_client_name(request->options.client),
-                        cli_copy(arena, name), hint);
+    return request->forgiving ? NULL
+                              : gp_format(arena, "%s has no option --%s%s",
+                                          cli_client_name(request->options.client),
+                                          GP_ESCAPED(cli_copy(arena, name)), hint);
 }
 
 static const char *read_short(cli_request *request, gp_names words, size_t *at, gp_arena *arena)
@@ -115,8 +115,9 @@ static const char *read_short(cli_request *request, gp_names words, size_t *at, 
     for (const char *letter = words.items[*at] + 1; *letter; letter++) {
         const cli_client_option *known = cli_client_option_by_letter(*letter, request->clients);
         if (!known)
-            return gp_say(arena, "%s has no option -%q", cli_client_name(request->options.client),
-                          cli_copy(arena, (gp_span){letter, 1}));
+            return gp_format(arena, "%s has no option -%s",
+                             cli_client_name(request->options.client),
+                             GP_ESCAPED(cli_copy(arena, (gp_span){letter, 1})));
         if (known->value != CLI_NO_VALUE)
             return take_with_value(request, known, letter[1] ? letter + 1 : NULL, words, at, arena);
         take(request, known, "");
@@ -198,7 +199,7 @@ gp_names cli_request_read_environment(cli_request *request, gp_arena *arena)
     for (size_t i = 0; i < GP_COUNT_OF(variables); i++)
         if (request->quirks.client.has_tres_per_task ||
             strcmp(variables[i][1], "tres-per-task") != 0)
-            take_variable(request, gp_say(arena, "%s%s", prefixes[client], variables[i][0]),
+            take_variable(request, gp_format(arena, "%s%s", prefixes[client], variables[i][0]),
                           variables[i][1], &taken, arena);
     return taken;
 }
@@ -261,7 +262,7 @@ static const char *arbitrary_tasks(const cli_request *request, gp_arena *arena)
         !gp_options_to_job(&(gp_options){.values[GP_OPT_NODELIST] = hosts}, &request->quirks, arena,
                            &job))
         named = job.min_nodes;
-    return gp_say(arena, "%n", (uint64_t)named);
+    return gp_format(arena, "%ju", (uint64_t)named);
 }
 
 const char *cli_request_options(const cli_request *request, gp_arena *arena, gp_options *options)

@@ -168,8 +168,8 @@ static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena
                                                   : true;
         if (!valid) {
             reader->input->line = row->line;
-            return cli_input_fail(reader->input, "'%q' is not a %s as sacct prints it", text.start,
-                                  sacct_column_name(column));
+            return cli_input_fail(reader->input, "'%s' is not a %s as sacct prints it",
+                                  GP_ESCAPED(text.start), sacct_column_name(column));
         }
     }
     return true;
@@ -198,7 +198,7 @@ static bool read_row(sacct_reader *reader, sacct_cells cells, gp_arena *arena, s
     reader->input->line = row->line;
     if (cells.quote_is_open)
         return cli_input_fail(reader->input, "a \" is never closed");
-    return cli_input_fail(reader->input, "this row has %s, but the header has %n%s",
+    return cli_input_fail(reader->input, "this row has %s, but the header has %ju%s",
                           cli_counted(arena, cells.count, "field"), (uint64_t)reader->count,
                           commas && cells.count > reader->count
                               ? "; TRES lists hold commas, so quote them or use another separator"

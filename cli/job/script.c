@@ -18,8 +18,8 @@ static void warn(reader *read, size_t line, const char *sentence)
 {
     const char *name = cli_printable(read->arena, gp_span_of(read->input->name));
     cli_names_add(&read->script->warnings,
-                  line ? gp_say(read->arena, "%s:%n: %s", name, (uint64_t)line, sentence)
-                       : gp_say(read->arena, "%s: %s", name, sentence),
+                  line ? gp_format(read->arena, "%s:%ju: %s", name, (uint64_t)line, sentence)
+                       : gp_format(read->arena, "%s: %s", name, sentence),
                   read->arena);
 }
 
@@ -73,9 +73,9 @@ static void read_line(reader *read, gp_span line)
     } else if (looks_like_directive(text)) {
         warn(read, number,
              read->first_command
-                 ? gp_say(read->arena,
-                          "sbatch ignores this line: it follows the command on line %n",
-                          (uint64_t)read->first_command)
+                 ? gp_format(read->arena,
+                             "sbatch ignores this line: it follows the command on line %ju",
+                             (uint64_t)read->first_command)
                  : "sbatch ignores this line: #SBATCH must start it, in capitals");
     } else if (gp_span_skip(&line, "#PBS ") || gp_span_skip(&line, "#BSUB ")) {
         if (!read->saw_foreign)
@@ -114,6 +114,6 @@ bool cli_script_read(cli_input *input, gp_arena *arena, cli_script *script)
     }
     const char *why = why_sbatch_refuses(input, has_interpreter);
     if (why && !input->error)
-        warn(&read, 0, gp_say(arena, "sbatch will not take this file: %s", why));
+        warn(&read, 0, gp_format(arena, "sbatch will not take this file: %s", why));
     return !input->error;
 }

@@ -68,10 +68,10 @@ static void ask_accounting(cli_site *site)
     if (site->accounting.asked || !gp_span_is(storage, "accounting_storage/slurmdbd"))
         return;
     site->accounting.asked = true;
-    const char *user = gp_say(site->arena, "user=%s", site->identity.user);
+    const char *user = gp_format(site->arena, "user=%s", site->identity.user);
     const char *cluster =
-        gp_say(site->arena, "cluster=%s",
-               cli_copy(site->arena, scontrol_setting(site->config, "ClusterName")));
+        gp_format(site->arena, "cluster=%s",
+                  cli_copy(site->arena, scontrol_setting(site->config, "ClusterName")));
     const char *why = ASK(site, &defaults, "sacctmgr", "--noheader", "--parsable2", "show", "assoc",
                           "onlydefaults", "where", user, cluster, "format=Account");
     if (!why)
@@ -80,7 +80,7 @@ static void ask_accounting(cli_site *site)
                 "show", "assoc", "where", user, cluster, "format=Account,Partition,DefaultQOS,QOS");
     gp_span account;
     if (why)
-        warn(site, gp_say(site->arena, "the default account and QOS are unknown: %s", why));
+        warn(site, gp_format(site->arena, "the default account and QOS are unknown: %s", why));
     else if (gp_span_next(&defaults, '\n', &account))
         site->accounting.default_account = cli_copy(site->arena, account);
 }
@@ -139,8 +139,9 @@ void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
                                   .default_minutes = default_minutes,
                                   .partition_nodes = partition_nodes}};
     if (!cli_user_find(user, arena, &site->identity))
-        warn(site, gp_say(arena, "this machine knows no user '%q', who is taken to be in no group",
-                          site->identity.user));
+        warn(site,
+             gp_format(arena, "this machine knows no user '%s', who is taken to be in no group",
+                       GP_ESCAPED(site->identity.user)));
 }
 
 static void read_release(cli_site *site)
@@ -174,8 +175,8 @@ static void check_plugins(cli_site *site)
         warn(site, "this cluster does not enforce the policy: JobSubmitPlugins lacks gpu_policy");
     lists_our_plugin(site, "CliFilterPlugins", &others);
     if (others.length)
-        warn(site, gp_say(site->arena, "other plugins may change or refuse the job too: %q",
-                          gp_text_string(&others)));
+        warn(site, gp_format(site->arena, "other plugins may change or refuse the job too: %s",
+                             GP_ESCAPED(gp_text_string(&others))));
 }
 
 static const char *ask_controller(cli_site *site, gp_span *config, gp_span *partitions)
@@ -194,8 +195,8 @@ void cli_site_ask(cli_site *site)
     gp_span config, partitions;
     const char *why = ask_controller(site, &config, &partitions);
     if (why) {
-        warn(site,
-             gp_say(site->arena, "Slurm's defaults, such as the partition, are unknown: %s", why));
+        warn(site, gp_format(site->arena,
+                             "Slurm's defaults, such as the partition, are unknown: %s", why));
         return;
     }
     site->is_live = true;

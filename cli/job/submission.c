@@ -55,8 +55,8 @@ static bool take_directives(reader *read, const cli_directives *directives)
         return true;
     read->input.line = directives->lines[at];
     return error ? cli_input_fail(&read->input, "%s", error)
-                 : cli_input_fail(&read->input, "'%q' is not an option of sbatch",
-                                  directives->words.items[at]);
+                 : cli_input_fail(&read->input, "'%s' is not an option of sbatch",
+                                  GP_ESCAPED(directives->words.items[at]));
 }
 
 /* One line of a host file: names, each perhaps with a count ("gpu1*2"), and a comment. */

@@ -98,12 +98,12 @@ static void spell_gpus(const cli_totals *totals, gp_arena *arena, const char **v
     const char *name = per_node ? "gpu:" : "";
     gp_text list = gp_text_in(arena);
     for (size_t i = 0; i < totals->typed_count; i++) {
-        gp_text_say(&list, "%s%s", i ? "," : "", name);
+        gp_text_printf(&list, "%s%s", i ? "," : "", name);
         gp_text_add_span(&list, totals->typed[i].type);
-        gp_text_say(&list, ":%n", totals->typed[i].count / divisor);
+        gp_text_printf(&list, ":%ju", totals->typed[i].count / divisor);
     }
     if (!totals->typed_count)
-        gp_text_say(&list, "%s%n", name, totals->size.gpus / divisor);
+        gp_text_printf(&list, "%s%ju", name, totals->size.gpus / divisor);
     values[per_node ? GP_OPT_GRES : GP_OPT_GPUS] = gp_text_string(&list);
 }
 
@@ -133,7 +133,7 @@ void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *ar
     else if (totals->has_gpu_part)
         values[GP_OPT_GRES] = "shard:1";
     if (size->nodes > 1)
-        values[GP_OPT_NODES] = gp_say(arena, "%n", size->nodes);
+        values[GP_OPT_NODES] = gp_format(arena, "%ju", size->nodes);
 
     const way cpu_ways[WAY_COUNT] = {
         {GP_OPT_CPUS_PER_TASK, size->nodes}, {GP_OPT_CPUS_PER_GPU, size->gpus}, {GP_OPT_NTASKS, 1}};
@@ -145,7 +145,7 @@ void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *ar
         size->cpus > size->nodes ? first_allowed(cpu_ways, size->cpus, forbidden) : NULL;
     const way *memory = first_allowed(memory_ways, size->memory_mib, forbidden);
     if (cpus)
-        values[cpus->option] = gp_say(arena, "%n", size->cpus / cpus->divisor);
+        values[cpus->option] = gp_format(arena, "%ju", size->cpus / cpus->divisor);
     if (memory)
         values[memory->option] = cli_size(arena, size->memory_mib / memory->divisor);
 }

@@ -78,8 +78,8 @@ const char *cli_field_text(gp_arena *arena, const char *value)
 
 const char *cli_edit_text(gp_arena *arena, const gp_edit *edit)
 {
-    return gp_say(arena, "%s -> %s", cli_field_text(arena, edit->from),
-                  cli_field_text(arena, edit->to));
+    return gp_format(arena, "%s -> %s", cli_field_text(arena, edit->from),
+                     cli_field_text(arena, edit->to));
 }
 
 const char *cli_command_line(const gp_options *options, gp_arena *arena)
@@ -89,8 +89,8 @@ const char *cli_command_line(const gp_options *options, gp_arena *arena)
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
         const char *value = options->values[option];
         if (value)
-            gp_text_say(&line, " %s%s%s", gp_option_name(option), *value ? "=" : "",
-                        *value ? cli_shell_word(arena, value) : "");
+            gp_text_printf(&line, " %s%s%s", gp_option_name(option), *value ? "=" : "",
+                           *value ? cli_shell_word(arena, value) : "");
     }
     return gp_text_string(&line);
 }

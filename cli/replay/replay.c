@@ -77,7 +77,7 @@ static cli_status replay_sacct(const cli_call *call, const gp_policy *policy, cl
     const char *since = cli_flag_value(call, "--since"), *until = cli_flag_value(call, "--until");
     gp_text format = gp_text_in(arena);
     for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++)
-        gp_text_say(&format, "%s%s", column ? "," : "--format=", sacct_column_name(column));
+        gp_text_printf(&format, "%s%s", column ? "," : "--format=", sacct_column_name(column));
     const char *argv[] = {"sacct",
                           "--allusers",
                           "--allocations",
@@ -85,8 +85,8 @@ static cli_status replay_sacct(const cli_call *call, const gp_policy *policy, cl
                           "--parsable2",
                           "--delimiter=\x1f",
                           gp_text_string(&format),
-                          gp_say(arena, "--starttime=%s", since ? since : "now-30days"),
-                          until ? gp_say(arena, "--endtime=%s", until) : NULL,
+                          gp_format(arena, "--starttime=%s", since ? since : "now-30days"),
+                          until ? gp_format(arena, "--endtime=%s", until) : NULL,
                           NULL};
     cli_process sacct;
     const char *why = cli_process_start(&sacct, argv, 0, arena);

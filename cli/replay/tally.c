@@ -40,7 +40,7 @@ static void add_example(cli_tally *tally, tally_group *group, const past_job *jo
     group->examples[group->example_count++] =
         (tally_example){.job = row->fields[SACCT_JOB_ID]
                                    ? cli_printable(arena, gp_span_of(row->fields[SACCT_JOB_ID]))
-                                   : gp_say(arena, "on line %n", (uint64_t)row->line),
+                                   : gp_format(arena, "on line %ju", (uint64_t)row->line),
                         .user = cli_copy(arena, gp_span_of(row->fields[SACCT_USER])),
                         .request = cli_command_line(&job->options, arena),
                         .finding = cli_copy(arena, gp_span_of(finding))};

@@ -16,8 +16,8 @@ static void add_missing_columns(const cli_tally *tally, gp_names *gaps)
             cli_names_add(&missing, sacct_column_name(column), arena);
     if (missing.count)
         cli_names_add(gaps,
-                      gp_say(arena, "What these columns hold, since the history lacks them: %s.",
-                             cli_joined(arena, missing)),
+                      gp_format(arena, "What these columns hold, since the history lacks them: %s.",
+                                cli_joined(arena, missing)),
                       arena);
     if (!(tally->columns >> SACCT_REQ_TRES & 1))
         cli_names_add(gaps, "What jobs asked for: they were judged by what they were given.",
@@ -34,18 +34,19 @@ static gp_names list_gaps(const cli_tally *tally)
     } possible[] = {
         {tally->jobs && !tally->gpu_jobs, "GPUs: no job has any. Accounting records them only if "
                                           "AccountingStorageTRES lists gres/gpu."},
-        {bases[PAST_UNRECORDED], gp_say(arena, "%s with no resources on record.",
-                                        cli_counted(arena, bases[PAST_UNRECORDED], "job"))},
+        {bases[PAST_UNRECORDED], gp_format(arena, "%s with no resources on record.",
+                                           cli_counted(arena, bases[PAST_UNRECORDED], "job"))},
         {bases[PAST_UNCLEAR],
-         gp_say(arena, "%s whose fields cannot be told apart or make no request, first on line %n.",
-                cli_counted(arena, bases[PAST_UNCLEAR], "job"),
-                (uint64_t)tally->first_unclear_line)},
+         gp_format(
+             arena, "%s whose fields cannot be told apart or make no request, first on line %ju.",
+             cli_counted(arena, bases[PAST_UNCLEAR], "job"), (uint64_t)tally->first_unclear_line)},
         {bases[PAST_BY_TOTALS],
-         gp_say(arena,
-                "The options of %s: accounting does not record #SBATCH lines. Their totals were "
-                "judged, which show no tasks, node ranges or host lists, show a GPU's type only if "
-                "AccountingStorageTRES lists it, and include Slurm's default memory and time.",
-                cli_counted(arena, bases[PAST_BY_TOTALS], "job"))},
+         gp_format(
+             arena,
+             "The options of %s: accounting does not record #SBATCH lines. Their totals were "
+             "judged, which show no tasks, node ranges or host lists, show a GPU's type only if "
+             "AccountingStorageTRES lists it, and include Slurm's default memory and time.",
+             cli_counted(arena, bases[PAST_BY_TOTALS], "job"))},
         {true, "Jobs that were refused at the time, and groups that users have left since."},
     };
     gp_names gaps = {0};
@@ -58,21 +59,21 @@ static gp_names list_gaps(const cli_tally *tally)
 
 static const char *number(gp_arena *arena, uint64_t count)
 {
-    return gp_say(arena, "%n", count);
+    return gp_format(arena, "%ju", count);
 }
 
 static void print_summary(const cli_tally *tally)
 {
     gp_arena *arena = tally->arena;
     cli_grid grid = {.arena = arena, .columns = 4, .right_aligned = 1 << 1 | 1 << 2};
-    cli_print("%s, %n with GPUs\n", cli_counted(arena, tally->jobs, "job"), tally->gpu_jobs);
+    printf("%s, %ju with GPUs\n", cli_counted(arena, tally->jobs, "job"), tally->gpu_jobs);
     for (tally_outcome outcome = 0; tally->jobs && outcome < TALLY_OUTCOME_COUNT; outcome++) {
         uint64_t count = tally->outcomes[outcome];
         uint64_t tenths = (count * 1000 + tally->jobs / 2) / tally->jobs;
         bool let_in = outcome == TALLY_WARNED || outcome == TALLY_AUDITED;
         if (count || !let_in)
             CLI_GRID_ADD(&grid, outcome_names[outcome], number(arena, count),
-                         gp_say(arena, "%n.%n%s", tenths / 10, tenths % 10, "%"),
+                         gp_format(arena, "%ju.%ju%s", tenths / 10, tenths % 10, "%"),
                          let_in ? "(enforce would refuse these)" : NULL);
     }
     cli_grid_print(&grid, "  ");
@@ -109,10 +110,10 @@ static void print_view(const cli_tally *tally, tally_view view, size_t most)
     }
     if (!affected)
         return;
-    cli_print_heading(gp_say(tally->arena, "By %s", view_names[view]));
+    cli_print_heading(gp_format(tally->arena, "By %s", view_names[view]));
     cli_grid_print(&grid, "  ");
     if (affected > most)
-        cli_print("  and %n more, which --all shows\n", (uint64_t)(affected - most));
+        printf("  and %ju more, which --all shows\n", (uint64_t)(affected - most));
 }
 
 static void print_examples(const cli_tally *tally, const tally_groups *groups, size_t most)
@@ -121,9 +122,9 @@ static void print_examples(const cli_tally *tally, const tally_groups *groups, s
         const tally_group *group = groups->items[i];
         for (size_t j = 0; j < group->example_count && j < most; j++) {
             const tally_example *example = &group->examples[j];
-            cli_print("  %s: job %s%s%q\n    %s\n    %s\n", group->name, example->job,
-                      *example->user ? " of " : "", example->user, example->request,
-                      example->finding);
+            printf("  %s: job %s%s%s\n    %s\n    %s\n", group->name, example->job,
+                   *example->user ? " of " : "", GP_ESCAPED(example->user), example->request,
+                   example->finding);
         }
     }
     cli_need_arena(tally->arena);
@@ -195,7 +196,7 @@ json_t *tally_json(const cli_tally *tally)
         json_t *groups = cli_need(json_array());
         for (size_t i = 0; i < tally->views[view].count; i++)
             cli_json_append(groups, group_json(tally->views[view].items[i]));
-        cli_json_set(object, gp_say(tally->arena, "by_%s", view_names[view]), groups);
+        cli_json_set(object, gp_format(tally->arena, "by_%s", view_names[view]), groups);
     }
     cli_json_set(object, "not_judged", cli_json_names(list_gaps(tally)));
     return object;

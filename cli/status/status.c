@@ -8,41 +8,40 @@ static void print_excess(const violation *found, gp_arena *arena)
 {
     const char *gpus = cli_counted(arena, found->held.gpus, "GPU");
     if (found->too_many_cpus)
-        cli_print("  has %n CPUs; the share of its %s is %n\n", found->held.cpus, gpus,
-                  found->share.cpus);
+        printf("  has %ju CPUs; the share of its %s is %ju\n", found->held.cpus, gpus,
+               found->share.cpus);
     if (found->too_much_memory)
-        cli_print("  has %s of memory; the share of its %s is %s\n",
-                  cli_size(arena, found->held.memory_mib), gpus,
-                  cli_size(arena, found->share.memory_mib));
+        printf("  has %s of memory; the share of its %s is %s\n",
+               cli_size(arena, found->held.memory_mib), gpus,
+               cli_size(arena, found->share.memory_mib));
     if (found->unusable_gpus)
-        cli_print("  leaves too little for the share of %s\n",
-                  cli_counted(arena, found->unusable_gpus, "idle GPU"));
+        printf("  leaves too little for the share of %s\n",
+               cli_counted(arena, found->unusable_gpus, "idle GPU"));
 }
 
 static void print_report(const violation_report *report, gp_arena *arena)
 {
     uint64_t over = 0, split = 0;
     for (const violation *found = report->first; found; found = found->next) {
-        cli_print("\n%sJob %q%s of %q, on %s\n", cli_paint(stdout, CLI_BOLD), found->job->full_id,
-                  cli_paint(stdout, CLI_PLAIN), found->job->user,
-                  host_list_of(found->hosts, arena));
+        printf("\n%sJob %s%s of %s, on %s\n", cli_paint(stdout, CLI_BOLD),
+               GP_ESCAPED(found->job->full_id), cli_paint(stdout, CLI_PLAIN),
+               GP_ESCAPED(found->job->user), host_list_of(found->hosts, arena));
         print_excess(found, arena);
         if (found->split_hosts.count)
-            cli_print("  has two GPUs on %s that are not an NVLink pair\n",
-                      host_list_of(found->split_hosts, arena));
+            printf("  has two GPUs on %s that are not an NVLink pair\n",
+                   host_list_of(found->split_hosts, arena));
         if (found->unpaired_gpus)
-            cli_print("  leaves %s without a partner\n",
-                      cli_counted(arena, found->unpaired_gpus, "idle GPU"));
+            printf("  leaves %s without a partner\n",
+                   cli_counted(arena, found->unpaired_gpus, "idle GPU"));
         over += found->too_many_cpus || found->too_much_memory;
         split += found->split_hosts.count > 0;
     }
-    cli_print("\n%s: %n over their share, %n off their pair; %s left unusable\n",
-              cli_counted(arena, report->gpu_jobs, "running GPU job"), over, split,
-              cli_counted(arena, report->unusable_gpus, "GPU"));
+    printf("\n%s: %ju over their share, %ju off their pair; %s left unusable\n",
+           cli_counted(arena, report->gpu_jobs, "running GPU job"), over, split,
+           cli_counted(arena, report->unusable_gpus, "GPU"));
     if (report->unjudged)
-        cli_print(
-            "Not judged: %s on GPUs that the policy lacks; see `gpu-policy check --cluster`\n",
-            cli_counted(arena, report->unjudged, "job"));
+        printf("Not judged: %s on GPUs that the policy lacks; see `gpu-policy check --cluster`\n",
+               cli_counted(arena, report->unjudged, "job"));
 }
 
 static json_t *limit_json(uint64_t limit)
@@ -100,7 +99,7 @@ static cli_status report_on(const cli_call *call, const slurm_cluster *cluster, 
     } else {
         in_force_print(&state, call->arena);
         if (file.policy && (chosen || !state.copy))
-            cli_print("Jobs are judged here by %s\n", file.path);
+            printf("Jobs are judged here by %s\n", file.path);
         if (file.policy)
             print_report(&report, call->arena);
     }

@@ -116,7 +116,7 @@ const char *cli_offer_share(const cli_offer *offer, gp_resource resource, gp_are
             gp_text_add(&text, i ? ", " : "");
             add(&text, node->by_gpu_count[resource][i]);
         }
-        gp_text_say(&text, " for 1-%u", node->gpus);
+        gp_text_printf(&text, " for 1-%u", node->gpus);
         return gp_text_string(&text);
     }
     share = share ? share : offer->node_gpus->per_gpu[resource];

@@ -17,7 +17,7 @@ typedef struct {
 
 static const char *number(gp_arena *arena, uint64_t value)
 {
-    return value ? gp_say(arena, "%n", value) : NULL;
+    return value ? gp_format(arena, "%ju", value) : NULL;
 }
 
 static const char *cuda_range(const gp_node_gpus *node_gpus, gp_arena *arena)
@@ -27,10 +27,10 @@ static const char *cuda_range(const gp_node_gpus *node_gpus, gp_arena *arena)
         (!most.text || node_gpus->node->max_cuda.number < most.number))
         most = node_gpus->node->max_cuda;
     if (least.text && most.text)
-        return gp_say(arena, "%s to %s", least.text, most.text);
+        return gp_format(arena, "%s to %s", least.text, most.text);
     if (least.text)
-        return gp_say(arena, "from %s", least.text);
-    return most.text ? gp_say(arena, "up to %s", most.text) : NULL;
+        return gp_format(arena, "from %s", least.text);
+    return most.text ? gp_format(arena, "up to %s", most.text) : NULL;
 }
 
 static void describe_hardware(const gp_node_gpus *node_gpus, gp_arena *arena, const char **cells)
@@ -82,7 +82,7 @@ static const char *row_text(const table_row *row, gp_arena *arena)
     gp_text text = gp_text_in(arena);
     for (table_column column = 0; column < TABLE_COLUMN_COUNT; column++)
         if (column != TABLE_EXAMPLE)
-            gp_text_say(&text, "%s\n", row->cells[column] ? row->cells[column] : "");
+            gp_text_printf(&text, "%s\n", row->cells[column] ? row->cells[column] : "");
     return gp_text_string(&text);
 }
 

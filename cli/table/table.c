@@ -45,7 +45,7 @@ static const char *markdown(const char *cell, cell_kind kind, gp_arena *arena)
 {
     if (gp_is_empty(cell))
         return NULL;
-    return kind == CODE && !strchr(cell, '`') ? gp_say(arena, "`%s`", cell)
+    return kind == CODE && !strchr(cell, '`') ? gp_format(arena, "`%s`", cell)
                                               : markdown_words(cell, arena);
 }
 
@@ -73,7 +73,7 @@ static void print_rows(const table_row *row, bool as_markdown, gp_arena *arena)
 static void print_sentence(const char *sentence, bool as_markdown, gp_arena *arena)
 {
     const char *safe = cli_printable(arena, gp_span_of(sentence));
-    cli_print("\n%s\n", as_markdown ? markdown_words(safe, arena) : safe);
+    printf("\n%s\n", as_markdown ? markdown_words(safe, arena) : safe);
 }
 
 static void print_footnotes(const gp_policy *policy, bool as_markdown, gp_arena *arena)
@@ -81,10 +81,10 @@ static void print_footnotes(const gp_policy *policy, bool as_markdown, gp_arena 
     for (const gp_model *model = policy->models; model < policy->models + policy->model_count;
          model++)
         if (model->retired)
-            print_sentence(gp_say(arena, "Retired: %s. %s", model->key, model->retired),
+            print_sentence(gp_format(arena, "Retired: %s. %s", model->key, model->retired),
                            as_markdown, arena);
     if (policy->help)
-        print_sentence(gp_say(arena, "Help: %s", policy->help), as_markdown, arena);
+        print_sentence(gp_format(arena, "Help: %s", policy->help), as_markdown, arena);
 }
 
 static json_t *table_json(const gp_policy *policy, const table_row *row)
@@ -113,7 +113,7 @@ static cli_status no_such_partition(const gp_policy *policy, const char *partiti
     for (size_t i = 0; i < policy->node_type_count; i++)
         for (size_t j = 0; j < policy->node_types[i].partitions.count; j++)
             gp_speller_offer(&speller, policy->node_types[i].partitions.items[j]);
-    cli_error("the policy has no GPUs in partition '%q'%s", partition,
+    cli_error("the policy has no GPUs in partition '%s'%s", GP_ESCAPED(partition),
               cli_did_you_mean(&speller, arena));
     return CLI_FAULTS;
 }

@@ -63,13 +63,14 @@ static bool read_defaults(case_line *line, cli_case_site *site)
             !read_setting(word, "account", &site->account) &&
             !read_setting(word, "qos", &site->qos) && !read_setting(word, "time", &site->time))
             return cli_input_fail(line->input,
-                                  "'%q' is not a default; there are partition=, account=, qos=, "
+                                  "'%s' is not a default; there are partition=, account=, qos=, "
                                   "time=, user= and group=",
-                                  word);
+                                  GP_ESCAPED(word));
     }
     site->minutes = 0;
     return !site->time || gp_read_minutes(gp_span_of(site->time), &site->minutes) ||
-           cli_input_fail(line->input, "'%q' is not a time, as --time takes it", site->time);
+           cli_input_fail(line->input, "'%s' is not a time, as --time takes it",
+                          GP_ESCAPED(site->time));
 }
 
 static bool read_request(case_line *line, size_t arrow, cli_case *test)
@@ -86,8 +87,8 @@ static bool read_request(case_line *line, size_t arrow, cli_case *test)
     if (error)
         return cli_input_fail(line->input, "%s", error);
     if (end < test->arguments.count)
-        return cli_input_fail(line->input, "'%q' is not an option, and a case takes no script",
-                              test->arguments.items[end]);
+        return cli_input_fail(line->input, "'%s' is not an option, and a case takes no script",
+                              GP_ESCAPED(test->arguments.items[end]));
     if (test->request.node_file)
         return cli_input_fail(line->input, "a case reads no other file; use --nodelist");
     return true;
@@ -98,7 +99,8 @@ static const char *match(const case_line *line, const gp_speller *speller, const
 {
     if (gp_span_is_any_case(speller->typed, speller->nearest))
         return speller->nearest;
-    cli_input_fail(line->input, "'%q' is not %s%s", cli_copy(line->arena, speller->typed), what,
+    cli_input_fail(line->input, "'%s' is not %s%s",
+                   GP_ESCAPED(cli_copy(line->arena, speller->typed)), what,
                    cli_did_you_mean(speller, line->arena));
     return NULL;
 }

@@ -48,10 +48,10 @@ static void compare_codes(outcome *result)
     gp_names codes = cli_verdict_codes(&result->decision);
     for (size_t i = 0; i < test->codes.count; i++)
         if (!gp_names_hold(&codes, gp_span_of(test->codes.items[i])))
-            add_problem(result, gp_say(result->arena, "[%s] is missing", test->codes.items[i]));
+            add_problem(result, gp_format(result->arena, "[%s] is missing", test->codes.items[i]));
     for (size_t i = 0; i < codes.count; i++)
         if (gp_names_hold(&test->absent_codes, gp_span_of(codes.items[i])))
-            add_problem(result, gp_say(result->arena, "[%s] should be absent", codes.items[i]));
+            add_problem(result, gp_format(result->arena, "[%s] should be absent", codes.items[i]));
 }
 
 static void compare_fields(outcome *result)
@@ -66,14 +66,14 @@ static void compare_fields(outcome *result)
         for (size_t j = 0; j < count; j++)
             value = strcmp(set[j].field, test->fields.items[i]) ? value : set[j].to;
         if (strcmp(value, test->values.items[i]) != 0)
-            add_problem(result, gp_say(arena, "%s is %s, not %s", test->fields.items[i],
-                                       cli_field_text(arena, value),
-                                       cli_field_text(arena, test->values.items[i])));
+            add_problem(result, gp_format(arena, "%s is %s, not %s", test->fields.items[i],
+                                          cli_field_text(arena, value),
+                                          cli_field_text(arena, test->values.items[i])));
     }
     count = test->unchanged ? gp_job_edits(&result->decision.asked, job, arena, &set) : 0;
     for (size_t i = 0; i < count; i++)
-        add_problem(result, gp_say(arena, "%s is changed to %s", set[i].field,
-                                   cli_field_text(arena, set[i].to)));
+        add_problem(result, gp_format(arena, "%s is changed to %s", set[i].field,
+                                      cli_field_text(arena, set[i].to)));
 }
 
 static void run_case(const gp_policy *policy, outcome *result)
@@ -90,8 +90,8 @@ static void run_case(const gp_policy *policy, outcome *result)
     result->client_error = cli_request_job(&test->request, result->arena, &job);
     if (result->client_error) {
         add_problem(result,
-                    gp_say(result->arena, "%s itself refuses this: %s",
-                           cli_client_name(test->request.options.client), result->client_error));
+                    gp_format(result->arena, "%s itself refuses this: %s",
+                              cli_client_name(test->request.options.client), result->client_error));
         return;
     }
     gp_decide(policy, &result->site, &job, result->arena, &result->decision);
@@ -99,7 +99,7 @@ static void run_case(const gp_policy *policy, outcome *result)
     const char *verdict = gp_decision_verdict(&result->decision);
     if (strcmp(verdict, test->verdict) != 0)
         add_problem(result,
-                    gp_say(result->arena, "the verdict is %s, not %s", verdict, test->verdict));
+                    gp_format(result->arena, "the verdict is %s, not %s", verdict, test->verdict));
     compare_codes(result);
     compare_fields(result);
 }
@@ -107,16 +107,16 @@ static void run_case(const gp_policy *policy, outcome *result)
 static void print_failure(const char *file, const outcome *result)
 {
     const cli_case *test = result->test;
-    cli_print("%s%s:%n: failed:%s %s", cli_paint(stdout, CLI_RED), file, (uint64_t)test->line,
-              cli_paint(stdout, CLI_PLAIN), cli_client_name(test->request.options.client));
+    printf("%s%s:%ju: failed:%s %s", cli_paint(stdout, CLI_RED), file, (uint64_t)test->line,
+           cli_paint(stdout, CLI_PLAIN), cli_client_name(test->request.options.client));
     for (size_t i = 0; i < test->arguments.count; i++)
-        cli_print(" %s", cli_shell_word(result->arena, test->arguments.items[i]));
-    cli_print("\n");
+        printf(" %s", cli_shell_word(result->arena, test->arguments.items[i]));
+    printf("\n");
     for (size_t i = 0; i < result->problems.count; i++)
-        cli_print("    %s\n", result->problems.items[i]);
+        printf("    %s\n", result->problems.items[i]);
     gp_span rest = gp_span_of(result->client_error ? "" : gp_decision_message(&result->decision));
     for (gp_span line; gp_span_next(&rest, '\n', &line);)
-        cli_print("    | %s\n", cli_copy(result->arena, line));
+        printf("    | %s\n", cli_copy(result->arena, line));
 }
 
 static json_t *expected_json(const cli_case *test)
@@ -169,7 +169,7 @@ static cli_status run_cases(const cli_call *call, const gp_policy *policy, const
         cli_json_print(json_pack("{sI sI so}", "passed", (json_int_t)(cases.count - failed),
                                  "failed", (json_int_t)failed, "cases", results));
     else
-        cli_print("%s: %n passed, %n failed\n", file, cases.count - failed, failed);
+        printf("%s: %ju passed, %ju failed\n", file, cases.count - failed, failed);
     return failed ? CLI_FAULTS : CLI_GOOD;
 }
 

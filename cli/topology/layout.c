@@ -87,10 +87,11 @@ static const char *settle_shape(const numa_nodes *numa, cpu_shape known, gp_aren
     shape->threads_per_core = first_known(known.threads_per_core, numa->shown.threads_per_core);
     shape->numa_as_socket = known.numa_as_socket || (!known.sockets && numa->count > USUAL_SOCKETS);
     if (shape->cpus % ((uint64_t)shape->sockets * shape->threads_per_core))
-        return gp_say(arena,
-                      "%u CPUs do not divide into %u sockets with %u threads a core; give --cpus, "
-                      "--sockets and --threads-per-core as `slurmd -C` shows them",
-                      shape->cpus, shape->sockets, shape->threads_per_core);
+        return gp_format(
+            arena,
+            "%u CPUs do not divide into %u sockets with %u threads a core; give --cpus, "
+            "--sockets and --threads-per-core as `slurmd -C` shows them",
+            shape->cpus, shape->sockets, shape->threads_per_core);
     return NULL;
 }
 
@@ -207,10 +208,11 @@ const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena
     if (!layout->all_linked)
         find_groups(matrix, layout);
     if (layout->group_count && !layout->placed)
-        return gp_say(arena,
-                      "the CPU Affinity column does not show which of the %u sockets each GPU is "
-                      "on; run nvidia-smi outside any job or container, with NUMA on in the BIOS",
-                      layout->shape.sockets);
+        return gp_format(
+            arena,
+            "the CPU Affinity column does not show which of the %u sockets each GPU is "
+            "on; run nvidia-smi outside any job or container, with NUMA on in the BIOS",
+            layout->shape.sockets);
     layout->hides_sockets = has_socket_without_pair(matrix, layout);
     return NULL;
 }

@@ -99,9 +99,10 @@ static bool is_first_row(cursor at)
 static const char *expected(const reader *in, const char *what)
 {
     if (!in->at.word.length)
-        return gp_say(in->arena, "the text ends where %s should be; copy the whole matrix", what);
+        return gp_format(in->arena, "the text ends where %s should be; copy the whole matrix",
+                         what);
     gp_text text = gp_text_in(in->arena);
-    gp_text_say(&text, "expected %s, but found \"", what);
+    gp_text_printf(&text, "expected %s, but found \"", what);
     gp_text_add_escaped(&text, in->at.word, ECHO_LIMIT);
     gp_text_add(&text, "\"");
     return gp_text_string(&text);
@@ -129,7 +130,7 @@ static const char *read_header(reader *in)
 {
     for (; is_gpu(in->at.word, in->devices) && !is_first_row(in->at); advance(&in->at))
         if (++in->devices > MATRIX_MAX_GPUS)
-            return gp_say(in->arena, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
+            return gp_format(in->arena, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
     in->matrix->gpu_count = in->devices;
     for (; !is_first_row(in->at); advance(&in->at)) {
         uint64_t number;
@@ -181,13 +182,14 @@ static const char *read_links(reader *in, uint32_t gpu)
     for (uint32_t column = 0; column < in->devices; column++, advance(&in->at)) {
         uint64_t nvlinks;
         if (!is_link(in->at.word, &nvlinks))
-            return expected(in, gp_say(in->arena, "link %u of GPU%u's %u, such as NV4 or SYS",
-                                       column + 1, gpu, in->devices));
+            return expected(in, gp_format(in->arena, "link %u of GPU%u's %u, such as NV4 or SYS",
+                                          column + 1, gpu, in->devices));
         if (gp_span_is_any_case(in->at.word, "X") != (column == gpu))
-            return expected(in, gp_say(in->arena, "GPU%u's X in its own column and no other", gpu));
+            return expected(in,
+                            gp_format(in->arena, "GPU%u's X in its own column and no other", gpu));
         if (column < gpu && nvlinks != matrix->nvlinks[column][gpu])
-            return gp_say(in->arena, "the rows of GPU%u and GPU%u disagree on their link", column,
-                          gpu);
+            return gp_format(in->arena, "the rows of GPU%u and GPU%u disagree on their link",
+                             column, gpu);
         if (column < matrix->gpu_count)
             matrix->nvlinks[gpu][column] = (uint8_t)nvlinks;
     }
@@ -201,7 +203,7 @@ static const char *read_row(reader *in, uint32_t gpu)
         if (gp_is_digit(in->at.word.start[0]) || gp_span_is_any_case(in->at.word, "N/A"))
             advance(&in->at);
     if (!is_gpu(in->at.word, gpu))
-        return expected(in, gp_say(in->arena, "the row of GPU%u", gpu));
+        return expected(in, gp_format(in->arena, "the row of GPU%u", gpu));
     uint32_t row_line = in->at.line;
     advance(&in->at);
     const char *fault = read_links(in, gpu);
@@ -210,7 +212,7 @@ static const char *read_row(reader *in, uint32_t gpu)
     if (read_affinity(in->at.word, &in->matrix->affinity[gpu]))
         advance(&in->at);
     else if (in->at.word.length && (in->at.line == row_line || gp_is_digit(in->at.word.start[0])))
-        return expected(in, gp_say(in->arena, "GPU%u's CPU Affinity, such as 0-23,48-71", gpu));
+        return expected(in, gp_format(in->arena, "GPU%u's CPU Affinity, such as 0-23,48-71", gpu));
     return NULL;
 }
 
@@ -223,7 +225,7 @@ static const char *refuse_more(reader *in)
         uint64_t nvlinks;
         if (in->at.line <= last_row + 1 && is_gpu(in->at.word, in->matrix->gpu_count) &&
             is_link(after.word, &nvlinks))
-            return gp_say(in->arena, "GPU%u has a row, but no column", in->matrix->gpu_count);
+            return gp_format(in->arena, "GPU%u has a row, but no column", in->matrix->gpu_count);
         advance(&after);
         if (is_first_row(in->at) && is_link(after.word, &nvlinks))
             return "a second matrix starts here; give one node's at a time";

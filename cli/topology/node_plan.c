@@ -24,7 +24,8 @@ static const char *hosts_of(const node_plan *node)
 /* "gpu:a100:2", or "gpu:2" */
 static const char *gres_of(const node_plan *node, uint32_t count)
 {
-    return gp_say(node->arena, "gpu:%s%s%u", node->facts.type, *node->facts.type ? ":" : "", count);
+    return gp_format(node->arena, "gpu:%s%s%u", node->facts.type, *node->facts.type ? ":" : "",
+                     count);
 }
 
 gp_names plan_gres_conf(const node_plan *node)
@@ -32,14 +33,15 @@ gp_names plan_gres_conf(const node_plan *node)
     gp_names lines = {0};
     for (uint32_t gpu = 0; gpu < node->matrix.gpu_count; gpu++) {
         gp_text line = gp_text_in(node->arena);
-        gp_text_say(&line, "NodeName=%s AutoDetect=off Name=gpu%s%s File=/dev/nvidia%u",
-                    hosts_of(node), *node->facts.type ? " Type=" : "", node->facts.type, gpu);
+        gp_text_printf(&line, "NodeName=%s AutoDetect=off Name=gpu%s%s File=/dev/nvidia%u",
+                       hosts_of(node), *node->facts.type ? " Type=" : "", node->facts.type, gpu);
         uint32_t first_core = node->layout.socket[gpu] * cores_per_socket(node);
         if (node->layout.placed && !node->layout.hides_sockets)
-            gp_text_say(&line, " Cores=%u-%u", first_core, first_core + cores_per_socket(node) - 1);
+            gp_text_printf(&line, " Cores=%u-%u", first_core,
+                           first_core + cores_per_socket(node) - 1);
         for (uint32_t other = 0; has_nvlink(node) && other < node->matrix.gpu_count; other++)
-            gp_text_say(&line, other == gpu ? "%s-1" : "%s%u",
-                        other ? "," : " Links=", node->matrix.nvlinks[gpu][other]);
+            gp_text_printf(&line, other == gpu ? "%s-1" : "%s%u",
+                           other ? "," : " Links=", node->matrix.nvlinks[gpu][other]);
         cli_names_add(&lines, gp_text_string(&line), node->arena);
     }
     return lines;
@@ -53,13 +55,13 @@ gp_names plan_slurm_conf(const node_plan *node)
     if (node->layout.shape.numa_as_socket)
         cli_names_add(&lines, "SlurmdParameters=numa_node_as_socket", node->arena);
     gp_text line = gp_text_in(node->arena);
-    gp_text_say(&line, "NodeName=%s Sockets=%u CoresPerSocket=%u ThreadsPerCore=%u", hosts_of(node),
-                node->layout.shape.sockets, cores_per_socket(node),
-                node->layout.shape.threads_per_core);
+    gp_text_printf(&line, "NodeName=%s Sockets=%u CoresPerSocket=%u ThreadsPerCore=%u",
+                   hosts_of(node), node->layout.shape.sockets, cores_per_socket(node),
+                   node->layout.shape.threads_per_core);
     if (node->facts.memory_mib)
-        gp_text_say(&line, " RealMemory=%n", node->facts.memory_mib);
-    gp_text_say(&line, " Gres=%s%s", gres_of(node, node->matrix.gpu_count),
-                has_nvlink(node) ? " Features=nvlink" : "");
+        gp_text_printf(&line, " RealMemory=%ju", node->facts.memory_mib);
+    gp_text_printf(&line, " Gres=%s%s", gres_of(node, node->matrix.gpu_count),
+                   has_nvlink(node) ? " Features=nvlink" : "");
     cli_names_add(&lines, gp_text_string(&line), node->arena);
     return lines;
 }
@@ -101,8 +103,8 @@ gp_names plan_usage(const node_plan *node)
 {
     gp_names lines = {0};
     const char *gres = gres_of(node, has_nvlink(node) ? 2 : 1);
-    cli_names_add(&lines, gp_say(node->arena, "sbatch --gres=%s job.sh", gres), node->arena);
-    cli_names_add(&lines, gp_say(node->arena, "srun --gres=%s --pty bash", gres), node->arena);
+    cli_names_add(&lines, gp_format(node->arena, "sbatch --gres=%s job.sh", gres), node->arena);
+    cli_names_add(&lines, gp_format(node->arena, "srun --gres=%s --pty bash", gres), node->arena);
     return lines;
 }
 
@@ -140,10 +142,10 @@ gp_names plan_notes(const node_plan *node)
     for (uint32_t gpu = 0; !layout->hides_sockets && gpu < node->matrix.gpu_count; gpu++)
         if (layout->socket[gpu] != layout->wired_socket[gpu])
             cli_names_add(&notes,
-                          gp_say(node->arena,
-                                 "GPU%u is wired to socket %u, but has the Cores= of its NVLink "
-                                 "peer's socket: Slurm keeps GPUs together only on one socket",
-                                 gpu, layout->wired_socket[gpu]),
+                          gp_format(node->arena,
+                                    "GPU%u is wired to socket %u, but has the Cores= of its NVLink "
+                                    "peer's socket: Slurm keeps GPUs together only on one socket",
+                                    gpu, layout->wired_socket[gpu]),
                           node->arena);
     if (has_nvlink(node))
         cli_names_add(&notes,

@@ -48,8 +48,8 @@ static bool read_count_flag(const cli_call *call, const char *flag, uint32_t *co
     uint64_t number = *count;
     if (value &&
         (!gp_read_count(gp_span_of(value), &number) || !number || number > GP_MAX_CPUS_PER_NODE)) {
-        cli_wrong_call(call, "%s takes a number from 1 to %u, not \"%q\"", flag,
-                       GP_MAX_CPUS_PER_NODE, value);
+        cli_wrong_call(call, "%s takes a number from 1 to %u, not \"%s\"", flag,
+                       GP_MAX_CPUS_PER_NODE, GP_ESCAPED(value));
         return false;
     }
     *count = (uint32_t)number;
@@ -70,15 +70,18 @@ static cli_status apply_flags(const cli_call *call, node_facts *facts)
 {
     const char *memory = cli_flag_value(call, "--memory");
     if (memory && !gp_read_size(gp_span_of(memory), &facts->memory_mib))
-        return cli_wrong_call(call, "--memory takes a size such as 512G, not \"%q\"", memory);
+        return cli_wrong_call(call, "--memory takes a size such as 512G, not \"%s\"",
+                              GP_ESCAPED(memory));
     if (cli_flag_value(call, "--hosts"))
         facts->hosts = cli_flag_value(call, "--hosts");
     if (cli_flag_value(call, "--model"))
         facts->type = cli_flag_value(call, "--model");
     if (facts->hosts && !is_made_of(facts->hosts, "[],"))
-        return cli_wrong_call(call, "\"%q\" is not a host list such as gpu[01-08]", facts->hosts);
+        return cli_wrong_call(call, "\"%s\" is not a host list such as gpu[01-08]",
+                              GP_ESCAPED(facts->hosts));
     if (!is_made_of(facts->type, "+"))
-        return cli_wrong_call(call, "\"%q\" is not a GPU type such as a100", facts->type);
+        return cli_wrong_call(call, "\"%s\" is not a GPU type such as a100",
+                              GP_ESCAPED(facts->type));
     facts->shape.numa_as_socket = cli_flag_value(call, "--numa-as-socket") != NULL;
     return read_count_flag(call, "--cpus", &facts->shape.cpus) &&
                    read_count_flag(call, "--sockets", &facts->shape.sockets) &&
@@ -96,7 +99,7 @@ static cli_status read_topology(const cli_call *call, node_plan *node)
         return CLI_WRONG_CALL;
     gp_text text = gp_text_in(node->arena);
     for (gp_span line; cli_input_line(&input, &line);) {
-        gp_text_say(&text, "%s\n", line.start);
+        gp_text_printf(&text, "%s\n", line.start);
         if (text.length > MAX_MATRIX_BYTES)
             cli_input_fail(&input, "this is over 1 MiB long, which no matrix is");
     }
@@ -118,17 +121,17 @@ static cli_status read_topology(const cli_call *call, node_plan *node)
 
 static void print_section(const char *heading, gp_names lines)
 {
-    cli_print("# %s\n", heading);
+    printf("# %s\n", heading);
     for (size_t i = 0; i < lines.count; i++)
-        cli_print("%s\n", lines.items[i]);
+        printf("%s\n", lines.items[i]);
 }
 
 static void print_text(const node_plan *node, const char *policy, gp_nvlink nvlink)
 {
     print_section("gres.conf", plan_gres_conf(node));
-    cli_print("\n");
+    printf("\n");
     print_section("slurm.conf", plan_slurm_conf(node));
-    cli_print("\n# gpu_policy.json\n%s\n\n# Guarantee\n%s\n\n", policy, layouts[nvlink].guarantee);
+    printf("\n# gpu_policy.json\n%s\n\n# Guarantee\n%s\n\n", policy, layouts[nvlink].guarantee);
     print_section("What users type", plan_usage(node));
     fflush(stdout);
     gp_names notes = plan_notes(node);

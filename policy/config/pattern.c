@@ -1,6 +1,7 @@
-/* Names and shell-style patterns. fnmatch() would follow the locale. */
+/* Names and shell-style patterns. */
 #include "policy.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 bool gp_names_hold(const gp_names *names, gp_span name)
@@ -17,64 +18,11 @@ bool gp_node_in_partition(const gp_node_type *node, const char *partition)
            gp_names_hold(&node->partitions, gp_span_of(partition));
 }
 
-static bool in_range(char c, char low, char high)
-{
-    return (unsigned char)low <= (unsigned char)c && (unsigned char)c <= (unsigned char)high;
-}
-
-static char other_case(char c)
-{
-    return (char)(in_range(c, 'a', 'z') ? c - 'a' + 'A' : gp_lower(c));
-}
-
-/* Where the set that opens at `bracket` closes, or NULL. A `]` that comes first is a member. */
-static const char *set_end(const char *bracket)
-{
-    const char *first = bracket + 1 + (bracket[1] == '!' || bracket[1] == '^');
-    return *first ? strchr(first + 1, ']') : NULL;
-}
-
-static bool set_holds(const char *member, const char *end, char c, char twin)
-{
-    bool negated = *member == '!' || *member == '^';
-    for (member += negated; member < end; member++) {
-        char low = *member;
-        if (member[1] == '-' && member + 2 < end)
-            member += 2;
-        if (in_range(c, low, *member) || in_range(twin, low, *member))
-            return !negated;
-    }
-    return negated;
-}
-
-/* What is left of a pattern whose first element matches `c`; NULL where it does not. */
-static const char *match_byte(const char *pattern, char c, bool any_case)
-{
-    char twin = (char)(any_case ? other_case(c) : c);
-    const char *end = *pattern == '[' ? set_end(pattern) : NULL;
-    if (end)
-        return set_holds(pattern + 1, end, c, twin) ? end + 1 : NULL;
-    return *pattern == '?' || *pattern == c || *pattern == twin ? pattern + 1 : NULL;
-}
-
-/* Only the latest star ever needs to take more, so the time is at worst the lengths' product. */
 bool gp_pattern_matches(const char *pattern, const char *name, bool any_case)
 {
-    const char *after_star = NULL, *star_took_to = NULL;
-    while (*name) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            star_took_to = name;
-        } else if ((pattern = match_byte(pattern, *name, any_case))) {
-            name++;
-        } else if (after_star) {
-            pattern = after_star;
-            name = ++star_took_to;
-        } else {
-            return false;
-        }
-    }
-    return !pattern[strspn(pattern, "*")];
+    if (!gp_pattern_is_literal(pattern))
+        return fnmatch(pattern, name, FNM_NOESCAPE | (any_case ? FNM_CASEFOLD : 0)) == 0;
+    return any_case ? gp_span_is_any_case(gp_span_of(name), pattern) : strcmp(pattern, name) == 0;
 }
 
 bool gp_pattern_is_literal(const char *pattern)

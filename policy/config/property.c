@@ -71,8 +71,8 @@ const char *gp_property_of(gp_property_kind kind, const gp_node_gpus *node_gpus,
     if (kind == GP_GPU_MEM && node_gpus->model->gpu_memory_mib)
         gp_text_add_size(&text, node_gpus->model->gpu_memory_mib);
     else if (kind == GP_CUDA && oldest.text)
-        gp_text_say(&text, "%s %s%s", oldest.text, newest.text ? "to " : "on", stated(newest));
+        gp_text_printf(&text, "%s %s%s", oldest.text, newest.text ? "to " : "on", stated(newest));
     else if (kind == GP_CUDA && newest.text)
-        gp_text_say(&text, "up to %s", newest.text);
+        gp_text_printf(&text, "up to %s", newest.text);
     return gp_text_string(&text);
 }

@@ -131,7 +131,7 @@ const char *gp_rename_options(const gp_policy *policy, gp_options *options, bool
             return "";
         renamed.values[GP_OPT_CONSTRAINT] =
             gp_is_empty(constraint) ? state.lost->key
-                                    : gp_say(arena, "%s&%s", constraint, state.lost->key);
+                                    : gp_format(arena, "%s&%s", constraint, state.lost->key);
     }
     const char *notice = state.renamed && !is_step ? notice_of(&state, options) : "";
     if (arena->failed)

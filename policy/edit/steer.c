@@ -237,7 +237,7 @@ static const char *with_clauses(const attempt *try, const char *constraint)
 {
     if (!try->clauses.length || gp_is_empty(constraint))
         return try->clauses.length ? try->clauses.bytes : constraint;
-    return gp_say(try->plan->eval->arena, "%s&%s", constraint, try->clauses.bytes);
+    return gp_format(try->plan->eval->arena, "%s&%s", constraint, try->clauses.bytes);
 }
 
 /* Slurm refuses a job whose preference no node can meet, so where in doubt it goes. */

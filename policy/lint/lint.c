@@ -3,39 +3,42 @@
 
 #include "policy/slurm/units.h"
 
+GP_VPRINTF(5)
 static void warn(gp_linter *linter, gp_place place, const char *entry, const char *key,
-                 const char *form, va_list values)
+                 const char *format, va_list values)
 {
     gp_text text = gp_text_in(&linter->arena);
-    gp_text_vsay(&text, form, values);
-    const char *path = *key ? gp_say(&linter->arena, "%s.%s", entry, key) : entry;
+    gp_text_vprintf(&text, format, values);
+    const char *path = *key ? gp_format(&linter->arena, "%s.%s", entry, key) : entry;
     gp_findings_add(linter->findings, (gp_finding){place, path, gp_text_string(&text), true});
 }
 
-void gp_warn_of_model(gp_linter *linter, const gp_model *model, const char *form, ...)
+void gp_warn_of_model(gp_linter *linter, const gp_model *model, const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    warn(linter, model->place, gp_say(&linter->arena, "models.%q", model->key), "", form, values);
+    va_start(values, format);
+    warn(linter, model->place, gp_format(&linter->arena, "models.%s", GP_ESCAPED(model->key)), "",
+         format, values);
     va_end(values);
 }
 
-void gp_warn_of_node(gp_linter *linter, const gp_node_type *node, const char *key, const char *form,
+void gp_warn_of_node(gp_linter *linter, const gp_node_type *node, const char *key,
+                     const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    warn(linter, node->place, gp_format(&linter->arena, "node_types.%s", GP_ESCAPED(node->name)),
+         key, format, values);
+    va_end(values);
+}
+
+void gp_warn_of_rule(gp_linter *linter, const gp_rule *rule, const char *key, const char *format,
                      ...)
-{
-    va_list values;
-    va_start(values, form);
-    warn(linter, node->place, gp_say(&linter->arena, "node_types.%q", node->name), key, form,
-         values);
-    va_end(values);
-}
-
-void gp_warn_of_rule(gp_linter *linter, const gp_rule *rule, const char *key, const char *form, ...)
 {
     unsigned index = (unsigned)(rule - linter->policy->rules);
     va_list values;
-    va_start(values, form);
-    warn(linter, rule->place, gp_say(&linter->arena, "rules[%u]", index), key, form, values);
+    va_start(values, format);
+    warn(linter, rule->place, gp_format(&linter->arena, "rules[%u]", index), key, format, values);
     va_end(values);
 }
 

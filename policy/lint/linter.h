@@ -18,12 +18,13 @@ void gp_lint_rules(gp_linter *linter);
 /* Warns of the patterns in a rule that never match. True where there are none. */
 bool gp_lint_patterns(gp_linter *linter, const gp_rule *rule);
 
-/* Each adds a warning; `form` is as for gp_say. `key` is a member of the entry, or "". */
-void gp_warn_of_model(gp_linter *linter, const gp_model *model, const char *form, ...);
-void gp_warn_of_node(gp_linter *linter, const gp_node_type *node, const char *key, const char *form,
-                     ...);
-void gp_warn_of_rule(gp_linter *linter, const gp_rule *rule, const char *key, const char *form,
-                     ...);
+/* Each adds a warning. `key` is a member of the entry, or "". */
+void gp_warn_of_model(gp_linter *linter, const gp_model *model, const char *format, ...)
+    GP_PRINTF(3);
+void gp_warn_of_node(gp_linter *linter, const gp_node_type *node, const char *key,
+                     const char *format, ...) GP_PRINTF(4);
+void gp_warn_of_rule(gp_linter *linter, const gp_rule *rule, const char *key, const char *format,
+                     ...) GP_PRINTF(4);
 
 /* One GPU's share by the table alone, before rounding: MiB, or thousandths of a CPU. 0: none. */
 uint64_t gp_lint_share(const gp_node_gpus *node_gpus, gp_resource resource);

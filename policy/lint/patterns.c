@@ -60,8 +60,9 @@ static const char *fault_of(gp_linter *linter, gp_match key, const char *pattern
     if (!is_ascii(pattern))
         return "holds a character that is not ASCII";
     const char *other = other_spelling(linter->policy, pattern);
-    return other ? gp_say(&linter->arena, "does not match '%s', because letter case counts", other)
-                 : NULL;
+    return other
+               ? gp_format(&linter->arena, "does not match '%s', because letter case counts", other)
+               : NULL;
 }
 
 static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_condition *condition,
@@ -70,8 +71,9 @@ static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_conditio
     if (!(condition->named & 1U << key))
         return true;
     const gp_names *patterns = &condition->patterns[key];
-    const char *path = gp_say(&linter->arena, "%s.%s", condition == &rule->when ? "when" : "unless",
-                              gp_match_keys[key].name);
+    const char *path =
+        gp_format(&linter->arena, "%s.%s", condition == &rule->when ? "when" : "unless",
+                  gp_match_keys[key].name);
     bool good = patterns->count > 0;
     if (!good)
         gp_warn_of_rule(linter, rule, path,
@@ -79,7 +81,8 @@ static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_conditio
     for (size_t i = 0; i < patterns->count; i++) {
         const char *fault = fault_of(linter, key, patterns->items[i]);
         if (fault)
-            gp_warn_of_rule(linter, rule, path, "'%q' %s; correct it", patterns->items[i], fault);
+            gp_warn_of_rule(linter, rule, path, "'%s' %s; correct it",
+                            GP_ESCAPED(patterns->items[i]), fault);
         good &= !fault;
     }
     return good;

@@ -88,8 +88,8 @@ static void check_against_hardware(gp_linter *linter, const gp_rule *rule)
     if (values[GP_SET_WITHOUT_GPU].number && names_hardware(rule) &&
         (node_gpus = find_node_gpus(policy, rule, lacks_hosts)))
         gp_warn_of_rule(linter, rule, "without_gpu",
-                        "jobs cannot be kept off '%q'; give that node type its 'hosts'",
-                        node_gpus->node->name);
+                        "jobs cannot be kept off '%s'; give that node type its 'hosts'",
+                        GP_ESCAPED(node_gpus->node->name));
     if (values[GP_SET_DEFAULT_MODEL].text && !find_node_gpus(policy, rule, has_default_model))
         gp_warn_of_rule(linter, rule, "default_model",
                         "no partition of this rule has %s, so requests without a model are "
@@ -103,9 +103,9 @@ static void check_against_hardware(gp_linter *linter, const gp_rule *rule)
         !(policy->index->rules.all_settings & 1U << GP_SET_MAX_CPUS_PER_GPU) &&
         (node_gpus = find_node_gpus(policy, rule, is_below_min_cpus)))
         gp_warn_of_rule(linter, rule, "min_cpus_per_gpu",
-                        "the share on '%q' is only %s, so no job fits there; lower this, or raise "
+                        "the share on '%s' is only %s, so no job fits there; lower this, or raise "
                         "the share",
-                        node_gpus->node->name,
+                        GP_ESCAPED(node_gpus->node->name),
                         gp_lint_amount(linter, GP_CPUS, gp_lint_share(node_gpus, GP_CPUS)));
 }
 
@@ -123,9 +123,9 @@ static void check_share(gp_linter *linter, const gp_rule *rule, gp_setting setti
         if (!total || share * node_gpus->count <= total || !gp_rule_reaches(rule, node_gpus))
             continue;
         gp_warn_of_rule(linter, rule, gp_setting_key(setting),
-                        "on '%q' the shares add up to %s, but the node has %s, so jobs within "
+                        "on '%s' the shares add up to %s, but the node has %s, so jobs within "
                         "their share can leave GPUs unusable; lower this",
-                        node_gpus->node->name,
+                        GP_ESCAPED(node_gpus->node->name),
                         gp_lint_amount(linter, resource, share * node_gpus->count),
                         gp_lint_amount(linter, resource, total));
         return;

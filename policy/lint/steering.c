@@ -73,15 +73,15 @@ static bool check_pair(gp_linter *linter, const gp_node_gpus *home, const gp_nod
     const char *what = loss(linter->policy, home, other);
     if (what)
         gp_warn_of_node(linter, a, "",
-                        "nothing tells it apart from '%q', so a job that is meant for it may run "
-                        "there, with %s; give it a feature that '%q' lacks, or give that one "
+                        "nothing tells it apart from '%s', so a job that is meant for it may run "
+                        "there, with %s; give it a feature that '%s' lacks, or give that one "
                         "'hosts'",
-                        b->name, what, b->name);
+                        GP_ESCAPED(b->name), what, GP_ESCAPED(b->name));
     else if (b < a && can_stray(b, a) && !loss(linter->policy, other, home))
         gp_warn_of_node(linter, a, "",
-                        "nothing tells it apart from '%q'; merge the two, or give each its "
+                        "nothing tells it apart from '%s'; merge the two, or give each its "
                         "'hosts' or a feature of its own",
-                        b->name);
+                        GP_ESCAPED(b->name));
     else
         return false;
     return true;
@@ -143,10 +143,10 @@ static void check_types_of_model(gp_linter *linter, const gp_model *model)
     const gp_node_type *other = stranger(linter->policy, &name->found_on);
     if (other)
         gp_warn_of_model(linter, model,
-                         "without a type, nothing keeps its jobs off '%q', so each is held to one "
-                         "of its types; give its node types a feature that '%q' lacks, or give "
+                         "without a type, nothing keeps its jobs off '%s', so each is held to one "
+                         "of its types; give its node types a feature that '%s' lacks, or give "
                          "that one 'hosts'",
-                         other->name, other->name);
+                         GP_ESCAPED(other->name), GP_ESCAPED(other->name));
 }
 
 void gp_lint_steering(gp_linter *linter)

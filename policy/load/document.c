@@ -89,39 +89,40 @@ static void add_path(gp_text *path, const gp_json *value)
         return;
     add_path(path, value->parent);
     if (value->key)
-        gp_text_say(path, path->length ? ".%q" : "%q", value->key);
+        gp_text_printf(path, path->length ? ".%s" : "%s", GP_ESCAPED(value->key));
     else
-        gp_text_say(path, "[%u]", value->index);
+        gp_text_printf(path, "[%u]", value->index);
 }
 
-static void report(gp_document *document, const gp_json *value, gp_place place, const char *form,
+GP_VPRINTF(4)
+static void report(gp_document *document, const gp_json *value, gp_place place, const char *format,
                    va_list values)
 {
     if (gp_findings_are_full(document->findings) || document->arena.failed)
         return;
     gp_text path = gp_text_in(&document->arena), text = gp_text_in(&document->arena);
     add_path(&path, value);
-    gp_text_vsay(&text, form, values);
+    gp_text_vprintf(&text, format, values);
     gp_finding error = {
         .place = place, .key = gp_text_string(&path), .text = gp_text_string(&text)};
     if (!document->arena.failed)
         gp_findings_add(document->findings, error);
 }
 
-bool gp_value_error(gp_document *document, const gp_json *value, const char *form, ...)
+bool gp_value_error(gp_document *document, const gp_json *value, const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    report(document, value, value->place, form, values);
+    va_start(values, format);
+    report(document, value, value->place, format, values);
     va_end(values);
     return false;
 }
 
-bool gp_key_error(gp_document *document, const gp_json *value, const char *form, ...)
+bool gp_key_error(gp_document *document, const gp_json *value, const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    report(document, value, value->key_place, form, values);
+    va_start(values, format);
+    report(document, value, value->key_place, format, values);
     va_end(values);
     return false;
 }

@@ -36,9 +36,11 @@ typedef struct {
 /* Sets `root`. False where the bytes are not JSON, which it reports, or memory runs out. */
 bool gp_document_read(gp_document *document, gp_span bytes);
 
-/* Each reports an error, at a value or at its key, and returns false. `form` is as for gp_say. */
-bool gp_value_error(gp_document *document, const gp_json *value, const char *form, ...);
-bool gp_key_error(gp_document *document, const gp_json *value, const char *form, ...);
+/* Each reports an error, at a value or at its key, and returns false. */
+bool gp_value_error(gp_document *document, const gp_json *value, const char *format, ...)
+    GP_PRINTF(3);
+bool gp_key_error(gp_document *document, const gp_json *value, const char *format, ...)
+    GP_PRINTF(3);
 
 /* An object's member, valid or not; NULL where it has none, or is itself NULL. */
 const gp_json *gp_json_find(const gp_json *object, const char *key);

@@ -13,7 +13,7 @@ static const char file_name[] = "gpu_policy.json";
 static const char *system_error(gp_arena *arena)
 {
     char buffer[128];
-    const char *reason = gp_say(arena, "%s", strerror_r(errno, buffer, sizeof(buffer)));
+    const char *reason = gp_format(arena, "%s", strerror_r(errno, buffer, sizeof(buffer)));
     return *reason ? reason : "out of memory";
 }
 

@@ -12,8 +12,8 @@ void gp_findings_add(gp_findings *findings, gp_finding finding)
     if (findings->count == GP_MAX_FINDINGS)
         finding = (gp_finding){.text = "there are more; fix these first",
                                .is_warning = finding.is_warning};
-    finding.key = gp_say(arena, "%s", finding.key);
-    finding.text = gp_say(arena, "%s", finding.text);
+    finding.key = gp_format(arena, "%s", finding.key ? finding.key : "");
+    finding.text = gp_format(arena, "%s", finding.text);
     gp_finding *items = gp_arena_grow(arena, findings->items, findings->count, sizeof(*items));
     if (arena->failed)
         return;
@@ -52,9 +52,9 @@ void gp_text_add_finding(gp_text *text, const char *file, const gp_finding *find
 {
     gp_text_add(text, file);
     if (finding->place.line)
-        gp_text_say(text, ":%u:%u", finding->place.line, finding->place.column);
+        gp_text_printf(text, ":%u:%u", finding->place.line, finding->place.column);
     gp_text_add(text, finding->is_warning ? ": warning: " : ": error: ");
     if (!gp_is_empty(finding->key))
-        gp_text_say(text, "%s: ", finding->key);
+        gp_text_printf(text, "%s: ", finding->key);
     gp_text_add(text, finding->text);
 }

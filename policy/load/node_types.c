@@ -140,8 +140,8 @@ static bool claim_hosts(gp_loader *loader, const gp_json *list, gp_node_type *no
     if (status == GP_HOSTS_MALFORMED || (status == GP_HOSTS_OK && !count))
         return gp_value_error(&loader->document, list,
                               "expected a host list such as \"gpu[01-04,07]\", with names of up to "
-                              "%u bytes, not \"%q\"",
-                              (unsigned)GP_MAX_HOST_NAME, list->text);
+                              "%u bytes, not \"%s\"",
+                              (unsigned)GP_MAX_HOST_NAME, GP_ESCAPED(list->text));
     if (status == GP_HOSTS_TOO_MANY || loader->host_count + count > GP_MAX_HOSTS)
         return gp_value_error(&loader->document, list,
                               "this passes the limit of %u hosts in a policy",

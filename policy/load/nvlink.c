@@ -19,7 +19,7 @@ static void read_group(gp_loader *loader, const gp_json *entry, const gp_node_ty
             gp_value_error(document, gpu, "the node's GPUs are numbered from 0 to %u",
                            node->gpus - 1);
         } else if (linked[gpu->number]) {
-            gp_value_error(document, gpu, "GPU %n is listed twice; it can be in one group only",
+            gp_value_error(document, gpu, "GPU %ju is listed twice; it can be in one group only",
                            gpu->number);
         } else if (indices) {
             linked[gpu->number] = true;

@@ -21,17 +21,17 @@ static const char *known_name(const gp_policy *policy, gp_match match, size_t in
 
 static void report_unknown(gp_loader *loader, const gp_json *name, gp_match match)
 {
-    static const char *const forms[] = {
-        [GP_MATCH_JOB_TYPE] = "a job is 'batch' or 'interactive', not '%q'%s",
-        [GP_MATCH_MODEL] = "there is no model '%q'%s",
-        [GP_MATCH_NODE_TYPE] = "there is no node type '%q'%s",
+    static const char *const complaints[] = {
+        [GP_MATCH_JOB_TYPE] = "a job is 'batch' or 'interactive', not",
+        [GP_MATCH_MODEL] = "there is no model",
+        [GP_MATCH_NODE_TYPE] = "there is no node type",
     };
     if (match != GP_MATCH_JOB_TYPE && loader->hardware_has_gaps)
         return;
     gp_speller speller = {.typed = gp_span_of(name->text)};
     for (size_t i = 0; known_name(loader->policy, match, i) && gp_load_may_spell(loader); i++)
         gp_speller_offer(&speller, known_name(loader->policy, match, i));
-    gp_value_error(&loader->document, name, forms[match], name->text,
+    gp_value_error(&loader->document, name, "%s '%s'%s", complaints[match], GP_ESCAPED(name->text),
                    gp_speller_hint(&speller, &loader->document.arena));
 }
 

@@ -17,7 +17,7 @@ static bool list_suits_node(gp_document *document, const gp_json *list, const gp
                             ratio_keys[resource]);
     if (gp_json_length(list) != node->gpus)
         return gp_value_error(document, list,
-                              "expected a share for each count of GPUs up to %u, not %n of them",
+                              "expected a share for each count of GPUs up to %u, not %ju of them",
                               node->gpus, (uint64_t)gp_json_length(list));
     return true;
 }

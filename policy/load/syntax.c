@@ -40,12 +40,13 @@ static bool check_limits(gp_span text, gp_findings *findings)
         values += gp_token_is(token, "{[,");
         if (depth > GP_MAX_NESTING)
             return fail(findings, token.place,
-                        gp_say(&findings->arena, "nested deeper than the limit of %u levels",
-                               (unsigned)GP_MAX_NESTING));
+                        gp_format(&findings->arena, "nested deeper than the limit of %u levels",
+                                  (unsigned)GP_MAX_NESTING));
         if (values > GP_MAX_VALUES)
             return fail(findings, token.place,
-                        gp_say(&findings->arena, "the file holds more than the limit of %u values",
-                               (unsigned)GP_MAX_VALUES));
+                        gp_format(&findings->arena,
+                                  "the file holds more than the limit of %u values",
+                                  (unsigned)GP_MAX_VALUES));
     }
     return true;
 }
@@ -110,8 +111,8 @@ static const char *likely_cause(const stop *at, const json_error_t *error, gp_ar
                                                    : "a comma is missing before this";
     if (gp_token_is(at->token, "\"{}[],:"))
         return NULL;
-    return gp_say(arena, "'%q' is not JSON; text, sizes and versions go in double quotes",
-                  gp_arena_copy(arena, text.start, text.length));
+    return gp_format(arena, "'%s' is not JSON; text, sizes and versions go in double quotes",
+                     GP_ESCAPED(gp_arena_copy(arena, text.start, text.length)));
 }
 
 static const char *janssons_words(const json_error_t *error, gp_arena *arena)

@@ -159,7 +159,7 @@ static void validate_value(gp_document *document, gp_json *value, const gp_key *
     gp_json_type plural = key->shape == GP_SHAPE_LIST ? GP_JSON_LIST : GP_JSON_OBJECT;
     size_t items = value->count - (key->shape == GP_SHAPE_ONE && gp_json_find(value, "comment"));
     if (value->type == plural && key->most_items && items > key->most_items)
-        gp_key_error(document, value, "there are %n; the limit is %n", (uint64_t)items,
+        gp_key_error(document, value, "there are %ju; the limit is %ju", (uint64_t)items,
                      (uint64_t)key->most_items);
     else if (value->type == plural && key->flags & GP_KEY_NOT_EMPTY && !items)
         gp_value_error(document, value, "this cannot be empty%s",

@@ -11,17 +11,8 @@ enum { THOUSAND = 1000 };
 
 const char *gp_speller_hint(const gp_speller *speller, gp_arena *arena)
 {
-    bool near = speller->nearest && speller->distance <= gp_max(2, speller->typed.length / 3);
-    return near ? gp_say(arena, "; did you mean '%q'?", speller->nearest) : "";
-}
-
-/* Also Unicode's controls, line separators, and marks that reorder what a terminal shows. */
-static bool starts_with_control(const unsigned char *text)
-{
-    if (text[0] == 0xe2)
-        return (text[1] == 0x80 && text[2] >= 0xa8 && text[2] <= 0xae) ||
-               (text[1] == 0x81 && text[2] >= 0xa6 && text[2] <= 0xa9);
-    return text[0] < ' ' || text[0] == 0x7f || (text[0] == 0xc2 && text[1] < 0xa0);
+    const char *guess = gp_speller_guess(speller);
+    return guess ? gp_format(arena, "; did you mean '%s'?", GP_ESCAPED(guess)) : "";
 }
 
 static bool is_alphanumeric(char c)
@@ -33,19 +24,21 @@ const char *gp_alphabet_fault(const gp_alphabet *alphabet, const char *text, gp_
 {
     const char *noun = alphabet->noun, *only = alphabet->only, *never = alphabet->never;
     if (!*text)
-        return gp_say(arena, "%s cannot be empty", noun);
+        return gp_format(arena, "%s cannot be empty", noun);
     if (strlen(text) > alphabet->most_bytes)
-        return gp_say(arena, "%s can have at most %n bytes", noun, (uint64_t)alphabet->most_bytes);
-    for (; *text; text++) {
+        return gp_format(arena, "%s can have at most %ju bytes", noun,
+                         (uint64_t)alphabet->most_bytes);
+    for (size_t printable = 0; *text; text += gp_max(printable, 1)) {
+        printable = gp_printable_length((gp_span){text, strnlen(text, 4)});
         const char *advice = strchr(",|", *text) ? "; several go in a list: [\"a\", \"b\"]" : "";
         if (only && !is_alphanumeric(*text) && !strchr(only, *text))
-            return gp_say(arena, "%s can hold only A-Z, a-z, 0-9 and any of '%s'%s", noun, only,
-                          advice);
-        if (never && starts_with_control((const unsigned char *)text))
-            return gp_say(arena, "%s cannot hold a line break or other control character", noun);
+            return gp_format(arena, "%s can hold only A-Z, a-z, 0-9 and any of '%s'%s", noun, only,
+                             advice);
+        if (never && !printable)
+            return gp_format(arena, "%s cannot hold a line break or other control character", noun);
         if (never && strchr(never, *text))
-            return gp_say(arena, "%s cannot hold '%s'%s", noun, (const char[]){*text, '\0'},
-                          advice);
+            return gp_format(arena, "%s cannot hold '%s'%s", noun, (const char[]){*text, '\0'},
+                             advice);
     }
     return NULL;
 }
@@ -53,7 +46,7 @@ const char *gp_alphabet_fault(const gp_alphabet *alphabet, const char *text, gp_
 static void add_choices(gp_text *text, const char *const *choices)
 {
     for (size_t i = 0; choices[i]; i++)
-        gp_text_say(text, "%s\"%s\"", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+        gp_text_printf(text, "%s\"%s\"", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
 }
 
 static void add_expected(gp_text *text, const gp_key *key)
@@ -69,10 +62,10 @@ static void add_expected(gp_text *text, const gp_key *key)
     if (key->kind == GP_KIND_WHOLE && key->least == key->most) {
         gp_text_add_number(text, key->least);
     } else if (key->kind == GP_KIND_WHOLE) {
-        gp_text_say(text, "a whole number from %n to %n", key->least, key->most);
+        gp_text_printf(text, "a whole number from %ju to %ju", key->least, key->most);
     } else if (key->kind == GP_KIND_DECIMAL) {
-        gp_text_say(text, "a number %s to %n, with at most three decimals",
-                    key->least ? "from 0.001" : "from 0", key->most / THOUSAND);
+        gp_text_printf(text, "a number %s to %ju, with at most three decimals",
+                       key->least ? "from 0.001" : "from 0", key->most / THOUSAND);
     } else if (key->kind == GP_KIND_CHOICE) {
         add_choices(text, key->choices);
     } else {
@@ -101,10 +94,10 @@ bool gp_scalar_mismatch(gp_document *document, const gp_json *value, const gp_ke
     if (value->type == GP_JSON_LIST || value->type == GP_JSON_OBJECT)
         gp_text_add(&text, value->type == GP_JSON_LIST ? ", not a list" : ", not an object");
     else if (value->type == GP_JSON_STRING)
-        gp_text_say(&text, ", not the string \"%q\"%s", value->text,
-                    spelling_hint(value->text, key, &document->arena));
+        gp_text_printf(&text, ", not the string \"%s\"%s", GP_ESCAPED(value->text),
+                       spelling_hint(value->text, key, &document->arena));
     else
-        gp_text_say(&text, ", not %q", value->text);
+        gp_text_printf(&text, ", not %s", GP_ESCAPED(value->text));
     return gp_value_error(document, value, "expected %s", gp_text_string(&text));
 }
 

@@ -200,7 +200,7 @@ static bool fix_name(const fixing *fix, const gp_diagnostic *fault)
         return false;
     if (!*fault->other && model)
         fix->advice->added.values[GP_OPT_CONSTRAINT] =
-            constraint ? gp_say(arena, "%s&%s", constraint, model->key) : model->key;
+            constraint ? gp_format(arena, "%s&%s", constraint, model->key) : model->key;
     return true;
 }
 
@@ -251,7 +251,7 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
     case GP_GPU_REQUIRED:
         gres = gp_is_empty(gres) || gp_same_text(gres, "none") ? NULL : gres;
         return set(fix->options, GP_OPT_GRES,
-                   gres ? gp_say(fix->decision->arena, "%s,gpu:1", gres) : "gpu:1", fix->advice);
+                   gres ? gp_format(fix->decision->arena, "%s,gpu:1", gres) : "gpu:1", fix->advice);
     case GP_CANNOT_STEER:
         return set(fix->options, GP_OPT_CONSTRAINT, fault->other, fix->advice);
     default:

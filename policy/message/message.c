@@ -16,7 +16,7 @@ static void add_diagnostics(gp_text *text, const gp_decision *decision,
 {
     for (const gp_diagnostic *diagnostic = diagnostics; diagnostic; diagnostic = diagnostic->next) {
         add_line(text, label, gp_diagnostic_sentence(decision, decision->nearest, diagnostic));
-        gp_text_say(text, " [%s]", gp_code_name(diagnostic->code));
+        gp_text_printf(text, " [%s]", gp_code_name(diagnostic->code));
     }
 }
 
@@ -63,7 +63,7 @@ static void add_codes(gp_text *line, const gp_decision *decision)
     for (size_t i = 0; i < GP_COUNT_OF(lists); i++)
         for (const gp_diagnostic *diagnostic = lists[i]; diagnostic; diagnostic = diagnostic->next)
             gp_text_add_item(&codes, ",", gp_span_of(gp_code_name(diagnostic->code)));
-    gp_text_say(line, " code=%s", codes.length ? codes.bytes : "none");
+    gp_text_printf(line, " code=%s", codes.length ? codes.bytes : "none");
 }
 
 /* Values are escaped, so that no user can close the quotes or start a line. */
@@ -71,9 +71,9 @@ static void add_fields(gp_text *line, const char *name, const gp_job *before, co
 {
     gp_edit *edits;
     size_t count = gp_job_edits(before, after, line->arena, &edits);
-    gp_text_say(line, " %s=\"", name);
+    gp_text_printf(line, " %s=\"", name);
     for (size_t i = 0; i < count; i++) {
-        gp_text_say(line, i ? " %s=" : "%s=", edits[i].field);
+        gp_text_printf(line, i ? " %s=" : "%s=", edits[i].field);
         size_t start = line->length;
         gp_text_add_escaped(line, gp_span_of(edits[i].to), LOGGED_BYTES);
         /* Nor can a value pass for a field of its own. */
@@ -90,7 +90,8 @@ void gp_text_add_decision(gp_text *line, const gp_decision *decision)
                                         [GP_MODE_WARN] = "warn",
                                         [GP_MODE_AUDIT] = "audit",
                                         [GP_MODE_OFF] = "off"};
-    gp_text_say(line, "verdict=%s mode=%s", gp_decision_verdict(decision), modes[decision->mode]);
+    gp_text_printf(line, "verdict=%s mode=%s", gp_decision_verdict(decision),
+                   modes[decision->mode]);
     add_codes(line, decision);
     add_fields(line, "request", &(gp_job){0}, &decision->asked);
     add_fields(line, "edits", &decision->asked, &decision->edited);

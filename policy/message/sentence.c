@@ -45,17 +45,17 @@ static void add_gpus(sentence *s)
     }
     const gp_request *request = where->venue->request;
     bool is_named = where->node_gpus && request->gres_count == 1 && request->gres[0].name;
-    gp_text_say(&s->text, "%n %s%sGPU%s", where->asked.gpus,
-                is_named ? where->node_gpus->model->key : "", is_named ? " " : "",
-                plural(where->asked.gpus));
+    gp_text_printf(&s->text, "%ju %s%sGPU%s", where->asked.gpus,
+                   is_named ? where->node_gpus->model->key : "", is_named ? " " : "",
+                   plural(where->asked.gpus));
     if (where->asked.nodes > 1)
-        gp_text_say(&s->text, " on %n nodes", where->asked.nodes);
+        gp_text_printf(&s->text, " on %ju nodes", where->asked.nodes);
 }
 
 static void add_partition(sentence *s)
 {
-    gp_text_say(&s->text, s->diagnostic->subject ? "partition %q" : "this partition",
-                s->diagnostic->subject);
+    gp_text_printf(&s->text, s->diagnostic->subject ? "partition %s" : "this partition",
+                   GP_ESCAPED(s->diagnostic->subject));
 }
 
 /* Whether it is worth adding one more item to a list; if not, ends the list. */
@@ -75,42 +75,59 @@ static void add_models(sentence *s)
          count <= MOST_LISTED && model < policy->models + policy->model_count; model++)
         if (!model->retired && may_list(&list, &count))
             gp_text_add_item(&list, ", ", gp_span_of(model->key));
-    gp_text_say(&s->text, " Available: %s.", gp_text_string(&list));
+    gp_text_printf(&s->text, " Available: %s.", gp_text_string(&list));
 }
 
 static void bad_request(sentence *s)
 {
-    static const char *const forms[] = {
-        [GP_UNREADABLE] = "'%q' cannot be read. A GPU request looks like --gres=gpu:TYPE:COUNT, "
-                          "and a constraint like 'a&(b|c)&gpu_mem:40G'.",
-        [GP_OVER_LONG] = "%q is longer than the policy can judge.",
-        [GP_OVER_MANY] = "this job names more %q than the policy can judge.",
-        [GP_MIXED_TYPES] = "GPUs with a type and GPUs without one cannot be asked for together.",
-        [GP_MIXED_TERMS] = "in the constraint '%q', put GPU models and properties in `&` terms of "
-                           "their own, apart from other features.",
-    };
-    gp_text_say(&s->text, forms[s->diagnostic->variant], s->diagnostic->subject);
+    const char *subject = GP_ESCAPED(s->diagnostic->subject);
+    switch (s->diagnostic->variant) {
+    case GP_UNREADABLE:
+        gp_text_printf(&s->text,
+                       "'%s' cannot be read. A GPU request looks like --gres=gpu:TYPE:COUNT, "
+                       "and a constraint like 'a&(b|c)&gpu_mem:40G'.",
+                       subject);
+        break;
+    case GP_OVER_LONG:
+        gp_text_printf(&s->text, "%s is longer than the policy can judge.", subject);
+        break;
+    case GP_OVER_MANY:
+        gp_text_printf(&s->text, "this job names more %s than the policy can judge.", subject);
+        break;
+    case GP_MIXED_TYPES:
+        gp_text_add(&s->text,
+                    "GPUs with a type and GPUs without one cannot be asked for together.");
+        break;
+    default:
+        gp_text_printf(&s->text,
+                       "in the constraint '%s', put GPU models and properties in `&` terms of "
+                       "their own, apart from other features.",
+                       subject);
+    }
 }
 
 static void unknown_model(sentence *s)
 {
-    gp_text_say(&s->text, "there is no GPU model '%q'", s->diagnostic->subject);
-    gp_text_say(&s->text, s->diagnostic->other ? "; did you mean %s?" : ".", s->diagnostic->other);
+    gp_text_printf(&s->text, "there is no GPU model '%s'", GP_ESCAPED(s->diagnostic->subject));
+    gp_text_printf(&s->text, s->diagnostic->other ? "; did you mean %s?" : ".",
+                   s->diagnostic->other);
     add_models(s);
 }
 
 static void retired_model(sentence *s)
 {
-    gp_text_say(&s->text, "'%q' is retired. %s", s->diagnostic->subject, s->diagnostic->other);
+    gp_text_printf(&s->text, "'%s' is retired. %s", GP_ESCAPED(s->diagnostic->subject),
+                   s->diagnostic->other);
 }
 
 static void legacy_name(sentence *s)
 {
-    gp_text_say(&s->text, "the steps of an interactive job would ask for '%q', but Slurm knows ",
-                s->diagnostic->subject);
-    gp_text_say(&s->text,
-                gp_is_empty(s->diagnostic->other) ? "these GPUs by no type." : "these GPUs as %s.",
-                s->diagnostic->other);
+    gp_text_printf(&s->text, "the steps of an interactive job would ask for '%s', but Slurm knows ",
+                   GP_ESCAPED(s->diagnostic->subject));
+    gp_text_printf(&s->text,
+                   gp_is_empty(s->diagnostic->other) ? "these GPUs by no type."
+                                                     : "these GPUs as %s.",
+                   s->diagnostic->other);
 }
 
 static void model_required(sentence *s)
@@ -126,7 +143,8 @@ static void wrong_partition(sentence *s)
 {
     add_partition(s);
     gp_text_add(&s->text, " has no such GPUs");
-    gp_text_say(&s->text, s->diagnostic->other ? "; they are in %s." : ".", s->diagnostic->other);
+    gp_text_printf(&s->text, s->diagnostic->other ? "; they are in %s." : ".",
+                   s->diagnostic->other);
 }
 
 static void add_what_there_is(sentence *s, const gp_term *term)
@@ -138,15 +156,15 @@ static void add_what_there_is(sentence *s, const gp_term *term)
     for (size_t i = 0, count = 0; i < models->count && count <= MOST_LISTED; i++) {
         const gp_model *model = models->items[i]->model;
         const char *value = gp_property_of(term->property.kind, models->items[i], arena);
-        const char *entry = gp_say(arena, "%s %s", model->key, value);
+        const char *entry = gp_format(arena, "%s %s", model->key, value);
         if (!*value || model->retired || gp_names_hold(&listed, gp_span_of(entry)) ||
             !may_list(&list, &count))
             continue;
         GP_APPEND(arena, &listed, entry);
         gp_text_add_item(&list, ", ", gp_span_of(entry));
     }
-    gp_text_say(&s->text, " Here, %s is: %s.", gp_property_name(term->property.kind),
-                list.length ? list.bytes : "not known for any GPU");
+    gp_text_printf(&s->text, " Here, %s is: %s.", gp_property_name(term->property.kind),
+                   list.length ? list.bytes : "not known for any GPU");
 }
 
 static void no_such_gpu(sentence *s)
@@ -158,8 +176,8 @@ static void no_such_gpu(sentence *s)
         gp_text_add(&s->text,
                     "no host that --nodelist and --exclude leave has the GPUs asked for.");
     else
-        gp_text_say(&s->text, "none of the GPUs asked for meets the constraint '%q'.",
-                    job->constraint);
+        gp_text_printf(&s->text, "none of the GPUs asked for meets the constraint '%s'.",
+                       GP_ESCAPED(job->constraint));
     gp_constraint constraint;
     if (s->diagnostic->variant == GP_BY_HOSTS ||
         !gp_constraint_read(s->decision->policy, job->constraint, s->text.arena, &constraint))
@@ -181,7 +199,8 @@ static void as_the_site_says(sentence *s)
 
 static void forbidden_option(sentence *s)
 {
-    gp_text_say(&s->text, "a GPU job may not use %s here.", gp_option_name(s->diagnostic->option));
+    gp_text_printf(&s->text, "a GPU job may not use %s here.",
+                   gp_option_name(s->diagnostic->option));
 }
 
 static void too_many_gpus(sentence *s)
@@ -189,44 +208,44 @@ static void too_many_gpus(sentence *s)
     static const char *const wholes[] = {
         [GP_IN_ALL] = "job", [GP_ON_A_NODE] = "node", [GP_ON_A_SOCKET] = "socket"};
     const gp_diagnostic *fault = s->diagnostic;
-    gp_text_say(&s->text, "%n %s%sGPUs is too many for one %s; the limit is %n.", fault->asked,
-                fault->subject ? fault->subject : "", fault->subject ? " " : "",
-                wholes[fault->variant], fault->allowed);
+    gp_text_printf(&s->text, "%ju %s%sGPUs is too many for one %s; the limit is %ju.", fault->asked,
+                   fault->subject ? fault->subject : "", fault->subject ? " " : "",
+                   wholes[fault->variant], fault->allowed);
 }
 
 static void gpu_count(sentence *s)
 {
     uint64_t counts = s->diagnostic->rule->values[GP_SET_ALLOWED_GPUS_PER_NODE].number;
-    gp_text_say(&s->text,
-                s->diagnostic->variant == GP_ON_A_NODE
-                    ? "%n GPU%s on a node is not allowed; take "
-                    : "%n GPU%s cannot be split so that each node gives ",
-                s->diagnostic->asked, plural(s->diagnostic->asked));
+    gp_text_printf(&s->text,
+                   s->diagnostic->variant == GP_ON_A_NODE
+                       ? "%ju GPU%s on a node is not allowed; take "
+                       : "%ju GPU%s cannot be split so that each node gives ",
+                   s->diagnostic->asked, plural(s->diagnostic->asked));
     for (; counts; counts &= counts - 1) {
         uint64_t rest = counts & (counts - 1);
-        gp_text_say(&s->text, "%u%s", (unsigned)__builtin_ctzll(counts) + 1,
-                    !rest               ? "."
-                    : rest & (rest - 1) ? ", "
-                                        : " or ");
+        gp_text_printf(&s->text, "%u%s", (unsigned)__builtin_ctzll(counts) + 1,
+                       !rest               ? "."
+                       : rest & (rest - 1) ? ", "
+                                           : " or ");
     }
 }
 
 static void too_many_nodes(sentence *s)
 {
-    gp_text_say(&s->text, "%n nodes is too many for one job; the limit is %n.",
-                s->diagnostic->asked, s->diagnostic->allowed);
+    gp_text_printf(&s->text, "%ju nodes is too many for one job; the limit is %ju.",
+                   s->diagnostic->asked, s->diagnostic->allowed);
 }
 
 static void whole_node(sentence *s)
 {
     const gp_diagnostic *fault = s->diagnostic;
-    gp_text_say(&s->text,
-                fault->option == GP_OPT_MEM ? "%s=0 takes all of a node's memory"
-                                            : "%s takes a whole node",
-                gp_option_name(fault->option));
+    gp_text_printf(&s->text,
+                   fault->option == GP_OPT_MEM ? "%s=0 takes all of a node's memory"
+                                               : "%s takes a whole node",
+                   gp_option_name(fault->option));
     if (fault->variant == GP_NEEDS_ALL_GPUS)
-        gp_text_say(&s->text, ", which needs all %n of its GPUs; this job asks for %n.",
-                    fault->allowed, fault->asked);
+        gp_text_printf(&s->text, ", which needs all %ju of its GPUs; this job asks for %ju.",
+                       fault->allowed, fault->asked);
     else
         gp_text_add(&s->text, fault->variant == GP_NEVER_WHOLE
                                   ? ", which is not allowed here."
@@ -237,48 +256,49 @@ static void whole_node(sentence *s)
 static void add_limit(sentence *s, const char *limit)
 {
     if (s->diagnostic->variant == GP_ON_A_NODE) {
-        gp_text_say(&s->text, "one node, which has %s.", limit);
+        gp_text_printf(&s->text, "one node, which has %s.", limit);
         return;
     }
     add_gpus(s);
-    gp_text_say(&s->text, "; the limit is %s.", limit);
+    gp_text_printf(&s->text, "; the limit is %s.", limit);
 }
 
 static void too_many(sentence *s)
 {
     const gp_job *job = &s->decision->asked;
     bool of_cpus = s->diagnostic->code == GP_TOO_MANY_CPUS;
-    gp_text_say(&s->text, "%n %s is too many for ", s->diagnostic->asked,
-                of_cpus ? "CPUs" : "tasks");
-    add_limit(s, gp_say(s->text.arena, "%n", s->diagnostic->allowed));
+    gp_text_printf(&s->text, "%ju %s is too many for ", s->diagnostic->asked,
+                   of_cpus ? "CPUs" : "tasks");
+    add_limit(s, gp_format(s->text.arena, "%ju", s->diagnostic->allowed));
     if (of_cpus && s->where && s->where->node->threads_per_core > 1 &&
         (job->threads_per_core || job->tasks_per_core))
-        gp_text_say(&s->text, " Each core counts as %u CPUs.", s->where->node->threads_per_core);
+        gp_text_printf(&s->text, " Each core counts as %u CPUs.", s->where->node->threads_per_core);
 }
 
 static void too_few_cpus(sentence *s)
 {
-    gp_text_say(&s->text, "%n CPU%s is too few for ", s->diagnostic->asked,
-                plural(s->diagnostic->asked));
+    gp_text_printf(&s->text, "%ju CPU%s is too few for ", s->diagnostic->asked,
+                   plural(s->diagnostic->asked));
     add_gpus(s);
-    gp_text_say(&s->text, "; the least is %n.", s->diagnostic->allowed);
+    gp_text_printf(&s->text, "; the least is %ju.", s->diagnostic->allowed);
 }
 
 static void too_much_memory(sentence *s)
 {
-    gp_text_say(&s->text, "%s of memory is too much for ", size_of(s, s->diagnostic->asked));
+    gp_text_printf(&s->text, "%s of memory is too much for ", size_of(s, s->diagnostic->asked));
     add_limit(s, size_of(s, s->diagnostic->allowed));
 }
 
 static void too_long(sentence *s)
 {
-    gp_text_say(&s->text, "a time of %s is too long; the limit is %s.",
-                time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
+    gp_text_printf(&s->text, "a time of %s is too long; the limit is %s.",
+                   time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
 }
 
 static void gpu_required(sentence *s)
 {
-    gp_text_say(&s->text, s->diagnostic->other ? "a job on %s" : "a job in ", s->diagnostic->other);
+    gp_text_printf(&s->text, s->diagnostic->other ? "a job on %s" : "a job in ",
+                   s->diagnostic->other);
     if (!s->diagnostic->other)
         add_partition(s);
     gp_text_add(&s->text, " must ask for a GPU.");
@@ -286,10 +306,11 @@ static void gpu_required(sentence *s)
 
 static void cannot_steer(sentence *s)
 {
-    gp_text_say(&s->text,
-                "this job fits only some nodes, and Slurm cannot be told so beside the counts in "
-                "'%q'. Write the constraint without `*`.",
-                s->decision->asked.constraint);
+    gp_text_printf(
+        &s->text,
+        "this job fits only some nodes, and Slurm cannot be told so beside the counts in "
+        "'%s'. Write the constraint without `*`.",
+        GP_ESCAPED(s->decision->asked.constraint));
 }
 
 static void resubmit(sentence *s)
@@ -308,16 +329,16 @@ static void resubmit(sentence *s)
 
 static void renamed(sentence *s)
 {
-    gp_text_say(&s->text, "GPU type '%q' is now called %s.", s->diagnostic->subject,
-                s->diagnostic->other);
+    gp_text_printf(&s->text, "GPU type '%s' is now called %s.", GP_ESCAPED(s->diagnostic->subject),
+                   s->diagnostic->other);
 }
 
 static void moved(sentence *s)
 {
-    gp_text_say(&s->text,
-                s->diagnostic->variant ? "the job goes to partition %q."
-                                       : "the job is kept to partition %q.",
-                s->diagnostic->other);
+    gp_text_printf(&s->text,
+                   s->diagnostic->variant ? "the job goes to partition %s."
+                                          : "the job is kept to partition %s.",
+                   GP_ESCAPED(s->diagnostic->other));
 }
 
 static void no_pair(sentence *s)
@@ -330,18 +351,18 @@ static void no_pair(sentence *s)
         [GP_CONTRADICTS] = "its options give two different numbers of CPUs or tasks",
         [GP_UNSTEERED] = "it cannot be kept to the GPUs that have one",
     };
-    gp_text_say(&s->text, "an NVLink pair is not guaranteed for this job: %s.",
-                reasons[s->diagnostic->variant]);
+    gp_text_printf(&s->text, "an NVLink pair is not guaranteed for this job: %s.",
+                   reasons[s->diagnostic->variant]);
 }
 
 static void cost(sentence *s)
 {
     gp_text_add(&s->text, "this job can cost at most ");
     gp_text_add_thousandths(&s->text, s->diagnostic->asked);
-    gp_text_say(&s->text,
-                s->diagnostic->variant == GP_AN_HOUR ? " an hour."
-                                                     : ", if it runs for its whole %s.",
-                time_of(s, s->diagnostic->allowed));
+    gp_text_printf(&s->text,
+                   s->diagnostic->variant == GP_AN_HOUR ? " an hour."
+                                                        : ", if it runs for its whole %s.",
+                   time_of(s, s->diagnostic->allowed));
 }
 
 static const struct {

@@ -45,7 +45,7 @@ static bool add_option(gp_text *line, gp_option option, const char *value)
 {
     bool is_plain = is_all_of(value, "_-+=.,:/");
     gp_text_add_item(line, " ", gp_span_of(gp_option_name(option)));
-    gp_text_say(line, is_plain ? "=%s" : "='%s'", value);
+    gp_text_printf(line, is_plain ? "=%s" : "='%s'", value);
     return is_plain || is_all_of(value, "_-+=.,:/&|()[]*");
 }
 
@@ -62,10 +62,11 @@ static void add_line(adviser *advice_for, const gp_advice *advice)
         if (value && !add_option(&added, option, value))
             return;
         if (!value && advice->removed >> option & 1)
-            gp_text_say(&line, line.length ? ", without %s" : "without %s", gp_option_name(option));
+            gp_text_printf(&line, line.length ? ", without %s" : "without %s",
+                           gp_option_name(option));
     }
     if (added.length)
-        gp_text_say(&line, line.length ? ", with %s" : "%s", added.bytes);
+        gp_text_printf(&line, line.length ? ", with %s" : "%s", added.bytes);
     if (line.length && !gp_names_hold(&advice_for->lines, gp_span_of(line.bytes)))
         GP_APPEND(arena, &advice_for->lines, line.bytes);
 }
@@ -201,8 +202,8 @@ static void try_other_models(adviser *advice_for)
             follow(advice_for, advice);
         } else if (refused->asked.tasks_per_gpu && !typed->values[GP_OPT_GPUS]) {
             advice.added.values[GP_OPT_GPUS] =
-                gp_say(refused->arena, "%s:%n", model->key,
-                       gp_over_up(refused->asked.tasks, refused->asked.tasks_per_gpu));
+                gp_format(refused->arena, "%s:%ju", model->key,
+                          gp_over_up(refused->asked.tasks, refused->asked.tasks_per_gpu));
             follow(advice_for, advice);
         }
     }

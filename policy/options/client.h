@@ -30,7 +30,7 @@ bool gp_client_task_cpus(const char *list, uint64_t *cpus);
 /* A count as an option's value; NULL for 0. */
 static inline const char *gp_client_number(gp_arena *arena, uint64_t count)
 {
-    return count ? gp_say(arena, "%n", count) : NULL;
+    return count ? gp_format(arena, "%ju", count) : NULL;
 }
 
 /*

@@ -31,7 +31,7 @@ static doubt doubt_about(gp_option option, const char *literal, bool may_be_deri
 static const char *node_range(gp_arena *arena, uint32_t least, uint32_t most)
 {
     return least == most ? gp_client_number(arena, least)
-                         : gp_say(arena, "%u-%u", least ? least : 1, most);
+                         : gp_format(arena, "%u-%u", least ? least : 1, most);
 }
 
 /* min_cpus is worked out before the GPUs narrow the nodes and tasks, so it shows what was typed. */

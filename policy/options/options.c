@@ -61,8 +61,8 @@ bool gp_option_is_visible(gp_option option)
 
 const char *gp_client_invalid(const gp_client_state *state, gp_option option)
 {
-    return gp_say(state->arena, "'%q' is not a valid value for %s", state->options->values[option],
-                  names[option]);
+    return gp_format(state->arena, "'%s' is not a valid value for %s",
+                     GP_ESCAPED(state->options->values[option]), names[option]);
 }
 
 static const char *check_clashes(const gp_client_state *state)
@@ -81,8 +81,8 @@ static const char *check_clashes(const gp_client_state *state)
     const char *const *values = state->options->values;
     for (size_t i = 0; i < GP_COUNT_OF(clashes); i++)
         if (values[clashes[i][0]] && values[clashes[i][1]])
-            return gp_say(state->arena, "%s and %s cannot be used together", names[clashes[i][0]],
-                          names[clashes[i][1]]);
+            return gp_format(state->arena, "%s and %s cannot be used together",
+                             names[clashes[i][0]], names[clashes[i][1]]);
     if (values[GP_OPT_TRES_PER_TASK] && !state->quirks->client.has_tres_per_task)
         return "this release of Slurm has no --tres-per-task";
     return NULL;

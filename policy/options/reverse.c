@@ -92,8 +92,8 @@ static gp_span take_new_task_options(const reading *read, gp_span rest, const ch
          rest = after) {
         gp_text text = gp_text_in(read->arena);
         gp_text_add_span(&text, item.type);
-        gp_text_say(&text, "%s%n%s%s", text.length ? ":" : "", item.count, *gpus ? "," : "",
-                    *gpus ? *gpus : "");
+        gp_text_printf(&text, "%s%ju%s%s", text.length ? ":" : "", item.count, *gpus ? "," : "",
+                       *gpus ? *gpus : "");
         *gpus = text.bytes;
     }
     gp_span_skip(&rest, ",");

@@ -102,7 +102,7 @@ static void add_task_gpus(gp_text *list, const gp_client_state *state)
             continue;
         gp_text_add_item(list, ",", gp_span_of(typed ? "gres/gpu:" : "gres/gpu"));
         gp_text_add_span(list, (gp_span){type.start, typed ? type.length : 0});
-        gp_text_say(list, "%s%n", client->task_count_mark, count);
+        gp_text_printf(list, "%s%ju", client->task_count_mark, count);
     }
 }
 
@@ -112,7 +112,7 @@ static const char *per_task_list(const gp_client_state *state)
     const char *mark = state->quirks->client.task_count_mark;
     gp_text list = gp_text_in(state->arena);
     if (mark && values[GP_OPT_CPUS_PER_TASK])
-        gp_text_say(&list, "cpu%s%u", mark, state->job->cpus_per_task);
+        gp_text_printf(&list, "cpu%s%u", mark, state->job->cpus_per_task);
     if (mark)
         add_task_gpus(&list, state);
 
@@ -138,9 +138,9 @@ const char *gp_client_write_tres(gp_client_state *state)
     job->tres[GP_PER_TASK] = per_task_list(state);
     if (state->cpus_per_gpu)
         job->cpus_per_tres =
-            gp_say(state->arena, "%sgpu:%u", state->quirks->gres_prefix, state->cpus_per_gpu);
+            gp_format(state->arena, "%sgpu:%u", state->quirks->gres_prefix, state->cpus_per_gpu);
     if (state->options->values[GP_OPT_MEM_PER_GPU])
-        job->mem_per_tres =
-            gp_say(state->arena, "%sgpu:%n", state->quirks->gres_prefix, state->mem_per_gpu_mib);
+        job->mem_per_tres = gp_format(state->arena, "%sgpu:%ju", state->quirks->gres_prefix,
+                                      state->mem_per_gpu_mib);
     return write_per_node(state);
 }

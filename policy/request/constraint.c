@@ -177,7 +177,7 @@ const char *gp_constraint_write(const gp_constraint *constraint, bool with_count
         if (with_counts || !bracket)
             gp_text_add_span(&text, term->text);
         if (with_counts && term->nodes)
-            gp_text_say(&text, "*%n", term->nodes);
+            gp_text_printf(&text, "*%ju", term->nodes);
     }
     return text.bytes;
 }

@@ -136,7 +136,7 @@ bool gp_read_version(gp_span text, uint64_t *version)
 void gp_text_add_size(gp_text *text, uint64_t mib)
 {
     bool whole_gib = mib && mib % 1024 == 0;
-    gp_text_say(text, whole_gib ? "%nG" : "%nM", whole_gib ? mib / 1024 : mib);
+    gp_text_printf(text, whole_gib ? "%juG" : "%juM", whole_gib ? mib / 1024 : mib);
 }
 
 void gp_text_add_minutes(gp_text *text, uint32_t minutes)
@@ -146,9 +146,9 @@ void gp_text_add_minutes(gp_text *text, uint32_t minutes)
         return;
     }
     if (minutes >= MINUTES_A_DAY)
-        gp_text_say(text, "%u-", minutes / MINUTES_A_DAY);
+        gp_text_printf(text, "%u-", minutes / MINUTES_A_DAY);
     unsigned hour = minutes / 60 % 24, minute = minutes % 60;
-    gp_text_say(text, "%u%u:%u%u:00", hour / 10, hour % 10, minute / 10, minute % 10);
+    gp_text_printf(text, "%u%u:%u%u:00", hour / 10, hour % 10, minute / 10, minute % 10);
 }
 
 void gp_text_add_thousandths(gp_text *text, uint64_t number)

@@ -1,9 +1,12 @@
 /* Spans, growing strings, escaping and did-you-mean. */
 #include "text.h"
 
+#include <stdio.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 64, ECHO_LIMIT = 64, LONGEST_SPELLED = 63 };
+#include "arithmetic.h"
+
+enum { FIRST_CAPACITY = 64, LONGEST_SPELLED = 63 };
 
 gp_span gp_span_of(const char *string)
 {
@@ -113,12 +116,7 @@ void gp_text_add(gp_text *text, const char *string)
 
 void gp_text_add_number(gp_text *text, uint64_t number)
 {
-    char digits[20];
-    size_t first = sizeof(digits);
-    do
-        digits[--first] = (char)('0' + number % 10);
-    while (number /= 10);
-    gp_text_add_span(text, (gp_span){digits + first, sizeof(digits) - first});
+    gp_text_printf(text, "%ju", number);
 }
 
 void gp_text_add_item(gp_text *text, const char *separator, gp_span item)
@@ -128,107 +126,109 @@ void gp_text_add_item(gp_text *text, const char *separator, gp_span item)
     gp_text_add_span(text, item);
 }
 
-/* Controls, line separators, marks that reorder what a terminal shows, and surrogates. */
-static bool is_unprintable(uint32_t point)
+size_t gp_character_length(gp_span text)
 {
-    return point < 0x20 || (point >= 0x7f && point < 0xa0) || point == '"' || point == '\\' ||
-           (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069) ||
-           (point >= 0xd800 && point <= 0xdfff) || point > 0x10ffff;
-}
-
-/* The length of the printable UTF-8 character that `bytes` starts with, or 0. */
-static size_t printable_length(const unsigned char *bytes, size_t available)
-{
-    static const uint32_t smallest_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text.start;
     if (bytes[0] < 0x80)
-        return is_unprintable(bytes[0]) ? 0 : 1;
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > available)
+        return 1;
+    size_t length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || length > text.length)
         return 0;
-    uint32_t point = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
+    for (size_t i = 1; i < length; i++)
         if ((bytes[i] & 0xc0) != 0x80)
             return 0;
-        point = point << 6 | (bytes[i] & 0x3fU);
-    }
-    return point < smallest_of_length[length] || is_unprintable(point) ? 0 : length;
+    unsigned lead = (unsigned)bytes[0] << 8 | bytes[1];
+    bool is_overlong = (lead >= 0xe080 && lead < 0xe0a0) || (lead >= 0xf080 && lead < 0xf090);
+    bool is_surrogate = lead >= 0xeda0 && lead < 0xee00;
+    return is_overlong || is_surrogate || lead >= 0xf490 ? 0 : length;
+}
+
+size_t gp_printable_length(gp_span text)
+{
+    static const char *const hidden[][2] = {
+        {"\x7f", "\xc2\x9f"}, {"\xe2\x80\xa8", "\xe2\x80\xae"}, {"\xe2\x81\xa6", "\xe2\x81\xa9"}};
+    unsigned char first = (unsigned char)text.start[0];
+    if (first < 0x7f)
+        return first >= ' ';
+    size_t length = gp_character_length(text);
+    for (size_t i = 0; length && i < GP_COUNT_OF(hidden); i++)
+        if (strncmp(text.start, hidden[i][0], length) >= 0 &&
+            strncmp(text.start, hidden[i][1], length) <= 0)
+            return 0;
+    return length;
 }
 
 void gp_text_add_escaped(gp_text *text, gp_span span, size_t limit)
 {
-    static const char hex[] = "0123456789abcdef";
-    const unsigned char *bytes = (const unsigned char *)span.start;
     size_t at = 0, added = 0;
     while (at < span.length && at < limit) {
-        size_t length = printable_length(bytes + at, span.length - at);
-        at += length;
-        if (length)
+        char first = span.start[at];
+        size_t length = gp_printable_length((gp_span){span.start + at, span.length - at});
+        if (length && first != '"' && first != '\\') {
+            at += length;
             continue;
-        const char escape[] = {'\\', 'x', hex[bytes[at] >> 4], hex[bytes[at] & 0xf]};
+        }
         gp_text_add_span(text, (gp_span){span.start + added, at - added});
-        gp_text_add_span(text, (gp_span){escape, sizeof(escape)});
+        gp_text_printf(text, "\\x%02x", (unsigned char)first);
         added = ++at;
     }
-    if (at > added)
-        gp_text_add_span(text, (gp_span){span.start + added, at - added});
+    gp_text_add_span(text, (gp_span){span.start + added, at - added});
     if (at < span.length)
         gp_text_add(text, "...");
 }
 
-void gp_text_vsay(gp_text *text, const char *form, va_list values)
+/* The buffer holds the longest result, so the text never needs an arena. */
+const char *gp_escape_into(char buffer[GP_ESCAPED_SIZE], const char *string)
 {
-    for (const char *blank; (blank = strchr(form, '%')) && blank[1]; form = blank + 2) {
-        gp_text_add_span(text, (gp_span){form, (size_t)(blank - form)});
-        if (blank[1] == 's')
-            gp_text_add(text, va_arg(values, const char *));
-        else if (blank[1] == 'q')
-            gp_text_add_escaped(text, gp_span_of(va_arg(values, const char *)), ECHO_LIMIT);
-        else if (blank[1] == 'n')
-            gp_text_add_number(text, va_arg(values, uint64_t));
-        else if (blank[1] == 'u')
-            gp_text_add_number(text, (uint64_t)va_arg(values, unsigned));
-        else
-            gp_text_add_span(text, (gp_span){blank + 1, 1});
-    }
-    gp_text_add(text, form);
+    gp_text text = {.bytes = buffer, .capacity = GP_ESCAPED_SIZE};
+    gp_text_add_escaped(&text, gp_span_of(string), GP_ECHO_LIMIT);
+    return buffer;
 }
 
-void gp_text_say(gp_text *text, const char *form, ...)
+void gp_text_vprintf(gp_text *text, const char *format, va_list values)
+{
+    char line[256];
+    va_list again;
+    va_copy(again, values);
+    int length = vsnprintf(line, sizeof(line), format, values);
+    if (length > 0 && (size_t)length < sizeof(line))
+        gp_text_add_span(text, (gp_span){line, (size_t)length});
+    else if (length > 0 && make_room(text, (size_t)length))
+        text->length += (size_t)vsprintf(text->bytes + text->length, format, again);
+    va_end(again);
+}
+
+void gp_text_printf(gp_text *text, const char *format, ...)
 {
     va_list values;
-    va_start(values, form);
-    gp_text_vsay(text, form, values);
+    va_start(values, format);
+    gp_text_vprintf(text, format, values);
     va_end(values);
 }
 
-const char *gp_say(gp_arena *arena, const char *form, ...)
+const char *gp_format(gp_arena *arena, const char *format, ...)
 {
     gp_text text = gp_text_in(arena);
     va_list values;
-    va_start(values, form);
-    gp_text_vsay(&text, form, values);
+    va_start(values, format);
+    gp_text_vprintf(&text, format, values);
     va_end(values);
     return gp_text_string(&text);
-}
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
 }
 
 /* Levenshtein's distance over the first LONGEST_SPELLED bytes, so that its cost has a bound. */
 static size_t edit_distance(gp_span a, gp_span b)
 {
     size_t row[LONGEST_SPELLED + 1];
-    size_t columns = least(b.length, LONGEST_SPELLED);
+    size_t columns = gp_min(b.length, LONGEST_SPELLED);
     for (size_t j = 0; j <= columns; j++)
         row[j] = j;
-    for (size_t i = 0; i < least(a.length, LONGEST_SPELLED); i++) {
+    for (size_t i = 0; i < gp_min(a.length, LONGEST_SPELLED); i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= columns; j++) {
             size_t replaced = diagonal + (gp_lower(a.start[i]) != gp_lower(b.start[j - 1]));
             diagonal = row[j];
-            row[j] = least(replaced, least(row[j], row[j - 1]) + 1);
+            row[j] = gp_min(replaced, gp_min(row[j], row[j - 1]) + 1);
         }
     }
     return row[columns];
@@ -241,4 +241,9 @@ void gp_speller_offer(gp_speller *speller, const char *name)
         return;
     speller->nearest = name;
     speller->distance = distance;
+}
+
+const char *gp_speller_guess(const gp_speller *speller)
+{
+    return speller->distance <= gp_max(2, speller->typed.length / 3) ? speller->nearest : NULL;
 }

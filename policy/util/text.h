@@ -60,21 +60,36 @@ void gp_text_add_number(gp_text *text, uint64_t number);
 /* Adds `separator` unless the text is empty, then `item`. */
 void gp_text_add_item(gp_text *text, const char *separator, gp_span item);
 
+/* The length of the well-formed UTF-8 character that `text` starts with; 0 where there is none. */
+size_t gp_character_length(gp_span text);
+
 /*
- * Adds text that someone else wrote: cut to `limit` bytes, with control characters, quotes and
- * broken UTF-8 escaped, so that it can neither start a line nor close a quoted field.
+ * The same, but 0 too for what must not reach a terminal or a log as it is: controls, line
+ * separators, and the marks that reorder what is shown.
+ */
+size_t gp_printable_length(gp_span text);
+
+/*
+ * Adds text that someone else wrote: cut to `limit` bytes, with quotes and all that is not
+ * printable escaped, so that it can neither start a line nor close a quoted field.
  */
 void gp_text_add_escaped(gp_text *text, gp_span span, size_t limit);
 
-/*
- * Adds a sentence with blanks: `%s` takes a string, `%q` a string that a user wrote, `%n` a
- * uint64_t and `%u` an unsigned. It is several times quicker than printf from a cold cache.
- */
-void gp_text_say(gp_text *text, const char *form, ...);
-void gp_text_vsay(gp_text *text, const char *form, va_list values);
+/* The same for a printf argument. It lasts to the end of the caller's block. NULL gives "". */
+#define GP_ESCAPED(string) gp_escape_into((char[GP_ESCAPED_SIZE]){0}, string)
+enum { GP_ECHO_LIMIT = 64, GP_ESCAPED_SIZE = 4 * GP_ECHO_LIMIT + sizeof("...") };
+const char *gp_escape_into(char buffer[GP_ESCAPED_SIZE], const char *string);
+
+/* Has the compiler check a function whose argument number `at` is a printf format. */
+#define GP_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#define GP_VPRINTF(at) __attribute__((format(printf, at, 0)))
+
+/* A uint64_t goes by `%ju`. No format has a fraction, so no locale has a say. */
+void gp_text_printf(gp_text *text, const char *format, ...) GP_PRINTF(2);
+void gp_text_vprintf(gp_text *text, const char *format, va_list values) GP_VPRINTF(2);
 
 /* The same, as a new string; "" when memory runs out. */
-const char *gp_say(gp_arena *arena, const char *form, ...);
+const char *gp_format(gp_arena *arena, const char *format, ...) GP_PRINTF(2);
 
 /* Finds the nearest of several names to a mistyped one: set `typed`, then offer each. */
 typedef struct {
@@ -84,5 +99,8 @@ typedef struct {
 } gp_speller;
 
 void gp_speller_offer(gp_speller *speller, const char *name);
+
+/* The nearest name, if it is near enough to be what was meant; otherwise NULL. */
+const char *gp_speller_guess(const gp_speller *speller);
 
 #endif

@@ -23,11 +23,11 @@ int job_submit(job_desc_msg_t *description, uint32_t uid, char **message)
     gp_edit *fields;
     size_t count = gp_job_edits(&(gp_job){0}, &job, &arena, &fields);
     for (size_t i = 0; i < count; i++)
-        gp_text_say(&text, " %s=%s", fields[i].field, fields[i].to);
+        gp_text_printf(&text, " %s=%s", fields[i].field, fields[i].to);
     gp_text_add(&text, job.flags & GP_JOB_TASKS_SET ? " tasks_set=1" : "");
     gp_text_add(&text, job.flags & GP_JOB_CPUS_SET ? " cpus_set=1" : "");
     gp_text_add(&text, job.flags & GP_JOB_DETACHED ? " detached=1" : "");
-    *message = slurm_xstrdup(gp_say(&arena, "mirror:%s", gp_text_string(&text)));
+    *message = slurm_xstrdup(gp_format(&arena, "mirror:%s", gp_text_string(&text)));
     gp_arena_free(&arena);
 
     /* Slurm would not show us the second component of a job whose first is refused. */

@@ -13,7 +13,8 @@ static void judge_some_jobs(const gp_policy *policy, size_t dice, gp_arena *aren
     const char *model = policy->model_count ? policy->models[dice % policy->model_count].key : "";
     for (size_t i = 0; i < GP_COUNT_OF(requests); i++) {
         gp_job job;
-        if (sample_job(gp_span_of(gp_say(arena, requests[i], model)), &site.quirks, arena, &job))
+        if (sample_job(gp_span_of(with_blanks_filled(requests[i], "%s", model, arena)),
+                       &site.quirks, arena, &job))
             judge(policy, &site, &job, arena);
     }
 }

@@ -137,3 +137,13 @@ bool sample_job(gp_span words, const gp_slurm_quirks *quirks, gp_arena *arena, g
         set_field(word, arena, job);
     return true;
 }
+
+const char *with_blanks_filled(const char *text, const char *blank, const char *value,
+                               gp_arena *arena)
+{
+    gp_text filled = gp_text_in(arena);
+    for (const char *next; (next = strstr(text, blank)); text = next + strlen(blank))
+        gp_text_printf(&filled, "%.*s%s", (int)(next - text), text, value);
+    gp_text_add(&filled, text);
+    return gp_text_string(&filled);
+}

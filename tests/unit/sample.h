@@ -21,4 +21,8 @@ gp_site sample_site(uint32_t release);
  */
 bool sample_job(gp_span words, const gp_slurm_quirks *quirks, gp_arena *arena, gp_job *job);
 
+/* `text`, with `value` in place of each `blank`. */
+const char *with_blanks_filled(const char *text, const char *blank, const char *value,
+                               gp_arena *arena);
+
 #endif

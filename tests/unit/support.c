@@ -30,7 +30,7 @@ gp_names files_like(const char *pattern)
     assert_int_equal(glob(pattern, 0, NULL, &found), 0);
     gp_names paths = {GP_NEW(&arena, const char *, found.gl_pathc), found.gl_pathc};
     for (size_t i = 0; i < paths.count; i++)
-        paths.items[i] = gp_say(&arena, "%s", found.gl_pathv[i]);
+        paths.items[i] = gp_format(&arena, "%s", found.gl_pathv[i]);
     globfree(&found);
     return paths;
 }

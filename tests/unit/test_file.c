@@ -12,8 +12,8 @@ static int make_folder(void **state)
 {
     (void)state;
     const char *parent = getenv("TMPDIR");
-    folder = mkdtemp((char *)gp_say(scratch(), "%s/policy-XXXXXX", parent ? parent : "/tmp"));
-    path = gp_say(scratch(), "%s/gpu_policy.json", folder);
+    folder = mkdtemp((char *)gp_format(scratch(), "%s/policy-XXXXXX", parent ? parent : "/tmp"));
+    path = gp_format(scratch(), "%s/gpu_policy.json", folder);
     return folder ? 0 : -1;
 }
 
@@ -60,7 +60,7 @@ static void the_variable_beats_slurm_conf_which_beats_the_built_in_path(void **s
     (void)state;
     write_zeros(1);
     setenv("GPU_POLICY_FILE", "chosen.json", 1);
-    setenv("SLURM_CONF", gp_say(scratch(), "%s/slurm.conf", folder), 1);
+    setenv("SLURM_CONF", gp_format(scratch(), "%s/slurm.conf", folder), 1);
     assert_string_equal(gp_policy_path(scratch()), "chosen.json");
     setenv("GPU_POLICY_FILE", "", 1);
     assert_string_equal(gp_policy_path(scratch()), path);

@@ -17,7 +17,7 @@ static void each_policy_gets_its_expected_findings(void **state)
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         const char *stem = gp_arena_copy(scratch(), path, strlen(path) - strlen(".json"));
-        gp_span expected = contents_of(gp_say(scratch(), "%s.expected", stem));
+        gp_span expected = contents_of(gp_format(scratch(), "%s.expected", stem));
         const char *found = findings_in(contents_of(path), file_name(path));
         if (gp_span_is(expected, found))
             continue;
@@ -102,7 +102,7 @@ static void a_flood_of_errors_is_cut_short_and_says_so(void **state)
     gp_text json = gp_text_in(scratch());
     gp_text_add(&json, "{\"version\": 1");
     for (unsigned i = 0; i < 2 * GP_MAX_FINDINGS; i++)
-        gp_text_say(&json, ", \"key%u\": 1", i);
+        gp_text_printf(&json, ", \"key%u\": 1", i);
     gp_text_add(&json, "}");
     gp_findings findings = {0};
     assert_null(gp_policy_load(json.bytes, json.length, &findings));

@@ -49,8 +49,9 @@ static void the_limits_hold_to_the_last_host_and_byte(void **state)
 
     char stem[GP_MAX_HOST_NAME] = {0};
     memset(stem, 'n', sizeof(stem) - 1);
-    assert_expands(gp_say(scratch(), "%s[9]", stem), GP_HOSTS_OK, gp_say(scratch(), "%s9", stem));
-    assert_expands(gp_say(scratch(), "%s[9-10]", stem), GP_HOSTS_MALFORMED, "");
+    assert_expands(gp_format(scratch(), "%s[9]", stem), GP_HOSTS_OK,
+                   gp_format(scratch(), "%s9", stem));
+    assert_expands(gp_format(scratch(), "%s[9-10]", stem), GP_HOSTS_MALFORMED, "");
 }
 
 int main(void)

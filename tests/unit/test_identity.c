@@ -87,7 +87,7 @@ static const char *find(uint32_t uid, uint32_t gid)
     gp_text groups = gp_text_in(&arena);
     for (size_t i = 0; identity && i < identity->groups.count; i++)
         gp_text_add_item(&groups, ",", gp_span_of(identity->groups.items[i]));
-    return identity ? gp_say(&arena, "%s:%s", identity->user, gp_text_string(&groups)) : "";
+    return identity ? gp_format(&arena, "%s:%s", identity->user, gp_text_string(&groups)) : "";
 }
 
 /* A loaded machine may make any one answer late. */

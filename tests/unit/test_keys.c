@@ -6,7 +6,7 @@
 static const char *section(const char *heading)
 {
     const char *start =
-        strstr(contents_of("docs/policy.md").start, gp_say(scratch(), "\n## %s\n", heading));
+        strstr(contents_of("docs/policy.md").start, gp_format(scratch(), "\n## %s\n", heading));
     assert_non_null(start);
     const char *end = strstr(start + 1, "\n## ");
     return end ? gp_arena_copy(scratch(), start, (size_t)(end - start) + 1) : start;
@@ -15,7 +15,7 @@ static const char *section(const char *heading)
 /* The row of a table whose first cell is this key. */
 static const char *row_of(const char *text, const char *key)
 {
-    const char *row = strstr(text, gp_say(scratch(), "\n| `%s` |", key));
+    const char *row = strstr(text, gp_format(scratch(), "\n| `%s` |", key));
     if (!row)
         fail_msg("docs/policy.md has no row for '%s'", key);
     return row ? gp_arena_copy(scratch(), row + 1, strcspn(row + 1, "\n")) : "";
@@ -28,7 +28,7 @@ static void assert_documented(const char *heading, const gp_key *keys)
     for (const gp_key *key = keys; key->name; key++, count++) {
         const char *row = row_of(text, key->name);
         for (size_t i = 0; key->choices && key->choices[i]; i++)
-            if (!strstr(row, gp_say(scratch(), "`%s`", key->choices[i])))
+            if (!strstr(row, gp_format(scratch(), "`%s`", key->choices[i])))
                 fail_msg("the row for '%s' lacks '%s'", key->name, key->choices[i]);
         if (!strstr(row, "(partition-wide)") != !(key->flags & GP_KEY_WHOLE_PARTITION))
             fail_msg("the row for '%s' is wrong about its reach", key->name);
@@ -64,7 +64,7 @@ static void the_manual_says_which_options_can_be_forbidden(void **state)
     const char *exceptions = strstr(text, "cannot be forbidden");
     assert_non_null(exceptions);
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
-        const char *found = strstr(text, gp_say(scratch(), "`%s`", gp_option_name(option)));
+        const char *found = strstr(text, gp_format(scratch(), "`%s`", gp_option_name(option)));
         if (!found || (found < exceptions) != gp_option_is_visible(option))
             fail_msg("docs/policy.md is wrong about %s", gp_option_name(option));
     }
@@ -97,7 +97,7 @@ static void the_manual_states_the_limits_in_force(void **state)
         {"errors or warnings shown in one run", GP_MAX_FINDINGS},
     };
     for (size_t i = 0; i < GP_COUNT_OF(limits); i++) {
-        const char *row = gp_say(scratch(), "| %s | %u |", limits[i].what, limits[i].limit);
+        const char *row = gp_format(scratch(), "| %s | %u |", limits[i].what, limits[i].limit);
         if (!strstr(section("Limits"), row))
             fail_msg("docs/policy.md lacks the row %s", row);
     }

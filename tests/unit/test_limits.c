@@ -26,7 +26,8 @@ static char *text_of(const sized_text *form, unsigned size)
         gp_text_add_number(&text, size);
     for (unsigned i = 1; form->item && i <= size; i++) {
         gp_text_add(&text, i > 1 ? form->separator : "");
-        gp_text_say(&text, form->item, i, i);
+        gp_text_add(&text,
+                    with_blanks_filled(form->item, "%u", gp_format(&arena, "%u", i), &arena));
     }
     gp_text_add(&text, form->tail);
     for (char *quote = text.bytes; (quote = strchr(quote, '\''));)
@@ -46,7 +47,7 @@ static const char *load_error(const char *json)
     gp_findings findings = {0};
     gp_policy *policy = gp_policy_load(json, strlen(json), &findings);
     assert_true(policy || findings.count);
-    const char *error = gp_say(&arena, "%s", policy ? "" : findings.items[0].text);
+    const char *error = gp_format(&arena, "%s", policy ? "" : findings.items[0].text);
     gp_findings_free(&findings);
     gp_policy_free(policy);
     return error;
@@ -81,7 +82,8 @@ static void a_policy_loads_at_each_limit_and_not_past_it(void **state)
     };
     for (const sized_text *form = forms; form < forms + GP_COUNT_OF(forms); form++) {
         assert_string_equal(load_error(text_of(form, form->limit)), "");
-        assert_holds(load_error(text_of(form, form->limit + 1)), gp_say(&arena, "%u", form->limit));
+        assert_holds(load_error(text_of(form, form->limit + 1)),
+                     gp_format(&arena, "%u", form->limit));
     }
 }
 
@@ -94,15 +96,15 @@ static void a_file_too_large_deep_or_full_is_refused_before_it_is_parsed(void **
     assert_holds(load_error(text_of(&blanks, room + 1)), "8 MiB");
 
     const sized_text nested = {0, "", "[", "", ""}, values = {0, "[", "0", ",", "]"};
-    assert_holds(load_error(text_of(&nested, 1 << 20)), gp_say(&arena, "%u", GP_MAX_NESTING));
-    assert_holds(load_error(text_of(&values, 1 << 20)), gp_say(&arena, "%u", GP_MAX_VALUES));
+    assert_holds(load_error(text_of(&nested, 1 << 20)), gp_format(&arena, "%u", GP_MAX_NESTING));
+    assert_holds(load_error(text_of(&values, 1 << 20)), gp_format(&arena, "%u", GP_MAX_VALUES));
 }
 
 static void a_host_list_is_counted_before_it_is_expanded(void **state)
 {
     (void)state;
     const sized_text huge = {0, NODE ", 'hosts': '", "h[0-9999999999]", "", "'}}}"};
-    assert_holds(load_error(text_of(&huge, 8)), gp_say(&arena, "%u", GP_MAX_HOSTS));
+    assert_holds(load_error(text_of(&huge, 8)), gp_format(&arena, "%u", GP_MAX_HOSTS));
 }
 
 static gp_decision decide(const gp_policy *policy, const char *words)
@@ -126,7 +128,7 @@ static const char *message_for(const gp_policy *policy, const char *words)
 static bool names_a_limit(const char *message)
 {
     return strstr(message, "[bad-request]") ||
-           strstr(message, gp_say(&arena, "the limit is %u.", GP_MAX_JOB_GPUS));
+           strstr(message, gp_format(&arena, "the limit is %u.", GP_MAX_JOB_GPUS));
 }
 
 static void a_request_is_judged_at_each_limit_and_refused_past_it(void **state)
@@ -190,14 +192,14 @@ static void a_site_of_10000_nodes_and_200_node_types_is_within_them(void **state
     (void)state;
     gp_text types = gp_text_in(&arena), rules = gp_text_in(&arena);
     for (unsigned i = 0; i < 200; i++) {
-        gp_text_say(&types,
-                    "%s't%u': {'gpus': {'m%u': 4}, 'cpus': %u, 'memory': '512G', "
-                    "'partitions': ['gpu', 'p%u'], 'hosts': 'r%un[01-50]'}",
-                    i ? "," : "", i, i % 40, 4 * (i + 1), i, i);
-        gp_text_say(&rules, "%s{'when': {'partition': 'p%u'}, 'max_nodes': 8}", i ? "," : "", i);
+        gp_text_printf(&types,
+                       "%s't%u': {'gpus': {'m%u': 4}, 'cpus': %u, 'memory': '512G', "
+                       "'partitions': ['gpu', 'p%u'], 'hosts': 'r%un[01-50]'}",
+                       i ? "," : "", i, i % 40, 4 * (i + 1), i, i);
+        gp_text_printf(&rules, "%s{'when': {'partition': 'p%u'}, 'max_nodes': 8}", i ? "," : "", i);
     }
-    const sized_text site = {0, gp_say(&arena, TOP "%s}, 'rules': [%s]}", types.bytes, rules.bytes),
-                             "", "", ""};
+    const sized_text site = {
+        0, gp_format(&arena, TOP "%s}, 'rules': [%s]}", types.bytes, rules.bytes), "", "", ""};
     const char *json = text_of(&site, 0);
     gp_findings findings = {0};
     gp_policy *policy = gp_policy_load(json, strlen(json), &findings);

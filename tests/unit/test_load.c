@@ -5,7 +5,7 @@
 
 static gp_policy *with_node(const char *node)
 {
-    return policy_from(gp_say(scratch(), "{'version': 1, 'node_types': {'n': {%s}}}", node));
+    return policy_from(gp_format(scratch(), "{'version': 1, 'node_types': {'n': {%s}}}", node));
 }
 
 static const char *joined(gp_names names)
@@ -122,8 +122,8 @@ static void each_nvlink_layout_is_recognised(void **state)
         {"[{'gpus': [0, 1], 'socket': 0}]", GP_NVLINK_PARTIAL},
     };
     for (size_t i = 0; i < GP_COUNT_OF(cases); i++) {
-        gp_policy *policy = with_node(
-            gp_say(scratch(), "'gpus': {'a100': 4}, 'sockets': 2, 'nvlink': %s", cases[i].nvlink));
+        gp_policy *policy = with_node(gp_format(
+            scratch(), "'gpus': {'a100': 4}, 'sockets': 2, 'nvlink': %s", cases[i].nvlink));
         assert_int_equal(policy->node_types[0].nvlink, cases[i].layout);
         gp_policy_free(policy);
     }
@@ -162,8 +162,8 @@ static const struct {
 static void assert_setting(gp_setting setting, const char *json, uint64_t number, const char *shown)
 {
     gp_policy *policy =
-        policy_from(gp_say(scratch(), "{'version': 1, " ONE_NODE ", 'rules': {'%s': %s}}",
-                           gp_setting_key(setting), json));
+        policy_from(gp_format(scratch(), "{'version': 1, " ONE_NODE ", 'rules': {'%s': %s}}",
+                              gp_setting_key(setting), json));
     gp_text text = gp_text_in(scratch());
     gp_text_add_setting(&text, setting, policy->rules[0].values[setting]);
     assert_int_equal(policy->rules[0].named, 1U << setting);

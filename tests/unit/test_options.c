@@ -38,8 +38,8 @@ static const char *spell(const gp_options *options, gp_arena *arena)
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
         const char *value = options->values[option];
         if (value)
-            gp_text_say(&text, "%s%s%s%s", text.length ? " " : "", gp_option_name(option),
-                        *value ? "=" : "", value);
+            gp_text_printf(&text, "%s%s%s%s", text.length ? " " : "", gp_option_name(option),
+                           *value ? "=" : "", value);
     }
     return gp_text_string(&text);
 }
@@ -50,7 +50,7 @@ static const char *describe(const gp_job *job, gp_arena *arena)
     gp_text text = gp_text_in(arena);
     size_t count = gp_job_edits(&(gp_job){0}, job, arena, &fields);
     for (size_t i = 0; i < count; i++)
-        gp_text_say(&text, "%s%s=%s", i ? " " : "", fields[i].field, fields[i].to);
+        gp_text_printf(&text, "%s%s=%s", i ? " " : "", fields[i].field, fields[i].to);
     return gp_text_string(&text);
 }
 

@@ -47,9 +47,9 @@ static void a_load_is_logged_kept_and_reported(void **state)
     gp_span kept;
     assert_null(gp_file_read(WATCHED_KEPT, &arena, &kept));
     assert_true(gp_span_is(kept, watched_policy("one")));
-    const char *checksum = gp_say(&arena, "%u", gp_checksum(kept));
+    const char *checksum = gp_format(&arena, "%u", gp_checksum(kept));
     assert_int_equal(
-        watched_logged(gp_say(&arena, "loaded gpu_policy.json, checksum %s", checksum)), 1);
+        watched_logged(gp_format(&arena, "loaded gpu_policy.json, checksum %s", checksum)), 1);
     assert_int_equal(watched_logged(""), 1);
     assert_string_equal(status(STATUS_CHECKSUM), checksum);
     assert_string_equal(status(STATUS_SOURCE), "\"file\"");

@@ -47,7 +47,7 @@ static uint64_t from_one_to(trial *t, uint64_t most)
 
 static const char *number(trial *t, uint64_t value)
 {
-    return gp_say(&t->arena, "%n", value);
+    return gp_format(&t->arena, "%ju", value);
 }
 
 /* None of these judges how a job was spelled, or refuses one for being small. */
@@ -60,7 +60,7 @@ static const char *random_rule(trial *t)
                "'max_memory_per_gpu': '50G'", "'max_gpus_per_job': 6", "'max_nodes': 2",
                "'route': true", "'max_time': '2:00:00'", "'allowed_gpus_per_node': [1, 2, 4]",
                "'pairs': 'off'", "'default_model': 'a100'", "'whole_node': 'allow'");
-    return gp_say(&t->arena, "{%s %s}", scope, setting);
+    return gp_format(&t->arena, "{%s %s}", scope, setting);
 }
 
 static void with_each_policy(void (*check)(trial *))
@@ -68,9 +68,9 @@ static void with_each_policy(void (*check)(trial *))
     static const uint32_t releases[] = {2205, 2411, 2605};
     for (uint64_t round = 0; round < POLICIES; round++) {
         trial t = {.seed = round + 1, .site = {compat_quirks(releases[round % 3]), "gpu"}};
-        t.rules = round < 6 ? "" : gp_say(&t.arena, "%s, %s", random_rule(&t), random_rule(&t));
+        t.rules = round < 6 ? "" : gp_format(&t.arena, "%s, %s", random_rule(&t), random_rule(&t));
         t.policy =
-            policy_from(gp_say(&t.arena, "{'version': 1, %s, 'rules': [%s]}", table, t.rules));
+            policy_from(gp_format(&t.arena, "{'version': 1, %s, 'rules': [%s]}", table, t.rules));
         for (int i = 0; i < REQUESTS; i++)
             check(&t);
         gp_policy_free(t.policy);
@@ -97,7 +97,8 @@ static gp_options random_request(trial *t)
 {
     gp_options options = random_place(t);
     const char **values = options.values;
-    const char *gpus = gp_say(&t->arena, "%s%n", random_type(t), from_one_to(t, from_one_to(t, 8)));
+    const char *gpus =
+        gp_format(&t->arena, "%s%ju", random_type(t), from_one_to(t, from_one_to(t, 8)));
     static const gp_option forms[] = {GP_OPT_GPUS, GP_OPT_GPUS_PER_NODE, GP_OPT_GPUS_PER_TASK};
     static const gp_option cpus[] = {GP_OPT_CPUS_PER_TASK, GP_OPT_CPUS_PER_GPU, GP_OPT_MINCPUS};
     static const gp_option memory[] = {GP_OPT_MEM, GP_OPT_MEM_PER_CPU, GP_OPT_MEM_PER_GPU};
@@ -162,10 +163,10 @@ typedef struct {
 
 static void spell_gpus(trial *t, one_node job, const char **values)
 {
-    const char *gpus = gp_say(&t->arena, "%s%n", job.type, job.gpus);
+    const char *gpus = gp_format(&t->arena, "%s%ju", job.type, job.gpus);
     switch (random_below(&t->seed, 4)) {
     case 0:
-        values[GP_OPT_GRES] = gp_say(&t->arena, "gpu:%s", gpus);
+        values[GP_OPT_GRES] = gp_format(&t->arena, "gpu:%s", gpus);
         break;
     case 1:
         values[GP_OPT_GPUS] = gpus;
@@ -174,7 +175,7 @@ static void spell_gpus(trial *t, one_node job, const char **values)
         values[GP_OPT_GPUS_PER_NODE] = gpus;
         break;
     default:
-        values[GP_OPT_GPUS_PER_TASK] = gp_say(&t->arena, "%s1", job.type);
+        values[GP_OPT_GPUS_PER_TASK] = gp_format(&t->arena, "%s1", job.type);
         values[GP_OPT_NTASKS] = number(t, job.gpus);
     }
 }
@@ -195,11 +196,11 @@ static gp_options spelling_of(trial *t, gp_options options, one_node job)
     way = random_below(&t->seed, 3);
     /* With hyperthreads, an odd CPU brings its twin's memory too. */
     if (way == 0 && cpus % 2 == 0)
-        values[GP_OPT_MEM_PER_CPU] = gp_say(&t->arena, "%nG", job.gib_each);
+        values[GP_OPT_MEM_PER_CPU] = gp_format(&t->arena, "%juG", job.gib_each);
     else if (way == 1)
-        values[GP_OPT_MEM_PER_GPU] = gp_say(&t->arena, "%nG", job.gib_each * job.cpus_each);
+        values[GP_OPT_MEM_PER_GPU] = gp_format(&t->arena, "%juG", job.gib_each * job.cpus_each);
     else
-        values[GP_OPT_MEM] = gp_say(&t->arena, "%nG", job.gib_each * cpus);
+        values[GP_OPT_MEM] = gp_format(&t->arena, "%juG", job.gib_each * cpus);
     return options;
 }
 

@@ -41,9 +41,9 @@ static void save_policy(unsigned number)
     const char *help = strstr(sample.start, "https:"), *end = strrchr(sample.start, ']');
     const char *after_help = strchr(help, '"');
     gp_text_add_span(&text, (gp_span){sample.start, (size_t)(help - sample.start)});
-    gp_text_say(&text, "policy %u", number);
+    gp_text_printf(&text, "policy %u", number);
     gp_text_add_span(&text, (gp_span){after_help, (size_t)(end - after_help)});
-    gp_text_say(&text, ", {\"message\": \"policy %u\"}]}", number);
+    gp_text_printf(&text, ", {\"message\": \"policy %u\"}]}", number);
     watched_save(WATCHED_POLICY, text.bytes);
     gp_arena_free(&arena);
 }

@@ -18,8 +18,9 @@ static void spans_compare_whole_and_split_past_empty_items(void **state)
 static void a_form_fills_each_kind_of_blank_and_reads_no_value_as_a_form(void **state)
 {
     (void)state;
-    assert_string_equal(gp_say(scratch(), "%s %q %n %u 5%% %", "%s", "%n\n", UINT64_MAX, 0U),
-                        "%s %n\\x0a 18446744073709551615 0 5% %");
+    assert_string_equal(
+        gp_format(scratch(), "%s %s %ju %u 5%%", "%s", GP_ESCAPED("%n\n"), UINT64_MAX, 0U),
+        "%s %n\\x0a 18446744073709551615 0 5%");
 }
 
 static const char *escaped(const char *string, size_t limit)
@@ -63,9 +64,9 @@ static void a_map_keeps_its_entries_as_it_grows(void **state)
         gp_map map = {.any_case = any_case};
         assert_null(gp_map_find(&map, gp_span_of("key0")));
         for (unsigned i = 0; i < sizeof(values); i++)
-            *gp_map_place(&map, scratch(), gp_say(scratch(), "key%u", i)) = &values[i];
+            *gp_map_place(&map, scratch(), gp_format(scratch(), "key%u", i)) = &values[i];
         for (unsigned i = 0; i < sizeof(values); i++)
-            assert_ptr_equal(gp_map_find(&map, gp_span_of(gp_say(scratch(), "key%u", i))),
+            assert_ptr_equal(gp_map_find(&map, gp_span_of(gp_format(scratch(), "key%u", i))),
                              &values[i]);
         assert_ptr_equal(*gp_map_place(&map, scratch(), "key7"), &values[7]);
         assert_int_equal(map.count, sizeof(values));
