@@ -7,11 +7,14 @@
 #ifndef GP_GPU_POLICY_H
 #define GP_GPU_POLICY_H
 
+#include "policy/config/keys.h"
+#include "policy/config/pattern.h"
 #include "policy/config/policy.h"
 #include "policy/decide/decide.h"
 #include "policy/decide/update.h"
 #include "policy/edit/rename.h"
 #include "policy/lint/lint.h"
+#include "policy/load/file.h"
 #include "policy/load/load.h"
 #include "policy/message/message.h"
 #include "policy/options/options.h"

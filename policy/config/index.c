@@ -1,6 +1,7 @@
 /* Builds the index of GPU names, features, hosts and partitions. */
 #include "index.h"
 
+#include "pattern.h"
 #include "policy/slurm/hostlist.h"
 
 typedef struct {
@@ -8,18 +9,10 @@ typedef struct {
     size_t count;
 } model_names;
 
-void *gp_index_entry(gp_map *map, gp_arena *arena, const char *key, size_t size)
-{
-    void **place = gp_map_place(map, arena, key);
-    if (place && !*place)
-        *place = gp_arena_alloc(arena, 1, size);
-    return place ? *place : NULL;
-}
-
 static void name_model(gp_policy *policy, gp_index *index, model_names *names,
                        const gp_model *model, const char *text)
 {
-    gp_gpu_name *name = gp_index_entry(&index->gpu_names, &policy->arena, text, sizeof(*name));
+    gp_gpu_name *name = gp_map_entry_for(&index->gpu_names, &policy->arena, text, sizeof(*name));
     if (!name)
         return;
     if (!name->model)
@@ -68,7 +61,7 @@ static void index_node_gpus(gp_arena *arena, gp_index *index, const gp_node_type
          node_gpus++) {
         GP_APPEND(arena, &index->all_gpus, node_gpus);
         gp_node_gpus_list *typed =
-            gp_index_entry(&index->gres_types, arena, node_gpus->gres_type, sizeof(*typed));
+            gp_map_entry_for(&index->gres_types, arena, node_gpus->gres_type, sizeof(*typed));
         if (typed)
             GP_APPEND(arena, typed, node_gpus);
     }
@@ -80,7 +73,7 @@ static void index_features(gp_arena *arena, gp_index *index, const gp_node_type 
     facts->features = GP_NEW(arena, const gp_feature *, node->features.count + 1);
     for (size_t i = 0; facts->features && i < node->features.count; i++) {
         const char *name = node->features.items[i];
-        gp_feature *feature = gp_index_entry(&index->features, arena, name, sizeof(*feature));
+        gp_feature *feature = gp_map_entry_for(&index->features, arena, name, sizeof(*feature));
         if (feature && !feature->name)
             *feature = (gp_feature){name, (uint32_t)index->features.count - 1};
         facts->features[i] = feature;
@@ -98,7 +91,7 @@ static void index_host(gp_span name, void *context)
 {
     host_filing *filing = context;
     const char *key = gp_arena_copy(filing->arena, name.start, name.length);
-    gp_host *host = key ? gp_index_entry(filing->hosts, filing->arena, key, sizeof(*host)) : NULL;
+    gp_host *host = key ? gp_map_entry_for(filing->hosts, filing->arena, key, sizeof(*host)) : NULL;
     if (!host || host->node)
         return;
     *host = (gp_host){filing->node, (uint32_t)filing->hosts->count - 1};

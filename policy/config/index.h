@@ -2,18 +2,13 @@
 #ifndef GP_INDEX_H
 #define GP_INDEX_H
 
-#include "policy.h"
+#include "rule_index.h"
 
 /* In file order. */
 typedef struct {
     const gp_node_gpus **items;
     size_t count;
 } gp_node_gpus_list;
-
-typedef struct {
-    const gp_rule **items;
-    size_t count;
-} gp_rules;
 
 /* What a key, an alias or a gres_type selects. */
 typedef struct {
@@ -37,18 +32,6 @@ typedef struct {
     uint32_t hosts;              /* 0 where it lists none */
 } gp_node_facts;
 
-/*
- * Each rule is filed once: under every name of one of its `when` keys, if it has a key without
- * wildcards, and otherwise in a list that every job reads.
- */
-typedef struct {
-    gp_map by_name[GP_MATCH_COUNT];    /* to gp_rules */
-    uint32_t settings[GP_MATCH_COUNT]; /* those that the rules in each map name */
-    gp_rules general, hardware;        /* the latter name a model or a node type */
-    uint32_t all_settings, hardware_settings, personal_settings;
-    unsigned all_matches;
-} gp_rule_file;
-
 typedef struct gp_index {
     gp_map gpu_names;     /* to gp_gpu_name */
     gp_map gres_types;    /* to gp_slots, in their exact letter case */
@@ -61,13 +44,14 @@ typedef struct gp_index {
     gp_rule_file rules;
 } gp_index;
 
-enum {
-    GP_MATCHES_HARDWARE = 1U << GP_MATCH_MODEL | 1U << GP_MATCH_NODE_TYPE,
-    GP_MATCHES_PERSON = 1U << GP_MATCH_USER | 1U << GP_MATCH_GROUP,
-};
+/* Builds `index`, the last step of a load. False when memory runs out. */
+bool gp_policy_index(gp_policy *policy);
 
-/* False when memory runs out. */
-bool gp_file_rules(gp_policy *policy, gp_rule_file *file);
+/* The model with this key or alias, or else the first with this gres_type; any letter case. */
+const gp_model *gp_policy_model(const gp_policy *policy, gp_span name);
+
+/* The node type whose `hosts` hold this one, or NULL. */
+const gp_node_type *gp_policy_host(const gp_policy *policy, gp_span host);
 
 static inline size_t gp_node_id(const gp_policy *policy, const gp_node_type *node)
 {
@@ -81,16 +65,5 @@ static inline const gp_node_facts *gp_facts_of(const gp_policy *policy, const gp
 
 bool gp_has_feature(const gp_policy *policy, const gp_node_type *node, const gp_feature *feature);
 bool gp_name_selects(const gp_gpu_name *name, const gp_node_gpus *node_gpus);
-
-/* Appends to any `{items, count}` list in an arena; when memory runs out, the arena says so. */
-#define GP_APPEND(arena, list, item)                                                              \
-    do {                                                                                          \
-        void *grown = gp_arena_grow(arena, (list)->items, (list)->count, sizeof(*(list)->items)); \
-        if (grown)                                                                                \
-            ((list)->items = grown)[(list)->count++] = (item);                                    \
-    } while (0)
-
-/* The value of `key`, which a new key gets as `size` zeroed bytes. NULL when memory runs out. */
-void *gp_index_entry(gp_map *map, gp_arena *arena, const char *key, size_t size);
 
 #endif

@@ -1,4 +1,4 @@
-/* The table of keys. A new setting is a row of gp_rule_keys, and a name in table.h. */
+/* The table of keys. A new setting is a row of gp_rule_keys, and a name in policy.h. */
 #include "keys.h"
 
 #define CHOICE(...) .kind = GP_KIND_CHOICE, .choices = ((const char *const[]){__VA_ARGS__, NULL})
@@ -103,7 +103,7 @@ const gp_key gp_match_keys[] = {
     [GP_MATCH_COUNT] = {0},
 };
 
-/* Choices stand in the order of their enums in table.h, so the default comes first. */
+/* Choices stand in the order of their enums in policy.h, so the default comes first. */
 const gp_key gp_rule_keys[] = {
     [GP_SET_MODE] = {"mode", "warn turns refusals into notices, audit only logs, off does nothing.",
                      CHOICE("enforce", "warn", "audit", "off"), SETTING(GP_KEY_WHOLE_PARTITION)},

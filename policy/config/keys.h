@@ -5,7 +5,7 @@
 #ifndef GP_KEYS_H
 #define GP_KEYS_H
 
-#include "policy/load/document.h"
+#include "policy.h"
 
 /* What one value is, and the `number` that it gets. */
 typedef enum {
@@ -67,22 +67,9 @@ extern const gp_key gp_match_keys[]; /* by gp_match */
 extern const gp_key gp_rule_keys[];  /* by gp_setting; then `when` and `unless` */
 extern const gp_alphabet gp_model_alphabet;
 
-/*
- * Holds a document to the table: reports each value that does not fit, and gives the others their
- * `valid` and `number`. A list or an object can be valid though some of its children are not.
- */
-void gp_document_validate(gp_document *document);
+const char *gp_setting_key(gp_setting setting); /* "max_cpus_per_gpu" */
 
-/* The same for a value that is neither a list nor an object. */
-bool gp_scalar_validate(gp_document *document, gp_json *value, const gp_key *key);
-
-/* Reports that a value is not what its key takes, and returns false. */
-bool gp_scalar_mismatch(gp_document *document, const gp_json *value, const gp_key *key);
-
-/* Why `text` does not fit an alphabet, or NULL. */
-const char *gp_alphabet_fault(const gp_alphabet *alphabet, const char *text, gp_arena *arena);
-
-/* "; did you mean 'x'?" for a speller whose nearest name is near enough; otherwise "". */
-const char *gp_speller_hint(const gp_speller *speller, gp_arena *arena);
+/* Adds a value as a policy writes it, less quotes and brackets: "reject", "48G", "1, 2, 4". */
+void gp_text_add_setting(gp_text *text, gp_setting setting, gp_value value);
 
 #endif

@@ -1,22 +1,8 @@
 /* Names and shell-style patterns. */
-#include "policy.h"
+#include "pattern.h"
 
 #include <fnmatch.h>
 #include <string.h>
-
-bool gp_names_hold(const gp_names *names, gp_span name)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (gp_span_is(name, names->items[i]))
-            return true;
-    return false;
-}
-
-bool gp_node_in_partition(const gp_node_type *node, const char *partition)
-{
-    return !partition || !node->partitions.count ||
-           gp_names_hold(&node->partitions, gp_span_of(partition));
-}
 
 bool gp_pattern_matches(const char *pattern, const char *name, bool any_case)
 {

@@ -2,90 +2,25 @@
 #ifndef GP_POLICY_H
 #define GP_POLICY_H
 
-#include "policy/util/map.h"
+#include "hardware.h"
+#include "policy/util/arithmetic.h"
 
-/* The engine's arithmetic cannot overflow within these. */
+/* With those of hardware.h and hostlist.h, the limits that docs/policy.md states. */
 enum {
-    GP_MAX_GPUS_PER_NODE = 1024,
-    GP_MAX_MODELS_PER_NODE = 32,
-    GP_MAX_CPUS_PER_NODE = 65533,
-    GP_MAX_MEMORY_MIB = 1 << 30,
-    GP_MAX_ALLOWED_COUNT = 64,
+    GP_MAX_FILE_BYTES = 8 << 20,
+    GP_MAX_NESTING = 16,
+    GP_MAX_VALUES = 500000,
+    GP_MAX_MODELS = 4096,
+    GP_MAX_NODE_TYPES = 4096,
     GP_MAX_RULES = 16384,
+    GP_MAX_ALIASES = 64, /* of one model; and as many gres_types */
+    GP_MAX_NAMED_PARTITIONS = 1024,
+    GP_MAX_FEATURES = 256, /* of one node type */
+    GP_MAX_SOCKETS = 1024,
+    GP_MAX_NAME_BYTES = 128,
+    GP_MAX_SENTENCE_BYTES = 1024,
+    GP_MAX_FINDINGS = 500,
 };
-
-/* Both count from 1; the column counts characters. */
-typedef struct {
-    uint32_t line, column;
-} gp_place;
-
-typedef struct {
-    const char **items;
-    size_t count;
-} gp_names;
-
-typedef struct {
-    const char *text; /* as written; NULL where the policy is silent */
-    uint64_t number;  /* from gp_read_version */
-} gp_version;
-
-/* What a share is made of: CPUs are in thousandths, memory is in MiB. */
-typedef enum { GP_CPUS, GP_MEMORY, GP_RESOURCE_COUNT } gp_resource;
-
-/* Throughout the table, 0 and NULL mean that the policy is silent. */
-typedef struct {
-    const char *key;
-    gp_place place;
-    gp_names aliases;
-    const char *description, *retired;
-    uint64_t gpu_memory_mib;
-    gp_version compute_capability, min_cuda, max_cuda;
-    uint64_t charge_per_hour; /* thousandths */
-    bool slice;
-} gp_model;
-
-/* The GPUs of one model on one node type. */
-typedef struct {
-    const struct gp_node_type *node;
-    const gp_model *model;
-    const char *gres_type; /* never NULL; "" where Slurm knows no type */
-    uint32_t count;
-    uint32_t id; /* its index among all of the policy's, in file order */
-    uint64_t per_gpu[GP_RESOURCE_COUNT];
-} gp_node_gpus;
-
-typedef enum {
-    GP_NVLINK_NONE,
-    GP_NVLINK_ALL,        /* any two GPUs are linked */
-    GP_NVLINK_PER_SOCKET, /* each socket's GPUs form one linked group */
-    GP_NVLINK_PAIRS,      /* every GPU is linked, in several groups on a socket */
-    GP_NVLINK_PARTIAL,    /* some GPUs are unlinked */
-} gp_nvlink;
-
-typedef struct {
-    const uint32_t *gpus;
-    size_t gpu_count;
-    uint32_t socket;
-} gp_link_group;
-
-typedef struct gp_node_type {
-    const char *name;
-    gp_place place;
-    gp_node_gpus *models;
-    size_t model_count;
-    uint32_t gpus; /* over all models */
-    uint32_t cpus;
-    uint64_t memory_mib;
-    const uint64_t *by_gpu_count[GP_RESOURCE_COUNT]; /* `gpus` shares: for 1, 2, 3... GPUs */
-    gp_names partitions, features;
-    const char *hosts; /* one host list */
-    gp_version driver, max_cuda;
-    uint32_t sockets;
-    uint32_t threads_per_core; /* at least 1 */
-    gp_nvlink nvlink;
-    const gp_link_group *links;
-    size_t link_count;
-} gp_node_type;
 
 typedef enum {
     GP_MATCH_PARTITION,
@@ -161,33 +96,5 @@ typedef struct {
     const struct gp_index *index;
     gp_arena arena; /* holds all of the above */
 } gp_policy;
-
-/* Builds `index`, the last step of a load. False when memory runs out. */
-bool gp_policy_index(gp_policy *policy);
-
-/* The model with this key or alias, or else the first with this gres_type; any letter case. */
-const gp_model *gp_policy_model(const gp_policy *policy, gp_span name);
-
-/* The node type whose `hosts` hold this one, or NULL. */
-const gp_node_type *gp_policy_host(const gp_policy *policy, gp_span host);
-
-bool gp_names_hold(const gp_names *names, gp_span name);
-
-/* True too where the node type lists no partitions, or `partition` is NULL, for unknown. */
-bool gp_node_in_partition(const gp_node_type *node, const char *partition);
-
-/* Shell-style matching of bytes: `*`, `?` and `[...]`. */
-bool gp_pattern_matches(const char *pattern, const char *name, bool any_case);
-bool gp_pattern_is_literal(const char *pattern);
-
-/*
- * Whether a condition lacks this key, or has a pattern for it that matches. Accounts, QOS and
- * models match in any letter case; a NULL name matches no pattern.
- */
-bool gp_condition_matches(const gp_condition *condition, gp_match key, const char *name);
-
-/* Whether a condition's `model` and `node_type` keys, where it has them, both match a node's GPUs
- * of one model. */
-bool gp_condition_matches_gpus(const gp_condition *condition, const gp_node_gpus *node_gpus);
 
 #endif

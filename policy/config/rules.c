@@ -1,59 +1,7 @@
-/* Files a policy's rules by the names that they match, and finds those that apply to a job. */
+/* Finds the rules that apply to a job, and the settings that they come to. */
 #include "rules.h"
 
-/* Rarest first, so that each list stays short. The first two take only hardware rules. */
-static const gp_match filing_order[] = {
-    GP_MATCH_NODE_TYPE, GP_MATCH_MODEL, GP_MATCH_USER,        GP_MATCH_GROUP,
-    GP_MATCH_ACCOUNT,   GP_MATCH_QOS,   GP_MATCH_RESERVATION, GP_MATCH_PARTITION,
-};
-enum { HARDWARE_KEYS = 2 };
-
-static bool is_literal(const gp_condition *when, gp_match key)
-{
-    for (size_t i = 0; i < when->patterns[key].count; i++)
-        if (!gp_pattern_is_literal(when->patterns[key].items[i]))
-            return false;
-    return when->named & 1U << key;
-}
-
-static void file_rule(gp_rule_file *file, gp_arena *arena, const gp_rule *rule, bool hardware)
-{
-    size_t end = hardware ? HARDWARE_KEYS : GP_COUNT_OF(filing_order);
-    for (size_t order = hardware ? 0 : HARDWARE_KEYS; order < end; order++) {
-        gp_match key = filing_order[order];
-        if (!is_literal(&rule->when, key))
-            continue;
-        file->settings[key] |= rule->named;
-        const gp_names *names = &rule->when.patterns[key];
-        for (size_t i = 0; i < names->count; i++) {
-            gp_rules *list =
-                gp_index_entry(&file->by_name[key], arena, names->items[i], sizeof(*list));
-            if (list)
-                GP_APPEND(arena, list, rule);
-        }
-        return;
-    }
-    gp_rules *list = hardware ? &file->hardware : &file->general;
-    GP_APPEND(arena, list, rule);
-}
-
-bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
-{
-    /* A list may hold too many rules, since each is matched in full before it counts. */
-    for (gp_match key = 0; key < GP_MATCH_COUNT; key++)
-        file->by_name[key].any_case = true;
-    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
-        unsigned matches = rule->when.named | rule->unless.named;
-        file->all_matches |= matches;
-        file->all_settings |= rule->named;
-        if (matches & GP_MATCHES_HARDWARE)
-            file->hardware_settings |= rule->named;
-        if (matches & GP_MATCHES_PERSON)
-            file->personal_settings |= rule->named;
-        file_rule(file, &policy->arena, rule, matches & GP_MATCHES_HARDWARE);
-    }
-    return !policy->arena.failed;
-}
+#include "pattern.h"
 
 static const gp_identity *identity_of(gp_sender *sender)
 {
@@ -181,7 +129,7 @@ static void search_list(search *found, const gp_rules *list)
 
 static void search_maps(search *found, const gp_rule_file *file, size_t first, size_t end)
 {
-    for (const gp_match *key = filing_order + first; key < filing_order + end; key++) {
+    for (const gp_match *key = gp_filing_order + first; key < gp_filing_order + end; key++) {
         if (!(file->settings[*key] & found->wanted))
             continue;
         const char *only;
@@ -198,7 +146,7 @@ void gp_apply_rules(gp_subject *subject, uint32_t wanted, gp_settings *settings)
     if (!(file->all_settings & wanted))
         return;
     search_list(&found, &file->general);
-    search_maps(&found, file, HARDWARE_KEYS, GP_COUNT_OF(filing_order));
+    search_maps(&found, file, GP_HARDWARE_KEYS, GP_COUNT_OF(gp_filing_order));
 }
 
 const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
@@ -209,7 +157,7 @@ const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *no
     if (!(file->hardware_settings & wanted))
         return general;
     search_list(&found, &file->hardware);
-    search_maps(&found, file, 0, HARDWARE_KEYS);
+    search_maps(&found, file, 0, GP_HARDWARE_KEYS);
     return found.settings ? found.settings : general;
 }
 

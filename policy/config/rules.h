@@ -1,11 +1,27 @@
-/* Finding the settings that a job has in a partition, and on a node's GPUs of one model there. */
+/* Finding the settings that a job has in a partition, and on its GPUs there. */
 #ifndef GP_RULES_H
 #define GP_RULES_H
 
 #include "index.h"
-#include "policy/decide/decide.h"
+#include "policy/slurm/job.h"
+#include "site.h"
 
 #define GP_ALL_SETTINGS UINT32_MAX
+
+/* The settings in force for one candidate: for each, the last rule that names it, or NULL. */
+typedef struct {
+    const gp_rule *source[GP_SETTING_COUNT];
+} gp_settings;
+
+static inline uint64_t gp_setting_number(const gp_settings *settings, gp_setting setting)
+{
+    return settings->source[setting] ? settings->source[setting]->values[setting].number : 0;
+}
+
+static inline const char *gp_setting_text(const gp_settings *settings, gp_setting setting)
+{
+    return settings->source[setting] ? settings->source[setting]->values[setting].text : NULL;
+}
 
 /* Who sent a job. The site is asked at most once, and only if a rule needs to know. */
 typedef struct {
@@ -30,6 +46,12 @@ void gp_apply_rules(gp_subject *subject, uint32_t wanted, gp_settings *settings)
 /* `general` with the rules for these GPUs: itself where there are none, or memory runs out. */
 const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
                                      uint32_t wanted, const gp_settings *general, gp_arena *arena);
+
+/* The settings for a node's GPUs of one model in one partition. Of `job`, only who sent it and how
+ * matters. */
+void gp_settings_for(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                     const char *partition, const gp_node_gpus *node_gpus, gp_arena *arena,
+                     gp_settings *settings);
 
 /* Tightens `settings` wherever `other` is stricter. */
 void gp_settings_tighten(gp_settings *settings, const gp_settings *other);

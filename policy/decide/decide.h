@@ -3,6 +3,7 @@
 #define GP_DECIDE_H
 
 #include "policy/config/policy.h"
+#include "policy/config/rules.h"
 #include "policy/options/options.h"
 #include "policy/slurm/job.h"
 
@@ -17,26 +18,6 @@ enum {
 };
 
 #define GP_NO_LIMIT UINT64_MAX
-
-typedef struct {
-    const char *user;
-    gp_names groups;
-} gp_identity;
-
-/*
- * What only the cluster knows. The engine calls back only where a rule needs the answer, and any
- * callback may be NULL. Answers must outlive the decision.
- */
-typedef struct {
-    gp_slurm_quirks quirks;
-    const char *default_partition; /* NULL: unknown, so any partition may hold the job */
-    void *context;
-    const gp_identity *(*identity)(void *context); /* NULL: not known yet */
-    const char *(*default_account)(void *context, const char *partition);
-    const char *(*default_qos)(void *context, const char *partition, const char *account);
-    uint32_t (*default_minutes)(void *context, const char *partition); /* 0: unknown */
-    uint32_t (*partition_nodes)(void *context, const char *partition); /* 0: unknown */
-} gp_site;
 
 /* The stable codes of docs/messages.md: first the faults, then the notices. */
 typedef enum {
@@ -85,21 +66,6 @@ typedef struct gp_diagnostic {
     const char *subject, *other;
     const gp_rule *rule; /* NULL where the table itself sets the limit */
 } gp_diagnostic;
-
-/* The settings in force for one candidate: for each, the last rule that names it, or NULL. */
-typedef struct {
-    const gp_rule *source[GP_SETTING_COUNT];
-} gp_settings;
-
-static inline uint64_t gp_setting_number(const gp_settings *settings, gp_setting setting)
-{
-    return settings->source[setting] ? settings->source[setting]->values[setting].number : 0;
-}
-
-static inline const char *gp_setting_text(const gp_settings *settings, gp_setting setting)
-{
-    return settings->source[setting] ? settings->source[setting]->values[setting].text : NULL;
-}
 
 /* What a job takes, or may take. */
 typedef struct {
@@ -163,12 +129,6 @@ bool gp_decision_edits(const gp_decision *decision);
 
 /* "accept" or "refuse"; or, for a job with faults that its mode lets in, "warn" or "audit". */
 const char *gp_decision_verdict(const gp_decision *decision);
-
-/* The settings for a node's GPUs of one model in one partition. Of `job`, only who sent it and how
- * matters. */
-void gp_settings_for(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                     const char *partition, const gp_node_gpus *node_gpus, gp_arena *arena,
-                     gp_settings *settings);
 
 /* GPUs of one model that a running job holds on one node. */
 typedef struct {

@@ -22,10 +22,9 @@ static uint64_t rate_of(const gp_part *part, gp_resource resource)
 {
     const gp_node_type *node = part->node_gpus->node;
     uint64_t each = rule_for(part, resource);
-    if (each || (each = part->node_gpus->per_gpu[resource]))
+    if (each)
         return gp_times(each, node->gpus);
-    uint64_t all = resource == GP_CPUS ? (uint64_t)node->cpus * THOUSANDTHS : node->memory_mib;
-    return all ? all : GP_NO_LIMIT;
+    return gp_tighter(gp_share_times_gpus(part->node_gpus, resource), GP_NO_LIMIT);
 }
 
 static void add_by_rate(sum *total, const gp_part *part, gp_resource resource, uint64_t gpus)

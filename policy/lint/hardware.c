@@ -28,7 +28,7 @@ static uint64_t sum_of_shares(const gp_node_type *node, gp_resource resource)
 
 static void check_shares(gp_linter *linter, const gp_node_type *node, gp_resource resource)
 {
-    uint64_t total = gp_lint_total(node, resource), sum = sum_of_shares(node, resource);
+    uint64_t total = gp_node_total(node, resource), sum = sum_of_shares(node, resource);
     if (total && sum > total)
         gp_warn_of_node(linter, node, "",
                         "the shares add up to %s, but the node has %s, so jobs within their share "

@@ -2,8 +2,10 @@
 #ifndef GP_LINTER_H
 #define GP_LINTER_H
 
-#include "lint.h"
+#include "policy/config/keys.h"
+#include "policy/config/pattern.h"
 #include "policy/config/rules.h"
+#include "policy/load/findings.h"
 
 typedef struct {
     const gp_policy *policy;
@@ -28,9 +30,6 @@ void gp_warn_of_rule(gp_linter *linter, const gp_rule *rule, const char *key, co
 
 /* One GPU's share by the table alone, before rounding: MiB, or thousandths of a CPU. 0: none. */
 uint64_t gp_lint_share(const gp_node_gpus *node_gpus, gp_resource resource);
-
-/* The node's CPUs or memory in the same unit, or 0. */
-uint64_t gp_lint_total(const gp_node_type *node, gp_resource resource);
 
 /* "4.5 CPUs" or "48G". */
 const char *gp_lint_amount(gp_linter *linter, gp_resource resource, uint64_t amount);

@@ -119,7 +119,7 @@ static void check_share(gp_linter *linter, const gp_rule *rule, gp_setting setti
         return;
     for (size_t i = 0; share && i < models->count; i++) {
         const gp_node_gpus *node_gpus = models->items[i];
-        uint64_t total = gp_lint_total(node_gpus->node, resource);
+        uint64_t total = gp_node_total(node_gpus->node, resource);
         if (!total || share * node_gpus->count <= total || !gp_rule_reaches(rule, node_gpus))
             continue;
         gp_warn_of_rule(linter, rule, gp_setting_key(setting),

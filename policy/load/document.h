@@ -5,7 +5,7 @@
 #ifndef GP_DOCUMENT_H
 #define GP_DOCUMENT_H
 
-#include "load.h"
+#include "findings.h"
 
 typedef enum {
     GP_JSON_NULL,

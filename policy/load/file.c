@@ -1,5 +1,5 @@
 /* Finding, reading and summing the policy file. */
-#include "load.h"
+#include "file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* The errors and warnings of one policy file. */
-#include "load.h"
+#include "findings.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,9 @@
 #ifndef GP_LOADER_H
 #define GP_LOADER_H
 
-#include "policy/config/keys.h"
+#include "policy/config/pattern.h"
+#include "policy/util/map.h"
+#include "validate_scalar.h"
 
 /* A model that has a certain gres_type, which others may have too. */
 typedef struct gp_type_holder {

@@ -4,20 +4,12 @@
 #include "policy/config/index.h"
 #include "policy/slurm/hostlist.h"
 
-static const gp_node_gpus *node_gpus_of(const gp_node_type *node, const gp_model *model)
-{
-    for (size_t i = 0; i < node->model_count; i++)
-        if (node->models[i].model == model)
-            return &node->models[i];
-    return NULL;
-}
-
 static bool add_node_gpus(gp_loader *loader, const gp_json *member, gp_node_type *node)
 {
     const gp_model *model = member->valid ? gp_load_held_model(loader, member) : NULL;
     if (!model)
         return false;
-    if (node_gpus_of(node, model))
+    if (gp_node_gpus_of(node, model))
         return gp_key_error(&loader->document, member, "the model '%s' is listed twice",
                             model->key);
     node->models[node->model_count++] = (gp_node_gpus){.node = node,
@@ -40,43 +32,6 @@ static bool read_node_gpus(gp_loader *loader, const gp_json *gpus, gp_node_type 
         return gp_key_error(&loader->document, gpus, "these are %u GPUs; the limit is %u on a node",
                             node->gpus, (unsigned)GP_MAX_GPUS_PER_NODE);
     return node->model_count == gpus->count;
-}
-
-static void report_stranger(gp_loader *loader, const gp_json *member, const gp_node_type *node)
-{
-    gp_speller speller = {.typed = gp_span_of(member->key)};
-    for (size_t i = 0; i < node->model_count && gp_load_may_spell(loader); i++)
-        gp_speller_offer(&speller, node->models[i].model->key);
-    gp_key_error(&loader->document, member, "this is not among the node's 'gpus'%s",
-                 gp_speller_hint(&speller, &loader->document.arena));
-}
-
-void gp_load_per_model(gp_loader *loader, const gp_json *value, const gp_node_type *node,
-                       const gp_json *values[GP_MAX_MODELS_PER_NODE])
-{
-    bool is_object = value && value->type == GP_JSON_OBJECT;
-    for (size_t i = 0; i < node->model_count; i++)
-        values[i] = is_object ? NULL : value;
-    if (!is_object)
-        return;
-    for (const gp_json *member = value->first; member; member = member->next) {
-        const gp_node_gpus *node_gpus =
-            node_gpus_of(node, gp_map_find(&loader->models, gp_span_of(member->key)));
-        if (!member->valid)
-            continue;
-        if (!node_gpus)
-            report_stranger(loader, member, node);
-        else if (values[node_gpus - node->models])
-            gp_key_error(&loader->document, member, "the model '%s' is listed twice",
-                         node_gpus->model->key);
-        else
-            values[node_gpus - node->models] = member;
-    }
-    /* With a member for each model, a gap is the echo of an error above. */
-    for (size_t i = 0; value->count < node->model_count && i < node->model_count; i++)
-        if (!values[i])
-            gp_key_error(&loader->document, value, "there is no value for '%s'",
-                         node->models[i].model->key);
 }
 
 static void note_gres_type(gp_loader *loader, const gp_json *type, const gp_model *model)

@@ -1,6 +1,43 @@
 /* The shares that a node type states. Where it states none, the engine divides its totals. */
 #include "loader.h"
 
+static void report_stranger(gp_loader *loader, const gp_json *member, const gp_node_type *node)
+{
+    gp_speller speller = {.typed = gp_span_of(member->key)};
+    for (size_t i = 0; i < node->model_count && gp_load_may_spell(loader); i++)
+        gp_speller_offer(&speller, node->models[i].model->key);
+    gp_key_error(&loader->document, member, "this is not among the node's 'gpus'%s",
+                 gp_speller_hint(&speller, &loader->document.arena));
+}
+
+void gp_load_per_model(gp_loader *loader, const gp_json *value, const gp_node_type *node,
+                       const gp_json *values[GP_MAX_MODELS_PER_NODE])
+{
+    bool is_object = value && value->type == GP_JSON_OBJECT;
+    for (size_t i = 0; i < node->model_count; i++)
+        values[i] = is_object ? NULL : value;
+    if (!is_object)
+        return;
+    for (const gp_json *member = value->first; member; member = member->next) {
+        const gp_node_gpus *node_gpus =
+            gp_node_gpus_of(node, gp_map_find(&loader->models, gp_span_of(member->key)));
+        if (!member->valid)
+            continue;
+        if (!node_gpus)
+            report_stranger(loader, member, node);
+        else if (values[node_gpus - node->models])
+            gp_key_error(&loader->document, member, "the model '%s' is listed twice",
+                         node_gpus->model->key);
+        else
+            values[node_gpus - node->models] = member;
+    }
+    /* With a member for each model, a gap is the echo of an error above. */
+    for (size_t i = 0; value->count < node->model_count && i < node->model_count; i++)
+        if (!values[i])
+            gp_key_error(&loader->document, value, "there is no value for '%s'",
+                         node->models[i].model->key);
+}
+
 static const char *const ratio_keys[] = {
     [GP_CPUS] = "cpus_per_gpu", [GP_MEMORY] = "memory_per_gpu"};
 static const char *const list_keys[] = {

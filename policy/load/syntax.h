@@ -2,7 +2,7 @@
 #ifndef GP_SYNTAX_H
 #define GP_SYNTAX_H
 
-#include "load.h"
+#include "findings.h"
 
 /* True for one JSON value. Otherwise it adds the first fault. `text` has no byte-order mark. */
 bool gp_syntax_check(gp_span text, gp_findings *findings);

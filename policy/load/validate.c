@@ -1,7 +1,10 @@
 /* Holds a document's lists and objects to the table of keys. */
-#include "policy/config/keys.h"
+#include "validate.h"
 
 #include <string.h>
+
+#include "policy/util/map.h"
+#include "validate_scalar.h"
 
 static void validate_value(gp_document *document, gp_json *value, const gp_key *key);
 

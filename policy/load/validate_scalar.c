@@ -1,5 +1,5 @@
 /* Reads one number, string or truth value as its key says, or tells what was expected. */
-#include "policy/config/keys.h"
+#include "validate_scalar.h"
 
 #include <string.h>
 

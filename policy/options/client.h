@@ -1,8 +1,10 @@
-/* The state of a client between its options and its job. Private to options*.c. */
+/* The state of a client between its options and its job. Private to this folder. */
 #ifndef GP_OPTIONS_CLIENT_H
 #define GP_OPTIONS_CLIENT_H
 
-#include "options.h"
+#include "option.h"
+#include "policy/slurm/job.h"
+#include "policy/slurm/quirks.h"
 
 typedef struct {
     const gp_options *options;
@@ -22,7 +24,11 @@ const char *gp_client_derive_counts(gp_client_state *state);
 const char *gp_client_check_gpus(gp_client_state *state);
 
 /* "invalid value ... for --option". */
-const char *gp_client_invalid(const gp_client_state *state, gp_option option);
+static inline const char *gp_client_invalid(const gp_client_state *state, gp_option option)
+{
+    return gp_format(state->arena, "'%s' is not a valid value for %s",
+                     GP_ESCAPED(state->options->values[option]), gp_option_name(option));
+}
 
 /* The count of the "cpu=4" in a tres_per_task list; false where it has no such item. */
 bool gp_client_task_cpus(const char *list, uint64_t *cpus);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "options.h"
 #include "policy/slurm/tres.h"
 #include "policy/slurm/units.h"
 

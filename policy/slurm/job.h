@@ -63,36 +63,4 @@ const char *gp_job_field_name(size_t index);
 /* Whether two jobs differ in none of them. */
 bool gp_job_same(const gp_job *a, const gp_job *b);
 
-/* How sbatch, salloc and srun of one release differ from the others. */
-typedef struct {
-    const char
-        *task_count_mark;      /* as in "cpu=4" in tres_per_task; NULL where -c is not put there */
-    bool has_tres_per_task;    /* the option of that name */
-    bool has_node_count_lists; /* -N 1,2,4 */
-    bool one_type_per_task;    /* --gpus-per-task loses all but its first type */
-    bool eager_counts;         /* --ntasks-per-node sets the tasks, and --nodelist raises -N */
-    bool tasks_give_nodes;     /* -n with --ntasks-per-node sets the least nodes */
-    bool srun_drops_tasks_per_node; /* where it does not match -n and -N */
-    bool counts_gpu_cpus;           /* --cpus-per-gpu raises min_cpus */
-    bool counts_task_cpus;          /* and so do tasks that the GPUs imply */
-    bool hint_yields_to_sockets;    /* --sockets-per-node and --cores-per-socket cancel --hint */
-    bool refuses_idle_options;      /* such as --cpus-per-gpu with no GPU */
-    bool refuses_two_per_node;      /* --gres=gpu with --gpus-per-node */
-} gp_client_quirks;
-
-/* How one release of Slurm differs from the others; plugin/compat.h says which does what. */
-typedef struct {
-    const char *gres_prefix;      /* "gres:" or "gres/" */
-    uint32_t release;             /* 2205, 2411...: only to name it */
-    bool binding_needs_tasks;     /* bound GPUs inflate the CPUs of a job with no task count */
-    bool overcommit_counts_tasks; /* --overcommit with -c still gives each task its CPUs */
-    bool holds_tasks_per_node;    /* --ntasks-per-node holds CPUs even for absent tasks */
-    bool levels_gpu_cpus;         /* --cpus-per-gpu gives every node the CPUs of the fullest */
-    bool srun_takes_job_gres;     /* srun's step asks for the --gres that its job was given */
-    bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
-    bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */
-    bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
-    gp_client_quirks client;
-} gp_slurm_quirks;
-
 #endif

@@ -34,6 +34,14 @@ char *gp_arena_copy(gp_arena *arena, const char *bytes, size_t length);
  */
 void *gp_arena_grow(gp_arena *arena, void *items, size_t count, size_t item_size);
 
+/* Appends to any `{items, count}` list in an arena; when memory runs out, the arena says so. */
+#define GP_APPEND(arena, list, item)                                                              \
+    do {                                                                                          \
+        void *grown = gp_arena_grow(arena, (list)->items, (list)->count, sizeof(*(list)->items)); \
+        if (grown)                                                                                \
+            ((list)->items = grown)[(list)->count++] = (item);                                    \
+    } while (0)
+
 void gp_arena_free(gp_arena *arena);
 
 #endif

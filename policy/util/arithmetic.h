@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* Sets of options, settings and codes have a bit for each. */
+#define GP_BIT(number) (UINT64_C(1) << (number))
+
 static inline uint64_t gp_plus(uint64_t a, uint64_t b)
 {
     uint64_t sum;

@@ -57,3 +57,11 @@ void **gp_map_place(gp_map *map, gp_arena *arena, const char *key)
     }
     return &entry->value;
 }
+
+void *gp_map_entry_for(gp_map *map, gp_arena *arena, const char *key, size_t size)
+{
+    void **place = gp_map_place(map, arena, key);
+    if (place && !*place)
+        *place = gp_arena_alloc(arena, 1, size);
+    return place ? *place : NULL;
+}

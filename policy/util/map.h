@@ -20,4 +20,7 @@ void *gp_map_find(const gp_map *map, gp_span key);
  */
 void **gp_map_place(gp_map *map, gp_arena *arena, const char *key);
 
+/* The value of `key`, which a new key gets as `size` zeroed bytes. NULL when memory runs out. */
+void *gp_map_entry_for(gp_map *map, gp_arena *arena, const char *key, size_t size);
+
 #endif

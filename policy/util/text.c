@@ -77,6 +77,14 @@ bool gp_same_text(const char *a, const char *b)
     return a == b || strcmp(a ? a : "", b ? b : "") == 0;
 }
 
+bool gp_names_hold(const gp_names *names, gp_span name)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (gp_span_is(name, names->items[i]))
+            return true;
+    return false;
+}
+
 gp_text gp_text_in(gp_arena *arena)
 {
     return (gp_text){.arena = arena};

@@ -43,6 +43,13 @@ static inline bool gp_is_empty(const char *string)
 /* Equality in which NULL and "" are the same. */
 bool gp_same_text(const char *a, const char *b);
 
+typedef struct {
+    const char **items;
+    size_t count;
+} gp_names;
+
+bool gp_names_hold(const gp_names *names, gp_span name);
+
 /* A growing string in an arena. When memory runs out it stops growing, and the arena says so. */
 typedef struct {
     gp_arena *arena;

@@ -1,0 +1,116 @@
+/* A policy's table: the GPU models, and the node types that hold them. */
+#ifndef GP_HARDWARE_H
+#define GP_HARDWARE_H
+
+#include "policy/util/text.h"
+
+/* The engine's arithmetic cannot overflow within these. */
+enum {
+    GP_MAX_GPUS_PER_NODE = 1024,
+    GP_MAX_MODELS_PER_NODE = 32,
+    GP_MAX_CPUS_PER_NODE = 65533,
+    GP_MAX_MEMORY_MIB = 1 << 30,
+    GP_MAX_ALLOWED_COUNT = 64,
+};
+
+/* Both count from 1; the column counts characters. */
+typedef struct {
+    uint32_t line, column;
+} gp_place;
+
+typedef struct {
+    const char *text; /* as written; NULL where the policy is silent */
+    uint64_t number;  /* from gp_read_version */
+} gp_version;
+
+/* What a share is made of: CPUs are in thousandths, memory is in MiB. */
+typedef enum { GP_CPUS, GP_MEMORY, GP_RESOURCE_COUNT } gp_resource;
+
+/* Throughout the table, 0 and NULL mean that the policy is silent. */
+typedef struct {
+    const char *key;
+    gp_place place;
+    gp_names aliases;
+    const char *description, *retired;
+    uint64_t gpu_memory_mib;
+    gp_version compute_capability, min_cuda, max_cuda;
+    uint64_t charge_per_hour; /* thousandths */
+    bool slice;
+} gp_model;
+
+/* The GPUs of one model on one node type. */
+typedef struct {
+    const struct gp_node_type *node;
+    const gp_model *model;
+    const char *gres_type; /* never NULL; "" where Slurm knows no type */
+    uint32_t count;
+    uint32_t id; /* its index among all of the policy's, in file order */
+    uint64_t per_gpu[GP_RESOURCE_COUNT];
+} gp_node_gpus;
+
+typedef enum {
+    GP_NVLINK_NONE,
+    GP_NVLINK_ALL,        /* any two GPUs are linked */
+    GP_NVLINK_PER_SOCKET, /* each socket's GPUs form one linked group */
+    GP_NVLINK_PAIRS,      /* every GPU is linked, in several groups on a socket */
+    GP_NVLINK_PARTIAL,    /* some GPUs are unlinked */
+} gp_nvlink;
+
+typedef struct {
+    const uint32_t *gpus;
+    size_t gpu_count;
+    uint32_t socket;
+} gp_link_group;
+
+typedef struct gp_node_type {
+    const char *name;
+    gp_place place;
+    gp_node_gpus *models;
+    size_t model_count;
+    uint32_t gpus; /* over all models */
+    uint32_t cpus;
+    uint64_t memory_mib;
+    const uint64_t *by_gpu_count[GP_RESOURCE_COUNT]; /* `gpus` shares: for 1, 2, 3... GPUs */
+    gp_names partitions, features;
+    const char *hosts; /* one host list */
+    gp_version driver, max_cuda;
+    uint32_t sockets;
+    uint32_t threads_per_core; /* at least 1 */
+    gp_nvlink nvlink;
+    const gp_link_group *links;
+    size_t link_count;
+} gp_node_type;
+
+/* True too where the node type lists no partitions, or `partition` is NULL, for unknown. */
+static inline bool gp_node_in_partition(const gp_node_type *node, const char *partition)
+{
+    return !partition || !node->partitions.count ||
+           gp_names_hold(&node->partitions, gp_span_of(partition));
+}
+
+/* The node's GPUs of this model, or NULL. */
+static inline const gp_node_gpus *gp_node_gpus_of(const gp_node_type *node, const gp_model *model)
+{
+    for (size_t i = 0; i < node->model_count; i++)
+        if (node->models[i].model == model)
+            return &node->models[i];
+    return NULL;
+}
+
+/* The node's CPUs in thousandths, or its memory; 0 where the policy is silent. */
+static inline uint64_t gp_node_total(const gp_node_type *node, gp_resource resource)
+{
+    return resource == GP_CPUS ? node->cpus * UINT64_C(1000) : node->memory_mib;
+}
+
+/*
+ * One GPU's share by the table, times the node's GPUs: that is a whole number even for 1000G over
+ * 3. 0: no limit.
+ */
+static inline uint64_t gp_share_times_gpus(const gp_node_gpus *gpus, gp_resource resource)
+{
+    uint64_t stated = gpus->per_gpu[resource];
+    return stated ? stated * gpus->node->gpus : gp_node_total(gpus->node, resource);
+}
+
+#endif

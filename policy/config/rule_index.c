@@ -1,0 +1,51 @@
+/* Files the rules, as the last step of a load. */
+#include "rule_index.h"
+
+#include "pattern.h"
+
+static bool is_literal(const gp_condition *when, gp_match key)
+{
+    for (size_t i = 0; i < when->patterns[key].count; i++)
+        if (!gp_pattern_is_literal(when->patterns[key].items[i]))
+            return false;
+    return when->named & 1U << key;
+}
+
+static void file_rule(gp_rule_file *file, gp_arena *arena, const gp_rule *rule, bool hardware)
+{
+    size_t end = hardware ? GP_HARDWARE_KEYS : GP_COUNT_OF(gp_filing_order);
+    for (size_t order = hardware ? 0 : GP_HARDWARE_KEYS; order < end; order++) {
+        gp_match key = gp_filing_order[order];
+        if (!is_literal(&rule->when, key))
+            continue;
+        file->settings[key] |= rule->named;
+        const gp_names *names = &rule->when.patterns[key];
+        for (size_t i = 0; i < names->count; i++) {
+            gp_rules *list =
+                gp_map_entry_for(&file->by_name[key], arena, names->items[i], sizeof(*list));
+            if (list)
+                GP_APPEND(arena, list, rule);
+        }
+        return;
+    }
+    gp_rules *list = hardware ? &file->hardware : &file->general;
+    GP_APPEND(arena, list, rule);
+}
+
+bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
+{
+    /* A list may hold too many rules, since each is matched in full before it counts. */
+    for (gp_match key = 0; key < GP_MATCH_COUNT; key++)
+        file->by_name[key].any_case = true;
+    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+        unsigned matches = rule->when.named | rule->unless.named;
+        file->all_matches |= matches;
+        file->all_settings |= rule->named;
+        if (matches & GP_MATCHES_HARDWARE)
+            file->hardware_settings |= rule->named;
+        if (matches & GP_MATCHES_PERSON)
+            file->personal_settings |= rule->named;
+        file_rule(file, &policy->arena, rule, matches & GP_MATCHES_HARDWARE);
+    }
+    return !policy->arena.failed;
+}

@@ -1,0 +1,28 @@
+/* What the engine is told of the Slurm around it, and of the user who sent a job. */
+#ifndef GP_SITE_H
+#define GP_SITE_H
+
+#include "policy/slurm/quirks.h"
+#include "policy/util/text.h"
+
+typedef struct {
+    const char *user;
+    gp_names groups;
+} gp_identity;
+
+/*
+ * What only the cluster knows. The engine calls back only where a rule needs the answer, and any
+ * callback may be NULL. Answers must outlive the decision.
+ */
+typedef struct {
+    gp_slurm_quirks quirks;
+    const char *default_partition; /* NULL: unknown, so any partition may hold the job */
+    void *context;
+    const gp_identity *(*identity)(void *context); /* NULL: not known yet */
+    const char *(*default_account)(void *context, const char *partition);
+    const char *(*default_qos)(void *context, const char *partition, const char *account);
+    uint32_t (*default_minutes)(void *context, const char *partition); /* 0: unknown */
+    uint32_t (*partition_nodes)(void *context, const char *partition); /* 0: unknown */
+} gp_site;
+
+#endif

@@ -1,0 +1,51 @@
+/* What the parts of a load share: copying the document's values into the policy. */
+#include "loader.h"
+
+#include <string.h>
+
+void *gp_load_claim(gp_loader *loader, gp_map *map, const char *name, void *owner)
+{
+    void **place = name ? gp_map_place(map, &loader->document.arena, name) : NULL;
+    void *earlier = place ? *place : NULL;
+    if (place && !earlier)
+        *place = owner;
+    return earlier;
+}
+
+void gp_load_count_partitions(gp_loader *loader, const gp_json *list)
+{
+    GP_EACH_ITEM (name, list)
+        if (gp_pattern_is_literal(name->text) &&
+            !gp_load_claim(loader, &loader->partitions, name->text, loader) &&
+            loader->partitions.count == GP_MAX_NAMED_PARTITIONS + 1)
+            gp_value_error(&loader->document, name,
+                           "this passes the limit of %u partitions in a policy",
+                           (unsigned)GP_MAX_NAMED_PARTITIONS);
+}
+
+const char *gp_load_copy(gp_loader *loader, const char *text)
+{
+    return gp_arena_copy(&loader->policy->arena, text, strlen(text));
+}
+
+const char *gp_load_text(gp_loader *loader, const gp_json *value)
+{
+    return value && value->type == GP_JSON_STRING ? gp_load_copy(loader, value->text) : NULL;
+}
+
+gp_names gp_load_names(gp_loader *loader, const gp_json *list)
+{
+    gp_names names = {0};
+    if (!gp_json_length(list))
+        return names;
+    names.items = GP_NEW(&loader->policy->arena, const char *, gp_json_length(list));
+    GP_EACH_ITEM (item, list)
+        if (names.items && (names.items[names.count] = gp_load_text(loader, item)))
+            names.count++;
+    return names;
+}
+
+gp_version gp_load_version(gp_loader *loader, const gp_json *value)
+{
+    return (gp_version){gp_load_text(loader, value), gp_load_number(value)};
+}
