@@ -127,9 +127,9 @@ static void print_candidate(const gp_decision *decision, const gp_candidate *can
             cli_counted(arena, candidate->asked.nodes, "node"));
     printf("  %s: %s%s%s\n", cli_printable(arena, gp_span_of(title.bytes)),
            cli_paint(stdout, candidate->faults ? CLI_RED : CLI_GREEN),
-           candidate->faults ? "does not fit"
-           : candidate->kept ? "fits"
-                             : "fits, but the job is kept off it",
+           candidate->faults                               ? "does not fit"
+           : gp_candidates_hold(decision->kept, candidate) ? "fits"
+                                                           : "fits, but the job is kept off it",
            cli_paint(stdout, CLI_PLAIN));
     print_limits(decision, candidate);
     print_faults(decision, candidate, candidate->faults, "    ");
@@ -144,9 +144,9 @@ static void print_decision(const gp_decision *decision)
     }
     print_edits(decision);
     cli_print_heading("Candidates");
-    for (const gp_candidate *each = decision->candidates; each; each = each->next)
+    GP_EACH (each, decision->candidates)
         print_candidate(decision, each);
-    if (!decision->candidates)
+    if (!decision->candidates.count)
         printf("  none%s\n", decision->mode == GP_MODE_OFF ? ": the policy's mode is off here"
                              : decision->wants_gpu         ? ""
                                                            : ": the job asks for no GPU");

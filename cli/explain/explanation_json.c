@@ -45,8 +45,8 @@ static json_t *candidate_json(const gp_decision *decision, const gp_candidate *c
         "{so so so sb sb s{so so so so} s{so so} so so}", "partition",
         cli_json_string(candidate->partition), "node_type", cli_json_string(candidate->node->name),
         "model", cli_json_string(candidate->node_gpus ? candidate->node_gpus->model->key : NULL),
-        "fits", !candidate->faults, "kept", candidate->kept, "asked", "nodes",
-        amount_json(asked->nodes), "gpus", amount_json(asked->gpus), "cpus",
+        "fits", !candidate->faults, "kept", gp_candidates_hold(decision->kept, candidate), "asked",
+        "nodes", amount_json(asked->nodes), "gpus", amount_json(asked->gpus), "cpus",
         amount_json(asked->cpus), "memory_mib", amount_json(asked->memory_mib), "share", "cpus",
         amount_json(share->cpus), "memory_mib", amount_json(share->memory_mib), "limits",
         limits_json(decision, candidate), "faults",
@@ -83,7 +83,7 @@ static json_t *component_json(const cli_component *component)
         if (component->options.values[option])
             cli_json_set(options, gp_option_name(option),
                          cli_json_string(component->options.values[option]));
-    for (const gp_candidate *each = decision->candidates; each; each = each->next)
+    GP_EACH (each, decision->candidates)
         cli_json_append(candidates, candidate_json(decision, each));
     cli_json_set(object, "client", json_string(cli_client_name(component->options.client)));
     cli_json_set(object, "client_notice", cli_json_string(component->client_notice));

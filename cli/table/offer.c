@@ -20,8 +20,8 @@ typedef struct {
 
 static bool may_run_on(const gp_decision *decision, const gp_node_type *node)
 {
-    for (const gp_candidate *each = decision->candidates; each; each = each->next)
-        if (each->node == node && each->kept)
+    GP_EACH (each, decision->kept)
+        if (each->node == node)
             return true;
     return decision->mode == GP_MODE_OFF;
 }

@@ -80,7 +80,7 @@ typedef struct {
 typedef struct {
     gp_place place;
     gp_condition when, unless;
-    uint32_t named; /* bit (1 << gp_setting) for each setting that it has */
+    uint64_t named; /* bit (1 << gp_setting) for each setting that it has */
     gp_value values[GP_SETTING_COUNT];
 } gp_rule;
 

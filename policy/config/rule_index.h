@@ -16,9 +16,9 @@ typedef struct {
  */
 typedef struct {
     gp_map by_name[GP_MATCH_COUNT];    /* to gp_rules */
-    uint32_t settings[GP_MATCH_COUNT]; /* those that the rules in each map name */
+    uint64_t settings[GP_MATCH_COUNT]; /* those that the rules in each map name */
     gp_rules general, hardware;        /* the latter name a model or a node type */
-    uint32_t all_settings, hardware_settings, personal_settings;
+    uint64_t all_settings, hardware_settings, personal_settings;
     unsigned all_matches;
 } gp_rule_file;
 

@@ -99,7 +99,7 @@ static bool matches(const gp_condition *condition, gp_subject *subject,
 typedef struct {
     gp_subject *subject;
     const gp_node_gpus *node_gpus;
-    uint32_t wanted;
+    uint64_t wanted;
     const gp_settings *general; /* copied into `arena` when the first rule applies */
     gp_arena *arena;
     gp_settings *settings;
@@ -110,8 +110,8 @@ static void apply(search *found, const gp_rule *rule)
 {
     if (!found->settings && (found->settings = GP_NEW(found->arena, gp_settings, 1)))
         *found->settings = *found->general;
-    for (uint32_t left = rule->named; found->settings && left; left &= left - 1) {
-        const gp_rule **source = &found->settings->source[__builtin_ctz(left)];
+    for (uint64_t left = rule->named; found->settings && left; left &= left - 1) {
+        const gp_rule **source = &found->settings->source[__builtin_ctzll(left)];
         if (!*source || *source < rule)
             *source = rule;
     }
@@ -139,7 +139,7 @@ static void search_maps(search *found, const gp_rule_file *file, size_t first, s
     }
 }
 
-void gp_apply_rules(gp_subject *subject, uint32_t wanted, gp_settings *settings)
+void gp_apply_rules(gp_subject *subject, uint64_t wanted, gp_settings *settings)
 {
     const gp_rule_file *file = &subject->sender->policy->index->rules;
     search found = {.subject = subject, .wanted = wanted, .settings = settings};
@@ -150,7 +150,7 @@ void gp_apply_rules(gp_subject *subject, uint32_t wanted, gp_settings *settings)
 }
 
 const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
-                                     uint32_t wanted, const gp_settings *general, gp_arena *arena)
+                                     uint64_t wanted, const gp_settings *general, gp_arena *arena)
 {
     const gp_rule_file *file = &subject->sender->policy->index->rules;
     search found = {subject, node_gpus, wanted, general, arena, NULL};

@@ -6,7 +6,7 @@
 #include "policy/slurm/job.h"
 #include "site.h"
 
-#define GP_ALL_SETTINGS UINT32_MAX
+#define GP_ALL_SETTINGS UINT64_MAX
 
 /* The settings in force for one candidate: for each, the last rule that names it, or NULL. */
 typedef struct {
@@ -41,11 +41,11 @@ typedef struct {
 } gp_subject;
 
 /* Adds to `settings` the rules that name no hardware. `wanted` has a bit for each setting. */
-void gp_apply_rules(gp_subject *subject, uint32_t wanted, gp_settings *settings);
+void gp_apply_rules(gp_subject *subject, uint64_t wanted, gp_settings *settings);
 
 /* `general` with the rules for these GPUs: itself where there are none, or memory runs out. */
 const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
-                                     uint32_t wanted, const gp_settings *general, gp_arena *arena);
+                                     uint64_t wanted, const gp_settings *general, gp_arena *arena);
 
 /* The settings for a node's GPUs of one model in one partition. Of `job`, only who sent it and how
  * matters. */

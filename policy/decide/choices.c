@@ -2,12 +2,9 @@
  * A job may list several QOS or reservations, and Slurm picks one later. The job is judged under
  * each, and so must come out of them all with one set of edits.
  */
-#include "policy/fit/eval.h"
+#include "choices.h"
 
 #include <string.h>
-
-#include "policy/request/diagnostic.h"
-#include "policy/request/effort.h"
 
 typedef struct {
     const char *qos, *reservation;
@@ -16,7 +13,7 @@ typedef struct {
 typedef struct {
     const gp_policy *policy;
     const gp_site *site;
-    gp_terms terms;
+    gp_pass pass;
     gp_arena *arena;
     choice items[GP_MAX_CHOICES];
     size_t count;
@@ -44,7 +41,7 @@ static void decide_under(const choices *all, size_t index, gp_job job, gp_decisi
     const gp_job whole = job;
     job.qos = chosen->qos;
     job.reservation = chosen->reservation;
-    gp_decide_single(all->policy, all->site, &job, all->terms, all->arena, decision);
+    *decision = gp_run_stages(all->policy, all->site, &job, all->pass, all->arena);
     decision->asked = whole;
     decision->edited.qos = whole.qos;
     decision->edited.reservation = whole.reservation;
@@ -89,29 +86,22 @@ static void decide_under_all(const choices *all, const gp_job *job, gp_decision 
     }
 }
 
-void gp_decide_on(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_terms terms,
-                  gp_arena *arena, gp_decision *decision)
+gp_decision gp_decide_choices(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                              gp_pass pass, gp_arena *arena)
 {
-    if (gp_effort(policy, job) > GP_MAX_EFFORT && gp_job_asks_for_gpu(job)) {
-        *decision = gp_decision_of(policy, site, job, arena);
-        decision->faults =
-            gp_bad_request(arena, GP_OVER_MANY, gp_span_of("partitions, QOS, features and hosts"));
-        return;
-    }
     if (!is_judged_list(policy, job->qos, GP_MATCH_QOS) &&
-        !is_judged_list(policy, job->reservation, GP_MATCH_RESERVATION)) {
-        gp_decide_single(policy, site, job, terms, arena, decision);
-        return;
-    }
+        !is_judged_list(policy, job->reservation, GP_MATCH_RESERVATION))
+        return gp_run_stages(policy, site, job, pass, arena);
     gp_names qos = split(policy, job->qos, GP_MATCH_QOS, arena);
     gp_names reservations = split(policy, job->reservation, GP_MATCH_RESERVATION, arena);
-    choices all = {policy, site, terms, arena, .count = qos.count * reservations.count};
+    choices all = {policy, site, pass, arena, .count = qos.count * reservations.count};
+    gp_decision decision = gp_decision_of(policy, site, job, arena);
     if (!all.count || all.count > GP_MAX_CHOICES) {
-        *decision = gp_decision_of(policy, site, job, arena);
-        decision->faults = gp_bad_request(arena, GP_OVER_MANY, gp_span_of("QOS or reservations"));
-        return;
+        decision.faults = gp_bad_request(arena, GP_OVER_MANY, gp_span_of("QOS or reservations"));
+        return decision;
     }
     for (size_t i = 0; i < all.count; i++)
         all.items[i] = (choice){qos.items[i % qos.count], reservations.items[i / qos.count]};
-    decide_under_all(&all, job, decision);
+    decide_under_all(&all, job, &decision);
+    return decision;
 }

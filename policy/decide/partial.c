@@ -1,7 +1,7 @@
 /* The states in which Slurm could leave a job, if an update of it failed part way. */
 #include "partial.h"
 
-#include "policy/fit/eval.h"
+#include "decide.h"
 
 typedef struct {
     const gp_update *update;
@@ -97,8 +97,8 @@ static gp_decision decide_bare(const judging *judge, gp_job job)
 {
     gp_decision decision;
     job.flags |= GP_JOB_SETTLED;
-    gp_terms terms = {.is_update = true, .limits_only = true, .excused_options = UINT64_MAX};
-    gp_decide_on(judge->whole->policy, judge->whole->site, &job, terms, judge->whole->arena,
+    gp_pass pass = {.kind = GP_RECHECK, .excused_options = UINT64_MAX};
+    gp_decide_on(judge->whole->policy, judge->whole->site, &job, pass, judge->whole->arena,
                  &decision);
     return decision;
 }
@@ -117,10 +117,10 @@ static bool is_safe(const judging *judge, const gp_job *state)
     if (is_held(&then))
         return true;
     gp_decision now = decide_bare(judge, *current);
-    if (is_held(&now) || !now.candidates || !then.candidates ||
+    if (is_held(&now) || !now.candidates.count || !then.candidates.count ||
         changes_stage(current, state, PLACE))
         return false;
-    const gp_size *was = &now.candidates->asked, *is = &then.candidates->asked;
+    const gp_size *was = &now.candidates.items[0]->asked, *is = &then.candidates.items[0]->asked;
     return is->gpus == was->gpus && is->cpus <= was->cpus && is->memory_mib <= was->memory_mib &&
            !(state->flags & ~current->flags);
 }

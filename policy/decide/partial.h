@@ -2,7 +2,8 @@
 #ifndef GP_PARTIAL_H
 #define GP_PARTIAL_H
 
-#include "update.h"
+#include "change.h"
+#include "decision.h"
 
 /* Whether the job is within the policy wherever Slurm might stop, on its way to `edited`. */
 bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "policy/edit/exclude.h"
 #include "policy/slurm/tres.h"
 
 enum { MOST_CLAUSES = 8, MOST_EXCLUDED_TYPES = 64 };
@@ -10,7 +11,7 @@ enum { MOST_CLAUSES = 8, MOST_EXCLUDED_TYPES = 64 };
 typedef struct {
     const gp_policy *policy;
     const gp_site *site;
-    gp_terms terms;
+    gp_pass pass;
     gp_arena *arena;
     gp_job edited; /* what the policy makes of the job as it stands */
     gp_job job;    /* less the edits found so far */
@@ -43,7 +44,7 @@ static bool undo_if_ours(undoing *undo, const gp_job *without)
     gp_decision decision;
     if (gp_job_same(without, &undo->job))
         return false;
-    gp_decide_on(undo->policy, undo->site, without, undo->terms, undo->arena, &decision);
+    gp_decide_on(undo->policy, undo->site, without, undo->pass, undo->arena, &decision);
     if (!gp_decision_edits(&decision) || !is_same(undo, decision.edited, &undo->edited))
         return false;
     undo->job = *without;
@@ -116,7 +117,7 @@ static void undo_exclusions(undoing *undo)
 {
     const gp_policy *policy = undo->policy;
     gp_node_filter filter = hosts_of(undo, &undo->job);
-    gp_nodes whole = {0};
+    gp_node_types whole = {0};
     for (size_t i = 0; filter.excluded.by_node && i < policy->node_type_count; i++)
         if (!gp_hosts_open(policy, &filter, &policy->node_types[i]))
             GP_APPEND(undo->arena, &whole, &policy->node_types[i]);
@@ -125,18 +126,18 @@ static void undo_exclusions(undoing *undo)
     if (!whole.count || undo_if_ours(undo, &job))
         return;
     for (size_t i = 0; i < whole.count && i < MOST_EXCLUDED_TYPES; i++) {
-        job.exclude = gp_hosts_without(policy, undo->job.exclude, &(gp_nodes){&whole.items[i], 1},
-                                       undo->arena);
+        job.exclude = gp_hosts_without(policy, undo->job.exclude,
+                                       &(gp_node_types){&whole.items[i], 1}, undo->arena);
         undo_if_ours(undo, &job);
     }
 }
 
 gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                            gp_terms terms, gp_arena *arena)
+                            gp_pass pass, gp_arena *arena)
 {
     gp_decision decision;
-    gp_decide_on(policy, site, job, terms, arena, &decision);
-    undoing undo = {policy, site, terms, arena, decision.edited, *job};
+    gp_decide_on(policy, site, job, pass, arena, &decision);
+    undoing undo = {policy, site, pass, arena, decision.edited, *job};
     if (!gp_decision_edits(&decision))
         return *job;
     undo_fill(&undo);

@@ -5,10 +5,10 @@
 #ifndef GP_UNDO_H
 #define GP_UNDO_H
 
-#include "policy/fit/eval.h"
+#include "decide.h"
 
-/* The job less each edit that is ours. `terms` are those on which it is decided again. */
+/* The job less each edit that is ours. `pass` are those on which it is decided again. */
 gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                            gp_terms terms, gp_arena *arena);
+                            gp_pass pass, gp_arena *arena);
 
 #endif

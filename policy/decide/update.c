@@ -2,8 +2,8 @@
 #include "update.h"
 
 #include "partial.h"
-#include "policy/edit/plan.h"
 #include "policy/fit/allocation.h"
+#include "policy/fit/binding.h"
 #include "policy/request/diagnostic.h"
 #include "policy/util/arithmetic.h"
 #include "undo.h"
@@ -13,7 +13,7 @@ typedef struct {
     const gp_site *site;
     const gp_update *update;
     gp_arena *arena;
-    gp_terms terms;
+    gp_pass pass;
     uint32_t settled; /* GP_JOB_SETTLED, or 0 where the GPUs are to be judged afresh */
 } judging;
 
@@ -34,11 +34,11 @@ static bool could_not_start(const judging *judge, const gp_decision *decision)
     if (job->tasks_per_node && job->tasks != current->tasks &&
         job->tasks != job->tasks_per_node * decision->asked.min_nodes)
         return true;
-    for (const gp_candidate *each = decision->candidates; each; each = each->next)
-        if (each->kept && (each->asked.gpus == each->asked.nodes * each->node->gpus ||
-                           gp_fits_a_socket(each->venue->request, &judge->site->quirks, each)))
+    GP_EACH (each, decision->kept)
+        if ((each->asked.gpus == each->asked.nodes * each->node->gpus ||
+             gp_fits_a_socket(each->request, &judge->site->quirks, each)))
             return false;
-    return decision->candidates;
+    return decision->candidates.count;
 }
 
 static void ask_to_resubmit(gp_decision *decision, unsigned reason)
@@ -104,7 +104,7 @@ static void decide_without(const judging *judge, const gp_job *own, gp_decision 
     const gp_job *requested = &judge->update->requested;
     gp_job job = without_our_edits(judge->update, own);
     job.flags |= judge->settled;
-    gp_decide_on(judge->policy, judge->site, &job, judge->terms, judge->arena, decision);
+    gp_decide_on(judge->policy, judge->site, &job, judge->pass, judge->arena, decision);
     if (gp_decision_refuses(decision))
         return;
     gp_job *edited = &decision->edited;
@@ -154,10 +154,10 @@ static uint32_t cpus_less_those_of_gpus(const judging *judge)
 static void try_each_way(const judging *judge, gp_decision *decision)
 {
     gp_job current = judge->update->current;
-    gp_terms terms = {.may_bind = true, .is_update = true, .excused_options = UINT64_MAX};
+    gp_pass pass = {.may_bind = true, .kind = GP_UPDATE, .excused_options = UINT64_MAX};
     current.flags |= GP_JOB_SETTLED;
     current.min_cpus = cpus_less_those_of_gpus(judge);
-    gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, terms, judge->arena);
+    gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, pass, judge->arena);
 
     /*
      * The node count may well be the user's too, so it goes only if it must. Exclusions are applied
@@ -193,10 +193,10 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
         site,
         update,
         arena,
-        .terms = {.is_update = true, .may_bind = current->flags & GP_JOB_ENFORCE_BINDING},
+        .pass = {.kind = GP_UPDATE, .may_bind = current->flags & GP_JOB_ENFORCE_BINDING},
         .settled = has_same_gpus(current, requested) ? GP_JOB_SETTLED : 0};
-    judge.terms.has_moved = moves;
-    judge.terms.excused_options = excused_options(&judge, moves);
+    judge.pass.has_moved = moves;
+    judge.pass.excused_options = excused_options(&judge, moves);
     try_each_way(&judge, decision);
     decision->is_update = true;
     if (update->by_admin && decision->faults)

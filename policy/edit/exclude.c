@@ -1,5 +1,5 @@
-/* Keeping a job off some node types: by features that they lack, or by their hosts. */
-#include "policy/fit/eval.h"
+/* Writes the constraints and host lists that keep a job off some node types. */
+#include "exclude.h"
 
 #include "policy/slurm/hostlist.h"
 
@@ -18,7 +18,7 @@ typedef struct {
     } clause;
 } feature_search;
 
-static void count_features(feature_search *search, const gp_nodes *nodes, bool good)
+static void count_features(feature_search *search, const gp_node_types *nodes, bool good)
 {
     for (size_t i = 0; i < nodes->count; i++) {
         const gp_feature **features = gp_facts_of(search->policy, nodes->items[i])->features;
@@ -54,7 +54,7 @@ static const gp_feature *best_feature(const feature_search *search, const gp_nod
 }
 
 /* Finds features of which every good node has one, and `bad` none. */
-static bool build_clause(feature_search *search, const gp_nodes *good, const gp_node_type *bad)
+static bool build_clause(feature_search *search, const gp_node_types *good, const gp_node_type *bad)
 {
     while (search->clause.count)
         search->tallies[search->clause.items[--search->clause.count]->id].in_clause = false;
@@ -79,7 +79,7 @@ static void write_clause(const feature_search *search, gp_text *clauses)
     gp_text_add(clauses, several ? ")" : "");
 }
 
-void gp_exclude_by_features(const gp_eval *eval, const gp_nodes *good, gp_nodes *bad,
+void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_node_types *bad,
                             gp_text *clauses)
 {
     const gp_policy *policy = eval->policy;
@@ -105,28 +105,20 @@ void gp_exclude_by_features(const gp_eval *eval, const gp_nodes *good, gp_nodes 
     }
 }
 
-bool gp_nodes_hold(const gp_nodes *nodes, const gp_node_type *node)
-{
-    for (size_t i = 0; i < nodes->count; i++)
-        if (nodes->items[i] == node)
-            return true;
-    return false;
-}
-
 typedef struct {
     const gp_policy *policy;
-    const gp_nodes *excluded;
+    const gp_node_types *excluded;
     gp_text kept;
 } sieve;
 
 static void keep_unless_excluded(gp_span host, void *context)
 {
     sieve *hosts = context;
-    if (!gp_nodes_hold(hosts->excluded, gp_policy_host(hosts->policy, host)))
+    if (!gp_node_types_hold(hosts->excluded, gp_policy_host(hosts->policy, host)))
         gp_text_add_item(&hosts->kept, ",", host);
 }
 
-const char *gp_hosts_without(const gp_policy *policy, const char *list, const gp_nodes *nodes,
+const char *gp_hosts_without(const gp_policy *policy, const char *list, const gp_node_types *nodes,
                              gp_arena *arena)
 {
     sieve hosts = {policy, nodes, gp_text_in(arena)};
@@ -136,7 +128,7 @@ const char *gp_hosts_without(const gp_policy *policy, const char *list, const gp
     return hosts.kept.bytes;
 }
 
-void gp_exclude_hosts(const gp_eval *eval, const gp_nodes *excluded, gp_job *job)
+void gp_exclude_hosts(const gp_eval *eval, const gp_node_types *excluded, gp_job *job)
 {
     if (!excluded->count)
         return;

@@ -2,8 +2,10 @@
  * Gives a job its share of what it left unsaid. It is given for each GPU: amounts for each node or
  * task would change how the job's steps run.
  */
-#include "plan.h"
+#include "fill.h"
 
+#include "node_count.h"
+#include "policy/fit/binding.h"
 #include "policy/fit/limits.h"
 #include "policy/util/arithmetic.h"
 
@@ -29,8 +31,8 @@ static bool does_no_harm(const gp_plan *plan, gp_resource resource, uint64_t amo
     *amount_in(&filled, resource) = amount;
     bool is_bound = filled.job.flags & GP_JOB_ENFORCE_BINDING && filled.job.sockets_per_node == 1;
     uint64_t most = gp_most_nodes(&plan->request);
-    GP_EACH_KEPT (each, plan) {
-        uint32_t faults = gp_faults_up_to(&filled, quirks, each, most);
+    GP_EACH (each, plan->kept) {
+        uint64_t faults = gp_faults_up_to(&filled, quirks, each, most);
         if (gp_fewest_nodes(&filled, each) > each->asked.nodes ||
             (faults && faults & ~gp_faults_up_to(&plan->request, quirks, each, most)) ||
             (resource == GP_CPUS && is_bound && !gp_fits_a_socket(&filled, quirks, each)))
@@ -59,7 +61,7 @@ static void fill(gp_plan *plan, gp_resource resource)
     const gp_job *job = &plan->request.job;
     uint64_t share = GP_NO_LIMIT, least = gp_max(*amount_in(&plan->request, resource), 1),
              nodes = 0;
-    GP_EACH_KEPT (each, plan) {
+    GP_EACH (each, plan->kept) {
         uint64_t total = resource == GP_CPUS ? each->share.cpus : each->share.memory_mib;
         uint64_t tasks = gp_max(job->tasks, job->tasks_per_node * each->asked.nodes);
         if (total != GP_NO_LIMIT)
@@ -88,7 +90,7 @@ static void fill(gp_plan *plan, gp_resource resource)
 void gp_fill(gp_plan *plan)
 {
     unsigned wanted = 0;
-    GP_EACH_KEPT (each, plan) {
+    GP_EACH (each, plan->kept) {
         wanted |= gp_fills(&plan->request, each);
         /* More CPUs would multiply memory that is already too much. */
         if (plan->request.job.mem_per_cpu_mib && each->asked.memory_mib > each->share.memory_mib)

@@ -1,5 +1,5 @@
-/* What an accepted job is told. */
-#include "plan.h"
+/* Works out the notices that follow from a finished plan. */
+#include "notices.h"
 
 #include "policy/fit/allocation.h"
 #include "policy/request/diagnostic.h"
@@ -50,7 +50,7 @@ static void tell_of_cost(gp_plan *plan)
 {
     gp_diagnostic in_total = {.code = GP_COST}, an_hour = {.code = GP_COST, .variant = GP_AN_HOUR};
     bool has_time_limit = true;
-    GP_EACH_KEPT (each, plan) {
+    GP_EACH (each, plan->kept) {
         uint64_t charge = charge_an_hour(&plan->request, each);
         if (!charge)
             continue;
@@ -67,7 +67,7 @@ static void tell_of_cost(gp_plan *plan)
 
 static void tell_site_notices(gp_plan *plan)
 {
-    GP_EACH_KEPT (each, plan) {
+    GP_EACH (each, plan->kept) {
         const char *sentence = gp_setting_text(each->settings, GP_SET_NOTICE);
         const gp_diagnostic *told = plan->notices;
         while (sentence && told && told->other != sentence)

@@ -1,6 +1,7 @@
 /* Puts a job's two GPUs on an NVLink pair, by whichever way the node's layout allows. */
-#include "plan.h"
+#include "pairs.h"
 
+#include "policy/fit/binding.h"
 #include "policy/fit/limits.h"
 #include "policy/request/diagnostic.h"
 #include "policy/util/arithmetic.h"
@@ -25,16 +26,6 @@ bool gp_is_pair_job(const gp_request *request, const gp_candidate *where)
     return job->min_nodes == nodes || gp_gpus_each(request, request->gres, nodes) == 2;
 }
 
-bool gp_fits_a_socket(const gp_request *request, const gp_slurm_quirks *quirks,
-                      const gp_candidate *where)
-{
-    const gp_node_type *node = where->node;
-    gp_allocation allocation = gp_allocation_on(request, quirks, node, where->asked.nodes, GP_EVEN);
-    uint64_t socket = gp_over(node->cpus, node->sockets);
-    return !socket || (allocation.busiest.cpus <= socket &&
-                       allocation.total.cpus <= gp_times(socket, where->asked.nodes));
-}
-
 static bool keeps_odd_counts_off(const gp_candidate *where)
 {
     const uint64_t odd_counts = UINT64_C(0x5555555555555555);
@@ -56,7 +47,7 @@ static way way_by_socket(const gp_plan *plan, const gp_candidate *where, unsigne
         return no_way(excuse, GP_PAST_SOCKET);
     if (job->tasks % where->asked.nodes)
         return no_way(excuse, GP_UNEVEN_TASKS);
-    if (eval->terms.is_update && !eval->terms.may_bind)
+    if (eval->pass.kind != GP_SUBMISSION && !eval->pass.may_bind)
         return no_way(excuse, GP_UNSTEERED);
     return BY_SOCKET;
 }
@@ -101,7 +92,7 @@ static way way_on(const gp_plan *plan, const gp_candidate *where, unsigned *excu
 static way best_way(const gp_plan *plan, unsigned *excuse, uint64_t *nodes)
 {
     way best = NO_WAY;
-    GP_EACH_KEPT (each, plan) {
+    GP_EACH (each, plan->kept) {
         way here = way_on(plan, each, excuse);
         if (best < BY_LINK && here > best)
             *nodes = each->asked.nodes;
@@ -119,25 +110,24 @@ static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
            !(where->node->threads_per_core > 1 && job->tasks_per_core);
 }
 
-/* Returns whether any is left out. */
-static bool choose(gp_plan *plan, way chosen, uint64_t nodes)
+/* The kept candidates on which this way gives a pair. */
+static gp_candidates served_by(const gp_plan *plan, way chosen, uint64_t nodes)
 {
-    bool narrows = false;
+    gp_candidates served = {0};
     unsigned excuse;
-    GP_EACH_KEPT (each, plan) {
+    GP_EACH (each, plan->kept) {
         way here = way_on(plan, each, &excuse);
         bool serves = here == AS_IT_IS && (chosen != BY_SOCKET || takes_binding(plan, each));
-        each->chosen = (here == chosen || serves) && each->asked.nodes == nodes;
-        narrows |= !each->chosen;
+        if ((here == chosen || serves) && each->asked.nodes == nodes)
+            GP_APPEND(plan->eval->arena, &served, each);
     }
-    return narrows;
+    return served;
 }
 
 /* Only Slurm knows which nodes a reservation holds, or what a host outside the policy is. */
 static bool may_narrow(const gp_plan *plan)
 {
-    return gp_is_empty(plan->request.job.reservation) && !plan->eval->filter.listed.unknown &&
-           gp_choice_is_viable(plan);
+    return gp_is_empty(plan->request.job.reservation) && !plan->eval->filter.listed.unknown;
 }
 
 static void edit_for(gp_plan *plan, way chosen, uint64_t nodes)
@@ -173,7 +163,7 @@ static void tell(gp_plan *plan, gp_code code, unsigned variant)
 bool gp_place_on_pairs(gp_plan *plan)
 {
     bool wanted = false;
-    GP_EACH_KEPT (each, plan)
+    GP_EACH (each, plan->kept)
         wanted |= has_pairs(&plan->request, each);
     if (!wanted)
         return false;
@@ -181,12 +171,16 @@ bool gp_place_on_pairs(gp_plan *plan)
     unsigned excuse = GP_UNSTEERED;
     uint64_t nodes = 0;
     way chosen = best_way(plan, &excuse, &nodes);
-    bool narrows = chosen && choose(plan, chosen, nodes);
-    if (!chosen || (narrows && !may_narrow(plan))) {
-        tell(plan, GP_NO_PAIR, chosen ? GP_UNSTEERED : excuse);
+    if (!chosen) {
+        tell(plan, GP_NO_PAIR, excuse);
         return false;
     }
-    gp_keep_chosen(plan);
+    gp_candidates served = served_by(plan, chosen, nodes);
+    bool narrows = served.count < plan->kept.count;
+    if (narrows && !(may_narrow(plan) && gp_keep_if_viable(plan, served))) {
+        tell(plan, GP_NO_PAIR, GP_UNSTEERED);
+        return false;
+    }
     edit_for(plan, chosen, nodes);
     if (chosen == IF_FREE)
         tell(plan, GP_NO_PAIR, GP_IF_FREE);

@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-#include "policy/config/index.h"
-#include "policy/message/message.h"
+#include "policy/config/rules.h"
 
 /* --gpus and its kin leave out the "gpu:" that --gres spells out. */
 static bool is_bare(gp_option option)
@@ -101,6 +100,11 @@ static bool may_constrain(const gp_policy *policy, const gp_options *options, co
     return !gp_map_find(&policy->index->features, gp_span_of(model->key));
 }
 
+const char *gp_renamed_sentence(const char *typed, const char *model, gp_arena *arena)
+{
+    return gp_format(arena, "GPU type '%s' is now called %s.", GP_ESCAPED(typed), model);
+}
+
 static const char *notice_of(const renaming *state, const gp_options *options)
 {
     const char *const *values = options->values;
@@ -109,12 +113,10 @@ static const char *notice_of(const renaming *state, const gp_options *options)
     gp_settings settings;
     gp_settings_for(state->policy, &(gp_site){0}, &job, values[GP_OPT_PARTITION], NULL,
                     state->arena, &settings);
-    gp_diagnostic notice = {
-        .code = GP_RENAMED, .subject = state->typed, .other = state->renamed->key};
-    return gp_decision_message(&(gp_decision){.policy = state->policy,
-                                              .arena = state->arena,
-                                              .quiet = gp_setting_number(&settings, GP_SET_NOTICES),
-                                              .notices = &notice});
+    if (gp_setting_number(&settings, GP_SET_NOTICES))
+        return "";
+    return gp_format(state->arena, "GPU policy: %s [renamed]",
+                     gp_renamed_sentence(state->typed, state->renamed->key, state->arena));
 }
 
 const char *gp_rename_options(const gp_policy *policy, gp_options *options, bool is_step,

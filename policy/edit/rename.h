@@ -22,6 +22,9 @@ const char *gp_edit_gpus(gp_option option, const char *value, gp_gpu_editor *edi
 const char *gp_rename_gpus(const gp_policy *policy, gp_option option, const char *value,
                            gp_arena *arena);
 
+/* It stands here so that the client plugin needs none of message/. */
+const char *gp_renamed_sentence(const char *typed, const char *model, gp_arena *arena);
+
 /*
  * What the client plugin does to the options of salloc or srun. Where a type alone would not select
  * the model, a new job gets the model's name as a constraint. Returns the notice to print, or "".

@@ -1,13 +1,15 @@
 /*
  * Keeps a job on the candidates that it fits. Slurm knows nothing of candidates: it gives any node
  * that answers to the job's partitions, GPU type, constraint and host lists. So for a choice of
- * type we survey what Slurm could reach, and fence off whatever is not kept.
+ * type we survey what Slurm could reach, and exclude whatever is not kept.
  */
-#include "plan.h"
+#include "steer.h"
 
 #include <string.h>
 
+#include "exclude.h"
 #include "policy/fit/allocation.h"
+#include "policy/fit/binding.h"
 #include "policy/util/arithmetic.h"
 
 enum { GOOD = 1, BAD = 2, GOOD_HERE = 4 };
@@ -16,17 +18,18 @@ enum { MOST_TRIES = 16 }; /* of each kind, to bound the time on a site of look-a
 typedef struct {
     gp_plan *plan;
     unsigned char *marks; /* by node type */
+    gp_candidates chosen; /* with room for all that are kept */
     bool may_add_features;
 
     const gp_candidate *typed_as; /* whose GPU types the job is to have; NULL for none */
-    gp_nodes good, bad;
+    gp_node_types good, bad;
     gp_text clauses;
     size_t loose; /* bad node types that nothing excludes */
 } attempt;
 
 static const char *type_in(const attempt *try, size_t gres)
 {
-    const char *type = try->typed_as ? gp_type_for(try->typed_as, &try->plan->request, gres) : NULL;
+    const char *type = try->typed_as ? gp_type_for(try->typed_as, gres) : NULL;
     return type ? type : "";
 }
 
@@ -46,7 +49,7 @@ static bool covers_its_node(const attempt *try, const gp_candidate *where)
     const gp_request *request = &try->plan->request;
     for (size_t i = 0; i < request->gres_count; i++) {
         const char *type = type_in(try, i);
-        if ((*type && !gp_same_text(type, gp_type_for(where, request, i))) ||
+        if ((*type && !gp_same_text(type, gp_type_for(where, i))) ||
             gp_capacity(where, request, i) != gpus_of_type(where->node, type))
             return false;
     }
@@ -64,19 +67,18 @@ static bool has_enough_gpus(const attempt *try, const gp_node_type *node)
 }
 
 /* 0 where Slurm could not give the job this node type here. */
-static unsigned char verdict_on(const attempt *try, const gp_venue *venue, const gp_node_type *node)
+static unsigned char verdict_on(const attempt *try, const char *partition, const gp_node_type *node)
 {
     const gp_eval *eval = try->plan->eval;
     if (try->marks[gp_node_id(eval->policy, node)] & GOOD_HERE)
         return GOOD;
-    return gp_node_in_partition(node, venue->subject.partition) && has_enough_gpus(try, node) &&
-                   gp_access_to(eval->policy, &eval->filter, node) >= GP_EXTRA
-               ? BAD
-               : 0;
+    if (!gp_node_in_partition(node, partition) || !has_enough_gpus(try, node))
+        return 0;
+    return gp_access_to(eval->policy, &eval->filter, node) >= GP_EXTRA ? BAD : 0;
 }
 
 /* Features and exclusions hold in every partition, so a node cannot be good in only some. */
-static bool record_venue(attempt *try, const gp_venue *venue)
+static bool record_partition(attempt *try, const char *partition)
 {
     const gp_eval *eval = try->plan->eval;
     const gp_index *index = eval->policy->index;
@@ -85,14 +87,14 @@ static bool record_venue(attempt *try, const gp_venue *venue)
         *type ? gp_map_find(&index->gres_types, gp_span_of(type)) : &index->all_gpus;
     for (size_t i = 0; try->good.count && i < models->count; i++) {
         const gp_node_type *node = models->items[i]->node;
-        unsigned char verdict = verdict_on(try, venue, node);
+        unsigned char verdict = verdict_on(try, partition, node);
         if (verdict && try->marks[gp_node_id(eval->policy, node)] & (GOOD | BAD) & ~verdict)
             return false;
     }
     for (size_t i = 0; i < models->count; i++) {
         const gp_node_type *node = models->items[i]->node;
         unsigned char *mark = &try->marks[gp_node_id(eval->policy, node)];
-        unsigned char verdict = verdict_on(try, venue, node);
+        unsigned char verdict = verdict_on(try, partition, node);
         if (verdict & ~*mark)
             GP_APPEND(eval->arena, verdict == GOOD ? &try->good : &try->bad, node);
         *mark |= verdict;
@@ -100,23 +102,24 @@ static bool record_venue(attempt *try, const gp_venue *venue)
     return true;
 }
 
-/* Takes the kept candidates from `first` to the end of its venue. Returns the next after them. */
-static gp_candidate *survey_venue(attempt *try, gp_candidate *first, const gp_node_type *only)
+/* Takes the kept candidates from number `first` to the end of its partition, and returns that. */
+static size_t survey_partition(attempt *try, size_t first, const gp_node_type *only)
 {
     const gp_policy *policy = try->plan->eval->policy;
-    gp_candidate *end = first;
-    bool is_used = false;
-    for (; end && end->venue == first->venue; end = gp_next_kept(end->next)) {
-        end->chosen = (!only || end->node == only) && covers_its_node(try, end);
-        if (end->chosen)
-            try->marks[gp_node_id(policy, end->node)] |= GOOD_HERE;
-        is_used |= end->chosen;
+    const gp_candidates *kept = &try->plan->kept;
+    const char *partition = kept->items[first]->partition;
+    size_t end = first, chosen_before = try->chosen.count;
+    for (; end < kept->count && kept->items[end]->partition == partition; end++) {
+        gp_candidate *each = kept->items[end];
+        if ((only && each->node != only) || !covers_its_node(try, each))
+            continue;
+        try->chosen.items[try->chosen.count++] = each;
+        try->marks[gp_node_id(policy, each->node)] |= GOOD_HERE;
     }
-    is_used = is_used && record_venue(try, first->venue);
-    for (gp_candidate *each = first; each != end; each = gp_next_kept(each->next)) {
-        try->marks[gp_node_id(policy, each->node)] &= GOOD | BAD;
-        each->chosen = each->chosen && is_used;
-    }
+    if (try->chosen.count > chosen_before && !record_partition(try, partition))
+        try->chosen.count = chosen_before;
+    for (size_t i = first; i < end; i++)
+        try->marks[gp_node_id(policy, kept->items[i]->node)] &= GOOD | BAD;
     return end;
 }
 
@@ -124,12 +127,16 @@ static gp_candidate *survey_venue(attempt *try, gp_candidate *first, const gp_no
 static bool try_steering(attempt *try, const gp_candidate *typed_as, const gp_node_type *only)
 {
     const gp_eval *eval = try->plan->eval;
-    *try = (attempt){try->plan, try->marks, try->may_add_features, typed_as,
+    *try = (attempt){try->plan,
+                     try->marks,
+                     {try->chosen.items, 0},
+                     try->may_add_features,
+                     typed_as,
                      .clauses = gp_text_in(eval->arena)};
     memset(try->marks, 0, eval->policy->node_type_count);
-    for (gp_candidate *first = gp_next_kept(eval->candidates); first;)
-        first = survey_venue(try, first, only);
-    if (!gp_choice_is_viable(try->plan)) {
+    for (size_t first = 0; first < try->plan->kept.count;)
+        first = survey_partition(try, first, only);
+    if (!gp_choice_is_viable(try->plan, try->chosen)) {
         try->loose = SIZE_MAX;
         return false;
     }
@@ -163,7 +170,7 @@ static bool hide_type_from_srun(gp_plan *plan)
     uint64_t *per = plan->request.gres[0].per;
     if (!plan->request.gres[0].type.length || !type_breaks_srun(plan))
         return true;
-    GP_EACH_KEPT (each, plan)
+    GP_EACH (each, plan->kept)
         if (each->asked.nodes > 1)
             return false;
     per[GP_PER_JOB] = per[GP_PER_NODE];
@@ -177,7 +184,7 @@ static const gp_candidate *natural_type(const gp_plan *plan)
 {
     const gp_request *request = &plan->request;
     const gp_gres_request *gres = &request->gres[0];
-    const gp_candidate *first = gp_next_kept(plan->eval->candidates);
+    const gp_candidate *first = plan->kept.items[0];
     if (request->gres_count > 1 || (gp_type_is_fixed(plan->eval, gres) && !plan->has_faults))
         return first;
     if (!gres->name || !gres->name->gres_type)
@@ -188,17 +195,17 @@ static const gp_candidate *natural_type(const gp_plan *plan)
 /* The first kept candidate of the type that the user gave, or else the first of all. */
 static const gp_candidate *first_type(const gp_plan *plan)
 {
-    GP_EACH_KEPT (each, plan)
+    GP_EACH (each, plan->kept)
         if (each->node_gpus && gp_span_is(plan->request.gres[0].type, each->node_gpus->gres_type))
             return each;
-    return gp_next_kept(plan->eval->candidates);
+    return plan->kept.items[0];
 }
 
 static bool try_each(attempt *try, bool with_its_type, bool on_its_node_alone)
 {
     const gp_candidate *natural = natural_type(try->plan);
     int tries = 0;
-    GP_EACH_KEPT (each, try->plan) {
+    GP_EACH (each, try->plan->kept) {
         if (++tries > MOST_TRIES)
             break;
         if (try_steering(try, with_its_type ? each : natural,
@@ -258,8 +265,8 @@ static bool prefers_a_good_node(const attempt *try)
 static const char *type_left(const gp_plan *plan)
 {
     const char *type = NULL;
-    GP_EACH_KEPT (each, plan) {
-        const char *own = gp_type_for(each, &plan->request, 0);
+    GP_EACH (each, plan->kept) {
+        const char *own = gp_type_for(each, 0);
         if (!own || (type && !gp_same_text(type, own)))
             return "";
         type = own;
@@ -267,13 +274,12 @@ static const char *type_left(const gp_plan *plan)
     return type;
 }
 
-static bool drops_a_venue(const gp_plan *plan)
+static bool drops_a_partition(const gp_plan *plan)
 {
-    const gp_venue *next = plan->eval->venues;
-    GP_EACH_KEPT (each, plan)
-        if (each->venue == next)
-            next = next->next;
-    return next && !next->routed && !gp_is_empty(plan->request.job.partition);
+    size_t left = 1;
+    for (size_t i = 1; i < plan->kept.count; i++)
+        left += plan->kept.items[i]->partition != plan->kept.items[i - 1]->partition;
+    return left < plan->partition_count && !gp_is_empty(plan->request.job.partition);
 }
 
 static void apply(const attempt *try)
@@ -287,13 +293,13 @@ static void apply(const attempt *try)
         job->constraint = gp_constraint_write(&eval->filter.constraint, true, eval->arena);
     if (try->loose == SIZE_MAX)
         return;
-    gp_keep_chosen(try->plan);
+    try->plan->kept = try->chosen;
     bool narrows_type = request->gres[0].type.length && !eval->request.gres[0].type.length;
     if (!try->typed_as && eval->request.gres[0].type.length)
         request->gres[0].type = gp_span_of(type_left(try->plan));
     job->constraint = with_clauses(try, job->constraint);
-    /* A preference stands in for the constraint, so it needs the same fence. */
-    if (try->clauses.length || try->bad.count || narrows_type || drops_a_venue(try->plan))
+    /* A preference stands in for the constraint, so it needs the same clauses. */
+    if (try->clauses.length || try->bad.count || narrows_type || drops_a_partition(try->plan))
         job->prefer = prefers_a_good_node(try) ? with_clauses(try, job->prefer) : NULL;
     gp_exclude_hosts(eval, &try->bad, job);
 }
@@ -305,8 +311,9 @@ gp_steering gp_steer(gp_plan *plan)
     bool is_counted = gp_constraint_is_counted(&eval->filter.constraint);
     attempt try = {.plan = plan,
                    .marks = GP_NEW(eval->arena, unsigned char, eval->policy->node_type_count),
+                   .chosen.items = GP_NEW(eval->arena, gp_candidate *, plan->kept.count),
                    .may_add_features = !is_counted};
-    if (!try.marks || !gp_next_kept(eval->candidates))
+    if (!try.marks || !try.chosen.items)
         return GP_LOOSE;
     gp_steering steering = find_steering(&try) ? GP_STEERED : GP_LOOSE;
     if (steering == GP_LOOSE && is_counted) {

@@ -1,22 +1,9 @@
 /* The edits without which a job could not be held to a candidate's limits. */
-#include "eval.h"
+#include "adapt.h"
 
+#include "binding.h"
 #include "limits.h"
 #include "policy/util/arithmetic.h"
-
-void gp_pin_nodes(gp_job *job, uint64_t nodes)
-{
-    job->min_nodes = job->max_nodes = (uint32_t)nodes;
-    job->flags &= ~(uint32_t)GP_JOB_SPREAD;
-}
-
-uint32_t gp_minutes_in(const gp_eval *eval, const gp_job *job, const char *partition)
-{
-    const gp_site *site = eval->site;
-    if (job->minutes || !site->default_minutes)
-        return job->minutes;
-    return site->default_minutes(site->context, partition);
-}
 
 static void set_time(const gp_eval *eval, gp_job *job, const gp_candidate *where)
 {
@@ -40,63 +27,6 @@ static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
         request->cpus_per_gpu = least;
 }
 
-/* Slurm takes --ntasks-per-node as CPUs to hold on each node, so an odd task is rounded up. */
-static void pin_tasks(gp_job *job, uint64_t nodes)
-{
-    job->tasks_per_node =
-        (uint32_t)gp_min(gp_over_up(gp_max(job->tasks, 1), nodes), UINT16_MAX - 2);
-    if (job->tasks)
-        gp_pin_nodes(job, nodes);
-}
-
-/* Beside a task count Slurm drops --mincpus and a bare CPU total, so a lone task must carry them.
- */
-static void give_task_all_cpus(gp_request *request, uint64_t nodes)
-{
-    gp_job *job = &request->job;
-    uint64_t each_node = gp_max(job->min_cpus_per_node, gp_over_up(job->min_cpus, nodes));
-    if (each_node > gp_max(job->cpus_per_task, 1) && !request->cpus_per_gpu)
-        job->cpus_per_task = (uint32_t)gp_min(each_node, INT16_MAX);
-}
-
-void gp_count_bound_tasks(gp_request *request, const gp_slurm_quirks *quirks, uint64_t nodes)
-{
-    gp_job *job = &request->job;
-    bool is_on_one_socket = job->sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
-    if (!job->tasks_per_node &&
-        (quirks->binding_needs_tasks || (nodes > 1 && (job->tasks || !is_on_one_socket))))
-        pin_tasks(job, nodes);
-    /* Older releases would export a count for each node as SLURM_NTASKS, but not one for a socket.
-     */
-    if (!job->tasks_per_node && nodes > 1)
-        job->tasks_per_socket = (uint32_t)gp_max(job->tasks_per_socket, 1);
-    if ((job->tasks_per_node == 1 || (job->tasks_per_socket == 1 && is_on_one_socket)) &&
-        job->tasks <= nodes)
-        give_task_all_cpus(request, nodes);
-}
-
-/*
- * Slurm works out a task's CPUs from --cpus-per-gpu only for untyped GPUs; with typed ones, 22.05
- * gives all of a node's GPUs, and 26.05 never starts a bound job. Beside a task for each socket,
- * that option gives the first node too many CPUs, so there the task's figure replaces it.
- */
-void gp_count_task_cpus(gp_request *request)
-{
-    gp_job *job = &request->job;
-    const gp_gres_request *gres = &request->gres[0];
-    bool by_socket = job->flags & GP_JOB_ENFORCE_BINDING && job->tasks_per_socket == 1 &&
-                     !job->tasks && !job->tasks_per_node;
-    uint64_t gpus = by_socket           ? gres->per[GP_PER_SOCKET]
-                    : gres->type.length ? gres->per[GP_PER_TASK]
-                                        : 0;
-    uint64_t cpus = gp_times(request->cpus_per_gpu, gpus);
-    if (!cpus || cpus >= INT16_MAX || job->cpus_per_task || request->gres_count > 1)
-        return;
-    job->cpus_per_task = (uint32_t)cpus;
-    if (by_socket)
-        request->cpus_per_gpu = 0;
-}
-
 /* Puts the same number of GPUs on each of `nodes` nodes. False where the request cannot be. */
 static bool pin_gpus(gp_request *request, uint64_t nodes)
 {
@@ -108,7 +38,7 @@ static bool pin_gpus(gp_request *request, uint64_t nodes)
     if (nodes > 1 && gres->per[GP_PER_TASK] && (job->tasks_per_node || job->tasks % nodes))
         return false;
     if (nodes > 1 && gres->per[GP_PER_TASK])
-        pin_tasks(job, nodes);
+        gp_pin_tasks(job, nodes);
     else if (nodes > 1)
         gres->per[GP_PER_NODE] = gpus / nodes;
     gp_pin_nodes(job, nodes);
@@ -150,7 +80,7 @@ static void pin_even_layout(const gp_slurm_quirks *quirks, gp_request *request,
         return;
     if (pinned.job.tasks_per_node || !pinned.job.tasks)
         return;
-    pin_tasks(&pinned.job, nodes);
+    gp_pin_tasks(&pinned.job, nodes);
     fits_pinned(quirks, request, &pinned, where, nodes);
 }
 
@@ -174,8 +104,8 @@ static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
             pin_gpus(request, nodes);
         gp_count_bound_tasks(request, quirks, nodes);
     }
-    uint32_t faults = gp_size_faults(request, quirks, where, nodes, GP_EVEN, NULL, NULL);
-    if (faults & 1U << GP_GPU_COUNT)
+    uint64_t faults = gp_size_faults(request, quirks, where, nodes, GP_EVEN, NULL, NULL);
+    if (faults & GP_BIT(GP_GPU_COUNT))
         pin_allowed_count(quirks, request, where, nodes);
     else if (!faults && !gp_always_fits(request, quirks, where, nodes))
         pin_even_layout(quirks, request, where, nodes);

@@ -2,7 +2,7 @@
 #ifndef GP_ALLOCATION_H
 #define GP_ALLOCATION_H
 
-#include "policy/request/request.h"
+#include "candidate.h"
 
 /* How Slurm lays tasks and GPUs over several nodes, where the request leaves it free to. */
 typedef enum { GP_EVEN, GP_LOPSIDED } gp_layout;

@@ -1,7 +1,7 @@
 /* Lists the node types that Slurm could give a job in one partition, or says why there is none. */
-#include "eval.h"
+#include "candidates.h"
 
-#include "policy/request/diagnostic.h"
+#include "allocation.h"
 
 static const gp_node_gpus_list *gpus_for(const gp_eval *eval, const gp_gres_request *gres)
 {
@@ -13,38 +13,49 @@ static bool meets_our_terms(const gp_eval *eval, const gp_node_gpus *node_gpus)
     return gp_constraint_holds(eval->policy, &eval->filter.ours, node_gpus, 1);
 }
 
-static void add_candidate(gp_eval *eval, gp_venue *venue, const gp_node_gpus *const *models,
-                          size_t count, gp_node_access access)
+static gp_candidate_kind kind_of(const gp_request *request, size_t models)
+{
+    if (request->gres_count > 1)
+        return GP_MODEL_FOR_EACH;
+    return models > 1 ? GP_ANY_MIX : GP_ONE_MODEL;
+}
+
+static const gp_settings *strictest_of(const gp_part *parts, size_t count, gp_arena *arena)
+{
+    gp_settings *strictest = count > 1 ? GP_NEW(arena, gp_settings, 1) : NULL;
+    if (!strictest)
+        return parts[0].settings;
+    *strictest = *parts[0].settings;
+    for (size_t i = 1; i < count; i++)
+        gp_settings_tighten(strictest, parts[i].settings);
+    return strictest;
+}
+
+static void add_candidate(const gp_eval *eval, gp_partition *partition,
+                          const gp_node_gpus *const *models, size_t count, gp_node_access access)
 {
     gp_candidate *candidate = GP_NEW(eval->arena, gp_candidate, 1);
     gp_part *parts = GP_NEW(eval->arena, gp_part, count);
-    gp_settings *strictest = count > 1 ? GP_NEW(eval->arena, gp_settings, 1) : NULL;
     if (!candidate || !parts)
         return;
     for (size_t i = 0; i < count; i++) {
-        parts[i] =
-            (gp_part){models[i], gp_model_settings(&venue->subject, models[i], GP_ALL_SETTINGS,
-                                                   &venue->settings, eval->arena)};
+        parts[i].node_gpus = models[i];
+        parts[i].settings = gp_model_settings(&partition->subject, models[i], GP_ALL_SETTINGS,
+                                              &partition->settings, eval->arena);
         candidate->gpus += models[i]->count;
-        if (strictest && i == 0)
-            *strictest = *parts[i].settings;
-        else if (strictest)
-            gp_settings_tighten(strictest, parts[i].settings);
     }
-    candidate->partition = venue->subject.partition;
+    candidate->partition = partition->name;
     candidate->node = models[0]->node;
-    candidate->node_gpus = count == 1 || venue->request->gres_count > 1 ? models[0] : NULL;
-    candidate->settings = strictest ? strictest : parts[0].settings;
-    candidate->extra = access == GP_EXTRA;
+    candidate->kind = kind_of(partition->request, count);
     candidate->parts = parts;
     candidate->part_count = count;
-    candidate->venue = venue;
-    *eval->end_of_candidates = candidate;
-    eval->end_of_candidates = &candidate->next;
+    candidate->node_gpus = candidate->kind == GP_ANY_MIX ? NULL : models[0];
+    candidate->settings = strictest_of(parts, count, eval->arena);
+    candidate->extra = access == GP_EXTRA;
+    GP_APPEND(eval->arena, &partition->candidates, candidate);
 }
 
-/* Fills in a node's GPUs of one model for each further ask. Slurm could not tell two of one
- * gres_type apart. */
+/* Fills in a model for each further GPU type. Slurm could not tell two of one gres_type apart. */
 static bool find_other_models(const gp_eval *eval, const gp_request *request,
                               const gp_node_gpus **models)
 {
@@ -64,10 +75,10 @@ static bool find_other_models(const gp_eval *eval, const gp_request *request,
 }
 
 /* One request may take any of several models of a node, or any mix of them. */
-static void add_node(gp_eval *eval, gp_venue *venue, const gp_node_gpus *const *models,
-                     size_t count, gp_node_access access)
+static void add_node(const gp_eval *eval, gp_partition *partition,
+                     const gp_node_gpus *const *models, size_t count, gp_node_access access)
 {
-    const gp_request *request = venue->request;
+    const gp_request *request = partition->request;
     const gp_node_gpus *usable[GP_MAX_MODELS_PER_NODE], *each_gres[GP_MAX_GPU_TYPES];
     size_t usable_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -75,24 +86,24 @@ static void add_node(gp_eval *eval, gp_venue *venue, const gp_node_gpus *const *
         if (!meets_our_terms(eval, models[i]) || !find_other_models(eval, request, each_gres))
             continue;
         usable[usable_count++] = models[i];
-        add_candidate(eval, venue, each_gres, request->gres_count, access);
+        add_candidate(eval, partition, each_gres, request->gres_count, access);
     }
     if (usable_count > 1 && request->gres_count == 1)
-        add_candidate(eval, venue, usable, usable_count, access);
+        add_candidate(eval, partition, usable, usable_count, access);
 }
 
-static void add_candidates(gp_eval *eval, gp_venue *venue)
+static void add_candidates(const gp_eval *eval, gp_partition *partition)
 {
-    const gp_node_gpus_list *models = gpus_for(eval, venue->request->gres);
+    const gp_node_gpus_list *models = gpus_for(eval, partition->request->gres);
     for (size_t first = 0, end = 0; first < models->count; first = end) {
         const gp_node_type *node = models->items[first]->node;
         while (end < models->count && models->items[end]->node == node)
             end++;
-        if (!gp_node_in_partition(node, venue->subject.partition))
+        if (!gp_node_in_partition(node, partition->name))
             continue;
         gp_node_access access = gp_access_to(eval->policy, &eval->filter, node);
         if (access >= GP_EXTRA)
-            add_node(eval, venue, models->items + first, end - first, access);
+            add_node(eval, partition, models->items + first, end - first, access);
     }
 }
 
@@ -102,37 +113,38 @@ static bool names_no_model(const gp_eval *eval, const gp_request *request)
 }
 
 /* The default gives way where the user's own constraint or hosts rule it out. */
-static bool add_default_model(gp_eval *eval, gp_venue *venue)
+static bool add_default_model(const gp_eval *eval, gp_partition *partition)
 {
-    const char *model = gp_setting_text(&venue->settings, GP_SET_DEFAULT_MODEL);
+    const char *model = gp_setting_text(&partition->settings, GP_SET_DEFAULT_MODEL);
+    const gp_request *untyped = partition->request;
     gp_request *typed = model ? GP_NEW(eval->arena, gp_request, 1) : NULL;
-    const gp_request *untyped = venue->request;
-    gp_candidate **end = eval->end_of_candidates;
     if (!typed)
         return false;
     *typed = *untyped;
     typed->gres[0].name = gp_map_find(&eval->policy->index->gpu_names, gp_span_of(model));
-    venue->request = typed;
-    add_candidates(eval, venue);
-    if (!*end)
-        venue->request = untyped;
-    return *end;
+    partition->request = typed;
+    add_candidates(eval, partition);
+    if (!partition->candidates.count)
+        partition->request = untyped;
+    return partition->candidates.count;
 }
 
-void gp_list_candidates(gp_eval *eval, gp_venue *venue)
+static void list_in(const gp_eval *eval, gp_partition *partition)
 {
-    bool is_settled = venue->request->job.flags & GP_JOB_SETTLED && !eval->terms.has_moved;
-    bool needs_model = names_no_model(eval, venue->request) && !is_settled;
-    if (needs_model && add_default_model(eval, venue))
+    bool is_settled = partition->request->job.flags & GP_JOB_SETTLED && !eval->pass.has_moved;
+    bool needs_model = names_no_model(eval, partition->request) && !is_settled;
+    if (needs_model && add_default_model(eval, partition))
         return;
+    /* A GPU that we add ourselves has no model, and that is not the user's fault. */
     if (needs_model && eval->request.gres_count &&
-        gp_setting_number(&venue->settings, GP_SET_UNTYPED))
-        venue->faults = gp_diagnostic_new(
+        gp_setting_number(&partition->settings, GP_SET_UNTYPED)) {
+        partition->faults = gp_diagnostic_new(
             eval->arena, (gp_diagnostic){.code = GP_MODEL_REQUIRED,
-                                         .subject = venue->subject.partition,
-                                         .rule = venue->settings.source[GP_SET_UNTYPED]});
-    else
-        add_candidates(eval, venue);
+                                         .subject = partition->name,
+                                         .rule = partition->settings.source[GP_SET_UNTYPED]});
+        return;
+    }
+    add_candidates(eval, partition);
 }
 
 static bool has_slice(const gp_candidate *candidate)
@@ -143,26 +155,50 @@ static bool has_slice(const gp_candidate *candidate)
     return false;
 }
 
-void gp_drop_slices(gp_eval *eval)
+static bool offers_whole_gpus(gp_partitions partitions)
 {
-    const gp_candidate *whole = eval->candidates;
-    if (!whole || !names_no_model(eval, &eval->request))
-        return;
-    while (whole &&
-           (has_slice(whole) || whole->extra || gp_setting_text(whole->settings, GP_SET_DENY)))
-        whole = whole->next;
-    for (gp_candidate **link = &eval->candidates; whole && *link;) {
-        const gp_candidate *candidate = *link;
-        if (has_slice(candidate) && !candidate->venue->request->gres[0].name &&
-            !gp_is_required(eval->policy, &eval->filter, candidate->node))
-            *link = candidate->next;
-        else
-            link = &(*link)->next;
-    }
+    GP_EACH (partition, partitions)
+        GP_EACH (each, partition->candidates)
+            if (!has_slice(each) && !each->extra && !gp_setting_text(each->settings, GP_SET_DENY))
+                return true;
+    return false;
 }
 
-/* The first thing that keeps a job from a node's GPUs of one model, in any partition. False where
- * nothing does. */
+/* Those on a host that the user lists stay. */
+static void drop_slices(const gp_eval *eval, gp_candidates *candidates)
+{
+    size_t left = 0;
+    GP_EACH (each, *candidates)
+        if (!has_slice(each) || gp_is_required(eval->policy, &eval->filter, each->node))
+            candidates->items[left++] = each;
+    candidates->count = left;
+}
+
+void gp_list_candidates(gp_eval *eval, gp_partitions partitions)
+{
+    bool has_filter = false;
+    gp_diagnostic *filter_faults = NULL;
+    GP_EACH (partition, partitions) {
+        if (!gp_partition_is_open(partition) || eval->arena->failed)
+            continue;
+        if (!has_filter)
+            filter_faults =
+                gp_node_filter_read(eval->policy, &eval->request.job,
+                                    gp_most_nodes(partition->request), eval->arena, &eval->filter);
+        has_filter = true;
+        partition->faults = filter_faults;
+        if (!filter_faults)
+            list_in(eval, partition);
+    }
+    /* A request that names no model takes MIG slices only for want of whole GPUs. */
+    if (!names_no_model(eval, &eval->request) || !offers_whole_gpus(partitions))
+        return;
+    GP_EACH (partition, partitions)
+        if (!partition->request->gres[0].name)
+            drop_slices(eval, &partition->candidates);
+}
+
+/* The first thing that keeps a job from these GPUs, in any partition. False where nothing does. */
 static bool find_obstacle(const gp_eval *eval, const gp_request *request,
                           const gp_node_gpus *node_gpus, unsigned *obstacle)
 {
@@ -189,16 +225,16 @@ static void add_new_names(gp_arena *arena, gp_names *list, const gp_names *names
             GP_APPEND(arena, list, names->items[i]);
 }
 
-gp_diagnostic *gp_why_no_candidate(gp_eval *eval, const gp_venue *venue)
+gp_diagnostic *gp_why_no_candidate(const gp_eval *eval, const gp_partition *partition)
 {
-    const gp_node_gpus_list *models = gpus_for(eval, venue->request->gres);
-    gp_diagnostic fault = {.code = GP_NO_SUCH_GPU, .subject = venue->subject.partition};
+    const gp_node_gpus_list *models = gpus_for(eval, partition->request->gres);
+    gp_diagnostic fault = {.code = GP_NO_SUCH_GPU, .subject = partition->name};
     gp_names elsewhere = {0};
     for (size_t i = 0; i < models->count; i++) {
         const gp_node_type *node = models->items[i]->node;
         unsigned obstacle = GP_BY_HOSTS; /* where a listed host of another type is what fails */
-        if (!find_obstacle(eval, venue->request, models->items[i], &obstacle) &&
-            !gp_node_in_partition(node, venue->subject.partition))
+        if (!find_obstacle(eval, partition->request, models->items[i], &obstacle) &&
+            !gp_node_in_partition(node, partition->name))
             add_new_names(eval->arena, &elsewhere, &node->partitions);
         else if (obstacle > fault.variant)
             fault.variant = obstacle;
@@ -210,30 +246,4 @@ gp_diagnostic *gp_why_no_candidate(gp_eval *eval, const gp_venue *venue)
         fault = (gp_diagnostic){
             .code = GP_WRONG_PARTITION, .subject = fault.subject, .other = names.bytes};
     return gp_diagnostic_new(eval->arena, fault);
-}
-
-const char *gp_type_for(const gp_candidate *where, const gp_request *request, size_t gres)
-{
-    const char *type = where->parts[gres].node_gpus->gres_type;
-    for (size_t i = 1; request->gres_count == 1 && i < where->part_count; i++)
-        if (!gp_same_text(type, where->parts[i].node_gpus->gres_type))
-            return NULL;
-    return type;
-}
-
-bool gp_step_repeats(const gp_gres_request *gres, uint32_t flags)
-{
-    return gres->per[GP_PER_SOCKET] || gres->per[GP_PER_TASK] || gres->per[GP_PER_JOB] ||
-           flags & GP_JOB_GPUS_PER_NODE;
-}
-
-bool gp_type_is_fixed(const gp_eval *eval, const gp_gres_request *gres)
-{
-    uint32_t flags = eval->request.job.flags;
-    if (gres->type.length && flags & GP_JOB_SETTLED)
-        return gp_map_find(&eval->policy->index->gres_types, gres->type);
-    if (!gres->type.length || !(flags & GP_JOB_INTERACTIVE) || flags & GP_JOB_DETACHED)
-        return false;
-    return gp_step_repeats(gres, flags) ||
-           (flags & GP_JOB_SRUN && !eval->site->quirks.srun_takes_job_gres);
 }

@@ -12,12 +12,12 @@ typedef struct {
     gp_size share;
     gp_arena *arena;
     gp_diagnostic **faults;
-    uint32_t codes;
+    uint64_t codes;
 } trial;
 
 static void fail(trial *job, gp_diagnostic fault)
 {
-    job->codes |= 1U << fault.code;
+    job->codes |= GP_BIT(fault.code);
     if (job->faults)
         gp_diagnostic_add(job->arena, job->faults, fault);
 }
@@ -60,7 +60,7 @@ static void check_gpus_on_a_node(trial *job)
     for (size_t i = 0; i < request->gres_count; i++) {
         uint64_t asked = busiest_gpus(request, &request->gres[i], job->allocation.total.nodes);
         uint64_t capacity = gp_capacity(job->where, request, i);
-        bool one_model = request->gres_count > 1 || job->where->node_gpus;
+        bool one_model = job->where->kind != GP_ANY_MIX;
         if (asked > capacity)
             fail(job,
                  (gp_diagnostic){.code = GP_TOO_MANY_GPUS,
@@ -223,7 +223,7 @@ static void try_on(trial *job, const gp_slurm_quirks *quirks, uint64_t nodes, gp
     check_share(job, layout);
 }
 
-uint32_t gp_size_faults(const gp_request *request, const gp_slurm_quirks *quirks,
+uint64_t gp_size_faults(const gp_request *request, const gp_slurm_quirks *quirks,
                         const gp_candidate *where, uint64_t nodes, gp_layout layout,
                         gp_arena *arena, gp_diagnostic **faults)
 {
@@ -244,7 +244,7 @@ void gp_measure(const gp_request *request, const gp_slurm_quirks *quirks, gp_can
         try_on(&job, quirks, nodes, GP_LOPSIDED);
 }
 
-static uint32_t faults_on(const gp_request *request, const gp_slurm_quirks *quirks,
+static uint64_t faults_on(const gp_request *request, const gp_slurm_quirks *quirks,
                           const gp_candidate *where, uint64_t nodes)
 {
     return gp_size_faults(request, quirks, where, nodes, GP_EVEN, NULL, NULL) |
@@ -261,12 +261,12 @@ bool gp_always_fits(const gp_request *request, const gp_slurm_quirks *quirks,
  * Most limits only get tighter with more nodes. The exceptions show at the first extra node, or
  * where the most nodes can stand beside a crowded one.
  */
-uint32_t gp_faults_up_to(const gp_request *request, const gp_slurm_quirks *quirks,
+uint64_t gp_faults_up_to(const gp_request *request, const gp_slurm_quirks *quirks,
                          const gp_candidate *where, uint64_t most)
 {
     uint64_t fewest = where->asked.nodes, gpus = where->asked.gpus;
     uint64_t crowded = gp_max(gpus / 2 + 1, gpus + 1 - gp_min(gpus, where->node->gpus));
-    uint32_t faults = faults_on(request, quirks, where, fewest);
+    uint64_t faults = faults_on(request, quirks, where, fewest);
     if (most > fewest)
         faults |= faults_on(request, quirks, where, most);
     if (most > fewest + 1)

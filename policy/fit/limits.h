@@ -8,7 +8,7 @@
  * The codes of the size faults on this many nodes, a bit each. The faults themselves are added to
  * `*faults`, unless that is NULL.
  */
-uint32_t gp_size_faults(const gp_request *request, const gp_slurm_quirks *quirks,
+uint64_t gp_size_faults(const gp_request *request, const gp_slurm_quirks *quirks,
                         const gp_candidate *where, uint64_t nodes, gp_layout layout,
                         gp_arena *arena, gp_diagnostic **faults);
 
@@ -21,7 +21,7 @@ bool gp_always_fits(const gp_request *request, const gp_slurm_quirks *quirks,
                     const gp_candidate *where, uint64_t nodes);
 
 /* The codes of all the faults that the job could have on its fewest nodes, or on up to `most`. */
-uint32_t gp_faults_up_to(const gp_request *request, const gp_slurm_quirks *quirks,
+uint64_t gp_faults_up_to(const gp_request *request, const gp_slurm_quirks *quirks,
                          const gp_candidate *where, uint64_t most);
 
 /* Whether a rule lets a job have this many GPUs on a node. */

@@ -1,113 +1,113 @@
-/* The partitions that a job could run in: its own, those that rules route it to, or the default. */
-#include "eval.h"
+/* Lists a job's partitions, each with the settings that the job has there. */
+#include "partitions.h"
 
-#include "policy/request/diagnostic.h"
-
-void gp_venue_read_settings(gp_venue *venue, uint32_t wanted)
+void gp_partition_read_settings(gp_partition *partition, uint64_t wanted)
 {
-    gp_apply_rules(&venue->subject, wanted, &venue->settings);
-    venue->mode = (gp_mode)gp_setting_number(&venue->settings, GP_SET_MODE);
+    gp_apply_rules(&partition->subject, wanted, &partition->settings);
+    partition->mode = (gp_mode)gp_setting_number(&partition->settings, GP_SET_MODE);
 }
 
-static gp_venue *new_venue(gp_eval *eval, const char *partition)
+bool gp_partitions_hold(gp_partitions partitions, const gp_partition *partition)
 {
-    gp_venue *venue = GP_NEW(eval->arena, gp_venue, 1);
-    if (!venue)
+    GP_EACH (each, partitions)
+        if (each == partition)
+            return true;
+    return false;
+}
+
+bool gp_node_types_hold(const gp_node_types *nodes, const gp_node_type *node)
+{
+    for (size_t i = 0; i < nodes->count; i++)
+        if (nodes->items[i] == node)
+            return true;
+    return false;
+}
+
+static gp_partition *new_partition(gp_eval *eval, const char *name)
+{
+    gp_partition *partition = GP_NEW(eval->arena, gp_partition, 1);
+    if (!partition)
         return NULL;
-    venue->subject = (gp_subject){.sender = &eval->sender, .partition = partition};
-    venue->request = &eval->request;
-    if (eval->request.gres_count)
-        gp_venue_read_settings(venue, GP_ALL_SETTINGS);
-    return venue;
+    partition->name = name;
+    partition->subject = (gp_subject){.sender = &eval->sender, .partition = name};
+    partition->request = &eval->request;
+    if (eval->request.gres_count || eval->faults)
+        gp_partition_read_settings(partition, GP_ALL_SETTINGS);
+    if (partition->mode != GP_MODE_OFF)
+        partition->faults = eval->faults;
+    return partition;
 }
 
-/* The link that holds this partition's venue, or the empty one at the end. */
-static gp_venue **link_for(gp_eval *eval, gp_span partition)
+/* Without repeats. Too many are a fault of the request, and come to one of unknown name. */
+static gp_names named_partitions(gp_eval *eval)
 {
-    gp_venue **link = &eval->venues;
-    while (*link && !gp_span_is(partition, (*link)->subject.partition))
-        link = &(*link)->next;
-    return link;
-}
-
-static gp_diagnostic *list_named(gp_eval *eval, gp_span names)
-{
-    size_t count = 0;
-    for (gp_span name; gp_span_next(&names, ',', &name);) {
-        gp_venue **link = link_for(eval, name);
-        if (*link)
+    gp_names names = {0};
+    gp_span rest = gp_span_of(eval->request.job.partition);
+    for (gp_span name; names.count <= GP_MAX_PARTITIONS && gp_span_next(&rest, ',', &name);) {
+        if (gp_names_hold(&names, name))
             continue;
-        if (++count > GP_MAX_PARTITIONS) {
-            eval->venues = new_venue(eval, NULL);
-            return gp_bad_request(eval->arena, GP_OVER_MANY, gp_span_of("partitions"));
-        }
         const char *copy = gp_arena_copy(eval->arena, name.start, name.length);
-        *link = copy ? new_venue(eval, copy) : NULL;
+        if (copy)
+            GP_APPEND(eval->arena, &names, copy);
     }
-    return NULL;
+    if (names.count <= GP_MAX_PARTITIONS)
+        return names;
+    if (!eval->faults)
+        eval->faults = gp_bad_request(eval->arena, GP_OVER_MANY, gp_span_of("partitions"));
+    names.items[0] = NULL;
+    return (gp_names){names.items, 1};
 }
 
-static bool routes_to(gp_eval *eval, const char *partition)
+static bool routes_to(gp_eval *eval, const char *name)
 {
-    gp_subject subject = {.sender = &eval->sender, .partition = partition};
+    gp_subject subject = {.sender = &eval->sender, .partition = name};
     gp_settings settings = {0};
-    gp_apply_rules(&subject, 1U << GP_SET_ROUTE, &settings);
+    gp_apply_rules(&subject, GP_BIT(GP_SET_ROUTE), &settings);
     return gp_setting_number(&settings, GP_SET_ROUTE);
 }
 
-/*
- * A partition that only audits moves no job, so it cannot stand in for a default that enforces.
- * The default comes last, for the job that fits no route.
- */
-static void list_routes(gp_eval *eval, gp_venue *fallback)
+/* A reservation has its own nodes, which a route could miss. */
+static bool may_be_routed(const gp_eval *eval)
+{
+    return eval->policy->index->rules.all_settings & GP_BIT(GP_SET_ROUTE) &&
+           eval->request.gres_count && gp_is_empty(eval->request.job.reservation);
+}
+
+/* The default comes last, for the job that fits no route. */
+static gp_partitions routes_and_default(gp_eval *eval, gp_partition *fallback)
 {
     const gp_names *known = &eval->policy->index->partitions;
-    gp_venue **end = &eval->venues;
-    bool default_is_routed = false;
-    for (size_t i = 0; i < known->count; i++) {
-        gp_venue *venue =
-            routes_to(eval, known->items[i]) ? new_venue(eval, known->items[i]) : NULL;
-        if (!venue || (!gp_mode_edits(venue->mode) && gp_mode_edits(fallback->mode)))
+    gp_partitions partitions = {0};
+    bool needs_fallback = true;
+    for (size_t i = 0; i < known->count && may_be_routed(eval); i++) {
+        if (!routes_to(eval, known->items[i]))
             continue;
-        venue->routed = true;
-        default_is_routed |= gp_same_text(known->items[i], fallback->subject.partition);
-        *end = venue;
-        end = &venue->next;
+        gp_partition *route = new_partition(eval, known->items[i]);
+        /* One that only audits moves no job, so it cannot stand in for a default that enforces. */
+        if (!route || (!gp_mode_edits(route->mode) && gp_mode_edits(fallback->mode)))
+            continue;
+        route->routed = true;
+        GP_APPEND(eval->arena, &partitions, route);
+        if (!fallback->name || gp_same_text(route->name, fallback->name))
+            needs_fallback = false;
     }
-    bool has_routes = end != &eval->venues;
-    *end = default_is_routed || (has_routes && !fallback->subject.partition) ? NULL : fallback;
+    if (needs_fallback)
+        GP_APPEND(eval->arena, &partitions, fallback);
+    return partitions;
 }
 
-gp_diagnostic *gp_list_venues(gp_eval *eval)
+gp_partitions gp_list_partitions(gp_eval *eval)
 {
-    const gp_job *job = &eval->request.job;
-    gp_diagnostic *fault = list_named(eval, gp_span_of(job->partition));
-    if (eval->venues)
-        return fault;
-    eval->venues = new_venue(eval, eval->site->default_partition);
-    /* A reservation has its own nodes, which a route could miss. */
-    if (eval->venues && eval->request.gres_count && gp_is_empty(job->reservation) &&
-        eval->policy->index->rules.all_settings & 1U << GP_SET_ROUTE)
-        list_routes(eval, eval->venues);
-    return NULL;
-}
-
-static bool is_better(const gp_venue *venue, const gp_venue *than)
-{
-    if (!than->faults || !venue->faults)
-        return than->faults;
-    if (than->mode != GP_MODE_ENFORCE || venue->mode != GP_MODE_ENFORCE) {
-        bool lets_in = venue->mode != GP_MODE_ENFORCE;
-        return lets_in && (than->mode == GP_MODE_ENFORCE || (venue->nearest && !than->nearest));
+    gp_names names = named_partitions(eval);
+    gp_partitions partitions = {0};
+    if (!names.count) {
+        gp_partition *fallback = new_partition(eval, eval->site->default_partition);
+        return fallback ? routes_and_default(eval, fallback) : partitions;
     }
-    return venue->nearest && (!than->nearest || gp_is_nearer(venue->faults, than->faults));
-}
-
-gp_venue *gp_lead_venue(const gp_eval *eval)
-{
-    gp_venue *lead = eval->venues;
-    for (gp_venue *venue = lead; venue; venue = venue->next)
-        if (is_better(venue, lead))
-            lead = venue;
-    return lead;
+    for (size_t i = 0; i < names.count; i++) {
+        gp_partition *partition = new_partition(eval, names.items[i]);
+        if (partition)
+            GP_APPEND(eval->arena, &partitions, partition);
+    }
+    return partitions;
 }

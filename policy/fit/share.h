@@ -2,9 +2,19 @@
 #ifndef GP_SHARE_H
 #define GP_SHARE_H
 
-#include "policy/request/request.h"
+#include "candidate.h"
 
 /* On this many nodes of a candidate. Where Slurm may choose among its GPUs, the worst choice. */
 gp_size gp_share_on(const gp_request *request, const gp_candidate *where, uint64_t nodes);
+
+/* GPUs of one model that a running job holds on one node. */
+typedef struct {
+    const gp_node_gpus *node_gpus;
+    uint32_t gpus;
+} gp_holding;
+
+/* The share that these GPUs give a job in `job->partition`. */
+gp_size gp_share_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                    const gp_holding *holdings, size_t count, gp_arena *arena);
 
 #endif

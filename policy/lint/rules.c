@@ -4,8 +4,8 @@
 enum {
     ALL_MATCHES = (1U << GP_MATCH_COUNT) - 1,
     /* The settings that have a use in a partition without GPUs. */
-    FOR_CPU_JOBS =
-        1U << GP_SET_MODE | 1U << GP_SET_WITHOUT_GPU | 1U << GP_SET_MESSAGE | 1U << GP_SET_NOTICES,
+    FOR_CPU_JOBS = GP_BIT(GP_SET_MODE) | GP_BIT(GP_SET_WITHOUT_GPU) | GP_BIT(GP_SET_MESSAGE) |
+                   GP_BIT(GP_SET_NOTICES),
 };
 
 /* The first GPUs that a rule reaches and that pass `test`, which may be NULL. */
@@ -41,15 +41,15 @@ static const char *why_it_never_applies(const gp_policy *policy, const gp_rule *
 static void check_overridden(gp_linter *linter, const gp_rule *rule)
 {
     const gp_rule *end = linter->policy->rules + linter->policy->rule_count;
-    uint32_t alive = rule->named;
+    uint64_t alive = rule->named;
     for (const gp_rule *later = rule + 1; alive && later < end; later++) {
-        uint32_t lost = alive & later->named;
+        uint64_t lost = alive & later->named;
         if (!lost || later->unless.named ||
             !gp_condition_covers(&later->when, &rule->when, ALL_MATCHES))
             continue;
         alive &= ~lost;
         for (; lost; lost &= lost - 1)
-            gp_warn_of_rule(linter, rule, gp_setting_key((gp_setting)__builtin_ctz(lost)),
+            gp_warn_of_rule(linter, rule, gp_setting_key((gp_setting)__builtin_ctzll(lost)),
                             "this never applies, because the rule at line %u always overrides it; "
                             "move this rule below that one",
                             later->place.line);
@@ -100,7 +100,7 @@ static void check_against_hardware(gp_linter *linter, const gp_rule *rule)
         gp_warn_of_rule(linter, rule, "allowed_gpus_per_node",
                         "no node has so many GPUs, so every GPU job is refused; add a lower count");
     if (values[GP_SET_MIN_CPUS_PER_GPU].number &&
-        !(policy->index->rules.all_settings & 1U << GP_SET_MAX_CPUS_PER_GPU) &&
+        !(policy->index->rules.all_settings & GP_BIT(GP_SET_MAX_CPUS_PER_GPU)) &&
         (node_gpus = find_node_gpus(policy, rule, is_below_min_cpus)))
         gp_warn_of_rule(linter, rule, "min_cpus_per_gpu",
                         "the share on '%s' is only %s, so no job fits there; lower this, or raise "

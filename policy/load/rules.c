@@ -169,7 +169,7 @@ static void read_rule(gp_loader *loader, const gp_json *entry, gp_rule *rule)
         const gp_json *value = gp_json_get(entry, gp_setting_key(setting));
         if (!value)
             continue;
-        rule->named |= 1U << setting;
+        rule->named |= GP_BIT(setting);
         rule->values[setting] = read_setting(loader, value, setting);
         check_reach(loader, value, rule, setting);
     }

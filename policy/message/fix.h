@@ -2,7 +2,8 @@
 #ifndef GP_FIX_H
 #define GP_FIX_H
 
-#include "policy/decide/decide.h"
+#include "policy/decide/decision.h"
+#include "policy/options/options.h"
 
 typedef struct {
     gp_options added; /* typed after the user's own; `client` is the one to use */

@@ -2,6 +2,8 @@
 #include "message.h"
 
 #include "policy/config/index.h"
+#include "sentence.h"
+#include "suggest.h"
 
 enum { LOGGED_BYTES = 256 };
 

@@ -1,8 +1,9 @@
 /* The words for each fault and notice: what was asked, and what is allowed. */
-#include "message.h"
+#include "sentence.h"
 
-#include "policy/fit/eval.h"
+#include "policy/edit/rename.h"
 #include "policy/fit/limits.h"
+#include "policy/request/constraint.h"
 #include "policy/request/diagnostic.h"
 #include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"
@@ -43,8 +44,8 @@ static void add_gpus(sentence *s)
         gp_text_add(&s->text, "these GPUs");
         return;
     }
-    const gp_request *request = where->venue->request;
-    bool is_named = where->node_gpus && request->gres_count == 1 && request->gres[0].name;
+    const gp_request *request = where->request;
+    bool is_named = where->kind == GP_ONE_MODEL && request->gres[0].name;
     gp_text_printf(&s->text, "%ju %s%sGPU%s", where->asked.gpus,
                    is_named ? where->node_gpus->model->key : "", is_named ? " " : "",
                    plural(where->asked.gpus));
@@ -329,8 +330,8 @@ static void resubmit(sentence *s)
 
 static void renamed(sentence *s)
 {
-    gp_text_printf(&s->text, "GPU type '%s' is now called %s.", GP_ESCAPED(s->diagnostic->subject),
-                   s->diagnostic->other);
+    gp_text_add(&s->text,
+                gp_renamed_sentence(s->diagnostic->subject, s->diagnostic->other, s->text.arena));
 }
 
 static void moved(sentence *s)

@@ -1,11 +1,11 @@
 /* Ways into a refused job. Each is turned into a job as its client would, and decided on again. */
-#include "message.h"
+#include "suggest.h"
 
 #include <string.h>
 
 #include "fix.h"
+#include "policy/decide/decide.h"
 #include "policy/edit/rename.h"
-#include "policy/fit/eval.h"
 #include "policy/fit/limits.h"
 #include "policy/request/diagnostic.h"
 #include "policy/request/effort.h"
@@ -111,7 +111,7 @@ static gp_advice no_advice(const adviser *advice_for)
 static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *where,
                                 gp_scope scope)
 {
-    gp_request request = *where->venue->request;
+    gp_request request = *where->request;
     uint64_t *count = &request.gres[0].per[scope];
     uint64_t most = gp_times(where->gpus, scope == GP_PER_JOB ? where->asked.nodes : 1);
     if (scope == GP_PER_SOCKET)
@@ -136,7 +136,7 @@ static void try_more_gpus(adviser *advice_for)
         [GP_PER_SOCKET] = {GP_OPT_GPUS_PER_SOCKET, GP_OPT_GPUS_PER_SOCKET},
         [GP_PER_TASK] = {GP_OPT_GPUS_PER_TASK, GP_OPT_TRES_PER_TASK}};
     const gp_decision *refused = advice_for->refused;
-    const gp_request *request = refused->nearest->venue->request;
+    const gp_request *request = refused->nearest->request;
     gp_scope scope = 0;
     if (request->gres_count > 1 || request->job.tasks_per_gpu ||
         request->job.flags & GP_JOB_ENFORCE_BINDING)
@@ -144,10 +144,9 @@ static void try_more_gpus(adviser *advice_for)
     while (scope < GP_PER_TASK && !request->gres[0].per[scope])
         scope++;
     uint64_t count = count_that_fits(refused, refused->nearest, scope);
-    int tries = 0;
-    for (const gp_candidate *each = refused->candidates; each && !count && tries++ < MOST_OPENINGS;
-         each = each->next)
-        count = each == refused->nearest ? 0 : count_that_fits(refused, each, scope);
+    for (size_t i = 0; !count && i < gp_min(refused->candidates.count, MOST_OPENINGS); i++)
+        if (refused->candidates.items[i] != refused->nearest)
+            count = count_that_fits(refused, refused->candidates.items[i], scope);
     gp_advice advice = no_advice(advice_for);
     const gp_options *typed = advice_for->readings;
     gp_option option = options[scope][!typed->values[options[scope][0]]];
@@ -191,7 +190,7 @@ static void try_other_models(adviser *advice_for)
     for (size_t i = 0; i < models->count && tried.count < MOST_OPENINGS; i++) {
         const gp_model *model = models->items[i]->model;
         bool is_near = !partition || strchr(partition, ',') ||
-                       refused->policy->index->rules.all_settings & 1U << GP_SET_ROUTE ||
+                       refused->policy->index->rules.all_settings & GP_BIT(GP_SET_ROUTE) ||
                        gp_node_in_partition(models->items[i]->node, partition);
         if (!is_near || model->retired || gp_names_hold(&tried, gp_span_of(model->key)))
             continue;

@@ -1,8 +1,55 @@
-/* Making faults and notices, and the variants of their sentences. */
+/* Faults and notices: their codes, the variants of their sentences, and lists of them. */
 #ifndef GP_DIAGNOSTIC_H
 #define GP_DIAGNOSTIC_H
 
-#include "policy/decide/decide.h"
+#include "policy/config/policy.h"
+#include "policy/options/option.h"
+
+/* The stable codes of docs/messages.md: first the faults, then the notices. */
+typedef enum {
+    GP_BAD_REQUEST,
+    GP_UNKNOWN_MODEL,
+    GP_RETIRED_MODEL,
+    GP_LEGACY_NAME,
+    GP_MODEL_REQUIRED,
+    GP_WRONG_PARTITION,
+    GP_NO_SUCH_GPU,
+    GP_DENIED,
+    GP_FORBIDDEN_OPTION,
+    GP_TOO_MANY_GPUS,
+    GP_GPU_COUNT,
+    GP_TOO_MANY_NODES,
+    GP_WHOLE_NODE,
+    GP_TOO_MANY_TASKS,
+    GP_TOO_MANY_CPUS,
+    GP_TOO_FEW_CPUS,
+    GP_TOO_MUCH_MEMORY,
+    GP_TOO_LONG,
+    GP_GPU_REQUIRED,
+    GP_CANNOT_STEER,
+    GP_RESUBMIT,
+    GP_TRY_AGAIN,
+    GP_NO_POLICY,
+    GP_RENAMED,
+    GP_MOVED,
+    GP_GPU_ADDED,
+    GP_PAIR,
+    GP_NO_PAIR,
+    GP_COST,
+    GP_SITE_NOTICE,
+    GP_CODE_COUNT
+} gp_code;
+
+/* A fault or a notice: data, until message/ gives it words. */
+typedef struct gp_diagnostic {
+    struct gp_diagnostic *next;
+    gp_code code;
+    unsigned variant; /* which of its code's sentences */
+    gp_option option; /* the one to blame, where the code has one */
+    uint64_t asked, allowed;
+    const char *subject, *other;
+    const gp_rule *rule; /* NULL where the table itself sets the limit */
+} gp_diagnostic;
 
 /* bad-request */
 enum { GP_UNREADABLE, GP_OVER_LONG, GP_OVER_MANY, GP_MIXED_TYPES, GP_MIXED_TERMS };
@@ -28,7 +75,7 @@ enum { GP_PAST_SOCKET, GP_UNEVEN_TASKS, GP_IF_FREE, GP_MANY_NODES, GP_CONTRADICT
 /* cost */
 enum { GP_IN_TOTAL, GP_AN_HOUR };
 
-_Static_assert(GP_CODE_COUNT <= 32, "sets of codes are kept in 32 bits");
+_Static_assert(GP_CODE_COUNT <= 64, "sets of codes are kept in 64 bits");
 
 /* Appends a copy of `remark` to a list. */
 static inline void gp_diagnostic_add(gp_arena *arena, gp_diagnostic **list,

@@ -5,7 +5,7 @@
 #ifndef GP_EFFORT_H
 #define GP_EFFORT_H
 
-#include "policy/decide/decide.h"
+#include "request.h"
 
 /* Roughly how many candidates a decision on this job looks at; at least 1. */
 uint64_t gp_effort(const gp_policy *policy, const gp_job *job);

@@ -3,7 +3,7 @@
 #define GP_NODE_FILTER_H
 
 #include "constraint.h"
-#include "policy/decide/decide.h"
+#include "request.h"
 
 /* A host list, counted by node type. */
 typedef struct {

@@ -8,7 +8,7 @@
 #include "policy/slurm/tres.h"
 #include "policy/util/arithmetic.h"
 
-/* Two names of one model are one ask, as they will be once renamed. NULL: there are too many. */
+/* Two names of one model are one type, as they will be once renamed. NULL: there are too many. */
 static gp_gres_request *gres_for(gp_request *request, gp_span type, const gp_gpu_name *name)
 {
     gp_gres_request *gres = request->gres;

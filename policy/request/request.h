@@ -2,8 +2,22 @@
 #ifndef GP_REQUEST_H
 #define GP_REQUEST_H
 
+#include "diagnostic.h"
 #include "policy/config/index.h"
-#include "policy/decide/decide.h"
+#include "policy/slurm/job.h"
+#include "policy/slurm/quirks.h"
+
+enum {
+    GP_MAX_GPU_TYPES = 8,        /* GPU types in one request */
+    GP_MAX_PARTITIONS = 256,     /* in one request */
+    GP_MAX_CHOICES = 8,          /* in a list of QOS or of reservations */
+    GP_MAX_EFFORT = 1 << 15,     /* the product of its lists; see effort.h */
+    GP_MAX_JOB_GPUS = 1 << 20,   /* and nodes */
+    GP_MAX_FIELD_BYTES = 8192,   /* of a request's strings... */
+    GP_MAX_HOSTS_BYTES = 1 << 20 /* ...but for its host lists */
+};
+
+#define GP_NO_LIMIT UINT64_MAX
 
 /* The GPUs of one type. */
 typedef struct {

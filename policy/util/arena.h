@@ -34,6 +34,8 @@ char *gp_arena_copy(gp_arena *arena, const char *bytes, size_t length);
  */
 void *gp_arena_grow(gp_arena *arena, void *items, size_t count, size_t item_size);
 
+void gp_arena_free(gp_arena *arena);
+
 /* Appends to any `{items, count}` list in an arena; when memory runs out, the arena says so. */
 #define GP_APPEND(arena, list, item)                                                              \
     do {                                                                                          \
@@ -42,6 +44,9 @@ void *gp_arena_grow(gp_arena *arena, void *items, size_t count, size_t item_size
             ((list)->items = grown)[(list)->count++] = (item);                                    \
     } while (0)
 
-void gp_arena_free(gp_arena *arena);
+/* Walks such a list of pointers. */
+#define GP_EACH(item, list)                                                    \
+    for (__typeof__(**(list).items) *const *item##_at = (list).items, *(item); \
+         item##_at != (list).items + (list).count && ((item) = *item##_at); item##_at++)
 
 #endif

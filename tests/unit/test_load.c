@@ -166,7 +166,7 @@ static void assert_setting(gp_setting setting, const char *json, uint64_t number
                               gp_setting_key(setting), json));
     gp_text text = gp_text_in(scratch());
     gp_text_add_setting(&text, setting, policy->rules[0].values[setting]);
-    assert_int_equal(policy->rules[0].named, 1U << setting);
+    assert_int_equal(policy->rules[0].named, GP_BIT(setting));
     assert_int_equal(policy->rules[0].values[setting].number, number);
     assert_string_equal(gp_text_string(&text), shown);
     gp_policy_free(policy);

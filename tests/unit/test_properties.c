@@ -244,7 +244,8 @@ static void check_smaller_request(trial *t)
     if (!decide(t, &larger, &first) || first.faults || !decide(t, &smaller, &second))
         return;
     /* CPUs or memory that need more nodes bring more GPUs, and so a larger share. */
-    if (second.faults && first.candidates->asked.gpus == second.candidates->asked.gpus)
+    if (second.faults &&
+        first.candidates.items[0]->asked.gpus == second.candidates.items[0]->asked.gpus)
         disagree(t, &first, &second);
     reached++;
 }

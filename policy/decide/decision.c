@@ -1,0 +1,47 @@
+/* Reads a decision's verdict from its faults and its mode. */
+#include "decision.h"
+
+#include "policy/fit/partitions.h"
+
+gp_verdict gp_verdict_of(const gp_decision *decision)
+{
+    if (!decision->faults)
+        return GP_ACCEPT;
+    if (decision->mode == GP_MODE_ENFORCE)
+        return GP_REFUSE;
+    return decision->mode == GP_MODE_WARN ? GP_WARN : GP_AUDIT;
+}
+
+const char *gp_decision_verdict(const gp_decision *decision)
+{
+    static const char *const names[] = {
+        [GP_ACCEPT] = "accept", [GP_REFUSE] = "refuse", [GP_WARN] = "warn", [GP_AUDIT] = "audit"};
+    return names[gp_verdict_of(decision)];
+}
+
+bool gp_decision_refuses(const gp_decision *decision)
+{
+    return gp_verdict_of(decision) == GP_REFUSE;
+}
+
+bool gp_decision_edits(const gp_decision *decision)
+{
+    return gp_mode_edits(decision->mode) && !gp_decision_refuses(decision);
+}
+
+gp_decision gp_decision_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                           gp_arena *arena)
+{
+    return (gp_decision){
+        .policy = policy, .site = site, .arena = arena, .asked = *job, .edited = *job};
+}
+
+void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault)
+{
+    decision->mode = GP_MODE_ENFORCE;
+    decision->faults = gp_diagnostic_new(decision->arena, fault);
+    decision->nearest = NULL;
+    decision->edited = decision->asked;
+    decision->notices = NULL;
+    decision->kept = (gp_candidates){0};
+}

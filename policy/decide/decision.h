@@ -1,0 +1,42 @@
+/* What the policy makes of a job. */
+#ifndef GP_DECISION_H
+#define GP_DECISION_H
+
+#include "policy/fit/candidate.h"
+
+typedef struct {
+    const gp_policy *policy;
+    const gp_site *site;
+    gp_arena *arena; /* the caller's; it holds everything that the decision points to */
+    gp_job asked;
+    gp_job edited; /* equal to `asked` where the policy has nothing to change */
+    gp_mode mode;  /* of the partition that decided */
+    bool is_update;
+    bool wants_gpu;
+    bool retypes; /* the edits change a GPU type that the user typed */
+    bool quiet;   /* "notices": false */
+    gp_diagnostic *faults, *notices;
+    const char *site_message; /* a rule's `message`, for a job with faults */
+    gp_candidates candidates;
+    gp_candidates kept;          /* where the edited job may run */
+    const gp_candidate *nearest; /* where `faults` come from; NULL for a fault of the request */
+} gp_decision;
+
+/* The mode says what becomes of a job with faults, and the verdict what became of this one. */
+typedef enum { GP_ACCEPT, GP_REFUSE, GP_WARN, GP_AUDIT } gp_verdict;
+
+gp_verdict gp_verdict_of(const gp_decision *decision);
+const char *gp_decision_verdict(const gp_decision *decision); /* its name: "accept" */
+bool gp_decision_refuses(const gp_decision *decision);
+
+/* Edits are made under `enforce` and `warn`, to a job that is let in. */
+bool gp_decision_edits(const gp_decision *decision);
+
+/* Refuses the job for this one fault, whatever the mode, and drops its edits. */
+void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault);
+
+/* A decision with nothing to say yet. */
+gp_decision gp_decision_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                           gp_arena *arena);
+
+#endif

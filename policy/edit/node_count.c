@@ -1,0 +1,73 @@
+/* More nodes can mean more CPUs and memory, so a job that fits on few may not fit on many. */
+#include "node_count.h"
+
+#include "policy/fit/limits.h"
+
+/* The most nodes on which a job fits, given that it does on `fewest`. 0: all that it could get. */
+static uint64_t most_that_fit(const gp_plan *plan, const gp_candidate *where, uint64_t most)
+{
+    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
+    uint64_t fits = where->asked.nodes;
+    if (most <= fits || !gp_faults_up_to(&plan->request, quirks, where, most))
+        return 0;
+    while (most - fits > 1) {
+        uint64_t middle = fits + (most - fits) / 2;
+        if (gp_faults_up_to(&plan->request, quirks, where, middle))
+            most = middle;
+        else
+            fits = middle;
+    }
+    return fits;
+}
+
+/* Given a range, Slurm aims for its top, unless told not to; and no update can tell it. */
+void gp_cap_nodes(gp_plan *plan, uint64_t cap)
+{
+    gp_job *job = &plan->request.job;
+    job->min_nodes = (uint32_t)gp_max(job->min_nodes, 1);
+    if (!job->max_nodes && !(job->flags & (GP_JOB_SPREAD | GP_JOB_USE_MIN_NODES))) {
+        if (plan->eval->pass.kind != GP_SUBMISSION)
+            cap = gp_min(cap, plan->kept.items[0]->asked.nodes);
+        else if (cap > job->min_nodes)
+            job->flags |= GP_JOB_USE_MIN_NODES;
+    }
+    job->max_nodes = (uint32_t)cap;
+}
+
+void gp_hold_to_nodes_that_fit(gp_plan *plan)
+{
+    uint64_t most = gp_most_nodes(&plan->request), cap = 0;
+    GP_EACH (each, plan->kept)
+        cap = gp_tighter(cap, most_that_fit(plan, each, most));
+    if (!cap)
+        return;
+    gp_candidates within = {0};
+    GP_EACH (each, plan->kept)
+        if (each->asked.nodes <= cap)
+            GP_APPEND(plan->eval->arena, &within, each);
+    gp_keep_if_viable(plan, within);
+    gp_cap_nodes(plan, cap);
+}
+
+static bool has_count_limits(const gp_plan *plan)
+{
+    GP_EACH (each, plan->kept)
+        if (gp_setting_number(each->settings, GP_SET_MAX_NODES) ||
+            gp_setting_number(each->settings, GP_SET_MAX_GPUS_PER_JOB) ||
+            gp_setting_number(each->settings, GP_SET_ALLOWED_GPUS_PER_NODE))
+            return true;
+    return false;
+}
+
+void gp_drop_unsafe_spreading(gp_plan *plan)
+{
+    gp_request *request = &plan->request;
+    bool has_total = false;
+    if (!(request->job.flags & GP_JOB_SPREAD))
+        return;
+    for (size_t i = 0; i < request->gres_count; i++)
+        has_total |= request->gres[i].per[GP_PER_JOB] || request->gres[i].per[GP_PER_TASK];
+    if ((has_total && plan->eval->site->quirks.spreading_crashes) ||
+        ((has_total || !request->job.max_nodes) && has_count_limits(plan)))
+        request->job.flags &= ~(uint32_t)GP_JOB_SPREAD;
+}

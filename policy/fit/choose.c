@@ -1,0 +1,32 @@
+/* Ranks a job's partitions by how it fares in them. */
+#include "choose.h"
+
+#include "check.h"
+
+/* From worst to best. */
+enum { REFUSES_OUTRIGHT, REFUSES, LETS_IN_BLIND, LETS_IN, FITS };
+
+static int rank_of(const gp_partition *partition)
+{
+    if (!partition->faults)
+        return FITS;
+    if (partition->mode != GP_MODE_ENFORCE)
+        return partition->nearest ? LETS_IN : LETS_IN_BLIND;
+    return partition->nearest ? REFUSES : REFUSES_OUTRIGHT;
+}
+
+static bool is_better(const gp_partition *partition, const gp_partition *than)
+{
+    if (rank_of(partition) == REFUSES && rank_of(than) == REFUSES)
+        return gp_is_nearer(partition->faults, than->faults);
+    return rank_of(partition) > rank_of(than);
+}
+
+const gp_partition *gp_choose_partition(gp_partitions partitions)
+{
+    const gp_partition *lead = NULL;
+    GP_EACH (each, partitions)
+        if (!lead || is_better(each, lead))
+            lead = each;
+    return lead;
+}

@@ -1,0 +1,74 @@
+/* Starts an evaluation, and answers the questions that several stages have of it. */
+#include "eval.h"
+
+#include "policy/options/options.h"
+
+gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                       gp_pass pass, gp_arena *arena)
+{
+    gp_eval *eval = GP_NEW(arena, gp_eval, 1);
+    if (!eval)
+        return NULL;
+    eval->policy = policy;
+    eval->site = site;
+    eval->arena = arena;
+    eval->pass = pass;
+    eval->sender = (gp_sender){.policy = policy, .site = site, .job = &eval->request.job};
+    eval->faults = gp_request_read(policy, job, arena, &eval->request);
+    return eval;
+}
+
+uint32_t gp_minutes_in(const gp_eval *eval, const gp_job *job, const char *partition)
+{
+    const gp_site *site = eval->site;
+    if (job->minutes || !site->default_minutes)
+        return job->minutes;
+    return site->default_minutes(site->context, partition);
+}
+
+bool gp_step_repeats(const gp_gres_request *gres, uint32_t flags)
+{
+    return gres->per[GP_PER_SOCKET] || gres->per[GP_PER_TASK] || gres->per[GP_PER_JOB] ||
+           flags & GP_JOB_GPUS_PER_NODE;
+}
+
+bool gp_type_is_fixed(const gp_eval *eval, const gp_gres_request *gres)
+{
+    uint32_t flags = eval->request.job.flags;
+    if (!gres->type.length)
+        return false;
+    if (flags & GP_JOB_SETTLED)
+        return gp_map_find(&eval->policy->index->gres_types, gres->type);
+    if (!(flags & GP_JOB_INTERACTIVE) || flags & GP_JOB_DETACHED)
+        return false;
+    /* Before 23.02, srun's step asks for the --gres that the user typed, not for the job's. */
+    bool srun_repeats_gres = flags & GP_JOB_SRUN && !eval->site->quirks.srun_takes_job_gres;
+    return srun_repeats_gres || gp_step_repeats(gres, flags);
+}
+
+bool gp_has_enough_hosts(const gp_eval *eval, gp_candidates candidates)
+{
+    const gp_candidate *previous = NULL;
+    uint64_t hosts = 0;
+    GP_EACH (each, candidates) {
+        bool starts_partition = !previous || previous->partition != each->partition;
+        if (starts_partition)
+            hosts = 0;
+        if (starts_partition || previous->node != each->node)
+            hosts = gp_plus(hosts, gp_hosts_open(eval->policy, &eval->filter, each->node));
+        if (hosts >= each->asked.nodes)
+            return true;
+        previous = each;
+    }
+    return false;
+}
+
+uint64_t gp_options_used(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena)
+{
+    gp_options options;
+    uint64_t used = 0;
+    gp_options_from_job(job, quirks, arena, &options);
+    for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
+        used |= (uint64_t)(options.values[option] != NULL) << option;
+    return used;
+}
