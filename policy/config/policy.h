@@ -45,6 +45,8 @@ typedef enum { GP_MODE_ENFORCE, GP_MODE_WARN, GP_MODE_AUDIT, GP_MODE_OFF } gp_mo
 typedef enum { GP_CPU_ALLOW, GP_CPU_NO_WHOLE_NODE, GP_CPU_REJECT, GP_CPU_ADD } gp_without_gpu;
 typedef enum { GP_WHOLE_ALL_GPUS, GP_WHOLE_ALLOW, GP_WHOLE_REJECT } gp_whole_node;
 
+enum { GP_FILL_TASKS = 1 << GP_RESOURCE_COUNT };
+
 /* Each with the meaning of its gp_value. */
 typedef enum {
     GP_SET_MODE,                  /* gp_mode */
@@ -54,7 +56,7 @@ typedef enum {
     GP_SET_ROUTE,                 /* 1: true */
     GP_SET_NOTICES,               /* 1: false */
     GP_SET_DENY,                  /* text */
-    GP_SET_FILL,                  /* bit (1 << gp_resource) */
+    GP_SET_FILL,                  /* bit (1 << gp_resource), and GP_FILL_TASKS */
     GP_SET_MAX_CPUS_PER_GPU,      /* thousandths */
     GP_SET_MAX_MEMORY_PER_GPU,    /* MiB */
     GP_SET_MIN_CPUS_PER_GPU,      /* CPUs */
@@ -66,6 +68,7 @@ typedef enum {
     GP_SET_WHOLE_NODE,            /* gp_whole_node */
     GP_SET_FORBID,                /* bit (1 << gp_option) */
     GP_SET_PAIRS,                 /* 1: off */
+    GP_SET_LINKS,                 /* 1: require */
     GP_SET_MESSAGE,               /* text */
     GP_SET_NOTICE,                /* text */
     GP_SETTING_COUNT
