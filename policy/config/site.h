@@ -2,6 +2,8 @@
 #ifndef GP_SITE_H
 #define GP_SITE_H
 
+#include <time.h>
+
 #include "policy/slurm/quirks.h"
 #include "policy/util/text.h"
 
@@ -17,10 +19,13 @@ typedef struct {
 typedef struct {
     gp_slurm_quirks quirks;
     const char *default_partition; /* NULL: unknown, so any partition may hold the job */
+    time_t now;                    /* 0: unknown */
     void *context;
     const gp_identity *(*identity)(void *context); /* NULL: not known yet */
     const char *(*default_account)(void *context, const char *partition);
     const char *(*default_qos)(void *context, const char *partition, const char *account);
+    /* Whether Slurm would let the job have this QOS. `account` is NULL for the user's default. */
+    bool (*may_use_qos)(void *context, const char *partition, const char *account, const char *qos);
     uint32_t (*default_minutes)(void *context, const char *partition); /* 0: unknown */
     uint32_t (*partition_nodes)(void *context, const char *partition); /* 0: unknown */
 } gp_site;

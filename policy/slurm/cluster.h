@@ -1,0 +1,98 @@
+/*
+ * The cluster as Slurm has it: nodes, partitions and reservations, as a plain value. The plugin and
+ * the command both get it by way of one text, in the words of slurm.conf, which is also the form in
+ * which it is saved.
+ */
+#ifndef GP_CLUSTER_H
+#define GP_CLUSTER_H
+
+#include "policy/util/map.h"
+
+/* A node's GPUs of one type. */
+typedef struct {
+    const char *type; /* "" for none */
+    uint32_t count;
+} gp_live_gpus;
+
+typedef struct {
+    gp_live_gpus *items;
+    size_t count;
+    uint32_t total;
+} gp_live_gres;
+
+/* All figures are 0 for a node of which Slurm tells only the name. */
+typedef struct {
+    const char *name;
+    gp_live_gres gpus;
+    uint32_t cpus; /* like `memory_mib`, less what is set aside for the system */
+    uint32_t sockets, threads_per_core;
+    uint64_t memory_mib;
+    gp_names features;   /* sorted */
+    gp_names partitions; /* none for a node that gets no jobs, such as a FUTURE one */
+} gp_live_node;
+
+/* Each setting is the one in effect: the partition's own, or else the cluster's. 0 means unset. */
+typedef struct {
+    const char *name;
+    const char *hosts; /* a host list; "" for none */
+    uint32_t node_count, nodes_without_gpus;
+    uint32_t default_minutes; /* DefaultTime, or else MaxTime; GP_FOREVER for no limit */
+    uint32_t max_minutes;     /* GP_FOREVER for no limit */
+    uint32_t min_nodes, max_nodes;
+    uint64_t def_cpus_per_gpu;
+    uint64_t def_mem_per_gpu, def_mem_per_cpu, def_mem_per_node; /* MiB; not both of the last two */
+    uint64_t max_mem_per_cpu, max_mem_per_node;                  /* MiB; not both */
+    bool is_exclusive;      /* every job gets whole nodes */
+    bool whole_sockets;     /* CR_Socket */
+    bool tracks_memory;     /* CR_*_Memory */
+    bool one_task_per_core; /* CR_ONE_TASK_PER_CORE */
+    bool is_closed;         /* DRAIN or INACTIVE, so Slurm sends new jobs to... */
+    const char *alternate;  /* ...this partition; NULL for none */
+} gp_live_partition;
+
+typedef struct {
+    const char *name;
+    const char *hosts;     /* a host list; "" for none */
+    const char *partition; /* of a job that names none; NULL for the default partition */
+    bool is_magnetic;      /* it draws in jobs that do not name it */
+    bool is_flexible;      /* FLEX or ANY_NODES: its jobs may run on other nodes too */
+} gp_live_reservation;
+
+/* Each list is in Slurm's order. */
+typedef struct gp_cluster {
+    struct {
+        gp_live_node *items;
+        size_t count;
+    } nodes;
+    struct {
+        gp_live_partition *items;
+        size_t count;
+    } partitions;
+    struct {
+        gp_live_reservation *items;
+        size_t count;
+    } reservations;
+    const char *default_partition; /* NULL for none */
+    gp_map nodes_by_name, partitions_by_name, reservations_by_name;
+} gp_cluster;
+
+/* Each gives NULL for a name that Slurm does not know, and where either argument is NULL. */
+
+static inline const gp_live_node *gp_cluster_node(const gp_cluster *cluster, const char *name)
+{
+    return cluster && name ? gp_map_find(&cluster->nodes_by_name, gp_span_of(name)) : NULL;
+}
+
+static inline const gp_live_partition *gp_cluster_partition(const gp_cluster *cluster,
+                                                            const char *name)
+{
+    return cluster && name ? gp_map_find(&cluster->partitions_by_name, gp_span_of(name)) : NULL;
+}
+
+static inline const gp_live_reservation *gp_cluster_reservation(const gp_cluster *cluster,
+                                                                const char *name)
+{
+    return cluster && name ? gp_map_find(&cluster->reservations_by_name, gp_span_of(name)) : NULL;
+}
+
+#endif
