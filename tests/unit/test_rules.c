@@ -70,8 +70,13 @@ static void each_match_keeps_its_patterns(void **state)
                                                          "r", "batch", "a100", "n"};
     assert_int_equal(policy->rules[0].when.named, 0);
     assert_int_equal(policy->rules[0].unless.named, (1U << GP_MATCH_COUNT) - 1);
-    for (gp_match match = 0; match < GP_MATCH_COUNT; match++)
-        assert_string_equal(joined(policy->rules[0].unless.patterns[match]), expected[match]);
+    for (gp_match match = 0; match < GP_MATCH_COUNT; match++) {
+        gp_names patterns = policy->rules[0].unless.patterns[match];
+        gp_text text = gp_text_in(scratch());
+        for (size_t i = 0; i < patterns.count; i++)
+            gp_text_add_item(&text, " ", gp_span_of(patterns.items[i]));
+        assert_string_equal(gp_text_string(&text), expected[match]);
+    }
     gp_policy_free(policy);
 }
 
