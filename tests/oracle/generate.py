@@ -1,18 +1,17 @@
-"""Seeded requests and rules. Sizes cluster around the shares, where the mistakes are."""
+"""Seeded requests. Sizes cluster around the shares, where the mistakes are."""
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from random import Random
 
-from oracle.request import Request
+from oracle.request import Options, Request
 from oracle.site import DEFAULT_PARTITION, Site
-from sandbox.hardware import Json, NodeType
-
-Options = dict[str, str]
+from sandbox.hardware import NodeType
+from sandbox.system import slurm_release
 
 UNSAID: Options = {}
-CLIENTS = ["sbatch"] * 4 + ["salloc"] * 4 + ["srun"] * 2
 CONSTRAINTS = ["nvlink", "pcie", "ib", "nvlink|pcie", "pcie|smt", "ib&smt", "nvlink&ib"]
 RARE_OPTIONS: list[Options] = [
     {"exclusive": ""},
@@ -85,14 +84,14 @@ def _tasks(random: Random, request: Request, nodes: int, cpus: float) -> Options
 
 def _cpus(random: Random, request: Request, nodes: int, cpus: float) -> Options:
     choices: list[Options] = [UNSAID] * 2 + [
-        {"cpus-per-task": str(_near(random, cpus / request.tasks_on(nodes)))}
+        {"cpus-per-task": str(_near(random, cpus / max(request.tasks_on(nodes), 1)))}
     ] * 5
-    choices += [{"cpus-per-gpu": str(_near(random, cpus / request.gpus_on(nodes)))}] * 2
+    choices += [{"cpus-per-gpu": str(_near(random, cpus / max(request.gpus_on(nodes), 1)))}] * 2
     return random.choice([*choices, {"mincpus": str(_near(random, cpus / nodes))}])
 
 
 def _memory(random: Random, request: Request, nodes: int, memory_mib: float) -> Options:
-    gpus = request.gpus_on(nodes)
+    gpus = max(request.gpus_on(nodes), 1)
     cpus = request.number("cpus-per-gpu") * gpus or request.tasks_on(nodes) * (
         request.number("cpus-per-task") or 1
     )
@@ -100,7 +99,7 @@ def _memory(random: Random, request: Request, nodes: int, memory_mib: float) -> 
     name = random.choice(["", "", "", "mem", "mem", "mem-per-cpu", "mem-per-gpu"])
     if random.random() < 0.03:
         return {"mem": "0"}
-    return {name: f"{_near(random, memory_mib / parts[name])}M"} if name else {}
+    return {name: f"{_near(random, memory_mib / max(parts[name], 1))}M"} if name else {}
 
 
 def _place(random: Random, site: Site, kind: NodeType, nodes: int) -> Options:
@@ -125,68 +124,110 @@ def _place(random: Random, site: Site, kind: NodeType, nodes: int) -> Options:
     return options
 
 
-def request(random: Random, site: Site) -> Request:
-    client = random.choice(CLIENTS)
+@dataclass(frozen=True)
+class Aim:
+    """The job that a request is drawn around."""
+
+    kind: NodeType
+    name: str  # of the GPUs, with its colon; or ""
+    per_node: int
+    nodes: int
+
+
+def _layout_options(random: Random, aim: Aim) -> list[Options]:
+    """Each option of sbatch that bears on GPUs, tasks or place, at some value."""
+    pick, nodes, total = random.choice, aim.nodes, aim.per_node * aim.nodes
+    gpus = pick([aim.per_node] * 4 + [max(aim.per_node // 2, 1), 1])
+    per_task = pick([1, gpus])
+    hosts = [pick(aim.kind.hosts) for _ in range(pick([1, 2, 3, 4]))]
+    methods = ["block", "cyclic", "block:block", "cyclic:fcyclic", "block,Pack", "block,NoPack"]
+    options: list[Options] = [
+        {"gres": f"gpu:{aim.name}{gpus}"},
+        {"gpus": f"{aim.name}{pick([total] * 4 + [total + 1])}"},
+        {"gpus-per-node": f"{aim.name}{gpus}"},
+        {"gpus-per-task": f"{aim.name}{per_task}"},
+        {"gpus-per-task": f"{aim.name}{per_task}", "ntasks": str(total // per_task)},
+        {"gpus-per-socket": f"{aim.name}{gpus}", "sockets-per-node": "1"},
+        {"gpus-per-socket": f"{aim.name}{-(-aim.per_node // 2)}", "sockets-per-node": "2"},
+        {"gres-flags": "enforce-binding"},
+        {"gres-flags": "disable-binding"},
+        {"gpu-bind": pick(["closest", "single:1", "single:2", "per_task:1"])},
+        {"nodes": f"{nodes}-{nodes + pick([1, 2])}"},
+        {"nodes": str(pick([nodes, nodes, nodes + 1]))},
+        {"spread-job": ""},
+        {"use-min-nodes": ""},
+        {"contiguous": ""},
+        {"switches": "1"},
+        {"nodelist": ",".join(sorted(set(hosts)))},
+        {"distribution": pick(methods)},
+        {"distribution": f"plane={pick([1, 2, 2, 4])}"},
+        {"distribution": "arbitrary", "nodelist": ",".join(hosts)},
+        {"ntasks": str(pick([1, 2, 3, 4, total, total + 1, total * 2]))},
+        {"ntasks-per-node": str(pick([1, 2, 3, 4]))},
+        {"ntasks-per-socket": str(pick([1, 2, 4]))},
+        {"ntasks-per-core": str(pick([1, 2]))},
+        {"ntasks-per-gpu": str(pick([1, 2, 3]))},
+        {"sockets-per-node": str(pick([1, 2]))},
+        {"cores-per-socket": str(pick([1, 2, 4, 8]))},
+        {"threads-per-core": str(pick([1, 2]))},
+        {"extra-node-info": pick(["1:2", "2:1", "2:4", "1:4:1", "2:2:2"])},
+        {"hint": pick(["nomultithread", "multithread", "compute_bound", "memory_bound"])},
+        {"overcommit": ""},
+        {"oversubscribe": ""},
+        {"exclusive": pick(["", "user", "mcs"])},
+        {pick(["core-spec", "thread-spec"]): str(pick([1, 2]))},
+    ]
+    models = sorted({gpu.model for gpu in aim.kind.gpus})
+    if len(models) > 1:
+        options += [{"gres": ",".join(f"gpu:{model}:{pick([1, 2])}" for model in models)}] * 4
+    if slurm_release() >= (23, 2):
+        options.append({"nodes": pick([f"{nodes},{nodes + 1}", "1-3:2"])})
+    if slurm_release() >= (23, 11):
+        options.append({"tres-per-task": f"gres/gpu:{aim.name}{per_task}"})
+    if slurm_release() >= (24, 5):
+        options.append(pick([{"exclusive": "topo"}, {"segment": str(pick([1, nodes]))}]))
+    return options
+
+
+def _draw(random: Random, site: Site, client: str, odd_options: int) -> Request:
     kind = random.choice([*site.types, site.types[0]])
     model = random.choice(kind.gpus).model
     most = sum(gpu.model == model for gpu in kind.gpus)
-    per_node = (
-        min(random.choice([1, 1, 1, 2, 2, 2, 3, 4, most]), most) + (random.random() < 0.03) * most
-    )
+    per_node = min(random.choice([1, 1, 1, 2, 2, 2, 3, 4, most]), most)
+    per_node += most * (random.random() < 0.03)
     nodes = random.choice([1, 1, 1, 1, 2, 2])
-    made = Request(client, _gpus(random, _gpu_name(random, site, model, client), per_node, nodes))
+    aim = Aim(kind, _gpu_name(random, site, model, client), per_node, nodes)
+    made = Request(client, _gpus(random, aim.name, per_node, nodes))
+    for options in random.sample(_layout_options(random, aim), odd_options):
+        made = made.plus(options)
+    if made.uses("gpus-per-task", "gpus-per-socket"):  # no client takes these together
+        made = made.without("ntasks-per-gpu")
 
+    nodes = max(nodes, made.number("nodes"))
     settings = site.settings(made, kind.partitions[0], kind.name, model)
     cpus, memory = (
-        float(site.gpu_share(kind, model, settings, resource)) * per_node * nodes
+        float(site.gpu_share(kind, model, settings, resource)) * made.gpus_on(nodes)
         for resource in ("cpus", "memory")
     )
-    for part, share in ((_tasks, cpus), (_cpus, cpus), (_memory, memory)):
+    parts = [(_tasks, cpus), (_cpus, cpus), (_memory, memory)]
+    if odd_options and random.random() < 0.2:
+        parts.insert(1, (_cpus, cpus))
+    for part, share in parts:
         made = made.plus(part(random, made, nodes, share))
-    made = made.plus(_place(random, site, kind, nodes))
+    return Request(client, _place(random, site, kind, nodes)).plus(made.options)
+
+
+def everyday_request(random: Random, site: Site) -> Request:
+    """One GPU option, and sizes and places as people write them."""
+    made = _draw(random, site, random.choice(["sbatch", "sbatch", "salloc", "salloc", "srun"]), 0)
     for _ in range(random.choice([0, 0, 0, 1, 1, 2])):
         made = made.plus(random.choice(RARE_OPTIONS))
     if random.random() < 0.04:
-        return Request(
-            client, {k: v for k, v in made.options.items() if "gpu" not in k and "gres" not in k}
-        )
+        return made.without(*(name for name in made.options if "gpu" in name or "gres" in name))
     return made
 
 
-def _rule(random: Random, site: Site) -> Json:
-    anywhere: list[Json] = [
-        {"fill": random.choice([["cpus"], ["memory"], ["cpus", "memory"]])},
-        {"fill": ["cpus", "memory"]},
-        {"max_cpus_per_gpu": random.choice([2, 3, 4, 8, 15])},
-        {"max_memory_per_gpu": random.choice(["16G", "50G", "150G"])},
-        {"min_cpus_per_gpu": 2},
-        {"max_tasks_per_gpu": random.choice([1, 2, 4])},
-        {"max_gpus_per_job": random.choice([2, 4, 6])},
-        {"max_nodes": random.choice([1, 2])},
-        {"max_time": random.choice(["1:00:00", "4:00:00"])},
-        {"allowed_gpus_per_node": random.choice([[1, 2, 4], [2, 4], [1, 4, 8]])},
-        {"whole_node": random.choice(["allow", "reject"])},
-        {"forbid": [random.choice(["--mem", "--mem-per-cpu", "--exclusive"])]},
-        {"pairs": "off"},
-        {"deny": "These GPUs are reserved."},
-    ]
-    whole_partition: list[Json] = [
-        {"untyped": "reject"},
-        {"default_model": random.choice(["a100", "v100"])},
-        {"route": True},
-        {"without_gpu": random.choice(["reject", "add"])},
-    ]
-    matches: list[Json] = [
-        {"partition": random.choice([*site.partitions, "[gl]*"])},
-        {"job_type": random.choice(["batch", "interactive"])},
-        {"model": random.choice([*site.models, "*100"])},
-        {"node_type": random.choice(site.types).name},
-    ]
-    rule = random.choice(anywhere + whole_partition)
-    match = random.choice(matches[:1] if rule in whole_partition else matches)
-    scope = "when" if "deny" in rule else random.choice(["", "when", "when", "unless"])
-    return {scope: match, **rule} if scope else rule
-
-
-def rules(random: Random, site: Site, how_many: int) -> list[Json]:
-    return [_rule(random, site) for _ in range(how_many)]
+def any_request(random: Random, site: Site) -> Request:
+    """With any options that bear on size or place. Mostly by salloc, which costs least."""
+    client = random.choice(["salloc"] * 30 + ["sbatch", "srun"])
+    return _draw(random, site, client, random.choice([0, 1, 1, 1, 2, 2, 2, 3, 4]))

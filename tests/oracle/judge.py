@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Iterator
 
 from oracle import promises
+from oracle.report import Finding
 from oracle.request import Request
 from oracle.site import Candidate, Site
 from sandbox import jobs
@@ -15,29 +16,7 @@ from sandbox.allocation import Allocation
 from sandbox.cluster import Cluster
 from sandbox.jobs import Outcome
 
-KINDS = {
-    "over-share": "accepted, and given more than its share",
-    "against-rule": "accepted, and given what a rule forbids",
-    "short": "accepted, and not given what it asked for",
-    "changed": "given other CPUs, memory, GPUs or tasks than without the plugin",
-    "step": "a plain srun works only without the plugin",
-    "no-pair": "two GPUs without NVLink between them, and no notice",
-    "broken": "accepted, but it does not start, though it could within its share",
-    "refused": "refused, though it could run within its share",
-    "no-advice": "refused for size, with no Try: line",
-    "bad-advice": "a Try: line does not get it in",
-    "explain": "gpu-policy explain differs from the controller",
-    "trouble": "a daemon died, or Slurm stopped answering",
-    "limit": "a stated limit: Slurm cannot run it within the policy, and says so in its own words",
-}
 SIZE_CODES = re.compile(r"\[(too-many-cpus|too-much-memory|too-many-gpus|whole-node)\]")
-
-
-@dataclass(frozen=True)
-class Disagreement:
-    kind: str
-    request: Request
-    detail: str
 
 
 def _try(cluster: Cluster, request: Request, with_step: bool = True) -> Outcome:
@@ -50,7 +29,7 @@ class Judge:
     guarded: Cluster  # with the plugin
     stock: Cluster
 
-    def judge(self, request: Request) -> tuple[str, list[Disagreement]]:
+    def judge(self, request: Request) -> tuple[str, list[Finding]]:
         """Returns "started", "refused" or "invalid" (Slurm's own verdict), and what is wrong."""
         outcome = _try(self.guarded, request)
         codes, found = self._compare_with_explain(request, outcome)
@@ -61,11 +40,10 @@ class Judge:
             found += self._check_turned_away(request, outcome)
         return "refused" if outcome.refused else "invalid", found
 
-    def judge_crowded(self, request: Request, free: int) -> list[Disagreement]:
+    def judge_crowded(self, request: Request, free: int) -> list[Finding]:
         """By salloc, which says at once that a job must wait."""
         request = replace(request, client="salloc")
-        if request.gpu_type:
-            request = request.with_gpu_type(self.site.model_named(request.gpu_type))
+        request = request.with_gpu_types(self.site.model_named)
         outcome = _try(self.guarded, request, with_step=False)
         return [
             replace(each, detail=f"with {free} GPUs free on each node: {each.detail}")
@@ -74,20 +52,20 @@ class Judge:
 
     def _compare_with_explain(
         self, request: Request, outcome: Outcome
-    ) -> tuple[list[str], list[Disagreement]]:
+    ) -> tuple[list[str], list[Finding]]:
         """Also returns the decision's codes."""
         words = [request.client, *request.words()]
         ran = self.guarded.run("gpu-policy", "explain", "--json", "--", *words)
         if not ran.stdout:
             sent = outcome.got or outcome.message
-            return [], [Disagreement("explain", request, ran.stderr.strip())] if sent else []
+            return [], [Finding("explain", request, ran.stderr.strip())] if sent else []
         result = json.loads(ran.stdout)
         expected = (result["message"] or "").splitlines()
         # Where the client or Slurm itself objects, the user may never see our words.
         if expected == outcome.message or not (outcome.got or outcome.message):
             return result["codes"], []
         detail = f"explain: {' | '.join(expected)}\nslurmctld: {' | '.join(outcome.message)}"
-        return result["codes"], [Disagreement("explain", request, detail)]
+        return result["codes"], [Finding("explain", request, detail)]
 
     def _faults(self, request: Request, got: Allocation) -> Iterator[tuple[str, str]]:
         meant = self.site.meaning(request, got.fields["Partition"])
@@ -101,7 +79,7 @@ class Judge:
 
     def _check_allocation(
         self, request: Request, outcome: Outcome, codes: list[str]
-    ) -> list[Disagreement]:
+    ) -> list[Finding]:
         got = outcome.got
         if not got:
             return []
@@ -116,11 +94,11 @@ class Judge:
                 faults.append(("short", "a slice, for a request that names no model"))
         if "pair" in codes and not self.site.is_linked(got):
             faults.append(("no-pair", "it was promised a pair"))
-        return [Disagreement(kind, request, f"{fault}: {outcome}") for kind, fault in faults]
+        return [Finding(kind, request, f"{fault}: {outcome}") for kind, fault in faults]
 
     def _check_started(
         self, request: Request, outcome: Outcome, got: Allocation, codes: list[str]
-    ) -> list[Disagreement]:
+    ) -> list[Finding]:
         found = self._check_allocation(request, outcome, codes)
         meant = self.site.meaning(request, got.fields["Partition"])
         twin = _try(self.stock, self._only_on(meant, [node.host for node in got.nodes]))
@@ -129,9 +107,9 @@ class Judge:
             lacks -= set(promises.short_of_request(self.site, meant, twin.got))
             found += self._check_against_twin(request, outcome, twin)
         if not request.contradicts_itself:
-            found += [Disagreement("short", request, f"{fault}: {outcome}") for fault in sorted(lacks)]
+            found += [Finding("short", request, f"{fault}: {outcome}") for fault in sorted(lacks)]
         if not {"pair", "no-pair"} & set(codes) and self._lost_its_pair(request, got):
-            found.append(Disagreement("no-pair", request, str(outcome)))
+            found.append(Finding("no-pair", request, str(outcome)))
         return found
 
     def _lost_its_pair(self, request: Request, got: Allocation) -> bool:
@@ -151,11 +129,11 @@ class Judge:
 
     def _check_against_twin(
         self, request: Request, ours: Outcome, twin: Outcome
-    ) -> list[Disagreement]:
+    ) -> list[Finding]:
         """The twin is the same request on the same nodes of the stock cluster."""
         assert ours.got and twin.got
         if twin.step_works and not ours.step_works:
-            return [Disagreement("step", request, ours.step_output)]
+            return [Finding("step", request, ours.step_output)]
         # Where Slurm left to itself passes a limit, the plugin has to make a difference.
         if len(ours.got.nodes) != len(twin.got.nodes) or any(self._faults(request, twin.got)):
             return []
@@ -189,7 +167,7 @@ class Judge:
         detail = (
             f"{what}\nwith: {ours} tasks={ours.step_tasks}\nwithout: {twin} tasks={twin.step_tasks}"
         )
-        return [Disagreement("changed", request, detail)] if what else []
+        return [Finding("changed", request, detail)] if what else []
 
     def _only_on(self, request: Request, hosts: list[str]) -> Request:
         others = [host for host in self.site.type_of if host not in hosts]
@@ -240,27 +218,27 @@ class Judge:
         hosts = [host for host in kind.hosts if host not in request.items("exclude")]
         return _try(self.stock, self._only_on(meant, hosts), with_step=False).got is not None
 
-    def _check_turned_away(self, request: Request, outcome: Outcome) -> list[Disagreement]:
+    def _check_turned_away(self, request: Request, outcome: Outcome) -> list[Finding]:
         witness, runs_on_stock = self._witnesses(request, self.site.candidates(request))
         if witness:
             kind = "refused" if outcome.refused else "broken"
             if not outcome.refused and not self._runs_on_all_like_nodes(request, witness):
                 kind = "limit"
-            return [Disagreement(kind, request, f"{outcome}\nwithout the plugin: {witness}")]
+            return [Finding(kind, request, f"{outcome}\nwithout the plugin: {witness}")]
         if not outcome.refused:
-            return [Disagreement("limit", request, str(outcome))] if runs_on_stock else []
+            return [Finding("limit", request, str(outcome))] if runs_on_stock else []
         advice = [
             line.removeprefix("Try: ") for line in outcome.message if line.startswith("Try: ")
         ]
         if not advice and runs_on_stock and SIZE_CODES.search(outcome.said):
-            return [Disagreement("no-advice", request, str(outcome))]
+            return [Finding("no-advice", request, str(outcome))]
         return [
             each for line in advice for each in self._check_advice(request, line, runs_on_stock)
         ]
 
     def _check_advice(
         self, request: Request, advice: str, runs_on_stock: bool
-    ) -> list[Disagreement]:
+    ) -> list[Finding]:
         mended = request.advised(advice)
         outcome = _try(self.guarded, mended, with_step=False)
         # A request that Slurm could never run may be wrong in ways that no policy can see.
@@ -268,5 +246,5 @@ class Judge:
             witness, _ = self._witnesses(mended, self.site.candidates(mended))
             detail = f"Try: {advice}\n{outcome}\nwithout the plugin: {witness or 'no good run'}"
             kind = "bad-advice" if outcome.refused or witness else "limit"
-            return [Disagreement(kind, request, detail)]
+            return [Finding(kind, request, detail)]
         return self._check_allocation(mended, outcome, [])

@@ -22,6 +22,7 @@ def _may_have_whole_nodes(site: Site, request: Request, got: Allocation) -> bool
 
 def over_share(site: Site, request: Request, got: Allocation) -> Iterator[str]:
     if not got.gpus:
+        yield f"{got.cpus} CPUs and no GPU"
         return
     if request.wants_whole_nodes:
         if not _may_have_whole_nodes(site, request, got):
@@ -36,8 +37,7 @@ def over_share(site: Site, request: Request, got: Allocation) -> Iterator[str]:
 
 def _broken_limits(request: Request, got: Allocation, settings: Json) -> Iterator[str]:
     # An exclusive job's GPUs are Slurm's gift, not the user's choice.
-    exclusive = request.options.get("exclusive") == ""
-    gpus = request.gpus_on(len(got.nodes)) if exclusive else got.gpus
+    gpus = request.gpus_on(len(got.nodes)) if request.is_exclusive else got.gpus
     tasks = request.tasks_on(len(got.nodes))
     if request.uses("cores-per-socket", "sockets-per-node"):  # the client makes tasks of these
         tasks = max(tasks, int(got.fields["NumTasks"].replace("N/A", "0")))
@@ -58,7 +58,9 @@ def _broken_limits(request: Request, got: Allocation, settings: Json) -> Iterato
     if settings.get("untyped") == "reject" and not request.gpu_type:
         yield "no model named"
     for option in as_list(settings.get("forbid")):
-        if exclusive if option == "--exclusive" else request.uses(option.removeprefix("--")):
+        # --exclusive=user and =mcs take no whole node, and are not meant.
+        is_harmless = option == "--exclusive" and request.options.get("exclusive") in ("user", "mcs")
+        if request.uses(option.removeprefix("--")) and not is_harmless:
             yield f"the forbidden {option}"
 
 
@@ -72,13 +74,21 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
     for node in got.nodes:
         kind = site.type_of[node.host]
         count = len(node.gpus)
-        if request.options.get("exclusive") == "":
+        if request.is_exclusive:
             count = request.gpus_on(len(got.nodes)) // len(got.nodes)
         for model in {kind.gpus[index].model for index in node.gpus}:
             settings = site.settings(request, partition, kind.name, model)
             yield from _broken_limits(request, got, settings)
             if count not in settings.get("allowed_gpus_per_node", [count]):
                 yield f"{count} GPUs on {node.host}"
+
+
+def beyond_policy(site: Site, request: Request, got: Allocation) -> list[tuple[str, str]]:
+    """Each fault against the share or a rule, with its kind."""
+    meant = site.meaning(request, got.fields["Partition"])
+    faults = [("over-share", each) for each in over_share(site, meant, got) if meant.wants_gpu]
+    faults += [("against-rule", each) for each in against_rules(site, meant, got)]
+    return list(dict.fromkeys(faults))
 
 
 def _misplaced(site: Site, request: Request, got: Allocation) -> Iterator[str]:
@@ -90,7 +100,7 @@ def _misplaced(site: Site, request: Request, got: Allocation) -> Iterator[str]:
         if not request.accepts_features(site.type_of[host].features) and not request.uses("prefer"):
             yield f"{host}, which lacks {request.options['constraint']}"
     models = {model for _, model, _ in site.each_gpu(request, got)}
-    if request.gpu_type and models != {request.gpu_type} and not request.wants_whole_nodes:
+    if request.gpu_type and models != set(request.gpu_types) and not request.wants_whole_nodes:
         yield f"{', '.join(sorted(models))} for {request.gpu_type}"
 
 

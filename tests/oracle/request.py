@@ -5,22 +5,34 @@ from __future__ import annotations
 import re
 import shlex
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Callable
 
 from sandbox.hardware import expand_hosts
 
+Options = dict[str, str]  # by long name; "" for a bare flag
+
 GPU_OPTIONS = ("gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket")
 CPU_OPTIONS = ("cpus-per-task", "cpus-per-gpu", "mincpus")
-MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")
 TASK_OPTIONS = ("ntasks", "ntasks-per-node", "ntasks-per-gpu")
+NODE_PARTS = ("sockets-per-node", "cores-per-socket", "threads-per-core")
 
-# Beside --nodes, the clients work out a task count from these.
-TASK_IMPLYING_OPTIONS = ("sockets-per-node", "cores-per-socket", "threads-per-core", "hint")
+
+def _plainly(name: str, value: str) -> Options:
+    """The options that this one is short for, without the "gpu:" of --gres."""
+    if name == "extra-node-info":
+        return dict(zip(NODE_PARTS, value.split(":")))
+    if name == "tres-per-task":
+        counts = {"gpus-per-task": r"gres/gpu[:=]([^,]+)", "cpus-per-task": r"cpu=(\d+)"}
+        found = {option: re.search(pattern, value) for option, pattern in counts.items()}
+        return {option: each[1].replace("=", ":") for option, each in found.items() if each}
+    return {name: re.sub(r"\bgpu:", "", value) if name == "gres" else value}
 
 
 @dataclass(frozen=True)
 class Request:
     client: str  # sbatch, salloc or srun
-    options: dict[str, str]  # by long name; "" for a bare flag
+    options: Options
 
     def __str__(self) -> str:
         return shlex.join([self.client, *self.words()])
@@ -30,17 +42,21 @@ class Request:
             f"--{name}={value}" if value else f"--{name}" for name, value in self.options.items()
         ]
 
+    @cached_property
+    def _plain(self) -> Options:
+        return {k: v for option in self.options.items() for k, v in _plainly(*option).items()}
+
     def uses(self, *names: str) -> bool:
-        return any(name in self.options for name in names)
+        return any(name in self._plain for name in names)
 
     def number(self, name: str) -> int:
-        """0 where the option is absent; the lower end of a range."""
-        return int(self.options.get(name, "0").partition("-")[0])
+        """0 where the option is absent; the first of a range or a list."""
+        return int(re.split("[-,]", self._plain.get(name, "0"))[0])
 
     def items(self, name: str) -> list[str]:
         return expand_hosts(self.options.get(name, ""))
 
-    def plus(self, options: dict[str, str]) -> Request:
+    def plus(self, options: Options) -> Request:
         """As if these were typed after the user's own."""
         return replace(
             self.without(*options), options={**self.without(*options).options, **options}
@@ -59,69 +75,85 @@ class Request:
             .plus({name[2:]: value for name, _, value in (word.partition("=") for word in added)})
         )
 
-    def _gpu_words(self, name: str) -> list[str]:
-        """The type, if any, and the count."""
-        return self.options[name].removeprefix("gpu:").split(":")
+    def _gpus_in(self, name: str) -> list[tuple[str, int]]:
+        """Each type, or "" for none, with its count."""
+        items = [item.rpartition(":") for item in self._plain.get(name, "").split(",") if item]
+        return [(gpu_type, int(count)) for gpu_type, _, count in items]
 
     @property
     def wants_gpu(self) -> bool:
         return self.uses(*GPU_OPTIONS, "ntasks-per-gpu")
 
     @property
+    def gpu_types(self) -> list[str]:
+        """As typed."""
+        named = [gpu_type for name in GPU_OPTIONS for gpu_type, _ in self._gpus_in(name)]
+        return list(dict.fromkeys(filter(None, named)))
+
+    @property
     def gpu_type(self) -> str:
-        """As typed; "" for none."""
-        typed = [self._gpu_words(name) for name in GPU_OPTIONS if self.uses(name)]
-        return next((words[0] for words in typed if len(words) == 2), "")
+        """The first; "" for none."""
+        return next(iter(self.gpu_types), "")
 
     def gpu_count(self, *names: str) -> int:
-        return next((int(self._gpu_words(name)[-1]) for name in names if self.uses(name)), 0)
+        return max(sum(count for _, count in self._gpus_in(name)) for name in names)
 
-    def with_gpu_type(self, gpu_type: str) -> Request:
-        return self.plus(
-            {
-                name: f"{'gpu:' if name == 'gres' else ''}{gpu_type}:{self.gpu_count(name)}"
-                for name in GPU_OPTIONS
-                if self.uses(name)
-            }
-        )
+    def with_gpu_types(self, rename: Callable[[str], str]) -> Request:
+        """`rename` is given each type, and "" for each count that has none."""
+        options = dict(self.options)
+        for name in filter(self.uses, GPU_OPTIONS):
+            items = [f"{rename(old)}:{count}".lstrip(":") for old, count in self._gpus_in(name)]
+            if name in options:
+                options[name] = ",".join("gpu:" * (name == "gres") + item for item in items)
+            else:
+                others = re.findall(r"cpu=\d+", options["tres-per-task"])
+                options["tres-per-task"] = ",".join([f"gres/gpu:{items[0]}", *others])
+        return replace(self, options=options)
 
     def tasks_on(self, nodes: int) -> int:
         """The fewest tasks that the options promise."""
         if self.uses("ntasks"):
             return self.number("ntasks")
         if self.uses("ntasks-per-gpu"):
-            return self.number("ntasks-per-gpu") * self.gpus_on(nodes)
+            return self.number("ntasks-per-gpu") * self.without("ntasks-per-gpu").gpus_on(nodes)
+        if self.uses("gpus") and self.uses("gpus-per-task"):
+            return max(self.gpu_count("gpus") // self.gpu_count("gpus-per-task"), 1)
         return nodes * (self.number("ntasks-per-node") or 1)
 
     def gpus_on(self, nodes: int) -> int:
         """The fewest GPUs that the options promise."""
-        if self.uses("gpus"):
-            return self.gpu_count("gpus")
-        if self.uses("gpus-per-task"):
-            return self.gpu_count("gpus-per-task") * self.without("ntasks-per-gpu").tasks_on(nodes)
-        if self.uses("gpus-per-socket"):
-            return self.gpu_count("gpus-per-socket") * self.number("sockets-per-node") * nodes
-        if self.uses("gres", "gpus-per-node"):
-            return self.gpu_count("gres", "gpus-per-node") * nodes
-        return self.number("ntasks") // self.number("ntasks-per-gpu") if self.wants_gpu else 0
+        if self.uses("ntasks-per-gpu") and not self.uses(*GPU_OPTIONS):
+            return self.number("ntasks") // self.number("ntasks-per-gpu")
+        return max(
+            self.gpu_count("gpus"),
+            self.gpu_count("gpus-per-task") * self.without("ntasks-per-gpu").tasks_on(nodes),
+            self.gpu_count("gpus-per-socket") * self.number("sockets-per-node") * nodes,
+            self.gpu_count("gres", "gpus-per-node") * nodes,
+        )
+
+    @property
+    def is_exclusive(self) -> bool:
+        """Slurm gives such a job all of a node's GPUs."""
+        shuts_out_all = self.options.get("exclusive") in ("", "topo")
+        return shuts_out_all or self.uses("core-spec", "thread-spec")
 
     @property
     def wants_whole_nodes(self) -> bool:
-        return self.options.get("exclusive") == "" or self.options.get("mem") == "0"
+        return self.is_exclusive or self.options.get("mem") == "0"
 
     @property
     def contradicts_itself(self) -> bool:
         """Two of its options give different numbers of tasks or CPUs."""
         nodes = max(self.number("nodes"), 1)
         tasks = self.tasks_on(nodes)
-        counts_tasks = self.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu") or (
-            self.uses("nodes") and self.uses(*TASK_IMPLYING_OPTIONS)
+        counts_tasks = self.uses(*TASK_OPTIONS) or (
+            self.uses("nodes") and self.uses(*NODE_PARTS, "hint")
         )
         task_cpus = -(-tasks // nodes) * max(self.number("cpus-per-task"), 1)
         return (
             self.number("ntasks-per-node") > tasks
             or (counts_tasks and self.number("mincpus") > task_cpus)
-            or (self.uses("overcommit") and self.uses("cpus-per-gpu", "cpus-per-task", "mincpus"))
+            or (self.uses("overcommit") and self.uses(*CPU_OPTIONS))
             or 0 < self.number("cpus-per-gpu") * self.gpus_on(nodes) < tasks
         )
 

@@ -95,7 +95,8 @@ class Site:
             model = settings.get("default_model", "")
         if model and not request.uses(*GPU_OPTIONS) and request.wants_gpu:
             request = request.plus({"gpus": str(request.gpus_on(1))})
-        return (request.with_gpu_type(model) if model else request).plus({"partition": partition})
+        request = request.with_gpu_types(lambda name: self.model_named(name) or model)
+        return request.plus({"partition": partition})
 
     def is_sliced(self, kind: NodeType) -> bool:
         return all(self.models[gpu.model].get("slice") for gpu in kind.gpus)

@@ -1,77 +1,107 @@
-"""A cluster with the plugin and a like one without, and the conditions that requests meet there."""
+"""The clusters of one round, under its seeded rules, and the conditions that requests meet."""
 
 from __future__ import annotations
 
 import json
-from contextlib import contextmanager
+import subprocess
+import tempfile
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from random import Random
 from typing import Iterator
 
-from oracle import generate
+from oracle import rules
 from oracle.site import DEFAULT_PARTITION, Site
 from sandbox.cluster import Cluster, temporary_cluster
 from sandbox.config import Options
 from sandbox.hardware import Json, read_policy
-from sandbox.system import SandboxError
+from sandbox.system import SandboxError, build_folder
 
-SITE_FILE = Path(__file__).with_name("site.json")
-TABLE = read_policy(SITE_FILE)
+TABLE = read_policy(Path(__file__).with_name("site.json"))
 HOSTS = ",".join(Site(TABLE).type_of)
 CROWD_PARTITION = "crowd"
 
 
-@dataclass
-class Stage:
-    guarded: Cluster  # with the plugin
-    stock: Cluster
-    favoured: str = ""
+@dataclass(frozen=True)
+class Crowd:
+    """Other jobs on every node. With little room on each, Slurm spreads a job as far as it may."""
 
-    def install_rules(self, random: Random, how_many: int) -> tuple[Site, list[Json]]:
-        draft = self.guarded.folder / "draft.json"
+    free_gpus: int
+    busy_cpus: float = 0  # as a part of the node's
+
+    def __str__(self) -> str:
+        cpus = f", and {self.busy_cpus:.0%} of its CPUs busy" if self.busy_cpus else ""
+        return f"with {self.free_gpus} GPUs free on each node{cpus}"
+
+    @contextmanager
+    def on(self, *clusters: Cluster) -> Iterator[None]:
+        for cluster in clusters:
+            for kind in Site(TABLE).types:
+                cluster.ask(
+                    "salloc",
+                    "--no-shell",
+                    f"--partition={CROWD_PARTITION}",
+                    f"--nodelist={','.join(kind.hosts)}",
+                    f"--gres=gpu:{max(len(kind.gpus) - self.free_gpus, 0)}",
+                    f"--cpus-per-task={max(int(kind.cpus * self.busy_cpus), 1)}",
+                    "--mem=100M",
+                )
+        yield
+        for cluster in clusters:
+            cluster.cancel_jobs()
+
+
+class Stage:
+    """Each cluster starts when it is first wanted, and stops with `stack`."""
+
+    def __init__(self, stack: ExitStack, random: Random, rule_count: int) -> None:
+        self._stack = stack
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpu-policy.")))
+        self._options = Options(
+            policy=folder / "gpu_policy.json",
+            nodes_per_type=3,
+            default_partition=DEFAULT_PARTITION,
+            partitions=[f"{CROWD_PARTITION} Nodes={HOSTS}"],
+            conf=["MinJobAge=30", "AllowSpecResourcesUsage=YES"],
+        )
+        drawn = self._write_policy(random, rule_count)
+        self.site = Site({**TABLE, "rules": drawn})
+        self.conditions = f"rules: {json.dumps(drawn)}" if drawn else ""
+        self._started: dict[str, Cluster] = {}
+        self._favoured = ""
+
+    def _write_policy(self, random: Random, rule_count: int) -> list[Json]:
         unjudged = {"when": {"partition": CROWD_PARTITION}, "mode": "off"}
+        check = [build_folder() / "gpu-policy", "check", self._options.policy]
         for _ in range(20):  # random rules may contradict themselves
-            rules = generate.rules(random, Site(TABLE), how_many)
-            policy = {**TABLE, "rules": [*rules, unjudged]}
-            draft.write_text(json.dumps(policy))
-            checked = self.guarded.run("gpu-policy", "check", str(draft))
+            drawn = [rules.rule(random, Site(TABLE)) for _ in range(rule_count)]
+            self._options.policy.write_text(json.dumps({**TABLE, "rules": [*drawn, unjudged]}))
+            checked = subprocess.run(check, capture_output=True, text=True)
             if checked.returncode == 0:
-                self.guarded.install_policy(draft.read_text())
-                return Site(policy), rules
+                return drawn
         raise SandboxError(f"the oracle's policy is not valid:\n{checked.stdout}{checked.stderr}")
+
+    def _start(self, name: str, options: Options) -> Cluster:
+        self._started[name] = self._stack.enter_context(temporary_cluster(options))
+        return self._started[name]
+
+    @cached_property
+    def guarded(self) -> Cluster:
+        return self._start("with the plugin", self._options)
+
+    @cached_property
+    def stock(self) -> Cluster:
+        return self._start("without the plugin", replace(self._options, plugins=""))
 
     def favour(self, hosts: list[str]) -> None:
         """An empty cluster would always give its first nodes, and hide a lack of steering."""
-        if self.favoured != ",".join(hosts):
-            self.favoured = ",".join(hosts)
-            for names, weight in ((HOSTS, 10), (self.favoured, 1)):
+        if self._favoured != ",".join(hosts):
+            self._favoured = ",".join(hosts)
+            for names, weight in ((HOSTS, 10), (self._favoured, 1)):
                 self.guarded.ask("scontrol", "update", f"NodeName={names}", f"Weight={weight}")
 
-    @contextmanager
-    def crowded(self, free: int) -> Iterator[None]:
-        """With few GPUs free on each node, Slurm spreads a job as far as the plugin lets it."""
-        for kind in Site(TABLE).types:
-            place = [f"--partition={CROWD_PARTITION}", f"--nodelist={','.join(kind.hosts)}"]
-            self.guarded.ask("salloc", "--no-shell", *place, f"--gres=gpu:{len(kind.gpus) - free}")
-        yield
-        self.guarded.cancel_jobs()
-
     def casualties(self) -> str:
-        clusters = {"with the plugin": self.guarded, "without the plugin": self.stock}
-        dead = [name for name, cluster in clusters.items() if not cluster.daemons.pid("slurmctld")]
+        dead = [name for name, each in self._started.items() if not each.daemons.pid("slurmctld")]
         return "".join(f"slurmctld died {name}\n" for name in dead)
-
-
-@contextmanager
-def temporary_stage() -> Iterator[Stage]:
-    options = Options(
-        policy=SITE_FILE,
-        nodes_per_type=3,
-        default_partition=DEFAULT_PARTITION,
-        partitions=[f"{CROWD_PARTITION} Nodes={HOSTS}"],
-        conf=["MinJobAge=30"],
-    )
-    with temporary_cluster(options) as guarded:
-        with temporary_cluster(replace(options, plugins="")) as stock:
-            yield Stage(guarded, stock)

@@ -1,0 +1,10 @@
+# Random requests against real clusters. docs/testing.md describes each target.
+
+ORACLE_REQUESTS ?= 200
+SHARE_REQUESTS ?= 20000
+SEED ?= 1
+
+.PHONY: oracle-shares
+
+oracle-shares: all
+	$(PYTHON) tests/oracle --shares --requests $(SHARE_REQUESTS) --seed $(SEED)

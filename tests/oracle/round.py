@@ -1,0 +1,70 @@
+"""What all rounds have: clusters of their own, numbered requests, and a report to add to."""
+
+from __future__ import annotations
+
+import threading
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from random import Random
+from subprocess import TimeoutExpired
+from typing import ClassVar
+
+from oracle.report import Finding, Report
+from oracle.request import Request
+from oracle.stage import Stage
+from sandbox.system import SandboxError
+
+
+@dataclass
+class Run:
+    seed: int
+    report: Report
+    stopping: threading.Event = field(default_factory=threading.Event)
+
+    def random(self, purpose: str, number: int) -> Random:
+        """No draw depends on an earlier one, so a part of a run can be played again alone."""
+        return Random(f"{self.seed} {purpose} {number}")
+
+
+class Stopped(Exception):
+    """The run was interrupted."""
+
+
+class Round(ABC):
+    """Every other round is under random rules."""
+
+    LENGTH: ClassVar[int]  # in requests
+
+    def __init__(self, stack: ExitStack, run: Run, index: int) -> None:
+        random = run.random("rules", index)
+        self.run = run
+        self.stage = Stage(stack, random, index % 2 * random.randint(1, 4))
+        self.site = self.stage.site
+        self.number = index * self.LENGTH  # of the request in hand
+
+    @abstractmethod
+    def request(self, number: int) -> Request:
+        """The same for every call."""
+
+    @abstractmethod
+    def send(self, numbers: list[int]) -> None:
+        """Sends these requests, and records what comes of them."""
+
+    def turn_to(self, number: int) -> Request:
+        if self.run.stopping.is_set():
+            raise Stopped
+        self.number = number
+        return self.request(number)
+
+    def record(self, findings: list[Finding]) -> None:
+        self.run.report.add(self.number, self.stage.conditions, findings)
+
+    def play(self, numbers: list[int]) -> None:
+        try:
+            self.send(numbers)
+        except (SandboxError, TimeoutExpired) as error:
+            if self.run.stopping.is_set():
+                raise Stopped from error
+            detail = f"{self.stage.casualties()}{error}"
+            self.record([Finding("trouble", self.request(self.number), detail)])

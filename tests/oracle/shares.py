@@ -1,0 +1,133 @@
+"""
+The quick round: one cluster, any options, and only the shares and rules as the judge.
+
+Jobs stay on their nodes, so that the first of a wave meet idle nodes and the later ones partly full
+ones. A request that is refused is sent again as a Try: line has it, which lies just at the share.
+"""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from oracle import generate, promises
+from oracle.report import Finding
+from oracle.request import Request
+from oracle.round import Round
+from oracle.stage import Crowd
+from sandbox import allocation, jobs
+from sandbox.allocation import Allocation
+from sandbox.jobs import Outcome
+from sandbox.system import PATIENCE_SECONDS, wait_until
+
+WAVE_LENGTH = 16  # requests; after each wave most jobs end
+# Where a finding is sought again, to give it a short recipe.
+CROWDS = [None, Crowd(2), Crowd(1), Crowd(3), Crowd(8, 0.6), Crowd(3, 0.4), Crowd(8, 0.85)]
+
+
+@dataclass(frozen=True)
+class Sent:
+    number: int
+    request: Request
+    job: str  # "" once it has ended
+    got: Allocation | None  # None until it has been looked up
+
+
+class ShareRound(Round):
+    LENGTH = 320
+
+    def request(self, number: int) -> Request:
+        return generate.any_request(self.run.random("request", number), self.site)
+
+    def send(self, numbers: list[int]) -> None:
+        """Each request meets what the earlier ones left, so none of those can be skipped."""
+        first, end = numbers[0] - numbers[0] % self.LENGTH, numbers[-1] + 1
+        running: dict[str, Allocation] = {}
+        suspects = []
+        for start in range(first, end, WAVE_LENGTH):
+            wave = [self._start(number) for number in range(start, min(start + WAVE_LENGTH, end))]
+            shown = self._show([sent.job for sent in wave if sent and sent.job])
+            for sent in filter(None, wave):
+                got = sent.got or shown[sent.job]
+                if sent.number in numbers and promises.beyond_policy(self.site, sent.request, got):
+                    suspects.append((sent, got, list(running.values())))
+                if sent.job:
+                    running[sent.job] = got
+            random = self.run.random("endings", start)
+            staying = random.choice([0, 0.2, 0.3])
+            ending = [job for job in running if random.random() >= staying]
+            self._end(ending)
+            running = {job: got for job, got in running.items() if job not in ending}
+        self._end(list(running))
+        for sent, got, others in suspects:
+            self.turn_to(sent.number)
+            self.record(self._shortened(sent.request, got) or self._as_met(sent.request, got, others))
+
+    def _start(self, number: int) -> Sent | None:
+        request = self.turn_to(number)
+        outcome, job = self._submit(request)
+        advice = [line.removeprefix("Try: ") for line in outcome.message if line.startswith("Try:")]
+        if outcome.refused and advice:
+            request = request.advised(self.run.random("advice", number).choice(advice))
+            outcome, job = self._submit(request)
+        if job or outcome.got:
+            self.run.report.count("allocations")
+            return Sent(number, request, job, outcome.got)
+        self.run.report.count("refused" if outcome.refused else "invalid or without room")
+        return None
+
+    def _submit(self, request: Request) -> tuple[Outcome, str]:
+        """Also returns the job's id, if it stays."""
+        if request.client != "salloc":
+            return self._run(request), ""
+        said = self.stage.guarded.run("salloc", "--no-shell", "--immediate=1", *request.words())
+        granted = re.search(r"Granted job allocation (\d+)", said.stderr)
+        return Outcome(said.stderr, "", None), granted[1] if granted else ""
+
+    def _run(self, request: Request) -> Outcome:
+        return jobs.run(self.stage.guarded, request.client, request.words(), with_step=False)
+
+    def _show(self, ids: list[str]) -> dict[str, Allocation]:
+        shown = subprocess.run(
+            ["scontrol", "--details"],
+            input="".join(f"show job {job}\n" for job in ids),
+            env=self.stage.guarded.environment,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        ).stdout
+        found = [allocation.parse(text) for text in re.split(r"\b(?=JobId=)", shown)[1:]]
+        return {each.fields["JobId"]: each for each in found}
+
+    def _end(self, ids: list[str]) -> None:
+        cluster = self.stage.guarded
+        if ids:
+            cluster.ask("scancel", *ids)
+            wait_until(lambda: not cluster.ask("squeue", "-h", "-t", "completing"), "jobs to end")
+
+    def _findings(self, request: Request, got: Allocation | None, where: str) -> list[Finding]:
+        faults = promises.beyond_policy(self.site, request, got) if got else []
+        return [Finding(kind, request, f"{where}: {fault}\n{got}") for kind, fault in faults]
+
+    def _as_met(self, request: Request, got: Allocation, others: list[Allocation]) -> list[Finding]:
+        hosts = {node.host for node in got.nodes}
+        beside = [str(node) for other in others for node in other.nodes if node.host in hosts]
+        return self._findings(request, got, f"beside {'; '.join(beside)}")
+
+    def _shortened(self, request: Request, got: Allocation) -> list[Finding]:
+        """The same fault in a plain setting, with no option that it can do without; or nothing."""
+        kinds = [self.site.type_of[node.host] for node in got.nodes]
+        elsewhere = [host for host, kind in self.site.type_of.items() if kind not in kinds]
+        request = request.plus({"exclude": ",".join(elsewhere + request.items("exclude"))})
+        for crowd in CROWDS:
+            where = str(crowd or "on idle nodes")
+            with crowd.on(self.stage.guarded) if crowd else nullcontext():
+                found = self._findings(request, self._run(request).got, where)
+                for name in request.options if found else []:
+                    shorter = found[0].request.without(name)
+                    found = self._findings(shorter, self._run(shorter).got, where) or found
+            if found:
+                return found
+        return []
