@@ -47,7 +47,7 @@ def _play(kind: type[Round], run: Run, index: int, numbers: list[int]) -> None:
 
 def main() -> int:
     arguments = _arguments()
-    kind = ShareRound if arguments.shares else TwinRound
+    kind: type[Round] = ShareRound if arguments.shares else TwinRound
     rounds: dict[int, list[int]] = {}
     for number in sorted(arguments.only or range(arguments.requests)):
         rounds.setdefault(number // kind.LENGTH, []).append(number)

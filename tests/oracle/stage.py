@@ -74,7 +74,7 @@ class Stage:
 
     def _write_policy(self, random: Random, rule_count: int) -> list[Json]:
         unjudged = {"when": {"partition": CROWD_PARTITION}, "mode": "off"}
-        check = [build_folder() / "gpu-policy", "check", self._options.policy]
+        check = [str(build_folder() / "gpu-policy"), "check", str(self._options.policy)]
         for _ in range(20):  # random rules may contradict themselves
             drawn = [rules.rule(random, Site(TABLE)) for _ in range(rule_count)]
             self._options.policy.write_text(json.dumps({**TABLE, "rules": [*drawn, unjudged]}))
