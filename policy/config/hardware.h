@@ -81,6 +81,24 @@ typedef struct gp_node_type {
     size_t link_count;
 } gp_node_type;
 
+typedef struct {
+    gp_node_type *items;
+    size_t count;
+} gp_node_table;
+
+/* One way in which the table and the cluster differ. */
+typedef struct {
+    const gp_node_type *type;     /* in the table; NULL for nodes that it lacks */
+    const char *hosts;            /* "" for a node type that no node is like */
+    const char *key;              /* of the node type: "memory" */
+    const char *policy, *cluster; /* "256G" and "250G"; "" where one has nothing */
+} gp_drift;
+
+typedef struct {
+    gp_drift *items;
+    size_t count;
+} gp_drifts;
+
 /* True too where the node type lists no partitions, or `partition` is NULL, for unknown. */
 static inline bool gp_node_in_partition(const gp_node_type *node, const char *partition)
 {
