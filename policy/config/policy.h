@@ -3,6 +3,7 @@
 #define GP_POLICY_H
 
 #include "hardware.h"
+#include "policy/slurm/cluster.h"
 #include "policy/util/arithmetic.h"
 
 /* With those of hardware.h and hostlist.h, the limits that docs/policy.md states. */
@@ -94,6 +95,10 @@ typedef struct {
     gp_node_type *node_types;
     gp_rule *rules;
     size_t model_count, node_type_count, rule_count;
+    const gp_cluster *cluster; /* NULL where it is unknown */
+    const struct gp_adoption
+        *adoption; /* what the cluster changed in the table; NULL without one */
+    bool discover;
     const char *help;
     gp_log_level log;
     const struct gp_index *index;
