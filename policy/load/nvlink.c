@@ -12,8 +12,6 @@ static void read_group(gp_loader *loader, const gp_json *entry, const gp_node_ty
     if (socket && node->sockets && socket->number >= node->sockets)
         gp_value_error(document, socket, "the node's sockets are numbered from 0 to %u",
                        node->sockets - 1);
-    if (gpus && gp_json_length(gpus) < 2)
-        gp_value_error(document, gpus, "a group links at least two GPUs; leave unlinked ones out");
     GP_EACH_ITEM (gpu, gpus) {
         if (gpu->number >= node->gpus) {
             gp_value_error(document, gpu, "the node's GPUs are numbered from 0 to %u",
@@ -28,17 +26,32 @@ static void read_group(gp_loader *loader, const gp_json *entry, const gp_node_ty
     }
 }
 
-static gp_nvlink classify(const gp_node_type *node)
+/* An unlinked GPU is listed only to say that it has a socket to itself. */
+static void check_small_groups(gp_loader *loader, const gp_json *nvlink, const gp_node_type *node,
+                               const uint32_t *groups_on_socket)
 {
-    bool socket_has_group[GP_MAX_SOCKETS] = {0}, socket_has_several = false;
-    size_t linked = 0;
-    for (size_t i = 0; i < node->link_count; i++) {
-        const gp_link_group *group = &node->links[i];
-        linked += group->gpu_count;
-        socket_has_several |= socket_has_group[group->socket];
-        socket_has_group[group->socket] = true;
+    const gp_link_group *group = node->links;
+    GP_EACH_ITEM (entry, nvlink) {
+        const gp_json *gpus = gp_json_get(entry, "gpus");
+        size_t least = groups_on_socket[group->socket] > 1 ? 2 : 1;
+        if (gpus && gp_json_length(gpus) < least)
+            gp_value_error(&loader->document, gpus,
+                           "a group links at least two GPUs; leave unlinked ones out");
+        group++;
     }
-    if (linked < node->gpus)
+}
+
+static gp_nvlink classify(const gp_node_type *node, const uint32_t *groups_on_socket)
+{
+    bool socket_has_several = false;
+    size_t listed = 0;
+    for (size_t i = 0; i < node->link_count; i++) {
+        listed += node->links[i].gpu_count;
+        socket_has_several |= groups_on_socket[node->links[i].socket] > 1;
+    }
+    if (listed == node->link_count)
+        return GP_NVLINK_NONE;
+    if (listed < node->gpus)
         return GP_NVLINK_PARTIAL;
     if (node->link_count == 1)
         return GP_NVLINK_ALL;
@@ -60,8 +73,13 @@ void gp_load_nvlink(gp_loader *loader, const gp_json *entry, gp_node_type *node)
     if (!groups)
         return;
     bool linked[GP_MAX_GPUS_PER_NODE] = {0};
-    GP_EACH_ITEM (group, nvlink)
-        read_group(loader, group, node, linked, &groups[node->link_count++]);
+    uint32_t groups_on_socket[GP_MAX_SOCKETS] = {0};
+    GP_EACH_ITEM (item, nvlink) {
+        gp_link_group *group = &groups[node->link_count++];
+        read_group(loader, item, node, linked, group);
+        groups_on_socket[group->socket]++;
+    }
     node->links = groups;
-    node->nvlink = classify(node);
+    check_small_groups(loader, nvlink, node, groups_on_socket);
+    node->nvlink = classify(node, groups_on_socket);
 }
