@@ -6,7 +6,6 @@ import argparse
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -141,8 +140,6 @@ def main() -> int:
     parser.add_argument("--policy", type=Path, default=OWN_POLICY, help="its node types are built")
     parser.add_argument("--shell", action="store_true", help="a prompt in place of the tour")
     arguments = parser.parse_args()
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
     try:
         _run(arguments.policy.expanduser(), arguments.shell)
     except SandboxError as error:

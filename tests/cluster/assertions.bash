@@ -44,12 +44,19 @@ assert_waits() {
     fi
 }
 
+# After UNDRAIN, Slurm takes up to two seconds to hear from a node. IDLE is at once, for one that is.
+undrain() {
+    local state=UNDRAIN
+    [[ $(squeue --all --noheader --nodelist="$1") ]] || state=IDLE
+    scontrol update NodeName="$1" State=$state
+}
+
 # assert_kept_on HOSTS OPTION...: the job runs on these hosts, and waits while they take no jobs.
 assert_kept_on() {
     local status=0 host
     scontrol update NodeName="$1" State=DRAIN Reason=test || return
     assert_waits "${@:2}" || status=$?
-    scontrol update NodeName="$1" State=UNDRAIN || return
+    undrain "$1" || return
     ((status == 0)) && allocate "${@:2}" || return
     for host in $nodes; do
         scontrol show hostnames "$1" | grep -qx "$host" || fail "got $host for: ${*:2}" || return
@@ -85,15 +92,19 @@ try_lines() {
     sed -nE 's/^(.*: )?Try: (--.*)/\2/p' <<<"$said"
 }
 
-# assert_mended CODE SBATCH-OPTION...: refused, with at least one Try: line of options, and each
-# such line gets the job an allocation.
-assert_mended() {
+# assert_fixable CODE OPTION...: sbatch is refused, with at least one Try: line of options. With any
+# such line added, sbatch is accepted and salloc gets an allocation.
+assert_fixable() {
     local lines line advice
     assert_refused "$@" || return
     mapfile -t lines < <(try_lines)
     ((${#lines[@]})) || fail "no Try: line with options for: ${*:2}" "$said" || return
     for line in "${lines[@]}"; do
         mapfile -t advice < <(xargs -n 1 printf '%s\n' <<<"$line")
-        start_job "${@:2}" "${advice[@]}" && release || return
+        assert_accepted "${@:2}" "${advice[@]}" && allocate "${@:2}" "${advice[@]}" && release || return
     done
+}
+
+assert_mended() {
+    assert_fixable "$@"
 }

@@ -24,10 +24,10 @@ fail() {
 
 # wait_until COMMAND...
 wait_until() {
-    local deadline=$((SECONDS + PATIENCE_SECONDS))
+    local deadline=$((SECONDS + PATIENCE_SECONDS)) pauses=(0.02 0.03 0.05 0.1) looks=0
     until "$@"; do
         ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
-        sleep 0.1
+        sleep "${pauses[looks++]:-0.2}"
     done
 }
 
@@ -50,7 +50,7 @@ start_cluster() {
         policy=$SANDBOX/first-policy.json
         cat >"$policy"
     fi
-    sandbox start --policy "$policy" "${@:2}" || return
+    sandbox start --policy "$policy" --ends-with $$ "${@:2}" || return
     # shellcheck source=/dev/null
     source "$SANDBOX/env"
 }
@@ -93,7 +93,7 @@ cancel_jobs() {
 
 # slurm_at_least 24.11
 slurm_at_least() {
-    printf '%s\n' "$1" "$(sinfo --version | grep -Eo '[0-9]+\.[0-9]+')" | sort --version-sort --check=quiet
+    [[ $(sinfo --version) =~ ([0-9]+)\.([0-9]+) ]] && ((BASH_REMATCH[1] * 100 + 10#${BASH_REMATCH[2]} >= ${1/./}))
 }
 
 controller_log() {

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import signal
 import sys
 from pathlib import Path
 
@@ -63,6 +62,7 @@ def _add_start_options(parser: argparse.ArgumentParser) -> None:
     switch("--backup", "backup", True, "a backup controller, with log/backup.log")
     switch("--accounting", "accounting", True, "slurmdbd on a private MariaDB")
     switch("--rest", "rest", True, "slurmrestd on the socket $SANDBOX_REST_SOCKET")
+    value("--ends-with", "PID", "stop the cluster once this process has ended", int)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -84,7 +84,8 @@ def _act(arguments: argparse.Namespace) -> None:
     cluster = Cluster(arguments.dir)
     if arguments.action == "start":
         given = {key.name: getattr(arguments, key.name) for key in dataclasses.fields(Options)}
-        cluster.start(Options(**{key: value for key, value in given.items() if value is not None}))
+        options = Options(**{key: value for key, value in given.items() if value is not None})
+        cluster.start(dataclasses.replace(options, ends_with=arguments.ends_with))
         return
     if not (cluster.folder / "run").is_dir():
         raise SandboxError(f"there is no cluster in {cluster.folder}")
@@ -99,7 +100,6 @@ def _act(arguments: argparse.Namespace) -> None:
 
 
 def main() -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _act(_parser().parse_args())
     except SandboxError as error:

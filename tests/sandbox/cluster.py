@@ -27,6 +27,7 @@ from sandbox.system import (
     program,
     search_path,
     slurm_release,
+    unwind_on_signals,
     wait_until,
 )
 
@@ -76,6 +77,7 @@ class Cluster:
 
     def start(self, options: Options) -> None:
         """Returns once every node takes jobs. After a failure nothing is left running."""
+        unwind_on_signals()
         layout = Layout(options)
         self._make_folders()
         self._install(options)
@@ -138,6 +140,8 @@ class Cluster:
         self.daemons.wait_for(["slurmctld"], lambda: self.run("sinfo").returncode == 0)
 
     def _start_daemons(self, layout: Layout, options: Options, ports: Ports) -> None:
+        if options.ends_with:
+            self._start_warden(options.ends_with)
         self._start_munge("munge", {})
         self._prepare_owner()
         if options.accounting:
@@ -187,6 +191,14 @@ class Cluster:
 
     def _stand_in(self, **roles: str) -> dict[str, str]:
         return {**self._preload("stand_in"), **roles}
+
+    def _start_warden(self, pid: int) -> None:
+        """Stops the cluster after a process that could not, as when it is killed outright."""
+        stop = [sys.executable, str(Path(__file__).parent), "stop", "--dir", str(self.folder)]
+        # Unmarked and in the background, or `stop` would end itself with the other daemons.
+        script = f"tail --pid={pid} -f /dev/null; env -u SANDBOX_DAEMON {shlex.join(stop)} &"
+        self.daemons.define("warden", ["sh", "-c", script], {})
+        self.daemons.start("warden")
 
     def _start_munge(self, name: str, environment: dict[str, str]) -> None:
         key = self.folder / "munge.key"

@@ -39,6 +39,7 @@ class Options:
     backup: bool = False
     accounting: bool = False
     rest: bool = False
+    ends_with: int | None = field(default_factory=os.getpid)
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,8 @@ def _settings(folder: Path, options: Options, ports: Ports) -> dict[str, str]:
         "SlurmctldLogFile": f"{folder}/log/slurmctld.log",
         "SlurmdLogFile": f"{folder}/log/slurmd-%n.log",
         "MailProg": "/bin/true",
-        "ProctrackType": "proctrack/pgid",
+        # proctrack/pgid waits seconds for a job's orphans, which a container's init is slow to reap.
+        "ProctrackType": "proctrack/linuxproc",
         "TaskPlugin": "task/none",
         "MpiDefault": "none",
         "SelectType": "select/cons_tres",

@@ -6,8 +6,10 @@ import os
 import random
 import re
 import shutil
+import signal
 import socket
 import subprocess
+import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
@@ -16,7 +18,7 @@ from typing import Callable, Iterator
 
 PROJECT = Path(__file__).resolve().parents[2]
 LOOPBACK = "127.0.0.1"
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = int(os.environ.get("PATIENCE_SECONDS") or 120)
 
 
 class SandboxError(Exception):
@@ -84,6 +86,15 @@ def free_ports(count: int) -> Iterator[list[int]]:
                 yield ports
                 return
     raise SandboxError(f"there are not {count} free ports")
+
+
+def unwind_on_signals() -> None:
+    """Makes SIGTERM and SIGHUP act as Ctrl-C does, so that `finally` stops the daemons."""
+    if threading.current_thread() is not threading.main_thread():
+        return
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
 
 
 def wait_until(condition: Callable[[], bool], what: str, seconds: float = PATIENCE_SECONDS) -> None:
