@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "policy_lease.h"
 #include "state_store.h"
 #include "worker.h"
 

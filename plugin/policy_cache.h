@@ -5,7 +5,7 @@
 #ifndef GP_POLICY_CACHE_H
 #define GP_POLICY_CACHE_H
 
-#include "policy/gpu_policy.h"
+#include "policy_lease.h"
 
 typedef struct {
     const char *policy_path, *state_dir;          /* both are copied */
@@ -22,16 +22,5 @@ bool policy_cache_start(const policy_cache_config *config);
 
 /* Joins the watcher and frees the policy. It may be called twice, and start may follow it. */
 void policy_cache_stop(void);
-
-typedef struct {
-    const gp_policy *policy; /* NULL where none is in force */
-    bool had_policy;         /* this cluster has, or has had, a policy */
-    bool concerns_all; /* gp_policy_concerns every job; here, so that the others need not read it */
-    unsigned slot;
-} policy_lease;
-
-/* The policy stays whole and alive until its release. Neither call locks, allocates or frees. */
-policy_lease policy_cache_acquire(void);
-void policy_cache_release(policy_lease *lease);
 
 #endif

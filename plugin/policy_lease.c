@@ -1,53 +1,50 @@
-/*
- * Two slots: one holds the policy in force, the other stands empty for the next. A reader counts
- * itself into a slot and then checks that the slot is still current, while the writer switches
- * slots and then checks the count, so one of the two always sees the other.
- */
+/* A mutex and a count of leases. The mutex is never held for more than a few assignments. */
 #include "policy_lease.h"
 
-#include <stdalign.h>
-#include <stdatomic.h>
-#include <time.h>
-
-enum { CACHE_LINE = 64, DRAIN_PAUSE_NS = 200000 };
+#include <pthread.h>
 
 static struct {
-    alignas(CACHE_LINE) atomic_uint current;
-    struct {
-        atomic_uint readers;
-        bool had_policy, concerns_all;
-        gp_policy *policy;
-    } slots[2];
-} shelf;
+    pthread_mutex_t lock;
+    policy_lease in_force;
+    unsigned leases, old_leases; /* on the policy in force, and on the one before */
+    pthread_cond_t old_is_free;
+} shelf = {.lock = PTHREAD_MUTEX_INITIALIZER, .old_is_free = PTHREAD_COND_INITIALIZER};
 
 policy_lease policy_cache_acquire(void)
 {
-    for (;;) {
-        unsigned slot = atomic_load(&shelf.current);
-        atomic_fetch_add(&shelf.slots[slot].readers, 1);
-        if (atomic_load(&shelf.current) == slot)
-            return (policy_lease){shelf.slots[slot].policy, shelf.slots[slot].had_policy,
-                                  shelf.slots[slot].concerns_all, slot};
-        atomic_fetch_sub(&shelf.slots[slot].readers, 1);
-    }
+    pthread_mutex_lock(&shelf.lock);
+    policy_lease lease = shelf.in_force;
+    if (lease.policy)
+        shelf.leases++;
+    pthread_mutex_unlock(&shelf.lock);
+    return lease;
 }
 
 void policy_cache_release(policy_lease *lease)
 {
+    if (!lease->policy)
+        return;
+    pthread_mutex_lock(&shelf.lock);
+    if (lease->policy == shelf.in_force.policy)
+        shelf.leases--;
+    else if (--shelf.old_leases == 0)
+        pthread_cond_signal(&shelf.old_is_free);
+    pthread_mutex_unlock(&shelf.lock);
     lease->policy = NULL;
-    atomic_fetch_sub(&shelf.slots[lease->slot].readers, 1);
 }
 
 void policy_publish(gp_policy *policy, bool had_policy)
 {
-    unsigned old = atomic_load(&shelf.current), next = 1 - old;
-    shelf.slots[next].policy = policy;
-    shelf.slots[next].had_policy = had_policy;
-    shelf.slots[next].concerns_all = policy && gp_policy_concerns(policy, &(gp_job){0});
-    atomic_store(&shelf.current, next);
+    bool concerns_all = policy && gp_policy_concerns(policy, &(gp_job){0});
 
-    while (atomic_load(&shelf.slots[old].readers))
-        nanosleep(&(struct timespec){.tv_nsec = DRAIN_PAUSE_NS}, NULL);
-    gp_policy_free(shelf.slots[old].policy);
-    shelf.slots[old].policy = NULL;
+    pthread_mutex_lock(&shelf.lock);
+    const gp_policy *old = shelf.in_force.policy;
+    shelf.in_force = (policy_lease){policy, had_policy, concerns_all};
+    shelf.old_leases = shelf.leases;
+    shelf.leases = 0;
+    while (shelf.old_leases)
+        pthread_cond_wait(&shelf.old_is_free, &shelf.lock);
+    pthread_mutex_unlock(&shelf.lock);
+
+    gp_policy_free((gp_policy *)old);
 }

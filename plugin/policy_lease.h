@@ -1,8 +1,18 @@
-/* The watcher's side of the leases that policy_cache.h hands out. */
+/* The policy in force: the watcher publishes it, and the hooks borrow it. */
 #ifndef GP_POLICY_LEASE_H
 #define GP_POLICY_LEASE_H
 
-#include "policy_cache.h"
+#include "policy/gpu_policy.h"
+
+typedef struct {
+    const gp_policy *policy; /* NULL where none is in force */
+    bool had_policy;         /* this cluster has, or has had, a policy */
+    bool concerns_all; /* gp_policy_concerns every job; here, so that the others need not read it */
+} policy_lease;
+
+/* The policy stays whole and alive until its release. Neither call allocates or frees. */
+policy_lease policy_cache_acquire(void);
+void policy_cache_release(policy_lease *lease);
 
 /*
  * Puts `policy`, which may be NULL, in force and takes it over. Then waits for the leases on the
