@@ -16,34 +16,76 @@ static const gp_identity *identity(void *context)
     return identity_find(site->uid, site->gid, site->arena);
 }
 
+/* Records of associations and QOS move when slurmdbd sends a change, so all use is under these. */
+static const struct assoc_locks accounting_locks = {
+    .assoc = ASSOC_READ_LOCK, .qos = ASSOC_READ_LOCK, .user = ASSOC_READ_LOCK};
+
 static slurmdb_assoc_rec_t *association(const job_site *site, const char *partition,
                                         const char *account, slurmdb_assoc_rec_t *wanted)
 {
     slurmdb_assoc_rec_t *found = NULL;
     *wanted = (slurmdb_assoc_rec_t){
         .uid = site->uid, .acct = (char *)account, .partition = (char *)partition};
-    assoc_mgr_fill_in_assoc(acct_db_conn, wanted, accounting_enforce, &found, false);
+    assoc_mgr_fill_in_assoc(acct_db_conn, wanted, accounting_enforce, &found, true);
+    return found;
+}
+
+/* Where associations are not enforced, a job with an unknown account runs under the default. */
+static slurmdb_assoc_rec_t *association_in_effect(const job_site *site, const char *partition,
+                                                  const char *account)
+{
+    slurmdb_assoc_rec_t wanted;
+    slurmdb_assoc_rec_t *found = association(site, partition, account, &wanted);
+    if (!found && account)
+        found = association(site, partition, NULL, &wanted);
+    return found;
+}
+
+static const slurmdb_qos_rec_t *find_qos(slurmdb_qos_rec_t *wanted)
+{
+    slurmdb_qos_rec_t *found = NULL;
+    assoc_mgr_fill_in_qos(acct_db_conn, wanted, accounting_enforce, &found, true);
     return found;
 }
 
 static const char *default_account(void *context, const char *partition)
 {
     slurmdb_assoc_rec_t wanted;
+    assoc_mgr_lock(&accounting_locks);
     association(context, partition, NULL, &wanted);
-    return copy_of(context, wanted.acct);
+    const char *account = copy_of(context, wanted.acct);
+    assoc_mgr_unlock(&accounting_locks);
+    return account;
 }
 
-/* Where associations are not enforced, a job with an unknown account runs under the default. */
 static const char *default_qos(void *context, const char *partition, const char *account)
 {
-    slurmdb_assoc_rec_t wanted;
-    slurmdb_assoc_rec_t *found = association(context, partition, account, &wanted);
-    slurmdb_qos_rec_t qos = {0}, *found_qos = NULL;
-    if (!found && account)
-        found = association(context, partition, NULL, &wanted);
-    assoc_mgr_get_default_qos_info(found, &qos);
-    assoc_mgr_fill_in_qos(acct_db_conn, &qos, accounting_enforce, &found_qos, false);
-    return found_qos ? copy_of(context, qos.name) : NULL;
+    slurmdb_qos_rec_t wanted = {0};
+    assoc_mgr_lock(&accounting_locks);
+    assoc_mgr_get_default_qos_info(association_in_effect(context, partition, account), &wanted);
+    const slurmdb_qos_rec_t *qos = find_qos(&wanted);
+    const char *name = qos ? copy_of(context, qos->name) : NULL;
+    assoc_mgr_unlock(&accounting_locks);
+    return name;
+}
+
+static bool lists_qos(const slurmdb_assoc_rec_t *association, const slurmdb_qos_rec_t *qos)
+{
+    bitstr_t *valid = association->usage ? association->usage->valid_qos : NULL;
+    return valid && slurm_bit_test(valid, qos->id);
+}
+
+/* Any QOS that exists will do, unless AccountingStorageEnforce has `qos`. */
+static bool may_use_qos(void *context, const char *partition, const char *account, const char *name)
+{
+    slurmdb_qos_rec_t wanted = {.name = (char *)name};
+    assoc_mgr_lock(&accounting_locks);
+    const slurmdb_assoc_rec_t *found = association_in_effect(context, partition, account);
+    const slurmdb_qos_rec_t *qos = find_qos(&wanted);
+    bool is_checked = found && accounting_enforce & ACCOUNTING_ENFORCES_QOS;
+    bool may_use = qos && (!is_checked || lists_qos(found, qos));
+    assoc_mgr_unlock(&accounting_locks);
+    return may_use;
 }
 
 typedef struct {
@@ -112,10 +154,12 @@ void job_site_start(job_site *site, const job_desc_msg_t *description, gp_arena 
 {
     *site = (job_site){.engine = {.quirks = compat_quirks(COMPAT_RELEASE),
                                   .default_partition = default_part_name,
+                                  .now = time(NULL),
                                   .context = site,
                                   .identity = identity,
                                   .default_account = default_account,
                                   .default_qos = default_qos,
+                                  .may_use_qos = may_use_qos,
                                   .default_minutes = default_minutes,
                                   .partition_nodes = partition_nodes},
                        .uid = description->user_id,

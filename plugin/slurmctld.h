@@ -46,6 +46,15 @@ struct slurm_buffer *slurm_init_buf(uint32_t capacity);
 void slurm_free_buf(struct slurm_buffer *buffer);
 void *slurm_list_find_first(void *list, int (*matches)(void *item, void *key), void *key);
 
+/* Slurm's assoc_mgr_lock_t, and the bit of `accounting_enforce`: alike from 22.05 to 26.05. */
+struct assoc_locks {
+    int assoc, file, qos, res, tres, user, wckey;
+};
+enum { ASSOC_READ_LOCK = 1, ACCOUNTING_ENFORCES_QOS = 1 << 3 };
+
+void assoc_mgr_lock(const struct assoc_locks *locks);
+void assoc_mgr_unlock(const struct assoc_locks *locks);
+int slurm_bit_test(bitstr_t *bits, int64_t bit);
 int assoc_mgr_fill_in_assoc(void *database, slurmdb_assoc_rec_t *wanted, int enforce,
                             slurmdb_assoc_rec_t **found, bool locked);
 void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *association, slurmdb_qos_rec_t *qos);

@@ -21,20 +21,12 @@ typedef struct {
     gp_map *warned;
 } gpu_place;
 
-static bool lists(gp_span list, const char *word)
-{
-    for (gp_span item; gp_span_next(&list, ',', &item);)
-        if (gp_span_is_any_case(item, word))
-            return true;
-    return false;
-}
-
 static bool selects(const slurm_cluster *cluster, const slurm_partition *partition,
                     const char *parameter)
 {
-    return lists(scontrol_setting(cluster->config, "SelectTypeParameters"), parameter) ||
+    return scontrol_lists(scontrol_setting(cluster->config, "SelectTypeParameters"), parameter) ||
            (partition &&
-            lists(scontrol_field(partition->fields, "SelectTypeParameters"), parameter));
+            scontrol_lists(scontrol_field(partition->fields, "SelectTypeParameters"), parameter));
 }
 
 static bool tracks_memory(const slurm_cluster *cluster, const slurm_partition *partition)

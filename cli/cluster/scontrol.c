@@ -42,6 +42,14 @@ gp_span scontrol_setting(gp_span config, const char *key)
     return gp_span_of("");
 }
 
+bool scontrol_lists(gp_span list, const char *word)
+{
+    for (gp_span item; gp_span_next(&list, ',', &item);)
+        if (gp_span_is_any_case(item, word))
+            return true;
+    return false;
+}
+
 /* "0,2-3" */
 static uint64_t read_indexes(gp_span list)
 {

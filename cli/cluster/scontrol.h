@@ -45,6 +45,9 @@ uint64_t scontrol_number(gp_span text, const char *key);
 /* The value of the line "Key = value" of `scontrol show config`. */
 gp_span scontrol_setting(gp_span config, const char *key);
 
+/* Whether a list such as "CR_CORE_MEMORY,CR_LLN" has a word, in any letter case. */
+bool scontrol_lists(gp_span list, const char *word);
+
 /* The GPUs in a list such as "gpu:a100:2(IDX:0,2),scratch:1". */
 slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena);
 

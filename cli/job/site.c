@@ -109,33 +109,60 @@ static gp_span find_association(const cli_site *site, const char *partition, con
     return found;
 }
 
-/*
- * Slurm takes the association's default, else its only QOS, else "normal". An account that is not
- * the user's counts as their default one.
- */
+/* An account that is not the user's counts as their default one. */
+static gp_span association_in_effect(const cli_site *site, const char *partition,
+                                     const char *account)
+{
+    gp_span found = find_association(site, partition, account);
+    return found.length ? found
+                        : find_association(site, partition, site->accounting.default_account);
+}
+
+/* Slurm takes the association's default, else its only QOS, else "normal". */
 static const char *default_qos(void *context, const char *partition, const char *account)
 {
     cli_site *site = context;
     ask_accounting(site);
     if (!site->accounting.asked)
         return NULL;
-    gp_span allowed = find_association(site, partition, account);
-    if (!allowed.length)
-        allowed = find_association(site, partition, site->accounting.default_account);
+    gp_span allowed = association_in_effect(site, partition, account);
     gp_span preferred = take_field(&allowed);
     if (!preferred.length && !memchr(allowed.start, ',', allowed.length))
         preferred = allowed;
     return preferred.length ? cli_copy(site->arena, preferred) : "normal";
 }
 
+/* Any QOS that exists will do, unless AccountingStorageEnforce has `qos`. */
+static bool may_use_qos(void *context, const char *partition, const char *account, const char *qos)
+{
+    cli_site *site = context;
+    if (!site->is_live)
+        return true;
+    ask_accounting(site);
+    if (!site->accounting.asked)
+        return false;
+    gp_span allowed = association_in_effect(site, partition, account);
+    if (allowed.length &&
+        scontrol_lists(scontrol_setting(site->config, "AccountingStorageEnforce"), "qos")) {
+        take_field(&allowed);
+        return scontrol_lists(allowed, qos);
+    }
+    gp_span found;
+    return !ASK(site, &found, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "where",
+                gp_format(site->arena, "name=%s", qos), "format=Name") &&
+           found.length;
+}
+
 void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
 {
     *site = (cli_site){.arena = arena,
                        .engine = {.quirks = cli_quirks(),
+                                  .now = time(NULL),
                                   .context = site,
                                   .identity = identity,
                                   .default_account = default_account,
                                   .default_qos = default_qos,
+                                  .may_use_qos = may_use_qos,
                                   .default_minutes = default_minutes,
                                   .partition_nodes = partition_nodes}};
     if (!cli_user_find(user, arena, &site->identity))
@@ -232,11 +259,8 @@ bool cli_site_has_client_plugin(const cli_site *site)
 
 bool cli_site_binds_gres(const cli_site *site)
 {
-    gp_span rest = scontrol_setting(site->config, "SelectTypeParameters");
-    for (gp_span parameter; gp_span_next(&rest, ',', &parameter);)
-        if (gp_span_is(parameter, "ENFORCE_BINDING_GRES"))
-            return true;
-    return false;
+    return scontrol_lists(scontrol_setting(site->config, "SelectTypeParameters"),
+                          "ENFORCE_BINDING_GRES");
 }
 
 gp_names cli_site_plugin_options(const cli_site *site, gp_client client)
