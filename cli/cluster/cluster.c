@@ -112,13 +112,6 @@ const slurm_partition *cluster_partition(const slurm_cluster *cluster, const cha
 const char *cluster_plugins_after_ours(const slurm_cluster *cluster, const char *setting,
                                        gp_arena *arena)
 {
-    gp_span rest = scontrol_setting(cluster->config, setting);
-    for (gp_span plugin; gp_span_next(&rest, ',', &plugin);) {
-        (void)(gp_span_skip(&plugin, "job_submit/") || gp_span_skip(&plugin, "cli_filter/"));
-        if (gp_span_is(plugin, "gpu_policy")) {
-            gp_span_skip(&rest, ",");
-            return cli_copy(arena, rest);
-        }
-    }
-    return NULL;
+    plugin_list plugins = scontrol_plugins(cluster->config, setting, arena);
+    return plugins.has_ours ? cli_joined(arena, plugins.after_ours) : NULL;
 }

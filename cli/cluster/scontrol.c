@@ -50,6 +50,23 @@ bool scontrol_lists(gp_span list, const char *word)
     return false;
 }
 
+plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena)
+{
+    plugin_list plugins = {0};
+    gp_span rest = scontrol_setting(config, key);
+    for (gp_span name; gp_span_next(&rest, ',', &name);) {
+        (void)(gp_span_skip(&name, "job_submit/") || gp_span_skip(&name, "cli_filter/"));
+        if (gp_span_is(name, "gpu_policy")) {
+            plugins.has_ours = true;
+            continue;
+        }
+        cli_names_add(&plugins.others, cli_copy(arena, name), arena);
+        if (plugins.has_ours)
+            cli_names_add(&plugins.after_ours, cli_copy(arena, name), arena);
+    }
+    return plugins;
+}
+
 /* "0,2-3" */
 static uint64_t read_indexes(gp_span list)
 {

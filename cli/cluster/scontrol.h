@@ -48,6 +48,14 @@ gp_span scontrol_setting(gp_span config, const char *key);
 /* Whether a list such as "CR_CORE_MEMORY,CR_LLN" has a word, in any letter case. */
 bool scontrol_lists(gp_span list, const char *word);
 
+typedef struct {
+    bool has_ours;
+    gp_names others, after_ours;
+} plugin_list;
+
+/* Reads a setting such as JobSubmitPlugins. */
+plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena);
+
 /* The GPUs in a list such as "gpu:a100:2(IDX:0,2),scratch:1". */
 slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena);
 

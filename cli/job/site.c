@@ -180,30 +180,18 @@ static void read_release(cli_site *site)
         site->engine.quirks = compat_quirks((uint32_t)(major * 100 + minor));
 }
 
-/* Whether a list of plugins has ours; the rest of it goes to `others`. */
-static bool lists_our_plugin(const cli_site *site, const char *setting, gp_text *others)
-{
-    bool listed = false;
-    gp_span rest = scontrol_setting(site->config, setting);
-    for (gp_span plugin; gp_span_next(&rest, ',', &plugin);) {
-        (void)(gp_span_skip(&plugin, "job_submit/") || gp_span_skip(&plugin, "cli_filter/"));
-        if (gp_span_is(plugin, "gpu_policy"))
-            listed = true;
-        else
-            gp_text_add_item(others, ", ", plugin);
-    }
-    return listed;
-}
-
 static void check_plugins(cli_site *site)
 {
-    gp_text others = gp_text_in(site->arena);
-    if (!lists_our_plugin(site, "JobSubmitPlugins", &others))
+    plugin_list controller = scontrol_plugins(site->config, "JobSubmitPlugins", site->arena);
+    plugin_list clients = scontrol_plugins(site->config, "CliFilterPlugins", site->arena);
+    if (!controller.has_ours)
         warn(site, "this cluster does not enforce the policy: JobSubmitPlugins lacks gpu_policy");
-    lists_our_plugin(site, "CliFilterPlugins", &others);
-    if (others.length)
+    gp_names others = controller.others;
+    for (size_t i = 0; i < clients.others.count; i++)
+        cli_names_add(&others, clients.others.items[i], site->arena);
+    if (others.count)
         warn(site, gp_format(site->arena, "other plugins may change or refuse the job too: %s",
-                             GP_ESCAPED(gp_text_string(&others))));
+                             GP_ESCAPED(cli_joined(site->arena, others))));
 }
 
 static const char *ask_controller(cli_site *site, gp_span *config, gp_span *partitions)
@@ -253,8 +241,7 @@ gp_site cli_site_for_job(const cli_site *site, const gp_job *job)
 
 bool cli_site_has_client_plugin(const cli_site *site)
 {
-    gp_text others = gp_text_in(site->arena);
-    return lists_our_plugin(site, "CliFilterPlugins", &others);
+    return scontrol_plugins(site->config, "CliFilterPlugins", site->arena).has_ours;
 }
 
 bool cli_site_binds_gres(const cli_site *site)
