@@ -1,51 +1,45 @@
-/* One table a kind of field, so that reading and writing cannot disagree. */
+/* Where Slurm keeps each of a job's fields: one table, so that reading and writing agree. */
 #include "job_fields.h"
 
-#define BOTH(theirs, ours) offsetof(job_desc_msg_t, theirs), offsetof(gp_job, ours)
-#define COUNT(theirs, ours) BOTH(theirs, ours), sizeof(((job_desc_msg_t *)0)->theirs)
-#define AT(type, base, offset) (*(type *)((char *)(base) + (offset)))
+#define IN(member) offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *)0)->member)
+#define AT(type, description, field) (*(type *)((char *)(description) + places[field].offset))
 
-static const struct text_field {
-    uint16_t theirs, ours;
-} texts[] = {
-    /* In the order of gp_scope. */
-    {BOTH(tres_per_job, tres[GP_PER_JOB])},
-    {BOTH(tres_per_node, tres[GP_PER_NODE])},
-    {BOTH(tres_per_socket, tres[GP_PER_SOCKET])},
-    {BOTH(tres_per_task, tres[GP_PER_TASK])},
-    {BOTH(cpus_per_tres, cpus_per_tres)},
-    {BOTH(mem_per_tres, mem_per_tres)},
-    {BOTH(partition, partition)},
-    {BOTH(account, account)},
-    {BOTH(qos, qos)},
-    {BOTH(reservation, reservation)},
-    {BOTH(features, constraint)},
-    {BOTH(prefer, prefer)},
-    {BOTH(req_nodes, nodelist)},
-    {BOTH(exc_nodes, exclude)},
+/* Those with no place here are encoded by Slurm, and have functions of their own below. */
+static const struct {
+    uint16_t offset, width;
+} places[GP_FIELD_COUNT] = {
+    [GP_FIELD_TRES_PER_JOB] = {IN(tres_per_job)},
+    [GP_FIELD_TRES_PER_NODE] = {IN(tres_per_node)},
+    [GP_FIELD_TRES_PER_SOCKET] = {IN(tres_per_socket)},
+    [GP_FIELD_TRES_PER_TASK] = {IN(tres_per_task)},
+    [GP_FIELD_CPUS_PER_TRES] = {IN(cpus_per_tres)},
+    [GP_FIELD_MEM_PER_TRES] = {IN(mem_per_tres)},
+    [GP_FIELD_PARTITION] = {IN(partition)},
+    [GP_FIELD_ACCOUNT] = {IN(account)},
+    [GP_FIELD_QOS] = {IN(qos)},
+    [GP_FIELD_RESERVATION] = {IN(reservation)},
+    [GP_FIELD_CONSTRAINT] = {IN(features)},
+    [GP_FIELD_PREFER] = {IN(prefer)},
+    [GP_FIELD_NODELIST] = {IN(req_nodes)},
+    [GP_FIELD_EXCLUDE] = {IN(exc_nodes)},
+    [GP_FIELD_MIN_NODES] = {IN(min_nodes)},
+    [GP_FIELD_MAX_NODES] = {IN(max_nodes)},
+    [GP_FIELD_TASKS] = {IN(num_tasks)},
+    [GP_FIELD_TASKS_PER_NODE] = {IN(ntasks_per_node)},
+    [GP_FIELD_TASKS_PER_SOCKET] = {IN(ntasks_per_socket)},
+    [GP_FIELD_TASKS_PER_CORE] = {IN(ntasks_per_core)},
+    [GP_FIELD_TASKS_PER_GPU] = {IN(ntasks_per_tres)},
+    [GP_FIELD_CPUS_PER_TASK] = {IN(cpus_per_task)},
+    [GP_FIELD_MIN_CPUS] = {IN(min_cpus)},
+    [GP_FIELD_MIN_CPUS_PER_NODE] = {IN(pn_min_cpus)},
+    [GP_FIELD_SOCKETS_PER_NODE] = {IN(sockets_per_node)},
+    [GP_FIELD_CORES_PER_SOCKET] = {IN(cores_per_socket)},
+    [GP_FIELD_THREADS_PER_CORE] = {IN(threads_per_core)},
 };
 
-static const struct count_field {
-    uint16_t theirs, ours, width;
-} counts[] = {
-    {COUNT(min_nodes, min_nodes)},
-    {COUNT(max_nodes, max_nodes)},
-    {COUNT(num_tasks, tasks)},
-    {COUNT(ntasks_per_node, tasks_per_node)},
-    {COUNT(ntasks_per_socket, tasks_per_socket)},
-    {COUNT(ntasks_per_core, tasks_per_core)},
-    {COUNT(ntasks_per_tres, tasks_per_gpu)},
-    {COUNT(cpus_per_task, cpus_per_task)},
-    {COUNT(min_cpus, min_cpus)},
-    {COUNT(pn_min_cpus, min_cpus_per_node)},
-    {COUNT(sockets_per_node, sockets_per_node)},
-    {COUNT(cores_per_socket, cores_per_socket)},
-    {COUNT(threads_per_core, threads_per_core)},
-};
-
-static const struct flag_field {
+static const struct bit_flag {
     uint32_t theirs, ours;
-} flags[] = {
+} bit_flags[] = {
     {JOB_NTASKS_SET, GP_JOB_TASKS_SET},
     {JOB_CPUS_SET, GP_JOB_CPUS_SET},
     {SPREAD_JOB, GP_JOB_SPREAD},
@@ -54,95 +48,146 @@ static const struct flag_field {
     {GRES_DISABLE_BIND, GP_JOB_DISABLE_BINDING},
 };
 
-static void read_count(const job_desc_msg_t *description, const struct count_field *field,
-                       gp_job *job)
+static const uint64_t memory_fields =
+    GP_BIT(GP_FIELD_MEM_PER_NODE) | GP_BIT(GP_FIELD_MEM_PER_CPU) | GP_BIT(GP_FIELD_ALL_MEMORY);
+
+/* A job in the making, and the fields that have been laid over it. */
+typedef struct {
+    gp_job *job;
+    uint64_t set;
+} reading;
+
+static void take(reading *read, gp_field field, uint64_t number)
 {
-    bool is_short = field->width == sizeof(uint16_t);
-    uint32_t count = is_short ? AT(const uint16_t, description, field->theirs)
-                              : AT(const uint32_t, description, field->theirs);
-    if (count != (is_short ? NO_VAL16 : NO_VAL))
-        AT(uint32_t, job, field->ours) = count == (is_short ? INFINITE16 : INFINITE) ? 0 : count;
+    gp_job_set_number(read->job, field, number);
+    read->set |= GP_BIT(field);
 }
 
-static void read_memory(uint64_t memory, gp_job *job)
+/* INFINITE lifts a count, as 0 does. */
+static void read_count(const job_desc_msg_t *description, gp_field field, reading *read)
+{
+    if (places[field].width == sizeof(uint16_t)) {
+        uint16_t count = AT(const uint16_t, description, field);
+        if (count != NO_VAL16)
+            take(read, field, count == INFINITE16 ? 0 : count);
+    } else if (places[field].width == sizeof(uint32_t)) {
+        uint32_t count = AT(const uint32_t, description, field);
+        if (count != NO_VAL)
+            take(read, field, count == INFINITE ? 0 : count);
+    }
+}
+
+static void read_memory(uint64_t memory, reading *read)
 {
     uint64_t mib = memory & ~MEM_PER_CPU;
     if (memory == NO_VAL64)
         return;
-    job->mem_per_cpu_mib = memory & MEM_PER_CPU ? mib : 0;
-    job->mem_per_node_mib = memory & MEM_PER_CPU ? 0 : mib;
-    job->flags = mib ? job->flags & ~(uint32_t)GP_JOB_ALL_MEMORY : job->flags | GP_JOB_ALL_MEMORY;
+    take(read, GP_FIELD_MEM_PER_CPU, memory & MEM_PER_CPU ? mib : 0);
+    take(read, GP_FIELD_MEM_PER_NODE, memory & MEM_PER_CPU ? 0 : mib);
+    take(read, GP_FIELD_ALL_MEMORY, !mib);
 }
 
-void job_read(const job_desc_msg_t *description, gp_job *job)
+static void read_encoded(const job_desc_msg_t *description, reading *read)
 {
-    for (const struct text_field *field = texts; field < texts + GP_COUNT_OF(texts); field++)
-        if (AT(char *const, description, field->theirs))
-            AT(const char *, job, field->ours) = AT(char *const, description, field->theirs);
-    for (const struct count_field *field = counts; field < counts + GP_COUNT_OF(counts); field++)
-        read_count(description, field, job);
-    for (const struct flag_field *field = flags; field < flags + GP_COUNT_OF(flags); field++)
-        if (description->bitflags & field->theirs)
-            job->flags |= field->ours;
-    read_memory(description->pn_min_memory, job);
+    uint16_t spared = description->core_spec;
+    read_memory(description->pn_min_memory, read);
     if (description->time_limit != NO_VAL)
-        job->minutes = description->time_limit ? description->time_limit : GP_FOREVER;
+        take(read, GP_FIELD_MINUTES,
+             description->time_limit ? description->time_limit : GP_FOREVER);
     if (description->shared == JOB_SHARED_NONE)
-        job->flags |= GP_JOB_EXCLUSIVE;
-    if (description->core_spec != NO_VAL16 && description->core_spec != INFINITE16)
-        job->flags |=
-            description->core_spec & CORE_SPEC_THREAD ? GP_JOB_THREAD_SPEC : GP_JOB_CORE_SPEC;
+        take(read, GP_FIELD_EXCLUSIVE, true);
+    if (spared != NO_VAL16 && spared != INFINITE16)
+        take(read, spared & CORE_SPEC_THREAD ? GP_FIELD_THREAD_SPEC : GP_FIELD_CORE_SPEC, true);
     if (description->overcommit && description->overcommit != NO_VAL8)
-        job->flags |= GP_JOB_OVERCOMMIT;
+        take(read, GP_FIELD_OVERCOMMIT, true);
 }
 
-static void write_count(job_desc_msg_t *description, const struct count_field *field,
-                        uint32_t count, bool is_update)
+uint64_t job_read(const job_desc_msg_t *description, gp_job *job)
 {
-    if (field->width == sizeof(uint16_t))
-        AT(uint16_t, description, field->theirs) = count || is_update ? (uint16_t)count : NO_VAL16;
-    else
-        AT(uint32_t, description, field->theirs) = count || is_update ? count : NO_VAL;
+    reading read = {.job = job};
+    for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++) {
+        if (!AT(char *const, description, field))
+            continue;
+        gp_job_set_text(job, field, AT(char *const, description, field));
+        read.set |= GP_BIT(field);
+    }
+    for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)
+        read_count(description, field, &read);
+    read_encoded(description, &read);
+    for (size_t i = 0; i < GP_COUNT_OF(bit_flags); i++)
+        if (description->bitflags & bit_flags[i].theirs)
+            job->flags |= bit_flags[i].ours;
+    return read.set;
 }
 
-/* `after` may borrow any old string, so none is freed until all are copied. */
-static void write_texts(job_desc_msg_t *description, const gp_job *before, const gp_job *after,
+static void write_count(job_desc_msg_t *description, gp_field field, uint64_t count, bool is_update)
+{
+    bool is_unset = !count && !is_update;
+    if (places[field].width == sizeof(uint16_t))
+        AT(uint16_t, description, field) = is_unset ? NO_VAL16 : (uint16_t)count;
+    else if (places[field].width == sizeof(uint32_t))
+        AT(uint32_t, description, field) = is_unset ? NO_VAL : (uint32_t)count;
+}
+
+/* `job` may borrow any old string, so none is freed until all are copied. */
+static void write_texts(job_desc_msg_t *description, const gp_job *job, uint64_t changed,
                         bool is_update)
 {
-    void *replaced[GP_COUNT_OF(texts)];
+    void *replaced[GP_TEXT_FIELD_COUNT];
     size_t count = 0;
-    for (const struct text_field *field = texts; field < texts + GP_COUNT_OF(texts); field++) {
-        const char *text = AT(const char *const, after, field->ours);
-        if (gp_same_text(text, AT(const char *const, before, field->ours)))
+    for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++) {
+        if (!(changed & GP_BIT(field)))
             continue;
-        replaced[count++] = AT(char *, description, field->theirs);
-        AT(char *, description, field->theirs) = slurm_xstrdup(!text && is_update ? "" : text);
+        const char *text = gp_job_text(job, field);
+        replaced[count++] = AT(char *, description, field);
+        AT(char *, description, field) = slurm_xstrdup(!text && is_update ? "" : text);
     }
     while (count)
         slurm_xfree(&replaced[--count]);
 }
 
+static uint64_t encoded_memory(const gp_job *job)
+{
+    if (job->mem_per_cpu_mib)
+        return job->mem_per_cpu_mib | MEM_PER_CPU;
+    if (job->mem_per_node_mib || job->flags & GP_JOB_ALL_MEMORY)
+        return job->mem_per_node_mib;
+    return NO_VAL64;
+}
+
+/* The flags here are only ever taken off, which in an update drops that part of the change. */
+static void write_encoded(job_desc_msg_t *description, const gp_job *job, uint64_t changed)
+{
+    if (changed & memory_fields)
+        description->pn_min_memory = encoded_memory(job);
+    if (changed & GP_BIT(GP_FIELD_MINUTES))
+        description->time_limit = job->minutes;
+    if (changed & GP_BIT(GP_FIELD_EXCLUSIVE))
+        description->shared = NO_VAL16;
+    if (changed & (GP_BIT(GP_FIELD_CORE_SPEC) | GP_BIT(GP_FIELD_THREAD_SPEC)))
+        description->core_spec = NO_VAL16;
+}
+
 /* Slurm 22.05 refuses memory for each GPU in an update that does not also name the GPUs. */
 static void repeat_gpus(job_desc_msg_t *change, const gp_job *job)
 {
-    for (gp_scope scope = 0; scope < GP_SCOPE_COUNT; scope++)
-        if (!AT(char *, change, texts[scope].theirs) && !gp_is_empty(job->tres[scope]))
-            AT(char *, change, texts[scope].theirs) = slurm_xstrdup(job->tres[scope]);
+    for (gp_field field = GP_FIELD_TRES_PER_JOB; field <= GP_FIELD_TRES_PER_TASK; field++)
+        if (!AT(char *, change, field) && !gp_is_empty(gp_job_text(job, field)))
+            AT(char *, change, field) = slurm_xstrdup(gp_job_text(job, field));
 }
 
 void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *after,
                bool is_update)
 {
-    if (is_update && !gp_is_empty(after->mem_per_tres) &&
-        !gp_same_text(before->mem_per_tres, after->mem_per_tres))
+    uint64_t changed = gp_job_differences(before, after);
+    if (is_update && changed & GP_BIT(GP_FIELD_MEM_PER_TRES) && !gp_is_empty(after->mem_per_tres))
         repeat_gpus(description, after);
-    write_texts(description, before, after, is_update);
-    for (const struct count_field *field = counts; field < counts + GP_COUNT_OF(counts); field++)
-        if (AT(const uint32_t, before, field->ours) != AT(const uint32_t, after, field->ours))
-            write_count(description, field, AT(const uint32_t, after, field->ours), is_update);
-    for (const struct flag_field *field = flags; field < flags + GP_COUNT_OF(flags); field++)
-        if (!is_update && (before->flags ^ after->flags) & field->ours)
-            description->bitflags ^= field->theirs;
-    if (before->minutes != after->minutes)
-        description->time_limit = after->minutes;
+    write_texts(description, after, changed, is_update);
+    for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)
+        if (changed & GP_BIT(field))
+            write_count(description, field, gp_job_number(after, field), is_update);
+    write_encoded(description, after, changed);
+    for (size_t i = 0; i < GP_COUNT_OF(bit_flags) && !is_update; i++)
+        if ((before->flags ^ after->flags) & bit_flags[i].ours)
+            description->bitflags ^= bit_flags[i].theirs;
 }

@@ -4,8 +4,11 @@
 
 #include "slurmctld.h"
 
-/* Lays each field that `description` sets over `job`, which then borrows its strings. */
-void job_read(const job_desc_msg_t *description, gp_job *job);
+/*
+ * Lays each field that `description` sets over `job`, which then borrows its strings. Returns the
+ * set of those fields, but for the ones that are bits of `bitflags`.
+ */
+uint64_t job_read(const job_desc_msg_t *description, gp_job *job);
 
 /*
  * Writes what differs between `before` and `after`. It cannot fail, so a job gets all of its edits

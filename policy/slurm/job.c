@@ -1,8 +1,9 @@
-/* The fields of a job, described once: for comparing two jobs, and for logging one. */
+/* The fields of a job, described once: for reading, copying, comparing and logging them. */
 #include "job.h"
 
 #include <string.h>
 
+#include "policy/util/arithmetic.h"
 #include "tres.h"
 #include "units.h"
 
@@ -10,92 +11,141 @@ typedef enum { TRES, TEXT, SIZE, COUNT, MINUTES, FLAG } field_kind;
 
 #define AT(member) offsetof(gp_job, member)
 
-static const struct field {
+_Static_assert(GP_FIELD_COUNT <= 64, "a set of fields is kept in 64 bits");
+
+static const struct {
     const char *name;
     field_kind kind;
     size_t where; /* an offset, or a flag's bit */
-} fields[] = {
-    {"tres_per_job", TRES, AT(tres[GP_PER_JOB])},
-    {"tres_per_node", TRES, AT(tres[GP_PER_NODE])},
-    {"tres_per_socket", TRES, AT(tres[GP_PER_SOCKET])},
-    {"tres_per_task", TRES, AT(tres[GP_PER_TASK])},
-    {"cpus_per_tres", TRES, AT(cpus_per_tres)},
-    {"mem_per_tres", TRES, AT(mem_per_tres)},
-    {"partition", TEXT, AT(partition)},
-    {"account", TEXT, AT(account)},
-    {"qos", TEXT, AT(qos)},
-    {"reservation", TEXT, AT(reservation)},
-    {"features", TEXT, AT(constraint)},
-    {"prefer", TEXT, AT(prefer)},
-    {"req_nodes", TEXT, AT(nodelist)},
-    {"exc_nodes", TEXT, AT(exclude)},
-    {"mem_per_node", SIZE, AT(mem_per_node_mib)},
-    {"mem_per_cpu", SIZE, AT(mem_per_cpu_mib)},
-    {"min_nodes", COUNT, AT(min_nodes)},
-    {"max_nodes", COUNT, AT(max_nodes)},
-    {"num_tasks", COUNT, AT(tasks)},
-    {"ntasks_per_node", COUNT, AT(tasks_per_node)},
-    {"ntasks_per_socket", COUNT, AT(tasks_per_socket)},
-    {"ntasks_per_core", COUNT, AT(tasks_per_core)},
-    {"ntasks_per_gpu", COUNT, AT(tasks_per_gpu)},
-    {"cpus_per_task", COUNT, AT(cpus_per_task)},
-    {"min_cpus", COUNT, AT(min_cpus)},
-    {"pn_min_cpus", COUNT, AT(min_cpus_per_node)},
-    {"sockets_per_node", COUNT, AT(sockets_per_node)},
-    {"cores_per_socket", COUNT, AT(cores_per_socket)},
-    {"threads_per_core", COUNT, AT(threads_per_core)},
-    {"time_limit", MINUTES, AT(minutes)},
-    {"exclusive", FLAG, GP_JOB_EXCLUSIVE},
-    {"all_memory", FLAG, GP_JOB_ALL_MEMORY},
-    {"core_spec", FLAG, GP_JOB_CORE_SPEC},
-    {"thread_spec", FLAG, GP_JOB_THREAD_SPEC},
-    {"overcommit", FLAG, GP_JOB_OVERCOMMIT},
-    {"spread_job", FLAG, GP_JOB_SPREAD},
-    {"use_min_nodes", FLAG, GP_JOB_USE_MIN_NODES},
-    {"enforce_binding", FLAG, GP_JOB_ENFORCE_BINDING},
-    {"disable_binding", FLAG, GP_JOB_DISABLE_BINDING},
+} fields[GP_FIELD_COUNT] = {
+    [GP_FIELD_TRES_PER_JOB] = {"tres_per_job", TRES, AT(tres[GP_PER_JOB])},
+    [GP_FIELD_TRES_PER_NODE] = {"tres_per_node", TRES, AT(tres[GP_PER_NODE])},
+    [GP_FIELD_TRES_PER_SOCKET] = {"tres_per_socket", TRES, AT(tres[GP_PER_SOCKET])},
+    [GP_FIELD_TRES_PER_TASK] = {"tres_per_task", TRES, AT(tres[GP_PER_TASK])},
+    [GP_FIELD_CPUS_PER_TRES] = {"cpus_per_tres", TRES, AT(cpus_per_tres)},
+    [GP_FIELD_MEM_PER_TRES] = {"mem_per_tres", TRES, AT(mem_per_tres)},
+    [GP_FIELD_PARTITION] = {"partition", TEXT, AT(partition)},
+    [GP_FIELD_ACCOUNT] = {"account", TEXT, AT(account)},
+    [GP_FIELD_QOS] = {"qos", TEXT, AT(qos)},
+    [GP_FIELD_RESERVATION] = {"reservation", TEXT, AT(reservation)},
+    [GP_FIELD_CONSTRAINT] = {"features", TEXT, AT(constraint)},
+    [GP_FIELD_PREFER] = {"prefer", TEXT, AT(prefer)},
+    [GP_FIELD_NODELIST] = {"req_nodes", TEXT, AT(nodelist)},
+    [GP_FIELD_EXCLUDE] = {"exc_nodes", TEXT, AT(exclude)},
+    [GP_FIELD_MEM_PER_NODE] = {"mem_per_node", SIZE, AT(mem_per_node_mib)},
+    [GP_FIELD_MEM_PER_CPU] = {"mem_per_cpu", SIZE, AT(mem_per_cpu_mib)},
+    [GP_FIELD_MIN_NODES] = {"min_nodes", COUNT, AT(min_nodes)},
+    [GP_FIELD_MAX_NODES] = {"max_nodes", COUNT, AT(max_nodes)},
+    [GP_FIELD_TASKS] = {"num_tasks", COUNT, AT(tasks)},
+    [GP_FIELD_TASKS_PER_NODE] = {"ntasks_per_node", COUNT, AT(tasks_per_node)},
+    [GP_FIELD_TASKS_PER_SOCKET] = {"ntasks_per_socket", COUNT, AT(tasks_per_socket)},
+    [GP_FIELD_TASKS_PER_CORE] = {"ntasks_per_core", COUNT, AT(tasks_per_core)},
+    [GP_FIELD_TASKS_PER_GPU] = {"ntasks_per_gpu", COUNT, AT(tasks_per_gpu)},
+    [GP_FIELD_CPUS_PER_TASK] = {"cpus_per_task", COUNT, AT(cpus_per_task)},
+    [GP_FIELD_MIN_CPUS] = {"min_cpus", COUNT, AT(min_cpus)},
+    [GP_FIELD_MIN_CPUS_PER_NODE] = {"pn_min_cpus", COUNT, AT(min_cpus_per_node)},
+    [GP_FIELD_SOCKETS_PER_NODE] = {"sockets_per_node", COUNT, AT(sockets_per_node)},
+    [GP_FIELD_CORES_PER_SOCKET] = {"cores_per_socket", COUNT, AT(cores_per_socket)},
+    [GP_FIELD_THREADS_PER_CORE] = {"threads_per_core", COUNT, AT(threads_per_core)},
+    [GP_FIELD_MINUTES] = {"time_limit", MINUTES, AT(minutes)},
+    [GP_FIELD_EXCLUSIVE] = {"exclusive", FLAG, GP_JOB_EXCLUSIVE},
+    [GP_FIELD_ALL_MEMORY] = {"all_memory", FLAG, GP_JOB_ALL_MEMORY},
+    [GP_FIELD_CORE_SPEC] = {"core_spec", FLAG, GP_JOB_CORE_SPEC},
+    [GP_FIELD_THREAD_SPEC] = {"thread_spec", FLAG, GP_JOB_THREAD_SPEC},
+    [GP_FIELD_OVERCOMMIT] = {"overcommit", FLAG, GP_JOB_OVERCOMMIT},
+    [GP_FIELD_SPREAD] = {"spread_job", FLAG, GP_JOB_SPREAD},
+    [GP_FIELD_USE_MIN_NODES] = {"use_min_nodes", FLAG, GP_JOB_USE_MIN_NODES},
+    [GP_FIELD_ENFORCE_BINDING] = {"enforce_binding", FLAG, GP_JOB_ENFORCE_BINDING},
+    [GP_FIELD_DISABLE_BINDING] = {"disable_binding", FLAG, GP_JOB_DISABLE_BINDING},
 };
 
-const char *gp_job_field_name(size_t index)
+const char *gp_job_field_name(size_t field)
 {
-    return index < GP_COUNT_OF(fields) ? fields[index].name : NULL;
+    return field < GP_FIELD_COUNT ? fields[field].name : NULL;
 }
 
-static const char *text_of(const gp_job *job, const struct field *field)
+const char *gp_job_text(const gp_job *job, gp_field field)
 {
-    return *(const char *const *)((const char *)job + field->where);
+    return *(const char *const *)((const char *)job + fields[field].where);
 }
 
-static uint64_t number_of(const gp_job *job, const struct field *field)
+void gp_job_set_text(gp_job *job, gp_field field, const char *text)
 {
-    if (field->kind == FLAG)
-        return (job->flags & field->where) != 0;
-    const void *member = (const char *)job + field->where;
-    return field->kind == SIZE ? *(const uint64_t *)member : *(const uint32_t *)member;
+    *(const char **)((char *)job + fields[field].where) = text;
 }
 
-static bool differs(const gp_job *a, const gp_job *b, const struct field *field)
+uint64_t gp_job_number(const gp_job *job, gp_field field)
 {
-    if (field->kind == TRES || field->kind == TEXT)
-        return !gp_same_text(text_of(a, field), text_of(b, field));
-    return number_of(a, field) != number_of(b, field);
+    size_t where = fields[field].where;
+    if (fields[field].kind == FLAG)
+        return (job->flags & where) != 0;
+    if (fields[field].kind == SIZE)
+        return *(const uint64_t *)((const char *)job + where);
+    return *(const uint32_t *)((const char *)job + where);
 }
 
-static const char *describe(const gp_job *job, const struct field *field, gp_arena *arena)
+void gp_job_set_number(gp_job *job, gp_field field, uint64_t number)
+{
+    size_t where = fields[field].where;
+    if (fields[field].kind == FLAG && number)
+        job->flags |= (uint32_t)where;
+    else if (fields[field].kind == FLAG)
+        job->flags &= ~(uint32_t)where;
+    else if (fields[field].kind == SIZE)
+        *(uint64_t *)((char *)job + where) = number;
+    else
+        *(uint32_t *)((char *)job + where) = (uint32_t)number;
+}
+
+static bool differs(const gp_job *a, const gp_job *b, gp_field field)
+{
+    if (field < GP_TEXT_FIELD_COUNT)
+        return !gp_same_text(gp_job_text(a, field), gp_job_text(b, field));
+    return gp_job_number(a, field) != gp_job_number(b, field);
+}
+
+uint64_t gp_job_differences(const gp_job *a, const gp_job *b)
+{
+    uint64_t set = 0;
+    for (gp_field field = 0; field < GP_FIELD_COUNT; field++)
+        if (differs(a, b, field))
+            set |= GP_BIT(field);
+    return set;
+}
+
+bool gp_job_same(const gp_job *a, const gp_job *b)
+{
+    return !gp_job_differences(a, b);
+}
+
+void gp_job_copy_fields(gp_job *job, const gp_job *from, uint64_t set)
+{
+    for (gp_field field = 0; field < GP_FIELD_COUNT; field++) {
+        if (!(set & GP_BIT(field)))
+            continue;
+        if (field < GP_TEXT_FIELD_COUNT)
+            gp_job_set_text(job, field, gp_job_text(from, field));
+        else
+            gp_job_set_number(job, field, gp_job_number(from, field));
+    }
+}
+
+static const char *describe(const gp_job *job, gp_field field, gp_arena *arena)
 {
     gp_text text = gp_text_in(arena);
-    if (field->kind == TRES)
-        gp_tres_add_without_prefixes(&text, text_of(job, field));
-    else if (field->kind == TEXT)
-        return text_of(job, field) ? text_of(job, field) : "";
-    else if (!number_of(job, field))
+    field_kind kind = fields[field].kind;
+    if (kind == TRES)
+        gp_tres_add_without_prefixes(&text, gp_job_text(job, field));
+    else if (kind == TEXT)
+        return gp_job_text(job, field) ? gp_job_text(job, field) : "";
+    else if (!gp_job_number(job, field))
         return "";
-    else if (field->kind == SIZE)
-        gp_text_add_size(&text, number_of(job, field));
-    else if (field->kind == MINUTES)
+    else if (kind == SIZE)
+        gp_text_add_size(&text, gp_job_number(job, field));
+    else if (kind == MINUTES)
         gp_text_add_minutes(&text, job->minutes);
     else
-        gp_text_add_number(&text, number_of(job, field));
+        gp_text_add_number(&text, gp_job_number(job, field));
     return gp_text_string(&text);
 }
 
@@ -103,25 +153,17 @@ size_t gp_job_edits(const gp_job *before, const gp_job *after, gp_arena *arena, 
 {
     size_t count = 0;
     *edits = NULL;
-    for (const struct field *field = fields; field < fields + GP_COUNT_OF(fields); field++) {
+    for (gp_field field = 0; field < GP_FIELD_COUNT; field++) {
         if (!differs(before, after, field))
             continue;
         gp_edit *grown = gp_arena_grow(arena, *edits, count, sizeof(**edits));
         if (!grown)
             break;
         *edits = grown;
-        grown[count++] =
-            (gp_edit){field->name, describe(before, field, arena), describe(after, field, arena)};
+        grown[count++] = (gp_edit){fields[field].name, describe(before, field, arena),
+                                   describe(after, field, arena)};
     }
     return count;
-}
-
-bool gp_job_same(const gp_job *a, const gp_job *b)
-{
-    for (size_t i = 0; i < GP_COUNT_OF(fields); i++)
-        if (differs(a, b, &fields[i]))
-            return false;
-    return true;
 }
 
 bool gp_job_mentions_gpu(const gp_job *job)

@@ -49,18 +49,76 @@ bool gp_job_mentions_gpu(const gp_job *job);
 /* Whether it asks for at least one, or may have meant to. */
 bool gp_job_asks_for_gpu(const gp_job *job);
 
+/* The members of a job, and the flags that stand for one of Slurm's fields. A set has a bit each.
+ */
+typedef enum {
+    /* Text. The first four are in the order of gp_scope. */
+    GP_FIELD_TRES_PER_JOB,
+    GP_FIELD_TRES_PER_NODE,
+    GP_FIELD_TRES_PER_SOCKET,
+    GP_FIELD_TRES_PER_TASK,
+    GP_FIELD_CPUS_PER_TRES,
+    GP_FIELD_MEM_PER_TRES,
+    GP_FIELD_PARTITION,
+    GP_FIELD_ACCOUNT,
+    GP_FIELD_QOS,
+    GP_FIELD_RESERVATION,
+    GP_FIELD_CONSTRAINT,
+    GP_FIELD_PREFER,
+    GP_FIELD_NODELIST,
+    GP_FIELD_EXCLUDE,
+    /* Numbers */
+    GP_FIELD_MEM_PER_NODE,
+    GP_FIELD_MEM_PER_CPU,
+    GP_FIELD_MIN_NODES,
+    GP_FIELD_MAX_NODES,
+    GP_FIELD_TASKS,
+    GP_FIELD_TASKS_PER_NODE,
+    GP_FIELD_TASKS_PER_SOCKET,
+    GP_FIELD_TASKS_PER_CORE,
+    GP_FIELD_TASKS_PER_GPU,
+    GP_FIELD_CPUS_PER_TASK,
+    GP_FIELD_MIN_CPUS,
+    GP_FIELD_MIN_CPUS_PER_NODE,
+    GP_FIELD_SOCKETS_PER_NODE,
+    GP_FIELD_CORES_PER_SOCKET,
+    GP_FIELD_THREADS_PER_CORE,
+    GP_FIELD_MINUTES,
+    /* Flags, which as numbers are 0 or 1 */
+    GP_FIELD_EXCLUSIVE,
+    GP_FIELD_ALL_MEMORY,
+    GP_FIELD_CORE_SPEC,
+    GP_FIELD_THREAD_SPEC,
+    GP_FIELD_OVERCOMMIT,
+    GP_FIELD_SPREAD,
+    GP_FIELD_USE_MIN_NODES,
+    GP_FIELD_ENFORCE_BINDING,
+    GP_FIELD_DISABLE_BINDING,
+    GP_FIELD_COUNT,
+    GP_TEXT_FIELD_COUNT = GP_FIELD_MEM_PER_NODE,
+} gp_field;
+
+/* Slurm's name for a field: "tres_per_node", "max_nodes". NULL past the last. */
+const char *gp_job_field_name(size_t field);
+
+const char *gp_job_text(const gp_job *job, gp_field field);
+void gp_job_set_text(gp_job *job, gp_field field, const char *text);
+uint64_t gp_job_number(const gp_job *job, gp_field field);
+void gp_job_set_number(gp_job *job, gp_field field, uint64_t number);
+
+/* The set of fields in which two jobs differ. NULL and "" are the same text. */
+uint64_t gp_job_differences(const gp_job *a, const gp_job *b);
+bool gp_job_same(const gp_job *a, const gp_job *b);
+
+/* Sets each field of a set as it is in `from`. */
+void gp_job_copy_fields(gp_job *job, const gp_job *from, uint64_t set);
+
 typedef struct {
-    const char *field; /* Slurm's name for it: "tres_per_node", "max_nodes", "enforce_binding" */
+    const char *field;     /* its name */
     const char *from, *to; /* "" for unset; TRES lists lose their "gres/" prefixes */
 } gp_edit;
 
 /* Lists in `*edits` what differs between two jobs, and returns how many. */
 size_t gp_job_edits(const gp_job *before, const gp_job *after, gp_arena *arena, gp_edit **edits);
-
-/* The names that an edit can have, by index from 0; NULL past the last. */
-const char *gp_job_field_name(size_t index);
-
-/* Whether two jobs differ in none of them. */
-bool gp_job_same(const gp_job *a, const gp_job *b);
 
 #endif
