@@ -30,6 +30,9 @@
 #define COMPAT_HAS_SIZE_LIST(description) false
 #endif
 
+/* --segment and --exclusive=topo came with the block topology of 24.05. */
+#define COMPAT_HAS_BLOCKS (COMPAT_RELEASE >= 2405)
+
 /* From 25.11, fini returns nothing, and a job goes by a step's id. */
 #if COMPAT_RELEASE >= 2511
 #define COMPAT_FINI_RESULT void
@@ -70,6 +73,7 @@ static inline gp_client_quirks compat_client_quirks(uint32_t release)
                                              : NULL,
         .has_tres_per_task = release >= 2302,
         .has_node_count_lists = release >= 2302,
+        .has_blocks = release >= 2405,
         .one_type_per_task = release >= 2311 && release < 2505,
         .eager_counts = release < 2302,
         .tasks_give_nodes = release >= 2311,
@@ -98,8 +102,8 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .overcommit_counts_tasks = release >= 2302,
         /* `-N2 -n5 --ntasks-per-node=3` is 5 CPUs on 24.11, and 6 before and after. */
         .holds_tasks_per_node = release != 2411,
-        /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs on 22.05, and 8 later. */
-        .levels_gpu_cpus = release >= 2302,
+        /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs up to 23.02, and 8 later. */
+        .levels_gpu_cpus = release >= 2311,
         /* The reply to an allocation carries its tres_per_node, which srun takes as its --gres. */
         .srun_takes_job_gres = release >= 2302,
         /* Steps inherit the job's tres_per_task, and typed and untyped GPUs do not mix. */

@@ -35,6 +35,10 @@ static const struct {
     [GP_FIELD_SOCKETS_PER_NODE] = {IN(sockets_per_node)},
     [GP_FIELD_CORES_PER_SOCKET] = {IN(cores_per_socket)},
     [GP_FIELD_THREADS_PER_CORE] = {IN(threads_per_core)},
+    [GP_FIELD_SWITCHES] = {IN(req_switch)},
+#if COMPAT_HAS_BLOCKS
+    [GP_FIELD_SEGMENT] = {IN(segment_size)},
+#endif
 };
 
 static const struct bit_flag {
@@ -87,6 +91,20 @@ static void read_memory(uint64_t memory, reading *read)
     take(read, GP_FIELD_ALL_MEMORY, !mib);
 }
 
+/*
+ * --oversubscribe changes no size. Nor do --exclusive=user and --exclusive=mcs, which leave the
+ * rest of the node to more jobs of the same user or label.
+ */
+static void read_sharing(uint16_t shared, reading *read)
+{
+    if (shared == JOB_SHARED_NONE)
+        take(read, GP_FIELD_EXCLUSIVE, true);
+#if COMPAT_HAS_BLOCKS
+    if (shared == JOB_SHARED_TOPO)
+        take(read, GP_FIELD_EXCLUSIVE_TOPO, true);
+#endif
+}
+
 static void read_encoded(const job_desc_msg_t *description, reading *read)
 {
     uint16_t spared = description->core_spec;
@@ -94,8 +112,7 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
     if (description->time_limit != NO_VAL)
         take(read, GP_FIELD_MINUTES,
              description->time_limit ? description->time_limit : GP_FOREVER);
-    if (description->shared == JOB_SHARED_NONE)
-        take(read, GP_FIELD_EXCLUSIVE, true);
+    read_sharing(description->shared, read);
     if (spared != NO_VAL16 && spared != INFINITE16)
         take(read, spared & CORE_SPEC_THREAD ? GP_FIELD_THREAD_SPEC : GP_FIELD_CORE_SPEC, true);
     if (description->overcommit && description->overcommit != NO_VAL8)
@@ -162,7 +179,7 @@ static void write_encoded(job_desc_msg_t *description, const gp_job *job, uint64
         description->pn_min_memory = encoded_memory(job);
     if (changed & GP_BIT(GP_FIELD_MINUTES))
         description->time_limit = job->minutes;
-    if (changed & GP_BIT(GP_FIELD_EXCLUSIVE))
+    if (changed & (GP_BIT(GP_FIELD_EXCLUSIVE) | GP_BIT(GP_FIELD_EXCLUSIVE_TOPO)))
         description->shared = NO_VAL16;
     if (changed & (GP_BIT(GP_FIELD_CORE_SPEC) | GP_BIT(GP_FIELD_THREAD_SPEC)))
         description->core_spec = NO_VAL16;

@@ -23,6 +23,8 @@ static const char *check_clashes(const gp_client_state *state)
                              gp_option_name(clashes[i][0]), gp_option_name(clashes[i][1]));
     if (values[GP_OPT_TRES_PER_TASK] && !state->quirks->client.has_tres_per_task)
         return "this release of Slurm has no --tres-per-task";
+    if (values[GP_OPT_SEGMENT] && !state->quirks->client.has_blocks)
+        return "this release of Slurm has no --segment";
     return NULL;
 }
 

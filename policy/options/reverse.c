@@ -168,7 +168,10 @@ static void read_plain_fields(const reading *read)
     values[GP_OPT_SOCKETS_PER_NODE] = gp_client_number(read->arena, job->sockets_per_node);
     values[GP_OPT_CORES_PER_SOCKET] = gp_client_number(read->arena, job->cores_per_socket);
     values[GP_OPT_THREADS_PER_CORE] = gp_client_number(read->arena, job->threads_per_core);
-    values[GP_OPT_EXCLUSIVE] = flag(read, GP_JOB_EXCLUSIVE, "");
+    values[GP_OPT_EXCLUSIVE] =
+        job->flags & GP_JOB_EXCLUSIVE ? "" : flag(read, GP_JOB_EXCLUSIVE_TOPO, "topo");
+    values[GP_OPT_SWITCHES] = gp_client_number(read->arena, job->switches);
+    values[GP_OPT_SEGMENT] = gp_client_number(read->arena, job->segment);
     values[GP_OPT_CORE_SPEC] = flag(read, GP_JOB_CORE_SPEC, "1");
     values[GP_OPT_THREAD_SPEC] = flag(read, GP_JOB_THREAD_SPEC, "1");
     values[GP_OPT_OVERCOMMIT] = flag(read, GP_JOB_OVERCOMMIT, "");

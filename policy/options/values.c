@@ -183,12 +183,22 @@ static bool read_gres_flags(gp_job *job, gp_span rest)
     return (job->flags & both) != both;
 }
 
-static bool read_exclusive(gp_job *job, gp_span text)
+static bool read_exclusive(gp_client_state *state, gp_span text)
 {
-    if (text.length && !is_one_of(text, "exclusive allocation"))
-        return is_one_of(text, "user mcs topo oversubscribe");
-    job->flags |= GP_JOB_EXCLUSIVE;
+    if (!text.length || is_one_of(text, "exclusive allocation"))
+        state->job->flags |= GP_JOB_EXCLUSIVE;
+    else if (is_one_of(text, "topo") && state->quirks->client.has_blocks)
+        state->job->flags |= GP_JOB_EXCLUSIVE_TOPO;
+    else
+        return is_one_of(text, "user mcs oversubscribe");
     return true;
+}
+
+/* "2", or "2@10:00", in which the time is how long to wait for so few. */
+static bool read_switches(gp_job *job, gp_span text)
+{
+    text.length = strcspn(text.start, "@");
+    return read_int(text, 1, &job->switches);
 }
 
 static bool read_time(gp_job *job, gp_span text)
@@ -249,7 +259,11 @@ static bool read_value(gp_client_state *state, gp_option option, gp_span text)
     case GP_OPT_MEM_PER_GPU:
         return read_memory(state, option, text);
     case GP_OPT_EXCLUSIVE:
-        return read_exclusive(state->job, text);
+        return read_exclusive(state, text);
+    case GP_OPT_SWITCHES:
+        return read_switches(state->job, text);
+    case GP_OPT_SEGMENT:
+        return read_int(text, 0, &state->job->segment) && state->job->segment < UINT16_MAX - 1;
     case GP_OPT_CORE_SPEC:
     case GP_OPT_THREAD_SPEC:
         return read_int(text, option == GP_OPT_THREAD_SPEC, &spared);

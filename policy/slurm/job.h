@@ -24,8 +24,10 @@ typedef enum {
     GP_JOB_GPUS_PER_NODE = 1 << 13, /* the user typed --gpus-per-node, not --gres */
     GP_JOB_SETTLED = 1 << 14,       /* the policy has passed these GPUs, and chosen their type */
     GP_JOB_DETACHED = 1 << 15,      /* no step inherits its options, as with salloc --no-shell */
-    GP_JOB_WHOLE_NODE =
-        GP_JOB_EXCLUSIVE | GP_JOB_ALL_MEMORY | GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC,
+    GP_JOB_EXCLUSIVE_TOPO =
+        1 << 16, /* it gets what it asks for, and closes a block to all others */
+    GP_JOB_WHOLE_NODE = GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_ALL_MEMORY |
+                        GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC,
 } gp_job_flag;
 
 /* NULL and 0 mean unset. The strings are borrowed. */
@@ -39,6 +41,7 @@ typedef struct {
     uint32_t tasks, tasks_per_node, tasks_per_socket, tasks_per_core, tasks_per_gpu;
     uint32_t cpus_per_task, min_cpus, min_cpus_per_node;
     uint32_t sockets_per_node, cores_per_socket, threads_per_core;
+    uint32_t switches, segment;
     uint32_t minutes; /* the time limit; GP_FOREVER for none */
     uint32_t flags;   /* gp_job_flag */
 } gp_job;
@@ -83,9 +86,12 @@ typedef enum {
     GP_FIELD_SOCKETS_PER_NODE,
     GP_FIELD_CORES_PER_SOCKET,
     GP_FIELD_THREADS_PER_CORE,
+    GP_FIELD_SWITCHES,
+    GP_FIELD_SEGMENT,
     GP_FIELD_MINUTES,
     /* Flags, which as numbers are 0 or 1 */
     GP_FIELD_EXCLUSIVE,
+    GP_FIELD_EXCLUSIVE_TOPO,
     GP_FIELD_ALL_MEMORY,
     GP_FIELD_CORE_SPEC,
     GP_FIELD_THREAD_SPEC,

@@ -7,13 +7,14 @@
 
 /* How sbatch, salloc and srun of one release differ from the others. */
 typedef struct {
-    const char
-        *task_count_mark;      /* as in "cpu=4" in tres_per_task; NULL where -c is not put there */
-    bool has_tres_per_task;    /* the option of that name */
-    bool has_node_count_lists; /* -N 1,2,4 */
-    bool one_type_per_task;    /* --gpus-per-task loses all but its first type */
-    bool eager_counts;         /* --ntasks-per-node sets the tasks, and --nodelist raises -N */
-    bool tasks_give_nodes;     /* -n with --ntasks-per-node sets the least nodes */
+    /* As in "cpu=4" in tres_per_task; NULL where -c is not put there. */
+    const char *task_count_mark;
+    bool has_tres_per_task;         /* the option of that name */
+    bool has_node_count_lists;      /* -N 1,2,4 */
+    bool has_blocks;                /* --segment and --exclusive=topo */
+    bool one_type_per_task;         /* --gpus-per-task loses all but its first type */
+    bool eager_counts;              /* --ntasks-per-node sets the tasks, and --nodelist raises -N */
+    bool tasks_give_nodes;          /* -n with --ntasks-per-node sets the least nodes */
     bool srun_drops_tasks_per_node; /* where it does not match -n and -N */
     bool counts_gpu_cpus;           /* --cpus-per-gpu raises min_cpus */
     bool counts_task_cpus;          /* and so do tasks that the GPUs imply */
