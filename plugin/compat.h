@@ -31,7 +31,13 @@
 #endif
 
 /* --segment and --exclusive=topo came with the block topology of 24.05. */
-#define COMPAT_HAS_BLOCKS (COMPAT_RELEASE >= 2405)
+#if COMPAT_RELEASE >= 2405
+#define COMPAT_SEGMENT(description) ((description)->segment_size)
+#define COMPAT_IS_SHARED_TOPO(shared) ((shared) == JOB_SHARED_TOPO)
+#else
+#define COMPAT_SEGMENT(description) 0
+#define COMPAT_IS_SHARED_TOPO(shared) false
+#endif
 
 /* From 25.11, fini returns nothing, and a job goes by a step's id. */
 #if COMPAT_RELEASE >= 2511
@@ -86,6 +92,13 @@ static inline gp_client_quirks compat_client_quirks(uint32_t release)
     };
 }
 
+/* Only of the release that we are built against do we know the last number. */
+static inline bool compat_is_before(uint32_t release, uint32_t series, uint32_t micro)
+{
+    return release == series && release == COMPAT_RELEASE &&
+           SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER) < micro;
+}
+
 /*
  * Each is pinned on 22.05, 24.11 and 26.05 by tests/cluster. A boundary between those is from
  * Slurm's source, or else lies where it errs towards the larger allocation.
@@ -98,6 +111,11 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .gres_prefix = release >= 2311 ? "gres/" : "gres:",
         /* Bound to a socket with no task count, a job is given up to all of that socket. */
         .binding_needs_tasks = release >= 2302,
+        /* These take enforce-binding, and then give cores of any socket. */
+        .ignores_binding = compat_is_before(release, 2205, 7) || compat_is_before(release, 2302, 1),
+        /* Before, a job with no task count has a slot for each CPU, whatever its ntasks_per_node.
+         */
+        .slots_follow_tasks_per_node = release >= 2605,
         /* `-O -n30 -c2` is 2 CPUs on 22.05, and 60 later. */
         .overcommit_counts_tasks = release >= 2302,
         /* `-N2 -n5 --ntasks-per-node=3` is 5 CPUs on 24.11, and 6 before and after. */

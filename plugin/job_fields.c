@@ -36,9 +36,6 @@ static const struct {
     [GP_FIELD_CORES_PER_SOCKET] = {IN(cores_per_socket)},
     [GP_FIELD_THREADS_PER_CORE] = {IN(threads_per_core)},
     [GP_FIELD_SWITCHES] = {IN(req_switch)},
-#if COMPAT_HAS_BLOCKS
-    [GP_FIELD_SEGMENT] = {IN(segment_size)},
-#endif
 };
 
 static const struct bit_flag {
@@ -99,15 +96,13 @@ static void read_sharing(uint16_t shared, reading *read)
 {
     if (shared == JOB_SHARED_NONE)
         take(read, GP_FIELD_EXCLUSIVE, true);
-#if COMPAT_HAS_BLOCKS
-    if (shared == JOB_SHARED_TOPO)
+    if (COMPAT_IS_SHARED_TOPO(shared))
         take(read, GP_FIELD_EXCLUSIVE_TOPO, true);
-#endif
 }
 
 static void read_encoded(const job_desc_msg_t *description, reading *read)
 {
-    uint16_t spared = description->core_spec;
+    uint16_t spared = description->core_spec, segment = COMPAT_SEGMENT(description);
     read_memory(description->pn_min_memory, read);
     if (description->time_limit != NO_VAL)
         take(read, GP_FIELD_MINUTES,
@@ -117,6 +112,8 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
         take(read, spared & CORE_SPEC_THREAD ? GP_FIELD_THREAD_SPEC : GP_FIELD_CORE_SPEC, true);
     if (description->overcommit && description->overcommit != NO_VAL8)
         take(read, GP_FIELD_OVERCOMMIT, true);
+    if (segment && segment != NO_VAL16)
+        take(read, GP_FIELD_SEGMENT, segment);
 }
 
 uint64_t job_read(const job_desc_msg_t *description, gp_job *job)

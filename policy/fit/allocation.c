@@ -266,7 +266,10 @@ uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
     uint64_t gpu_room = gp_tighter(gp_over(cpus, request->cpus_per_gpu),
                                    gp_over(node->memory_mib, request->memory_per_gpu_mib));
 
-    uint64_t nodes = gp_max(gp_max(job->min_nodes, 1), gp_over_up(job->min_cpus, cpus));
+    /* A task cannot straddle nodes, so the CPUs of a lone one are no reason for more. */
+    bool is_one_task = job->min_cpus <= task_cpus(job);
+    uint64_t nodes = gp_max(job->min_nodes, is_one_task ? 1 : gp_over_up(job->min_cpus, cpus));
+    nodes = gp_max(nodes, 1);
     for (size_t i = 0; i < request->gres_count; i++) {
         const uint64_t *per = request->gres[i].per;
         uint64_t gpus_each = gp_tighter(gp_capacity(where, request, i), gpu_room);
