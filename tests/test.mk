@@ -2,6 +2,9 @@
 
 export BUILD SLURM_PREFIX
 export PYTHONPYCACHEPREFIX := $(abspath $(BUILD))/pycache
+ifneq ($(SLURM_PREFIX),)
+export PATH := $(SLURM_PREFIX)/bin:$(SLURM_PREFIX)/sbin:$(PATH)
+endif
 
 BATS ?= bats --print-output-on-failure
 PYTHON ?= python3
@@ -12,15 +15,18 @@ UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support*.c))
 CASE_FILES := $(wildcard examples/*.cases tests/cases/*.cases)
 CLUSTER_TESTS ?= $(wildcard tests/cluster/*.bats)
 # Each file has a cluster of its own, and mostly waits for Slurm's once-a-second scheduler.
-CLUSTER_JOBS ?= 4
+CLUSTER_JOBS ?= 8
+SIDE_BY_SIDE = --no-print-directory --keep-going --output-sync=target \
+               $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(CLUSTER_JOBS))
 
-.PHONY: dependencies test test-unit test-cases test-cli test-cluster test-releases \
+.PHONY: dependencies test test-fast test-unit test-cases test-cli test-cluster test-releases \
         lint lint-format lint-tidy lint-shell lint-python lint-warnings demo demo-shell oracle
 
 # These goals install what they lack. That happens while make reads this file, because even the
 # first compilation needs it, and -j would not wait.
 NEEDS := $(if $(filter test test-releases dependencies,$(MAKECMDGOALS)),test) \
-         $(if $(filter demo demo-shell oracle,$(MAKECMDGOALS)),demo) \
+         $(if $(filter demo demo-shell,$(MAKECMDGOALS)),demo) \
+         $(if $(filter oracle oracle-%,$(MAKECMDGOALS)),oracle) \
          $(if $(filter test-packages,$(MAKECMDGOALS)),packages) \
          $(if $(filter lint,$(MAKECMDGOALS)),lint)
 ifneq ($(strip $(NEEDS)),)
@@ -32,7 +38,11 @@ endif
 dependencies:
 	@echo "Everything that the tests need is installed."
 
-test: test-unit test-cases test-cli test-cluster
+test:
+	@$(MAKE) $(SIDE_BY_SIDE) test-cluster test-fast
+
+# What needs no cluster.
+test-fast: test-unit test-cases test-cli
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ENGINE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(ENGINE) $(ALL_LDLIBS) $(CMOCKA_LIBS)
@@ -49,20 +59,18 @@ test-cli: all
 	$(BATS) tests/cli
 
 test-cluster: all
-	@$(MAKE) --no-print-directory --keep-going --output-sync=target \
-	    $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(CLUSTER_JOBS)) $(CLUSTER_TESTS:=.run)
+	@$(MAKE) $(SIDE_BY_SIDE) $(CLUSTER_TESTS:=.run)
 
 %.bats.run: %.bats FORCE
 	@echo "# $<"; $(BATS) $<
 
-RELEASES ?= 22.05 24.11 26.05
+RELEASES ?= 22.05 24.11 testing
 INSTALLED_RELEASE := $(if $(filter test-releases,$(MAKECMDGOALS)), \
     $(shell $(if $(SLURM_PREFIX),$(SLURM_PREFIX)/sbin,/usr/sbin)/slurmd -V | grep -Eo '[0-9]+\.[0-9]+'))
 
 test-releases: $(if $(filter $(INSTALLED_RELEASE),$(RELEASES)),test)
 	@status=0; for release in $(filter-out $(INSTALLED_RELEASE),$(RELEASES)); do \
-	    echo "== Slurm $$release"; \
-	    tests/in-release $$release sh -c 'make -s -j"$$(nproc)" && make -s -k test' || status=1; \
+	    tests/in-release $$release sh -c 'echo "== $$(slurmd -V)" && make -s test' || status=1; \
 	done; exit $$status
 
 C_FILES = $(shell find policy plugin cli tests -name '*.[ch]')
