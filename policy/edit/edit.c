@@ -187,7 +187,9 @@ void gp_write_partitions(const gp_eval *eval, gp_partitions partitions, const gp
     GP_EACH (each, partitions)
         if (gp_partitions_hold(edits->partitions, each))
             gp_text_add_item(&names, ",", gp_span_of(each->name));
-    bool moves = is_named || !gp_same_text(names.bytes, eval->site->default_partition);
+    bool moves =
+        is_named ||
+        !gp_same_text(names.bytes, gp_default_partition(eval->policy, eval->site, &edits->job));
     if (!names.length || !(drops || moves))
         return;
     edits->job.partition = names.bytes;

@@ -21,9 +21,12 @@ gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_jo
 uint32_t gp_minutes_in(const gp_eval *eval, const gp_job *job, const char *partition)
 {
     const gp_site *site = eval->site;
-    if (job->minutes || !site->default_minutes)
+    if (job->minutes)
         return job->minutes;
-    return site->default_minutes(site->context, partition);
+    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, partition);
+    if (live)
+        return live->default_minutes;
+    return site->default_minutes ? site->default_minutes(site->context, partition) : 0;
 }
 
 bool gp_step_repeats(const gp_gres_request *gres, uint32_t flags)

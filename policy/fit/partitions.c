@@ -33,9 +33,36 @@ static gp_partition *new_partition(gp_eval *eval, const char *name)
     partition->request = &eval->request;
     if (eval->request.gres_count || eval->faults)
         gp_partition_read_settings(partition, GP_ALL_SETTINGS);
+    /* A recheck also asks where the job could run, which needs the candidates. */
+    if (partition->mode == GP_MODE_OFF && eval->pass.kind == GP_RECHECK)
+        partition->mode = GP_MODE_AUDIT;
     if (partition->mode != GP_MODE_OFF)
         partition->faults = eval->faults;
     return partition;
+}
+
+/* Slurm sends a new job on from a partition that is closed, to its Alternate. */
+static const char *past_closed(const gp_eval *eval, const char *name)
+{
+    const gp_cluster *cluster = eval->policy->cluster;
+    if (!cluster || eval->pass.kind != GP_SUBMISSION)
+        return name;
+    const gp_live_partition *live = gp_cluster_partition(cluster, name);
+    for (size_t hops = 0; live && live->is_closed && hops < cluster->partitions.count; hops++)
+        live = gp_cluster_partition(cluster, live->alternate);
+    return live && !live->is_closed ? live->name : name;
+}
+
+static const char *partition_of_reservation(const gp_policy *policy, const gp_job *job)
+{
+    const gp_live_reservation *live = gp_cluster_reservation(policy->cluster, job->reservation);
+    return live ? live->partition : NULL;
+}
+
+const char *gp_default_partition(const gp_policy *policy, const gp_site *site, const gp_job *job)
+{
+    const char *reserved = partition_of_reservation(policy, job);
+    return reserved ? reserved : site->default_partition;
 }
 
 /* Without repeats. Too many are a fault of the request, and come to one of unknown name. */
@@ -44,10 +71,8 @@ static gp_names named_partitions(gp_eval *eval)
     gp_names names = {0};
     gp_span rest = gp_span_of(eval->request.job.partition);
     for (gp_span name; names.count <= GP_MAX_PARTITIONS && gp_span_next(&rest, ',', &name);) {
-        if (gp_names_hold(&names, name))
-            continue;
-        const char *copy = gp_arena_copy(eval->arena, name.start, name.length);
-        if (copy)
+        const char *copy = past_closed(eval, gp_arena_copy(eval->arena, name.start, name.length));
+        if (copy && !gp_names_hold(&names, gp_span_of(copy)))
             GP_APPEND(eval->arena, &names, copy);
     }
     if (names.count <= GP_MAX_PARTITIONS)
@@ -66,11 +91,11 @@ static bool routes_to(gp_eval *eval, const char *name)
     return gp_setting_number(&settings, GP_SET_ROUTE);
 }
 
-/* A reservation has its own nodes, which a route could miss. */
+/* A reservation that has a partition of its own has named one for the job. */
 static bool may_be_routed(const gp_eval *eval)
 {
     return eval->policy->index->rules.all_settings & GP_BIT(GP_SET_ROUTE) &&
-           eval->request.gres_count && gp_is_empty(eval->request.job.reservation);
+           eval->request.gres_count && !partition_of_reservation(eval->policy, &eval->request.job);
 }
 
 /* The default comes last, for the job that fits no route. */
@@ -80,7 +105,11 @@ static gp_partitions routes_and_default(gp_eval *eval, gp_partition *fallback)
     gp_partitions partitions = {0};
     bool needs_fallback = true;
     for (size_t i = 0; i < known->count && may_be_routed(eval); i++) {
-        if (!routes_to(eval, known->items[i]))
+        const gp_live_partition *live =
+            gp_cluster_partition(eval->policy->cluster, known->items[i]);
+        /* Slurm refuses a job for a partition that it lacks, and takes none in a closed one. */
+        bool is_usable = !eval->policy->cluster || (live && !live->is_closed);
+        if (!is_usable || !routes_to(eval, known->items[i]))
             continue;
         gp_partition *route = new_partition(eval, known->items[i]);
         /* One that only audits moves no job, so it cannot stand in for a default that enforces. */
@@ -101,7 +130,8 @@ gp_partitions gp_list_partitions(gp_eval *eval)
     gp_names names = named_partitions(eval);
     gp_partitions partitions = {0};
     if (!names.count) {
-        gp_partition *fallback = new_partition(eval, eval->site->default_partition);
+        const char *name = gp_default_partition(eval->policy, eval->site, &eval->request.job);
+        gp_partition *fallback = new_partition(eval, past_closed(eval, name));
         return fallback ? routes_and_default(eval, fallback) : partitions;
     }
     for (size_t i = 0; i < names.count; i++) {

@@ -33,6 +33,9 @@ typedef struct {
 /* For a job without GPUs, their settings are not read yet. */
 gp_partitions gp_list_partitions(gp_eval *eval);
 
+/* That of a job which names none; NULL where it is unknown. */
+const char *gp_default_partition(const gp_policy *policy, const gp_site *site, const gp_job *job);
+
 /* `wanted` has a bit for each setting to look for. */
 void gp_partition_read_settings(gp_partition *partition, uint64_t wanted);
 

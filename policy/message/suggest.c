@@ -7,6 +7,7 @@
 #include "policy/decide/decide.h"
 #include "policy/edit/rename.h"
 #include "policy/fit/limits.h"
+#include "policy/fit/partitions.h"
 #include "policy/request/diagnostic.h"
 #include "policy/request/effort.h"
 #include "policy/util/arithmetic.h"
@@ -184,8 +185,9 @@ static void try_other_models(adviser *advice_for)
 {
     const gp_decision *refused = advice_for->refused;
     const gp_node_gpus_list *models = &refused->policy->index->all_gpus;
-    const char *partition = gp_is_empty(refused->asked.partition) ? refused->site->default_partition
-                                                                  : refused->asked.partition;
+    const char *partition = refused->asked.partition;
+    if (gp_is_empty(partition))
+        partition = gp_default_partition(refused->policy, refused->site, &refused->asked);
     gp_names tried = {0};
     for (size_t i = 0; i < models->count && tried.count < MOST_OPENINGS; i++) {
         const gp_model *model = models->items[i]->model;
