@@ -1,48 +1,62 @@
 /* A decision from end to end. Read gp_run_stages, at the bottom, first. */
 #include "stages.h"
 
-#include "policy/edit/edit.h"
+#include "policy/edit/partition_list.h"
 #include "policy/fit/candidates.h"
 #include "policy/fit/check.h"
 #include "policy/fit/choose.h"
 #include "policy/fit/without_gpu.h"
 
-/* Whether the job could go to this partition alone just as it is. */
-static bool takes_as_it_is(const gp_eval *eval, const gp_partition *partition)
+/* Whether the job, edited for other partitions, is as well held in this one, and could run there.
+ */
+static bool also_serves(const gp_eval *eval, const gp_partition *partition,
+                        const gp_partition *lead, const gp_edits *edits)
 {
-    gp_job job = eval->request.job;
-    job.partition = partition->name;
-    gp_decision alone = gp_run_stages(eval->policy, eval->site, &job, eval->pass, eval->arena);
-    return !gp_decision_refuses(&alone) && gp_job_same(&job, &alone.edited);
+    gp_job edited = edits->job;
+    bool only_audits = !gp_mode_edits(partition->mode);
+    if (only_audits && gp_job_same(&edited, &eval->request.job))
+        return true;
+    if (!only_audits && !gp_partition_lets_in(partition, lead))
+        return false;
+    edited.partition = partition->name;
+    edited.flags |= GP_JOB_SETTLED;
+    gp_pass recheck = {.kind = GP_RECHECK, .has_moved = true, .excused_options = UINT64_MAX};
+    gp_decision alone = gp_run_stages(eval->policy, eval->site, &edited, recheck, eval->arena);
+    if (!only_audits && (gp_decision_refuses(&alone) || !gp_job_same(&edited, &alone.edited)))
+        return false;
+    bool could_run = false;
+    GP_EACH (each, alone.candidates) {
+        /* The way to a pair holds only on the node types that it was chosen for. */
+        if (!only_audits && edits->is_linked && !gp_candidates_have_node(edits->kept, each->node))
+            return false;
+        could_run |= !each->extra && gp_could_hold(each);
+    }
+    return could_run;
+}
+
+static void keep_all_that_are_served(const gp_eval *eval, const gp_partition *lead, gp_edits *edits)
+{
+    GP_EACH (each, edits->set_aside)
+        if (also_serves(eval, each, lead, edits))
+            GP_APPEND(eval->arena, &edits->partitions, each);
 }
 
 /*
- * A partition that only audits takes the job as it came, so it goes together only with those others
- * that would too. Returns whether that drops any where `lead` only audits: the drop is then the
- * decision, and is enforced.
+ * A partition that only audits must not carry a job into one that would refuse it. So the job loses
+ * those, and that much is enforced. Returns whether it has any.
  */
-static bool join_modes(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
-                       gp_edits *edits)
+static bool drop_enforcing(const gp_eval *eval, gp_partitions partitions, gp_edits *edits)
 {
-    gp_partitions kept = {0};
-    if (gp_is_empty(eval->request.job.partition) || partitions.count == 1)
+    gp_partitions lenient = {0};
+    if (gp_is_empty(eval->request.job.partition))
         return false;
-    GP_EACH (each, partitions) {
-        bool is_kept;
-        if (gp_mode_edits(lead->mode))
-            is_kept = gp_partitions_hold(edits->partitions, each) ||
-                      (!gp_mode_edits(each->mode) && gp_job_same(&eval->request.job, &edits->job));
-        else
-            is_kept = !gp_mode_edits(each->mode) ||
-                      (gp_partition_lets_in(each, lead) && takes_as_it_is(eval, each));
-        if (is_kept)
-            GP_APPEND(eval->arena, &kept, each);
-    }
-    edits->partitions = kept;
-    if (gp_mode_edits(lead->mode) || kept.count == partitions.count)
+    GP_EACH (each, partitions)
+        if (!gp_mode_edits(each->mode))
+            GP_APPEND(eval->arena, &lenient, each);
+    edits->partitions = lenient;
+    if (lenient.count == partitions.count)
         return false;
-    edits->job = eval->request.job;
-    edits->notices = edits->fault = NULL;
+    *edits = (gp_edits){.job = eval->request.job, .partitions = lenient};
     return true;
 }
 
@@ -73,7 +87,9 @@ static void report_faults(const gp_eval *eval, gp_partitions partitions, const g
 static void report_edits(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
                          gp_edits edits, gp_decision *decision)
 {
-    if (join_modes(eval, partitions, lead, &edits)) {
+    if (gp_mode_edits(lead->mode)) {
+        keep_all_that_are_served(eval, lead, &edits);
+    } else if (drop_enforcing(eval, partitions, &edits)) {
         decision->mode = GP_MODE_ENFORCE;
         decision->faults = NULL;
     }

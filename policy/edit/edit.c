@@ -9,22 +9,19 @@
 #include "steer.h"
 #include "without_gpu.h"
 
-/* What a partition would do beyond the edits in its request, as a number to compare. */
-static unsigned further_edits(const gp_partition *partition)
+/* Whether the job would be put on a pair here, but for a rule. */
+static bool turns_pairs_off(const gp_partition *partition)
 {
-    enum { NO_PAIR = 1U << 8 }; /* past the bits of gp_fills */
-    unsigned edits = 0;
     GP_EACH (each, partition->candidates) {
-        if (each->faults && !partition->faults)
-            continue;
-        edits |= gp_fills(partition->request, each);
-        if (gp_setting_number(each->settings, GP_SET_PAIRS) && each->node->nvlink &&
+        bool is_usable = !each->faults || partition->faults;
+        if (is_usable && gp_setting_number(each->settings, GP_SET_PAIRS) && each->node->nvlink &&
             gp_is_pair_job(partition->request, each))
-            edits |= NO_PAIR;
+            return true;
     }
-    return edits;
+    return false;
 }
 
+/* Whether one plan can be made for both. */
 static bool agrees(const gp_partition *partition, const gp_partition *lead)
 {
     if (partition == lead)
@@ -35,7 +32,7 @@ static bool agrees(const gp_partition *partition, const gp_partition *lead)
         gp_mode_edits(partition->mode) != gp_mode_edits(lead->mode))
         return false;
     return gp_request_same(partition->request, lead->request) &&
-           further_edits(partition) == further_edits(lead);
+           turns_pairs_off(partition) == turns_pairs_off(lead);
 }
 
 static gp_plan start_plan(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead)
@@ -52,22 +49,12 @@ static gp_plan start_plan(const gp_eval *eval, gp_partitions partitions, const g
     return plan;
 }
 
-/* Whether a node could hold the job at all, whatever its share. */
-static bool could_run(const gp_candidate *where)
-{
-    const gp_node_type *node = where->node;
-    const gp_size *asked = &where->asked;
-    return asked->gpus <= gp_times(asked->nodes, where->gpus) &&
-           (!node->cpus || asked->cpus <= gp_times(asked->nodes, node->cpus)) &&
-           (!node->memory_mib || asked->memory_mib <= gp_times(asked->nodes, node->memory_mib));
-}
-
 /* A job with faults is not held to a size, but is not put where it could never start. */
 static void keep_possible(gp_plan *plan)
 {
     gp_candidates possible = {0};
     GP_EACH (each, plan->kept)
-        if (could_run(each))
+        if (gp_could_hold(each))
             GP_APPEND(plan->eval->arena, &possible, each);
     gp_keep_if_viable(plan, possible);
 }
@@ -130,6 +117,14 @@ static gp_partitions partitions_of(const gp_plan *plan, gp_partitions partitions
     return left;
 }
 
+/* Where any two GPUs are linked, a pair needs no edit and so has no notice. */
+static bool is_linked(const gp_plan *plan)
+{
+    const gp_candidate *first = plan->kept.items[0];
+    return gp_diagnostic_find(plan->notices, GP_PAIR) ||
+           (first->node->nvlink == GP_NVLINK_ALL && gp_is_pair_job(&plan->request, first));
+}
+
 static bool retypes(const gp_plan *plan)
 {
     const gp_request *asked = &plan->eval->request;
@@ -151,12 +146,18 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
         gp_fill(&plan);
     gp_count_task_cpus(&plan.request);
     gp_add_notices(&plan);
+    gp_partitions set_aside = {0};
+    GP_EACH (each, partitions)
+        if (!agrees(each, lead) && each->routed == lead->routed)
+            GP_APPEND(eval->arena, &set_aside, each);
     return (gp_edits){.job = gp_request_write(&plan.request, &eval->site->quirks, eval->arena),
                       .partitions = partitions_of(&plan, partitions),
+                      .set_aside = set_aside,
                       .kept = plan.kept,
                       .notices = plan.notices,
                       .fault = steering_fault(eval, lead, steering),
-                      .retypes = retypes(&plan)};
+                      .is_linked = is_linked(&plan),
+.retypes = retypes(&plan)};
 }
 
 gp_edits gp_edit_job(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead)
@@ -173,28 +174,4 @@ gp_edits gp_edit_job(const gp_eval *eval, gp_partitions partitions, const gp_par
         if (each->mode != GP_MODE_ENFORCE && each->routed == lead->routed)
             GP_APPEND(eval->arena, &edits.partitions, each);
     return edits;
-}
-
-void gp_write_partitions(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
-                         gp_edits *edits)
-{
-    bool is_named = !gp_is_empty(eval->request.job.partition), drops = false;
-    GP_EACH (each, partitions)
-        drops |= (is_named || each->routed) && !gp_partitions_hold(edits->partitions, each);
-    if (!drops && !lead->routed)
-        return;
-    gp_text names = gp_text_in(eval->arena);
-    GP_EACH (each, partitions)
-        if (gp_partitions_hold(edits->partitions, each))
-            gp_text_add_item(&names, ",", gp_span_of(each->name));
-    bool moves =
-        is_named ||
-        !gp_same_text(names.bytes, gp_default_partition(eval->policy, eval->site, &edits->job));
-    if (!names.length || !(drops || moves))
-        return;
-    edits->job.partition = names.bytes;
-    if (moves)
-        gp_diagnostic_add(
-            eval->arena, &edits->notices,
-            (gp_diagnostic){.code = GP_MOVED, .variant = lead->routed, .other = names.bytes});
 }

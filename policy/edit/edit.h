@@ -7,17 +7,16 @@
 typedef struct {
     gp_job job;
     gp_partitions partitions; /* those that the edited job is for */
-    gp_candidates kept;       /* and where in them it may run */
+    gp_partitions
+        set_aside;      /* those that played no part, and may take the edited job all the same */
+    gp_candidates kept; /* where it may run */
     gp_diagnostic *notices;
     gp_diagnostic *fault; /* where the job fits, but cannot be kept there */
+    bool is_linked; /* the job counts on the NVLinks of the kept candidates */
     bool retypes;         /* they change a GPU type that the user typed */
 } gp_edits;
 
 /* Edits the job for `lead`, and for those other partitions that would edit it in the same way. */
 gp_edits gp_edit_job(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead);
-
-/* Writes the partitions of `edits` into its job, where Slurm would not pick just those. */
-void gp_write_partitions(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
-                         gp_edits *edits);
 
 #endif

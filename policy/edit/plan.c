@@ -1,14 +1,6 @@
 /* Narrows the candidates that a job is kept on, but never to where it could not start. */
 #include "plan.h"
 
-static bool has_node(gp_candidates candidates, const gp_node_type *node)
-{
-    GP_EACH (each, candidates)
-        if (each->node == node)
-            return true;
-    return false;
-}
-
 bool gp_choice_is_viable(const gp_plan *plan, gp_candidates chosen)
 {
     const gp_eval *eval = plan->eval;
@@ -19,7 +11,7 @@ bool gp_choice_is_viable(const gp_plan *plan, gp_candidates chosen)
         return meets_request;
     GP_EACH (each, plan->kept)
         if (gp_is_required(eval->policy, &eval->filter, each->node) &&
-            !has_node(chosen, each->node))
+            !gp_candidates_have_node(chosen, each->node))
             return false;
     return gp_has_enough_hosts(eval, chosen) || !gp_has_enough_hosts(eval, plan->kept);
 }

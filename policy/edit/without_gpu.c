@@ -18,8 +18,9 @@ static bool exclude_alike(const gp_partition *a, const gp_partition *b)
 
 static bool agrees(const gp_partition *partition, const gp_partition *lead, gp_partitions kept)
 {
-    if (partition->request->gres_count || !gp_partition_lets_in(partition, lead) ||
-        gp_mode_edits(partition->mode) != gp_mode_edits(lead->mode))
+    if (partition->request->gres_count)
+        return false;
+    if (gp_mode_edits(partition->mode) && !gp_partition_lets_in(partition, lead))
         return false;
     GP_EACH (other, kept)
         if (!exclude_alike(partition, other))

@@ -54,6 +54,24 @@ static inline bool gp_candidates_hold(gp_candidates candidates, const gp_candida
     return false;
 }
 
+static inline bool gp_candidates_have_node(gp_candidates candidates, const gp_node_type *node)
+{
+    GP_EACH (each, candidates)
+        if (each->node == node)
+            return true;
+    return false;
+}
+
+/* Whether a node could hold the job at all, whatever its share. */
+static inline bool gp_could_hold(const gp_candidate *where)
+{
+    const gp_node_type *node = where->node;
+    const gp_size *asked = &where->asked;
+    return asked->gpus <= gp_times(asked->nodes, where->gpus) &&
+           (!node->cpus || asked->cpus <= gp_times(asked->nodes, node->cpus)) &&
+           (!node->memory_mib || asked->memory_mib <= gp_times(asked->nodes, node->memory_mib));
+}
+
 /* The type that selects a candidate's GPUs for one of the request's; NULL for a mix of types. */
 static inline const char *gp_type_for(const gp_candidate *where, size_t gres)
 {

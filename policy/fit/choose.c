@@ -19,6 +19,8 @@ static bool is_better(const gp_partition *partition, const gp_partition *than)
 {
     if (rank_of(partition) == REFUSES && rank_of(than) == REFUSES)
         return gp_is_nearer(partition->faults, than->faults);
+    if (rank_of(partition) == rank_of(than))
+        return gp_mode_edits(partition->mode) && !gp_mode_edits(than->mode);
     return rank_of(partition) > rank_of(than);
 }
 

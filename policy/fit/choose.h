@@ -4,7 +4,10 @@
 
 #include "partitions.h"
 
-/* The first that the job fits; else the first that lets it in; else the nearest miss. */
+/*
+ * The first that the job fits; else the first that lets it in; else the nearest miss. Among equals,
+ * one that edits jobs comes before one that only audits.
+ */
 const gp_partition *gp_choose_partition(gp_partitions partitions);
 
 #endif

@@ -334,12 +334,32 @@ static void renamed(sentence *s)
                 gp_renamed_sentence(s->diagnostic->subject, s->diagnostic->other, s->text.arena));
 }
 
+static void add_losses(sentence *s)
+{
+    size_t count = 0;
+    for (const gp_diagnostic *loss = s->diagnostic->causes; loss && may_list(&s->text, &count);
+         loss = loss->next) {
+        const char *name = GP_ESCAPED(loss->subject);
+        gp_text_add(&s->text, count > 1 ? "; " : "");
+        if (loss->code == GP_WRONG_PARTITION)
+            gp_text_printf(&s->text, "%s has no such GPUs", name);
+        else if (loss->code == GP_MOVED)
+            gp_text_printf(&s->text, "the edits that it needs would not do for %s", name);
+        else
+            gp_text_printf(&s->text, "it does not fit %s (%s)", name, gp_code_name(loss->code));
+    }
+}
+
 static void moved(sentence *s)
 {
-    gp_text_printf(&s->text,
-                   s->diagnostic->variant ? "the job goes to partition %s."
-                                          : "the job is kept to partition %s.",
-                   GP_ESCAPED(s->diagnostic->other));
+    const char *names = GP_ESCAPED(s->diagnostic->other);
+    if (!s->diagnostic->causes) {
+        gp_text_printf(&s->text, "the job goes to partition %s.", names);
+        return;
+    }
+    gp_text_printf(&s->text, "the job is kept to partition %s: ", names);
+    add_losses(s);
+    gp_text_add(&s->text, ".");
 }
 
 static void no_pair(sentence *s)

@@ -48,7 +48,8 @@ typedef struct gp_diagnostic {
     gp_option option; /* the one to blame, where the code has one */
     uint64_t asked, allowed;
     const char *subject, *other;
-    const gp_rule *rule; /* NULL where the table itself sets the limit */
+    const struct gp_diagnostic *causes; /* of the loss of partitions, one for each */
+    const gp_rule *rule;                /* NULL where the table itself sets the limit */
 } gp_diagnostic;
 
 /* bad-request */
