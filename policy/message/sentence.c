@@ -362,6 +362,19 @@ static void moved(sentence *s)
     gp_text_add(&s->text, ".");
 }
 
+static void pair(sentence *s)
+{
+    uint64_t gpus = s->diagnostic->asked;
+    if (gpus <= 2)
+        gp_text_add(&s->text, "the job gets an NVLink pair, and may wait for one; "
+                              "--gres-flags=disable-binding takes any two GPUs.");
+    else
+        gp_text_printf(&s->text,
+                       "the job gets %ju GPUs of one NVLink group, and may wait for them; "
+                       "--gres-flags=disable-binding takes any %ju.",
+                       gpus, gpus);
+}
+
 static void no_pair(sentence *s)
 {
     static const char *const reasons[] = {
@@ -371,9 +384,19 @@ static void no_pair(sentence *s)
         [GP_MANY_NODES] = "on these nodes only a one-node job can be given one",
         [GP_CONTRADICTS] = "its options give two different numbers of CPUs or tasks",
         [GP_UNSTEERED] = "it cannot be kept to the GPUs that have one",
+        [GP_HARMS_TASKS] = "Slurm cannot give it one and keep --gpus-per-task as it is",
+        [GP_BINDING_IGNORED] = "this release of Slurm does not enforce binding to a socket",
     };
-    gp_text_printf(&s->text, "an NVLink pair is not guaranteed for this job: %s.",
-                   reasons[s->diagnostic->variant]);
+    const gp_diagnostic *why = s->diagnostic;
+    gp_text_printf(&s->text, "an NVLink %s is not guaranteed for this job: %s",
+                   why->asked > 2 ? "group" : "pair", reasons[why->variant]);
+    if (why->variant == GP_PAST_SOCKET && why->allowed)
+        gp_text_printf(&s->text, "; with at most %ju CPUs on a node it would be", why->allowed);
+    if (why->variant == GP_UNEVEN_TASKS)
+        gp_text_add(&s->text, "; with --ntasks-per-node for --ntasks it would be");
+    if (why->variant == GP_HARMS_TASKS)
+        gp_text_printf(&s->text, "; ask with --gres=gpu:%ju instead", why->asked);
+    gp_text_add(&s->text, ".");
 }
 
 static void cost(sentence *s)
@@ -420,9 +443,7 @@ static const struct {
     [GP_RENAMED] = {"renamed", renamed, NULL},
     [GP_MOVED] = {"moved", moved, NULL},
     [GP_GPU_ADDED] = {"gpu-added", NULL, "the job is given one GPU on each node."},
-    [GP_PAIR] = {"pair", NULL,
-                 "the job gets an NVLink pair, and may wait for one; --gres-flags=disable-binding "
-                 "takes any two GPUs."},
+    [GP_PAIR] = {"pair", pair, NULL},
     [GP_NO_PAIR] = {"no-pair", no_pair, NULL},
     [GP_COST] = {"cost", cost, NULL},
     [GP_SITE_NOTICE] = {"notice", as_the_site_says, NULL},

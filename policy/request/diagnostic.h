@@ -70,8 +70,17 @@ enum { GP_NEEDS_ALL_GPUS, GP_NEVER_WHOLE, GP_NEEDS_A_GPU };
 /* resubmit */
 enum { GP_HALF_APPLIED, GP_CANNOT_EDIT, GP_PAIR_STUCK };
 
-/* no-pair */
-enum { GP_PAST_SOCKET, GP_UNEVEN_TASKS, GP_IF_FREE, GP_MANY_NODES, GP_CONTRADICTS, GP_UNSTEERED };
+/* no-pair. In it and in pair, `asked` is the job's GPUs on a node; 0 stands for two. */
+enum {
+    GP_PAST_SOCKET, /* `allowed` is a socket's CPUs */
+    GP_UNEVEN_TASKS,
+    GP_IF_FREE,
+    GP_MANY_NODES,
+    GP_CONTRADICTS,
+    GP_UNSTEERED,
+    GP_HARMS_TASKS,
+    GP_BINDING_IGNORED,
+};
 
 /* cost */
 enum { GP_IN_TOTAL, GP_AN_HOUR };
