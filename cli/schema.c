@@ -1,6 +1,7 @@
 /* gpu-policy schema: the table of keys as a JSON Schema, for editors. */
 #include <string.h>
 
+#include "cli/common/command.h"
 #include "cli/common/output.h"
 #include "policy/config/keys.h"
 

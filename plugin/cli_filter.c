@@ -9,8 +9,9 @@
 #include <string.h>
 
 #include "compat.h"
+#include "marker.h"
 
-const char plugin_name[] = "GPU policy";
+const char plugin_name[] = MARKER_PLUGIN_NAME;
 const char plugin_type[] = "cli_filter/gpu_policy";
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 

@@ -95,9 +95,9 @@ typedef struct {
     gp_node_type *node_types;
     gp_rule *rules;
     size_t model_count, node_type_count, rule_count;
+    gp_node_table table; /* the node types as written; those above are as the cluster has them */
     const gp_cluster *cluster; /* NULL where it is unknown */
-    const struct gp_adoption
-        *adoption; /* what the cluster changed in the table; NULL without one */
+    gp_drifts drift;           /* where the two differ */
     bool discover;
     const char *help;
     gp_log_level log;

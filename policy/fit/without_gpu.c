@@ -8,8 +8,8 @@
 static bool excludes(const gp_settings *settings, const gp_job *job)
 {
     uint64_t choice = gp_setting_number(settings, GP_SET_WITHOUT_GPU);
-    return choice == GP_CPU_REJECT ||
-           (choice == GP_CPU_NO_WHOLE_NODE && job->flags & (GP_JOB_EXCLUSIVE | GP_JOB_ALL_MEMORY));
+    bool blocks_node = job->flags & (GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_ALL_MEMORY);
+    return choice == GP_CPU_REJECT || (choice == GP_CPU_NO_WHOLE_NODE && blocks_node);
 }
 
 /* The rule that keeps the job off a node type, or NULL. */

@@ -51,8 +51,10 @@ bool gp_request_same(const gp_request *a, const gp_request *b);
 /* The first option behind a job's GP_JOB_WHOLE_NODE flags. */
 static inline gp_option gp_whole_node_option(uint32_t flags)
 {
-    if (flags & (GP_JOB_EXCLUSIVE | GP_JOB_ALL_MEMORY))
-        return flags & GP_JOB_EXCLUSIVE ? GP_OPT_EXCLUSIVE : GP_OPT_MEM;
+    if (flags & (GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO))
+        return GP_OPT_EXCLUSIVE;
+    if (flags & GP_JOB_ALL_MEMORY)
+        return GP_OPT_MEM;
     return flags & GP_JOB_CORE_SPEC ? GP_OPT_CORE_SPEC : GP_OPT_THREAD_SPEC;
 }
 
