@@ -20,7 +20,7 @@ SIDE_BY_SIDE = --no-print-directory --keep-going --output-sync=target \
                $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(CLUSTER_JOBS))
 
 .PHONY: dependencies test test-fast test-unit test-cases test-cli test-cluster test-releases \
-        lint lint-format lint-tidy lint-shell lint-python lint-warnings demo demo-shell oracle
+        lint lint-format lint-tidy lint-shell lint-python lint-warnings demo demo-shell
 
 # These goals install what they lack. That happens while make reads this file, because even the
 # first compilation needs it, and -j would not wait.
@@ -99,9 +99,3 @@ lint-tidy:
 demo demo-shell: export POLICY := $(POLICY)
 demo demo-shell: all
 	@$(PYTHON) -u tests/demo.py $(if $(filter demo-shell,$@),--shell) $${POLICY:+--policy="$$POLICY"}
-
-ORACLE_REQUESTS ?= 200
-SEED ?= 1
-
-oracle: all
-	$(PYTHON) tests/oracle --requests $(ORACLE_REQUESTS) --seed $(SEED)

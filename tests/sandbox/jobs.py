@@ -61,11 +61,27 @@ def _outcome(said: str, printed: str) -> Outcome:
     return Outcome(said, printed, got if got.nodes else None)
 
 
-def _run_batch(cluster: Cluster, words: list[str], script: str) -> Outcome:
-    sent = cluster.run("sbatch", "--parsable", *words, f"--wrap={script}")
-    if sent.returncode:
-        return Outcome(sent.stderr, "", None)
-    job = sent.stdout.strip()
+def _script(*commands: str) -> str:
+    return "; ".join(filter(None, [LOOK, *commands, "echo TheEnd"]))
+
+
+def send(cluster: Cluster, sbatch: list[str], *commands: str) -> tuple[str, str]:
+    """Queues a batch job for `collect`. Returns its id, or "", and what the client said."""
+    sent = cluster.run(*sbatch, "--parsable", f"--wrap={_script(*commands)}")
+    return "" if sent.returncode else sent.stdout.strip(), sent.stderr
+
+
+def _wait_for_free_nodes(cluster: Cluster, outcome: Outcome) -> Outcome:
+    if outcome.got:
+        job = outcome.got.fields["JobId"]
+        wait_until(lambda: not cluster.has_job(job), f"the end of {job}")
+    return outcome
+
+
+def collect(cluster: Cluster, job: str, said: str) -> Outcome:
+    """Takes what `send` returned, and returns once the job has ended or been given up."""
+    if not job:
+        return Outcome(said, "", None)
     output = cluster.folder / "work" / f"slurm-{job}.out"
     reasons: list[str] = []
     next_look = time.monotonic() + LOOK_SECONDS
@@ -85,21 +101,22 @@ def _run_batch(cluster: Cluster, words: list[str], script: str) -> Outcome:
     wait_until(has_ended_or_is_stuck, f"job {job}")
     if not output.exists():
         cluster.ask("scancel", job)
-        return Outcome(f"{sent.stderr}it never starts: {reasons[-1:]}", "", None)
-    return _outcome(sent.stderr, output.read_text())
+        return Outcome(f"{said}it never starts: {reasons[-1:]}", "", None)
+    return _wait_for_free_nodes(cluster, _outcome(said, output.read_text()))
 
 
-def run(cluster: Cluster, client: str, options: list[str], with_step: bool = True) -> Outcome:
-    """Sends a job by sbatch, salloc or srun, and returns once its nodes are free again."""
-    script = "; ".join([LOOK, *[STEP] * with_step, "echo TheEnd"])
+def run(
+    cluster: Cluster, client: str, options: list[str], with_step: bool = True, probe: str = ""
+) -> Outcome:
+    """
+    Sends a job by sbatch, salloc or srun, and returns once its nodes are free again. The job ends
+    with the command `probe`; under srun, each task does.
+    """
+    commands = [STEP * with_step, probe]
     if client == "sbatch":
-        outcome = _run_batch(cluster, options, script)
-    else:
-        if client == "srun":  # it is the step
-            script = f'[ "$SLURM_PROCID" != 0 ] || {{ {LOOK}; echo StepStatus=0; }}; {TASK}'
-        ran = cluster.run(client, "--immediate=1", *options, "sh", "-c", script)
-        outcome = _outcome(ran.stderr, ran.stdout)
-    if outcome.got:
-        job = outcome.got.fields["JobId"]
-        wait_until(lambda: not cluster.has_job(job), f"the end of {job}")
-    return outcome
+        return collect(cluster, *send(cluster, ["sbatch", *options], *commands))
+    script = _script(*commands)
+    if client == "srun":  # it is the step
+        script = f'[ "$SLURM_PROCID" != 0 ] || {{ {LOOK}; echo StepStatus=0; }}; {TASK}; {probe}'
+    ran = cluster.run(client, "--immediate=1", *options, "sh", "-c", script)
+    return _wait_for_free_nodes(cluster, _outcome(ran.stderr, ran.stdout))
