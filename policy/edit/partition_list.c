@@ -1,0 +1,52 @@
+/* A job's list of partitions is the last thing to be edited. */
+#include "partition_list.h"
+
+/* For each partition that the job named and loses: its first fault there, or else GP_MOVED. */
+static gp_diagnostic *losses(const gp_eval *eval, gp_partitions partitions, gp_partitions kept)
+{
+    gp_diagnostic *lost = NULL;
+    GP_EACH (each, partitions)
+        if (!gp_partitions_hold(kept, each))
+            gp_diagnostic_add(eval->arena, &lost,
+                              (gp_diagnostic){.code = each->faults ? each->faults->code : GP_MOVED,
+                                              .subject = each->name});
+    return lost;
+}
+
+static const char *names_of(const gp_eval *eval, gp_partitions partitions, gp_partitions kept)
+{
+    gp_text names = gp_text_in(eval->arena);
+    GP_EACH (each, partitions)
+        if (gp_partitions_hold(kept, each))
+            gp_text_add_item(&names, ",", gp_span_of(each->name));
+    return names.bytes;
+}
+
+static void write_route(const gp_eval *eval, gp_partitions partitions, gp_edits *edits)
+{
+    const char *names = names_of(eval, partitions, edits->partitions);
+    if (!names || gp_same_text(names, gp_default_partition(eval->policy, eval->site, &edits->job)))
+        return;
+    edits->job.partition = names;
+    gp_diagnostic_add(eval->arena, &edits->notices,
+                      (gp_diagnostic){.code = GP_MOVED, .other = names});
+}
+
+void gp_write_partitions(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
+                         gp_edits *edits)
+{
+    if (lead->routed) {
+        write_route(eval, partitions, edits);
+        return;
+    }
+    if (gp_is_empty(eval->request.job.partition) || edits->partitions.count == partitions.count)
+        return;
+    const char *names = names_of(eval, partitions, edits->partitions);
+    if (!names)
+        return;
+    edits->job.partition = names;
+    gp_diagnostic_add(eval->arena, &edits->notices,
+                      (gp_diagnostic){.code = GP_MOVED,
+                                      .other = names,
+                                      .causes = losses(eval, partitions, edits->partitions)});
+}
