@@ -7,6 +7,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <pwd.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,6 +65,14 @@ int getgrouplist(const char *user, gid_t group, gid_t *groups, int *count)
     *(void **)&real = dlsym(RTLD_NEXT, "getgrouplist");
     hang_during("slow-groups");
     return real(user, group, groups, count);
+}
+
+/* Always: as at a site whose users are all in LDAP, nobody's names are looked up ahead of need. */
+int fgetpwent_r(FILE *file, struct passwd *user, char *bytes, size_t size, struct passwd **found)
+{
+    (void)file, (void)user, (void)bytes, (void)size;
+    *found = NULL;
+    return ENOENT;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
