@@ -4,7 +4,10 @@ ORACLE_REQUESTS ?= 200
 SHARE_REQUESTS ?= 20000
 SEED ?= 1
 
-.PHONY: oracle-shares
+.PHONY: oracle oracle-shares
+
+oracle: all
+	$(PYTHON) tests/oracle --requests $(ORACLE_REQUESTS) --seed $(SEED)
 
 oracle-shares: all
 	$(PYTHON) tests/oracle --shares --requests $(SHARE_REQUESTS) --seed $(SEED)
