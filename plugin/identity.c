@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "name_service.h"
 #include "worker.h"
 
 enum {
-    ENTRIES = 8192,
+    ENTRIES = 32768,
     WAYS = 8,             /* places where one user may be kept */
     FRESH_MS = 60 * 1000, /* an older answer is still served, and asked for again */
     RETRY_MS = 1000,      /* after the name service failed */
-    PATIENCE_MS = 200,    /* a look-up that has run for longer is stuck */
+    FIRST_LISTING_PAUSE_MS = 1000,
+    LONGEST_LISTING_PAUSE_MS = 60 * 1000,
     STOP_MS = 2000,
 };
 
@@ -33,14 +33,62 @@ static worker resolver = {
 /* All under the resolver's lock, which is never held across a look-up. */
 static struct {
     entry *entries;
-    entry *misses, *refreshes; /* someone may be waiting for a miss, so those go first */
-    uint64_t busy_since_ms;    /* 0: idle */
+    entry *misses, *refreshes; /* a job was turned away for each miss, so those go first */
+    identity_uids (*list_users)(gp_arena *arena);
+    gp_arena listing;
+    identity_uids expected; /* those of the last listing that are still to be looked at */
+    uint64_t next_listing_ms, listing_pause_ms;
 } cache;
 
-static void resolve(entry *user)
+/* The WAYS entries in which a user may be. NULL where memory lacks. */
+static entry *ways_for(uint32_t uid)
 {
+    /* Only the pages of it that are used take up memory. */
+    if (!cache.entries)
+        cache.entries = calloc(ENTRIES, sizeof(entry));
+    size_t set = (uid * 0x9e3779b1U >> 16) % (ENTRIES / WAYS);
+    return cache.entries ? cache.entries + set * WAYS : NULL;
+}
+
+/* The user's entry, made in place of the longest unused one if need be. NULL where none is free. */
+static entry *entry_for(uint32_t uid, uint32_t gid)
+{
+    entry *ways = ways_for(uid), *oldest = NULL;
+    for (entry *way = ways; ways && way < ways + WAYS; way++) {
+        if (way->used_ms && way->uid == uid && way->gid == gid)
+            return way;
+        if (!way->queued && (!oldest || way->used_ms < oldest->used_ms))
+            oldest = way;
+    }
+    if (oldest) {
+        free(oldest->names);
+        *oldest = (entry){.uid = uid, .gid = gid};
+    }
+    return oldest;
+}
+
+/* The user's entry, if it has an answer. One that is missing or old is asked for. */
+static const entry *ask_for(uint32_t uid, uint32_t gid)
+{
+    entry *user = resolver.joinable && !resolver.stopping ? entry_for(uid, gid) : NULL;
+    if (!user)
+        return NULL;
+    user->used_ms = worker_now_ms();
+    if (!user->queued && user->used_ms >= user->expires_ms) {
+        entry **queue = user->names ? &cache.refreshes : &cache.misses;
+        user->queued = true;
+        user->next_queued = *queue;
+        *queue = user;
+        pthread_cond_broadcast(&resolver.changed);
+    }
+    return user->names ? user : NULL;
+}
+
+static void resolve_next(entry **queue)
+{
+    entry *user = *queue;
     uint32_t uid = user->uid, gid = user->gid;
-    cache.busy_since_ms = worker_now_ms();
+    *queue = user->next_queued;
     pthread_mutex_unlock(&resolver.lock);
 
     gp_arena scratch = {0};
@@ -60,8 +108,44 @@ static void resolve(entry *user)
     }
     user->expires_ms = worker_now_ms() + (names ? FRESH_MS : RETRY_MS);
     user->queued = false;
-    cache.busy_since_ms = 0;
-    pthread_cond_broadcast(&resolver.changed);
+}
+
+/* Someone who has sent no job is looked up once, and takes nobody's place. */
+static bool is_worth_expecting(uint32_t uid)
+{
+    const entry *ways = ways_for(uid);
+    bool has_room = false;
+    for (const entry *way = ways; ways && way < ways + WAYS; way++) {
+        if (way->names && way->uid == uid)
+            return false;
+        has_room |= !way->used_ms;
+    }
+    return has_room;
+}
+
+static void expect_next(void)
+{
+    uint32_t uid = cache.expected.items[--cache.expected.count];
+    if (!is_worth_expecting(uid))
+        return;
+    pthread_mutex_unlock(&resolver.lock);
+    uint32_t gid = name_service_first_group(uid);
+    pthread_mutex_lock(&resolver.lock);
+    if (gid != IDENTITY_NO_GID)
+        ask_for(uid, gid);
+}
+
+/* slurmctld hears from its database only some time after it has started us. */
+static void list_expected_users(void)
+{
+    identity_uids (*list_users)(gp_arena *) = cache.list_users;
+    pthread_mutex_unlock(&resolver.lock);
+    gp_arena_free(&cache.listing);
+    identity_uids users = list_users(&cache.listing);
+    pthread_mutex_lock(&resolver.lock);
+    cache.expected = users;
+    cache.next_listing_ms = worker_now_ms() + cache.listing_pause_ms;
+    cache.listing_pause_ms = gp_min(2 * cache.listing_pause_ms, LONGEST_LISTING_PAUSE_MS);
 }
 
 static void forget_everyone(void)
@@ -69,20 +153,25 @@ static void forget_everyone(void)
     for (size_t i = 0; cache.entries && i < ENTRIES; i++)
         free(cache.entries[i].names);
     free(cache.entries);
+    gp_arena_free(&cache.listing);
     memset(&cache, 0, sizeof(cache));
 }
 
 static void serve(void)
 {
     while (!resolver.stopping) {
-        entry **queue = cache.misses ? &cache.misses : &cache.refreshes;
-        entry *user = *queue;
-        if (user) {
-            *queue = user->next_queued;
-            resolve(user);
-        } else {
+        if (cache.misses)
+            resolve_next(&cache.misses);
+        else if (cache.refreshes)
+            resolve_next(&cache.refreshes);
+        else if (cache.expected.count)
+            expect_next();
+        else if (!cache.list_users)
             worker_wait(&resolver, WORKER_NO_DEADLINE);
-        }
+        else if (worker_now_ms() < cache.next_listing_ms)
+            worker_wait(&resolver, cache.next_listing_ms);
+        else
+            list_expected_users();
     }
     forget_everyone();
 }
@@ -97,36 +186,14 @@ void identity_stop(void)
     worker_stop(&resolver, worker_now_ms() + STOP_MS);
 }
 
-/* The user's entry, made in place of the longest unused one if need be. NULL where none is free. */
-static entry *entry_for(uint32_t uid, uint32_t gid)
+void identity_look_ahead(identity_uids (*list)(gp_arena *arena))
 {
-    /* Only the pages of it that are used take up memory. */
-    if (!cache.entries)
-        cache.entries = calloc(ENTRIES, sizeof(entry));
-    if (!cache.entries)
-        return NULL;
-    uint32_t hash = (uid * 0x9e3779b1U + gid * 0x85ebca6bU) >> 16;
-    entry *ways = cache.entries + (size_t)(hash % (ENTRIES / WAYS)) * WAYS, *oldest = NULL;
-    for (entry *way = ways; way < ways + WAYS; way++) {
-        if (way->used_ms && way->uid == uid && way->gid == gid)
-            return way;
-        if (!way->queued && (!oldest || way->used_ms < oldest->used_ms))
-            oldest = way;
-    }
-    if (oldest) {
-        free(oldest->names);
-        *oldest = (entry){.uid = uid, .gid = gid};
-    }
-    return oldest;
-}
-
-static void ask_for(entry *user)
-{
-    entry **queue = user->names ? &cache.refreshes : &cache.misses;
-    user->queued = true;
-    user->next_queued = *queue;
-    *queue = user;
+    pthread_mutex_lock(&resolver.lock);
+    cache.list_users = list;
+    cache.next_listing_ms = 0;
+    cache.listing_pause_ms = FIRST_LISTING_PAUSE_MS;
     pthread_cond_broadcast(&resolver.changed);
+    pthread_mutex_unlock(&resolver.lock);
 }
 
 static const gp_identity *copy_of(const entry *user, gp_arena *arena)
@@ -144,30 +211,21 @@ static const gp_identity *copy_of(const entry *user, gp_arena *arena)
     return identity;
 }
 
-static const gp_identity *find_locked(uint32_t uid, uint32_t gid, gp_arena *arena)
-{
-    uint64_t now_ms = worker_now_ms();
-    /* Counted from the start of the look-up in hand, so that a stuck one costs only one wait. */
-    uint64_t deadline_ms = (cache.busy_since_ms ? cache.busy_since_ms : now_ms) + PATIENCE_MS;
-    bool patient = true;
-    /* The entry is sought anew after each wait, in which others may have evicted it. */
-    for (entry *user; !resolver.stopping && (user = entry_for(uid, gid));) {
-        user->used_ms = now_ms;
-        if (!user->queued && now_ms >= user->expires_ms)
-            ask_for(user);
-        if (user->names)
-            return copy_of(user, arena);
-        if (!user->queued || !patient)
-            break;
-        patient = now_ms < deadline_ms && worker_wait(&resolver, deadline_ms);
-    }
-    return NULL;
-}
-
 const gp_identity *identity_find(uint32_t uid, uint32_t gid, gp_arena *copy_into)
 {
     pthread_mutex_lock(&resolver.lock);
-    const gp_identity *identity = resolver.joinable ? find_locked(uid, gid, copy_into) : NULL;
+    const entry *user = ask_for(uid, gid);
+    const gp_identity *identity = user ? copy_of(user, copy_into) : NULL;
     pthread_mutex_unlock(&resolver.lock);
     return identity;
+}
+
+bool identity_name(uint32_t uid, uint32_t gid, char *name, size_t size)
+{
+    pthread_mutex_lock(&resolver.lock);
+    const entry *user = ask_for(uid, gid);
+    if (user)
+        *stpncpy(name, user->names, size - 1) = '\0';
+    pthread_mutex_unlock(&resolver.lock);
+    return user;
 }

@@ -1,6 +1,12 @@
 /* The message, the log line and the error number. */
 #include "job_reply.h"
 
+#include <stdio.h>
+#include <string.h>
+
+#include "counters.h"
+#include "identity.h"
+
 /* The clients print the error's own text after ours; for an update on 22.05, it is all there is. */
 static int error_for(gp_code code)
 {
@@ -28,7 +34,7 @@ static int error_for(gp_code code)
 /* An earlier plugin may have said something already. */
 static void add_to_message(char **message, const char *text)
 {
-    if (!message || !*text)
+    if (!message || gp_is_empty(text))
         return;
     if (!gp_is_empty(*message))
         slurm_xstrcat(message, "\n");
@@ -42,30 +48,72 @@ int job_refuse(gp_code code, char **message)
     gp_diagnostic fault = {.code = code};
     add_to_message(message, gp_decision_message(&(gp_decision){.arena = &arena, .faults = &fault}));
     gp_arena_free(&arena);
+    counters_add_decision(GP_REFUSE, GP_BIT(code));
     return error_for(code);
 }
 
-static const char *log_line(const gp_decision *decision, const job_site *site, uint32_t job_id)
+static uint64_t codes_in(const gp_diagnostic *diagnostics)
 {
-    const gp_identity *identity = site->engine.identity(site->engine.context);
-    gp_text line = gp_text_in(decision->arena);
-    gp_text_printf(&line, job_id ? "update job=%u" : "submit", job_id);
-    gp_text_printf(&line, " user=%s uid=%u ", GP_ESCAPED(identity ? identity->user : "?"),
-                   site->uid);
-    gp_text_add_decision(&line, decision);
-    return gp_text_string(&line);
+    uint64_t codes = 0;
+    for (const gp_diagnostic *each = diagnostics; each; each = each->next)
+        codes |= GP_BIT(each->code);
+    return codes;
 }
 
-int job_reply(const gp_decision *decision, const job_site *site, uint32_t job_id, char **message)
+job_reply job_reply_to(const gp_decision *decision)
 {
-    bool is_void = decision->arena->failed;
-    const char *text = message && !is_void ? gp_decision_message(decision) : "";
-    const char *line =
-        !is_void && gp_decision_is_logged(decision) ? log_line(decision, site, job_id) : NULL;
+    job_reply reply = {.verdict = gp_verdict_of(decision), .status = SLURM_SUCCESS};
     if (decision->arena->failed)
-        return job_refuse(GP_TRY_AGAIN, message);
-    if (line)
-        slurm_info("gpu_policy: %s", line);
-    add_to_message(message, text);
-    return gp_decision_refuses(decision) ? error_for(decision->faults->code) : SLURM_SUCCESS;
+        return reply;
+    if (reply.verdict == GP_REFUSE)
+        reply.status = error_for(decision->faults->code);
+    reply.codes = codes_in(decision->faults) | codes_in(decision->notices);
+    if (reply.codes)
+        reply.message = gp_decision_message(decision);
+    if (gp_decision_is_logged(decision)) {
+        gp_text fields = gp_text_in(decision->arena);
+        gp_text_add_decision(&fields, decision);
+        reply.logged = gp_text_string(&fields);
+    }
+    return reply;
+}
+
+/* Slurm does not tell the hook, so a script's own `#SBATCH --test-only` goes unseen. */
+static bool is_test_only(const job_desc_msg_t *job)
+{
+    static const char option[] = " --test-only";
+    const char *found = job->submit_line ? strstr(job->submit_line, option) : NULL;
+    return found && strchr(" ", found[strlen(option)]);
+}
+
+/* With no blank in it, a user's text cannot pass for a field of its own. */
+static const char *as_one_word(char buffer[GP_ESCAPED_SIZE], const char *text)
+{
+    buffer[0] = '\0';
+    gp_escape_into(buffer, text);
+    for (char *blank = buffer; (blank = strchr(blank, ' '));)
+        *blank = '?';
+    return buffer;
+}
+
+static void write_log(const char *fields, const job_desc_msg_t *job, uint32_t job_id)
+{
+    char event[sizeof("update job=4294967295")] = "submit", user[GP_ECHO_LIMIT + 2];
+    char user_word[GP_ESCAPED_SIZE], name_word[GP_ESCAPED_SIZE];
+    if (job_id)
+        (void)snprintf(event, sizeof(event), "update job=%u", job_id);
+    bool has_name = identity_name(job->user_id, job->group_id, user, sizeof(user));
+    slurm_info("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event,
+               has_name ? as_one_word(user_word, user) : "?", job->user_id, fields,
+               as_one_word(name_word, job->name), is_test_only(job) ? " test=1" : "");
+}
+
+int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id,
+                   char **message)
+{
+    counters_add_decision(reply->verdict, reply->codes);
+    if (reply->logged)
+        write_log(reply->logged, job, job_id);
+    add_to_message(message, reply->message);
+    return reply->status;
 }

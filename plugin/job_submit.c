@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "counters.h"
 #include "identity.h"
 #include "in_control.h"
 #include "job_client.h"
@@ -12,6 +13,7 @@
 #include "job_reply.h"
 #include "job_site.h"
 #include "job_update.h"
+#include "known_users.h"
 #include "policy_cache.h"
 
 const char plugin_name[] = "GPU policy";
@@ -40,6 +42,7 @@ int init(void)
     gp_text_add_span(&path, (gp_span){conf, slash ? (size_t)(slash - conf) + 1 : 0});
     gp_text_add(&path, "gpu_policy.json");
 
+    counters_start();
     bool started =
         !arena.failed && identity_start() &&
         policy_cache_start(&(policy_cache_config){.policy_path = path.bytes,
@@ -47,8 +50,10 @@ int init(void)
                                                   .log = log_line,
                                                   .in_control = slurmctld_in_control});
     gp_arena_free(&arena);
-    if (started)
+    if (started) {
+        identity_look_ahead(known_users);
         return SLURM_SUCCESS;
+    }
     identity_stop();
     log_line(true, "cannot start: no memory or no thread is to be had");
     return SLURM_ERROR;
@@ -85,7 +90,9 @@ static int judge_submission(const gp_policy *policy, job_desc_msg_t *description
     const job_variable *variables = needs_new_environment(description, &decision)
                                         ? job_renamed_variables(description, policy, &arena)
                                         : NULL;
-    int status = job_reply(&decision, &site, 0, message);
+    job_reply reply = job_reply_to(&decision);
+    int status = arena.failed ? job_refuse(GP_TRY_AGAIN, message)
+                              : job_reply_send(&reply, description, 0, message);
     if (status == SLURM_SUCCESS) {
         job_write_variables(description, variables);
         if (gp_decision_edits(&decision))
@@ -107,9 +114,11 @@ int job_submit(job_desc_msg_t *description, uint32_t submit_uid, char **message)
     policy_lease lease = policy_cache_acquire();
     if (lease.policy &&
         (lease.concerns_all || gp_job_mentions_gpu(&job) || description->het_job_offset == 0)) {
+        uint64_t started = counters_clock();
         job.flags = job_client_flags(description);
         job_read(description, &job);
         status = judge_submission(lease.policy, description, &job, message);
+        counters_add_call(started);
     } else if (!lease.policy && lease.had_policy && gp_job_asks_for_gpu(&job)) {
         status = job_refuse(GP_NO_POLICY, message);
     }
@@ -125,8 +134,10 @@ static int judge_update(const gp_policy *policy, job_desc_msg_t *change, const j
     gp_decision decision;
     job_site_start(&site, copy, &arena);
     gp_decide_update(policy, &site.engine, update, &arena, &decision);
-    int status =
-        job_reply(&decision, &site, COMPAT_JOB_NUMBER(copy), update->by_admin ? NULL : message);
+    job_reply reply = job_reply_to(&decision);
+    int status = arena.failed ? job_refuse(GP_TRY_AGAIN, message)
+                              : job_reply_send(&reply, copy, COMPAT_JOB_NUMBER(copy),
+                                               update->by_admin ? NULL : message);
     if (status == SLURM_SUCCESS && gp_decision_edits(&decision))
         job_write(change, &decision.asked, &decision.edited, true);
     gp_arena_free(&arena);

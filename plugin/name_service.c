@@ -68,14 +68,29 @@ static bool add_memberships(listing *list, const struct passwd *user, uint32_t a
     return true;
 }
 
+static bool find_user(listing *list, uint32_t uid, struct passwd *user, struct passwd **found)
+{
+    int error = ERANGE;
+    while (error == ERANGE && grow_record(list))
+        error = getpwuid_r(uid, user, list->record, list->record_bytes, found);
+    return is_answer(error);
+}
+
+uint32_t name_service_first_group(uint32_t uid)
+{
+    gp_arena arena = {0};
+    gp_text unused = gp_text_in(&arena);
+    struct passwd user, *found = NULL;
+    bool is_known = find_user(&(listing){.names = &unused}, uid, &user, &found) && found;
+    gp_arena_free(&arena);
+    return is_known ? user.pw_gid : IDENTITY_NO_GID;
+}
+
 size_t name_service_list(uint32_t uid, uint32_t gid, gp_text *names)
 {
     listing list = {.names = names};
     struct passwd user, *found = NULL;
-    int error = ERANGE;
-    while (error == ERANGE && grow_record(&list))
-        error = getpwuid_r(uid, &user, list.record, list.record_bytes, &found);
-    if (!is_answer(error))
+    if (!find_user(&list, uid, &user, &found))
         return 0;
     add_name(&list, found ? found->pw_name : NULL, uid);
     bool whole = (!found || add_memberships(&list, found, gid)) &&

@@ -20,7 +20,8 @@ enum { ADA = 1000, BOB = 1001, STRANGER = 5000, STAFF = 100, HUGE_GROUP = 101, F
 enum { HOUR_MS = 3600 * 1000, POLLS = 30000 };
 
 static atomic_bool hangs, is_down;
-static atomic_int extra_groups, lookups, timed_waits;
+static atomic_int extra_groups, lookups;
+static _Thread_local int own_waits;
 static _Atomic uint64_t skipped_ms;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -72,9 +73,9 @@ uint64_t __wrap_worker_now_ms(void)
 
 bool __wrap_worker_wait(worker *self, uint64_t deadline_ms)
 {
+    own_waits++;
     if (deadline_ms == WORKER_NO_DEADLINE)
         return __real_worker_wait(self, deadline_ms);
-    timed_waits++;
     return __real_worker_wait(self, deadline_ms - skipped_ms);
 }
 
@@ -158,9 +159,9 @@ static void an_old_answer_serves_until_the_new_one_comes(void **state)
     hangs = true;
     extra_groups = 1;
     skipped_ms += HOUR_MS;
-    timed_waits = 0;
+    own_waits = 0;
     assert_string_equal(find(ADA, STAFF), "ada:staff");
-    assert_int_equal(timed_waits, 0);
+    assert_int_equal(own_waits, 0);
     hangs = false;
     becomes(ADA, STAFF, "ada:2001,staff");
 }
@@ -180,20 +181,42 @@ static void a_failure_is_no_answer_and_spoils_no_old_one(void **state)
     becomes(BOB, STAFF, "bob:staff");
 }
 
-static void nobody_waits_for_a_stuck_worker(void **state)
+static void nobody_waits_for_the_worker(void **state)
 {
     (void)state;
     hangs = true;
+    own_waits = 0;
     assert_string_equal(find(ADA, STAFF), "");
     await_lookups(1);
-    skipped_ms += HOUR_MS;
-    timed_waits = 0;
-    for (uint32_t uid = BOB; uid < BOB + 20000; uid++)
+    for (uint32_t uid = BOB; uid < BOB + 50000; uid++)
         assert_string_equal(find(uid, STAFF), "");
-    assert_int_equal(timed_waits, 0);
+    assert_int_equal(own_waits, 0);
     hangs = false;
     becomes(ADA, STAFF, "ada:staff");
-    assert_in_range(lookups, 2, 8192 + 2);
+    assert_in_range(lookups, 2, 32768 + 2);
+}
+
+static identity_uids ada_and_a_stranger(gp_arena *listing)
+{
+    identity_uids uids = {0};
+    GP_APPEND(listing, &uids, STRANGER);
+    GP_APPEND(listing, &uids, ADA);
+    return uids;
+}
+
+static void an_expected_user_is_known_at_the_first_asking(void **state)
+{
+    (void)state;
+    char name[3];
+    identity_look_ahead(ada_and_a_stranger);
+    /* Ada's first group, then her names, and only then the stranger's first group. */
+    for (int i = 0; i < POLLS && lookups < 3; i++)
+        usleep(1000);
+    hangs = true;
+    assert_string_equal(find(ADA, STAFF), "ada:staff");
+    assert_true(identity_name(ADA, STAFF, name, sizeof(name)));
+    assert_string_equal(name, "ad");
+    assert_false(identity_name(BOB, STAFF, name, sizeof(name)));
 }
 
 static void a_stuck_worker_holds_up_no_stop_and_serves_the_next_start(void **state)
@@ -218,7 +241,8 @@ int main(void)
         TEST(a_user_may_have_thousands_of_groups),
         TEST(an_old_answer_serves_until_the_new_one_comes),
         TEST(a_failure_is_no_answer_and_spoils_no_old_one),
-        TEST(nobody_waits_for_a_stuck_worker),
+        TEST(nobody_waits_for_the_worker),
+        TEST(an_expected_user_is_known_at_the_first_asking),
         TEST(a_stuck_worker_holds_up_no_stop_and_serves_the_next_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
