@@ -14,9 +14,10 @@
 #include "job_site.h"
 #include "job_update.h"
 #include "known_users.h"
+#include "marker.h"
 #include "policy_cache.h"
 
-const char plugin_name[] = "GPU policy";
+const char plugin_name[] = MARKER_PLUGIN_NAME;
 const char plugin_type[] = "job_submit/gpu_policy";
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
