@@ -7,7 +7,6 @@
 #include <pwd.h>
 #include <stdio.h>
 
-#include "assoc_lock.h"
 #include "slurmctld.h"
 
 extern void *assoc_mgr_user_list;
