@@ -1,8 +1,9 @@
 /* gpu-policy: finds the subcommand, runs it, and makes sure that its output was written. */
 #include <errno.h>
+#include <getopt.h>
 #include <string.h>
 
-#include "cli/common/output.h"
+#include "cli/common/command.h"
 
 static const cli_command *const commands[] = {
     &cli_check, &cli_init,   &cli_topology,       &cli_explain, &cli_test,
@@ -23,30 +24,29 @@ static void print_help(FILE *stream)
         stream);
 }
 
-static cli_status dispatch(gp_names words, gp_arena *arena)
+static cli_status dispatch(int argc, char **argv, gp_arena *arena)
 {
-    static const char *help_flag[] = {"--help"};
-    bool wants_help =
-        words.count && (!strcmp(words.items[0], "help") || !strcmp(words.items[0], "--help") ||
-                        !strcmp(words.items[0], "-h"));
-    if (words.count == wants_help) {
-        print_help(wants_help ? stdout : stderr);
-        return wants_help ? CLI_GOOD : CLI_WRONG_CALL;
-    }
-    const char *name = words.items[wants_help];
-    if (!strcmp(name, "--version") || !strcmp(name, "-V")) {
+    static const struct option flags[] = {
+        {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
+    int flag = getopt_long(argc, argv, "+:hV", flags, NULL);
+    if (flag == 'V') {
         unsigned release = cli_quirks().release;
         printf("gpu-policy %s (built for Slurm %u.%02u)\n", GP_VERSION, release / 100,
                release % 100);
         return CLI_GOOD;
     }
+    bool wants_help = flag == 'h' || (argc > 1 && !strcmp(argv[1], "help"));
+    if (argc <= 1 + wants_help) {
+        print_help(wants_help ? stdout : stderr);
+        return wants_help ? CLI_GOOD : CLI_WRONG_CALL;
+    }
 
-    gp_names rest =
-        wants_help ? (gp_names){help_flag, 1} : (gp_names){words.items + 1, words.count - 1};
+    char *name = argv[1 + wants_help], *asking_help[] = {name, (char[]){"--help"}, NULL};
     gp_speller speller = {.typed = gp_span_of(name)};
     for (size_t i = 0; i < GP_COUNT_OF(commands); i++) {
         if (!strcmp(name, commands[i]->name))
-            return cli_command_run(commands[i], rest, arena);
+            return wants_help ? cli_command_run(commands[i], 2, asking_help, arena)
+                              : cli_command_run(commands[i], argc - 1, argv + 1, arena);
         gp_speller_offer(&speller, commands[i]->name);
     }
     cli_error("there is no command '%s'%s", GP_ESCAPED(name), cli_did_you_mean(&speller, arena));
@@ -54,10 +54,10 @@ static cli_status dispatch(gp_names words, gp_arena *arena)
     return CLI_WRONG_CALL;
 }
 
-int main(int argc, const char **argv)
+int main(int argc, char **argv)
 {
     gp_arena arena = {0};
-    cli_status status = dispatch((gp_names){argv + 1, argc > 0 ? (size_t)argc - 1 : 0}, &arena);
+    cli_status status = dispatch(argc, argv, &arena);
     cli_need_arena(&arena);
     gp_arena_free(&arena);
 

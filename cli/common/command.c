@@ -1,9 +1,9 @@
 /* Reads a subcommand's flags and operands, and prints its help, both from its cli_command. */
 #include "command.h"
 
+#include <getopt.h>
 #include <string.h>
 
-#include "output.h"
 #include "plugin/compat.h"
 
 gp_slurm_quirks cli_quirks(void)
@@ -65,8 +65,14 @@ static void print_help(const cli_command *command, gp_arena *arena)
     printf("  %-20s %s\n\nExample:\n  %s\n", "-h, --help", "show this text", command->example);
 }
 
-static cli_status unknown_flag(const cli_call *call, gp_span name)
+static cli_status bad_flag(const cli_call *call, gp_span name)
 {
+    const cli_flag *flag = find_flag(call->command, name);
+    if (flag && flag->value)
+        return cli_wrong_call(call, "%s needs a value: %s", flag->name,
+                              flag_usage(flag, call->arena));
+    if (flag)
+        return cli_wrong_call(call, "%s takes no value", flag->name);
     gp_speller speller = {.typed = name};
     for (size_t i = 0; i < flag_count(call->command); i++)
         gp_speller_offer(&speller, call->command->flags[i].name);
@@ -75,58 +81,39 @@ static cli_status unknown_flag(const cli_call *call, gp_span name)
                           cli_did_you_mean(&speller, call->arena));
 }
 
-/* Takes the flag at `*at`, and moves `*at` on to its value where that is a word of its own. */
-static cli_status take_flag(cli_call *call, const cli_flag *flag, gp_names words, size_t *at)
+cli_status cli_command_run(const cli_command *command, int argc, char **argv, gp_arena *arena)
 {
-    const char *equals = strchr(words.items[*at], '=');
-    const char *value = equals ? equals + 1 : "";
-    if (equals && !flag->value)
-        return cli_wrong_call(call, "%s takes no value", flag->name);
-    if (flag->value && !equals && *at + 1 < words.count)
-        value = words.items[++*at];
-    if (flag->value && (!*value || !strcmp(value, "--")))
-        return cli_wrong_call(call, "%s needs a value: %s", flag->name,
-                              flag_usage(flag, call->arena));
-    call->values[flag - call->command->flags] = value;
-    return CLI_GOOD;
-}
-
-static cli_status read_words(cli_call *call, gp_names words, bool *wants_help)
-{
-    bool flags_ended = false;
-    for (size_t at = 0; at < words.count; at++) {
-        const char *word = words.items[at];
-        bool is_flag = !flags_ended && word[0] == '-' && word[1];
-        gp_span name = {word, strcspn(word, "=")};
-        const cli_flag *flag = is_flag ? find_flag(call->command, name) : NULL;
-        if (flag) {
-            if (take_flag(call, flag, words, &at) != CLI_GOOD)
-                return CLI_WRONG_CALL;
-        } else if (is_flag && !strcmp(word, "--")) {
-            flags_ended = true;
-        } else if (is_flag && (!strcmp(word, "--help") || !strcmp(word, "-h"))) {
-            *wants_help = true;
-            break;
-        } else if (is_flag && !call->command->passes_on) {
-            return unknown_flag(call, name);
-        } else {
-            cli_names_add(&call->operands, word, call->arena);
-            flags_ended |= call->command->passes_on;
-        }
-    }
-    return CLI_GOOD;
-}
-
-cli_status cli_command_run(const cli_command *command, gp_names words, gp_arena *arena)
-{
+    enum { OPERAND = 1, FLAG }; /* what getopt_long returns for each */
+    struct option table[CLI_MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
+    for (size_t i = 0; i < flag_count(command); i++)
+        table[i + 1] = (struct option){command->flags[i].name + strlen("--"),
+                                       command->flags[i].value != NULL, NULL, FLAG};
     cli_call call = {.command = command, .arena = arena};
-    bool wants_help = false;
-    if (read_words(&call, words, &wants_help) != CLI_GOOD)
-        return CLI_WRONG_CALL;
-    if (wants_help) {
-        print_help(command, arena);
-        return CLI_GOOD;
+    int at = 1;
+    optind = 0;
+    for (int found; (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1; at = optind) {
+        if (found == 'h') {
+            print_help(command, arena);
+            return CLI_GOOD;
+        }
+        /* A flag counts only in full: a shortened one may well be sbatch's. */
+        gp_span name = {argv[at], strcspn(argv[at], "=")};
+        const cli_flag *flag = find_flag(command, name);
+        if (!flag && command->passes_on) {
+            optind = at;
+            break;
+        }
+        bool lacks_value = optarg && (!*optarg || !strcmp(optarg, "--"));
+        if (found == OPERAND)
+            cli_names_add(&call.operands, optarg, arena);
+        else if (found == FLAG && flag && !lacks_value)
+            call.values[flag - command->flags] = optarg ? optarg : "";
+        else
+            return bad_flag(&call, name);
     }
+    for (at = optind; at < argc; at++)
+        cli_names_add(&call.operands, argv[at], arena);
+
     if (call.operands.count < command->min_operands)
         return cli_wrong_call(&call, "%s needs %s", command->name, command->operands);
     if (call.operands.count > command->max_operands)

@@ -2,13 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "policy/gpu_policy.h"
-
-typedef enum {
-    CLI_GOOD = 0,       /* or accepted */
-    CLI_FAULTS = 1,     /* or refused; also a file whose contents are not valid */
-    CLI_WRONG_CALL = 2, /* also a file or a cluster that cannot be reached at all */
-} cli_status;
+#include "output.h"
 
 enum { CLI_MAX_FLAGS = 12 };
 
@@ -40,8 +34,8 @@ typedef struct cli_command {
 extern const cli_command cli_check, cli_explain, cli_test, cli_table, cli_init, cli_topology,
     cli_replay, cli_status_command, cli_schema;
 
-/* Reads the words that follow a subcommand's name, and runs it or prints its help. */
-cli_status cli_command_run(const cli_command *command, gp_names words, gp_arena *arena);
+/* Runs a subcommand or prints its help. `argv` starts with its name. */
+cli_status cli_command_run(const cli_command *command, int argc, char **argv, gp_arena *arena);
 
 /* A flag's value: "" for one that takes none, NULL where it was not given. */
 const char *cli_flag_value(const cli_call *call, const char *name);

@@ -5,7 +5,13 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "command.h"
+#include "policy/gpu_policy.h"
+
+typedef enum {
+    CLI_GOOD = 0,       /* or accepted */
+    CLI_FAULTS = 1,     /* or refused; also a file whose contents are not valid */
+    CLI_WRONG_CALL = 2, /* also a file or a cluster that cannot be reached at all */
+} cli_status;
 
 /* A line on stderr, such as "gpu-policy: error: ...". */
 void cli_error(const char *format, ...) GP_PRINTF(1);
