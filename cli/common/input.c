@@ -3,13 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "output.h"
 
-enum { BLOCK_BYTES = 1 << 16, LONGEST_CHARACTER = 4 };
+#define UTF8_MARK "\xef\xbb\xbf"
+enum { BLOCK_BYTES = 1 << 16, MAX_UTF16_BYTES = 1 << 30 };
 
 cli_input cli_input_from(const char *name, int fd)
 {
@@ -89,116 +91,79 @@ static gp_span take(cli_input *input, size_t count)
     return taken;
 }
 
-static bool starts_with(const cli_input *input, const char *bytes, size_t length)
+/* Puts all that is left of the input into UTF-8. */
+static void convert_from(cli_input *input, const char *encoding)
 {
-    return input->pending.length >= length && !memcmp(input->pending.start, bytes, length);
-}
-
-static void detect_encoding(cli_input *input)
-{
-    static const struct {
-        const char *magic;
-        size_t length;
-        const char *what;
-    } unreadable[] = {
-        {"\xff\xfe\0\0", 4, "UTF-32 text; save it as UTF-8"},
-        {"\0\0\xfe\xff", 4, "UTF-32 text; save it as UTF-8"},
-        {"\x1f\x8b", 2, "compressed with gzip; unpack it first"},
-        {"\xfd\x37zX", 4, "compressed with xz; unpack it first"},
-        {"\x28\xb5\x2f\xfd", 4, "compressed with zstd; unpack it first"},
-        {"PK\3\4", 4, "a zip archive or a spreadsheet; save it as plain text"},
-    };
-    bool has_pair = fill(input, LONGEST_CHARACTER) || input->pending.length >= 2;
-    for (size_t i = 0; i < GP_COUNT_OF(unreadable); i++)
-        if (starts_with(input, unreadable[i].magic, unreadable[i].length))
-            cli_input_fail(input, "this file is %s", unreadable[i].what);
-
-    const char *first = input->pending.start;
-    if (gp_span_skip(&input->pending, "\xef\xbb\xbf"))
-        input->encoding = CLI_UTF8_BOM;
-    else if (gp_span_skip(&input->pending, "\xff\xfe") || (has_pair && first[0] && !first[1]))
-        input->encoding = CLI_UTF16_LE;
-    else if (gp_span_skip(&input->pending, "\xfe\xff") || (has_pair && !first[0] && first[1]))
-        input->encoding = CLI_UTF16_BE;
-    else
-        input->encoding = CLI_UTF8;
-}
-
-static uint32_t take_unit(cli_input *input)
-{
-    const unsigned char *bytes = (const unsigned char *)take(input, 2).start;
-    return input->encoding == CLI_UTF16_LE ? bytes[1] << 8 | bytes[0] : bytes[0] << 8 | bytes[1];
-}
-
-static void add_character(gp_text *text, uint32_t point)
-{
-    static const unsigned char leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    char bytes[LONGEST_CHARACTER];
-    size_t length = point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, point >>= 6)
-        bytes[i] = (char)(0x80 | (point & 0x3f));
-    bytes[0] = (char)(leads[length] | point);
-    gp_text_add_span(text, (gp_span){bytes, length});
-}
-
-static bool ends_line(uint32_t point)
-{
-    return point == '\n' || point == '\r' || point == '\0';
-}
-
-enum { NO_END = -1 };
-
-/* Each adds some of the pending input to the line, and returns what ended the line, or NO_END. */
-static int read_utf8(cli_input *input)
-{
-    size_t length = 0;
-    while (length < input->pending.length && !ends_line(input->pending.start[length] & 0xff))
-        length++;
-    gp_text_add_span(&input->text, take(input, length));
-    return input->pending.length ? take(input, 1).start[0] : NO_END;
-}
-
-static int read_utf16(cli_input *input)
-{
-    bool whole = fill(input, 2);
-    uint32_t point = whole ? take_unit(input) : 0;
-    if ((point & 0xf800) == 0xd800) {
-        uint32_t second = point < 0xdc00 && fill(input, 2) ? take_unit(input) : 0;
-        whole = (second & 0xfc00) == 0xdc00;
-        point = 0x10000 + ((point & 0x3ff) << 10 | (second & 0x3ff));
+    gp_span bytes;
+    if (!cli_input_bytes(input, MAX_UTF16_BYTES, &input->arena, &bytes))
+        return;
+    size_t room = 2 * bytes.length;
+    char *text = cli_need(gp_arena_alloc(&input->arena, room, 1)), *end = text;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1) {
+        cli_input_fail(input, "this machine cannot read UTF-16; save the file as UTF-8");
+        return;
     }
-    if (!whole)
+    if (iconv(converter, (char **)&bytes.start, &bytes.length, &end, &room) == SIZE_MAX)
         cli_input_fail(input, "this UTF-16 text breaks off in the middle of a character");
-    else if (ends_line(point))
-        return (int)point;
-    else
-        add_character(&input->text, point);
-    return NO_END;
+    iconv_close(converter);
+    input->pending = (gp_span){text, (size_t)(end - text)};
+    input->bytes_read = 0;
+}
+
+/* Windows saves UTF-16, whose first character, a mark or ASCII, shows its byte order. */
+static void start_text(cli_input *input)
+{
+    input->started = true;
+    if (!fill(input, strlen(UTF8_MARK)))
+        return;
+    const char *first = input->pending.start;
+    if (!memcmp(first, "\xff\xfe", 2) || (first[0] && !first[1]))
+        convert_from(input, "UTF-16LE");
+    else if (!memcmp(first, "\xfe\xff", 2) || (!first[0] && first[1]))
+        convert_from(input, "UTF-16BE");
+    gp_span_skip(&input->pending, UTF8_MARK);
+}
+
+static size_t length_before(gp_span text, char end)
+{
+    const char *found = memchr(text.start, end, text.length);
+    return found ? (size_t)(found - text.start) : text.length;
+}
+
+/* Adds some of the pending input to the line. True where that ends it. */
+static bool extend_line(cli_input *input)
+{
+    bool ends_crlf = input->after_return && input->pending.start[0] == '\n';
+    take(input, ends_crlf);
+    gp_span text = {input->pending.start, length_before(input->pending, '\n')};
+    if (!input->keeps_returns)
+        text.length = length_before(text, '\r');
+    gp_text_add_span(&input->text, take(input, text.length));
+    if (length_before(text, '\0') < text.length)
+        cli_input_fail(input, "this is not plain text, as it holds a NUL byte; unpack a compressed "
+                              "file, and save any other as text in UTF-8");
+    if (input->text.length > CLI_MAX_LINE_BYTES)
+        cli_input_fail(input, "this line is longer than %u MiB", CLI_MAX_LINE_BYTES >> 20);
+    bool ended = input->pending.length > 0;
+    input->after_return = ended && take(input, 1).start[0] == '\r';
+    return ended;
 }
 
 bool cli_input_line(cli_input *input, gp_span *line)
 {
-    if (input->encoding == CLI_UNSEEN)
-        detect_encoding(input);
+    if (!input->started)
+        start_text(input);
     input->text.arena = &input->arena;
     input->text.length = 0;
     input->line++;
 
-    int end = NO_END;
-    while (end == NO_END && !input->error && fill(input, 1)) {
-        end = input->encoding >= CLI_UTF16_LE ? read_utf16(input) : read_utf8(input);
-        if (end == '\n' && input->after_return && !input->text.length)
-            end = NO_END;
-        input->after_return = end == '\r';
-        input->saw_return |= end == '\r';
-        if (end == '\0')
-            cli_input_fail(input, "this line holds a NUL byte, so the file is not plain text");
-        if (input->text.length > CLI_MAX_LINE_BYTES)
-            cli_input_fail(input, "this line is longer than %u MiB", CLI_MAX_LINE_BYTES >> 20);
-    }
+    bool ended = false;
+    while (!ended && !input->error && fill(input, 1))
+        ended = extend_line(input);
     cli_need_arena(&input->arena);
     *line = (gp_span){input->text.length ? input->text.bytes : "", input->text.length};
-    if (!input->error && (end != NO_END || line->length))
+    if (!input->error && (ended || line->length))
         return true;
     input->line--;
     return false;

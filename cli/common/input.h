@@ -1,6 +1,6 @@
 /*
  * Text as people really save it, a line at a time: UTF-8 or UTF-16, with or without a byte-order
- * mark, and with any system's line ends. It streams, so a file may be of any size.
+ * mark, and with any system's line ends. UTF-8 streams, so such a file may be of any size.
  */
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
@@ -9,15 +9,12 @@
 
 enum { CLI_MAX_LINE_BYTES = 4 << 20 };
 
-typedef enum { CLI_UNSEEN, CLI_UTF8, CLI_UTF8_BOM, CLI_UTF16_LE, CLI_UTF16_BE } cli_encoding;
-
 typedef struct {
     const char *name;  /* for messages */
     size_t line;       /* the number of the line last read, from 1 */
     const char *error; /* the first, as "name:line: error: text"; no line is read after it */
-    cli_encoding encoding;
-    bool saw_return; /* some line ended in CR or CRLF */
     uint64_t bytes_read;
+    bool keeps_returns; /* the caller's choice: only LF ends a line, and CR is part of it */
 
     /* Private. */
     gp_arena arena;
@@ -25,7 +22,7 @@ typedef struct {
     char *block;
     gp_span pending;
     gp_text text;
-    bool after_return;
+    bool started, after_return;
 } cli_input;
 
 /* Opens a file, or standard input for "-". Where it cannot, it says why, and returns false. */

@@ -6,6 +6,8 @@
 #include "cli/common/output.h"
 #include "cli/common/words.h"
 
+enum { MAX_SCRIPT_BYTES = 512 << 20 }; /* as in sbatch */
+
 typedef struct {
     cli_input *input;
     gp_arena *arena;
@@ -86,15 +88,19 @@ static void read_line(reader *read, gp_span line)
     }
 }
 
-static const char *why_sbatch_refuses(const cli_input *input, bool has_interpreter)
+/* Why sbatch would make nothing of this file, or NULL. */
+static const char *flaw_in(gp_span bytes)
 {
-    if (input->encoding == CLI_UTF8_BOM)
+    if (gp_span_skip(&bytes, "\xef\xbb\xbf"))
         return "it starts with a byte-order mark; save it without one";
-    if (input->encoding != CLI_UTF8)
+    if (memchr(bytes.start, '\0', bytes.length))
         return "it is UTF-16; save it as UTF-8";
-    if (input->saw_return)
+    bool ends_in_cr = strchr(bytes.start, '\r') && !strchr(bytes.start, '\n');
+    if (ends_in_cr || strstr(bytes.start, "\r\n"))
         return "its lines end in CRLF or CR; save it with Unix line ends";
-    return has_interpreter ? NULL : "its first line must name an interpreter, as #!/bin/bash does";
+    if (!gp_span_skip(&bytes, "#!"))
+        return "its first line must name an interpreter, as #!/bin/bash does";
+    return NULL;
 }
 
 bool cli_script_read(cli_input *input, gp_arena *arena, cli_script *script)
@@ -102,9 +108,17 @@ bool cli_script_read(cli_input *input, gp_arena *arena, cli_script *script)
     reader read = {.input = input, .arena = arena, .script = script};
     *script = (cli_script){0};
     add_component(&read);
-    bool has_interpreter = false, has_text = false;
+    gp_span bytes;
+    if (!cli_input_bytes(input, MAX_SCRIPT_BYTES, arena, &bytes))
+        return false;
+
+    /* A file that sbatch takes is read as it would be; any other, as it was meant. */
+    const char *flaw = flaw_in(bytes);
+    cli_input_discard(input);
+    *input = cli_input_over(input->name, bytes);
+    input->keeps_returns = !flaw;
+    bool has_text = false;
     for (gp_span line; cli_input_line(input, &line);) {
-        has_interpreter |= input->line == 1 && !strncmp(line.start, "#!", 2);
         has_text |= gp_span_trim(line).length > 0;
         read_line(&read, line);
     }
@@ -112,8 +126,7 @@ bool cli_script_read(cli_input *input, gp_arena *arena, cli_script *script)
         input->line = 0;
         cli_input_fail(input, "the script is empty");
     }
-    const char *why = why_sbatch_refuses(input, has_interpreter);
-    if (why && !input->error)
-        warn(&read, 0, gp_format(arena, "sbatch will not take this file: %s", why));
+    if (flaw && !input->error)
+        warn(&read, 0, gp_format(arena, "sbatch will not take this file: %s", flaw));
     return !input->error;
 }

@@ -112,7 +112,7 @@ script() {
         case $form in
         bom) assert_contains "$stderr" "sbatch will not take this file: it starts with a byte-order mark" ;;
         cr*) assert_contains "$stderr" "sbatch will not take this file: its lines end in CRLF or CR" ;;
-        utf*) assert_contains "$stderr" "sbatch will not take this file: it is UTF-16" ;;
+        *utf*) assert_contains "$stderr" "sbatch will not take this file: it is UTF-16" ;;
         *) assert_equal "$stderr" "" ;;
         esac
     done

@@ -138,7 +138,7 @@ assert_unreadable() {
     assert_unreadable '4s/2-00:00:00/2 days/' ":4: error: '2 days' is not a Timelimit"
     assert_unreadable 's/|/;/g; 5s/bob/"bob/' ":5: error: a \" is never closed"
     run -1 gpu-policy replay - < <(gzip <history.txt)
-    assert_contains "$output" "compressed with gzip"
+    assert_contains "$output" "unpack a compressed file"
 }
 
 @test "only the first ten users are listed, unless --all" {
