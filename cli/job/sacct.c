@@ -1,8 +1,9 @@
 /* Finds the header, gathers each row's lines, and reads its fields. */
+#include "sacct.h"
+
 #include <string.h>
 
 #include "cli/common/output.h"
-#include "sacct_cells.h"
 
 enum { MAX_TITLE_LINES = 100 };
 
@@ -60,15 +61,16 @@ static gp_span find_separator(gp_span line)
 /* Of two columns with one meaning, such as User and UID, the one that is first in `known` wins. */
 static void name_columns(sacct_reader *reader, sacct_cells cells)
 {
+    sacct_layout *layout = &reader->layout;
     reader->present = 0;
-    reader->count = cells.count < SACCT_MAX_COLUMNS ? cells.count : 0;
-    for (size_t i = 0; i < reader->count; i++)
-        reader->columns[i] = SACCT_OTHER;
+    layout->count = cells.count < SACCT_MAX_COLUMNS ? cells.count : 0;
+    for (size_t i = 0; i < layout->count; i++)
+        layout->columns[i] = SACCT_OTHER;
     for (size_t k = 0; k < GP_COUNT_OF(known); k++) {
         unsigned bit = known[k].column < SACCT_COLUMN_COUNT ? 1U << known[k].column : 0;
-        for (size_t i = 0; i < reader->count && !(reader->present & bit); i++) {
-            if (gp_span_is_any_case(sacct_bare(reader, cells.items[i]), known[k].name)) {
-                reader->columns[i] = known[k].column;
+        for (size_t i = 0; i < layout->count && !(reader->present & bit); i++) {
+            if (gp_span_is_any_case(sacct_bare(layout, cells.items[i]), known[k].name)) {
+                layout->columns[i] = known[k].column;
                 reader->present |= bit;
             }
         }
@@ -77,13 +79,14 @@ static void name_columns(sacct_reader *reader, sacct_cells cells)
 
 static bool try_header(sacct_reader *reader, gp_span line, gp_arena *arena)
 {
-    reader->separator = find_separator(line);
-    if (!reader->separator.length)
-        reader->separator = gp_span_of("|");
-    reader->has_quotes = strchr(line.start, '"') || (reader->separator.length == 1 &&
-                                                     strchr(",;\t", *reader->separator.start));
-    sacct_cells cells = sacct_split(reader, line, arena);
-    reader->ends_in_separator = !sacct_bare(reader, cells.items[cells.count - 1]).length;
+    sacct_layout *layout = &reader->layout;
+    layout->separator = find_separator(line);
+    if (!layout->separator.length)
+        layout->separator = gp_span_of("|");
+    layout->has_quotes = strchr(line.start, '"') || (layout->separator.length == 1 &&
+                                                     strchr(",;\t", *layout->separator.start));
+    sacct_cells cells = sacct_split(layout, line, arena);
+    reader->ends_in_separator = !sacct_bare(layout, cells.items[cells.count - 1]).length;
     cells.count -= reader->ends_in_separator;
     name_columns(reader, cells);
     return reader->present & (1U << SACCT_REQ_TRES | 1U << SACCT_ALLOC_TRES);
@@ -110,54 +113,56 @@ static bool find_header(sacct_reader *reader, gp_arena *arena)
     return cli_input_fail(input, "%s", problem);
 }
 
-static bool is_blank(const sacct_reader *reader, sacct_cells cells)
+static bool is_blank(const sacct_layout *layout, sacct_cells cells)
 {
     for (size_t i = 0; i < cells.count; i++)
-        if (sacct_bare(reader, cells.items[i]).length)
+        if (sacct_bare(layout, cells.items[i]).length)
             return false;
     return true;
 }
 
 /* As opposed to a further line of some job's command or name. */
-static bool starts_row(const sacct_reader *reader, gp_span line, sacct_cells cells)
+static bool starts_row(const sacct_layout *layout, gp_span line, sacct_cells cells)
 {
-    size_t fewest = reader->count > 1 && sacct_is_free_text(reader->columns[1]) ? 2 : 3;
-    if (reader->columns[0] == SACCT_JOB_ID && cells.count >= fewest &&
-        sacct_is_job_id(sacct_bare(reader, cells.items[0])))
+    size_t fewest = layout->count > 1 && sacct_is_free_text(layout->columns[1]) ? 2 : 3;
+    if (layout->columns[0] == SACCT_JOB_ID && cells.count >= fewest &&
+        sacct_is_job_id(sacct_bare(layout, cells.items[0])))
         return true;
-    return cells.count >= reader->count &&
-           (reader->columns[0] != SACCT_JOB_ID || strcasestr(line.start, "cpu="));
+    return cells.count >= layout->count &&
+           (layout->columns[0] != SACCT_JOB_ID || strcasestr(line.start, "cpu="));
 }
 
-static bool breaks_off_in_text(const sacct_reader *reader, sacct_cells cells)
+static bool breaks_off_in_text(const sacct_layout *layout, sacct_cells cells)
 {
     return cells.quote_is_open ||
-           (cells.count < reader->count && sacct_is_free_text(reader->columns[cells.count - 1]));
+           (cells.count < layout->count && sacct_is_free_text(layout->columns[cells.count - 1]));
 }
 
 /* Adds lines to a row that breaks off in the middle of a free text. */
 static void gather_lines(sacct_reader *reader, gp_span line, gp_arena *arena, sacct_cells *cells)
 {
+    sacct_layout *layout = &reader->layout;
     gp_text text = gp_text_in(arena);
     gp_text_add_span(&text, line);
-    *cells = sacct_split(reader, (gp_span){gp_text_string(&text), text.length}, arena);
-    while (breaks_off_in_text(reader, *cells) && text.length < CLI_MAX_LINE_BYTES &&
+    *cells = sacct_split(layout, (gp_span){gp_text_string(&text), text.length}, arena);
+    while (breaks_off_in_text(layout, *cells) && text.length < CLI_MAX_LINE_BYTES &&
            cli_input_line(reader->input, &line)) {
-        sacct_cells more = sacct_split(reader, line, arena);
-        if (more.count >= reader->count && starts_row(reader, line, more))
+        sacct_cells more = sacct_split(layout, line, arena);
+        if (more.count >= layout->count && starts_row(layout, line, more))
             return;
         gp_text_add(&text, "\n");
         gp_text_add_span(&text, line);
         if (cells->quote_is_open ? strchr(line.start, '"') != NULL : more.count > 1)
-            *cells = sacct_split(reader, (gp_span){gp_text_string(&text), text.length}, arena);
+            *cells = sacct_split(layout, (gp_span){gp_text_string(&text), text.length}, arena);
     }
 }
 
 static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
 {
-    for (size_t i = 0; i < reader->count; i++) {
-        sacct_column column = reader->columns[i];
-        gp_span text = sacct_bare(reader, cells.items[i]);
+    sacct_layout *layout = &reader->layout;
+    for (size_t i = 0; i < layout->count; i++) {
+        sacct_column column = layout->columns[i];
+        gp_span text = sacct_bare(layout, cells.items[i]);
         if (column >= SACCT_COLUMN_COUNT || !text.length)
             continue;
         text.start = row->fields[column] = cli_copy(arena, text);
@@ -175,47 +180,49 @@ static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena
     return true;
 }
 
-static bool has_free_text(const sacct_reader *reader)
+static bool has_free_text(const sacct_layout *layout)
 {
-    for (size_t i = 0; i < reader->count; i++)
-        if (sacct_is_free_text(reader->columns[i]))
+    for (size_t i = 0; i < layout->count; i++)
+        if (sacct_is_free_text(layout->columns[i]))
             return true;
     return false;
 }
 
 static bool read_row(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
 {
-    bool commas = gp_span_is(reader->separator, ",");
-    reader->may_continue = sacct_is_free_text(reader->columns[reader->count - 1]);
-    if (cells.count > reader->count && reader->ends_in_separator &&
-        !sacct_bare(reader, cells.items[cells.count - 1]).length)
+    sacct_layout *layout = &reader->layout;
+    bool commas = gp_span_is(layout->separator, ",");
+    reader->may_continue = sacct_is_free_text(layout->columns[layout->count - 1]);
+    if (cells.count > layout->count && reader->ends_in_separator &&
+        !sacct_bare(layout, cells.items[cells.count - 1]).length)
         cells.count--;
-    if (cells.count > reader->count && !commas && has_free_text(reader))
-        row->is_unclear = !sacct_rejoin(reader, &cells, arena);
-    if (row->is_unclear || (cells.count == reader->count && !cells.quote_is_open))
+    if (cells.count > layout->count && !commas && has_free_text(layout))
+        row->is_unclear = !sacct_rejoin(layout, &cells, arena);
+    if (row->is_unclear || (cells.count == layout->count && !cells.quote_is_open))
         return row->is_unclear || read_fields(reader, cells, arena, row);
 
     reader->input->line = row->line;
     if (cells.quote_is_open)
         return cli_input_fail(reader->input, "a \" is never closed");
     return cli_input_fail(reader->input, "this row has %s, but the header has %ju%s",
-                          cli_counted(arena, cells.count, "field"), (uint64_t)reader->count,
-                          commas && cells.count > reader->count
+                          cli_counted(arena, cells.count, "field"), (uint64_t)layout->count,
+                          commas && cells.count > layout->count
                               ? "; TRES lists hold commas, so quote them or use another separator"
                               : "");
 }
 
 bool sacct_next(sacct_reader *reader, gp_arena *arena, sacct_row *row)
 {
-    if (!reader->count && !find_header(reader, arena))
+    sacct_layout *layout = &reader->layout;
+    if (!layout->count && !find_header(reader, arena))
         return false;
     for (gp_span line; cli_input_line(reader->input, &line);) {
-        sacct_cells cells = sacct_split(reader, line, arena);
-        if (is_blank(reader, cells) || !strcmp(line.start, reader->header) ||
-            (reader->may_continue && !starts_row(reader, line, cells)))
+        sacct_cells cells = sacct_split(layout, line, arena);
+        if (is_blank(layout, cells) || !strcmp(line.start, reader->header) ||
+            (reader->may_continue && !starts_row(layout, line, cells)))
             continue;
         *row = (sacct_row){.line = reader->input->line};
-        if (breaks_off_in_text(reader, cells))
+        if (breaks_off_in_text(layout, cells))
             gather_lines(reader, line, arena, &cells);
         return read_row(reader, cells, arena, row);
     }

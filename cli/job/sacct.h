@@ -3,26 +3,8 @@
 #define CLI_SACCT_H
 
 #include "cli/common/input.h"
+#include "sacct_cells.h"
 #include "totals.h"
-
-/* The columns that we use. */
-typedef enum {
-    SACCT_JOB_ID,
-    SACCT_USER,
-    SACCT_GROUP,
-    SACCT_ACCOUNT,
-    SACCT_PARTITION,
-    SACCT_QOS,
-    SACCT_RESERVATION,
-    SACCT_REQ_TRES,
-    SACCT_ALLOC_TRES,
-    SACCT_TIME_LIMIT,
-    SACCT_CONSTRAINTS,
-    SACCT_SUBMIT_LINE,
-    SACCT_COLUMN_COUNT,
-    SACCT_FREE_TEXT = SACCT_COLUMN_COUNT, /* of no use, but it may hold anything */
-    SACCT_OTHER,
-} sacct_column;
 
 const char *sacct_column_name(sacct_column column);
 
@@ -34,8 +16,6 @@ typedef struct {
     uint32_t minutes; /* 0 for no limit of the job's own */
 } sacct_row;
 
-enum { SACCT_MAX_COLUMNS = 256 };
-
 /* Set `input`; the rest starts as zero. */
 typedef struct {
     cli_input *input;
@@ -43,12 +23,9 @@ typedef struct {
 
     /* Private. */
     const char *header;
-    gp_span separator;
-    bool has_quotes;
+    sacct_layout layout;
     bool ends_in_separator; /* as from --parsable */
-    sacct_column columns[SACCT_MAX_COLUMNS];
-    size_t count;
-    bool may_continue; /* the last row ended in free text */
+    bool may_continue;      /* the last row ended in free text */
 } sacct_reader;
 
 /* Reads the next row into `arena`. False at the end, or after an error, which the input holds. */

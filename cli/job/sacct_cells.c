@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/common/output.h"
+#include "totals.h"
 
 enum { MAX_SEARCH_STEPS = 20000, MINUTES_A_YEAR = 365 * 24 * 60 };
 
@@ -20,28 +21,28 @@ static const char *skip_quoted(gp_span rest)
     return at;
 }
 
-sacct_cells sacct_split(const sacct_reader *reader, gp_span text, gp_arena *arena)
+sacct_cells sacct_split(const sacct_layout *layout, gp_span text, gp_arena *arena)
 {
     sacct_cells cells = {0};
     const char *end = text.start + text.length;
     for (const char *start = text.start; start;) {
         const char *from =
-            reader->has_quotes ? skip_quoted((gp_span){start, (size_t)(end - start)}) : start;
-        const char *stop = from ? memmem(from, (size_t)(end - from), reader->separator.start,
-                                         reader->separator.length)
+            layout->has_quotes ? skip_quoted((gp_span){start, (size_t)(end - start)}) : start;
+        const char *stop = from ? memmem(from, (size_t)(end - from), layout->separator.start,
+                                         layout->separator.length)
                                 : NULL;
         cells.quote_is_open = !from;
         cells.items = cli_need(gp_arena_grow(arena, cells.items, cells.count, sizeof(gp_span)));
         cells.items[cells.count++] = (gp_span){start, (size_t)((stop ? stop : end) - start)};
-        start = stop ? stop + reader->separator.length : NULL;
+        start = stop ? stop + layout->separator.length : NULL;
     }
     return cells;
 }
 
-gp_span sacct_bare(const sacct_reader *reader, gp_span cell)
+gp_span sacct_bare(const sacct_layout *layout, gp_span cell)
 {
     cell = gp_span_trim(cell);
-    bool quoted = reader->has_quotes && cell.length >= 2 && cell.start[0] == '"' &&
+    bool quoted = layout->has_quotes && cell.length >= 2 && cell.start[0] == '"' &&
                   cell.start[cell.length - 1] == '"';
     return quoted ? gp_span_trim((gp_span){cell.start + 1, cell.length - 2}) : cell;
 }
@@ -104,7 +105,7 @@ static bool could_be(sacct_column column, gp_span text)
 }
 
 typedef struct {
-    const sacct_reader *reader;
+    const sacct_layout *layout;
     const sacct_cells *cells;
     size_t free_columns, last_free;
     gp_span *trial, *found;
@@ -113,10 +114,10 @@ typedef struct {
 
 static void keep_trial(search *state)
 {
-    const sacct_reader *reader = state->reader;
+    const sacct_layout *layout = state->layout;
     bool differs = !state->ways;
-    for (size_t i = 0; i < reader->count; i++) {
-        differs |= reader->columns[i] < SACCT_COLUMN_COUNT &&
+    for (size_t i = 0; i < layout->count; i++) {
+        differs |= layout->columns[i] < SACCT_COLUMN_COUNT &&
                    (state->trial[i].start != state->found[i].start ||
                     state->trial[i].length != state->found[i].length);
         state->found[i] = state->trial[i];
@@ -127,38 +128,38 @@ static void keep_trial(search *state)
 /* Gives `column` and those after it the cells from `first` on. */
 static void place(search *state, size_t column, size_t first)
 {
-    const sacct_reader *reader = state->reader;
-    if (column == reader->count) {
+    const sacct_layout *layout = state->layout;
+    if (column == layout->count) {
         keep_trial(state);
         return;
     }
-    sacct_column kind = reader->columns[column];
-    size_t surplus = (state->cells->count - first) - (reader->count - column);
+    sacct_column kind = layout->columns[column];
+    size_t surplus = (state->cells->count - first) - (layout->count - column);
     size_t most = sacct_is_free_text(kind) ? surplus : 0;
     for (size_t extra = column == state->last_free ? most : 0;
          extra <= most && state->ways < 2 && state->steps++ < MAX_SEARCH_STEPS; extra++) {
         const char *start = state->cells->items[first].start;
         gp_span last = state->cells->items[first + extra];
         state->trial[column] = (gp_span){start, (size_t)(last.start + last.length - start)};
-        if (state->free_columns == 1 || could_be(kind, sacct_bare(reader, state->trial[column])))
+        if (state->free_columns == 1 || could_be(kind, sacct_bare(layout, state->trial[column])))
             place(state, column + 1, first + extra + 1);
     }
 }
 
-bool sacct_rejoin(const sacct_reader *reader, sacct_cells *cells, gp_arena *arena)
+bool sacct_rejoin(const sacct_layout *layout, sacct_cells *cells, gp_arena *arena)
 {
-    search state = {.reader = reader,
+    search state = {.layout = layout,
                     .cells = cells,
-                    .trial = cli_need(GP_NEW(arena, gp_span, reader->count)),
-                    .found = cli_need(GP_NEW(arena, gp_span, reader->count))};
-    for (size_t i = 0; i < reader->count; i++) {
-        state.free_columns += sacct_is_free_text(reader->columns[i]);
-        state.last_free = sacct_is_free_text(reader->columns[i]) ? i : state.last_free;
+                    .trial = cli_need(GP_NEW(arena, gp_span, layout->count)),
+                    .found = cli_need(GP_NEW(arena, gp_span, layout->count))};
+    for (size_t i = 0; i < layout->count; i++) {
+        state.free_columns += sacct_is_free_text(layout->columns[i]);
+        state.last_free = sacct_is_free_text(layout->columns[i]) ? i : state.last_free;
     }
     if (state.free_columns)
         place(&state, 0, 0);
     if (state.ways != 1 || state.steps >= MAX_SEARCH_STEPS)
         return false;
-    *cells = (sacct_cells){.items = state.found, .count = reader->count};
+    *cells = (sacct_cells){.items = state.found, .count = layout->count};
     return true;
 }
