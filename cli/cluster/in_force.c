@@ -1,4 +1,4 @@
-/* A plugin cannot answer an RPC, so the controller's side of `status` is two files. */
+/* Reads and shows what the controller's plugin, which can answer no RPC, left in its files. */
 #include "in_force.h"
 
 #include <string.h>

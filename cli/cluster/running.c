@@ -1,4 +1,4 @@
-/* squeue says whose a job is; only scontrol says which GPUs and how much memory each node gave. */
+/* Reads the running jobs: whose each is from squeue, and what each node gave it from scontrol. */
 #include "running.h"
 
 #include <errno.h>

@@ -73,10 +73,12 @@ void cli_grid_print_markdown(const cli_grid *grid)
         for (size_t i = 0; i < grid->columns; i++)
             if (widths[i])
                 print_markdown_cell(grid->cells.items[at + i]);
-        fputs(at ? "\n" : "\n|", stdout);
-        for (size_t i = 0; !at && i < grid->columns; i++)
+        putchar('\n');
+        if (at)
+            continue;
+        for (size_t i = 0; i < grid->columns; i++)
             if (widths[i])
-                fputs(is_right_aligned(grid, i) ? "--:|" : "---|", stdout);
-        fputs(at ? "" : "\n", stdout);
+                fputs(is_right_aligned(grid, i) ? "|--:" : "|---", stdout);
+        puts("|");
     }
 }

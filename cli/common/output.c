@@ -1,4 +1,4 @@
-/* Messages, colour and JSON. */
+/* Prints errors, colour and JSON, and makes other people's text safe to show. */
 #include "output.h"
 
 #include <stdlib.h>
@@ -67,9 +67,8 @@ static gp_span cleaned(gp_arena *arena, gp_span text, const char *stand_in, bool
         gp_span character = {text.start + at, text.length - at};
         character.length = gp_character_length(character);
         bool kept = character.length && (keep_controls || gp_printable_length(character));
-        gp_text_add_span(&fixed, kept                     ? character
-                                 : text.start[at] == '\t' ? gp_span_of(" ")
-                                                          : gp_span_of(stand_in));
+        gp_span other = gp_span_of(text.start[at] == '\t' ? " " : stand_in);
+        gp_text_add_span(&fixed, kept ? character : other);
         at += character.length ? character.length : 1;
     }
     cli_need_arena(arena);

@@ -41,17 +41,17 @@ size_t cli_candidate_limits(const gp_candidate *candidate, gp_arena *arena,
 
 static void print_verdict(const cli_component *component)
 {
-    const char *verdict = cli_component_verdict(component);
-    bool refused = !strcmp(verdict, "refuse"), clean = !strcmp(verdict, "accept");
-    printf("Verdict: %s%s%s",
-           cli_paint(stdout, refused ? CLI_RED
-                             : clean ? CLI_GREEN
-                                     : CLI_YELLOW),
-           verdict, cli_paint(stdout, CLI_PLAIN));
+    static const cli_colour colours[] = {[GP_ACCEPT] = CLI_GREEN,
+                                         [GP_REFUSE] = CLI_RED,
+                                         [GP_WARN] = CLI_YELLOW,
+                                         [GP_AUDIT] = CLI_YELLOW};
+    gp_verdict verdict = component->client_error ? GP_REFUSE : gp_verdict_of(&component->decision);
+    printf("Verdict: %s%s%s", cli_paint(stdout, colours[verdict]), cli_component_verdict(component),
+           cli_paint(stdout, CLI_PLAIN));
     if (component->client_error)
         printf(" (by %s itself: %s)", cli_client_name(component->options.client),
                component->client_error);
-    else if (!refused && !clean)
+    else if (verdict == GP_WARN || verdict == GP_AUDIT)
         printf(" (let in, though enforce would refuse it)");
     printf("\n");
 }
@@ -146,10 +146,12 @@ static void print_decision(const gp_decision *decision)
     cli_print_heading("Candidates");
     GP_EACH (each, decision->candidates)
         print_candidate(decision, each);
-    if (!decision->candidates.count)
-        printf("  none%s\n", decision->mode == GP_MODE_OFF ? ": the policy's mode is off here"
-                             : decision->wants_gpu         ? ""
-                                                           : ": the job asks for no GPU");
+    if (decision->candidates.count)
+        return;
+    if (decision->mode == GP_MODE_OFF)
+        puts("  none: the policy's mode is off here");
+    else
+        puts(decision->wants_gpu ? "  none" : "  none: the job asks for no GPU");
 }
 
 static void print_request(const cli_explanation *found, const cli_component *component)

@@ -1,4 +1,6 @@
 /*
+ * Rebuilds a past job from its row of sacct's, and judges it.
+ *
  * Accounting keeps a job's totals and its command line, but not its script's #SBATCH lines. So the
  * command line is believed where it is all there was and the totals bear it out. Otherwise the job
  * is rebuilt from its totals.
@@ -72,9 +74,12 @@ static bool read_submit_line(const sacct_row *row, gp_arena *arena, cli_request 
         return false;
     const char **values = request->options.values;
     bool whole = !request->node_file;
-    for (gp_option hosts = GP_OPT_NODELIST; hosts <= GP_OPT_EXCLUDE; hosts++)
-        if (values[hosts] && strchr(values[hosts], '/'))
-            values[hosts] = NULL, whole = false;
+    for (gp_option hosts = GP_OPT_NODELIST; hosts <= GP_OPT_EXCLUDE; hosts++) {
+        bool names_file = values[hosts] && strchr(values[hosts], '/');
+        whole &= !names_file;
+        if (names_file)
+            values[hosts] = NULL;
+    }
     while (client == GP_SBATCH && at < words.count)
         whole &= words.items[at++][0] != '-'; /* it may be the wrapped command's, or sbatch's */
     return whole && (client != GP_SBATCH || request->wrapped);
@@ -185,8 +190,9 @@ static past_basis judge_row(past_job *job)
     gp_job sent;
     bool whole = read_submit_line(row, job->arena, &typed);
     bool valid = !cli_request_job(&typed, job->arena, &sent);
-    if (whole && valid && totals.size.cpus <= sent.min_cpus &&
-        (!totals.size.gpus || gp_job_mentions_gpu(&sent)))
+    bool borne_out = valid && totals.size.cpus <= sent.min_cpus &&
+                     (!totals.size.gpus || gp_job_mentions_gpu(&sent));
+    if (whole && borne_out)
         return judge_as_typed(job, &typed.options) ? PAST_AS_TYPED : PAST_UNCLEAR;
     if (!row->fields[SACCT_REQ_TRES] && !row->fields[SACCT_ALLOC_TRES])
         return PAST_UNRECORDED;

@@ -6,8 +6,6 @@
 
 #include "cli/common/output.h"
 
-#define BIT(option) (UINT64_C(1) << (option))
-
 cli_request cli_request_for(gp_client client)
 {
     return (cli_request){.options.client = client, .quirks = cli_quirks(), .clients = 1U << client};
@@ -33,7 +31,8 @@ static void clear_layout(const char **values, const char *layout)
 {
     for (gp_option part = GP_OPT_SOCKETS_PER_NODE; part <= GP_OPT_THREADS_PER_CORE; part++) {
         size_t length = strcspn(layout, ":");
-        values[part] = length || gp_same_text(values[part], "1") ? NULL : values[part];
+        if (length || gp_same_text(values[part], "1"))
+            values[part] = NULL;
         layout += length + (layout[length] == ':');
     }
 }
@@ -53,7 +52,7 @@ static void take(cli_request *request, const cli_client_option *known, const cha
         if (!request->replaced.values[option])
             request->replaced.values[option] = values[option];
         values[option] = value;
-        request->from_environment &= ~BIT(option);
+        request->from_environment &= ~GP_BIT(option);
     } else if (!strcmp(known->name, "oversubscribe")) {
         values[GP_OPT_EXCLUSIVE] = known->name;
     } else if (!strcmp(known->name, "nodefile")) {
@@ -87,7 +86,9 @@ static bool skip_plugin_option(const cli_request *request, gp_span name, size_t 
         const char *known = request->plugin_options.items[i];
         if (strcspn(known, "=") != name.length || memcmp(known, name.start, name.length) != 0)
             continue;
-        *at += known[name.length] && !name.start[name.length] && *at + 1 < count;
+        bool value_is_next_word = known[name.length] == '=' && name.start[name.length] != '=';
+        if (value_is_next_word && *at + 1 < count)
+            ++*at;
         return true;
     }
     return false;
@@ -101,13 +102,13 @@ static const char *read_long(cli_request *request, gp_names words, size_t *at, g
         return NULL;
     const cli_client_option *known =
         cli_client_option_by_name(name, request->clients, arena, request->forgiving ? NULL : &hint);
+    const char *attached = word[name.length] ? word + name.length + 1 : NULL;
     if (known)
-        return take_with_value(request, known, word[name.length] ? word + name.length + 1 : NULL,
-                               words, at, arena);
-    return request->forgiving ? NULL
-                              : gp_format(arena, "%s has no option --%s%s",
-                                          cli_client_name(request->options.client),
-                                          GP_ESCAPED(cli_copy(arena, name)), hint);
+        return take_with_value(request, known, attached, words, at, arena);
+    if (request->forgiving)
+        return NULL;
+    return gp_format(arena, "%s has no option --%s%s", cli_client_name(request->options.client),
+                     GP_ESCAPED(cli_copy(arena, name)), hint);
 }
 
 static const char *read_short(cli_request *request, gp_names words, size_t *at, gp_arena *arena)
@@ -155,8 +156,10 @@ static void take_variable(cli_request *request, const char *variable, const char
         return;
     const cli_client_option *known =
         cli_client_option_by_name(gp_span_of(name), CLI_ANY_CLIENT, arena, NULL);
-    take(request, known, known->value != CLI_NO_VALUE ? value : means_yes(value) ? "" : NULL);
-    request->from_environment |= BIT(option_named(name));
+    if (known->value == CLI_NO_VALUE)
+        value = means_yes(value) ? "" : NULL;
+    take(request, known, value);
+    request->from_environment |= GP_BIT(option_named(name));
     cli_names_add(taken, variable, arena);
 }
 
@@ -206,11 +209,11 @@ gp_names cli_request_read_environment(cli_request *request, gp_arena *arena)
 
 void cli_request_next_component(cli_request *request)
 {
-    const uint64_t inherited = BIT(GP_OPT_ACCOUNT) | BIT(GP_OPT_EXCLUDE) | BIT(GP_OPT_MEM) |
-                               BIT(GP_OPT_PREFER) | BIT(GP_OPT_QOS) | BIT(GP_OPT_RESERVATION) |
-                               BIT(GP_OPT_TIME);
+    const uint64_t inherited = GP_BIT(GP_OPT_ACCOUNT) | GP_BIT(GP_OPT_EXCLUDE) |
+                               GP_BIT(GP_OPT_MEM) | GP_BIT(GP_OPT_PREFER) | GP_BIT(GP_OPT_QOS) |
+                               GP_BIT(GP_OPT_RESERVATION) | GP_BIT(GP_OPT_TIME);
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
-        if (!(inherited & BIT(option)))
+        if (!(inherited & GP_BIT(option)))
             request->options.values[option] = NULL;
     request->from_environment &= inherited;
     request->node_file = NULL;
@@ -221,30 +224,32 @@ void cli_request_next_component(cli_request *request)
 static void let_typed_options_win(const cli_request *request, gp_options *options)
 {
     const uint64_t rivals[] = {
-        BIT(GP_OPT_MEM) | BIT(GP_OPT_MEM_PER_CPU) | BIT(GP_OPT_MEM_PER_GPU),
-        BIT(GP_OPT_CORE_SPEC) | BIT(GP_OPT_THREAD_SPEC),
-        BIT(GP_OPT_HINT) | BIT(GP_OPT_THREADS_PER_CORE),
+        GP_BIT(GP_OPT_MEM) | GP_BIT(GP_OPT_MEM_PER_CPU) | GP_BIT(GP_OPT_MEM_PER_GPU),
+        GP_BIT(GP_OPT_CORE_SPEC) | GP_BIT(GP_OPT_THREAD_SPEC),
+        GP_BIT(GP_OPT_HINT) | GP_BIT(GP_OPT_THREADS_PER_CORE),
         request->quirks.client.task_count_mark
-            ? BIT(GP_OPT_CPUS_PER_TASK) | BIT(GP_OPT_CPUS_PER_GPU)
+            ? GP_BIT(GP_OPT_CPUS_PER_TASK) | GP_BIT(GP_OPT_CPUS_PER_GPU)
             : 0,
     };
     uint64_t typed = 0, outdone = 0;
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
-        typed |= options->values[option] ? BIT(option) & ~request->from_environment : 0;
+        if (options->values[option])
+            typed |= GP_BIT(option) & ~request->from_environment;
     for (size_t i = 0; i < GP_COUNT_OF(rivals); i++)
-        outdone |= rivals[i] & typed ? rivals[i] & request->from_environment : 0;
+        if (rivals[i] & typed)
+            outdone |= rivals[i] & request->from_environment;
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
-        if (outdone & BIT(option))
+        if (outdone & GP_BIT(option))
             options->values[option] = NULL;
 }
 
 /* Unlike a typed hint, one from a variable leaves --sockets-per-node and the like standing. */
 static void spell_out_hint(const cli_request *request, const char **values)
 {
-    if (request->from_environment & BIT(GP_OPT_HINT) &&
-        gp_same_text(values[GP_OPT_HINT], "nomultithread") &&
-        !request->quirks.client.hint_yields_to_sockets && !values[GP_OPT_NTASKS_PER_CORE] &&
-        !values[GP_OPT_THREADS_PER_CORE] && !values[GP_OPT_EXTRA_NODE_INFO]) {
+    bool is_variable = request->from_environment & GP_BIT(GP_OPT_HINT);
+    bool yields = request->quirks.client.hint_yields_to_sockets || values[GP_OPT_NTASKS_PER_CORE] ||
+                  values[GP_OPT_THREADS_PER_CORE] || values[GP_OPT_EXTRA_NODE_INFO];
+    if (is_variable && !yields && gp_same_text(values[GP_OPT_HINT], "nomultithread")) {
         values[GP_OPT_HINT] = NULL;
         values[GP_OPT_THREADS_PER_CORE] = "1";
     }

@@ -157,6 +157,17 @@ static void gather_lines(sacct_reader *reader, gp_span line, gp_arena *arena, sa
     }
 }
 
+static bool read_field(sacct_column column, gp_span text, sacct_row *row)
+{
+    if (column == SACCT_REQ_TRES)
+        return cli_totals_read(text, &row->requested);
+    if (column == SACCT_ALLOC_TRES)
+        return cli_totals_read(text, &row->allocated);
+    if (column == SACCT_TIME_LIMIT)
+        return sacct_read_minutes(text, &row->minutes);
+    return column != SACCT_JOB_ID || sacct_is_job_id(text);
+}
+
 static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
 {
     sacct_layout *layout = &reader->layout;
@@ -166,12 +177,7 @@ static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena
         if (column >= SACCT_COLUMN_COUNT || !text.length)
             continue;
         text.start = row->fields[column] = cli_copy(arena, text);
-        bool valid = column == SACCT_JOB_ID       ? sacct_is_job_id(text)
-                     : column == SACCT_REQ_TRES   ? cli_totals_read(text, &row->requested)
-                     : column == SACCT_ALLOC_TRES ? cli_totals_read(text, &row->allocated)
-                     : column == SACCT_TIME_LIMIT ? sacct_read_minutes(text, &row->minutes)
-                                                  : true;
-        if (!valid) {
+        if (!read_field(column, text, row)) {
             reader->input->line = row->line;
             return cli_input_fail(reader->input, "'%s' is not a %s as sacct prints it",
                                   GP_ESCAPED(text.start), sacct_column_name(column));
@@ -198,8 +204,10 @@ static bool read_row(sacct_reader *reader, sacct_cells cells, gp_arena *arena, s
         cells.count--;
     if (cells.count > layout->count && !commas && has_free_text(layout))
         row->is_unclear = !sacct_rejoin(layout, &cells, arena);
-    if (row->is_unclear || (cells.count == layout->count && !cells.quote_is_open))
-        return row->is_unclear || read_fields(reader, cells, arena, row);
+    if (row->is_unclear)
+        return true;
+    if (cells.count == layout->count && !cells.quote_is_open)
+        return read_fields(reader, cells, arena, row);
 
     reader->input->line = row->line;
     if (cells.quote_is_open)

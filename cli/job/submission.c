@@ -1,4 +1,4 @@
-/* As in sbatch, the command line beats the environment, which beats the script. */
+/* Gathers a job's options as sbatch does: the command line over variables over the script. */
 #include "submission.h"
 
 #include <string.h>

@@ -49,8 +49,7 @@ static void add_example(cli_tally *tally, tally_group *group, const past_job *jo
 static void count_codes(cli_tally *tally, const past_job *job, tally_outcome outcome)
 {
     const gp_decision *decision = &job->decision;
-    uint64_t seen = UINT64_C(1) << GP_COST | UINT64_C(1)
-                                                 << GP_SITE_NOTICE; /* they change nothing */
+    uint64_t seen = GP_BIT(GP_COST) | GP_BIT(GP_SITE_NOTICE); /* they change nothing */
     _Static_assert(GP_CODE_COUNT <= 64, "a bit for each code");
     for (const gp_diagnostic *diagnostic = decision->faults ? decision->faults : decision->notices;
          diagnostic; diagnostic = diagnostic->next) {

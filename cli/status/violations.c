@@ -1,4 +1,4 @@
-/* Judges what Slurm has allocated, so it also sees jobs from before the policy, and from audit. */
+/* Holds what Slurm has allocated to the policy, whatever mode or policy let each job in. */
 #include "violations.h"
 
 #include <string.h>
