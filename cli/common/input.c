@@ -141,8 +141,8 @@ static bool extend_line(cli_input *input)
         text.length = length_before(text, '\r');
     gp_text_add_span(&input->text, take(input, text.length));
     if (length_before(text, '\0') < text.length)
-        cli_input_fail(input, "this is not plain text, as it holds a NUL byte; unpack a compressed "
-                              "file, and save any other as text in UTF-8");
+        cli_input_fail(input, "this line holds a NUL byte, so the file is not plain text; unpack a "
+                              "compressed file first");
     if (input->text.length > CLI_MAX_LINE_BYTES)
         cli_input_fail(input, "this line is longer than %u MiB", CLI_MAX_LINE_BYTES >> 20);
     bool ended = input->pending.length > 0;
