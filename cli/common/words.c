@@ -1,60 +1,90 @@
-/* The two kinds of quoting that we read: a shell's, and that of #SBATCH lines. */
+/* Splits a line into words by the two kinds of quoting that we read: a shell's, and sbatch's. */
 #include "words.h"
 
+#include <ctype.h>
 #include <string.h>
 
-#include "output.h"
-
-/* Removes one blank from the front of `rest`, if it starts with one. */
-static bool skip_blank(gp_span *rest, cli_quoting quoting)
+static char take(gp_span *rest)
 {
-    if (!rest->length || (*rest->start != ' ' && (*rest->start < '\t' || *rest->start > '\r')))
-        return quoting == CLI_SHELL_WORDS && gp_span_skip(rest, CLI_NO_BREAK_SPACE);
-    *rest = (gp_span){rest->start + 1, rest->length - 1};
-    return true;
+    rest->length--;
+    return *rest->start++;
 }
 
-static bool escapes(gp_span rest, char quote, cli_quoting quoting)
+static bool at_blank(gp_span rest)
 {
-    if (rest.start[0] != '\\' || rest.length < 2)
-        return false;
-    return quoting == CLI_SBATCH_WORDS || !quote ||
-           (quote == '"' && strchr("\"\\$`", rest.start[1]));
+    return rest.length && isspace((unsigned char)*rest.start);
+}
+
+static bool skip_blank(gp_span *rest, cli_quoting quoting)
+{
+    if (at_blank(*rest))
+        return take(rest);
+    return quoting == CLI_SHELL_WORDS && gp_span_skip(rest, CLI_NO_BREAK_SPACE);
+}
+
+/* Adds what a backslash stands for, and takes what it escapes from `rest`. */
+static void unescape(gp_span *rest, char quote, cli_quoting quoting, gp_text *word)
+{
+    bool escapes = rest->length > 0;
+    if (quoting == CLI_SHELL_WORDS)
+        escapes &= !quote || (quote == '"' && strchr("\"\\$`", *rest->start));
+    else if (!quote && at_blank(*rest))
+        escapes = quoting == CLI_SBATCH_WORDS && *rest->start == ' ';
+    if (escapes)
+        gp_text_printf(word, "%c", take(rest));
+    else if (quoting == CLI_SHELL_WORDS)
+        gp_text_add(word, "\\");
 }
 
 /* Moves one word from `rest` to `word`. Returns the quote that is still open, or 0. */
 static char take_word(gp_span *rest, cli_quoting quoting, gp_text *word)
 {
     char quote = 0;
-    for (; rest->length; *rest = (gp_span){rest->start + 1, rest->length - 1}) {
-        char c = rest->start[0];
-        if (!quote && (skip_blank(rest, quoting) || (c == '#' && quoting == CLI_SBATCH_WORDS)))
+    while (rest->length) {
+        bool at_comment = quoting != CLI_SHELL_WORDS && *rest->start == '#';
+        if (!quote && (at_comment || skip_blank(rest, quoting)))
             break;
-        if (escapes(*rest, quote, quoting)) {
-            *rest = (gp_span){rest->start + 1, rest->length - 1};
-            gp_text_add_span(word, (gp_span){rest->start, 1});
-        } else if (quote && c == quote) {
+        char c = take(rest);
+        if (c == '\\')
+            unescape(rest, quote, quoting, word);
+        else if (c == quote)
             quote = 0;
-        } else if (!quote && (c == '"' || c == '\'')) {
+        else if (!quote && (c == '"' || c == '\''))
             quote = c;
-        } else {
-            gp_text_add_span(word, (gp_span){rest->start, 1});
-        }
+        else
+            gp_text_add_span(word, (gp_span){&c, 1});
     }
     return quote;
+}
+
+bool cli_skip_hetjob(gp_span *text)
+{
+    gp_span rest = gp_span_trim(*text), word = {rest.start, 0};
+    for (; rest.length && !at_blank(rest); word.length++)
+        take(&rest);
+    if (!gp_span_is_any_case(word, "hetjob") && !gp_span_is_any_case(word, "packjob"))
+        return false;
+    *text = rest;
+    return true;
 }
 
 bool cli_split_words(cli_input *input, gp_span line, cli_quoting quoting, gp_arena *arena,
                      gp_names *words)
 {
+    bool for_sbatch = quoting != CLI_SHELL_WORDS;
     while (line.length && line.start[0] != '#') {
         if (skip_blank(&line, quoting))
             continue;
+        if (for_sbatch && cli_skip_hetjob(&line))
+            break;
+        if (for_sbatch && line.start[0] == ':')
+            return cli_input_fail(input,
+                                  "no word may start with ':'; #SBATCH hetjob divides a job");
         gp_text word = gp_text_in(arena);
         char quote = take_word(&line, quoting, &word);
         if (quote)
-            return cli_input_fail(input, "a %s is never closed", quote == '"' ? "\"" : "'");
-        if (!word.length && quoting == CLI_SBATCH_WORDS)
+            return cli_input_fail(input, "a %c is never closed", quote);
+        if (for_sbatch && !word.length)
             break;
         cli_names_add(words, gp_text_string(&word), arena);
     }

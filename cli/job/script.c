@@ -12,6 +12,7 @@ typedef struct {
     cli_input *input;
     gp_arena *arena;
     cli_script *script;
+    cli_quoting quoting;
     size_t first_command; /* its line; sbatch reads no directive after it */
     bool saw_foreign;
 } reader;
@@ -33,24 +34,20 @@ static void add_component(reader *read)
     script->components[script->count++] = (cli_directives){0};
 }
 
-static bool starts_component(const char *word)
-{
-    return gp_span_is_any_case(gp_span_of(word), "hetjob") ||
-           gp_span_is_any_case(gp_span_of(word), "packjob");
-}
-
 static void read_directive(reader *read, gp_span rest)
 {
     gp_names words = {0};
     if (strstr(rest.start, CLI_NO_BREAK_SPACE))
         warn(read, read->input->line,
              "this line holds a no-break space, which is no blank to sbatch");
-    cli_split_words(read->input, rest, CLI_SBATCH_WORDS, read->arena, &words);
+    if (cli_skip_hetjob(&rest)) {
+        add_component(read);
+        if (gp_span_trim(rest).length && gp_span_trim(rest).start[0] != '#')
+            warn(read, read->input->line, "sbatch ignores what follows hetjob on its line");
+        return;
+    }
+    cli_split_words(read->input, rest, read->quoting, read->arena, &words);
     for (size_t i = 0; i < words.count; i++) {
-        if (i == 0 && starts_component(words.items[i])) {
-            add_component(read);
-            continue;
-        }
         cli_directives *last = &read->script->components[read->script->count - 1];
         last->lines =
             cli_need(gp_arena_grow(read->arena, last->lines, last->words.count, sizeof(size_t)));
@@ -103,9 +100,10 @@ static const char *flaw_in(gp_span bytes)
     return NULL;
 }
 
-bool cli_script_read(cli_input *input, gp_arena *arena, cli_script *script)
+bool cli_script_read(cli_input *input, uint32_t release, gp_arena *arena, cli_script *script)
 {
     reader read = {.input = input, .arena = arena, .script = script};
+    read.quoting = release >= 2405 ? CLI_SBATCH_WORDS : CLI_OLD_SBATCH_WORDS;
     *script = (cli_script){0};
     add_component(&read);
     gp_span bytes;

@@ -16,7 +16,7 @@ typedef struct {
     gp_names warnings; /* where sbatch would not do what the file's author meant */
 } cli_script;
 
-/* Reads all of `input` into `arena`. False after an error, which `input` holds. */
-bool cli_script_read(cli_input *input, gp_arena *arena, cli_script *script);
+/* Reads all of `input` as that release's sbatch does. False after an error, which `input` holds. */
+bool cli_script_read(cli_input *input, uint32_t release, gp_arena *arena, cli_script *script);
 
 #endif

@@ -149,9 +149,9 @@ cli_status cli_submission_read(const cli_call *call, const cli_site *site, bool 
     if (read.script_path && !cli_input_open(&read.input, read.script_path))
         return CLI_WRONG_CALL;
 
-    cli_status status = !read.script_path || cli_script_read(&read.input, read.arena, &read.script)
-                            ? read_components(&read, submission)
-                            : CLI_FAULTS;
+    bool readable = !read.script_path || cli_script_read(&read.input, read.request.quirks.release,
+                                                         read.arena, &read.script);
+    cli_status status = readable ? read_components(&read, submission) : CLI_FAULTS;
     submission->warnings = read.script.warnings;
     cli_input_close(&read.input);
     return status;

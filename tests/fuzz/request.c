@@ -30,7 +30,7 @@ static void read_script(gp_span text, gp_arena *arena)
 {
     cli_input input = cli_input_over("script", text);
     cli_script script;
-    bool good = cli_script_read(&input, arena, &script);
+    bool good = cli_script_read(&input, text.length % 2 ? 2205 : 2411, arena, &script);
     check_error(&input, good);
     cli_request request = cli_request_for(GP_SBATCH);
     for (size_t i = 0, at = 0; good && i < script.count; i++, at = 0) {
