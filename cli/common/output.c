@@ -93,6 +93,11 @@ const char *cli_counted(gp_arena *arena, uint64_t count, const char *noun)
     return gp_format(arena, "%ju %s%s", count, noun, count == 1 ? "" : "s");
 }
 
+const char *cli_figure(gp_arena *arena, uint64_t number)
+{
+    return number ? gp_format(arena, "%ju", number) : NULL;
+}
+
 const char *cli_size(gp_arena *arena, uint64_t mib)
 {
     gp_text text = gp_text_in(arena);
@@ -154,6 +159,11 @@ json_t *cli_json_names(gp_names names)
     for (size_t i = 0; i < names.count; i++)
         cli_json_append(array, cli_json_string(names.items[i]));
     return array;
+}
+
+json_t *cli_json_count(uint64_t count)
+{
+    return count > INT64_MAX ? json_null() : json_integer((json_int_t)count);
 }
 
 void cli_json_set(json_t *object, const char *key, json_t *value)

@@ -38,6 +38,9 @@ size_t cli_width(gp_span text);
 /* "1 job", "2 jobs". */
 const char *cli_counted(gp_arena *arena, uint64_t count, const char *noun);
 
+/* A number for a table's cell: NULL for 0. */
+const char *cli_figure(gp_arena *arena, uint64_t number);
+
 /* "48G", "1500M". */
 const char *cli_size(gp_arena *arena, uint64_t mib);
 
@@ -53,6 +56,9 @@ void cli_names_add(gp_names *names, const char *name, gp_arena *arena);
 /* A JSON string in which broken UTF-8 has become U+FFFD; JSON's null for NULL. */
 json_t *cli_json_string(const char *string);
 json_t *cli_json_names(gp_names names);
+
+/* A JSON number; null for GP_NO_LIMIT. */
+json_t *cli_json_count(uint64_t count);
 
 /* Each takes over `value`, which may be the NULL of a failed jansson call. */
 void cli_json_set(json_t *object, const char *key, json_t *value);

@@ -21,11 +21,6 @@ static json_t *faults_json(const gp_decision *decision, const gp_candidate *wher
     return faults;
 }
 
-static json_t *amount_json(uint64_t amount)
-{
-    return amount > INT64_MAX ? json_null() : json_integer((json_int_t)amount);
-}
-
 static json_t *limits_json(const gp_decision *decision, const gp_candidate *candidate)
 {
     cli_limit limits[CLI_MAX_LIMITS];
@@ -46,10 +41,10 @@ static json_t *candidate_json(const gp_decision *decision, const gp_candidate *c
         cli_json_string(candidate->partition), "node_type", cli_json_string(candidate->node->name),
         "model", cli_json_string(candidate->node_gpus ? candidate->node_gpus->model->key : NULL),
         "fits", !candidate->faults, "kept", gp_candidates_hold(decision->kept, candidate), "asked",
-        "nodes", amount_json(asked->nodes), "gpus", amount_json(asked->gpus), "cpus",
-        amount_json(asked->cpus), "memory_mib", amount_json(asked->memory_mib), "share", "cpus",
-        amount_json(share->cpus), "memory_mib", amount_json(share->memory_mib), "limits",
-        limits_json(decision, candidate), "faults",
+        "nodes", cli_json_count(asked->nodes), "gpus", cli_json_count(asked->gpus), "cpus",
+        cli_json_count(asked->cpus), "memory_mib", cli_json_count(asked->memory_mib), "share",
+        "cpus", cli_json_count(share->cpus), "memory_mib", cli_json_count(share->memory_mib),
+        "limits", limits_json(decision, candidate), "faults",
         faults_json(decision, candidate, candidate->faults));
 }
 

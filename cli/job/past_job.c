@@ -12,6 +12,7 @@
 #include "cli/common/output.h"
 #include "cli/common/user.h"
 #include "request.h"
+#include "verdict.h"
 
 static const gp_identity *identity(void *context)
 {
@@ -221,4 +222,13 @@ void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, pa
                                .default_qos = recorded_qos,
                                .default_minutes = recorded_minutes}};
     job->basis = row->is_unclear ? PAST_UNCLEAR : judge_row(job);
+}
+
+cli_example past_job_example(const past_job *job, const char *finding)
+{
+    const char *id = job->row->fields[SACCT_JOB_ID];
+    return (cli_example){.job = id ? id : gp_format(job->arena, "on line %zu", job->row->line),
+                         .user = job->row->fields[SACCT_USER],
+                         .request = cli_command_line(&job->options, job->arena),
+                         .finding = finding};
 }

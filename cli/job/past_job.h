@@ -2,6 +2,7 @@
 #ifndef CLI_PAST_JOB_H
 #define CLI_PAST_JOB_H
 
+#include "cli/common/counts.h"
 #include "sacct.h"
 
 /* What lasts from one job to the next. Set `policy` and `arena`; the rest starts as zero. */
@@ -34,5 +35,8 @@ typedef struct {
 
 /* Judges a row. All that `job` points to is in `arena` or `row`, and `job` must not move. */
 void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job);
+
+/* A judged job as an example of `finding`. */
+cli_example past_job_example(const past_job *job, const char *finding);
 
 #endif

@@ -26,6 +26,18 @@ const gp_job *cli_verdict_job(const gp_decision *decision)
     return edited ? &decision->edited : &decision->asked;
 }
 
+cli_outcome cli_outcome_of(const gp_decision *decision)
+{
+    static const cli_outcome outcomes[] = {[GP_ACCEPT] = CLI_CHANGED,
+                                           [GP_REFUSE] = CLI_REFUSED,
+                                           [GP_WARN] = CLI_WARNED,
+                                           [GP_AUDIT] = CLI_AUDITED};
+    gp_verdict verdict = gp_verdict_of(decision);
+    if (verdict == GP_ACCEPT && gp_job_same(&decision->asked, cli_verdict_job(decision)))
+        return CLI_UNCHANGED;
+    return outcomes[verdict];
+}
+
 static json_t *edits_json(const gp_decision *decision)
 {
     gp_edit *edits;

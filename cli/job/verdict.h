@@ -2,7 +2,10 @@
 #ifndef CLI_VERDICT_H
 #define CLI_VERDICT_H
 
-#include "cli/common/output.h"
+#include "cli/common/command.h"
+#include "cli/common/counts.h"
+
+cli_outcome cli_outcome_of(const gp_decision *decision);
 
 /* The codes of its faults, then of its notices, each once. */
 gp_names cli_verdict_codes(const gp_decision *decision);

@@ -1,104 +1,21 @@
 /* gpu-policy replay: what a policy would have done to past jobs. */
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "cli/common/policy_file.h"
-#include "cli/common/process.h"
-#include "tally.h"
+#include "cli/job/history.h"
+#include "tally_report.h"
 
-enum { JOBS_A_PROGRESS_LINE = 20000, ROWS_SHOWN = 10, SCRATCH_BYTES = 32 << 10 };
+enum { ROWS_SHOWN = 10 };
 
 typedef struct {
-    bool wanted, shown;
-    uint64_t file_bytes; /* 0 where unknown */
-} progress;
+    past_judge judge;
+    cli_tally tally;
+} replay;
 
-static progress progress_for(const cli_input *input)
+static void replay_job(void *context, const sacct_row *row, gp_arena *scratch)
 {
-    struct stat status;
-    bool is_file = fstat(input->fd, &status) == 0 && S_ISREG(status.st_mode);
-    return (progress){.wanted = isatty(STDERR_FILENO),
-                      .file_bytes = is_file ? (uint64_t)status.st_size : 0};
-}
-
-static void show_progress(progress *state, const cli_input *input, uint64_t jobs)
-{
-    if (!state->wanted || jobs % JOBS_A_PROGRESS_LINE)
-        return;
-    state->shown = true;
-    fprintf(stderr, "\r%llu jobs", (unsigned long long)jobs);
-    if (state->file_bytes)
-        fprintf(stderr, " (%u%%)", (unsigned)(100 * input->bytes_read / state->file_bytes));
-}
-
-static bool is_step(const sacct_row *row)
-{
-    return row->fields[SACCT_JOB_ID] && strchr(row->fields[SACCT_JOB_ID], '.');
-}
-
-static void replay(const gp_policy *policy, cli_input *input, cli_tally *tally)
-{
-    sacct_reader reader = {.input = input};
-    past_judge judge = {.policy = policy, .arena = tally->arena};
-    progress state = progress_for(input);
-    for (bool more = true; more;) {
-        void *buffer[SCRATCH_BYTES / sizeof(void *)];
-        gp_arena scratch = gp_arena_over(buffer, sizeof(buffer));
-        sacct_row row;
-        more = sacct_next(&reader, &scratch, &row);
-        if (more && !is_step(&row)) {
-            past_job job;
-            past_job_judge(&judge, &row, &scratch, &job);
-            tally_add(tally, &job);
-            show_progress(&state, input, tally->jobs);
-        }
-        cli_need_arena(&scratch);
-        gp_arena_free(&scratch);
-    }
-    if (state.shown)
-        fprintf(stderr, "\r%30s\r", "");
-    tally->columns = reader.present;
-}
-
-static cli_status replay_file(const char *path, const gp_policy *policy, cli_tally *tally)
-{
-    cli_input input;
-    if (!cli_input_open(&input, path))
-        return CLI_WRONG_CALL;
-    replay(policy, &input, tally);
-    return cli_input_close(&input);
-}
-
-/* The separator is one that nobody types into a command or a constraint. */
-static cli_status replay_sacct(const cli_call *call, const gp_policy *policy, cli_tally *tally)
-{
-    gp_arena *arena = call->arena;
-    const char *since = cli_flag_value(call, "--since"), *until = cli_flag_value(call, "--until");
-    gp_text format = gp_text_in(arena);
-    for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++)
-        gp_text_printf(&format, "%s%s", column ? "," : "--format=", sacct_column_name(column));
-    const char *argv[] = {"sacct",
-                          "--allusers",
-                          "--allocations",
-                          "--noconvert",
-                          "--parsable2",
-                          "--delimiter=\x1f",
-                          gp_text_string(&format),
-                          gp_format(arena, "--starttime=%s", since ? since : "now-30days"),
-                          until ? gp_format(arena, "--endtime=%s", until) : NULL,
-                          NULL};
-    cli_process sacct;
-    const char *why = cli_process_start(&sacct, argv, 0, arena);
-    if (!why) {
-        replay(policy, &sacct.output, tally);
-        why = cli_process_finish(&sacct, arena);
-        if (!why)
-            return cli_input_close(&sacct.output);
-        cli_input_discard(&sacct.output);
-    }
-    cli_error("%s", why);
-    return CLI_WRONG_CALL;
+    replay *state = context;
+    past_job job;
+    past_job_judge(&state->judge, row, scratch, &job);
+    tally_add(&state->tally, &job);
 }
 
 static cli_status run(const cli_call *call)
@@ -112,18 +29,25 @@ static cli_status run(const cli_call *call)
     cli_status status = cli_policy_load(&file, policy_path, call->arena);
     if (status != CLI_GOOD)
         return status;
-    cli_tally tally = {.arena = call->arena};
-    status =
-        path ? replay_file(path, file.policy, &tally) : replay_sacct(call, file.policy, &tally);
+    replay state = {{.policy = file.policy, .arena = call->arena}, tally_in(call->arena)};
+    cli_history history = {.path = path,
+                           .since = cli_flag_value(call, "--since"),
+                           .until = cli_flag_value(call, "--until"),
+                           .visit = replay_job,
+                           .context = &state};
+    status = cli_history_read(&history, call->arena);
     cli_policy_free(&file);
     if (status != CLI_GOOD)
         return status;
 
-    tally_sort(&tally);
+    cli_tally *tally = &state.tally;
+    tally->columns = history.columns;
+    for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
+        cli_counts_sort(&tally->views[view]);
     if (cli_flag_value(call, "--json"))
-        cli_json_print(tally_json(&tally));
+        cli_json_print(tally_json(tally));
     else
-        tally_print(&tally, cli_flag_value(call, "--all") ? SIZE_MAX : ROWS_SHOWN);
+        tally_print(tally, cli_flag_value(call, "--all") ? SIZE_MAX : ROWS_SHOWN);
     return CLI_GOOD;
 }
 

@@ -1,52 +1,28 @@
 /* Counts each past job by its outcome, and keeps the first few as examples. */
 #include "tally.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "cli/job/verdict.h"
 
-static tally_group *count_in(cli_tally *tally, tally_view view, const char *name,
-                             tally_outcome outcome)
+cli_tally tally_in(gp_arena *arena)
 {
-    tally_groups *groups = &tally->views[view];
-    tally_group *group = gp_map_find(&groups->by_name, gp_span_of(name));
-    if (!group) {
-        group = cli_need(GP_NEW(tally->arena, tally_group, 1));
-        group->name = cli_copy(tally->arena, gp_span_of(name));
-        *(void **)cli_need(gp_map_place(&groups->by_name, tally->arena, group->name)) = group;
-        groups->items =
-            cli_need(gp_arena_grow(tally->arena, groups->items, groups->count, sizeof(group)));
-        groups->items[groups->count++] = group;
-    }
-    group->jobs[outcome]++;
-    return group;
+    static const char *const subjects[TALLY_VIEW_COUNT] = {"code", "edit", "partition", "user"};
+    cli_tally tally = {.arena = arena};
+    for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
+        tally.views[view] = (cli_counts){.arena = arena, .subject = subjects[view]};
+    return tally;
 }
 
-/* One example for each user, or all of them would be the tasks of one array. */
-static bool wants_example(const tally_group *group, const past_job *job)
+static cli_group *count_in(cli_tally *tally, tally_view view, const char *name, cli_outcome outcome)
 {
-    for (size_t i = 0; i < group->example_count; i++)
-        if (gp_same_text(group->examples[i].user, job->row->fields[SACCT_USER]))
-            return false;
-    return group->example_count < TALLY_MAX_EXAMPLES;
+    return cli_count(&tally->views[view], gp_span_of(name), outcome);
 }
 
-static void add_example(cli_tally *tally, tally_group *group, const past_job *job,
-                        const char *finding)
+static bool wants_example(const cli_group *group, const past_job *job)
 {
-    const sacct_row *row = job->row;
-    gp_arena *arena = tally->arena;
-    group->examples[group->example_count++] =
-        (tally_example){.job = row->fields[SACCT_JOB_ID]
-                                   ? cli_printable(arena, gp_span_of(row->fields[SACCT_JOB_ID]))
-                                   : gp_format(arena, "on line %ju", (uint64_t)row->line),
-                        .user = cli_copy(arena, gp_span_of(row->fields[SACCT_USER])),
-                        .request = cli_command_line(&job->options, arena),
-                        .finding = cli_copy(arena, gp_span_of(finding))};
+    return cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER]));
 }
 
-static void count_codes(cli_tally *tally, const past_job *job, tally_outcome outcome)
+static void count_codes(cli_tally *tally, const past_job *job, cli_outcome outcome)
 {
     const gp_decision *decision = &job->decision;
     uint64_t seen = GP_BIT(GP_COST) | GP_BIT(GP_SITE_NOTICE); /* they change nothing */
@@ -56,10 +32,13 @@ static void count_codes(cli_tally *tally, const past_job *job, tally_outcome out
         if (seen >> diagnostic->code & 1)
             continue;
         seen |= UINT64_C(1) << diagnostic->code;
-        tally_group *group = count_in(tally, TALLY_CODE, gp_code_name(diagnostic->code), outcome);
+        cli_group *group = count_in(tally, TALLY_CODE, gp_code_name(diagnostic->code), outcome);
         if (wants_example(group, job))
-            add_example(tally, group, job,
-                        gp_diagnostic_sentence(decision, decision->nearest, diagnostic));
+            cli_group_add_example(
+                group,
+                past_job_example(job,
+                                 gp_diagnostic_sentence(decision, decision->nearest, diagnostic)),
+                tally->arena);
     }
 }
 
@@ -69,20 +48,12 @@ static void count_edits(cli_tally *tally, const past_job *job)
     gp_edit *edits;
     size_t count = gp_job_edits(&decision->asked, &decision->edited, decision->arena, &edits);
     for (size_t i = 0; i < count; i++) {
-        tally_group *group = count_in(tally, TALLY_EDIT, edits[i].field, TALLY_CHANGED);
+        cli_group *group = count_in(tally, TALLY_EDIT, edits[i].field, CLI_CHANGED);
         if (wants_example(group, job))
-            add_example(tally, group, job, cli_edit_text(decision->arena, &edits[i]));
+            cli_group_add_example(group,
+                                  past_job_example(job, cli_edit_text(decision->arena, &edits[i])),
+                                  tally->arena);
     }
-}
-
-static tally_outcome outcome_of(const gp_decision *decision)
-{
-    if (gp_decision_refuses(decision))
-        return TALLY_REFUSED;
-    if (decision->faults)
-        return decision->mode == GP_MODE_WARN ? TALLY_WARNED : TALLY_AUDITED;
-    return gp_job_same(&decision->asked, cli_verdict_job(decision)) ? TALLY_UNCHANGED
-                                                                    : TALLY_CHANGED;
 }
 
 void tally_add(cli_tally *tally, const past_job *job)
@@ -93,37 +64,15 @@ void tally_add(cli_tally *tally, const past_job *job)
         tally->first_unclear_line = row->line;
     if (job->basis >= PAST_UNRECORDED)
         return;
-    tally_outcome outcome = outcome_of(&job->decision);
+    cli_outcome outcome = cli_outcome_of(&job->decision);
     tally->gpu_jobs += job->has_gpus;
     tally->outcomes[outcome]++;
     if (row->fields[SACCT_PARTITION])
         count_in(tally, TALLY_PARTITION, row->fields[SACCT_PARTITION], outcome);
     if (row->fields[SACCT_USER])
         count_in(tally, TALLY_USER, row->fields[SACCT_USER], outcome);
-    if (outcome != TALLY_UNCHANGED)
+    if (outcome != CLI_UNCHANGED)
         count_codes(tally, job, outcome);
-    if (outcome == TALLY_CHANGED)
+    if (outcome == CLI_CHANGED)
         count_edits(tally, job);
-}
-
-static uint64_t with_faults(const tally_group *group)
-{
-    return group->jobs[TALLY_REFUSED] + group->jobs[TALLY_WARNED] + group->jobs[TALLY_AUDITED];
-}
-
-static int compare_groups(const void *first, const void *second)
-{
-    const tally_group *a = *(tally_group *const *)first, *b = *(tally_group *const *)second;
-    if (with_faults(a) != with_faults(b))
-        return with_faults(a) > with_faults(b) ? -1 : 1;
-    if (a->jobs[TALLY_CHANGED] != b->jobs[TALLY_CHANGED])
-        return a->jobs[TALLY_CHANGED] > b->jobs[TALLY_CHANGED] ? -1 : 1;
-    return strcmp(a->name, b->name);
-}
-
-void tally_sort(cli_tally *tally)
-{
-    for (tally_groups *view = tally->views; view < tally->views + TALLY_VIEW_COUNT; view++)
-        if (view->count)
-            qsort(view->items, view->count, sizeof(*view->items), compare_groups);
 }

@@ -1,11 +1,7 @@
 /* A replay's counts as text and as JSON, with what could not be judged. */
-#include "cli/common/grid.h"
-#include "cli/common/output.h"
-#include "tally.h"
+#include "tally_report.h"
 
-static const char *const outcome_names[TALLY_OUTCOME_COUNT] = {"refused", "warned", "audited",
-                                                               "changed", "unchanged"};
-static const char *const view_names[TALLY_VIEW_COUNT] = {"code", "edit", "partition", "user"};
+#include "cli/common/grid.h"
 
 static void add_missing_columns(const cli_tally *tally, gp_names *gaps)
 {
@@ -57,77 +53,21 @@ static gp_names list_gaps(const cli_tally *tally)
     return gaps;
 }
 
-static const char *number(gp_arena *arena, uint64_t count)
-{
-    return gp_format(arena, "%ju", count);
-}
-
 static void print_summary(const cli_tally *tally)
 {
     gp_arena *arena = tally->arena;
     cli_grid grid = {.arena = arena, .columns = 4, .right_aligned = 1 << 1 | 1 << 2};
     printf("%s, %ju with GPUs\n", cli_counted(arena, tally->jobs, "job"), tally->gpu_jobs);
-    for (tally_outcome outcome = 0; tally->jobs && outcome < TALLY_OUTCOME_COUNT; outcome++) {
+    for (cli_outcome outcome = 0; tally->jobs && outcome < CLI_OUTCOME_COUNT; outcome++) {
         uint64_t count = tally->outcomes[outcome];
         uint64_t tenths = (count * 1000 + tally->jobs / 2) / tally->jobs;
-        bool let_in = outcome == TALLY_WARNED || outcome == TALLY_AUDITED;
+        bool let_in = outcome == CLI_WARNED || outcome == CLI_AUDITED;
         if (count || !let_in)
-            CLI_GRID_ADD(&grid, outcome_names[outcome], number(arena, count),
-                         gp_format(arena, "%ju.%ju%s", tenths / 10, tenths % 10, "%"),
+            CLI_GRID_ADD(&grid, cli_outcome_name(outcome), gp_format(arena, "%ju", count),
+                         gp_format(arena, "%ju.%ju%%", tenths / 10, tenths % 10),
                          let_in ? "(enforce would refuse these)" : NULL);
     }
     cli_grid_print(&grid, "  ");
-}
-
-static bool is_affected(const tally_group *group)
-{
-    uint64_t jobs = 0;
-    for (tally_outcome outcome = 0; outcome < TALLY_UNCHANGED; outcome++)
-        jobs += group->jobs[outcome];
-    return jobs > 0;
-}
-
-static void print_view(const cli_tally *tally, tally_view view, size_t most)
-{
-    const tally_groups *groups = &tally->views[view];
-    const char *cells[1 + TALLY_OUTCOME_COUNT] = {view_names[view]};
-    cli_grid grid = {.arena = tally->arena,
-                     .columns = GP_COUNT_OF(cells),
-                     .has_heading = true,
-                     .right_aligned = ~UINT64_C(1)};
-    for (tally_outcome outcome = 0; outcome < TALLY_OUTCOME_COUNT; outcome++)
-        cells[1 + outcome] = outcome_names[outcome];
-    cli_grid_add(&grid, cells);
-    size_t affected = 0;
-    for (; affected < groups->count && is_affected(groups->items[affected]); affected++) {
-        const tally_group *group = groups->items[affected];
-        cells[0] = group->name;
-        for (tally_outcome outcome = 0; outcome < TALLY_OUTCOME_COUNT; outcome++)
-            cells[1 + outcome] =
-                group->jobs[outcome] ? number(tally->arena, group->jobs[outcome]) : NULL;
-        if (affected < most)
-            cli_grid_add(&grid, cells);
-    }
-    if (!affected)
-        return;
-    cli_print_heading(gp_format(tally->arena, "By %s", view_names[view]));
-    cli_grid_print(&grid, "  ");
-    if (affected > most)
-        printf("  and %ju more, which --all shows\n", (uint64_t)(affected - most));
-}
-
-static void print_examples(const cli_tally *tally, const tally_groups *groups, size_t most)
-{
-    for (size_t i = 0; i < groups->count; i++) {
-        const tally_group *group = groups->items[i];
-        for (size_t j = 0; j < group->example_count && j < most; j++) {
-            const tally_example *example = &group->examples[j];
-            printf("  %s: job %s%s%s\n    %s\n    %s\n", group->name, example->job,
-                   *example->user ? " of " : "", GP_ESCAPED(example->user), example->request,
-                   example->finding);
-        }
-    }
-    cli_need_arena(tally->arena);
 }
 
 static void print_wrapped(const char *sentence)
@@ -150,54 +90,30 @@ void tally_print(const cli_tally *tally, size_t most)
 {
     print_summary(tally);
     for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
-        print_view(tally, view, view < TALLY_PARTITION ? SIZE_MAX : most);
+        cli_counts_print(&tally->views[view], view < TALLY_PARTITION ? SIZE_MAX : most);
     if (tally->views[TALLY_CODE].count || tally->views[TALLY_EDIT].count)
         cli_print_heading("Examples");
-    print_examples(tally, &tally->views[TALLY_CODE], TALLY_MAX_EXAMPLES);
-    print_examples(tally, &tally->views[TALLY_EDIT], 1);
+    cli_counts_print_examples(&tally->views[TALLY_CODE], CLI_MAX_EXAMPLES);
+    cli_counts_print_examples(&tally->views[TALLY_EDIT], 1);
     cli_print_heading("Not judged");
     gp_names gaps = list_gaps(tally);
     for (size_t i = 0; i < gaps.count; i++)
         print_wrapped(gaps.items[i]);
 }
 
-static void set_count(json_t *object, const char *key, uint64_t count)
-{
-    cli_json_set(object, key, json_integer((json_int_t)count));
-}
-
-static json_t *group_json(const tally_group *group)
-{
-    json_t *object = cli_need(json_pack("{so}", "name", cli_json_string(group->name)));
-    json_t *examples = cli_need(json_array());
-    for (tally_outcome outcome = 0; outcome < TALLY_OUTCOME_COUNT; outcome++)
-        set_count(object, outcome_names[outcome], group->jobs[outcome]);
-    for (const tally_example *each = group->examples; each < group->examples + group->example_count;
-         each++)
-        cli_json_append(examples, json_pack("{so so so so}", "job", cli_json_string(each->job),
-                                            "user", cli_json_string(each->user), "request",
-                                            cli_json_string(each->request), "finding",
-                                            cli_json_string(each->finding)));
-    cli_json_set(object, "examples", examples);
-    return object;
-}
-
 json_t *tally_json(const cli_tally *tally)
 {
     json_t *object = cli_need(json_object());
-    set_count(object, "jobs", tally->jobs);
-    set_count(object, "gpu_jobs", tally->gpu_jobs);
-    for (tally_outcome outcome = 0; outcome < TALLY_OUTCOME_COUNT; outcome++)
-        set_count(object, outcome_names[outcome], tally->outcomes[outcome]);
-    set_count(object, "skipped", tally->bases[PAST_UNRECORDED] + tally->bases[PAST_UNCLEAR]);
-    set_count(object, "as_typed", tally->bases[PAST_AS_TYPED]);
-    set_count(object, "by_totals", tally->bases[PAST_BY_TOTALS]);
-    for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++) {
-        json_t *groups = cli_need(json_array());
-        for (size_t i = 0; i < tally->views[view].count; i++)
-            cli_json_append(groups, group_json(tally->views[view].items[i]));
-        cli_json_set(object, gp_format(tally->arena, "by_%s", view_names[view]), groups);
-    }
+    cli_json_set(object, "jobs", cli_json_count(tally->jobs));
+    cli_json_set(object, "gpu_jobs", cli_json_count(tally->gpu_jobs));
+    for (cli_outcome outcome = 0; outcome < CLI_OUTCOME_COUNT; outcome++)
+        cli_json_set(object, cli_outcome_name(outcome), cli_json_count(tally->outcomes[outcome]));
+    cli_json_set(object, "skipped",
+                 cli_json_count(tally->bases[PAST_UNRECORDED] + tally->bases[PAST_UNCLEAR]));
+    cli_json_set(object, "as_typed", cli_json_count(tally->bases[PAST_AS_TYPED]));
+    cli_json_set(object, "by_totals", cli_json_count(tally->bases[PAST_BY_TOTALS]));
+    for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
+        cli_counts_json(&tally->views[view], CLI_OUTCOME_COUNT, object);
     cli_json_set(object, "not_judged", cli_json_names(list_gaps(tally)));
     return object;
 }

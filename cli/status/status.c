@@ -44,11 +44,6 @@ static void print_report(const violation_report *report, gp_arena *arena)
                cli_counted(arena, report->unjudged, "job"));
 }
 
-static json_t *limit_json(uint64_t limit)
-{
-    return limit == GP_NO_LIMIT ? json_null() : json_integer((json_int_t)limit);
-}
-
 static json_t *violation_json(const violation *found)
 {
     return json_pack(
@@ -56,8 +51,8 @@ static json_t *violation_json(const violation *found)
         "user", cli_json_string(found->job->user), "partition",
         cli_json_string(found->job->partition), "hosts", cli_json_names(found->hosts), "gpus",
         (json_int_t)found->held.gpus, "cpus", (json_int_t)found->held.cpus, "memory_mib",
-        (json_int_t)found->held.memory_mib, "share_cpus", limit_json(found->share.cpus),
-        "share_memory_mib", limit_json(found->share.memory_mib), "over_share",
+        (json_int_t)found->held.memory_mib, "share_cpus", cli_json_count(found->share.cpus),
+        "share_memory_mib", cli_json_count(found->share.memory_mib), "over_share",
         found->too_many_cpus || found->too_much_memory, "off_pair_on",
         cli_json_names(found->split_hosts), "unusable_gpus", (json_int_t)found->unusable_gpus,
         "unpaired_gpus", (json_int_t)found->unpaired_gpus);

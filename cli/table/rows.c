@@ -15,11 +15,6 @@ typedef struct {
     bool names_partitions;
 } builder;
 
-static const char *number(gp_arena *arena, uint64_t value)
-{
-    return value ? gp_format(arena, "%ju", value) : NULL;
-}
-
 static const char *cuda_range(const gp_node_gpus *node_gpus, gp_arena *arena)
 {
     gp_version least = node_gpus->model->min_cuda, most = node_gpus->model->max_cuda;
@@ -45,7 +40,7 @@ static void describe_hardware(const gp_node_gpus *node_gpus, gp_arena *arena, co
         gp_text_add_thousandths(&charge, model->charge_per_hour);
     cells[TABLE_SPECIFIER] = model->key;
     cells[TABLE_DESCRIPTION] = model->description;
-    cells[TABLE_GPUS] = number(arena, node_gpus->count);
+    cells[TABLE_GPUS] = cli_figure(arena, node_gpus->count);
     cells[TABLE_GPU_MEMORY] = model->gpu_memory_mib ? cli_size(arena, model->gpu_memory_mib) : NULL;
     cells[TABLE_CAPABILITY] = model->compute_capability.text;
     cells[TABLE_CUDA] = cuda_range(node_gpus, arena);
@@ -69,7 +64,7 @@ static table_row describe(const builder *table, const cli_offer *offer)
     row.cells[TABLE_CPUS] = cli_offer_share(offer, GP_CPUS, arena);
     row.cells[TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, arena);
     row.cells[TABLE_MAX_GPUS] =
-        number(arena, gp_setting_number(&offer->settings, GP_SET_MAX_GPUS_PER_JOB));
+        cli_figure(arena, gp_setting_number(&offer->settings, GP_SET_MAX_GPUS_PER_JOB));
     row.cells[TABLE_MAX_TIME] = time.bytes;
     row.cells[TABLE_EXAMPLE] = offer->example;
     row.cells[TABLE_NOTE] = offer->note;

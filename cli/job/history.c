@@ -1,0 +1,101 @@
+/* Streams a history's rows to a caller, with the memory of one row at a time. */
+#include "history.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/common/process.h"
+
+enum { JOBS_A_PROGRESS_LINE = 20000, SCRATCH_BYTES = 32 << 10 };
+
+typedef struct {
+    bool wanted, shown;
+    uint64_t file_bytes; /* 0 where unknown */
+} progress;
+
+static progress progress_for(const cli_input *input)
+{
+    struct stat status;
+    bool is_file = fstat(input->fd, &status) == 0 && S_ISREG(status.st_mode);
+    return (progress){.wanted = isatty(STDERR_FILENO),
+                      .file_bytes = is_file ? (uint64_t)status.st_size : 0};
+}
+
+static void show_progress(progress *state, const cli_input *input, uint64_t jobs)
+{
+    if (!state->wanted || jobs % JOBS_A_PROGRESS_LINE)
+        return;
+    state->shown = true;
+    fprintf(stderr, "\r%llu jobs", (unsigned long long)jobs);
+    if (state->file_bytes)
+        fprintf(stderr, " (%u%%)", (unsigned)(100 * input->bytes_read / state->file_bytes));
+}
+
+static bool is_step(const sacct_row *row)
+{
+    return row->fields[SACCT_JOB_ID] && strchr(row->fields[SACCT_JOB_ID], '.');
+}
+
+static void read_rows(cli_history *history, cli_input *input)
+{
+    sacct_reader reader = {.input = input};
+    progress state = progress_for(input);
+    uint64_t jobs = 0;
+    for (bool more = true; more;) {
+        void *buffer[SCRATCH_BYTES / sizeof(void *)];
+        gp_arena scratch = gp_arena_over(buffer, sizeof(buffer));
+        sacct_row row;
+        more = sacct_next(&reader, &scratch, &row);
+        if (more && !is_step(&row)) {
+            history->visit(history->context, &row, &scratch);
+            show_progress(&state, input, ++jobs);
+        }
+        cli_need_arena(&scratch);
+        gp_arena_free(&scratch);
+    }
+    if (state.shown)
+        fprintf(stderr, "\r%30s\r", "");
+    history->columns = reader.present;
+}
+
+/* The separator is one that nobody types into a command or a constraint. */
+static cli_status read_sacct(cli_history *history, gp_arena *arena)
+{
+    const char *since = history->since, *until = history->until;
+    gp_text format = gp_text_in(arena);
+    for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++)
+        gp_text_printf(&format, "%s%s", column ? "," : "--format=", sacct_column_name(column));
+    const char *argv[] = {"sacct",
+                          "--allusers",
+                          "--allocations",
+                          "--noconvert",
+                          "--parsable2",
+                          "--delimiter=\x1f",
+                          gp_text_string(&format),
+                          gp_format(arena, "--starttime=%s", since ? since : "now-30days"),
+                          until ? gp_format(arena, "--endtime=%s", until) : NULL,
+                          NULL};
+    cli_process sacct;
+    const char *why = cli_process_start(&sacct, argv, 0, arena);
+    if (!why) {
+        read_rows(history, &sacct.output);
+        why = cli_process_finish(&sacct, arena);
+        if (!why)
+            return cli_input_close(&sacct.output);
+        cli_input_discard(&sacct.output);
+    }
+    cli_error("%s", why);
+    return CLI_WRONG_CALL;
+}
+
+cli_status cli_history_read(cli_history *history, gp_arena *arena)
+{
+    if (!history->path)
+        return read_sacct(history, arena);
+    cli_input input;
+    if (!cli_input_open(&input, history->path))
+        return CLI_WRONG_CALL;
+    read_rows(history, &input);
+    return cli_input_close(&input);
+}
