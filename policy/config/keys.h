@@ -14,7 +14,7 @@ typedef enum {
     GP_KIND_SIZE,    /* MiB */
     GP_KIND_TIME,    /* minutes; 0 for no limit */
     GP_KIND_VERSION, /* as from gp_read_version */
-    GP_KIND_BOOLEAN, /* 1 where it is not the default */
+    GP_KIND_BOOLEAN, /* 0 or 1; but for GP_KEY_THREE_WAY, 1 for false and 2 for true */
     GP_KIND_CHOICE,  /* its index in `choices` */
     GP_KIND_OPTION,  /* gp_option */
     GP_KIND_TEXT,    /* of the key's `alphabet` */
@@ -31,12 +31,12 @@ typedef enum {
 
 typedef enum {
     GP_KEY_REQUIRED = 1 << 0,
-    GP_KEY_NOT_EMPTY = 1 << 1, /* of a list or an object */
-    GP_KEY_OR_NULL = 1 << 2,   /* `null` will do too, as will... */
-    GP_KEY_OR_FALSE = 1 << 3,  /* ...`false`... */
-    GP_KEY_OR_BLANK = 1 << 4,  /* ...""... */
-    GP_KEY_OR_ALL = 1 << 5,    /* ...or "all" */
-    GP_KEY_TRUE_BY_DEFAULT = 1 << 6,
+    GP_KEY_NOT_EMPTY = 1 << 1,       /* of a list or an object */
+    GP_KEY_OR_NULL = 1 << 2,         /* `null` will do too, as will... */
+    GP_KEY_OR_FALSE = 1 << 3,        /* ...`false`... */
+    GP_KEY_OR_BLANK = 1 << 4,        /* ...""... */
+    GP_KEY_OR_ALL = 1 << 5,          /* ...or "all" */
+    GP_KEY_THREE_WAY = 1 << 6,       /* of a boolean whose default is neither true nor false */
     GP_KEY_WHOLE_PARTITION = 1 << 7, /* a setting whose rule cannot name hardware */
 } gp_key_flag;
 

@@ -44,6 +44,7 @@ typedef struct {
 
 typedef enum { GP_MODE_ENFORCE, GP_MODE_WARN, GP_MODE_AUDIT, GP_MODE_OFF } gp_mode;
 typedef enum { GP_CPU_ALLOW, GP_CPU_NO_WHOLE_NODE, GP_CPU_REJECT, GP_CPU_ADD } gp_without_gpu;
+typedef enum { GP_NOTICES_USUAL, GP_NOTICES_NONE, GP_NOTICES_ALL } gp_notices;
 typedef enum { GP_WHOLE_ALL_GPUS, GP_WHOLE_ALLOW, GP_WHOLE_REJECT } gp_whole_node;
 
 enum { GP_FILL_TASKS = 1 << GP_RESOURCE_COUNT };
@@ -55,7 +56,7 @@ typedef enum {
     GP_SET_DEFAULT_MODEL,         /* text: a model's key */
     GP_SET_UNTYPED,               /* 1: reject */
     GP_SET_ROUTE,                 /* 1: true */
-    GP_SET_NOTICES,               /* 1: false */
+    GP_SET_NOTICES,               /* gp_notices */
     GP_SET_DENY,                  /* text */
     GP_SET_FILL,                  /* bit (1 << gp_resource), and GP_FILL_TASKS */
     GP_SET_MAX_CPUS_PER_GPU,      /* thousandths */

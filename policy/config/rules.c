@@ -74,6 +74,13 @@ static gp_names names_for(gp_subject *subject, const gp_node_gpus *node_gpus, gp
     return (gp_names){only, !gp_is_empty(*only)};
 }
 
+const char *gp_name_matched(gp_subject *subject, gp_match key)
+{
+    const char *only;
+    gp_names names = names_for(subject, NULL, key, &only);
+    return names.count ? names.items[0] : NULL;
+}
+
 static bool matches(const gp_condition *condition, gp_subject *subject,
                     const gp_node_gpus *node_gpus)
 {

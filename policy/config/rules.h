@@ -53,6 +53,9 @@ void gp_settings_for(const gp_policy *policy, const gp_site *site, const gp_job 
                      const char *partition, const gp_node_gpus *node_gpus, gp_arena *arena,
                      gp_settings *settings);
 
+/* What a key of a rule is matched against; for groups, the first. NULL where there is nothing. */
+const char *gp_name_matched(gp_subject *subject, gp_match key);
+
 /* Tightens `settings` wherever `other` is stricter. */
 void gp_settings_tighten(gp_settings *settings, const gp_settings *other);
 

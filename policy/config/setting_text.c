@@ -15,8 +15,10 @@ static void add_one(gp_text *text, const gp_key *key, uint64_t number)
         gp_text_add(text, key->choices[number]);
     else if (key->kind == GP_KIND_OPTION)
         gp_text_add(text, gp_option_name((gp_option)number));
-    else if (key->kind == GP_KIND_BOOLEAN)
-        gp_text_add(text, !number == !(key->flags & GP_KEY_TRUE_BY_DEFAULT) ? "false" : "true");
+    else if (key->kind == GP_KIND_BOOLEAN && !(key->flags & GP_KEY_THREE_WAY))
+        gp_text_add(text, number ? "true" : "false");
+    else if (key->kind == GP_KIND_BOOLEAN && number)
+        gp_text_add(text, number > 1 ? "true" : "false");
     else if (!number)
         gp_text_add(text, key->flags & GP_KEY_OR_FALSE ? "false" : "null");
     else if (key->kind == GP_KIND_DECIMAL)

@@ -13,8 +13,8 @@ typedef struct {
     gp_mode mode;  /* of the partition that decided */
     bool is_update;
     bool wants_gpu;
-    bool retypes; /* the edits change a GPU type that the user typed */
-    bool quiet;   /* "notices": false */
+    bool retypes;    /* the edits change a GPU type that the user typed */
+    gp_notices told; /* which of its notices the user gets */
     gp_diagnostic *faults, *notices;
     const char *site_message; /* a rule's `message`, for a job with faults */
     gp_candidates candidates;

@@ -72,7 +72,7 @@ static void report_faults(const gp_eval *eval, gp_partitions partitions, const g
 {
     decision->mode = lead->mode;
     decision->wants_gpu = lead->request->gres_count;
-    decision->quiet = gp_setting_number(&lead->settings, GP_SET_NOTICES);
+    decision->told = (gp_notices)gp_setting_number(&lead->settings, GP_SET_NOTICES);
     GP_EACH (partition, partitions)
         GP_EACH (each, partition->candidates)
             GP_APPEND(eval->arena, &decision->candidates, each);

@@ -145,19 +145,20 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
     if (eval->pass.kind != GP_RECHECK)
         gp_fill(&plan);
     gp_count_task_cpus(&plan.request);
-    gp_add_notices(&plan);
+    gp_partitions left = partitions_of(&plan, partitions);
+    gp_add_notices(&plan, left);
     gp_partitions set_aside = {0};
     GP_EACH (each, partitions)
         if (!agrees(each, lead) && each->routed == lead->routed)
             GP_APPEND(eval->arena, &set_aside, each);
     return (gp_edits){.job = gp_request_write(&plan.request, &eval->site->quirks, eval->arena),
-                      .partitions = partitions_of(&plan, partitions),
+                      .partitions = left,
                       .set_aside = set_aside,
                       .kept = plan.kept,
                       .notices = plan.notices,
                       .fault = steering_fault(eval, lead, steering),
                       .is_linked = is_linked(&plan),
-.retypes = retypes(&plan)};
+                      .retypes = retypes(&plan)};
 }
 
 gp_edits gp_edit_job(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead)

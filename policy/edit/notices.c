@@ -2,6 +2,7 @@
 #include "notices.h"
 
 #include "policy/fit/allocation.h"
+#include "policy/fit/gpu_count.h"
 #include "policy/request/diagnostic.h"
 #include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"
@@ -24,6 +25,27 @@ static void tell_of_renaming(gp_plan *plan, gp_diagnostic **notices)
                             .subject = gp_arena_copy(arena, gres->type.start, gres->type.length),
                             .other = gres->name->model->key});
     }
+}
+
+/* Only GPUs that Slurm alone could have given the job are ours to have taken. */
+static void tell_of_narrowing(gp_plan *plan, gp_partitions partitions)
+{
+    const gp_eval *eval = plan->eval;
+    gp_candidates all = {0};
+    GP_EACH (partition, partitions)
+        GP_EACH (each, partition->candidates)
+            if (gp_misses_by_size(each) && gp_could_hold(each))
+                GP_APPEND(eval->arena, &all, each);
+    if (!all.count)
+        return;
+    GP_EACH (each, plan->kept)
+        GP_APPEND(eval->arena, &all, each);
+    bool is_exact = true;
+    uint64_t left = gp_count_gpus(eval->policy, plan->kept, eval->arena, &is_exact);
+    uint64_t total = gp_count_gpus(eval->policy, all, eval->arena, &is_exact);
+    if (is_exact && left < total - left)
+        gp_diagnostic_add(eval->arena, &plan->notices,
+                          (gp_diagnostic){.code = GP_NARROWED, .asked = left, .allowed = total});
 }
 
 /* In thousandths, on as many nodes as Slurm could give. */
@@ -80,15 +102,20 @@ static void tell_site_notices(gp_plan *plan)
     }
 }
 
-void gp_add_notices(gp_plan *plan)
+void gp_add_notices(gp_plan *plan, gp_partitions partitions)
 {
     gp_diagnostic *of_pairs = plan->notices;
     plan->notices = NULL;
     if (!plan->eval->request.gres_count)
-        gp_diagnostic_add(plan->eval->arena, &plan->notices, (gp_diagnostic){.code = GP_GPU_ADDED});
+        gp_diagnostic_add(
+            plan->eval->arena, &plan->notices,
+            (gp_diagnostic){.code = GP_GPU_ADDED,
+                            .asked = plan->kept.items[0]->request->gres[0].per[GP_PER_NODE]});
     tell_of_renaming(plan, &plan->notices);
     if (of_pairs)
         gp_diagnostic_add(plan->eval->arena, &plan->notices, *of_pairs);
+    if (!plan->has_faults)
+        tell_of_narrowing(plan, partitions);
     tell_of_cost(plan);
     tell_site_notices(plan);
 }

@@ -24,21 +24,24 @@ static void add_gpu(gp_text *text, const gp_tres *gpu, bool bare)
     gp_text_add_number(text, gpu->count);
 }
 
+/* False when memory runs out. */
+static bool read_item(gp_option option, gp_span typed, gp_arena *arena, gp_tres *item)
+{
+    gp_span full = gp_span_of(
+        gp_format(arena, "%s%.*s", is_bare(option) ? "gpu:" : "", (int)typed.length, typed.start));
+    return gp_tres_next(&full, item);
+}
+
 const char *gp_edit_gpus(gp_option option, const char *value, gp_gpu_editor *edit, void *context,
                          gp_arena *arena)
 {
     gp_text edited = gp_text_in(arena);
     bool changed = false;
     gp_span rest = gp_span_of(value);
-    for (gp_span typed; gp_span_next(&rest, ',', &typed);) {
-        gp_text full = gp_text_in(arena);
-        gp_text_add(&full, is_bare(option) ? "gpu:" : "");
-        gp_text_add_span(&full, typed);
-        gp_span one = gp_span_of(full.bytes);
-        gp_tres before, after;
-        if (!gp_tres_next(&one, &before))
-            return value;
-        after = before;
+    gp_tres before;
+    for (gp_span typed;
+         gp_span_next(&rest, ',', &typed) && read_item(option, typed, arena, &before);) {
+        gp_tres after = before;
         if (before.kind == GP_TRES_GPU)
             edit(&after, context);
         if (after.count == before.count && gp_span_equals(after.type, before.type)) {
@@ -49,6 +52,33 @@ const char *gp_edit_gpus(gp_option option, const char *value, gp_gpu_editor *edi
         changed = true;
     }
     return changed && !arena->failed ? edited.bytes : value;
+}
+
+/* From the end, since of two counts for one type Slurm takes the later. */
+const char *gp_tidy_gpus(gp_option option, const char *value, gp_arena *arena)
+{
+    gp_names items = {0};
+    gp_map types = {0};
+    gp_span rest = gp_span_of(value);
+    for (gp_span typed; gp_span_next(&rest, ',', &typed);)
+        GP_APPEND(arena, &items, gp_arena_copy(arena, typed.start, typed.length));
+    gp_tres item;
+    for (size_t i = items.count;
+         i-- && read_item(option, gp_span_of(items.items[i]), arena, &item);) {
+        if (item.kind != GP_TRES_GPU)
+            continue;
+        const char *type = gp_format(arena, "%.*s", (int)item.type.length, item.type.start);
+        bool *is_counted = gp_map_entry_for(&types, arena, type, sizeof(*is_counted));
+        if (is_counted && item.count && !*is_counted)
+            *is_counted = true;
+        else
+            items.items[i] = NULL;
+    }
+    gp_text tidy = gp_text_in(arena);
+    for (size_t i = 0; i < items.count; i++)
+        if (items.items[i])
+            gp_text_add_item(&tidy, ",", gp_span_of(items.items[i]));
+    return tidy.bytes;
 }
 
 typedef struct {
@@ -113,7 +143,7 @@ static const char *notice_of(const renaming *state, const gp_options *options)
     gp_settings settings;
     gp_settings_for(state->policy, &(gp_site){0}, &job, values[GP_OPT_PARTITION], NULL,
                     state->arena, &settings);
-    if (gp_setting_number(&settings, GP_SET_NOTICES))
+    if (gp_setting_number(&settings, GP_SET_NOTICES) == GP_NOTICES_NONE)
         return "";
     return gp_format(state->arena, "GPU policy: %s [renamed]",
                      gp_renamed_sentence(state->typed, state->renamed->key, state->arena));

@@ -18,6 +18,9 @@ typedef void gp_gpu_editor(gp_tres *gpu, void *context);
 const char *gp_edit_gpus(gp_option option, const char *value, gp_gpu_editor *edit, void *context,
                          gp_arena *arena);
 
+/* The value without the GPUs that Slurm would pass over: counts of 0, and repeats of a type. */
+const char *gp_tidy_gpus(gp_option option, const char *value, gp_arena *arena);
+
 /* Gives each known name the type that Slurm knows it by, or none where it has several. */
 const char *gp_rename_gpus(const gp_policy *policy, gp_option option, const char *value,
                            gp_arena *arena);

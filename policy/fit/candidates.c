@@ -117,12 +117,11 @@ static bool add_default_model(const gp_eval *eval, gp_partition *partition)
 {
     const char *model = gp_setting_text(&partition->settings, GP_SET_DEFAULT_MODEL);
     const gp_request *untyped = partition->request;
-    gp_request *typed = model ? GP_NEW(eval->arena, gp_request, 1) : NULL;
-    if (!typed)
+    if (!model)
         return false;
-    *typed = *untyped;
-    typed->gres[0].name = gp_map_find(&eval->policy->index->gpu_names, gp_span_of(model));
-    partition->request = typed;
+    gp_request typed = *untyped;
+    typed.gres[0].name = gp_map_find(&eval->policy->index->gpu_names, gp_span_of(model));
+    gp_partition_set_request(eval, partition, &typed);
     add_candidates(eval, partition);
     if (!partition->candidates.count)
         partition->request = untyped;
@@ -174,6 +173,17 @@ static void drop_slices(const gp_eval *eval, gp_candidates *candidates)
     candidates->count = left;
 }
 
+/* Whole nodes need all of their GPUs, so a job that is given a GPU by a rule is given those. */
+static void add_all_gpus(const gp_eval *eval, gp_partition *partition)
+{
+    const gp_candidate *first = partition->candidates.items[0];
+    if (gp_setting_number(first->settings, GP_SET_WHOLE_NODE) != GP_WHOLE_ALL_GPUS)
+        return;
+    gp_request whole = *partition->request;
+    whole.gres[0].per[GP_PER_NODE] = first->node->gpus;
+    gp_partition_set_request(eval, partition, &whole);
+}
+
 void gp_list_candidates(gp_eval *eval, gp_partitions partitions)
 {
     bool has_filter = false;
@@ -189,6 +199,9 @@ void gp_list_candidates(gp_eval *eval, gp_partitions partitions)
         partition->faults = filter_faults;
         if (!filter_faults)
             list_in(eval, partition);
+        if (!eval->request.gres_count && eval->request.job.flags & GP_JOB_WHOLE_NODE &&
+            partition->candidates.count)
+            add_all_gpus(eval, partition);
     }
     /* A request that names no model takes MIG slices only for want of whole GPUs. */
     if (!names_no_model(eval, &eval->request) || !offers_whole_gpus(partitions))

@@ -146,15 +146,6 @@ static const gp_candidate *decisive_candidate(const gp_eval *eval, gp_candidates
     return miss ? miss : nearest;
 }
 
-static void adopt(const gp_eval *eval, gp_partition *partition, const gp_request *adapted)
-{
-    gp_request *copy = GP_NEW(eval->arena, gp_request, 1);
-    if (copy) {
-        *copy = *adapted;
-        partition->request = copy;
-    }
-}
-
 /* A candidate's edits are the partition's too, unless they would cost it the first that fits. */
 static void check_with_edits(gp_eval *eval, gp_partition *partition, gp_candidate *where,
                              const gp_candidate *first_fit)
@@ -169,7 +160,7 @@ static void check_with_edits(gp_eval *eval, gp_partition *partition, gp_candidat
     if (first.faults)
         check(eval, partition->request, where);
     else
-        adopt(eval, partition, &adapted);
+        gp_partition_set_request(eval, partition, &adapted);
 }
 
 static void check_partition(gp_eval *eval, gp_partition *partition)
@@ -196,7 +187,7 @@ static void check_partition(gp_eval *eval, gp_partition *partition)
     gp_request adapted;
     if (partition->nearest && partition->faults &&
         gp_adapt(eval, partition->request, partition->nearest, &adapted))
-        adopt(eval, partition, &adapted);
+        gp_partition_set_request(eval, partition, &adapted);
     GP_EACH (each, partition->candidates)
         each->request = partition->request;
 }

@@ -7,6 +7,16 @@ void gp_partition_read_settings(gp_partition *partition, uint64_t wanted)
     partition->mode = (gp_mode)gp_setting_number(&partition->settings, GP_SET_MODE);
 }
 
+void gp_partition_set_request(const gp_eval *eval, gp_partition *partition,
+                              const gp_request *request)
+{
+    gp_request *copy = GP_NEW(eval->arena, gp_request, 1);
+    if (copy) {
+        *copy = *request;
+        partition->request = copy;
+    }
+}
+
 bool gp_partitions_hold(gp_partitions partitions, const gp_partition *partition)
 {
     GP_EACH (each, partitions)

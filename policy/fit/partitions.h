@@ -39,6 +39,10 @@ const char *gp_default_partition(const gp_policy *policy, const gp_site *site, c
 /* `wanted` has a bit for each setting to look for. */
 void gp_partition_read_settings(gp_partition *partition, uint64_t wanted);
 
+/* Gives the partition a copy of `request` as its own. */
+void gp_partition_set_request(const gp_eval *eval, gp_partition *partition,
+                              const gp_request *request);
+
 bool gp_partitions_hold(gp_partitions partitions, const gp_partition *partition);
 bool gp_node_types_hold(const gp_node_types *nodes, const gp_node_type *node);
 

@@ -146,7 +146,7 @@ static void check_settings(gp_linter *linter, const gp_rule *rule)
     const gp_value *values = rule->values;
     if (!rule->named && (rule->when.named || rule->unless.named))
         gp_warn_of_rule(linter, rule, "", "this rule sets nothing; add a setting, or delete it");
-    if (values[GP_SET_NOTICE].text && values[GP_SET_NOTICES].number)
+    if (values[GP_SET_NOTICE].text && values[GP_SET_NOTICES].number == GP_NOTICES_NONE)
         gp_warn_of_rule(linter, rule, "notice",
                         "\"notices\": false hides this notice; remove one of the two");
     if (values[GP_SET_DENY].text && values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD)

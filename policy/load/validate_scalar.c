@@ -152,7 +152,7 @@ static bool read_scalar(gp_json *value, const gp_key *key)
     case GP_KIND_VERSION:
         return is_string && gp_read_version(text, &value->number);
     case GP_KIND_BOOLEAN:
-        value->number = gp_span_is(text, key->flags & GP_KEY_TRUE_BY_DEFAULT ? "false" : "true");
+        value->number = gp_span_is(text, "true") + (key->flags & GP_KEY_THREE_WAY ? 1 : 0);
         return value->type == GP_JSON_BOOLEAN;
     case GP_KIND_CHOICE:
         return is_string && read_choice(text, key->choices, &value->number);

@@ -17,21 +17,19 @@ typedef struct {
     gp_advice *advice;
 } fixing;
 
-gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice)
-{
-    gp_options options = advice->added;
-    for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
-        if (!options.values[option] && !(advice->removed >> option & 1))
-            options.values[option] = typed->values[option];
-    return options;
-}
-
 static bool set(const gp_options *options, gp_option option, const char *value, gp_advice *advice)
 {
     if (gp_same_text(value, options->values[option]))
         return false;
     advice->added.values[option] = value;
     return true;
+}
+
+static bool set_gpus(const gp_options *options, gp_option option, const char *value,
+                     gp_arena *arena, gp_advice *advice)
+{
+    return !gp_same_text(value, options->values[option]) &&
+           set(options, option, gp_tidy_gpus(option, value, arena), advice);
 }
 
 static bool set_number(const fixing *fix, gp_option option, uint64_t number)
@@ -72,7 +70,7 @@ bool gp_advise_type(const gp_options *options, const char *from, const char *typ
         gp_option option = (gp_option)each;
         const char *value =
             gp_edit_gpus(option, options->values[option], retype, &(retyping){from, type}, arena);
-        changed |= set(options, option, value, advice);
+        changed |= set_gpus(options, option, value, arena, advice);
     }
     return changed;
 }
@@ -100,8 +98,8 @@ static void scale_gpu(gp_tres *gpu, void *by)
 static bool scale_gpus(const gp_options *options, gp_option option, ratio by, gp_arena *arena,
                        gp_advice *advice)
 {
-    return set(options, option,
-               gp_edit_gpus(option, options->values[option], scale_gpu, &by, arena), advice);
+    const char *value = gp_edit_gpus(option, options->values[option], scale_gpu, &by, arena);
+    return set_gpus(options, option, value, arena, advice);
 }
 
 bool gp_advise_count(const gp_options *options, gp_option option, uint64_t count, gp_arena *arena,
@@ -213,6 +211,9 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     const char **added = fix->advice->added.values;
     const char *tasks_per_gpu = added[GP_OPT_NTASKS_PER_GPU];
     ratio by = {fault->asked, fault->allowed};
+    /* The total was rounded up to whole cores. If the figure is still too high, it comes back. */
+    if (fault->code == GP_TOO_MANY_CPUS && fix->decision->nearest)
+        by.asked = gp_max(by.asked + 1 - fix->decision->nearest->node->threads_per_core, by.allowed + 1);
     if (!scale_first(fix, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
         return false;
     /* The tasks over the tasks for each GPU must still come to the same GPUs. */
@@ -223,9 +224,18 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     return true;
 }
 
+static bool add_a_gpu(const fixing *fix)
+{
+    gp_arena *arena = fix->decision->arena;
+    const char *gres = fix->options->values[GP_OPT_GRES];
+    if (gp_is_empty(gres) || gp_same_text(gres, "none"))
+        return set(fix->options, GP_OPT_GRES, "gpu:1", fix->advice);
+    return set_gpus(fix->options, GP_OPT_GRES, gp_format(arena, "%s,gpu:1", gres), arena,
+                    fix->advice);
+}
+
 static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
 {
-    const char *gres = fix->options->values[GP_OPT_GRES];
     switch (fault->code) {
     case GP_UNKNOWN_MODEL:
     case GP_LEGACY_NAME:
@@ -249,9 +259,7 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
     case GP_TOO_LONG:
         return set_number(fix, GP_OPT_TIME, fault->allowed);
     case GP_GPU_REQUIRED:
-        gres = gp_is_empty(gres) || gp_same_text(gres, "none") ? NULL : gres;
-        return set(fix->options, GP_OPT_GRES,
-                   gres ? gp_format(fix->decision->arena, "%s,gpu:1", gres) : "gpu:1", fix->advice);
+        return add_a_gpu(fix);
     case GP_CANNOT_STEER:
         return set(fix->options, GP_OPT_CONSTRAINT, fault->other, fix->advice);
     default:

@@ -1,17 +1,10 @@
-/* A change to a user's options, on its way to becoming a Try: line. */
+/* What to change in a user's options, for each fault. */
 #ifndef GP_FIX_H
 #define GP_FIX_H
 
+#include "advice.h"
 #include "policy/decide/decision.h"
 #include "policy/options/options.h"
-
-typedef struct {
-    gp_options added; /* typed after the user's own; `client` is the one to use */
-    uint64_t removed; /* a bit for each option */
-} gp_advice;
-
-/* The options that the user would have typed, had they taken the advice. */
-gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice);
 
 /* Adds what would fix the faults of a decision on `options`. False where it knows of nothing. */
 bool gp_fix_faults(const gp_decision *decision, const gp_options *options, gp_advice *advice);

@@ -13,10 +13,21 @@ static void add_line(gp_text *text, const char *label, const char *line)
     gp_text_add(text, line);
 }
 
+/*
+ * A job that Slurm alone would take in silence, and that loses nothing, stays silent: some clients
+ * read a job's id from its merged stdout and stderr.
+ */
+static bool is_told(const gp_decision *decision, gp_code code)
+{
+    return (code != GP_PAIR && code != GP_NO_PAIR) || decision->told == GP_NOTICES_ALL;
+}
+
 static void add_diagnostics(gp_text *text, const gp_decision *decision,
                             const gp_diagnostic *diagnostics, const char *label)
 {
     for (const gp_diagnostic *diagnostic = diagnostics; diagnostic; diagnostic = diagnostic->next) {
+        if (!is_told(decision, diagnostic->code))
+            continue;
         add_line(text, label, gp_diagnostic_sentence(decision, decision->nearest, diagnostic));
         gp_text_printf(text, " [%s]", gp_code_name(diagnostic->code));
     }
@@ -38,7 +49,7 @@ const char *gp_decision_message(const gp_decision *decision)
 {
     gp_text text = gp_text_in(decision->arena);
     bool refuses = gp_decision_refuses(decision);
-    if (!refuses && (decision->quiet || !gp_decision_edits(decision)))
+    if (!refuses && (decision->told == GP_NOTICES_NONE || !gp_decision_edits(decision)))
         return "";
     add_diagnostics(&text, decision, decision->notices, "GPU policy: ");
     add_diagnostics(&text, decision, decision->faults,

@@ -2,58 +2,15 @@
 #include "sentence.h"
 
 #include "policy/edit/rename.h"
-#include "policy/fit/limits.h"
 #include "policy/request/constraint.h"
 #include "policy/request/diagnostic.h"
 #include "policy/slurm/units.h"
-#include "policy/util/arithmetic.h"
+#include "size_sentence.h"
+#include "suggest.h"
 
 enum { MOST_LISTED = 24 };
 
-typedef struct {
-    gp_text text;
-    const gp_decision *decision;
-    const gp_candidate *where;
-    const gp_diagnostic *diagnostic;
-} sentence;
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-static const char *size_of(sentence *s, uint64_t mib)
-{
-    gp_text text = gp_text_in(s->text.arena);
-    gp_text_add_size(&text, mib);
-    return gp_text_string(&text);
-}
-
-static const char *time_of(sentence *s, uint64_t minutes)
-{
-    gp_text text = gp_text_in(s->text.arena);
-    gp_text_add_minutes(&text, (uint32_t)minutes);
-    return gp_text_string(&text);
-}
-
-/* "2 a100 GPUs on 2 nodes" */
-static void add_gpus(sentence *s)
-{
-    const gp_candidate *where = s->where;
-    if (!where) {
-        gp_text_add(&s->text, "these GPUs");
-        return;
-    }
-    const gp_request *request = where->request;
-    bool is_named = where->kind == GP_ONE_MODEL && request->gres[0].name;
-    gp_text_printf(&s->text, "%ju %s%sGPU%s", where->asked.gpus,
-                   is_named ? where->node_gpus->model->key : "", is_named ? " " : "",
-                   plural(where->asked.gpus));
-    if (where->asked.nodes > 1)
-        gp_text_printf(&s->text, " on %ju nodes", where->asked.nodes);
-}
-
-static void add_partition(sentence *s)
+static void add_partition(gp_sentence *s)
 {
     gp_text_printf(&s->text, s->diagnostic->subject ? "partition %s" : "this partition",
                    GP_ESCAPED(s->diagnostic->subject));
@@ -67,7 +24,7 @@ static bool may_list(gp_text *list, size_t *count)
     return *count <= MOST_LISTED;
 }
 
-static void add_models(sentence *s)
+static void add_models(gp_sentence *s)
 {
     const gp_policy *policy = s->decision->policy;
     gp_text list = gp_text_in(s->text.arena);
@@ -79,7 +36,7 @@ static void add_models(sentence *s)
     gp_text_printf(&s->text, " Available: %s.", gp_text_string(&list));
 }
 
-static void bad_request(sentence *s)
+static void bad_request(gp_sentence *s)
 {
     const char *subject = GP_ESCAPED(s->diagnostic->subject);
     switch (s->diagnostic->variant) {
@@ -101,13 +58,13 @@ static void bad_request(sentence *s)
         break;
     default:
         gp_text_printf(&s->text,
-                       "in the constraint '%s', put GPU models and properties in `&` terms of "
+                       "in the constraint '%s', put GPU properties in `&` terms of "
                        "their own, apart from other features.",
                        subject);
     }
 }
 
-static void unknown_model(sentence *s)
+static void unknown_model(gp_sentence *s)
 {
     gp_text_printf(&s->text, "there is no GPU model '%s'", GP_ESCAPED(s->diagnostic->subject));
     gp_text_printf(&s->text, s->diagnostic->other ? "; did you mean %s?" : ".",
@@ -115,13 +72,13 @@ static void unknown_model(sentence *s)
     add_models(s);
 }
 
-static void retired_model(sentence *s)
+static void retired_model(gp_sentence *s)
 {
     gp_text_printf(&s->text, "'%s' is retired. %s", GP_ESCAPED(s->diagnostic->subject),
                    s->diagnostic->other);
 }
 
-static void legacy_name(sentence *s)
+static void legacy_name(gp_sentence *s)
 {
     gp_text_printf(&s->text, "the steps of an interactive job would ask for '%s', but Slurm knows ",
                    GP_ESCAPED(s->diagnostic->subject));
@@ -131,7 +88,7 @@ static void legacy_name(sentence *s)
                    s->diagnostic->other);
 }
 
-static void model_required(sentence *s)
+static void model_required(gp_sentence *s)
 {
     gp_text_add(&s->text,
                 s->diagnostic->variant == GP_FOR_SRUN ? "an srun of this shape in " : "a job in ");
@@ -140,7 +97,7 @@ static void model_required(sentence *s)
     add_models(s);
 }
 
-static void wrong_partition(sentence *s)
+static void wrong_partition(gp_sentence *s)
 {
     add_partition(s);
     gp_text_add(&s->text, " has no such GPUs");
@@ -148,7 +105,7 @@ static void wrong_partition(sentence *s)
                    s->diagnostic->other);
 }
 
-static void add_what_there_is(sentence *s, const gp_term *term)
+static void add_what_there_is(gp_sentence *s, const gp_term *term)
 {
     const gp_node_gpus_list *models = &s->decision->policy->index->all_gpus;
     gp_arena *arena = s->text.arena;
@@ -168,7 +125,7 @@ static void add_what_there_is(sentence *s, const gp_term *term)
                    list.length ? list.bytes : "not known for any GPU");
 }
 
-static void no_such_gpu(sentence *s)
+static void no_such_gpu(gp_sentence *s)
 {
     const gp_job *job = &s->decision->asked;
     if (s->diagnostic->variant == GP_BY_MODELS)
@@ -193,119 +150,53 @@ static void no_such_gpu(sentence *s)
     }
 }
 
-static void as_the_site_says(sentence *s)
+static void as_the_site_says(gp_sentence *s)
 {
     gp_text_add(&s->text, s->diagnostic->other);
 }
 
-static void forbidden_option(sentence *s)
+static void forbidden_option(gp_sentence *s)
 {
     gp_text_printf(&s->text, "a GPU job may not use %s here.",
                    gp_option_name(s->diagnostic->option));
 }
 
-static void too_many_gpus(sentence *s)
+static void gpu_required(gp_sentence *s)
 {
-    static const char *const wholes[] = {
-        [GP_IN_ALL] = "job", [GP_ON_A_NODE] = "node", [GP_ON_A_SOCKET] = "socket"};
+    static const char *const by_key[GP_MATCH_COUNT] = {[GP_MATCH_PARTITION] = "in partition",
+                                                       [GP_MATCH_QOS] = "with QOS",
+                                                       [GP_MATCH_ACCOUNT] = "of account",
+                                                       [GP_MATCH_RESERVATION] = "in reservation"};
     const gp_diagnostic *fault = s->diagnostic;
-    gp_text_printf(&s->text, "%ju %s%sGPUs is too many for one %s; the limit is %ju.", fault->asked,
-                   fault->subject ? fault->subject : "", fault->subject ? " " : "",
-                   wholes[fault->variant], fault->allowed);
-}
-
-static void gpu_count(sentence *s)
-{
-    uint64_t counts = s->diagnostic->rule->values[GP_SET_ALLOWED_GPUS_PER_NODE].number;
-    gp_text_printf(&s->text,
-                   s->diagnostic->variant == GP_ON_A_NODE
-                       ? "%ju GPU%s on a node is not allowed; take "
-                       : "%ju GPU%s cannot be split so that each node gives ",
-                   s->diagnostic->asked, plural(s->diagnostic->asked));
-    for (; counts; counts &= counts - 1) {
-        uint64_t rest = counts & (counts - 1);
-        gp_text_printf(&s->text, "%u%s", (unsigned)__builtin_ctzll(counts) + 1,
-                       !rest               ? "."
-                       : rest & (rest - 1) ? ", "
-                                           : " or ");
-    }
-}
-
-static void too_many_nodes(sentence *s)
-{
-    gp_text_printf(&s->text, "%ju nodes is too many for one job; the limit is %ju.",
-                   s->diagnostic->asked, s->diagnostic->allowed);
-}
-
-static void whole_node(sentence *s)
-{
-    const gp_diagnostic *fault = s->diagnostic;
-    gp_text_printf(&s->text,
-                   fault->option == GP_OPT_MEM ? "%s=0 takes all of a node's memory"
-                                               : "%s takes a whole node",
-                   gp_option_name(fault->option));
-    if (fault->variant == GP_NEEDS_ALL_GPUS)
-        gp_text_printf(&s->text, ", which needs all %ju of its GPUs; this job asks for %ju.",
-                       fault->allowed, fault->asked);
-    else
-        gp_text_add(&s->text, fault->variant == GP_NEVER_WHOLE
-                                  ? ", which is not allowed here."
-                                  : ", which a job without GPUs may not do here.");
-}
-
-/* "16 CPUs is too many for 1 v100 GPU; the limit is 6." */
-static void add_limit(sentence *s, const char *limit)
-{
-    if (s->diagnostic->variant == GP_ON_A_NODE) {
-        gp_text_printf(&s->text, "one node, which has %s.", limit);
-        return;
-    }
-    add_gpus(s);
-    gp_text_printf(&s->text, "; the limit is %s.", limit);
-}
-
-static void too_many(sentence *s)
-{
-    const gp_job *job = &s->decision->asked;
-    bool of_cpus = s->diagnostic->code == GP_TOO_MANY_CPUS;
-    gp_text_printf(&s->text, "%ju %s is too many for ", s->diagnostic->asked,
-                   of_cpus ? "CPUs" : "tasks");
-    add_limit(s, gp_format(s->text.arena, "%ju", s->diagnostic->allowed));
-    if (of_cpus && s->where && s->where->node->threads_per_core > 1 &&
-        (job->threads_per_core || job->tasks_per_core))
-        gp_text_printf(&s->text, " Each core counts as %u CPUs.", s->where->node->threads_per_core);
-}
-
-static void too_few_cpus(sentence *s)
-{
-    gp_text_printf(&s->text, "%ju CPU%s is too few for ", s->diagnostic->asked,
-                   plural(s->diagnostic->asked));
-    add_gpus(s);
-    gp_text_printf(&s->text, "; the least is %ju.", s->diagnostic->allowed);
-}
-
-static void too_much_memory(sentence *s)
-{
-    gp_text_printf(&s->text, "%s of memory is too much for ", size_of(s, s->diagnostic->asked));
-    add_limit(s, size_of(s, s->diagnostic->allowed));
-}
-
-static void too_long(sentence *s)
-{
-    gp_text_printf(&s->text, "a time of %s is too long; the limit is %s.",
-                   time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
-}
-
-static void gpu_required(sentence *s)
-{
-    gp_text_printf(&s->text, s->diagnostic->other ? "a job on %s" : "a job in ",
-                   s->diagnostic->other);
-    if (!s->diagnostic->other)
-        add_partition(s);
+    gp_text_add(&s->text, fault->subject || fault->other ? "a job" : "this job");
+    if (fault->subject && !(fault->other && fault->variant == GP_MATCH_PARTITION))
+        gp_text_printf(&s->text, " %s %s", by_key[fault->variant], GP_ESCAPED(fault->subject));
+    if (fault->other)
+        gp_text_printf(&s->text, " on %s", GP_ESCAPED(fault->other));
     gp_text_add(&s->text, " must ask for a GPU.");
 }
 
-static void cannot_steer(sentence *s)
+static void gpu_added(gp_sentence *s)
+{
+    if (s->diagnostic->asked > 1)
+        gp_text_printf(&s->text, "the job takes whole nodes, and is given all %ju GPUs of each.",
+                       s->diagnostic->asked);
+    else
+        gp_text_add(&s->text, "the job is given one GPU on each node.");
+}
+
+static void narrowed(gp_sentence *s)
+{
+    const char *way = gp_decision_widening(s->decision);
+    gp_text_printf(&s->text,
+                   "at this size the job can use only %ju of %ju GPUs, and may wait longer",
+                   s->diagnostic->asked, s->diagnostic->allowed);
+    if (way)
+        gp_text_printf(&s->text, "; %s opens the rest", way);
+    gp_text_add(&s->text, ".");
+}
+
+static void cannot_steer(gp_sentence *s)
 {
     gp_text_printf(
         &s->text,
@@ -314,7 +205,7 @@ static void cannot_steer(sentence *s)
         GP_ESCAPED(s->decision->asked.constraint));
 }
 
-static void resubmit(sentence *s)
+static void resubmit(gp_sentence *s)
 {
     if (s->diagnostic->variant == GP_HALF_APPLIED)
         gp_text_add(&s->text, "Slurm may apply only part of this update, and the job would then be "
@@ -328,13 +219,13 @@ static void resubmit(sentence *s)
     gp_text_add(&s->text, " cancel the job and resubmit it.");
 }
 
-static void renamed(sentence *s)
+static void renamed(gp_sentence *s)
 {
     gp_text_add(&s->text,
                 gp_renamed_sentence(s->diagnostic->subject, s->diagnostic->other, s->text.arena));
 }
 
-static void add_losses(sentence *s)
+static void add_losses(gp_sentence *s)
 {
     size_t count = 0;
     for (const gp_diagnostic *loss = s->diagnostic->causes; loss && may_list(&s->text, &count);
@@ -350,7 +241,7 @@ static void add_losses(sentence *s)
     }
 }
 
-static void moved(sentence *s)
+static void moved(gp_sentence *s)
 {
     const char *names = GP_ESCAPED(s->diagnostic->other);
     if (!s->diagnostic->causes) {
@@ -362,7 +253,7 @@ static void moved(sentence *s)
     gp_text_add(&s->text, ".");
 }
 
-static void pair(sentence *s)
+static void pair(gp_sentence *s)
 {
     uint64_t gpus = s->diagnostic->asked;
     if (gpus <= 2)
@@ -375,7 +266,7 @@ static void pair(sentence *s)
                        gpus, gpus);
 }
 
-static void no_pair(sentence *s)
+static void no_pair(gp_sentence *s)
 {
     static const char *const reasons[] = {
         [GP_PAST_SOCKET] = "its CPUs are more than one socket holds",
@@ -399,19 +290,22 @@ static void no_pair(sentence *s)
     gp_text_add(&s->text, ".");
 }
 
-static void cost(sentence *s)
+static void cost(gp_sentence *s)
 {
     gp_text_add(&s->text, "this job can cost at most ");
     gp_text_add_thousandths(&s->text, s->diagnostic->asked);
-    gp_text_printf(&s->text,
-                   s->diagnostic->variant == GP_AN_HOUR ? " an hour."
-                                                        : ", if it runs for its whole %s.",
-                   time_of(s, s->diagnostic->allowed));
+    if (s->diagnostic->variant == GP_AN_HOUR) {
+        gp_text_add(&s->text, " an hour.");
+        return;
+    }
+    gp_text_add(&s->text, ", if it runs for its whole ");
+    gp_text_add_minutes(&s->text, (uint32_t)s->diagnostic->allowed);
+    gp_text_add(&s->text, ".");
 }
 
 static const struct {
     const char *name;
-    void (*write)(sentence *);
+    void (*write)(gp_sentence *);
     const char *fixed; /* where there is no `write` */
 } codes[GP_CODE_COUNT] = {
     [GP_BAD_REQUEST] = {"bad-request", bad_request, NULL},
@@ -423,15 +317,15 @@ static const struct {
     [GP_NO_SUCH_GPU] = {"no-such-gpu", no_such_gpu, NULL},
     [GP_DENIED] = {"denied", as_the_site_says, NULL},
     [GP_FORBIDDEN_OPTION] = {"forbidden-option", forbidden_option, NULL},
-    [GP_TOO_MANY_GPUS] = {"too-many-gpus", too_many_gpus, NULL},
-    [GP_GPU_COUNT] = {"gpu-count", gpu_count, NULL},
-    [GP_TOO_MANY_NODES] = {"too-many-nodes", too_many_nodes, NULL},
-    [GP_WHOLE_NODE] = {"whole-node", whole_node, NULL},
-    [GP_TOO_MANY_TASKS] = {"too-many-tasks", too_many, NULL},
-    [GP_TOO_MANY_CPUS] = {"too-many-cpus", too_many, NULL},
-    [GP_TOO_FEW_CPUS] = {"too-few-cpus", too_few_cpus, NULL},
-    [GP_TOO_MUCH_MEMORY] = {"too-much-memory", too_much_memory, NULL},
-    [GP_TOO_LONG] = {"too-long", too_long, NULL},
+    [GP_TOO_MANY_GPUS] = {"too-many-gpus", gp_say_too_many_gpus, NULL},
+    [GP_GPU_COUNT] = {"gpu-count", gp_say_gpu_count, NULL},
+    [GP_TOO_MANY_NODES] = {"too-many-nodes", gp_say_too_many_nodes, NULL},
+    [GP_WHOLE_NODE] = {"whole-node", gp_say_whole_node, NULL},
+    [GP_TOO_MANY_TASKS] = {"too-many-tasks", gp_say_too_many_tasks, NULL},
+    [GP_TOO_MANY_CPUS] = {"too-many-cpus", gp_say_too_many_cpus, NULL},
+    [GP_TOO_FEW_CPUS] = {"too-few-cpus", gp_say_too_few_cpus, NULL},
+    [GP_TOO_MUCH_MEMORY] = {"too-much-memory", gp_say_too_much_memory, NULL},
+    [GP_TOO_LONG] = {"too-long", gp_say_too_long, NULL},
     [GP_GPU_REQUIRED] = {"gpu-required", gpu_required, NULL},
     [GP_CANNOT_STEER] = {"cannot-steer", cannot_steer, NULL},
     [GP_RESUBMIT] = {"resubmit", resubmit, NULL},
@@ -442,7 +336,8 @@ static const struct {
                       "administrators."},
     [GP_RENAMED] = {"renamed", renamed, NULL},
     [GP_MOVED] = {"moved", moved, NULL},
-    [GP_GPU_ADDED] = {"gpu-added", NULL, "the job is given one GPU on each node."},
+    [GP_GPU_ADDED] = {"gpu-added", gpu_added, NULL},
+    [GP_NARROWED] = {"narrowed", narrowed, NULL},
     [GP_PAIR] = {"pair", pair, NULL},
     [GP_NO_PAIR] = {"no-pair", no_pair, NULL},
     [GP_COST] = {"cost", cost, NULL},
@@ -457,7 +352,7 @@ const char *gp_code_name(gp_code code)
 const char *gp_diagnostic_sentence(const gp_decision *decision, const gp_candidate *where,
                                    const gp_diagnostic *diagnostic)
 {
-    sentence s = {gp_text_in(decision->arena), decision, where, diagnostic};
+    gp_sentence s = {gp_text_in(decision->arena), decision, where, diagnostic};
     if (!codes[diagnostic->code].write)
         return codes[diagnostic->code].fixed;
     codes[diagnostic->code].write(&s);

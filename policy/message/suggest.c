@@ -6,6 +6,8 @@
 #include "fix.h"
 #include "policy/decide/decide.h"
 #include "policy/edit/rename.h"
+#include "policy/fit/check.h"
+#include "policy/fit/gpu_count.h"
 #include "policy/fit/limits.h"
 #include "policy/fit/partitions.h"
 #include "policy/request/diagnostic.h"
@@ -20,7 +22,9 @@ typedef struct {
     gp_options readings[2]; /* of what the user typed: the likeliest, and the fullest */
     size_t reading_count;
     int decisions_left;
-    gp_names lines;
+    const char *lines[MOST_LINES]; /* the one that leaves the job the most GPUs comes first */
+    uint64_t gpus[MOST_LINES];
+    size_t line_count;
 } adviser;
 
 static bool same_options(const gp_options *a, const gp_options *b)
@@ -32,44 +36,21 @@ static bool same_options(const gp_options *a, const gp_options *b)
     return true;
 }
 
-static bool is_all_of(const char *value, const char *punctuation)
+static void add_line(adviser *advice_for, const gp_advice *advice, const gp_decision *passed)
 {
-    for (; *value; value++)
-        if (!gp_is_digit(*value) && !(gp_lower(*value) >= 'a' && gp_lower(*value) <= 'z') &&
-            !strchr(punctuation, *value))
-            return false;
-    return true;
-}
-
-/* False for a value that could not be pasted into a shell, even in quotes. */
-static bool add_option(gp_text *line, gp_option option, const char *value)
-{
-    bool is_plain = is_all_of(value, "_-+=.,:/");
-    gp_text_add_item(line, " ", gp_span_of(gp_option_name(option)));
-    gp_text_printf(line, is_plain ? "=%s" : "='%s'", value);
-    return is_plain || is_all_of(value, "_-+=.,:/&|()[]*");
-}
-
-static void add_line(adviser *advice_for, const gp_advice *advice)
-{
-    gp_arena *arena = advice_for->refused->arena;
-    const gp_options *typed = advice_for->readings;
-    gp_text line = gp_text_in(arena), added = gp_text_in(arena);
-    if (advice->added.client != typed->client)
-        gp_text_add(&line, advice->added.client == GP_SBATCH ? "as a batch job (sbatch)"
-                                                             : "as an interactive job (salloc)");
-    for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
-        const char *value = advice->added.values[option];
-        if (value && !add_option(&added, option, value))
-            return;
-        if (!value && advice->removed >> option & 1)
-            gp_text_printf(&line, line.length ? ", without %s" : "without %s",
-                           gp_option_name(option));
+    const gp_decision *refused = advice_for->refused;
+    const char *line = gp_advice_text(advice_for->readings, advice, refused->arena);
+    if (!line ||
+        gp_names_hold(&(gp_names){advice_for->lines, advice_for->line_count}, gp_span_of(line)))
+        return;
+    uint64_t gpus = gp_count_gpus(refused->policy, passed->kept, refused->arena, &(bool){true});
+    size_t at = advice_for->line_count++;
+    for (; at && advice_for->gpus[at - 1] < gpus; at--) {
+        advice_for->lines[at] = advice_for->lines[at - 1];
+        advice_for->gpus[at] = advice_for->gpus[at - 1];
     }
-    if (added.length)
-        gp_text_printf(&line, line.length ? ", with %s" : "%s", added.bytes);
-    if (line.length && !gp_names_hold(&advice_for->lines, gp_span_of(line.bytes)))
-        GP_APPEND(arena, &advice_for->lines, line.bytes);
+    advice_for->lines[at] = line;
+    advice_for->gpus[at] = gpus;
 }
 
 /* False where the client would refuse the options, or the search is over. */
@@ -85,22 +66,72 @@ static bool decide(adviser *advice_for, const gp_options *options, gp_decision *
 }
 
 /* Fixes what is still wrong until the job passes, however the user had typed it. */
-static void follow(adviser *advice_for, gp_advice advice)
+static bool complete(adviser *advice_for, gp_advice *advice, gp_decision *passed)
 {
     size_t reading = 0;
-    if (advice_for->lines.count >= MOST_LINES)
-        return;
     for (int round = 0; reading < advice_for->reading_count;) {
-        gp_options options = gp_advised_options(&advice_for->readings[reading], &advice);
-        gp_decision decision;
-        if (!decide(advice_for, &options, &decision))
-            return;
-        if (decision.faults &&
-            (++round == MOST_ROUNDS || !gp_fix_faults(&decision, &options, &advice)))
-            return;
-        reading = decision.faults ? 0 : reading + 1;
+        gp_options options = gp_advised_options(&advice_for->readings[reading], advice);
+        if (!decide(advice_for, &options, passed))
+            return false;
+        if (!passed->faults) {
+            reading++;
+            continue;
+        }
+        if (++round == MOST_ROUNDS || !gp_fix_faults(passed, &options, advice))
+            return false;
+        reading = 0;
     }
-    add_line(advice_for, &advice);
+    return reading;
+}
+
+static void follow(adviser *advice_for, gp_advice advice)
+{
+    gp_decision passed;
+    if (advice_for->line_count < MOST_LINES && complete(advice_for, &advice, &passed))
+        add_line(advice_for, &advice, &passed);
+}
+
+static uint64_t codes_of(const gp_diagnostic *faults)
+{
+    uint64_t codes = 0;
+    for (; faults; faults = faults->next)
+        codes |= GP_BIT(faults->code);
+    return codes;
+}
+
+/* Of the candidates that a job misses only by size, and only with these codes, the tightest. */
+static const gp_candidate *farthest_miss(const gp_decision *decision, uint64_t codes)
+{
+    const gp_candidate *farthest = NULL;
+    GP_EACH (each, decision->candidates) {
+        uint32_t hosts = gp_facts_of(decision->policy, each->node)->hosts;
+        bool has_enough_hosts = !hosts || hosts >= each->asked.nodes;
+        if (!has_enough_hosts || !gp_misses_by_size(each) || codes_of(each->faults) & ~codes)
+            continue;
+        if (!farthest || gp_is_nearer(farthest->faults, each->faults))
+            farthest = each;
+    }
+    return farthest;
+}
+
+/* Lowers the figures of a job that has `passed`, until they shut it out of no node type. */
+static void widen(adviser *advice_for, gp_advice advice, gp_decision passed, uint64_t codes)
+{
+    gp_advice widest = advice;
+    gp_decision best = {0};
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        gp_options options = gp_advised_options(advice_for->readings, &advice);
+        passed.nearest = farthest_miss(&passed, codes);
+        if (!passed.nearest)
+            break;
+        passed.faults = passed.nearest->faults;
+        if (!gp_fix_faults(&passed, &options, &advice) || !complete(advice_for, &advice, &passed))
+            break;
+        widest = advice;
+        best = passed;
+    }
+    if (best.policy)
+        add_line(advice_for, &widest, &best);
 }
 
 static gp_advice no_advice(const adviser *advice_for)
@@ -234,12 +265,8 @@ static bool has_advice(gp_code code)
     return code != GP_BAD_REQUEST && code < GP_RESUBMIT;
 }
 
-gp_names gp_decision_suggestions(const gp_decision *decision)
+static adviser adviser_for(const gp_decision *decision)
 {
-    static void (*const elsewhere[])(adviser *) = {try_other_client, try_other_partitions,
-                                                   try_other_models, try_any_node};
-    if (!decision->faults || !has_advice(decision->faults->code) || decision->arena->failed)
-        return (gp_names){0};
     uint64_t affordable = 1 + GP_MAX_EFFORT / gp_effort(decision->policy, &decision->asked);
     adviser advice_for = {.refused = decision,
                           .decisions_left = (int)gp_min(affordable, MOST_DECISIONS)};
@@ -247,16 +274,50 @@ gp_names gp_decision_suggestions(const gp_decision *decision)
     gp_options_from_job(&decision->asked, &decision->site->quirks, decision->arena, &readings[0]);
     gp_options_spell_out(&decision->asked, &decision->site->quirks, decision->arena, &readings[1]);
     advice_for.reading_count = same_options(&readings[0], &readings[1]) ? 1 : 2;
+    return advice_for;
+}
 
-    gp_advice advice = no_advice(&advice_for);
-    if (gp_fix_faults(decision, readings, &advice))
-        follow(&advice_for, advice);
-    if (decision->nearest && decision->faults->code >= GP_GPU_COUNT &&
-        decision->faults->code <= GP_TOO_MUCH_MEMORY)
+/* The smallest change that gets the job in, and the one that opens every node type to it. */
+static void try_fixes(adviser *advice_for)
+{
+    const gp_decision *refused = advice_for->refused;
+    gp_advice advice = no_advice(advice_for);
+    gp_decision passed;
+    if (!gp_fix_faults(refused, advice_for->readings, &advice) ||
+        !complete(advice_for, &advice, &passed))
+        return;
+    add_line(advice_for, &advice, &passed);
+    widen(advice_for, advice, passed, codes_of(refused->faults));
+}
+
+static bool more_gpus_could_help(gp_code code)
+{
+    return code >= GP_GPU_COUNT && code <= GP_TOO_MUCH_MEMORY;
+}
+
+gp_names gp_decision_suggestions(const gp_decision *decision)
+{
+    static void (*const elsewhere[])(adviser *) = {try_other_client, try_other_partitions,
+                                                   try_other_models, try_any_node};
+    gp_names lines = {0};
+    if (!decision->faults || !has_advice(decision->faults->code) || decision->arena->failed)
+        return lines;
+    adviser advice_for = adviser_for(decision);
+    try_fixes(&advice_for);
+    if (decision->nearest && more_gpus_could_help(decision->faults->code))
         try_more_gpus(&advice_for);
     if (!decision->wants_gpu)
         try_other_partitions(&advice_for);
-    for (size_t i = 0; i < GP_COUNT_OF(elsewhere) && !advice_for.lines.count; i++)
+    for (size_t i = 0; i < GP_COUNT_OF(elsewhere) && !advice_for.line_count; i++)
         elsewhere[i](&advice_for);
-    return advice_for.lines;
+    for (size_t i = 0; i < advice_for.line_count; i++)
+        GP_APPEND(decision->arena, &lines, advice_for.lines[i]);
+    return lines;
+}
+
+const char *gp_decision_widening(const gp_decision *decision)
+{
+    adviser advice_for = adviser_for(decision);
+    widen(&advice_for, no_advice(&advice_for), *decision, UINT64_MAX);
+    return advice_for.line_count ? advice_for.lines[0] : NULL;
 }

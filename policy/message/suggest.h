@@ -7,4 +7,7 @@
 /* The ways into a refused job, each as it stands after "Try: ". Each has passed the policy. */
 gp_names gp_decision_suggestions(const gp_decision *decision);
 
+/* For a job that is accepted on only some node types: what would open the others, or NULL. */
+const char *gp_decision_widening(const gp_decision *decision);
+
 #endif

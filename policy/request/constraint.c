@@ -103,6 +103,17 @@ static bool is_ours(const gp_constraint *part)
     return gp_constraint_has(part, GP_TERM_MODEL) || gp_constraint_has(part, GP_TERM_PROPERTY);
 }
 
+/*
+ * Beside a feature that only Slurm knows, or with a count, a model's name can only be meant as a
+ * feature too: many sites have `v100` and `a100` among theirs.
+ */
+static void read_models_as_features(gp_constraint *part)
+{
+    for (size_t i = 0; i < part->count; i++)
+        if (part->items[i].kind == GP_TERM_MODEL)
+            part->items[i].kind = GP_TERM_UNLISTED;
+}
+
 bool gp_constraint_split(gp_constraint *constraint, gp_arena *arena, gp_constraint *ours)
 {
     gp_constraint theirs = {0};
@@ -112,10 +123,13 @@ bool gp_constraint_split(gp_constraint *constraint, gp_arena *arena, gp_constrai
     for (size_t first = 0, end; first < constraint->count; first = end) {
         end = end_of_part(constraint, first);
         gp_constraint part = {constraint->items + first, end - first};
-        gp_constraint *into = is_ours(&part) ? ours : &theirs;
-        if (into == ours &&
-            (gp_constraint_has(&part, GP_TERM_UNLISTED) || gp_constraint_is_counted(&part)))
+        bool is_slurms =
+            gp_constraint_has(&part, GP_TERM_UNLISTED) || gp_constraint_is_counted(&part);
+        if (is_slurms && gp_constraint_has(&part, GP_TERM_PROPERTY))
             return false;
+        if (is_slurms)
+            read_models_as_features(&part);
+        gp_constraint *into = is_ours(&part) ? ours : &theirs;
         for (size_t i = 0; i < part.count; i++)
             GP_APPEND(arena, into, part.items[i]);
     }

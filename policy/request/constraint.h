@@ -37,7 +37,7 @@ bool gp_constraint_read(const gp_policy *policy, const char *text, gp_arena *are
 
 /*
  * Moves each `&` part that names a model or a property from `constraint` to `ours`, since Slurm
- * knows neither. False where such a part also has a feature that only Slurm can judge.
+ * knows neither. False where a property stands beside a feature that only Slurm can judge.
  */
 bool gp_constraint_split(gp_constraint *constraint, gp_arena *arena, gp_constraint *ours);
 

@@ -33,6 +33,7 @@ typedef enum {
     GP_RENAMED,
     GP_MOVED,
     GP_GPU_ADDED,
+    GP_NARROWED,
     GP_PAIR,
     GP_NO_PAIR,
     GP_COST,
@@ -66,6 +67,8 @@ enum { GP_IN_ALL, GP_ON_A_NODE, GP_ON_A_SOCKET };
 
 /* whole-node */
 enum { GP_NEEDS_ALL_GPUS, GP_NEVER_WHOLE, GP_NEEDS_A_GPU };
+
+/* For gpu-required, the variant is the gp_match that `subject` is the job's value of. */
 
 /* resubmit */
 enum { GP_HALF_APPLIED, GP_CANNOT_EDIT, GP_PAIR_STUCK };

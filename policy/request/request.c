@@ -90,7 +90,11 @@ static const char *nearest_model(const gp_policy *policy, gp_span typed)
         for (size_t i = 0; i < model->aliases.count; i++)
             gp_speller_offer(&speller, model->aliases.items[i]);
     }
-    return speller.nearest ? gp_policy_model(policy, gp_span_of(speller.nearest))->key : NULL;
+    GP_EACH (gpus, policy->index->all_gpus)
+        if (!gpus->model->retired && *gpus->gres_type)
+            gp_speller_offer(&speller, gpus->gres_type);
+    const char *guess = gp_speller_guess(&speller);
+    return guess ? gp_policy_model(policy, gp_span_of(guess))->key : NULL;
 }
 
 static gp_diagnostic *check_names(const gp_policy *policy, const gp_request *request,

@@ -242,16 +242,31 @@ static size_t edit_distance(gp_span a, gp_span b)
     return row[columns];
 }
 
+static bool holds_word(const char *name, gp_span word)
+{
+    for (size_t left = strlen(name); word.length > 1 && left >= word.length; left--, name++) {
+        size_t same = 0;
+        while (same < word.length && gp_lower(name[same]) == gp_lower(word.start[same]))
+            same++;
+        if (same == word.length)
+            return true;
+    }
+    return false;
+}
+
 void gp_speller_offer(gp_speller *speller, const char *name)
 {
     size_t distance = edit_distance(speller->typed, gp_span_of(name));
-    if (speller->nearest && distance >= speller->distance)
-        return;
-    speller->nearest = name;
-    speller->distance = distance;
+    bool holds = !distance || holds_word(name, speller->typed);
+    bool is_nearer = holds == speller->holds_word ? distance < speller->distance : holds;
+    if (!speller->nearest || is_nearer)
+        *speller = (gp_speller){speller->typed, name, distance, holds};
 }
 
+/* In a short name, two edits make another name: h200 is no slip for a100. */
 const char *gp_speller_guess(const gp_speller *speller)
 {
-    return speller->distance <= gp_max(2, speller->typed.length / 3) ? speller->nearest : NULL;
+    size_t length = speller->typed.length;
+    size_t most = length < 5 ? 1 : gp_max(2, length / 3);
+    return speller->holds_word || speller->distance <= most ? speller->nearest : NULL;
 }

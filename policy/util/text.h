@@ -103,6 +103,7 @@ typedef struct {
     gp_span typed;
     const char *nearest; /* NULL until a name is offered */
     size_t distance;     /* edits between the two, in any letter case */
+    bool holds_word;     /* a name that holds what was typed comes before any that does not */
 } gp_speller;
 
 void gp_speller_offer(gp_speller *speller, const char *name);

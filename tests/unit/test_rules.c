@@ -13,7 +13,7 @@ static const struct {
     [GP_SET_DEFAULT_MODEL] = {"'A100'", 0, "a100", "null"},
     [GP_SET_UNTYPED] = {"'reject'", 1, "reject", "allow"},
     [GP_SET_ROUTE] = {"true", 1, "true", "false"},
-    [GP_SET_NOTICES] = {"false", 1, "false", "true"},
+    [GP_SET_NOTICES] = {"false", GP_NOTICES_NONE, "false", "null"},
     [GP_SET_DENY] = {"'No.'", 0, "No.", "false"},
     [GP_SET_FILL] = {"'memory'", 1 << GP_MEMORY, "memory", "null"},
     [GP_SET_MAX_CPUS_PER_GPU] = {"4.5", 4500, "4.5", "null"},
@@ -54,6 +54,7 @@ static void each_setting_has_its_value_and_null_is_its_default(void **state)
         assert_setting(i, settings[i].json, settings[i].number, settings[i].shown);
         assert_setting(i, "null", 0, settings[i].shown_default);
     }
+    assert_setting(GP_SET_NOTICES, "true", GP_NOTICES_ALL, "true");
     assert_setting(GP_SET_DENY, "false", 0, "false");
     assert_setting(GP_SET_FILL, "[]", 0, "null");
     assert_setting(GP_SET_MAX_TIME, "'UNLIMITED'", 0, "null");

@@ -1,0 +1,201 @@
+/* A refusal speaks of the user's own figures, and says why where Slurm's differ. */
+#include "size_sentence.h"
+
+#include "policy/fit/allocation.h"
+#include "policy/slurm/units.h"
+
+enum { MIB_IN_GIB = 1024 };
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static const char *size_of(gp_sentence *s, uint64_t mib)
+{
+    gp_text text = gp_text_in(s->text.arena);
+    gp_text_add_size(&text, mib);
+    return gp_text_string(&text);
+}
+
+static const char *time_of(gp_sentence *s, uint64_t minutes)
+{
+    gp_text text = gp_text_in(s->text.arena);
+    gp_text_add_minutes(&text, (uint32_t)minutes);
+    return gp_text_string(&text);
+}
+
+/* "2 a100 GPUs on 2 nodes" */
+static void add_gpus(gp_sentence *s)
+{
+    const gp_candidate *where = s->where;
+    if (!where) {
+        gp_text_add(&s->text, "these GPUs");
+        return;
+    }
+    const gp_request *request = where->request;
+    bool is_named = where->kind == GP_ONE_MODEL && request->gres[0].name;
+    gp_text_printf(&s->text, "%ju %s%sGPU%s", where->asked.gpus,
+                   is_named ? where->node_gpus->model->key : "", is_named ? " " : "",
+                   plural(where->asked.gpus));
+    if (where->asked.nodes > 1)
+        gp_text_printf(&s->text, " on %ju nodes", where->asked.nodes);
+}
+
+void gp_say_too_many_gpus(gp_sentence *s)
+{
+    static const char *const wholes[] = {
+        [GP_IN_ALL] = "job", [GP_ON_A_NODE] = "node", [GP_ON_A_SOCKET] = "socket"};
+    const gp_diagnostic *fault = s->diagnostic;
+    gp_text_printf(&s->text, "%ju %s%sGPUs is too many for one %s; the limit is %ju.", fault->asked,
+                   fault->subject ? fault->subject : "", fault->subject ? " " : "",
+                   wholes[fault->variant], fault->allowed);
+}
+
+void gp_say_gpu_count(gp_sentence *s)
+{
+    uint64_t counts = s->diagnostic->rule->values[GP_SET_ALLOWED_GPUS_PER_NODE].number;
+    gp_text_printf(&s->text,
+                   s->diagnostic->variant == GP_ON_A_NODE
+                       ? "%ju GPU%s on a node is not allowed; take "
+                       : "%ju GPU%s cannot be split so that each node gives ",
+                   s->diagnostic->asked, plural(s->diagnostic->asked));
+    for (; counts; counts &= counts - 1) {
+        uint64_t rest = counts & (counts - 1);
+        gp_text_printf(&s->text, "%u%s", (unsigned)__builtin_ctzll(counts) + 1,
+                       !rest               ? "."
+                       : rest & (rest - 1) ? ", "
+                                           : " or ");
+    }
+}
+
+void gp_say_too_many_nodes(gp_sentence *s)
+{
+    gp_text_printf(&s->text, "%ju nodes is too many for one job; the limit is %ju.",
+                   s->diagnostic->asked, s->diagnostic->allowed);
+}
+
+void gp_say_whole_node(gp_sentence *s)
+{
+    const gp_diagnostic *fault = s->diagnostic;
+    gp_text_printf(&s->text,
+                   fault->option == GP_OPT_MEM ? "%s=0 takes all of a node's memory"
+                                               : "%s takes a whole node",
+                   gp_option_name(fault->option));
+    if (fault->variant == GP_NEEDS_ALL_GPUS)
+        gp_text_printf(&s->text, ", which needs all %ju of its GPUs; this job asks for %ju.",
+                       fault->allowed, fault->asked);
+    else
+        gp_text_add(&s->text, fault->variant == GP_NEVER_WHOLE
+                                  ? ", which is not allowed here."
+                                  : ", which a job without GPUs may not do here.");
+}
+
+/* "... 1 v100 GPU; the limit is 6." */
+static void add_limit(gp_sentence *s, const char *limit)
+{
+    if (s->diagnostic->variant == GP_ON_A_NODE) {
+        gp_text_printf(&s->text, "one node, which has %s.", limit);
+        return;
+    }
+    add_gpus(s);
+    gp_text_printf(&s->text, "; the limit is %s.", limit);
+}
+
+void gp_say_too_many_tasks(gp_sentence *s)
+{
+    gp_text_printf(&s->text, "%ju tasks is too many for ", s->diagnostic->asked);
+    add_limit(s, gp_format(s->text.arena, "%ju", s->diagnostic->allowed));
+}
+
+/* One figure that the user typed, and how many times Slurm takes it. */
+typedef struct {
+    uint64_t figure, times;
+    const char *unit;
+} product;
+
+static product product_behind(const gp_sentence *s)
+{
+    const gp_request *request = s->where->request;
+    const gp_job *job = &request->job;
+    const gp_size *asked = &s->where->asked;
+    uint64_t tasks =
+        gp_allocation_on(request, &s->decision->site->quirks, s->where->node, asked->nodes, GP_EVEN)
+            .tasks;
+    switch (s->diagnostic->option) {
+    case GP_OPT_CPUS_PER_TASK:
+        return (product){job->cpus_per_task, tasks, "tasks"};
+    case GP_OPT_CPUS_PER_GPU:
+        return (product){request->cpus_per_gpu, asked->gpus, "GPUs"};
+    case GP_OPT_MINCPUS:
+        return (product){job->min_cpus_per_node, asked->nodes, "nodes"};
+    case GP_OPT_MEM:
+        return (product){job->mem_per_node_mib, asked->nodes, "nodes"};
+    case GP_OPT_MEM_PER_GPU:
+        return (product){request->memory_per_gpu_mib, asked->gpus, "GPUs"};
+    case GP_OPT_MEM_PER_CPU:
+        return (product){job->mem_per_cpu_mib, gp_over(s->diagnostic->asked, job->mem_per_cpu_mib),
+                         "CPUs"};
+    default:
+        return (product){1, tasks, "tasks"};
+    }
+}
+
+/* Where the total is not a figure that the user typed, says how Slurm comes to it. */
+static void add_derivation(gp_sentence *s)
+{
+    const gp_diagnostic *fault = s->diagnostic;
+    if (!s->where || fault->variant != GP_IN_ALL)
+        return;
+    product typed = product_behind(s);
+    if (!typed.figure || typed.figure == fault->asked)
+        return;
+    gp_text_add(&s->text, " That is ");
+    if (fault->code == GP_TOO_MUCH_MEMORY)
+        gp_text_printf(&s->text, "%s=%s", gp_option_name(fault->option), size_of(s, typed.figure));
+    else if (typed.figure > 1 || fault->option == GP_OPT_CPUS_PER_GPU)
+        gp_text_printf(&s->text, "%s=%ju", gp_option_name(fault->option), typed.figure);
+    else
+        gp_text_add(&s->text, "a CPU");
+    if (typed.times > 1)
+        gp_text_printf(&s->text, " for each of %ju %s", typed.times, typed.unit);
+    uint32_t threads = s->where->node->threads_per_core;
+    bool is_rounded = gp_times(typed.figure, typed.times) < fault->asked;
+    if (threads > 1 && (is_rounded || fault->option == GP_OPT_MEM_PER_CPU))
+        gp_text_printf(&s->text, ", in whole cores of %u CPUs", threads);
+    else if (is_rounded && s->where->asked.nodes > 1)
+        gp_text_add(&s->text, ", and Slurm may give each node as much as the fullest");
+    gp_text_add(&s->text, ".");
+}
+
+void gp_say_too_many_cpus(gp_sentence *s)
+{
+    gp_text_printf(&s->text, "%ju CPUs is too many for ", s->diagnostic->asked);
+    add_limit(s, gp_format(s->text.arena, "%ju", s->diagnostic->allowed));
+    add_derivation(s);
+}
+
+void gp_say_too_few_cpus(gp_sentence *s)
+{
+    gp_text_printf(&s->text, "%ju CPU%s is too few for ", s->diagnostic->asked,
+                   plural(s->diagnostic->asked));
+    add_gpus(s);
+    gp_text_printf(&s->text, "; the least is %ju.", s->diagnostic->allowed);
+}
+
+/* Both sides are in one unit. */
+void gp_say_too_much_memory(gp_sentence *s)
+{
+    uint64_t asked = s->diagnostic->asked, allowed = s->diagnostic->allowed;
+    uint64_t unit = asked % MIB_IN_GIB || allowed % MIB_IN_GIB ? 1 : MIB_IN_GIB;
+    char letter = unit == 1 ? 'M' : 'G';
+    gp_text_printf(&s->text, "%ju%c of memory is too much for ", asked / unit, letter);
+    add_limit(s, gp_format(s->text.arena, "%ju%c", allowed / unit, letter));
+    add_derivation(s);
+}
+
+void gp_say_too_long(gp_sentence *s)
+{
+    gp_text_printf(&s->text, "a time of %s is too long; the limit is %s.",
+                   time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
+}

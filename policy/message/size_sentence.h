@@ -1,0 +1,25 @@
+/* The words for a job's faults of size: what was asked, and what is allowed. */
+#ifndef GP_SIZE_SENTENCE_H
+#define GP_SIZE_SENTENCE_H
+
+#include "policy/decide/decision.h"
+
+/* A sentence being written. `where` may be NULL. */
+typedef struct {
+    gp_text text;
+    const gp_decision *decision;
+    const gp_candidate *where;
+    const gp_diagnostic *diagnostic;
+} gp_sentence;
+
+void gp_say_too_many_gpus(gp_sentence *s);
+void gp_say_gpu_count(gp_sentence *s);
+void gp_say_too_many_nodes(gp_sentence *s);
+void gp_say_whole_node(gp_sentence *s);
+void gp_say_too_many_tasks(gp_sentence *s);
+void gp_say_too_many_cpus(gp_sentence *s);
+void gp_say_too_few_cpus(gp_sentence *s);
+void gp_say_too_much_memory(gp_sentence *s);
+void gp_say_too_long(gp_sentence *s);
+
+#endif
