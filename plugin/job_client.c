@@ -1,7 +1,14 @@
-/* Reads a job's submit line and environment, and rewrites the GPU types in the latter. */
+/* Reads a job's submit line and environment, and keeps the latter in step with our edits. */
 #include "job_client.h"
 
+#include <stdio.h>
 #include <string.h>
+
+#include "policy/slurm/tres.h"
+
+int slurm_env_array_overwrite(char ***environment, const char *name, const char *value);
+char *slurm_getenvp(char **environment, const char *name);
+char *slurm_xstrdup_printf(const char *form, ...) __attribute__((format(printf, 1, 2)));
 
 static bool was_sent_by(const char *line, const char *program)
 {
@@ -32,7 +39,7 @@ uint32_t job_client_flags(const job_desc_msg_t *description)
     uint32_t flags =
         description->script || description->script_buf ? 0 : interactive_flags(description);
     if (part == 0)
-        of_first_part = flags;
+        flags = of_first_part = flags | GP_JOB_COMPONENT;
     return flags;
 }
 
@@ -102,4 +109,56 @@ void job_write_variables(job_desc_msg_t *description, const job_variable *variab
         slurm_xfree((void **)&description->environment[each->index]);
         description->environment[each->index] = slurm_xstrdup(each->text);
     }
+}
+
+static void export_number(job_desc_msg_t *description, const char *name, uint64_t number)
+{
+    char digits[sizeof("18446744073709551615")];
+    snprintf(digits, sizeof(digits), "%ju", number);
+    bool is_new = !slurm_getenvp(description->environment, name);
+    if (slurm_env_array_overwrite(&description->environment, name, digits) && is_new)
+        description->env_size++;
+}
+
+/* A figure that sbatch did not export stays so, since a step would take it as its own option. */
+static void follow(job_desc_msg_t *description, const char *name, uint64_t before, uint64_t after)
+{
+    if (after && after != before && slurm_getenvp(description->environment, name))
+        export_number(description, name, after);
+}
+
+/* From 23.11, srun fails where the "cpu=4" in this variable is not SLURM_CPUS_PER_TASK. */
+static void follow_task_cpus(job_desc_msg_t *description, uint32_t cpus)
+{
+    const char *list = slurm_getenvp(description->environment, "SLURM_TRES_PER_TASK");
+    gp_span rest = gp_span_of(list);
+    for (gp_tres item; gp_tres_next(&rest, &item);) {
+        gp_span count = item.whole;
+        if (!gp_span_skip(&count, "cpu=") && !gp_span_skip(&count, "cpu:"))
+            continue;
+        char *edited = slurm_xstrdup_printf("%.*s%u%s", (int)(count.start - list), list, cpus,
+                                            count.start + count.length);
+        slurm_env_array_overwrite(&description->environment, "SLURM_TRES_PER_TASK", edited);
+        slurm_xfree((void **)&edited);
+        return;
+    }
+}
+
+void job_export_edits(job_desc_msg_t *description, const gp_job *before, const gp_job *after)
+{
+    /* Slurm runs off the front of an empty list when it adds to one. */
+    if (!description->environment || !description->environment[0])
+        return;
+    if (after->flags & GP_JOB_CPUS_SET && after->cpus_per_task != before->cpus_per_task) {
+        export_number(description, "SLURM_CPUS_PER_TASK", after->cpus_per_task);
+        follow_task_cpus(description, after->cpus_per_task);
+    }
+    follow(description, "SLURM_NTASKS", before->tasks, after->tasks);
+    follow(description, "SLURM_NPROCS", before->tasks, after->tasks);
+    if (before->cpus_per_tres)
+        follow(description, "SLURM_CPUS_PER_GPU", gp_tres_per_gpu(before->cpus_per_tres),
+               gp_tres_per_gpu(after->cpus_per_tres));
+    if (before->mem_per_tres)
+        follow(description, "SLURM_MEM_PER_GPU", gp_tres_per_gpu(before->mem_per_tres),
+               gp_tres_per_gpu(after->mem_per_tres));
 }

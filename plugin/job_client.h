@@ -25,4 +25,7 @@ job_variable *job_renamed_variables(const job_desc_msg_t *description, const gp_
                                     gp_arena *arena);
 void job_write_variables(job_desc_msg_t *description, const job_variable *variables);
 
+/* Gives the steps of a batch job the counts of CPUs, memory and tasks that our edits gave it. */
+void job_export_edits(job_desc_msg_t *description, const gp_job *before, const gp_job *after);
+
 #endif

@@ -1,6 +1,8 @@
 /* Where Slurm keeps each of a job's fields: one table, so that reading and writing agree. */
 #include "job_fields.h"
 
+#include "job_client.h"
+
 #define IN(member) offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *)0)->member)
 #define AT(type, description, field) (*(type *)((char *)(description) + places[field].offset))
 
@@ -196,6 +198,8 @@ void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *
     uint64_t changed = gp_job_differences(before, after);
     if (is_update && changed & GP_BIT(GP_FIELD_MEM_PER_TRES) && !gp_is_empty(after->mem_per_tres))
         repeat_gpus(description, after);
+    if (!is_update)
+        job_export_edits(description, before, after);
     write_texts(description, after, changed, is_update);
     for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)
         if (changed & GP_BIT(field))

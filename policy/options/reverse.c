@@ -131,15 +131,6 @@ static void read_per_task(const reading *read)
         read->values[GP_OPT_CPUS_PER_TASK] = gp_client_number(read->arena, job->cpus_per_task);
 }
 
-static uint64_t per_gpu(const char *list)
-{
-    gp_span rest = gp_span_of(list);
-    for (gp_tres item; gp_tres_next(&rest, &item);)
-        if (item.kind == GP_TRES_GPU)
-            return item.count;
-    return 0;
-}
-
 static void read_memory(const reading *read)
 {
     const gp_job *job = read->job;
@@ -147,8 +138,9 @@ static void read_memory(const reading *read)
     values[GP_OPT_MEM] = job->flags & GP_JOB_ALL_MEMORY ? "0" : size(read, job->mem_per_node_mib);
     values[GP_OPT_MEM_PER_CPU] = size(read, job->mem_per_cpu_mib);
     if (given(job->mem_per_tres))
-        values[GP_OPT_MEM_PER_GPU] =
-            per_gpu(job->mem_per_tres) ? size(read, per_gpu(job->mem_per_tres)) : "0";
+        values[GP_OPT_MEM_PER_GPU] = gp_tres_per_gpu(job->mem_per_tres)
+                                         ? size(read, gp_tres_per_gpu(job->mem_per_tres))
+                                         : "0";
 }
 
 static void read_plain_fields(const reading *read)
@@ -162,7 +154,8 @@ static void read_plain_fields(const reading *read)
                                     : flag(read, GP_JOB_ENFORCE_BINDING, "enforce-binding");
     values[GP_OPT_NTASKS_PER_CORE] = gp_client_number(read->arena, job->tasks_per_core);
     values[GP_OPT_NTASKS_PER_GPU] = gp_client_number(read->arena, job->tasks_per_gpu);
-    values[GP_OPT_CPUS_PER_GPU] = gp_client_number(read->arena, per_gpu(job->cpus_per_tres));
+    values[GP_OPT_CPUS_PER_GPU] =
+        gp_client_number(read->arena, gp_tres_per_gpu(job->cpus_per_tres));
     if (job->min_cpus_per_node > (job->flags & GP_JOB_CPUS_SET ? job->cpus_per_task : 0))
         values[GP_OPT_MINCPUS] = gp_client_number(read->arena, job->min_cpus_per_node);
     values[GP_OPT_SOCKETS_PER_NODE] = gp_client_number(read->arena, job->sockets_per_node);

@@ -25,7 +25,8 @@ typedef enum {
     GP_JOB_SETTLED = 1 << 14,       /* the policy has passed these GPUs, and chosen their type */
     GP_JOB_DETACHED = 1 << 15,      /* no step inherits its options, as with salloc --no-shell */
     GP_JOB_EXCLUSIVE_TOPO =
-        1 << 16, /* it gets what it asks for, and closes a block to all others */
+        1 << 16,                /* it gets what it asks for, and closes a block to all others */
+    GP_JOB_COMPONENT = 1 << 17, /* of a heterogeneous job, whose environment no edit can follow */
     GP_JOB_WHOLE_NODE = GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_ALL_MEMORY |
                         GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC,
 } gp_job_flag;

@@ -126,3 +126,12 @@ void gp_tres_add_gpu(gp_text *list, gp_span prefix, gp_span type, uint64_t count
     }
     gp_text_add_number(list, count);
 }
+
+uint64_t gp_tres_per_gpu(const char *list)
+{
+    gp_span rest = gp_span_of(list);
+    for (gp_tres item; gp_tres_next(&rest, &item);)
+        if (item.kind == GP_TRES_GPU)
+            return item.count;
+    return 0;
+}

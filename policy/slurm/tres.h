@@ -22,6 +22,9 @@ typedef struct {
 /* Moves the next item of a list from `rest` to `item`; false at the list's end. */
 bool gp_tres_next(gp_span *rest, gp_tres *item);
 
+/* The figure in a cpus_per_tres or mem_per_tres list: 8 for "gres/gpu:8". 0 where it has none. */
+uint64_t gp_tres_per_gpu(const char *list);
+
 /* An item, or a whole list, as a user would type it: with no "gres/" in front. */
 gp_span gp_tres_without_prefix(const gp_tres *item);
 void gp_tres_add_without_prefixes(gp_text *text, const char *list);
