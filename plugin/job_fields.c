@@ -1,6 +1,8 @@
 /* Where Slurm keeps each of a job's fields: one table, so that reading and writing agree. */
 #include "job_fields.h"
 
+#include <string.h>
+
 #include "job_client.h"
 
 #define IN(member) offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *)0)->member)
@@ -208,4 +210,21 @@ void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *
     for (size_t i = 0; i < GP_COUNT_OF(bit_flags) && !is_update; i++)
         if ((before->flags ^ after->flags) & bit_flags[i].ours)
             description->bitflags ^= bit_flags[i].theirs;
+}
+
+void job_copy_fields(job_desc_msg_t *to, const job_desc_msg_t *from, uint64_t texts)
+{
+    for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++) {
+        if (!(texts & GP_BIT(field)))
+            continue;
+        slurm_xfree(&AT(void *, to, field));
+        AT(char *, to, field) = slurm_xstrdup(AT(char *const, from, field));
+    }
+    for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)
+        memcpy(&AT(char, to, field), &AT(const char, from, field), places[field].width);
+    to->pn_min_memory = from->pn_min_memory;
+    to->time_limit = from->time_limit;
+    to->shared = from->shared;
+    to->core_spec = from->core_spec;
+    to->bitflags = from->bitflags;
 }

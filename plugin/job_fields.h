@@ -17,4 +17,7 @@ uint64_t job_read(const job_desc_msg_t *description, gp_job *job);
 void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *after,
                bool is_update);
 
+/* Copies every number that job_write can change, set or not, and the texts of the set `texts`. */
+void job_copy_fields(job_desc_msg_t *to, const job_desc_msg_t *from, uint64_t texts);
+
 #endif
