@@ -21,7 +21,7 @@ gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_jo
 uint32_t gp_minutes_in(const gp_eval *eval, const gp_job *job, const char *partition)
 {
     const gp_site *site = eval->site;
-    if (job->minutes)
+    if (job->minutes || eval->pass.time_is_unknown)
         return job->minutes;
     const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, partition);
     if (live)

@@ -16,6 +16,7 @@ typedef struct {
     gp_pass_kind kind;
     bool may_bind;            /* the job already has the binding bit, which no update can set */
     bool has_moved;           /* so a request with no model is one again, whatever was settled */
+    bool time_is_unknown;     /* a job with no time limit may have any, not just the default */
     uint64_t excused_options; /* those that `forbid` is not to see, a bit each */
 } gp_pass;
 
