@@ -39,7 +39,7 @@ void policy_publish(gp_policy *policy, bool had_policy)
 
     pthread_mutex_lock(&shelf.lock);
     const gp_policy *old = shelf.in_force.policy;
-    shelf.in_force = (policy_lease){policy, had_policy, concerns_all};
+    shelf.in_force = (policy_lease){policy, had_policy, concerns_all, shelf.in_force.serial + 1};
     shelf.old_leases = shelf.leases;
     shelf.leases = 0;
     while (shelf.old_leases)
