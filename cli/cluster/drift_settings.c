@@ -24,9 +24,9 @@ typedef struct {
 static bool selects(const slurm_cluster *cluster, const slurm_partition *partition,
                     const char *parameter)
 {
-    return scontrol_lists(scontrol_setting(cluster->config, "SelectTypeParameters"), parameter) ||
+    return gp_list_has(scontrol_setting(cluster->config, "SelectTypeParameters"), parameter) ||
            (partition &&
-            scontrol_lists(scontrol_field(partition->fields, "SelectTypeParameters"), parameter));
+            gp_list_has(scontrol_field(partition->fields, "SelectTypeParameters"), parameter));
 }
 
 static bool tracks_memory(const slurm_cluster *cluster, const slurm_partition *partition)

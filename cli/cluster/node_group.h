@@ -3,6 +3,7 @@
 #define CLI_NODE_GROUP_H
 
 #include "cluster.h"
+#include "policy/slurm/host_ranges.h"
 
 typedef struct {
     const slurm_node *like;   /* the first of them */
@@ -29,8 +30,7 @@ node_groups node_groups_of(const slurm_cluster *cluster, const gp_policy *policy
 /* Like nodes report a little more or less memory, by firmware and kernel. */
 bool memory_is_alike(uint64_t least_mib, uint64_t most_mib);
 
-/* "gpu[01-04,07],big1" */
-const char *host_list_of(gp_names hosts, gp_arena *arena);
+#define host_list_of gp_host_ranges
 
 /* Adds a name to a map that serves as a set. Returns whether it is new. */
 bool name_set_add(gp_map *set, const char *name, gp_arena *arena);

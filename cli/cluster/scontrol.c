@@ -8,17 +8,6 @@
 
 enum { KNOWN_INDEXES = 64 };
 
-static const gp_span ABSENT = {NULL, 0};
-
-gp_span scontrol_field(gp_span text, const char *key)
-{
-    for (gp_span line; gp_span_next(&text, '\n', &line);)
-        for (gp_span word; gp_span_next(&line, ' ', &word);)
-            if (gp_span_skip(&word, key) && gp_span_skip(&word, "="))
-                return gp_span_is(word, "(null)") ? gp_span_of("") : word;
-    return ABSENT;
-}
-
 static uint64_t at_most(uint64_t number, uint64_t most)
 {
     return number < most ? number : most;
@@ -27,7 +16,7 @@ static uint64_t at_most(uint64_t number, uint64_t most)
 uint64_t scontrol_number(gp_span text, const char *key)
 {
     uint64_t number;
-    return gp_read_count(scontrol_field(text, key), &number) ? at_most(number, UINT32_MAX) : 0;
+    return gp_read_count(gp_field(text, key), &number) ? at_most(number, UINT32_MAX) : 0;
 }
 
 gp_span scontrol_setting(gp_span config, const char *key)
@@ -40,14 +29,6 @@ gp_span scontrol_setting(gp_span config, const char *key)
             return gp_span_is(gp_span_trim(line), "(null)") ? gp_span_of("") : gp_span_trim(line);
     }
     return gp_span_of("");
-}
-
-bool scontrol_lists(gp_span list, const char *word)
-{
-    for (gp_span item; gp_span_next(&list, ',', &item);)
-        if (gp_span_is_any_case(item, word))
-            return true;
-    return false;
 }
 
 plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena)
@@ -83,27 +64,6 @@ static uint64_t read_indexes(gp_span list)
     return indexes;
 }
 
-/* Moves "name(detail)" off the front of a list whose details may hold commas too. */
-static bool next_gres(gp_span *list, gp_span *name, gp_span *detail)
-{
-    size_t end = 0;
-    while (end < list->length && list->start[end] != ',' && list->start[end] != '(')
-        end++;
-    *name = (gp_span){list->start, end};
-    *detail = ABSENT;
-    if (end < list->length && list->start[end] == '(') {
-        size_t start = ++end;
-        while (end < list->length && list->start[end] != ')')
-            end++;
-        *detail = (gp_span){list->start + start, end - start};
-    }
-    if (end < list->length)
-        end++;
-    if (end)
-        *list = (gp_span){list->start + end, list->length - end};
-    return end > 0;
-}
-
 static slurm_gpus *gpus_of_type(slurm_gres *gres, gp_span type, gp_arena *arena)
 {
     for (size_t i = 0; i < gres->count; i++)
@@ -131,12 +91,8 @@ slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena)
     slurm_gres gres = {0};
     gp_tres tres;
     list = without_null_types(list, arena);
-    for (gp_span name, detail; next_gres(&list, &name, &detail);) {
-        if (!gp_tres_next(&name, &tres) || tres.kind != GP_TRES_GPU)
-            continue;
-        if (gp_span_skip(&detail, "CNT:")) /* of GPUs that Slurm has no device files for */
-            gp_read_count(detail, &tres.count);
-        if (!tres.count || tres.count > GP_MAX_GPUS_PER_NODE - gres.total)
+    for (gp_span detail; gp_gres_next_gpus(&list, &tres, &detail);) {
+        if (tres.count > GP_MAX_GPUS_PER_NODE - gres.total)
             continue;
         slurm_gpus *gpus = gpus_of_type(&gres, tres.type, arena);
         gpus->count += (uint32_t)tres.count;
@@ -172,18 +128,18 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
     /* Not ThreadsPerCore: a site may have Slurm count each core with its threads as one CPU. */
     uint64_t threads = cores ? scontrol_number(fields, "CPUTot") / cores : 0;
     return (slurm_node){
-        .name = cli_copy(arena, scontrol_field(fields, "NodeName")),
-        .gpus = scontrol_read_gres(scontrol_field(fields, "Gres"), arena),
-        .used_gpus = scontrol_read_gres(scontrol_field(fields, "GresUsed"), arena),
+        .name = cli_copy(arena, gp_field(fields, "NodeName")),
+        .gpus = scontrol_read_gres(gp_field(fields, "Gres"), arena),
+        .used_gpus = scontrol_read_gres(gp_field(fields, "GresUsed"), arena),
         .cpus = (uint32_t)scontrol_number(fields, "CPUEfctv"),
         .used_cpus = (uint32_t)scontrol_number(fields, "CPUAlloc"),
         .memory_mib = memory - at_most(scontrol_number(fields, "MemSpecLimit"), memory),
         .used_memory_mib = scontrol_number(fields, "AllocMem"),
         .sockets = (uint32_t)sockets,
         .threads_per_core = threads ? (uint32_t)threads : 1,
-        .features = read_sorted(scontrol_field(fields, "AvailableFeatures"), arena),
-        .partitions = read_sorted(scontrol_field(fields, "Partitions"), arena),
-        .has_registered = scontrol_field(fields, "Version").length > 0,
+        .features = read_sorted(gp_field(fields, "AvailableFeatures"), arena),
+        .partitions = read_sorted(gp_field(fields, "Partitions"), arena),
+        .has_registered = gp_field(fields, "Version").length > 0,
     };
 }
 

@@ -6,6 +6,7 @@
 #define CLI_SCONTROL_H
 
 #include "policy/gpu_policy.h"
+#include "policy/slurm/fields.h"
 
 /* The GPUs of one type on a node, or those of them that are in use. */
 typedef struct {
@@ -38,15 +39,13 @@ typedef struct {
     size_t count;
 } slurm_nodes;
 
-/* The value of the first word "Key=value" in `text`; its start is NULL where there is none. */
-gp_span scontrol_field(gp_span text, const char *key);
+#define scontrol_field gp_field
+
+/* The value of the first word "Key=value" in `text`. */
 uint64_t scontrol_number(gp_span text, const char *key);
 
 /* The value of the line "Key = value" of `scontrol show config`. */
 gp_span scontrol_setting(gp_span config, const char *key);
-
-/* Whether a list such as "CR_CORE_MEMORY,CR_LLN" has a word, in any letter case. */
-bool scontrol_lists(gp_span list, const char *word);
 
 typedef struct {
     bool has_ours;

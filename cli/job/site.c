@@ -143,9 +143,9 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
         return false;
     gp_span allowed = association_in_effect(site, partition, account);
     if (allowed.length &&
-        scontrol_lists(scontrol_setting(site->config, "AccountingStorageEnforce"), "qos")) {
+        gp_list_has(scontrol_setting(site->config, "AccountingStorageEnforce"), "qos")) {
         take_field(&allowed);
-        return scontrol_lists(allowed, qos);
+        return gp_list_has(allowed, qos);
     }
     gp_span found;
     return !ASK(site, &found, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "where",
@@ -246,8 +246,8 @@ bool cli_site_has_client_plugin(const cli_site *site)
 
 bool cli_site_binds_gres(const cli_site *site)
 {
-    return scontrol_lists(scontrol_setting(site->config, "SelectTypeParameters"),
-                          "ENFORCE_BINDING_GRES");
+    return gp_list_has(scontrol_setting(site->config, "SelectTypeParameters"),
+                       "ENFORCE_BINDING_GRES");
 }
 
 gp_names cli_site_plugin_options(const cli_site *site, gp_client client)

@@ -20,7 +20,7 @@ typedef struct {
     uint32_t total;
 } gp_live_gres;
 
-/* All figures are 0 for a node of which Slurm tells only the name. */
+/* All figures are 0 for a node of which only the name is known. */
 typedef struct {
     const char *name;
     gp_live_gres gpus;
@@ -29,6 +29,7 @@ typedef struct {
     uint64_t memory_mib;
     gp_names features;   /* sorted */
     gp_names partitions; /* none for a node that gets no jobs, such as a FUTURE one */
+    bool is_hidden;      /* it gets jobs, but Slurm does not describe it */
 } gp_live_node;
 
 /* Each setting is the one in effect: the partition's own, or else the cluster's. 0 means unset. */
@@ -42,12 +43,12 @@ typedef struct {
     uint64_t def_cpus_per_gpu;
     uint64_t def_mem_per_gpu, def_mem_per_cpu, def_mem_per_node; /* MiB; not both of the last two */
     uint64_t max_mem_per_cpu, max_mem_per_node;                  /* MiB; not both */
-    bool is_exclusive;      /* every job gets whole nodes */
-    bool whole_sockets;     /* CR_Socket */
-    bool tracks_memory;     /* CR_*_Memory */
-    bool one_task_per_core; /* CR_ONE_TASK_PER_CORE */
-    bool is_closed;         /* DRAIN or INACTIVE, so Slurm sends new jobs to... */
-    const char *alternate;  /* ...this partition; NULL for none */
+    bool is_exclusive;                                           /* every job gets whole nodes */
+    bool whole_sockets;                                          /* CR_Socket */
+    bool tracks_memory;                                          /* CR_*_Memory */
+    bool one_task_per_core;                                      /* CR_ONE_TASK_PER_CORE */
+    bool is_closed;        /* DRAIN or INACTIVE, so Slurm sends new jobs to... */
+    const char *alternate; /* ...this partition; NULL for none */
 } gp_live_partition;
 
 typedef struct {
@@ -58,18 +59,18 @@ typedef struct {
     bool is_flexible;      /* FLEX or ANY_NODES: its jobs may run on other nodes too */
 } gp_live_reservation;
 
-/* Each list is in Slurm's order. */
+/* Nodes are sorted by name and number; the other lists are in Slurm's order. */
 typedef struct gp_cluster {
     struct {
-        gp_live_node *items;
+        gp_live_node **items;
         size_t count;
     } nodes;
     struct {
-        gp_live_partition *items;
+        gp_live_partition **items;
         size_t count;
     } partitions;
     struct {
-        gp_live_reservation *items;
+        gp_live_reservation **items;
         size_t count;
     } reservations;
     const char *default_partition; /* NULL for none */

@@ -1,0 +1,332 @@
+/* Reads a cluster's text, and settles what each partition inherits and which nodes it holds. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cluster_text.h"
+#include "fields.h"
+#include "hostlist.h"
+#include "units.h"
+
+/* Slurm's own fields hold no more, or no machine does. */
+enum { MOST_GPUS = 1024, MOST_GPU_TYPES = 32, MOST_CPUS = 65533, MOST_MIB = 1 << 30 };
+
+typedef struct {
+    gp_cluster *cluster;
+    gp_arena *arena;
+    gp_span line;
+    unsigned line_number;
+    const char *error; /* the first */
+    gp_live_partition inherited;
+    gp_live_node node; /* of the line in hand */
+} reader;
+
+static const char *copy_of(reader *in, gp_span text)
+{
+    const char *copy = gp_arena_copy(in->arena, text.start, text.length);
+    return copy ? copy : "";
+}
+
+static void fail(reader *in, const char *complaint, gp_span text)
+{
+    if (!in->error)
+        in->error = gp_format(in->arena, "line %u: %s \"%s\"", in->line_number, complaint,
+                              GP_ESCAPED(copy_of(in, text)));
+}
+
+/* NULL where the key is absent or empty. */
+static const char *read_name(reader *in, const char *key)
+{
+    gp_span name = gp_field(in->line, key);
+    return name.length ? copy_of(in, name) : NULL;
+}
+
+static bool says(const reader *in, const char *key, const char *word)
+{
+    return gp_list_has(gp_field(in->line, key), word);
+}
+
+static uint64_t number_in(reader *in, const char *key, gp_span value, uint64_t most)
+{
+    uint64_t number = 0;
+    if (!value.start || gp_span_is_any_case(value, "UNLIMITED"))
+        return 0;
+    if (!gp_read_count(value, &number))
+        fail(in, gp_format(in->arena, "%s needs a whole number, not", key), value);
+    return number < most ? number : most;
+}
+
+static uint64_t read_number(reader *in, const char *key, uint64_t most)
+{
+    return number_in(in, key, gp_field(in->line, key), most);
+}
+
+static uint32_t read_time(reader *in, const char *key, uint32_t otherwise)
+{
+    gp_span value = gp_field(in->line, key);
+    uint32_t minutes = otherwise;
+    if (value.start && !gp_span_is(value, "NONE") && !gp_read_minutes(value, &minutes))
+        fail(in, gp_format(in->arena, "%s needs a time, not", key), value);
+    return minutes;
+}
+
+static const char *read_hosts(reader *in, const char *key)
+{
+    gp_span hosts = gp_field(in->line, key);
+    size_t count;
+    if (!hosts.length)
+        return "";
+    if (gp_hostlist_count(hosts, &count) != GP_HOSTS_OK)
+        fail(in, gp_format(in->arena, "%s needs a host list, not", key), hosts);
+    return copy_of(in, hosts);
+}
+
+static gp_live_gres read_gres(reader *in)
+{
+    gp_live_gres gres = {0};
+    gp_span rest = gp_field(in->line, "Gres"), detail;
+    for (gp_tres gpus; gp_gres_next_gpus(&rest, &gpus, &detail);) {
+        size_t at = 0;
+        while (at < gres.count && !gp_span_is(gpus.type, gres.items[at].type))
+            at++;
+        if (at == MOST_GPU_TYPES || gpus.count > MOST_GPUS - gres.total)
+            continue;
+        if (at == gres.count)
+            GP_APPEND(in->arena, &gres, ((gp_live_gpus){copy_of(in, gpus.type), 0}));
+        if (at == gres.count)
+            break;
+        gres.items[at].count += (uint32_t)gpus.count;
+        gres.total += (uint32_t)gpus.count;
+    }
+    return gres;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static gp_names read_features(reader *in)
+{
+    gp_names features = {0};
+    gp_span rest = gp_field(in->line, "Features");
+    for (gp_span name; gp_span_next(&rest, ',', &name);)
+        GP_APPEND(in->arena, &features, copy_of(in, name));
+    if (features.count)
+        qsort(features.items, features.count, sizeof(*features.items), by_name);
+    return features;
+}
+
+/* Enters a name, and returns its item of `size` zeroed bytes; NULL for a name that is taken. */
+static void *claim(reader *in, gp_map *map, const char *name, size_t size)
+{
+    if (gp_map_find(map, gp_span_of(name))) {
+        fail(in, "an earlier line has the name", gp_span_of(name));
+        return NULL;
+    }
+    return gp_map_entry_for(map, in->arena, name, size);
+}
+
+static gp_live_node *new_node(reader *in, gp_span host, gp_live_node facts)
+{
+    facts.name = copy_of(in, host);
+    if (in->cluster->nodes.count == GP_MAX_HOSTS)
+        fail(in, "there are too many nodes, from", host);
+    gp_live_node *node =
+        in->error ? NULL : claim(in, &in->cluster->nodes_by_name, facts.name, sizeof(*node));
+    if (!node)
+        return NULL;
+    *node = facts;
+    GP_APPEND(in->arena, &in->cluster->nodes, node);
+    return node;
+}
+
+static void add_node(gp_span host, void *context)
+{
+    reader *in = context;
+    new_node(in, host, in->node);
+}
+
+static void read_nodes(reader *in)
+{
+    uint32_t threads = (uint32_t)read_number(in, "ThreadsPerCore", MOST_CPUS);
+    uint32_t sockets = (uint32_t)read_number(in, "Sockets", MOST_CPUS);
+    in->node = (gp_live_node){.cpus = (uint32_t)read_number(in, "CPUs", MOST_CPUS)};
+    if (in->node.cpus) {
+        in->node.gpus = read_gres(in);
+        in->node.sockets = sockets ? sockets : 1;
+        in->node.threads_per_core = threads ? threads : 1;
+        in->node.memory_mib = read_number(in, "RealMemory", MOST_MIB);
+        in->node.features = read_features(in);
+    }
+    gp_hostlist_each(gp_span_of(read_hosts(in, "NodeName")), add_node, in);
+}
+
+/* scontrol puts these in a list, "JobDefaults=DefCpuPerGPU=4"; each is inherited by itself. */
+static void read_gpu_default(reader *in, const char *key, uint64_t *setting)
+{
+    gp_span value = gp_field(in->line, key), list = gp_field(in->line, "JobDefaults");
+    for (gp_span item; !value.start && gp_span_next(&list, ',', &item);)
+        value = gp_field(item, key);
+    if (value.start)
+        *setting = number_in(in, key, value, MOST_MIB);
+}
+
+/* Slurm has one field for the two, and scontrol shows an unset one as UNLIMITED for each node. */
+static void read_memory(reader *in, const char *cpu_key, const char *node_key, uint64_t *per_cpu,
+                        uint64_t *per_node)
+{
+    bool is_per_cpu = gp_field(in->line, cpu_key).start != NULL;
+    uint64_t mib = read_number(in, is_per_cpu ? cpu_key : node_key, MOST_MIB);
+    if (!is_per_cpu && !mib)
+        return;
+    *per_cpu = is_per_cpu ? mib : 0;
+    *per_node = is_per_cpu ? 0 : mib;
+}
+
+/* A partition's own unit replaces the cluster's, and with it the counting of memory. */
+static void read_selection(reader *in, gp_live_partition *partition)
+{
+    static const char key[] = "SelectTypeParameters";
+    bool memory = says(in, key, "CR_CORE_MEMORY") || says(in, key, "CR_SOCKET_MEMORY") ||
+                  says(in, key, "CR_CPU_MEMORY") || says(in, key, "CR_MEMORY");
+    bool sockets = says(in, key, "CR_SOCKET") || says(in, key, "CR_SOCKET_MEMORY");
+    if (memory || sockets || says(in, key, "CR_CORE")) {
+        partition->tracks_memory = memory;
+        partition->whole_sockets = sockets;
+    }
+    partition->one_task_per_core |= says(in, key, "CR_ONE_TASK_PER_CORE");
+}
+
+static gp_live_partition read_settings(reader *in)
+{
+    gp_live_partition own = in->inherited;
+    read_gpu_default(in, "DefCpuPerGPU", &own.def_cpus_per_gpu);
+    read_gpu_default(in, "DefMemPerGPU", &own.def_mem_per_gpu);
+    read_memory(in, "DefMemPerCPU", "DefMemPerNode", &own.def_mem_per_cpu, &own.def_mem_per_node);
+    read_memory(in, "MaxMemPerCPU", "MaxMemPerNode", &own.max_mem_per_cpu, &own.max_mem_per_node);
+    read_selection(in, &own);
+    own.max_minutes = read_time(in, "MaxTime", GP_FOREVER);
+    own.default_minutes = read_time(in, "DefaultTime", own.max_minutes);
+    own.min_nodes = (uint32_t)read_number(in, "MinNodes", UINT32_MAX);
+    own.max_nodes = (uint32_t)read_number(in, "MaxNodes", UINT32_MAX);
+    /* The key Exclusive is from 26.05. */
+    own.is_exclusive = says(in, "OverSubscribe", "EXCLUSIVE") || says(in, "Exclusive", "NODE") ||
+                       says(in, "Exclusive", "TOPO");
+    own.is_closed = says(in, "State", "DRAIN") || says(in, "State", "INACTIVE");
+    own.alternate = read_name(in, "Alternate");
+    return own;
+}
+
+static void read_partition(reader *in, const char *name)
+{
+    if (!strcmp(name, "DEFAULT")) {
+        in->inherited = read_settings(in);
+        return;
+    }
+    gp_live_partition *partition =
+        claim(in, &in->cluster->partitions_by_name, name, sizeof(*partition));
+    if (!partition)
+        return;
+    *partition = read_settings(in);
+    partition->name = name;
+    partition->hosts = read_hosts(in, "Nodes");
+    GP_APPEND(in->arena, &in->cluster->partitions, partition);
+    if (says(in, "Default", "YES"))
+        in->cluster->default_partition = name;
+}
+
+static void read_reservation(reader *in, const char *name)
+{
+    gp_live_reservation *reservation =
+        claim(in, &in->cluster->reservations_by_name, name, sizeof(*reservation));
+    if (!reservation)
+        return;
+    *reservation = (gp_live_reservation){
+        .name = name,
+        .hosts = read_hosts(in, "Nodes"),
+        .partition = read_name(in, "PartitionName"),
+        .is_magnetic = says(in, "Flags", "MAGNETIC"),
+        .is_flexible = says(in, "Flags", "FLEX") || says(in, "Flags", "ANY_NODES"),
+    };
+    GP_APPEND(in->arena, &in->cluster->reservations, reservation);
+}
+
+static bool opens_with(const reader *in, const char *key)
+{
+    gp_span line = in->line;
+    return gp_span_skip(&line, key) && gp_span_skip(&line, "=") && gp_field(in->line, key).length;
+}
+
+static void read_line(reader *in)
+{
+    if (!in->line.length || in->line.start[0] == '#')
+        return;
+    if (memchr(in->line.start, '\0', in->line.length) ||
+        memchr(in->line.start, '\r', in->line.length))
+        fail(in, "expected plain text, with a line feed after each line, not", in->line);
+    else if (opens_with(in, "NodeName"))
+        read_nodes(in);
+    else if (opens_with(in, "PartitionName"))
+        read_partition(in, copy_of(in, gp_field(in->line, "PartitionName")));
+    else if (opens_with(in, "ReservationName"))
+        read_reservation(in, copy_of(in, gp_field(in->line, "ReservationName")));
+    else
+        fail(in, "expected NodeName=, PartitionName= or ReservationName=, not", in->line);
+}
+
+typedef struct {
+    reader *in;
+    gp_live_partition *partition;
+} placing;
+
+/* Slurm 22.05 names a cloud node that is powered down only in its partitions. */
+static void place_node(gp_span host, void *context)
+{
+    reader *in = ((placing *)context)->in;
+    gp_live_partition *partition = ((placing *)context)->partition;
+    gp_live_node *node = gp_map_find(&in->cluster->nodes_by_name, host);
+    if (!node)
+        node = new_node(in, host, (gp_live_node){.is_hidden = true});
+    if (!node)
+        return;
+    partition->node_count++;
+    if (!node->gpus.total)
+        partition->nodes_without_gpus++;
+    if (node->cpus || node->is_hidden)
+        GP_APPEND(in->arena, &node->partitions, partition->name);
+}
+
+static int by_node_name(const void *a, const void *b)
+{
+    return strverscmp((*(gp_live_node *const *)a)->name, (*(gp_live_node *const *)b)->name);
+}
+
+/* Unlike gp_span_next, it takes empty lines too, so that they count. */
+static gp_span take_line(gp_span *rest)
+{
+    const char *end = memchr(rest->start, '\n', rest->length);
+    gp_span line = {rest->start, end ? (size_t)(end + 1 - rest->start) : rest->length};
+    *rest = (gp_span){rest->start + line.length, rest->length - line.length};
+    return gp_span_trim(line);
+}
+
+const gp_cluster *gp_cluster_read(gp_span text, gp_arena *arena, const char **why)
+{
+    reader in = {.cluster = GP_NEW(arena, gp_cluster, 1), .arena = arena};
+    gp_span_skip(&text, "\xef\xbb\xbf"); /* a byte-order mark */
+    while (text.length && !in.error && !arena->failed) {
+        in.line = take_line(&text);
+        in.line_number++;
+        read_line(&in);
+    }
+    for (size_t i = 0; !in.error && !arena->failed && i < in.cluster->partitions.count; i++) {
+        gp_live_partition *partition = in.cluster->partitions.items[i];
+        gp_hostlist_each(gp_span_of(partition->hosts), place_node, &(placing){&in, partition});
+    }
+    *why = arena->failed ? "out of memory" : in.error;
+    if (*why)
+        return NULL;
+    if (in.cluster->nodes.count)
+        qsort(in.cluster->nodes.items, in.cluster->nodes.count, sizeof(void *), by_node_name);
+    return in.cluster;
+}

@@ -1,0 +1,125 @@
+/* Writes a cluster's text. Like nodes share a line, and each partition states all its settings. */
+#include "cluster_text.h"
+#include "host_ranges.h"
+#include "units.h"
+
+void gp_text_add_gres(gp_text *text, const gp_live_gres *gres)
+{
+    for (size_t i = 0; i < gres->count; i++) {
+        const gp_live_gpus *gpus = &gres->items[i];
+        gp_text_printf(text, "%sgpu:%s%s%u", i ? "," : "", gpus->type, *gpus->type ? ":" : "",
+                       gpus->count);
+    }
+}
+
+static void add_number(gp_text *text, const char *key, uint64_t number)
+{
+    if (number)
+        gp_text_printf(text, " %s=%ju", key, number);
+}
+
+static void add_name(gp_text *text, const char *key, const char *name)
+{
+    if (!gp_is_empty(name))
+        gp_text_printf(text, " %s=%s", key, name);
+}
+
+/* A node in no partition gets no jobs, so only its name matters. */
+static const char *facts_of(const gp_live_node *node, gp_arena *arena)
+{
+    gp_text text = gp_text_in(arena);
+    if (!node->partitions.count)
+        return "";
+    gp_text_printf(&text, " CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju", node->cpus,
+                   node->sockets, node->threads_per_core, node->memory_mib);
+    if (node->gpus.total)
+        gp_text_add(&text, " Gres=");
+    gp_text_add_gres(&text, &node->gpus);
+    for (size_t i = 0; i < node->features.count; i++)
+        gp_text_printf(&text, "%s%s", i ? "," : " Features=", node->features.items[i]);
+    return gp_text_string(&text);
+}
+
+static void add_nodes(gp_text *text, const gp_cluster *cluster)
+{
+    gp_names lines = {0};
+    gp_map hosts_by_facts = {0};
+    for (size_t i = 0; i < cluster->nodes.count; i++) {
+        const gp_live_node *node = cluster->nodes.items[i];
+        if (node->is_hidden)
+            continue;
+        const char *facts = facts_of(node, text->arena);
+        gp_names *hosts = gp_map_entry_for(&hosts_by_facts, text->arena, facts, sizeof(*hosts));
+        if (!hosts)
+            return;
+        if (!hosts->count)
+            GP_APPEND(text->arena, &lines, facts);
+        GP_APPEND(text->arena, hosts, node->name);
+    }
+    for (size_t i = 0; i < lines.count; i++) {
+        const gp_names *hosts = gp_map_find(&hosts_by_facts, gp_span_of(lines.items[i]));
+        gp_text_printf(text, "NodeName=%s%s\n", gp_host_ranges(*hosts, text->arena),
+                       lines.items[i]);
+    }
+}
+
+static void add_time(gp_text *text, const char *key, uint32_t minutes, uint32_t unsaid)
+{
+    if (minutes == unsaid)
+        return;
+    gp_text_printf(text, " %s=", key);
+    gp_text_add_minutes(text, minutes);
+}
+
+static void add_partition(gp_text *text, const gp_live_partition *partition, bool is_default)
+{
+    gp_text_printf(text, "PartitionName=%s", partition->name);
+    add_name(text, "Nodes", partition->hosts);
+    if (is_default)
+        gp_text_add(text, " Default=YES");
+    add_time(text, "MaxTime", partition->max_minutes, GP_FOREVER);
+    add_time(text, "DefaultTime", partition->default_minutes, partition->max_minutes);
+    add_number(text, "MinNodes", partition->min_nodes);
+    add_number(text, "MaxNodes", partition->max_nodes);
+    add_number(text, "DefCpuPerGPU", partition->def_cpus_per_gpu);
+    add_number(text, "DefMemPerGPU", partition->def_mem_per_gpu);
+    add_number(text, "DefMemPerCPU", partition->def_mem_per_cpu);
+    add_number(text, "DefMemPerNode", partition->def_mem_per_node);
+    add_number(text, "MaxMemPerCPU", partition->max_mem_per_cpu);
+    add_number(text, "MaxMemPerNode", partition->max_mem_per_node);
+    gp_text_printf(text, " SelectTypeParameters=CR_%s%s%s",
+                   partition->whole_sockets ? "Socket" : "Core",
+                   partition->tracks_memory ? "_Memory" : "",
+                   partition->one_task_per_core ? ",CR_ONE_TASK_PER_CORE" : "");
+    if (partition->is_exclusive)
+        gp_text_add(text, " OverSubscribe=EXCLUSIVE");
+    if (partition->is_closed)
+        gp_text_add(text, " State=INACTIVE");
+    add_name(text, "Alternate", partition->alternate);
+    gp_text_add(text, "\n");
+}
+
+static void add_reservation(gp_text *text, const gp_live_reservation *reservation)
+{
+    gp_text flags = gp_text_in(text->arena);
+    if (reservation->is_magnetic)
+        gp_text_add(&flags, "MAGNETIC");
+    if (reservation->is_flexible)
+        gp_text_add_item(&flags, ",", gp_span_of("FLEX"));
+    gp_text_printf(text, "ReservationName=%s", reservation->name);
+    add_name(text, "Nodes", reservation->hosts);
+    add_name(text, "PartitionName", reservation->partition);
+    add_name(text, "Flags", flags.bytes);
+    gp_text_add(text, "\n");
+}
+
+void gp_text_add_cluster(gp_text *text, const gp_cluster *cluster)
+{
+    add_nodes(text, cluster);
+    for (size_t i = 0; i < cluster->partitions.count; i++) {
+        const gp_live_partition *partition = cluster->partitions.items[i];
+        add_partition(text, partition, gp_same_text(partition->name, cluster->default_partition));
+    }
+    for (size_t i = 0; i < cluster->reservations.count; i++)
+        add_reservation(text, cluster->reservations.items[i]);
+}

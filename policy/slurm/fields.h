@@ -1,0 +1,22 @@
+/* The words of slurm.conf and of scontrol: "Key=value", and the lists that such values are. */
+#ifndef GP_FIELDS_H
+#define GP_FIELDS_H
+
+#include "tres.h"
+
+/*
+ * The value of the first word "Key=value" in `text`; empty for Slurm's "(null)". Its start is NULL
+ * where there is no such word.
+ */
+gp_span gp_field(gp_span text, const char *key);
+
+/* Whether a list such as "CR_CORE_MEMORY,CR_LLN" has a word, in any letter case. */
+bool gp_list_has(gp_span list, const char *word);
+
+/*
+ * Moves the next GPUs of a node's list, such as "gpu:a100:2(S:0,1),scratch:1", from `rest` to
+ * `gpus`, and what stands in their brackets to `detail`. False at the list's end.
+ */
+bool gp_gres_next_gpus(gp_span *rest, gp_tres *gpus, gp_span *detail);
+
+#endif
