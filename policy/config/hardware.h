@@ -67,12 +67,14 @@ typedef struct gp_node_type {
     gp_place place;
     gp_node_gpus *models;
     size_t model_count;
-    uint32_t gpus; /* over all models */
+    uint32_t gpus; /* over all models; 0 in an entry of the table that leaves them to Slurm */
+    uint32_t shards_per_gpu;
     uint32_t cpus;
     uint64_t memory_mib;
-    const uint64_t *by_gpu_count[GP_RESOURCE_COUNT]; /* `gpus` shares: for 1, 2, 3... GPUs */
+    const uint64_t *by_gpu_count[GP_RESOURCE_COUNT]; /* the shares of 1, 2, 3... GPUs, and then 0 */
     gp_names partitions, features;
-    const char *hosts; /* one host list */
+    const char *hosts;        /* one host list */
+    bool may_have_more_hosts; /* its entry lists none, and not every GPU node is accounted for */
     gp_version driver, max_cuda;
     uint32_t sockets;
     uint32_t threads_per_core; /* at least 1 */
@@ -89,7 +91,7 @@ typedef struct {
 /* One way in which the table and the cluster differ. */
 typedef struct {
     const gp_node_type *type;     /* in the table; NULL for nodes that it lacks */
-    const char *hosts;            /* "" for a node type that no node is like */
+    const char *hosts;            /* "" where it is of no node in particular */
     const char *key;              /* of the node type: "memory" */
     const char *policy, *cluster; /* "256G" and "250G"; "" where one has nothing */
 } gp_drift;
@@ -113,6 +115,16 @@ static inline const gp_node_gpus *gp_node_gpus_of(const gp_node_type *node, cons
         if (node->models[i].model == model)
             return &node->models[i];
     return NULL;
+}
+
+/* How many of the node's GPUs Slurm knows by this type. */
+static inline uint32_t gp_gpus_of_type(const gp_node_type *node, const char *gres_type)
+{
+    uint32_t gpus = 0;
+    for (size_t i = 0; i < node->model_count; i++)
+        if (gp_same_text(node->models[i].gres_type, gres_type))
+            gpus += node->models[i].count;
+    return gpus;
 }
 
 /* The node's CPUs in thousandths, or its memory; 0 where the policy is silent. */

@@ -116,10 +116,12 @@ static void index_partitions(gp_policy *policy, gp_index *index)
     gp_arena *arena = &policy->arena;
     gp_map seen = {0}, ordered = {0};
     gp_names known = {0};
-    for (size_t i = 0; i < policy->node_type_count; i++)
-        add_partitions(arena, &seen, &known, &policy->node_types[i].partitions);
+    for (size_t i = 0; i < policy->table.count; i++)
+        add_partitions(arena, &seen, &known, &policy->table.items[i].partitions);
     for (size_t i = 0; i < policy->rule_count; i++)
         add_partitions(arena, &seen, &known, &policy->rules[i].when.patterns[GP_MATCH_PARTITION]);
+    for (size_t i = 0; policy->discover && i < policy->node_type_count; i++)
+        add_partitions(arena, &seen, &known, &policy->node_types[i].partitions);
 
     for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
         if (!rule->values[GP_SET_ROUTE].number)
@@ -132,6 +134,38 @@ static void index_partitions(gp_policy *policy, gp_index *index)
                                &(gp_names){&known.items[i], 1});
     }
     add_partitions(arena, &ordered, &index->partitions, &known);
+}
+
+typedef struct {
+    const gp_policy *policy;
+    uint32_t *by_node;
+    bool has_strangers; /* nodes that may have GPUs, but have no node type */
+} reserved_hosts;
+
+static void count_reserved(gp_span name, void *context)
+{
+    reserved_hosts *hosts = context;
+    const gp_node_type *node = gp_policy_host(hosts->policy, name);
+    const gp_live_node *live = gp_map_find(&hosts->policy->cluster->nodes_by_name, name);
+    if (node)
+        hosts->by_node[gp_node_id(hosts->policy, node)]++;
+    else if (!live || live->is_hidden || live->gpus.total)
+        hosts->has_strangers = true;
+}
+
+static void index_reservation(gp_policy *policy, gp_index *index,
+                              const gp_live_reservation *reservation)
+{
+    if (reservation->is_flexible || !*reservation->hosts)
+        return;
+    reserved_hosts hosts = {
+        .policy = policy, .by_node = GP_NEW(&policy->arena, uint32_t, policy->node_type_count + 1)};
+    if (!hosts.by_node)
+        return;
+    gp_hostlist_each(gp_span_of(reservation->hosts), count_reserved, &hosts);
+    void **place = gp_map_place(&index->reservations, &policy->arena, reservation->name);
+    if (place && !hosts.has_strangers)
+        *place = hosts.by_node;
 }
 
 bool gp_policy_index(gp_policy *policy)
@@ -147,7 +181,8 @@ bool gp_policy_index(gp_policy *policy)
     index->knows_all_hosts = true;
     for (size_t i = 0; i < policy->node_type_count; i++) {
         const gp_node_type *node = &policy->node_types[i];
-        index->knows_all_hosts &= node->hosts != NULL;
+        index->knows_all_hosts &= node->hosts && !node->may_have_more_hosts;
+        index->has_shards |= node->shards_per_gpu > 0;
         index_node_gpus(arena, index, node);
         index_features(arena, index, node, &facts[i]);
         gp_hostlist_each(gp_span_of(node->hosts), index_host,
@@ -155,6 +190,8 @@ bool gp_policy_index(gp_policy *policy)
     }
     index_gpu_names(policy, index);
     index_partitions(policy, index);
+    for (size_t i = 0; policy->cluster && i < policy->cluster->reservations.count; i++)
+        index_reservation(policy, index, policy->cluster->reservations.items[i]);
     return gp_file_rules(policy, &index->rules);
 }
 

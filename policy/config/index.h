@@ -34,13 +34,15 @@ typedef struct {
 
 typedef struct gp_index {
     gp_map gpu_names;     /* to gp_gpu_name */
-    gp_map gres_types;    /* to gp_slots, in their exact letter case */
+    gp_map gres_types;    /* to gp_node_gpus_list, in their exact letter case */
     gp_map features;      /* to gp_feature */
     gp_map hosts;         /* to gp_host */
-    bool knows_all_hosts; /* every node type lists its own */
+    gp_map reservations;  /* that bind a job to their nodes; to their hosts of each node type */
+    bool knows_all_hosts; /* every node type lists all its own */
+    bool has_shards;
     gp_node_gpus_list all_gpus;
     gp_node_facts *nodes;
-    gp_names partitions; /* all that the policy spells out, in the order of routing */
+    gp_names partitions; /* all that the policy spells out or discovers, in the order of routing */
     gp_rule_file rules;
 } gp_index;
 

@@ -14,9 +14,10 @@ static bool ran_out(const gp_loader *loader)
 static void build(gp_loader *loader)
 {
     static void (*const parts[])(gp_loader *) = {gp_load_models, gp_load_node_types,
-                                                 gp_check_models_are_held, gp_load_rules};
+                                                 gp_load_unheld_models, gp_load_rules};
     const gp_json *root = loader->document.root;
     loader->policy->help = gp_load_text(loader, gp_json_get(root, "help"));
+    loader->policy->discover = gp_load_number(gp_json_get(root, "discover"));
     loader->policy->log = (gp_log_level)gp_load_number(gp_json_get(root, "log"));
     for (size_t i = 0; i < GP_COUNT_OF(parts) && !ran_out(loader); i++)
         parts[i](loader);

@@ -37,10 +37,10 @@ typedef struct {
 /* The parts, in the order in which they run. */
 void gp_load_models(gp_loader *loader);
 void gp_load_node_types(gp_loader *loader);
-void gp_check_models_are_held(gp_loader *loader);
+void gp_load_unheld_models(gp_loader *loader);
 void gp_load_rules(gp_loader *loader);
 
-/* Parts of a node type, once its GPUs are known. */
+/* Parts of a node type, once its GPUs are known, or known to be left to Slurm. */
 void gp_load_shares(gp_loader *loader, const gp_json *entry, gp_node_type *node);
 void gp_load_nvlink(gp_loader *loader, const gp_json *entry, gp_node_type *node);
 

@@ -1,26 +1,41 @@
-/* The models: those with an entry, and those that only a node type names. */
+/* The models: those with an entry, and those that only a node type or a rule names. */
 #include "loader.h"
+
+enum { MODEL_LISTS = 3 };
+
+/* Where a rule can name models. */
+static const gp_json *model_list(const gp_json *rule, size_t number)
+{
+    static const char *const conditions[] = {"when", "unless"};
+    if (number < GP_COUNT_OF(conditions))
+        return gp_json_get(gp_json_get(rule, conditions[number]), "model");
+    return gp_json_get(rule, "default_model");
+}
 
 /* Room for each model that the file could name, because node types point into the array. */
 static size_t most_models(const gp_json *root)
 {
+    static const char *const keys[] = {"gpus", "cpus_per_gpu", "memory_per_gpu"};
     const gp_json *models = gp_json_get(root, "models"), *nodes = gp_json_get(root, "node_types");
+    const gp_json *rules = gp_json_get(root, "rules");
     size_t count = models ? models->count : 0;
-    for (const gp_json *node = nodes ? nodes->first : NULL; node; node = node->next) {
-        const gp_json *gpus = gp_json_get(node, "gpus");
-        count += gpus ? gpus->count : 0;
-    }
+    for (const gp_json *node = nodes ? nodes->first : NULL; node; node = node->next)
+        for (size_t i = 0; i < GP_COUNT_OF(keys); i++)
+            count += gp_json_get(node, keys[i]) ? gp_json_get(node, keys[i])->count : 0;
+    GP_EACH_ITEM (rule, rules)
+        for (size_t i = 0; i < MODEL_LISTS; i++)
+            count += gp_json_length(model_list(rule, i));
     return count < GP_MAX_MODELS ? count : GP_MAX_MODELS;
 }
 
-/* `member` is the one whose key names the model. NULL when memory runs out. */
-static gp_model *add_model(gp_loader *loader, const gp_json *member)
+/* NULL when memory runs out. */
+static gp_model *add_model(gp_loader *loader, const char *name, gp_place place)
 {
-    const char *key = gp_load_copy(loader, member->key);
+    const char *key = gp_load_copy(loader, name);
     if (!key)
         return NULL;
     gp_model *model = &loader->policy->models[loader->policy->model_count++];
-    *model = (gp_model){.key = key, .place = member->key_place};
+    *model = (gp_model){.key = key, .place = place};
     gp_load_claim(loader, &loader->models, key, model);
     return model;
 }
@@ -51,7 +66,7 @@ static void read_entry(gp_loader *loader, const gp_json *entry)
                      twin->place.line);
         return;
     }
-    gp_model *model = add_model(loader, entry);
+    gp_model *model = add_model(loader, entry->key, entry->key_place);
     if (model)
         read_facts(loader, entry, model);
 }
@@ -95,7 +110,7 @@ const gp_model *gp_load_held_model(gp_loader *loader, const gp_json *member)
         gp_key_error(&loader->document, member, "this passes the limit of %u models",
                      (unsigned)GP_MAX_MODELS);
     else if (!model)
-        model = add_model(loader, member);
+        model = add_model(loader, member->key, member->key_place);
     if (model)
         loader->uses[model - loader->policy->models].is_held = true;
     return model;
@@ -110,7 +125,7 @@ static const char *held_model_hint(gp_loader *loader, const char *key)
     return gp_speller_hint(&speller, &loader->document.arena);
 }
 
-void gp_check_models_are_held(gp_loader *loader)
+static void check_models_are_held(gp_loader *loader)
 {
     const gp_json *models = gp_json_get(loader->document.root, "models");
     if (!models || loader->hardware_has_gaps)
@@ -123,4 +138,29 @@ void gp_check_models_are_held(gp_loader *loader)
                          "no node type has this model, and it is not marked 'retired'%s",
                          held_model_hint(loader, entry->key));
     }
+}
+
+static void add_models_of(gp_loader *loader, const gp_json *list)
+{
+    GP_EACH_ITEM (name, list) {
+        if (name->type != GP_JSON_STRING || !gp_pattern_is_literal(name->text))
+            continue;
+        bool is_known = gp_map_find(&loader->models, gp_span_of(name->text)) ||
+                        gp_map_find(&loader->gres_types, gp_span_of(name->text));
+        if (!is_known && loader->policy->model_count < GP_MAX_MODELS)
+            add_model(loader, name->text, name->place);
+    }
+}
+
+/* With `discover` the cluster may have any model, and a policy is valid whatever it has. */
+void gp_load_unheld_models(gp_loader *loader)
+{
+    if (!loader->policy->discover) {
+        check_models_are_held(loader);
+        return;
+    }
+    const gp_json *rules = gp_json_get(loader->document.root, "rules");
+    GP_EACH_ITEM (rule, rules)
+        for (size_t i = 0; i < MODEL_LISTS; i++)
+            add_models_of(loader, model_list(rule, i));
 }

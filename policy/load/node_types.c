@@ -127,6 +127,7 @@ static void read_facts(gp_loader *loader, const gp_json *entry, gp_node_type *no
     node->driver = gp_load_version(loader, gp_json_get(entry, "driver"));
     node->max_cuda = gp_load_version(loader, gp_json_get(entry, "max_cuda"));
     node->sockets = (uint32_t)gp_load_number(gp_json_get(entry, "sockets"));
+    node->shards_per_gpu = (uint32_t)gp_load_number(gp_json_get(entry, "shards_per_gpu"));
     node->threads_per_core = threads ? (uint32_t)threads->number : 1;
     uint32_t fewest_cpus = (node->sockets ? node->sockets : 1) * node->threads_per_core;
     if (node->cpus && node->cpus < fewest_cpus)
@@ -135,17 +136,52 @@ static void read_facts(gp_loader *loader, const gp_json *entry, gp_node_type *no
                        fewest_cpus);
 }
 
+static bool leaves_gpus_to_slurm(const gp_loader *loader, const gp_json *entry)
+{
+    return loader->policy->discover && !gp_json_find(entry, "gpus");
+}
+
+/* Until the nodes are known, the linked groups are taken to reach the last GPU. */
+static uint32_t gpus_that_links_imply(const gp_json *nvlink)
+{
+    uint64_t gpus = 2;
+    GP_EACH_ITEM (group, nvlink) {
+        const gp_json *indices = gp_json_get(group, "gpus");
+        GP_EACH_ITEM (index, indices)
+            gpus = gp_max(gpus, index->number + 1);
+    }
+    return (uint32_t)gpus;
+}
+
+static void read_without_gpus(gp_loader *loader, const gp_json *entry, gp_node_type *node)
+{
+    const gp_json *gres_type = gp_json_get(entry, "gres_type");
+    if (!gp_json_length(gp_json_find(entry, "hosts")))
+        gp_key_error(&loader->document, entry, "this needs 'hosts' or 'gpus'");
+    if (gres_type)
+        gp_key_error(&loader->document, gres_type, "this needs the node's 'gpus' too");
+    gp_load_shares(loader, entry, node);
+    node->gpus = gpus_that_links_imply(gp_json_get(entry, "nvlink"));
+    gp_load_nvlink(loader, entry, node);
+    node->gpus = 0;
+}
+
 /* False where some of its names stay unknown. */
 static bool read_node_type(gp_loader *loader, const gp_json *entry)
 {
     const char *name = entry->valid ? gp_load_copy(loader, entry->key) : NULL;
     if (!name)
         return false;
-    gp_node_type *node = &loader->policy->node_types[loader->policy->node_type_count++];
+    gp_node_table *table = &loader->policy->table;
+    gp_node_type *node = &table->items[table->count++];
     *node = (gp_node_type){.name = name, .place = entry->key_place};
     gp_load_claim(loader, &loader->node_types, name, node);
     read_facts(loader, entry, node);
     read_hosts(loader, gp_json_get(entry, "hosts"), node);
+    if (leaves_gpus_to_slurm(loader, entry)) {
+        read_without_gpus(loader, entry, node);
+        return true;
+    }
     if (!read_node_gpus(loader, gp_json_get(entry, "gpus"), node))
         return false;
     read_gres_types(loader, entry, node);
@@ -158,10 +194,18 @@ void gp_load_node_types(gp_loader *loader)
 {
     gp_policy *policy = loader->policy;
     const gp_json *entries = gp_json_get(loader->document.root, "node_types");
-    if (!entries || !(policy->node_types = GP_NEW(&policy->arena, gp_node_type, entries->count))) {
-        loader->hardware_has_gaps = true;
+    if (!entries || !(policy->table.items = GP_NEW(&policy->arena, gp_node_type, entries->count))) {
+        loader->hardware_has_gaps |=
+            !policy->discover || gp_json_find(loader->document.root, "node_types");
         return;
     }
+    /* Until the cluster is known, the policy's node types are the entries that state their GPUs. */
     for (const gp_json *entry = entries->first; entry; entry = entry->next)
-        loader->hardware_has_gaps |= !read_node_type(loader, entry);
+        if (!leaves_gpus_to_slurm(loader, entry))
+            loader->hardware_has_gaps |= !read_node_type(loader, entry);
+    policy->node_types = policy->table.items;
+    policy->node_type_count = policy->table.count;
+    for (const gp_json *entry = entries->first; entry; entry = entry->next)
+        if (leaves_gpus_to_slurm(loader, entry))
+            loader->hardware_has_gaps |= !read_node_type(loader, entry);
 }

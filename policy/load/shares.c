@@ -49,10 +49,10 @@ static bool list_suits_node(gp_document *document, const gp_json *list, const gp
     if (gp_json_find(list->parent, ratio_keys[resource]))
         return gp_key_error(document, list, "give either this or '%s', not both",
                             ratio_keys[resource]);
-    if (node->model_count > 1)
+    if (node->gpus && node->model_count > 1)
         return gp_key_error(document, list, "this needs a node with one model; use '%s'",
                             ratio_keys[resource]);
-    if (gp_json_length(list) != node->gpus)
+    if (node->gpus && gp_json_length(list) != node->gpus)
         return gp_value_error(document, list,
                               "expected a share for each count of GPUs up to %u, not %ju of them",
                               node->gpus, (uint64_t)gp_json_length(list));
@@ -64,7 +64,7 @@ static void read_list(gp_loader *loader, const gp_json *list, gp_node_type *node
 {
     if (!list || !list_suits_node(&loader->document, list, node, resource))
         return;
-    uint64_t *shares = GP_NEW(&loader->policy->arena, uint64_t, node->gpus);
+    uint64_t *shares = GP_NEW(&loader->policy->arena, uint64_t, gp_json_length(list) + 1);
     if (!shares)
         return;
     size_t count = 0;
@@ -76,13 +76,45 @@ static void read_list(gp_loader *loader, const gp_json *list, gp_node_type *node
     node->by_gpu_count[resource] = shares;
 }
 
+static void read_shares(gp_loader *loader, const gp_json *value, gp_node_type *node,
+                        gp_resource resource)
+{
+    const gp_json *ratios[GP_MAX_MODELS_PER_NODE] = {0};
+    gp_load_per_model(loader, value, node, ratios);
+    for (size_t i = 0; i < node->model_count; i++)
+        node->models[i].per_gpu[resource] = gp_load_number(ratios[i]);
+}
+
+/* Without `gpus`, a share has an item of `models` to itself: one with no model, if it is for all.
+ */
+static void read_loose_shares(gp_loader *loader, const gp_json *value, gp_node_type *node,
+                              gp_resource resource)
+{
+    struct {
+        gp_node_gpus *items;
+        size_t count;
+    } shares = {node->models, node->model_count};
+    bool is_object = value && value->type == GP_JSON_OBJECT;
+    for (const gp_json *each = is_object ? value->first : value; each;
+         each = is_object ? each->next : NULL) {
+        gp_node_gpus share = {.node = node, .gres_type = ""};
+        share.per_gpu[resource] = each->number;
+        if (is_object && each->valid)
+            share.model = gp_load_held_model(loader, each);
+        GP_APPEND(&loader->policy->arena, &shares, share);
+    }
+    node->models = shares.items;
+    node->model_count = shares.count;
+}
+
 void gp_load_shares(gp_loader *loader, const gp_json *entry, gp_node_type *node)
 {
     for (gp_resource resource = 0; resource < GP_RESOURCE_COUNT; resource++) {
-        const gp_json *ratios[GP_MAX_MODELS_PER_NODE] = {0};
-        gp_load_per_model(loader, gp_json_get(entry, ratio_keys[resource]), node, ratios);
-        for (size_t i = 0; i < node->model_count; i++)
-            node->models[i].per_gpu[resource] = gp_load_number(ratios[i]);
+        const gp_json *ratio = gp_json_get(entry, ratio_keys[resource]);
+        if (node->gpus)
+            read_shares(loader, ratio, node, resource);
+        else
+            read_loose_shares(loader, ratio, node, resource);
         read_list(loader, gp_json_get(entry, list_keys[resource]), node, resource);
     }
 }

@@ -61,6 +61,8 @@ gp_diagnostic *gp_node_filter_read(const gp_policy *policy, const gp_job *job, u
                                    gp_arena *arena, gp_node_filter *filter)
 {
     *filter = (gp_node_filter){.most_nodes = most_nodes};
+    if (job->reservation)
+        filter->reserved = gp_map_find(&policy->index->reservations, gp_span_of(job->reservation));
     if (!gp_constraint_read(policy, job->constraint, arena, &filter->constraint))
         return gp_bad_request(arena, GP_UNREADABLE, gp_span_of(job->constraint));
     if (!gp_constraint_read(policy, job->prefer, arena, &filter->prefer))
@@ -82,16 +84,33 @@ static bool may_be_listed(const gp_policy *policy, const gp_host_count *listed,
 {
     if (!listed->by_node || hosts_of(policy, listed, node))
         return true;
-    return listed->unknown && (!node->hosts || policy->index->knows_all_hosts);
+    return listed->unknown &&
+           (!node->hosts || node->may_have_more_hosts || policy->index->knows_all_hosts);
+}
+
+static uint64_t hosts_left_by_lists(const gp_policy *policy, const gp_node_filter *filter,
+                                    const gp_node_type *node)
+{
+    uint32_t hosts = gp_facts_of(policy, node)->hosts;
+    if (filter->is_pool && !filter->listed.unknown)
+        return hosts_of(policy, &filter->listed, node);
+    if (!hosts)
+        return GP_NO_LIMIT;
+    uint32_t left = hosts - hosts_of(policy, &filter->excluded, node);
+    return left && node->may_have_more_hosts ? GP_NO_LIMIT : left;
+}
+
+bool gp_reservation_allows(const gp_policy *policy, const gp_node_filter *filter,
+                           const gp_node_type *node)
+{
+    return !filter->reserved || filter->reserved[gp_node_id(policy, node)];
 }
 
 uint64_t gp_hosts_open(const gp_policy *policy, const gp_node_filter *filter,
                        const gp_node_type *node)
 {
-    uint32_t hosts = gp_facts_of(policy, node)->hosts;
-    if (filter->is_pool && !filter->listed.unknown)
-        return hosts_of(policy, &filter->listed, node);
-    return hosts ? hosts - hosts_of(policy, &filter->excluded, node) : GP_NO_LIMIT;
+    uint64_t left = hosts_left_by_lists(policy, filter, node);
+    return filter->reserved ? gp_min(left, filter->reserved[gp_node_id(policy, node)]) : left;
 }
 
 gp_node_access gp_access_to(const gp_policy *policy, const gp_node_filter *filter,

@@ -1,4 +1,4 @@
-/* Where the user wants a job: its --constraint, --prefer, --nodelist and --exclude. */
+/* Where the user wants a job: its --constraint, --prefer, --nodelist, --exclude and reservation. */
 #ifndef GP_NODE_FILTER_H
 #define GP_NODE_FILTER_H
 
@@ -15,13 +15,14 @@ typedef struct {
     gp_constraint constraint, prefer; /* those that Slurm will see */
     gp_constraint ours;               /* models and properties, which it will not */
     gp_host_count listed, excluded;
+    const uint32_t *reserved; /* hosts by node type; NULL where no reservation binds the job */
     uint64_t most_nodes;
     bool is_pool; /* Slurm picks from the listed hosts, since they are more than --nodes */
 } gp_node_filter;
 
 /* From least to most welcome. */
 typedef enum {
-    GP_EXCLUDED_BY_HOSTS,
+    GP_EXCLUDED_BY_HOSTS, /* by the host lists, or by the reservation */
     GP_EXCLUDED_BY_CONSTRAINT,
     GP_EXTRA, /* only preferred, or only beside the listed hosts */
     GP_WANTED
@@ -36,6 +37,10 @@ gp_diagnostic *gp_node_filter_read_hosts(const gp_policy *policy, const gp_job *
 /* Whether Slurm would give the job this node type. `ours` plays no part. */
 gp_node_access gp_access_to(const gp_policy *policy, const gp_node_filter *filter,
                             const gp_node_type *node);
+
+/* Whether the job's reservation, if it has one, holds any of this type's hosts. */
+bool gp_reservation_allows(const gp_policy *policy, const gp_node_filter *filter,
+                           const gp_node_type *node);
 
 /* Whether the job must have one of this type's hosts. */
 bool gp_is_required(const gp_policy *policy, const gp_node_filter *filter,

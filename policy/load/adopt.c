@@ -1,0 +1,356 @@
+/* Builds a node type for each group of live nodes, from Slurm's facts and the table's entry. */
+#include "adopt.h"
+
+#include "drift.h"
+#include "live_shares.h"
+#include "policy/config/index.h"
+#include "policy/slurm/host_ranges.h"
+#include "policy/slurm/hostlist.h"
+
+typedef struct {
+    gp_policy *policy; /* its index is the table's until the very end */
+    gp_arena *arena;   /* the policy's */
+    gp_node_groups groups;
+    const gp_model *written_models;
+    gp_map new_models; /* by Slurm's type */
+    gp_map names;      /* of node types; to the group that a new one was made for */
+    uint32_t node_gpus_count;
+
+    /* Nodes that may have GPUs but no node type: the table stands for them as it always has. */
+    bool has_strangers;
+    gp_names strangers_partitions;
+} adoption;
+
+static void add_once(gp_arena *arena, gp_names *names, const char *name)
+{
+    if (!gp_names_hold(names, gp_span_of(name)))
+        GP_APPEND(arena, names, name);
+}
+
+/* Node types point into the arrays of models and of node types, so neither may grow later. */
+static bool make_room(adoption *work)
+{
+    gp_policy *policy = work->policy;
+    size_t most_models = policy->model_count + 1;
+    for (size_t i = 0; i < work->groups.count; i++)
+        most_models += work->groups.items[i]->like->gpus.count;
+    work->written_models = policy->models;
+    policy->models = GP_NEW(work->arena, gp_model, most_models);
+    policy->node_types =
+        GP_NEW(work->arena, gp_node_type, policy->table.count + work->groups.count + 1);
+    policy->node_type_count = 0;
+    if (!policy->models || !policy->node_types)
+        return false;
+    for (size_t i = 0; i < policy->model_count; i++)
+        policy->models[i] = work->written_models[i];
+    return true;
+}
+
+static gp_model *moved(const adoption *work, const gp_model *written)
+{
+    return &work->policy->models[written - work->written_models];
+}
+
+static gp_model *model_of(adoption *work, const char *gres_type)
+{
+    const char *key = *gres_type ? gres_type : GP_UNTYPED_MODEL;
+    const gp_model *written = gp_policy_model(work->policy, gp_span_of(key));
+    if (written)
+        return moved(work, written);
+    void **place = gp_map_place(&work->new_models, work->arena, key);
+    if (place && !*place) {
+        *place = &work->policy->models[work->policy->model_count++];
+        *(gp_model *)*place = (gp_model){.key = key};
+    }
+    return place ? *place : NULL;
+}
+
+static void add_gpus(adoption *work, gp_node_type *node, gp_node_gpus gpus)
+{
+    gpus.node = node;
+    gpus.id = work->node_gpus_count++;
+    node->models[node->model_count++] = gpus;
+    node->gpus += gpus.count;
+}
+
+/* A copy of `written` with room for `most_models`, and no GPUs yet. */
+static gp_node_type *new_node_type(adoption *work, const gp_node_type *written, size_t most_models)
+{
+    gp_node_gpus *models = GP_NEW(work->arena, gp_node_gpus, most_models);
+    if (!models)
+        return NULL;
+    gp_node_type *node = &work->policy->node_types[work->policy->node_type_count++];
+    *node = *written;
+    node->models = models;
+    node->model_count = node->gpus = 0;
+    return node;
+}
+
+static gp_node_type *new_with_written_gpus(adoption *work, const gp_node_type *written)
+{
+    gp_node_type *node = new_node_type(work, written, written->model_count);
+    for (size_t i = 0; node && i < written->model_count; i++) {
+        gp_node_gpus gpus = written->models[i];
+        gpus.model = moved(work, gpus.model);
+        add_gpus(work, node, gpus);
+    }
+    return node;
+}
+
+static const gp_model *live_model(adoption *work, const gp_node_type *written, const char *type)
+{
+    for (size_t i = 0; written->gpus && i < written->model_count; i++)
+        if (gp_same_text(written->models[i].gres_type, type))
+            return moved(work, written->models[i].model);
+    gp_model *model = model_of(work, type);
+    uint64_t slice_gib = gp_mig_profile_of(type).gib;
+    if (model && slice_gib && !model->gpu_memory_mib) {
+        model->slice = true;
+        model->gpu_memory_mib = slice_gib << 10;
+    }
+    return model;
+}
+
+static gp_node_type *new_with_live_gpus(adoption *work, const gp_node_type *written,
+                                        const gp_live_gres *gres)
+{
+    gp_node_type *node = new_node_type(work, written, gres->count);
+    for (size_t i = 0; node && i < gres->count; i++) {
+        const gp_live_gpus *live = &gres->items[i];
+        const gp_model *model = live_model(work, written, live->type);
+        if (!model)
+            return NULL;
+        add_gpus(work, node,
+                 (gp_node_gpus){.model = model, .gres_type = live->type, .count = live->count});
+    }
+    return node;
+}
+
+/* Without `discover`, a type of GPU that the entry does not have stays unknown. */
+static bool takes_live_gpus(const adoption *work, const gp_node_type *written,
+                            const gp_live_gres *gres)
+{
+    if (!gres->total || gp_has_gpus(written, gres))
+        return false;
+    for (size_t i = 0; i < gres->count && !work->policy->discover; i++)
+        if (!gp_gpus_of_type(written, gres->items[i].type))
+            return false;
+    return true;
+}
+
+/* Linked groups go by the GPUs' indices, which shift when one is lost. */
+static void fit_links(const gp_node_type *written, const gp_node_group *group, gp_node_type *node)
+{
+    uint32_t needed = 0;
+    for (size_t i = 0; i < node->link_count; i++)
+        for (size_t j = 0; j < node->links[i].gpu_count; j++)
+            needed = (uint32_t)gp_max(needed, node->links[i].gpus[j] + 1);
+    uint32_t whole = written->gpus ? written->gpus : group->twin->like->gpus.total;
+    bool has_shifted = node->link_count && (node->gpus != whole || node->gpus < needed);
+    if (has_shifted || node->gpus < 2) {
+        node->nvlink = GP_NVLINK_NONE;
+        node->link_count = 0;
+    } else if (node->link_count && node->nvlink && needed < node->gpus) {
+        node->nvlink = GP_NVLINK_PARTIAL;
+    }
+}
+
+static gp_node_type *add_live_type(adoption *work, const gp_node_type *written,
+                                   const gp_node_group *group)
+{
+    const gp_live_node *live = group->like;
+    gp_node_type *node = takes_live_gpus(work, written, &live->gpus)
+                             ? new_with_live_gpus(work, written, &live->gpus)
+                             : new_with_written_gpus(work, written);
+    if (!node)
+        return NULL;
+    node->hosts = gp_host_ranges(group->hosts, work->arena);
+    node->may_have_more_hosts = work->has_strangers && !written->hosts;
+    node->partitions = live->partitions;
+    if (live->is_hidden)
+        return node;
+    node->features = group->features;
+    node->sockets = live->sockets;
+    node->threads_per_core = live->threads_per_core;
+    gp_fit_shares(work->policy, written, group, node);
+    fit_links(written, group, node);
+    return node;
+}
+
+static bool gives_gpus(const gp_node_group *group)
+{
+    if (group->like->is_hidden)
+        return group->type && group->type->gpus;
+    return group->like->gpus.total > 0;
+}
+
+typedef struct {
+    const adoption *work;
+    gp_map placed; /* in the second node type of an entry, or a later one */
+    gp_names hosts;
+    bool leaves_some_out;
+} host_sieve;
+
+static void keep_host(gp_span host, void *context)
+{
+    host_sieve *sieve = context;
+    const gp_live_node *node = gp_map_find(&sieve->work->policy->cluster->nodes_by_name, host);
+    if (node && !gp_map_find(&sieve->placed, host))
+        GP_APPEND(sieve->work->arena, &sieve->hosts, node->name);
+    else
+        sieve->leaves_some_out = true;
+}
+
+/*
+ * An entry's first node type also has its hosts that get no GPU jobs now, since they may later.
+ * But Slurm refuses a job that is steered off a name that it does not know.
+ */
+static const char *remaining_hosts(host_sieve *sieve, const gp_node_type *written)
+{
+    gp_hostlist_each(gp_span_of(written->hosts), keep_host, sieve);
+    return sieve->leaves_some_out ? gp_host_ranges(sieve->hosts, sieve->work->arena)
+                                  : written->hosts;
+}
+
+static void keep_strangers_partitions(adoption *work, const gp_node_type *written,
+                                      gp_node_type *node)
+{
+    gp_names partitions = {0};
+    for (size_t i = 0; i < node->partitions.count; i++)
+        GP_APPEND(work->arena, &partitions, node->partitions.items[i]);
+    for (size_t i = 0; i < work->strangers_partitions.count; i++)
+        if (gp_node_in_partition(written, work->strangers_partitions.items[i]))
+            add_once(work->arena, &partitions, work->strangers_partitions.items[i]);
+    node->partitions = partitions;
+}
+
+/* An entry with no live nodes stays as it is, unless Slurm knows none of its hosts. */
+static void add_written_type(adoption *work, const gp_node_type *written)
+{
+    const char *hosts = written->hosts;
+    if (hosts)
+        hosts = remaining_hosts(&(host_sieve){.work = work}, written);
+    if (!written->gpus || (hosts && !*hosts))
+        return;
+    gp_node_type *node = new_with_written_gpus(work, written);
+    if (node)
+        node->hosts = hosts;
+}
+
+static void add_entry(adoption *work, const gp_node_type *written)
+{
+    gp_node_type *first = NULL;
+    host_sieve sieve = {.work = work};
+    for (size_t i = 0; i < work->groups.count; i++) {
+        const gp_node_group *group = work->groups.items[i];
+        if (group->type != written || group->is_ambiguous || !gives_gpus(group))
+            continue;
+        for (size_t j = 0; first && j < group->hosts.count; j++)
+            gp_map_entry_for(&sieve.placed, work->arena, group->hosts.items[j], 1);
+        gp_node_type *node = add_live_type(work, written, group);
+        if (!first)
+            first = node;
+    }
+    if (!first) {
+        add_written_type(work, written);
+        return;
+    }
+    if (written->hosts)
+        first->hosts = remaining_hosts(&sieve, written);
+    keep_strangers_partitions(work, written, first);
+}
+
+/* Groups that differ only in their partitions share a name: "4x-a100", or then "4x-a100-2". */
+static const char *name_for(adoption *work, const gp_node_group *group)
+{
+    const gp_live_gres *gres = &group->like->gpus;
+    gp_text stem = gp_text_in(work->arena);
+    for (size_t i = 0; i < gres->count; i++)
+        gp_text_printf(&stem, "%s%ux-%s", i ? "-" : "", gres->items[i].count,
+                       *gres->items[i].type ? gres->items[i].type : GP_UNTYPED_MODEL);
+    for (size_t i = 0; i < stem.length; i++)
+        stem.bytes[i] = gp_lower(stem.bytes[i]);
+
+    const char *name = gp_text_string(&stem);
+    for (unsigned number = 2; !work->arena->failed; number++) {
+        void **place = gp_map_place(&work->names, work->arena, name);
+        if (place && !*place)
+            *place = (void *)group;
+        const gp_node_group *owner = place ? *place : group;
+        if (owner->kind && gp_same_text(owner->kind, group->kind) &&
+            gp_is_nearly(owner->least_mib, group->least_mib))
+            break;
+        name = gp_format(work->arena, "%s-%u", gp_text_string(&stem), number);
+    }
+    return name;
+}
+
+static void discover(adoption *work)
+{
+    const gp_node_table *table = &work->policy->table;
+    for (size_t i = 0; i < table->count; i++)
+        gp_map_entry_for(&work->names, work->arena, table->items[i].name, sizeof(gp_node_group));
+    for (size_t i = 0; i < work->groups.count; i++) {
+        const gp_node_group *group = work->groups.items[i];
+        if (!group->type && gives_gpus(group))
+            add_live_type(work, &(gp_node_type){.name = name_for(work, group)}, group);
+    }
+}
+
+static void note_strangers(adoption *work)
+{
+    for (size_t i = 0; i < work->groups.count; i++) {
+        const gp_node_group *group = work->groups.items[i];
+        bool is_discovered = work->policy->discover && !group->type && gives_gpus(group);
+        if (is_discovered || (group->type && !group->is_ambiguous))
+            continue;
+        work->has_strangers = true;
+        for (size_t j = 0; j < group->like->partitions.count; j++)
+            add_once(work->arena, &work->strangers_partitions, group->like->partitions.items[j]);
+    }
+}
+
+/* To a user, a model that no node has is no model. */
+static void drop_absent_models(gp_policy *policy)
+{
+    gp_model **places = GP_NEW(&policy->arena, gp_model *, policy->model_count + 1);
+    if (!places)
+        return;
+    const gp_node_type *end = policy->node_types + policy->node_type_count;
+    for (const gp_node_type *node = policy->node_types; node < end; node++)
+        for (size_t i = 0; i < node->model_count; i++)
+            places[node->models[i].model - policy->models] = policy->models;
+    size_t kept = 0;
+    for (size_t i = 0; i < policy->model_count; i++) {
+        if (!places[i] && !policy->models[i].retired)
+            continue;
+        places[i] = &policy->models[kept++];
+        *places[i] = policy->models[i];
+    }
+    policy->model_count = kept;
+    for (const gp_node_type *node = policy->node_types; node < end; node++)
+        for (size_t i = 0; i < node->model_count; i++)
+            node->models[i].model = places[node->models[i].model - policy->models];
+}
+
+bool gp_policy_adopt_cluster(gp_policy *policy, const gp_cluster *cluster)
+{
+    gp_arena scratch = {0};
+    adoption work = {.policy = policy, .arena = &policy->arena, .new_models.any_case = true};
+    policy->cluster = cluster;
+    work.groups = gp_group_nodes(policy, work.arena);
+    gp_match_groups(policy, work.groups, &scratch);
+    work.arena->failed |= scratch.failed;
+    gp_arena_free(&scratch);
+    policy->drift = gp_find_drift(policy, work.groups, work.arena);
+    if (work.arena->failed || !make_room(&work))
+        return false;
+
+    note_strangers(&work);
+    for (size_t i = 0; i < policy->table.count; i++)
+        add_entry(&work, &policy->table.items[i]);
+    if (policy->discover)
+        discover(&work);
+    drop_absent_models(policy);
+    return !work.arena->failed && gp_policy_index(policy);
+}

@@ -1,0 +1,162 @@
+/* The cluster wins where it is smaller, and fills in where the table leaves that to it. */
+#include "live_shares.h"
+
+#include <string.h>
+
+#include "policy/slurm/units.h"
+
+enum { SLICES_OF_A_GPU = 7, MAX_SLICE_GIB = 1 << 16, THOUSANDTHS = 1000 };
+
+/* The profile may stand anywhere in a type: "nvidia_a100_3g.20gb", "1g.10gb+me". */
+gp_mig_profile gp_mig_profile_of(const char *gres_type)
+{
+    for (const char *g = gres_type; (g = strstr(g, "g.")); g++) {
+        gp_mig_profile profile;
+        gp_span gib = {g + 2, strspn(g + 2, "0123456789")};
+        if (g == gres_type || strncmp(gib.start + gib.length, "gb", 2) != 0)
+            continue;
+        if (gp_read_count((gp_span){g - 1, 1}, &profile.sevenths) && profile.sevenths &&
+            gp_read_count(gib, &profile.gib) && profile.gib && profile.gib < MAX_SLICE_GIB)
+            return profile;
+    }
+    return (gp_mig_profile){SLICES_OF_A_GPU, 0};
+}
+
+/* One resource of one node type. Amounts are in the units of gp_resource; 0 is unknown. */
+typedef struct {
+    gp_resource resource;
+    gp_node_type *node;
+    uint64_t *by_gpu_count;
+    uint64_t live, written; /* the node's total */
+    uint32_t gpus_if_whole; /* by the table, or else by the node's twin */
+} fitting;
+
+/* An entry without `gpus` holds a share for all of its models under no model. */
+static uint64_t written_share(const gp_node_type *written, const gp_model *model,
+                              gp_resource resource)
+{
+    uint64_t for_all = 0;
+    for (size_t i = 0; i < written->model_count; i++) {
+        const gp_node_gpus *gpus = &written->models[i];
+        if (!gpus->per_gpu[resource])
+            continue;
+        if (!gpus->model)
+            for_all = gpus->per_gpu[resource];
+        else if (gp_same_text(gpus->model->key, model->key))
+            return gpus->per_gpu[resource];
+    }
+    return for_all;
+}
+
+/* A list that is too short for the live node is of no use. */
+static uint64_t *written_list(const gp_node_type *written, const fitting *fit, gp_arena *arena)
+{
+    const uint64_t *list = written->by_gpu_count[fit->resource];
+    uint64_t *copy =
+        list && fit->node->model_count == 1 ? GP_NEW(arena, uint64_t, fit->node->gpus + 1) : NULL;
+    for (uint32_t i = 0; copy && i < fit->node->gpus; i++)
+        if (!(copy[i] = list[i]))
+            return NULL;
+    return copy;
+}
+
+/* What all of the node's GPUs have together, by the shares that are stated. */
+static uint64_t sum_of_shares(const fitting *fit)
+{
+    const gp_node_type *node = fit->node;
+    uint64_t sum = fit->by_gpu_count ? fit->by_gpu_count[node->gpus - 1] : 0;
+    for (size_t i = 0; i < node->model_count; i++)
+        sum += node->models[i].per_gpu[fit->resource] * node->models[i].count;
+    return sum;
+}
+
+static void shrink(uint64_t *share, uint64_t live, uint64_t sum)
+{
+    if (*share)
+        *share = gp_max(gp_times(*share, live) / sum, 1);
+}
+
+/*
+ * Shares that were meant to fill the node must still fit it, or its last GPU is stranded. Those
+ * that pass the table's own total, or the node's by far, were meant to overlap.
+ */
+static void shrink_to_node(const fitting *fit, uint64_t sum)
+{
+    bool was_to_fit = fit->written ? sum <= fit->written : gp_is_nearly(sum, fit->live);
+    if (!fit->live || sum <= fit->live || !was_to_fit)
+        return;
+    for (size_t i = 0; i < fit->node->model_count; i++)
+        shrink(&fit->node->models[i].per_gpu[fit->resource], fit->live, sum);
+    for (uint32_t i = 0; fit->by_gpu_count && i < fit->node->gpus; i++)
+        shrink(&fit->by_gpu_count[i], fit->live, sum);
+}
+
+/* Equal shares would give the smallest MIG slice as much as a whole GPU beside it. */
+static void share_by_size(const fitting *fit, const gp_live_gres *whole, uint64_t total)
+{
+    uint64_t sevenths = 0;
+    bool is_uneven = false;
+    for (size_t i = 0; i < whole->count; i++) {
+        uint64_t each = gp_mig_profile_of(whole->items[i].type).sevenths;
+        sevenths += each * whole->items[i].count;
+        is_uneven |= each != gp_mig_profile_of(whole->items[0].type).sevenths;
+    }
+    for (size_t i = 0; is_uneven && total && i < fit->node->model_count; i++) {
+        gp_node_gpus *gpus = &fit->node->models[i];
+        uint64_t share = gp_over(total * gp_mig_profile_of(gpus->gres_type).sevenths, sevenths);
+        if (!gpus->per_gpu[fit->resource])
+            gpus->per_gpu[fit->resource] = gp_max(share, 1);
+    }
+}
+
+/* Left to divide the total by the GPUs that are left, the engine would give each of them more. */
+static void keep_share_of_whole(const fitting *fit, uint64_t total)
+{
+    gp_node_type *node = fit->node;
+    if (node->gpus >= fit->gpus_if_whole || !total || fit->by_gpu_count)
+        return;
+    uint64_t whole = fit->written ? fit->written : total;
+    uint64_t share = gp_max(gp_min(whole / fit->gpus_if_whole, total / node->gpus), 1);
+    for (size_t i = 0; i < node->model_count; i++)
+        if (!node->models[i].per_gpu[fit->resource])
+            node->models[i].per_gpu[fit->resource] = share;
+}
+
+/* Returns the node's total. */
+static uint64_t fit_resource(gp_policy *policy, const gp_node_type *written,
+                             const gp_node_group *group, fitting fit)
+{
+    gp_node_type *node = fit.node;
+    fit.gpus_if_whole = written->gpus ? written->gpus : group->twin->like->gpus.total;
+    fit.written = gp_node_total(written, fit.resource);
+    /* More GPUs than the table has may keep the table's share, if the node has that much. */
+    if (node->gpus > fit.gpus_if_whole)
+        fit.written = gp_over(fit.written * node->gpus, fit.gpus_if_whole);
+    node->by_gpu_count[fit.resource] = fit.by_gpu_count =
+        written_list(written, &fit, &policy->arena);
+    for (size_t i = 0; i < node->model_count; i++)
+        node->models[i].per_gpu[fit.resource] =
+            written_share(written, node->models[i].model, fit.resource);
+
+    uint64_t sum = sum_of_shares(&fit);
+    bool has_limit = fit.written || sum || written->by_gpu_count[fit.resource] || policy->discover;
+    uint64_t total = has_limit ? gp_tighter(fit.live, fit.written) : 0;
+    shrink_to_node(&fit, sum);
+    if (!written->gpus)
+        share_by_size(&fit, &group->twin->like->gpus, total);
+    keep_share_of_whole(&fit, total);
+    return total;
+}
+
+void gp_fit_shares(gp_policy *policy, const gp_node_type *written, const gp_node_group *group,
+                   gp_node_type *node)
+{
+    static const gp_node_type silent;
+    if (!written)
+        written = &silent;
+    /* 1 MiB is Slurm's figure for a node whose RealMemory nobody gave. */
+    fitting memory = {GP_MEMORY, node, .live = group->least_mib > 1 ? group->least_mib : 0};
+    fitting cpus = {GP_CPUS, node, .live = (uint64_t)group->like->cpus * THOUSANDTHS};
+    node->cpus = (uint32_t)(fit_resource(policy, written, group, cpus) / THOUSANDTHS);
+    node->memory_mib = fit_resource(policy, written, group, memory);
+}

@@ -1,0 +1,197 @@
+/* Sorts the live nodes into groups, and finds the twins of those that have lost a GPU. */
+#include "node_groups.h"
+
+#include "policy/slurm/cluster_text.h"
+#include "policy/slurm/hostlist.h"
+
+/* More sets of features than this on the same hardware come from names of racks or switches. */
+enum { MOST_FEATURE_SETS = 4 };
+
+/* What the nodes of one hardware have for features. */
+typedef struct {
+    size_t nodes;
+    gp_map sets;
+    gp_map holders; /* to the number of nodes that have a feature */
+} feature_census;
+
+typedef struct {
+    const gp_policy *policy;
+    gp_arena *arena;
+    gp_map listed_hosts;       /* to their entry in the table */
+    gp_map listed_features;    /* by the table */
+    const gp_node_type *entry; /* whose hosts are being listed */
+    gp_map local_features;     /* those that say where a node stands, not what it is */
+    gp_map first_groups;       /* by all that a group has in common but memory */
+    gp_node_groups groups;
+} sorter;
+
+static void list_host(gp_span host, void *context)
+{
+    sorter *all = context;
+    const gp_live_node *node = gp_map_find(&all->policy->cluster->nodes_by_name, host);
+    void **place = node ? gp_map_place(&all->listed_hosts, all->arena, node->name) : NULL;
+    if (place)
+        *place = (void *)all->entry;
+}
+
+static void read_table(sorter *all)
+{
+    const gp_node_table *table = &all->policy->table;
+    for (size_t i = 0; i < table->count; i++) {
+        all->entry = &table->items[i];
+        gp_hostlist_each(gp_span_of(all->entry->hosts), list_host, all);
+        for (size_t j = 0; j < all->entry->features.count; j++)
+            gp_map_entry_for(&all->listed_features, all->arena, all->entry->features.items[j], 1);
+    }
+}
+
+static void add_names(gp_text *text, gp_names names)
+{
+    for (size_t i = 0; i < names.count; i++)
+        gp_text_printf(text, ",%s", names.items[i]);
+}
+
+static gp_text hardware_of(const gp_live_node *node, gp_arena *arena)
+{
+    gp_text text = gp_text_in(arena);
+    gp_text_printf(&text, "%u %u %u ", node->cpus, node->sockets, node->threads_per_core);
+    gp_text_add_gres(&text, &node->gpus);
+    return text;
+}
+
+static bool has_gpus_for_jobs(const gp_live_node *node)
+{
+    return node->gpus.total && node->partitions.count;
+}
+
+static feature_census *census_of(gp_map *censuses, const gp_live_node *node, gp_arena *arena)
+{
+    gp_text hardware = hardware_of(node, arena);
+    return gp_map_entry_for(censuses, arena, gp_text_string(&hardware), sizeof(feature_census));
+}
+
+static void count_features(feature_census *census, const gp_live_node *node, gp_arena *arena)
+{
+    gp_text set = gp_text_in(arena);
+    add_names(&set, node->features);
+    gp_map_place(&census->sets, arena, gp_text_string(&set));
+    census->nodes++;
+    for (size_t i = 0; i < node->features.count; i++) {
+        size_t *holders =
+            gp_map_entry_for(&census->holders, arena, node->features.items[i], sizeof(*holders));
+        if (holders)
+            (*holders)++;
+    }
+}
+
+/* A feature that no node type lists may hold anywhere, so leaving one out is always safe. */
+static void find_local_features(sorter *all, const gp_cluster *cluster)
+{
+    gp_map censuses = {0};
+    for (size_t i = 0; i < cluster->nodes.count && !all->arena->failed; i++) {
+        const gp_live_node *node = cluster->nodes.items[i];
+        feature_census *census =
+            has_gpus_for_jobs(node) ? census_of(&censuses, node, all->arena) : NULL;
+        if (census)
+            count_features(census, node, all->arena);
+    }
+    for (size_t i = 0; i < cluster->nodes.count && !all->arena->failed; i++) {
+        const gp_live_node *node = cluster->nodes.items[i];
+        const feature_census *census =
+            has_gpus_for_jobs(node) ? census_of(&censuses, node, all->arena) : NULL;
+        if (!census || census->sets.count <= MOST_FEATURE_SETS)
+            continue;
+        for (size_t j = 0; j < node->features.count; j++) {
+            const char *feature = node->features.items[j];
+            const size_t *holders = gp_map_find(&census->holders, gp_span_of(feature));
+            if (*holders < census->nodes)
+                gp_map_entry_for(&all->local_features, all->arena, feature, 1);
+        }
+    }
+}
+
+static gp_names features_that_count(const sorter *all, const gp_live_node *node)
+{
+    gp_names features = {0};
+    for (size_t i = 0; i < node->features.count; i++) {
+        gp_span name = gp_span_of(node->features.items[i]);
+        bool is_listed = gp_map_find(&all->listed_features, name);
+        if (is_listed || (all->policy->discover && !gp_map_find(&all->local_features, name)))
+            GP_APPEND(all->arena, &features, name.start);
+    }
+    return features;
+}
+
+static bool takes_memory(const gp_node_group *group, uint64_t mib)
+{
+    return gp_is_nearly(gp_min(group->least_mib, mib), gp_max(group->most_mib, mib));
+}
+
+static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type *type)
+{
+    gp_names features = features_that_count(all, node);
+    gp_text kind = hardware_of(node, all->arena), key = gp_text_in(all->arena);
+    add_names(&kind, features);
+    gp_text_printf(&key, "%s %s\n", gp_text_string(&kind), type ? type->name : "");
+    add_names(&key, node->partitions);
+
+    gp_node_group **link =
+        gp_map_entry_for(&all->first_groups, all->arena, gp_text_string(&key), sizeof(void *));
+    while (link && *link && !takes_memory(*link, node->memory_mib))
+        link = &(*link)->next_by_memory;
+    if (link && !*link && (*link = GP_NEW(all->arena, gp_node_group, 1))) {
+        **link = (gp_node_group){.like = node,
+                                 .features = features,
+                                 .least_mib = node->memory_mib,
+                                 .kind = gp_text_string(&kind),
+                                 .twin = *link,
+                                 .type = type};
+        GP_APPEND(all->arena, &all->groups, *link);
+    }
+    if (all->arena->failed || !link || !*link)
+        return;
+    gp_node_group *group = *link;
+    group->least_mib = gp_min(group->least_mib, node->memory_mib);
+    group->most_mib = gp_max(group->most_mib, node->memory_mib);
+    GP_APPEND(all->arena, &group->hosts, node->name);
+}
+
+/* Whether `group` is the machine of `whole`, less some of its GPUs. */
+static bool has_lost_gpus(const gp_node_group *group, const gp_node_group *whole)
+{
+    const gp_live_node *node = group->like, *other = whole->like;
+    if (node->gpus.total >= other->gpus.total || node->gpus.count != other->gpus.count ||
+        node->cpus != other->cpus || node->sockets != other->sockets ||
+        !gp_is_nearly(group->least_mib, whole->least_mib))
+        return false;
+    for (size_t i = 0; i < node->gpus.count; i++)
+        if (!gp_same_text(node->gpus.items[i].type, other->gpus.items[i].type) ||
+            node->gpus.items[i].count > other->gpus.items[i].count)
+            return false;
+    return true;
+}
+
+static void find_twins(gp_node_groups groups)
+{
+    for (size_t i = 0; i < groups.count; i++)
+        for (size_t j = 0; j < groups.count; j++)
+            if (has_lost_gpus(groups.items[i]->twin, groups.items[j]))
+                groups.items[i]->twin = groups.items[j];
+}
+
+gp_node_groups gp_group_nodes(const gp_policy *policy, gp_arena *arena)
+{
+    const gp_cluster *cluster = policy->cluster;
+    sorter all = {.policy = policy, .arena = arena};
+    read_table(&all);
+    if (policy->discover)
+        find_local_features(&all, cluster);
+    for (size_t i = 0; i < cluster->nodes.count && !arena->failed; i++) {
+        const gp_live_node *node = cluster->nodes.items[i];
+        const gp_node_type *type = gp_map_find(&all.listed_hosts, gp_span_of(node->name));
+        if (node->partitions.count && (type || node->gpus.total || node->is_hidden))
+            sort_node(&all, node, type);
+    }
+    find_twins(all.groups);
+    return all.groups;
+}

@@ -1,0 +1,37 @@
+/* Live nodes that are alike. A cluster of ten thousand nodes has a few dozen such groups. */
+#ifndef GP_NODE_GROUPS_H
+#define GP_NODE_GROUPS_H
+
+#include "policy/config/policy.h"
+
+typedef struct gp_node_group {
+    const gp_live_node *like; /* the first of them */
+    gp_names hosts;
+    gp_names features; /* those that count */
+    uint64_t least_mib, most_mib;
+    const char *kind; /* the same for groups that differ only in partitions or memory */
+    const struct gp_node_group *twin; /* the same machine with the most GPUs; often itself */
+    const gp_node_type *type;         /* the table's for them, or NULL */
+    bool is_ambiguous;                /* several node types without `hosts` are as like them */
+    struct gp_node_group *next_by_memory;
+} gp_node_group;
+
+typedef struct {
+    gp_node_group **items;
+    size_t count;
+} gp_node_groups;
+
+/*
+ * Groups the nodes of the policy's cluster that get jobs and may have GPUs, or that the table
+ * lists. Sets `type` where `hosts` name them.
+ */
+gp_node_groups gp_group_nodes(const gp_policy *policy, gp_arena *arena);
+
+/* Like nodes report a little more or less memory, by firmware and kernel. */
+static inline bool gp_is_nearly(uint64_t a, uint64_t b)
+{
+    enum { ALIKE_PERCENT = 98 };
+    return gp_min(a, b) * 100 >= gp_max(a, b) * ALIKE_PERCENT;
+}
+
+#endif
