@@ -16,7 +16,7 @@ static uint64_t at_most(uint64_t number, uint64_t most)
 uint64_t scontrol_number(gp_span text, const char *key)
 {
     uint64_t number;
-    return gp_read_count(gp_field(text, key), &number) ? at_most(number, UINT32_MAX) : 0;
+    return gp_read_count(gp_word_value(text, key), &number) ? at_most(number, UINT32_MAX) : 0;
 }
 
 gp_span scontrol_setting(gp_span config, const char *key)
@@ -128,18 +128,18 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
     /* Not ThreadsPerCore: a site may have Slurm count each core with its threads as one CPU. */
     uint64_t threads = cores ? scontrol_number(fields, "CPUTot") / cores : 0;
     return (slurm_node){
-        .name = cli_copy(arena, gp_field(fields, "NodeName")),
-        .gpus = scontrol_read_gres(gp_field(fields, "Gres"), arena),
-        .used_gpus = scontrol_read_gres(gp_field(fields, "GresUsed"), arena),
+        .name = cli_copy(arena, gp_word_value(fields, "NodeName")),
+        .gpus = scontrol_read_gres(gp_word_value(fields, "Gres"), arena),
+        .used_gpus = scontrol_read_gres(gp_word_value(fields, "GresUsed"), arena),
         .cpus = (uint32_t)scontrol_number(fields, "CPUEfctv"),
         .used_cpus = (uint32_t)scontrol_number(fields, "CPUAlloc"),
         .memory_mib = memory - at_most(scontrol_number(fields, "MemSpecLimit"), memory),
         .used_memory_mib = scontrol_number(fields, "AllocMem"),
         .sockets = (uint32_t)sockets,
         .threads_per_core = threads ? (uint32_t)threads : 1,
-        .features = read_sorted(gp_field(fields, "AvailableFeatures"), arena),
-        .partitions = read_sorted(gp_field(fields, "Partitions"), arena),
-        .has_registered = gp_field(fields, "Version").length > 0,
+        .features = read_sorted(gp_word_value(fields, "AvailableFeatures"), arena),
+        .partitions = read_sorted(gp_word_value(fields, "Partitions"), arena),
+        .has_registered = gp_word_value(fields, "Version").length > 0,
     };
 }
 

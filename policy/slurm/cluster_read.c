@@ -36,13 +36,13 @@ static void fail(reader *in, const char *complaint, gp_span text)
 /* NULL where the key is absent or empty. */
 static const char *read_name(reader *in, const char *key)
 {
-    gp_span name = gp_field(in->line, key);
+    gp_span name = gp_word_value(in->line, key);
     return name.length ? copy_of(in, name) : NULL;
 }
 
 static bool says(const reader *in, const char *key, const char *word)
 {
-    return gp_list_has(gp_field(in->line, key), word);
+    return gp_list_has(gp_word_value(in->line, key), word);
 }
 
 static uint64_t number_in(reader *in, const char *key, gp_span value, uint64_t most)
@@ -57,12 +57,12 @@ static uint64_t number_in(reader *in, const char *key, gp_span value, uint64_t m
 
 static uint64_t read_number(reader *in, const char *key, uint64_t most)
 {
-    return number_in(in, key, gp_field(in->line, key), most);
+    return number_in(in, key, gp_word_value(in->line, key), most);
 }
 
 static uint32_t read_time(reader *in, const char *key, uint32_t otherwise)
 {
-    gp_span value = gp_field(in->line, key);
+    gp_span value = gp_word_value(in->line, key);
     uint32_t minutes = otherwise;
     if (value.start && !gp_span_is(value, "NONE") && !gp_read_minutes(value, &minutes))
         fail(in, gp_format(in->arena, "%s needs a time, not", key), value);
@@ -71,7 +71,7 @@ static uint32_t read_time(reader *in, const char *key, uint32_t otherwise)
 
 static const char *read_hosts(reader *in, const char *key)
 {
-    gp_span hosts = gp_field(in->line, key);
+    gp_span hosts = gp_word_value(in->line, key);
     size_t count;
     if (!hosts.length)
         return "";
@@ -83,7 +83,7 @@ static const char *read_hosts(reader *in, const char *key)
 static gp_live_gres read_gres(reader *in)
 {
     gp_live_gres gres = {0};
-    gp_span rest = gp_field(in->line, "Gres"), detail;
+    gp_span rest = gp_word_value(in->line, "Gres"), detail;
     for (gp_tres gpus; gp_gres_next_gpus(&rest, &gpus, &detail);) {
         size_t at = 0;
         while (at < gres.count && !gp_span_is(gpus.type, gres.items[at].type))
@@ -108,7 +108,7 @@ static int by_name(const void *a, const void *b)
 static gp_names read_features(reader *in)
 {
     gp_names features = {0};
-    gp_span rest = gp_field(in->line, "Features");
+    gp_span rest = gp_word_value(in->line, "Features");
     for (gp_span name; gp_span_next(&rest, ',', &name);)
         GP_APPEND(in->arena, &features, copy_of(in, name));
     if (features.count)
@@ -164,9 +164,9 @@ static void read_nodes(reader *in)
 /* scontrol puts these in a list, "JobDefaults=DefCpuPerGPU=4"; each is inherited by itself. */
 static void read_gpu_default(reader *in, const char *key, uint64_t *setting)
 {
-    gp_span value = gp_field(in->line, key), list = gp_field(in->line, "JobDefaults");
+    gp_span value = gp_word_value(in->line, key), list = gp_word_value(in->line, "JobDefaults");
     for (gp_span item; !value.start && gp_span_next(&list, ',', &item);)
-        value = gp_field(item, key);
+        value = gp_word_value(item, key);
     if (value.start)
         *setting = number_in(in, key, value, MOST_MIB);
 }
@@ -175,7 +175,7 @@ static void read_gpu_default(reader *in, const char *key, uint64_t *setting)
 static void read_memory(reader *in, const char *cpu_key, const char *node_key, uint64_t *per_cpu,
                         uint64_t *per_node)
 {
-    bool is_per_cpu = gp_field(in->line, cpu_key).start != NULL;
+    bool is_per_cpu = gp_word_value(in->line, cpu_key).start != NULL;
     uint64_t mib = read_number(in, is_per_cpu ? cpu_key : node_key, MOST_MIB);
     if (!is_per_cpu && !mib)
         return;
@@ -254,7 +254,8 @@ static void read_reservation(reader *in, const char *name)
 static bool opens_with(const reader *in, const char *key)
 {
     gp_span line = in->line;
-    return gp_span_skip(&line, key) && gp_span_skip(&line, "=") && gp_field(in->line, key).length;
+    return gp_span_skip(&line, key) && gp_span_skip(&line, "=") &&
+           gp_word_value(in->line, key).length;
 }
 
 static void read_line(reader *in)
@@ -267,9 +268,9 @@ static void read_line(reader *in)
     else if (opens_with(in, "NodeName"))
         read_nodes(in);
     else if (opens_with(in, "PartitionName"))
-        read_partition(in, copy_of(in, gp_field(in->line, "PartitionName")));
+        read_partition(in, copy_of(in, gp_word_value(in->line, "PartitionName")));
     else if (opens_with(in, "ReservationName"))
-        read_reservation(in, copy_of(in, gp_field(in->line, "ReservationName")));
+        read_reservation(in, copy_of(in, gp_word_value(in->line, "ReservationName")));
     else
         fail(in, "expected NodeName=, PartitionName= or ReservationName=, not", in->line);
 }

@@ -22,7 +22,7 @@ static void skip_mark(gp_span *rest)
         *rest = (gp_span){rest->start + 1, rest->length - 1};
 }
 
-gp_span gp_field(gp_span text, const char *key)
+gp_span gp_word_value(gp_span text, const char *key)
 {
     for (; text.length; skip_mark(&text)) {
         gp_span word = take_until(&text, " \t\r\n");

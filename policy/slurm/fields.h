@@ -8,7 +8,7 @@
  * The value of the first word "Key=value" in `text`; empty for Slurm's "(null)". Its start is NULL
  * where there is no such word.
  */
-gp_span gp_field(gp_span text, const char *key);
+gp_span gp_word_value(gp_span text, const char *key);
 
 /* Whether a list such as "CR_CORE_MEMORY,CR_LLN" has a word, in any letter case. */
 bool gp_list_has(gp_span list, const char *word);
