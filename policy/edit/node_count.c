@@ -67,7 +67,9 @@ void gp_drop_unsafe_spreading(gp_plan *plan)
         return;
     for (size_t i = 0; i < request->gres_count; i++)
         has_total |= request->gres[i].per[GP_PER_JOB] || request->gres[i].per[GP_PER_TASK];
-    if ((has_total && plan->eval->site->quirks.spreading_crashes) ||
-        ((has_total || !request->job.max_nodes) && has_count_limits(plan)))
+    bool crashes = has_total && plan->eval->site->quirks.spreading_crashes;
+    /* Spreading takes a GPU on each node that it can get, past a total too. */
+    bool may_grow = has_total || !request->job.max_nodes;
+    if (crashes || (may_grow && has_count_limits(plan)))
         request->job.flags &= ~(uint32_t)GP_JOB_SPREAD;
 }

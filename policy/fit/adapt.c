@@ -33,14 +33,17 @@ static bool pin_gpus(gp_request *request, uint64_t nodes)
     gp_job *job = &request->job;
     gp_gres_request *gres = &request->gres[0];
     uint64_t gpus = gp_gres_gpus(request, gres, nodes);
-    if (nodes > 1 && (request->gres_count > 1 || gpus % nodes))
-        return false;
-    if (nodes > 1 && gres->per[GP_PER_TASK] && (job->tasks_per_node || job->tasks % nodes))
-        return false;
-    if (nodes > 1 && gres->per[GP_PER_TASK])
-        gp_pin_tasks(job, nodes);
-    else if (nodes > 1)
-        gres->per[GP_PER_NODE] = gpus / nodes;
+    if (nodes > 1) {
+        if (request->gres_count > 1 || gpus % nodes)
+            return false;
+        /* GPUs for each task follow the tasks, so those are what is pinned. */
+        if (!gres->per[GP_PER_TASK])
+            gres->per[GP_PER_NODE] = gpus / nodes;
+        else if (!job->tasks_per_node && job->tasks % nodes == 0)
+            gp_pin_tasks(job, nodes);
+        else
+            return false;
+    }
     gp_pin_nodes(job, nodes);
     return true;
 }
@@ -61,8 +64,9 @@ static void pin_allowed_count(const gp_slurm_quirks *quirks, gp_request *request
     uint64_t gpus = gp_request_gpus(request, fewest), most = gp_most_nodes(request);
     for (uint64_t each = gp_min(where->gpus, GP_MAX_ALLOWED_COUNT); each; each--) {
         uint64_t nodes = gpus / each;
-        if (gpus % each || !gp_count_is_allowed(where->settings, each) || nodes < fewest ||
-            nodes > most || gp_request_gpus(request, nodes) != gpus)
+        bool keeps_gpus = gpus % each == 0 && gp_request_gpus(request, nodes) == gpus;
+        bool is_in_range = nodes >= fewest && nodes <= most;
+        if (!keeps_gpus || !is_in_range || !gp_count_is_allowed(where->settings, each))
             continue;
         gp_request pinned = *request;
         if (pin_gpus(&pinned, nodes) && fits_pinned(quirks, request, &pinned, where, nodes))

@@ -4,8 +4,7 @@
 
 #include "eval.h"
 
-/* Copies `request` to `adapted` with the edits that a candidate needs. False where it needs none.
- */
+/* Copies `request` to `adapted` with the edits that a candidate needs; false if it needs none. */
 bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
               gp_request *adapted);
 

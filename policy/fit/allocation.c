@@ -1,5 +1,4 @@
-/* Slurm's own arithmetic of nodes, tasks, CPUs and memory. The oracle holds it to the real thing.
- */
+/* Slurm's arithmetic of nodes, tasks, CPUs and memory. The oracle holds it to the real thing. */
 #include "allocation.h"
 
 #include "policy/util/arithmetic.h"
@@ -83,32 +82,62 @@ static void raise_claim(claim *to, uint64_t cpus, gp_option option)
         *to = (claim){cpus, option};
 }
 
+/* Whether each node holds CPUs for all of --ntasks-per-node, though the job has fewer tasks. */
 static bool holds_tasks_per_node(const adding *sum)
 {
     const gp_job *job = &sum->request->job;
-    return job->flags & GP_JOB_ENFORCE_BINDING || sum->request->cpus_per_gpu ||
-           (sum->quirks->holds_tasks_per_node && job->tasks != 1);
+    if (job->flags & GP_JOB_ENFORCE_BINDING || sum->request->cpus_per_gpu)
+        return true;
+    return sum->quirks->holds_tasks_per_node && job->tasks != 1;
 }
 
+/* Under --overcommit a node's tasks share the CPUs of one; from 23.02, only with no CPU count. */
+static bool tasks_share_cpus(const adding *sum)
+{
+    const gp_job *job = &sum->request->job;
+    bool has_cpu_count = job->cpus_per_task || sum->request->cpus_per_gpu;
+    if (!(job->flags & GP_JOB_OVERCOMMIT))
+        return false;
+    return !has_cpu_count || !sum->quirks->overcommit_counts_tasks;
+}
+
+static uint64_t cpus_of_a_task(const adding *sum)
+{
+    const gp_job *job = &sum->request->job;
+    if (job->tasks_per_core != 1)
+        return task_cpus(job);
+    /* A task that shares no core is rounded up by itself. */
+    uint64_t threads = usable_threads(job, sum->node);
+    return gp_over_up(task_cpus(job), threads) * threads;
+}
+
+/* The GPUs that --cpus-per-gpu is taken for, on a node that gives `gpus`. */
+static uint64_t gpus_with_cpus(const adding *sum, uint64_t gpus)
+{
+    if (!sum->quirks->levels_gpu_cpus)
+        return gpus;
+    return gp_max(gpus, gp_min(sum->allocation.busiest.gpus, sum->node->gpus));
+}
+
+/* What to blame for the CPUs of tasks: their size, or else the option that gave their number. */
+static gp_option blamed_for_tasks(const gp_job *job, gp_option of_count)
+{
+    return job->cpus_per_task > 1 ? GP_OPT_CPUS_PER_TASK : of_count;
+}
+
+/* A node gives the most CPUs that any one option asks of it. */
 static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
 {
     const gp_job *job = &sum->request->job;
-    bool shares_cpus =
-        job->flags & GP_JOB_OVERCOMMIT && !(sum->quirks->overcommit_counts_tasks &&
-                                            (job->cpus_per_task || sum->request->cpus_per_gpu));
-    bool many_cpus = job->cpus_per_task > 1;
-    /* A task that shares no core is rounded up by itself. */
-    uint64_t unit = job->tasks_per_core == 1 ? usable_threads(job, sum->node) : 1;
-    uint64_t each_task = gp_over_up(task_cpus(job), unit) * unit;
-    if (sum->quirks->levels_gpu_cpus)
-        gpus = gp_max(gpus, gp_min(sum->allocation.busiest.gpus, sum->node->gpus));
+    bool shares_cpus = tasks_share_cpus(sum);
     claim most = {0};
-    raise_claim(&most, gp_times(sum->request->cpus_per_gpu, gpus), GP_OPT_CPUS_PER_GPU);
-    raise_claim(&most, gp_times(shares_cpus ? 1 : tasks, each_task),
-                many_cpus ? GP_OPT_CPUS_PER_TASK : sum->allocation.task_option);
+    raise_claim(&most, gp_times(sum->request->cpus_per_gpu, gpus_with_cpus(sum, gpus)),
+                GP_OPT_CPUS_PER_GPU);
+    raise_claim(&most, gp_times(shares_cpus ? 1 : tasks, cpus_of_a_task(sum)),
+                blamed_for_tasks(job, sum->allocation.task_option));
     if (!shares_cpus && holds_tasks_per_node(sum))
-        raise_claim(&most, job->tasks_per_node * each_task,
-                    many_cpus ? GP_OPT_CPUS_PER_TASK : GP_OPT_NTASKS_PER_NODE);
+        raise_claim(&most, job->tasks_per_node * cpus_of_a_task(sum),
+                    blamed_for_tasks(job, GP_OPT_NTASKS_PER_NODE));
     raise_claim(&most, job->min_cpus_per_node, GP_OPT_MINCPUS);
     return most;
 }
@@ -199,7 +228,7 @@ static void add_spare_cpus(adding *sum)
         return;
     total->cpus = cores * sum->node->threads_per_core;
     total->memory_mib = gp_max(total->memory_mib, memory_for_cores(sum, cores));
-    sum->allocation.cpu_option = job->cpus_per_task > 1 ? GP_OPT_CPUS_PER_TASK : GP_OPT_NTASKS;
+    sum->allocation.cpu_option = blamed_for_tasks(job, GP_OPT_NTASKS);
 }
 
 static gp_option task_option(const gp_job *job)
@@ -208,6 +237,13 @@ static gp_option task_option(const gp_job *job)
         return GP_OPT_NTASKS_PER_GPU;
     bool on_all_nodes = job->tasks <= job->tasks_per_node * gp_max(job->min_nodes, 1);
     return job->tasks_per_node && on_all_nodes ? GP_OPT_NTASKS_PER_NODE : GP_OPT_NTASKS;
+}
+
+static gp_option memory_option(const gp_job *job)
+{
+    if (job->mem_per_cpu_mib)
+        return GP_OPT_MEM_PER_CPU;
+    return job->mem_per_node_mib ? GP_OPT_MEM : GP_OPT_MEM_PER_GPU;
 }
 
 gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
@@ -220,10 +256,11 @@ gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks 
                   .allocation = {.total = {.nodes = nodes, .gpus = gpus},
                                  .tasks = tasks,
                                  .task_option = task_option(job),
-                                 .memory_option = job->mem_per_cpu_mib    ? GP_OPT_MEM_PER_CPU
-                                                  : job->mem_per_node_mib ? GP_OPT_MEM
-                                                                          : GP_OPT_MEM_PER_GPU}};
-    (layout == GP_EVEN ? add_evenly : add_lopsidedly)(&sum, nodes, tasks, gpus);
+                                 .memory_option = memory_option(job)}};
+    if (layout == GP_EVEN)
+        add_evenly(&sum, nodes, tasks, gpus);
+    else
+        add_lopsidedly(&sum, nodes, tasks, gpus);
     add_spare_cpus(&sum);
     return sum.allocation;
 }
@@ -284,14 +321,16 @@ uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
 uint64_t gp_most_nodes(const gp_request *request)
 {
     const gp_job *job = &request->job;
-    const gp_gres_request *gres = &request->gres[0];
     uint64_t most = node_bound(request);
+    /* Slurm fills each node up to --ntasks-per-node, unless a range or a GPU total spreads it. */
+    bool fills_nodes = job->tasks_per_node && !job->max_nodes &&
+                       !request->gres[0].per[GP_PER_JOB] && !(job->flags & GP_JOB_SPREAD);
     if (!most) {
+        /* With no count of tasks or nodes, it adds nodes until it has the job's CPUs. */
         uint64_t each = gp_max(task_cpus(job) * gp_max(job->tasks_per_node, 1),
                                gp_times(request->cpus_per_gpu, gp_request_gpus(request, 1)));
         most = gp_over_up(job->min_cpus, each);
-    } else if (!job->max_nodes && job->tasks_per_node && !gres->per[GP_PER_JOB] &&
-               !(job->flags & GP_JOB_SPREAD)) {
+    } else if (fills_nodes) {
         most = gp_over_up(job->tasks, job->tasks_per_node);
     }
     if (!job->max_nodes)

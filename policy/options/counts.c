@@ -115,15 +115,16 @@ static uint32_t derive_tasks(gp_client_state *state, uint32_t hosts)
     bool eager = state->quirks->client.eager_counts;
     bool fixed = !job->max_nodes || job->min_nodes == job->max_nodes;
     uint32_t on_all_nodes = (state->nodes_set ? job->min_nodes : 1) * job->tasks_per_node;
-    if (eager && !job->tasks && on_all_nodes &&
-        (program == GP_SALLOC || (program == GP_SBATCH && fixed)))
+    /* On 22.05, --ntasks-per-node sets the tasks; in sbatch, only beside no range of nodes. */
+    bool sets_tasks = eager && (program == GP_SALLOC || (program == GP_SBATCH && fixed));
+    if (sets_tasks && !job->tasks && on_all_nodes)
         set_tasks(job, on_all_nodes);
 
     uint32_t reckoned = 1;
+    bool has_shape = fixed && (state->nodes_set || state->layout_set);
     if (job->tasks && state->nodes_set)
         fit_nodes_to_tasks(state, hosts);
-    else if (!job->tasks && (state->nodes_set || state->layout_set) && fixed &&
-             (eager || !job->tasks_per_node))
+    else if (!job->tasks && has_shape && (eager || !job->tasks_per_node))
         reckoned = imply_tasks(state);
 
     if (!job->tasks && on_all_nodes && program == GP_SRUN)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/slurm/tres.h"
+#include "policy/util/arithmetic.h"
 
 /* More types than a decision takes: such a request is passed on as it is, to be refused there. */
 enum { MOST_TYPES = 16 };
@@ -35,14 +36,17 @@ static gpu_ask *ask_for(gpu_asks *asks, gp_span type)
 static uint32_t repeats(const gp_client_state *state, gp_scope scope)
 {
     const gp_job *job = state->job;
-    uint32_t count = scope == GP_PER_NODE ? job->min_nodes : scope == GP_PER_TASK ? job->tasks : 0;
-    if (scope == GP_PER_SOCKET && job->min_nodes && job->sockets_per_node)
-        count = job->min_nodes * job->sockets_per_node;
-    else if (scope == GP_PER_SOCKET && job->tasks && job->tasks_per_socket)
-        count = (job->tasks - 1) / job->tasks_per_socket + 1;
-    else if (scope == GP_PER_SOCKET && state->quirks->client.counts_gpu_cpus)
-        count = job->sockets_per_node;
-    return count ? count : 1;
+    if (scope == GP_PER_NODE)
+        return job->min_nodes;
+    if (scope == GP_PER_TASK)
+        return job->tasks;
+    if (scope == GP_PER_JOB)
+        return 1;
+    if (job->min_nodes && job->sockets_per_node)
+        return job->min_nodes * job->sockets_per_node;
+    if (job->tasks && job->tasks_per_socket)
+        return (job->tasks - 1) / job->tasks_per_socket + 1;
+    return state->quirks->client.counts_gpu_cpus ? job->sockets_per_node : 1;
 }
 
 static void read_scope(const gp_client_state *state, gp_scope scope, gpu_asks *asks)
@@ -61,8 +65,8 @@ static void read_scope(const gp_client_state *state, gp_scope scope, gpu_asks *a
         if (!ask)
             return;
         ask->per[scope] = (uint32_t)item.count;
-        uint64_t total = item.count * repeats(state, scope);
-        ask->total = total > ask->total ? total : ask->total;
+        uint64_t total = item.count * gp_max(repeats(state, scope), 1);
+        ask->total = gp_max(ask->total, total);
     }
 }
 

@@ -67,8 +67,10 @@ static bool read_memory(gp_client_state *state, gp_option option, gp_span text)
         state->mem_per_gpu_mib = mib;
     else if (!mib)
         job->flags |= GP_JOB_ALL_MEMORY;
+    else if (option == GP_OPT_MEM)
+        job->mem_per_node_mib = mib;
     else
-        *(option == GP_OPT_MEM ? &job->mem_per_node_mib : &job->mem_per_cpu_mib) = mib;
+        job->mem_per_cpu_mib = mib;
     return true;
 }
 
@@ -84,8 +86,9 @@ static bool read_node_counts(gp_span rest, gp_job *job)
         if (gp_span_skip(&item, "-") && !take_number(&item, &last))
             return false;
         bool stepped = gp_span_skip(&item, ":");
-        if ((stepped && !take_number(&item, &step)) || item.length || !step ||
-            last < first + stepped || last > LARGEST_LISTED_NODES)
+        if (stepped && !take_number(&item, &step))
+            return false;
+        if (item.length || !step || last < first + stepped || last > LARGEST_LISTED_NODES)
             return false;
         last -= stepped;
         last -= (last - first) % step;
@@ -135,10 +138,10 @@ static bool read_hint(gp_client_state *state, gp_span rest)
 {
     const char *const *values = state->options->values;
     gp_job *job = state->job;
-    if (values[GP_OPT_NTASKS_PER_CORE] || values[GP_OPT_THREADS_PER_CORE] ||
-        values[GP_OPT_EXTRA_NODE_INFO] ||
-        (state->quirks->client.hint_yields_to_sockets &&
-         (values[GP_OPT_SOCKETS_PER_NODE] || values[GP_OPT_CORES_PER_SOCKET])))
+    bool names_threads = values[GP_OPT_NTASKS_PER_CORE] || values[GP_OPT_THREADS_PER_CORE] ||
+                         values[GP_OPT_EXTRA_NODE_INFO];
+    bool names_sockets = values[GP_OPT_SOCKETS_PER_NODE] || values[GP_OPT_CORES_PER_SOCKET];
+    if (names_threads || (names_sockets && state->quirks->client.hint_yields_to_sockets))
         return true;
     bool any = false;
     job->sockets_per_node = job->cores_per_socket = 0;
@@ -157,14 +160,9 @@ static bool read_hint(gp_client_state *state, gp_span rest)
 static bool is_one_of(gp_span word, const char *list)
 {
     gp_span rest = gp_span_of(list);
-    for (gp_span item; gp_span_next(&rest, ' ', &item);) {
-        size_t same = 0;
-        while (same < word.length && same < item.length &&
-               gp_lower(word.start[same]) == item.start[same])
-            same++;
-        if (same == word.length && same == item.length)
+    for (gp_span item; gp_span_next(&rest, ' ', &item);)
+        if (item.length == word.length && !strncasecmp(item.start, word.start, word.length))
             return true;
-    }
     return false;
 }
 
