@@ -45,9 +45,9 @@ static json_t *choice_schema(const gp_key *key)
     json_t *choices = cli_need(json_array());
     for (size_t i = 0; key->choices && key->choices[i]; i++)
         cli_json_append(choices, json_string(key->choices[i]));
-    for (gp_option option = 0; !key->choices && option < GP_OPTION_COUNT; option++)
-        if (gp_option_is_visible(option))
-            cli_json_append(choices, json_string(gp_option_name(option)));
+    for (unsigned option = 0; !key->choices && option < GP_RULE_OPTION_COUNT; option++)
+        if (gp_rule_option_is_visible(option))
+            cli_json_append(choices, json_string(gp_rule_option_name(option)));
     return cli_need(json_pack("{so}", "enum", choices));
 }
 

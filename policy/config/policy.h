@@ -3,6 +3,7 @@
 #define GP_POLICY_H
 
 #include "hardware.h"
+#include "policy/options/option.h"
 #include "policy/slurm/cluster.h"
 #include "policy/util/arithmetic.h"
 
@@ -44,8 +45,23 @@ typedef struct {
 
 typedef enum { GP_MODE_ENFORCE, GP_MODE_WARN, GP_MODE_AUDIT, GP_MODE_OFF } gp_mode;
 typedef enum { GP_CPU_ALLOW, GP_CPU_NO_WHOLE_NODE, GP_CPU_REJECT, GP_CPU_ADD } gp_without_gpu;
+typedef enum { GP_MULTI_ALLOW, GP_MULTI_FEWEST, GP_MULTI_ALL_GPUS } gp_multi_node;
 typedef enum { GP_NOTICES_USUAL, GP_NOTICES_NONE, GP_NOTICES_ALL } gp_notices;
 typedef enum { GP_WHOLE_ALL_GPUS, GP_WHOLE_ALLOW, GP_WHOLE_REJECT } gp_whole_node;
+
+/* `forbid` and `require` take the visible options, and one value of --mem that is a thing apart. */
+enum { GP_OPT_ALL_MEMORY = GP_OPTION_COUNT, GP_RULE_OPTION_COUNT };
+_Static_assert(GP_RULE_OPTION_COUNT <= 64, "a rule keeps its options in 64 bits");
+
+static inline const char *gp_rule_option_name(uint64_t option)
+{
+    return option == GP_OPT_ALL_MEMORY ? "--mem=0" : gp_option_name((gp_option)option);
+}
+
+static inline bool gp_rule_option_is_visible(uint64_t option)
+{
+    return option == GP_OPT_ALL_MEMORY || gp_option_is_visible((gp_option)option);
+}
 
 enum { GP_FILL_TASKS = 1 << GP_RESOURCE_COUNT };
 
@@ -71,10 +87,19 @@ typedef enum {
     GP_SET_FORBID,                /* bit (1 << gp_option) */
     GP_SET_PAIRS,                 /* 1: off */
     GP_SET_LINKS,                 /* 1: require */
+    GP_SET_MIN_TIME,              /* minutes */
+    GP_SET_MIN_GPUS_PER_JOB,      /* GPUs */
+    GP_SET_MULTI_NODE,            /* gp_multi_node */
+    GP_SET_REQUIRE,               /* bit (1 << gp_option) */
+    GP_SET_PARTITION_LIST,        /* 1: refuse */
+    GP_SET_ALLOW_CPUS_PER_GPU,    /* thousandths */
+    GP_SET_ALLOW_MEMORY_PER_GPU,  /* MiB */
     GP_SET_MESSAGE,               /* text */
     GP_SET_NOTICE,                /* text */
     GP_SETTING_COUNT
 } gp_setting;
+
+_Static_assert(GP_SETTING_COUNT <= 64, "sets of settings are kept in 64 bits");
 
 /* Zero is every setting's default, and so what `null` loads as. */
 typedef struct {

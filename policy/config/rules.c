@@ -178,6 +178,9 @@ static bool is_stricter(gp_setting setting, const gp_settings *a, const gp_setti
     case GP_SET_MAX_TIME:
     case GP_SET_ALLOWED_GPUS_PER_NODE:
         return first && (!second || first < second);
+    case GP_SET_ALLOW_CPUS_PER_GPU:
+    case GP_SET_ALLOW_MEMORY_PER_GPU:
+        return first < second;
     case GP_SET_WHOLE_NODE:
         return first == GP_WHOLE_REJECT || second == GP_WHOLE_ALLOW;
     default:

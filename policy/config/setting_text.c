@@ -1,7 +1,6 @@
 /* A setting's key and value, in the words of the policy file. */
 #include "keys.h"
 
-#include "policy/options/options.h"
 #include "policy/slurm/units.h"
 
 const char *gp_setting_key(gp_setting setting)
@@ -14,7 +13,7 @@ static void add_one(gp_text *text, const gp_key *key, uint64_t number)
     if (key->kind == GP_KIND_CHOICE)
         gp_text_add(text, key->choices[number]);
     else if (key->kind == GP_KIND_OPTION)
-        gp_text_add(text, gp_option_name((gp_option)number));
+        gp_text_add(text, gp_rule_option_name(number));
     else if (key->kind == GP_KIND_BOOLEAN && !(key->flags & GP_KEY_THREE_WAY))
         gp_text_add(text, number ? "true" : "false");
     else if (key->kind == GP_KIND_BOOLEAN && number)

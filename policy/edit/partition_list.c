@@ -32,6 +32,16 @@ static void write_route(const gp_eval *eval, gp_partitions partitions, gp_edits 
                       (gp_diagnostic){.code = GP_MOVED, .other = names});
 }
 
+static const gp_rule *rule_against_trimming(const gp_eval *eval, gp_partitions partitions)
+{
+    if (eval->pass.kind == GP_RECHECK)
+        return NULL;
+    GP_EACH (each, partitions)
+        if (gp_mode_edits(each->mode) && gp_setting_number(&each->settings, GP_SET_PARTITION_LIST))
+            return each->settings.source[GP_SET_PARTITION_LIST];
+    return NULL;
+}
+
 void gp_write_partitions(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
                          gp_edits *edits)
 {
@@ -45,8 +55,12 @@ void gp_write_partitions(const gp_eval *eval, gp_partitions partitions, const gp
     if (!names)
         return;
     edits->job.partition = names;
-    gp_diagnostic_add(eval->arena, &edits->notices,
-                      (gp_diagnostic){.code = GP_MOVED,
-                                      .other = names,
-                                      .causes = losses(eval, partitions, edits->partitions)});
+    gp_diagnostic trimmed = {.code = GP_MOVED,
+                             .option = GP_OPT_PARTITION,
+                             .other = names,
+                             .causes = losses(eval, partitions, edits->partitions),
+                             .rule = rule_against_trimming(eval, partitions)};
+    if (trimmed.rule)
+        trimmed.code = GP_PARTITION_LIST;
+    gp_diagnostic_add(eval->arena, trimmed.rule ? &edits->fault : &edits->notices, trimmed);
 }

@@ -37,6 +37,7 @@ typedef struct {
 
     const gp_request *request; /* as its partition judged it */
     gp_size asked, share;      /* at the fewest nodes; a share may be GP_NO_LIMIT */
+    gp_size fair_share;        /* without what an `allow_` setting adds: the most to give unasked */
     gp_diagnostic *faults;     /* NULL where the job fits */
 } gp_candidate;
 

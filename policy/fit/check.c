@@ -3,25 +3,10 @@
 
 #include "adapt.h"
 #include "limits.h"
+#include "option_rules.h"
 #include "policy/request/diagnostic.h"
-#include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"
-
-static void check_options(gp_eval *eval, gp_candidate *where)
-{
-    const gp_job *job = &eval->request.job;
-    uint64_t forbidden =
-        gp_setting_number(where->settings, GP_SET_FORBID) & ~eval->pass.excused_options;
-    if (!forbidden || (job->flags & GP_JOB_SETTLED && eval->pass.kind == GP_SUBMISSION))
-        return;
-    if (!eval->used_options)
-        eval->used_options = gp_options_used(job, &eval->site->quirks, eval->arena);
-    for (forbidden &= eval->used_options; forbidden; forbidden &= forbidden - 1)
-        gp_diagnostic_add(eval->arena, &where->faults,
-                          (gp_diagnostic){.code = GP_FORBIDDEN_OPTION,
-                                          .option = (gp_option)__builtin_ctzll(forbidden),
-                                          .rule = where->settings->source[GP_SET_FORBID]});
-}
+#include "time_limit.h"
 
 /* A type cannot change under a step that names it, nor once the policy has chosen it. */
 static void check_types(const gp_eval *eval, const gp_request *request, gp_candidate *where)
@@ -38,27 +23,14 @@ static void check_types(const gp_eval *eval, const gp_request *request, gp_candi
     }
 }
 
-static void check_time(const gp_eval *eval, const gp_request *request, gp_candidate *where)
-{
-    uint64_t most = gp_setting_number(where->settings, GP_SET_MAX_TIME);
-    uint64_t asked = most ? gp_minutes_in(eval, &request->job, where->partition) : 0;
-    if (most && (!asked || asked > most))
-        gp_diagnostic_add(eval->arena, &where->faults,
-                          (gp_diagnostic){.code = GP_TOO_LONG,
-                                          .option = GP_OPT_TIME,
-                                          .asked = asked ? asked : GP_FOREVER,
-                                          .allowed = most,
-                                          .rule = where->settings->source[GP_SET_MAX_TIME]});
-}
-
 static void check(gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
     const char *denial = gp_setting_text(where->settings, GP_SET_DENY);
     where->faults = NULL;
     check_types(eval, request, where);
-    check_options(eval, where);
+    gp_check_options(eval, where);
     gp_measure(request, &eval->site->quirks, where, eval->arena);
-    check_time(eval, request, where);
+    gp_check_time(eval, &request->job, where);
     if (denial)
         where->faults = gp_diagnostic_new(
             eval->arena, (gp_diagnostic){.code = GP_DENIED,
@@ -146,12 +118,26 @@ static const gp_candidate *decisive_candidate(const gp_eval *eval, gp_candidates
     return miss ? miss : nearest;
 }
 
+/* As gp_adapt, and with a time limit for a job that needs one. */
+static bool adapt(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
+                  gp_request *adapted)
+{
+    bool edited = gp_adapt(eval, request, where, adapted);
+    uint32_t minutes = gp_time_to_give(eval, &request->job, where);
+    if (!minutes)
+        return edited;
+    if (!edited)
+        *adapted = *request;
+    adapted->job.minutes = minutes;
+    return true;
+}
+
 /* A candidate's edits are the partition's too, unless they would cost it the first that fits. */
 static void check_with_edits(gp_eval *eval, gp_partition *partition, gp_candidate *where,
                              const gp_candidate *first_fit)
 {
     gp_request adapted;
-    bool edited = gp_adapt(eval, partition->request, where, &adapted);
+    bool edited = adapt(eval, partition->request, where, &adapted);
     check(eval, edited ? &adapted : partition->request, where);
     if (!edited || where->faults)
         return;
@@ -186,7 +172,7 @@ static void check_partition(gp_eval *eval, gp_partition *partition)
     /* A partition that only warns still edits the job. */
     gp_request adapted;
     if (partition->nearest && partition->faults &&
-        gp_adapt(eval, partition->request, partition->nearest, &adapted))
+        adapt(eval, partition->request, partition->nearest, &adapted))
         gp_partition_set_request(eval, partition, &adapted);
     GP_EACH (each, partition->candidates)
         each->request = partition->request;

@@ -73,5 +73,5 @@ uint64_t gp_options_used(const gp_job *job, const gp_slurm_quirks *quirks, gp_ar
     gp_options_from_job(job, quirks, arena, &options);
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
         used |= (uint64_t)(options.values[option] != NULL) << option;
-    return used;
+    return job->flags & GP_JOB_ALL_MEMORY ? used | GP_BIT(GP_OPT_ALL_MEMORY) : used;
 }

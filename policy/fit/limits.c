@@ -9,7 +9,7 @@ typedef struct {
     const gp_request *request;
     const gp_candidate *where;
     gp_allocation allocation;
-    gp_size share;
+    gp_size share, fair_share;
     gp_arena *arena;
     gp_diagnostic **faults;
     uint64_t codes;
@@ -122,6 +122,33 @@ static void check_gpu_count(trial *job)
                                   .rule = rule});
 }
 
+static void check_least_gpus(trial *job)
+{
+    uint64_t least = setting(job, GP_SET_MIN_GPUS_PER_JOB), gpus = job->allocation.total.gpus;
+    if (gpus < least)
+        fail(job, (gp_diagnostic){.code = GP_TOO_FEW_GPUS,
+                                  .asked = gpus,
+                                  .allowed = least,
+                                  .rule = rule_behind(job, GP_SET_MIN_GPUS_PER_JOB)});
+}
+
+static void check_multi_node(trial *job)
+{
+    const gp_size *total = &job->allocation.total;
+    uint64_t choice = setting(job, GP_SET_MULTI_NODE);
+    if (choice == GP_MULTI_ALLOW || total->nodes == 1)
+        return;
+    uint64_t needed = gp_over_up(total->gpus, job->where->gpus);
+    bool leaves_gpus = total->gpus < gp_times(total->nodes, job->where->gpus);
+    if (needed < total->nodes || (choice == GP_MULTI_ALL_GPUS && leaves_gpus))
+        fail(job,
+             (gp_diagnostic){.code = GP_TOO_MANY_NODES,
+                             .variant = choice == GP_MULTI_FEWEST ? GP_PAST_NEEDED : GP_NOT_FULL,
+                             .asked = total->nodes,
+                             .allowed = needed,
+                             .rule = rule_behind(job, GP_SET_MULTI_NODE)});
+}
+
 static void check_counts(trial *job)
 {
     const gp_size *total = &job->allocation.total;
@@ -133,8 +160,11 @@ static void check_counts(trial *job)
                       .code = GP_TOO_MANY_GPUS, .asked = total->gpus, .allowed = GP_MAX_JOB_GPUS});
     limit(job, GP_SET_MAX_GPUS_PER_JOB, 1,
           (gp_diagnostic){.code = GP_TOO_MANY_GPUS, .asked = total->gpus});
+    check_least_gpus(job);
     limit(job, GP_SET_MAX_NODES, 1,
           (gp_diagnostic){.code = GP_TOO_MANY_NODES, .asked = total->nodes});
+    if (!(job->codes & GP_BIT(GP_TOO_MANY_NODES)))
+        check_multi_node(job);
     limit(job, GP_SET_MAX_TASKS_PER_GPU, total->gpus,
           (gp_diagnostic){.code = GP_TOO_MANY_TASKS,
                           .option = job->allocation.task_option,
@@ -197,7 +227,9 @@ static void check_share(trial *job, gp_layout layout)
                                  .option = allocation->cpu_option,
                                  .asked = allocation->total.cpus,
                                  .allowed = share.cpus,
-                                 .rule = rule_behind(job, GP_SET_MAX_CPUS_PER_GPU)},
+                                 .rule = rule_behind(job, job->share.cpus > job->fair_share.cpus
+                                                              ? GP_SET_ALLOW_CPUS_PER_GPU
+                                                              : GP_SET_MAX_CPUS_PER_GPU)},
                  busiest.cpus, node->cpus);
     uint64_t least = gp_times(setting(job, GP_SET_MIN_CPUS_PER_GPU), allocation->total.gpus);
     if (allocation->total.cpus < least && !(job->request->job.flags & GP_JOB_EXCLUSIVE))
@@ -206,19 +238,23 @@ static void check_share(trial *job, gp_layout layout)
                                   .asked = allocation->total.cpus,
                                   .allowed = least,
                                   .rule = rule_behind(job, GP_SET_MIN_CPUS_PER_GPU)});
-    check_amount(job,
-                 (gp_diagnostic){.code = GP_TOO_MUCH_MEMORY,
-                                 .option = allocation->memory_option,
-                                 .asked = allocation->total.memory_mib,
-                                 .allowed = share.memory_mib,
-                                 .rule = rule_behind(job, GP_SET_MAX_MEMORY_PER_GPU)},
-                 busiest.memory_mib, node->memory_mib);
+    check_amount(
+        job,
+        (gp_diagnostic){.code = GP_TOO_MUCH_MEMORY,
+                        .option = allocation->memory_option,
+                        .asked = allocation->total.memory_mib,
+                        .allowed = share.memory_mib,
+                        .rule = rule_behind(job, job->share.memory_mib > job->fair_share.memory_mib
+                                                     ? GP_SET_ALLOW_MEMORY_PER_GPU
+                                                     : GP_SET_MAX_MEMORY_PER_GPU)},
+        busiest.memory_mib, node->memory_mib);
 }
 
 static void try_on(trial *job, const gp_slurm_quirks *quirks, uint64_t nodes, gp_layout layout)
 {
     job->allocation = gp_allocation_on(job->request, quirks, job->where->node, nodes, layout);
-    job->share = gp_share_on(job->request, job->where, nodes);
+    job->fair_share = gp_share_on(job->request, job->where, nodes);
+    job->share = gp_with_allowance(job->fair_share, job->where);
     check_counts(job);
     check_share(job, layout);
 }
@@ -240,6 +276,7 @@ void gp_measure(const gp_request *request, const gp_slurm_quirks *quirks, gp_can
     try_on(&job, quirks, nodes, GP_EVEN);
     where->asked = job.allocation.total;
     where->share = job.share;
+    where->fair_share = job.fair_share;
     if (!job.codes && nodes > 1)
         try_on(&job, quirks, nodes, GP_LOPSIDED);
 }

@@ -106,16 +106,52 @@ static uint64_t whole_cores(uint64_t thousandths, uint64_t threads, uint64_t nod
     return gp_times(gp_max(thousandths / THOUSANDTHS / threads, nodes), threads);
 }
 
+/* `cpus` are in thousandths. */
+static gp_size within_nodes(gp_size share, const gp_node_type *node)
+{
+    uint64_t cpus = whole_cores(share.cpus, node->threads_per_core, share.nodes);
+    share.cpus = gp_tighter(cpus, gp_times(share.nodes, node->cpus));
+    share.memory_mib = gp_tighter(share.memory_mib, gp_times(share.nodes, node->memory_mib));
+    return share;
+}
+
 gp_size gp_share_on(const gp_request *request, const gp_candidate *where, uint64_t nodes)
 {
-    const gp_node_type *node = where->node;
-    uint64_t cpus =
-        whole_cores(amount_for(request, where, GP_CPUS, nodes), node->threads_per_core, nodes);
-    uint64_t memory_mib = amount_for(request, where, GP_MEMORY, nodes);
-    return (gp_size){.nodes = nodes,
-                     .gpus = gp_request_gpus(request, nodes),
-                     .cpus = gp_tighter(cpus, gp_times(nodes, node->cpus)),
-                     .memory_mib = gp_tighter(memory_mib, gp_times(nodes, node->memory_mib))};
+    gp_size share = {nodes, gp_request_gpus(request, nodes),
+                     amount_for(request, where, GP_CPUS, nodes),
+                     amount_for(request, where, GP_MEMORY, nodes)};
+    return within_nodes(share, where->node);
+}
+
+static uint64_t allowance(const gp_settings *settings, gp_resource resource, uint64_t gpus)
+{
+    gp_setting setting =
+        resource == GP_CPUS ? GP_SET_ALLOW_CPUS_PER_GPU : GP_SET_ALLOW_MEMORY_PER_GPU;
+    return gp_times(gp_setting_number(settings, setting), gpus);
+}
+
+gp_size gp_with_allowance(gp_size share, const gp_candidate *where)
+{
+    gp_size allowed = {share.nodes, share.gpus, allowance(where->settings, GP_CPUS, share.gpus),
+                       allowance(where->settings, GP_MEMORY, share.gpus)};
+    if (allowed.cpus)
+        share.cpus = gp_max(share.cpus, within_nodes(allowed, where->node).cpus);
+    if (allowed.memory_mib)
+        share.memory_mib = gp_max(share.memory_mib, within_nodes(allowed, where->node).memory_mib);
+    return share;
+}
+
+static void add_holding(sum *total, const gp_part *part, gp_resource resource, uint64_t gpus)
+{
+    const uint64_t *table = table_of(part, resource);
+    sum own = {0};
+    if (table)
+        own.whole = by_table(table, part->node_gpus->count, gpus, 1, false);
+    else
+        add_by_rate(&own, part, resource, gpus);
+    if (allowance(part->settings, resource, gpus) > own.whole)
+        own = (sum){allowance(part->settings, resource, gpus), 0};
+    *total = (sum){gp_plus(total->whole, own.whole), total->fraction + own.fraction};
 }
 
 gp_size gp_share_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
@@ -127,15 +163,8 @@ gp_size gp_share_of(const gp_policy *policy, const gp_site *site, const gp_job *
         gp_settings settings;
         gp_settings_for(policy, site, job, job->partition, held->node_gpus, arena, &settings);
         gp_part part = {held->node_gpus, &settings};
-        for (gp_resource resource = 0; held->gpus && resource < GP_RESOURCE_COUNT; resource++) {
-            const uint64_t *table = table_of(&part, resource);
-            sum *total = &totals[resource];
-            if (table)
-                total->whole = gp_plus(
-                    total->whole, by_table(table, held->node_gpus->count, held->gpus, 1, false));
-            else
-                add_by_rate(total, &part, resource, held->gpus);
-        }
+        for (gp_resource resource = 0; held->gpus && resource < GP_RESOURCE_COUNT; resource++)
+            add_holding(&totals[resource], &part, resource, held->gpus);
         gpus += held->gpus;
         threads = held->node_gpus->node->threads_per_core;
     }

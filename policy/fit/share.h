@@ -7,6 +7,9 @@
 /* On this many nodes of a candidate. Where Slurm may choose among its GPUs, the worst choice. */
 gp_size gp_share_on(const gp_request *request, const gp_candidate *where, uint64_t nodes);
 
+/* That share, raised to what the candidate's `allow_` settings let a job ask for. */
+gp_size gp_with_allowance(gp_size share, const gp_candidate *where);
+
 /* GPUs of one model that a running job holds on one node. */
 typedef struct {
     const gp_node_gpus *node_gpus;

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "policy/options/options.h"
 #include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"
 
@@ -80,8 +79,9 @@ static const char *spelling_hint(const char *typed, const gp_key *key, gp_arena 
     gp_speller speller = {.typed = gp_span_of(typed)};
     for (size_t i = 0; key->choices && key->choices[i]; i++)
         gp_speller_offer(&speller, key->choices[i]);
-    for (gp_option option = 0; key->kind == GP_KIND_OPTION && option < GP_OPTION_COUNT; option++)
-        gp_speller_offer(&speller, gp_option_name(option));
+    for (unsigned option = 0; key->kind == GP_KIND_OPTION && option < GP_RULE_OPTION_COUNT;
+         option++)
+        gp_speller_offer(&speller, gp_rule_option_name(option));
     return gp_speller_hint(&speller, arena);
 }
 
@@ -131,8 +131,8 @@ static bool read_choice(gp_span text, const char *const *choices, uint64_t *inde
 
 static bool read_option(gp_span text, uint64_t *option)
 {
-    for (*option = 0; *option < GP_OPTION_COUNT; ++*option)
-        if (gp_span_is(text, gp_option_name((gp_option)*option)))
+    for (*option = 0; *option < GP_RULE_OPTION_COUNT; ++*option)
+        if (gp_span_is(text, gp_rule_option_name(*option)))
             return true;
     return false;
 }
@@ -169,10 +169,10 @@ bool gp_scalar_validate(gp_document *document, gp_json *value, const gp_key *key
         return false;
     if (!read_scalar(value, key))
         return gp_scalar_mismatch(document, value, key);
-    if (key->kind == GP_KIND_OPTION && !gp_option_is_visible((gp_option)value->number))
+    if (key->kind == GP_KIND_OPTION && !gp_rule_option_is_visible(value->number))
         return gp_value_error(document, value,
                               "slurmctld cannot tell %s from the options that do the same, so no "
-                              "rule can forbid it",
+                              "rule can name it",
                               value->text);
     if (key->kind != GP_KIND_TEXT || (!*value->text && key->flags & GP_KEY_OR_BLANK))
         return true;

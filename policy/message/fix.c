@@ -169,6 +169,61 @@ static bool fix_nodes(const fixing *fix, uint64_t nodes)
     return set_number(fix, GP_OPT_NODES, nodes);
 }
 
+/* Asks for at least this many GPUs, on the fewest nodes that hold them. */
+static bool repack(const fixing *fix, uint64_t gpus)
+{
+    static const gp_option for_each_node[] = {GP_OPT_GRES, GP_OPT_GPUS_PER_NODE, END};
+    static const gp_option for_the_job[] = {GP_OPT_GPUS, END};
+    static const gp_option tasks[] = {GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, GP_OPT_GPUS_PER_TASK,
+                                      END};
+    const gp_candidate *where = fix->decision->nearest;
+    uint64_t nodes = gp_over_up(gpus, where->gpus);
+    if (nodes > 1 && gp_setting_number(where->settings, GP_SET_MULTI_NODE) == GP_MULTI_ALL_GPUS)
+        gpus = gp_times(nodes, where->gpus);
+    uint64_t each = gp_over_up(gpus, nodes);
+    bool changed = scale_first(fix, for_the_job, (ratio){0, gpus});
+    changed |= scale_first(fix, for_each_node, (ratio){0, each});
+    if (!changed && where->request->gres[0].per[GP_PER_TASK] &&
+        fix->options->values[GP_OPT_NTASKS_PER_NODE])
+        changed =
+            scale_first(fix, tasks, (ratio){where->asked.gpus, gp_times(each, where->asked.nodes)});
+    else if (!changed && gpus > where->asked.gpus)
+        changed = scale_first(fix, tasks, (ratio){where->asked.gpus, gpus});
+    if (nodes != where->asked.nodes)
+        changed |= set_number(fix, GP_OPT_NODES, nodes);
+    return changed;
+}
+
+/* What the job would get in any case, or its share. Other options have no value that we know. */
+static bool add_required(const fixing *fix, gp_option option)
+{
+    enum { AN_HOUR = 60 };
+    const gp_candidate *where = fix->decision->nearest;
+    const gp_size *share = &where->fair_share;
+    uint64_t tasks = gp_max(where->request->job.tasks, share->nodes);
+    uint64_t cpus = share->cpus == GP_NO_LIMIT ? where->asked.cpus : share->cpus;
+    uint64_t memory = share->memory_mib == GP_NO_LIMIT ? 0 : share->memory_mib;
+    const uint64_t figures[GP_OPTION_COUNT] = {
+        [GP_OPT_TIME] = AN_HOUR,
+        [GP_OPT_NODES] = share->nodes,
+        [GP_OPT_NTASKS] = tasks,
+        [GP_OPT_NTASKS_PER_NODE] = gp_over_up(tasks, share->nodes),
+        [GP_OPT_CPUS_PER_TASK] = gp_over(cpus, tasks),
+        [GP_OPT_CPUS_PER_GPU] = gp_over(cpus, share->gpus),
+        [GP_OPT_MEM] = gp_over(memory, share->nodes),
+        [GP_OPT_MEM_PER_CPU] = gp_over(memory, where->asked.cpus),
+        [GP_OPT_MEM_PER_GPU] = gp_over(memory, share->gpus)};
+    if (figures[option])
+        return set_number(fix, option, figures[option]);
+    const gp_site *site = fix->decision->site;
+    const char *name = option == GP_OPT_PARTITION ? where->partition : NULL;
+    if (option == GP_OPT_ACCOUNT && site->default_account)
+        name = site->default_account(site->context, where->partition);
+    if (option == GP_OPT_QOS && site->default_qos)
+        name = site->default_qos(site->context, where->partition, fix->decision->asked.account);
+    return name && set(fix->options, option, name, fix->advice);
+}
+
 static bool fix_too_few_cpus(const fixing *fix, const gp_diagnostic *fault)
 {
     const gp_job *job = &fix->decision->asked;
@@ -213,7 +268,8 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     ratio by = {fault->asked, fault->allowed};
     /* The total was rounded up to whole cores. If the figure is still too high, it comes back. */
     if (fault->code == GP_TOO_MANY_CPUS && fix->decision->nearest)
-        by.asked = gp_max(by.asked + 1 - fix->decision->nearest->node->threads_per_core, by.allowed + 1);
+        by.asked =
+            gp_max(by.asked + 1 - fix->decision->nearest->node->threads_per_core, by.allowed + 1);
     if (!scale_first(fix, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
         return false;
     /* The tasks over the tasks for each GPU must still come to the same GPUs. */
@@ -241,13 +297,19 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
     case GP_LEGACY_NAME:
         return fix_name(fix, fault);
     case GP_FORBIDDEN_OPTION:
-        return leave_out(fix, fault->option);
+        return fault->variant ? fix_whole_node(fix, fault) : leave_out(fix, fault->option);
+    case GP_OPTION_REQUIRED:
+        return add_required(fix, fault->option);
+    case GP_TOO_FEW_GPUS:
+        return repack(fix, fault->allowed);
     case GP_TOO_MANY_GPUS:
         return fix_gpus(fix, fault, fault->allowed);
     case GP_GPU_COUNT:
         return fix_gpus(fix, fault, allowed_count(fix->decision->nearest, fault->asked));
     case GP_TOO_MANY_NODES:
-        return fix_nodes(fix, fault->allowed);
+        if (fault->variant == GP_PAST_MAX_NODES)
+            return fix_nodes(fix, fault->allowed);
+        return repack(fix, fix->decision->nearest->asked.gpus);
     case GP_WHOLE_NODE:
         return fix_whole_node(fix, fault);
     case GP_TOO_MANY_TASKS:
@@ -257,11 +319,13 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
     case GP_TOO_FEW_CPUS:
         return fix_too_few_cpus(fix, fault);
     case GP_TOO_LONG:
+    case GP_TOO_SHORT:
         return set_number(fix, GP_OPT_TIME, fault->allowed);
     case GP_GPU_REQUIRED:
         return add_a_gpu(fix);
     case GP_CANNOT_STEER:
-        return set(fix->options, GP_OPT_CONSTRAINT, fault->other, fix->advice);
+    case GP_PARTITION_LIST:
+        return set(fix->options, fault->option, fault->other, fix->advice);
     default:
         return false;
     }

@@ -157,8 +157,12 @@ static void as_the_site_says(gp_sentence *s)
 
 static void forbidden_option(gp_sentence *s)
 {
-    gp_text_printf(&s->text, "a GPU job may not use %s here.",
-                   gp_option_name(s->diagnostic->option));
+    gp_text_printf(&s->text, "a GPU job may not use %s here.", s->diagnostic->subject);
+}
+
+static void option_required(gp_sentence *s)
+{
+    gp_text_printf(&s->text, "a GPU job must give %s here.", s->diagnostic->subject);
 }
 
 static void gpu_required(gp_sentence *s)
@@ -241,6 +245,13 @@ static void add_losses(gp_sentence *s)
     }
 }
 
+static void partition_list(gp_sentence *s)
+{
+    gp_text_add(&s->text, "a job must fit every partition that it names, and ");
+    add_losses(s);
+    gp_text_add(&s->text, ".");
+}
+
 static void moved(gp_sentence *s)
 {
     const char *names = GP_ESCAPED(s->diagnostic->other);
@@ -317,7 +328,9 @@ static const struct {
     [GP_NO_SUCH_GPU] = {"no-such-gpu", no_such_gpu, NULL},
     [GP_DENIED] = {"denied", as_the_site_says, NULL},
     [GP_FORBIDDEN_OPTION] = {"forbidden-option", forbidden_option, NULL},
+    [GP_OPTION_REQUIRED] = {"option-required", option_required, NULL},
     [GP_TOO_MANY_GPUS] = {"too-many-gpus", gp_say_too_many_gpus, NULL},
+    [GP_TOO_FEW_GPUS] = {"too-few-gpus", gp_say_too_few_gpus, NULL},
     [GP_GPU_COUNT] = {"gpu-count", gp_say_gpu_count, NULL},
     [GP_TOO_MANY_NODES] = {"too-many-nodes", gp_say_too_many_nodes, NULL},
     [GP_WHOLE_NODE] = {"whole-node", gp_say_whole_node, NULL},
@@ -326,8 +339,10 @@ static const struct {
     [GP_TOO_FEW_CPUS] = {"too-few-cpus", gp_say_too_few_cpus, NULL},
     [GP_TOO_MUCH_MEMORY] = {"too-much-memory", gp_say_too_much_memory, NULL},
     [GP_TOO_LONG] = {"too-long", gp_say_too_long, NULL},
+    [GP_TOO_SHORT] = {"too-short", gp_say_too_short, NULL},
     [GP_GPU_REQUIRED] = {"gpu-required", gpu_required, NULL},
     [GP_CANNOT_STEER] = {"cannot-steer", cannot_steer, NULL},
+    [GP_PARTITION_LIST] = {"partition-list", partition_list, NULL},
     [GP_RESUBMIT] = {"resubmit", resubmit, NULL},
     [GP_TRY_AGAIN] = {"try-again", NULL,
                       "this job could not be judged just now. Please send it again in a moment."},

@@ -69,10 +69,28 @@ void gp_say_gpu_count(gp_sentence *s)
     }
 }
 
+void gp_say_too_few_gpus(gp_sentence *s)
+{
+    gp_text_printf(&s->text, "%ju GPU%s is too few for a job here; the least is %ju.",
+                   s->diagnostic->asked, plural(s->diagnostic->asked), s->diagnostic->allowed);
+}
+
 void gp_say_too_many_nodes(gp_sentence *s)
 {
-    gp_text_printf(&s->text, "%ju nodes is too many for one job; the limit is %ju.",
-                   s->diagnostic->asked, s->diagnostic->allowed);
+    const gp_diagnostic *fault = s->diagnostic;
+    if (fault->variant == GP_PAST_MAX_NODES || !s->where) {
+        gp_text_printf(&s->text, "%ju nodes is too many for one job; the limit is %ju.",
+                       fault->asked, fault->allowed);
+    } else if (fault->variant == GP_PAST_NEEDED) {
+        gp_text_printf(&s->text, "%ju nodes is too many for %ju GPUs, which fit on %ju.",
+                       fault->asked, s->where->asked.gpus, fault->allowed);
+    } else {
+        gp_text_printf(&s->text,
+                       "a job on several nodes must take all %u GPUs of each; this one asks for ",
+                       s->where->gpus);
+        add_gpus(s);
+        gp_text_add(&s->text, ".");
+    }
 }
 
 void gp_say_whole_node(gp_sentence *s)
@@ -197,5 +215,11 @@ void gp_say_too_much_memory(gp_sentence *s)
 void gp_say_too_long(gp_sentence *s)
 {
     gp_text_printf(&s->text, "a time of %s is too long; the limit is %s.",
+                   time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
+}
+
+void gp_say_too_short(gp_sentence *s)
+{
+    gp_text_printf(&s->text, "a time of %s is too short here; the least is %s.",
                    time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
 }

@@ -13,6 +13,7 @@ typedef struct {
 } gp_sentence;
 
 void gp_say_too_many_gpus(gp_sentence *s);
+void gp_say_too_few_gpus(gp_sentence *s);
 void gp_say_gpu_count(gp_sentence *s);
 void gp_say_too_many_nodes(gp_sentence *s);
 void gp_say_whole_node(gp_sentence *s);
@@ -21,5 +22,6 @@ void gp_say_too_many_cpus(gp_sentence *s);
 void gp_say_too_few_cpus(gp_sentence *s);
 void gp_say_too_much_memory(gp_sentence *s);
 void gp_say_too_long(gp_sentence *s);
+void gp_say_too_short(gp_sentence *s);
 
 #endif

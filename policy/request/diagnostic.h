@@ -16,7 +16,9 @@ typedef enum {
     GP_NO_SUCH_GPU,
     GP_DENIED,
     GP_FORBIDDEN_OPTION,
+    GP_OPTION_REQUIRED,
     GP_TOO_MANY_GPUS,
+    GP_TOO_FEW_GPUS,
     GP_GPU_COUNT,
     GP_TOO_MANY_NODES,
     GP_WHOLE_NODE,
@@ -25,8 +27,10 @@ typedef enum {
     GP_TOO_FEW_CPUS,
     GP_TOO_MUCH_MEMORY,
     GP_TOO_LONG,
+    GP_TOO_SHORT,
     GP_GPU_REQUIRED,
     GP_CANNOT_STEER,
+    GP_PARTITION_LIST,
     GP_RESUBMIT,
     GP_TRY_AGAIN,
     GP_NO_POLICY,
@@ -64,6 +68,11 @@ enum { GP_BY_RULE, GP_FOR_SRUN };
 
 /* too-many-gpus, gpu-count, too-many-cpus and too-much-memory */
 enum { GP_IN_ALL, GP_ON_A_NODE, GP_ON_A_SOCKET };
+
+/* For forbidden-option, the variant is 1 for --mem=0. */
+
+/* too-many-nodes */
+enum { GP_PAST_MAX_NODES, GP_PAST_NEEDED, GP_NOT_FULL };
 
 /* whole-node */
 enum { GP_NEEDS_ALL_GPUS, GP_NEVER_WHOLE, GP_NEEDS_A_GPU };

@@ -30,6 +30,13 @@ static const struct {
                        "null"},
     [GP_SET_PAIRS] = {"'off'", 1, "off", "require"},
     [GP_SET_LINKS] = {"'require'", 1, "require", "off"},
+    [GP_SET_MIN_TIME] = {"'90'", 90, "01:30:00", "null"},
+    [GP_SET_MIN_GPUS_PER_JOB] = {"2", 2, "2", "null"},
+    [GP_SET_MULTI_NODE] = {"'fewest'", GP_MULTI_FEWEST, "fewest", "allow"},
+    [GP_SET_REQUIRE] = {"'--time'", GP_BIT(GP_OPT_TIME), "--time", "null"},
+    [GP_SET_PARTITION_LIST] = {"'refuse'", 1, "refuse", "trim"},
+    [GP_SET_ALLOW_CPUS_PER_GPU] = {"16", 16000, "16", "null"},
+    [GP_SET_ALLOW_MEMORY_PER_GPU] = {"'200G'", 204800, "200G", "null"},
     [GP_SET_MESSAGE] = {"'M'", 0, "M", "null"},
     [GP_SET_NOTICE] = {"'N'", 0, "N", "null"},
 };

@@ -1,0 +1,39 @@
+/*
+ * Holds a job's time limit between the least and the most. An unknown default counts as no limit.
+ */
+#include "time_limit.h"
+
+#include "policy/slurm/units.h"
+
+/* Its code is GP_CODE_COUNT where the time fits. */
+static gp_diagnostic fault_of(const gp_eval *eval, const gp_job *job, const gp_candidate *where)
+{
+    uint64_t least = gp_setting_number(where->settings, GP_SET_MIN_TIME);
+    uint64_t most = gp_setting_number(where->settings, GP_SET_MAX_TIME);
+    gp_diagnostic fault = {.code = GP_CODE_COUNT, .option = GP_OPT_TIME};
+    if (!least && !most)
+        return fault;
+    fault.asked = gp_tighter(gp_minutes_in(eval, job, where->partition), GP_FOREVER);
+    if (most && fault.asked > most) {
+        fault.code = GP_TOO_LONG;
+        fault.allowed = most;
+        fault.rule = where->settings->source[GP_SET_MAX_TIME];
+    } else if (fault.asked < least) {
+        fault.code = GP_TOO_SHORT;
+        fault.allowed = least;
+        fault.rule = where->settings->source[GP_SET_MIN_TIME];
+    }
+    return fault;
+}
+
+uint32_t gp_time_to_give(const gp_eval *eval, const gp_job *job, const gp_candidate *where)
+{
+    return job->minutes ? 0 : (uint32_t)fault_of(eval, job, where).allowed;
+}
+
+void gp_check_time(const gp_eval *eval, const gp_job *job, gp_candidate *where)
+{
+    gp_diagnostic fault = fault_of(eval, job, where);
+    if (fault.code != GP_CODE_COUNT)
+        gp_diagnostic_add(eval->arena, &where->faults, fault);
+}
