@@ -144,7 +144,7 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
     gp_steering steering = place(&plan);
     if (eval->pass.kind != GP_RECHECK)
         gp_fill(&plan);
-    gp_count_task_cpus(&plan.request);
+    gp_finish_counts(eval, &plan.request, plan.kept);
     gp_partitions left = partitions_of(&plan, partitions);
     gp_add_notices(&plan, left);
     gp_partitions set_aside = {0};

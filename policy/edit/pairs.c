@@ -1,29 +1,100 @@
-/* Puts a job's two GPUs on an NVLink pair, by whichever way the node's layout allows. */
+/*
+ * Puts a job's GPUs on each node into one NVLink group, by whichever way the node's layout allows.
+ * A pair is the smallest case.
+ */
 #include "pairs.h"
 
 #include "policy/fit/binding.h"
 #include "policy/fit/limits.h"
+#include "policy/fit/links.h"
 #include "policy/request/diagnostic.h"
-#include "policy/util/arithmetic.h"
 
 typedef enum {
     NO_WAY,
     IF_FREE,   /* by link, with no guarantee */
     BY_LINK,   /* asked for per job on one node, Slurm takes the best-linked GPUs that are free */
     BY_SOCKET, /* bound to one socket, whose GPUs are all linked */
-    AS_IT_IS,  /* any two are linked */
+    AS_IT_IS,  /* all of the node's GPUs are linked */
 } way;
+
+/* What one candidate can do for the job. */
+typedef struct {
+    way way;
+    unsigned excuse; /* a variant of no-pair, where the way gives no guarantee */
+    const gp_candidate *where;
+} offer;
+
+static bool has_opted_out(const gp_request *request)
+{
+    const gp_job *job = &request->job;
+    bool chooses_sockets =
+        job->sockets_per_node || job->tasks_per_socket || request->gres[0].per[GP_PER_SOCKET];
+    return chooses_sockets || job->flags & (GP_JOB_DISABLE_BINDING | GP_JOB_EXCLUSIVE);
+}
+
+/* The job's GPUs on each of this candidate's nodes; 0 where they cannot be made one number. */
+static uint64_t gpus_to_link(const gp_request *request, const gp_candidate *where)
+{
+    uint64_t nodes = where->asked.nodes, each = gp_over(where->asked.gpus, nodes);
+    if (request->gres_count > 1 || each * nodes != where->asked.gpus || has_opted_out(request))
+        return 0;
+    if (request->job.min_nodes != nodes && gp_gpus_each(request, request->gres, nodes) != each)
+        return 0;
+    return each;
+}
 
 bool gp_is_pair_job(const gp_request *request, const gp_candidate *where)
 {
+    return gpus_to_link(request, where) == 2;
+}
+
+static bool wants_link(const gp_request *request, const gp_candidate *where)
+{
+    return gp_wants_link(where->node, where->settings, gpus_to_link(request, where));
+}
+
+/* Slurm runs such a request by dropping a part of it, but not in every form that we give it. */
+static bool contradicts_itself(const gp_request *request, const gp_candidate *where)
+{
     const gp_job *job = &request->job;
-    uint64_t nodes = where->asked.nodes;
-    if (request->gres_count > 1 || where->asked.gpus != 2 * nodes)
+    if (gp_has_more_tasks_than_cpus(request) || (job->tasks && job->tasks < job->tasks_per_node))
+        return true;
+    /* Beside a lone task, Slurm drops --mincpus whether or not the job is bound. */
+    if (!job->tasks || (job->tasks == 1 && where->node->nvlink == GP_NVLINK_PER_SOCKET))
         return false;
-    if (job->flags & (GP_JOB_DISABLE_BINDING | GP_JOB_EXCLUSIVE) || job->sockets_per_node ||
-        job->tasks_per_socket || request->gres[0].per[GP_PER_SOCKET])
+    uint64_t tasks_each = gp_max(gp_over_up(job->tasks, where->asked.nodes), job->tasks_per_node);
+    return job->min_cpus_per_node > tasks_each * gp_max(job->cpus_per_task, 1);
+}
+
+static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
+{
+    const gp_eval *eval = plan->eval;
+    const gp_job *job = &plan->request.job;
+    if (!gp_fits_a_socket(&plan->request, &eval->site->quirks, where))
+        return (offer){NO_WAY, GP_PAST_SOCKET, where};
+    if (job->tasks % where->asked.nodes)
+        return (offer){NO_WAY, GP_UNEVEN_TASKS, where};
+    /* Once bound, each task gets a CPU of its own in spite of --overcommit. */
+    bool has_several_tasks = job->tasks > where->asked.nodes || job->tasks_per_node > 1;
+    bool shares_a_cpu = job->flags & GP_JOB_OVERCOMMIT && has_several_tasks && !job->cpus_per_task;
+    if (shares_a_cpu && eval->site->quirks.binding_needs_tasks)
+        return (offer){NO_WAY, GP_CONTRADICTS, where};
+    if (eval->pass.kind != GP_SUBMISSION && !eval->pass.may_bind)
+        return (offer){NO_WAY, GP_UNSTEERED, where};
+    return (offer){.way = BY_SOCKET, .where = where};
+}
+
+/*
+ * Slurm weighs links only where GPUs are asked for per job alone. Without --gpus-per-task, though,
+ * a job loses the task count that it implies, and from 25.05 its steps lose their GPU each.
+ */
+static bool needs_gpus_per_task(const gp_plan *plan)
+{
+    const gp_job *job = &plan->request.job;
+    if (!plan->request.gres[0].per[GP_PER_TASK])
         return false;
-    return job->min_nodes == nodes || gp_gpus_each(request, request->gres, nodes) == 2;
+    bool gave_tasks = job->flags & GP_JOB_TASKS_SET || job->tasks_per_node;
+    return !gave_tasks || plan->eval->site->quirks.typed_tasks_break_steps;
 }
 
 static bool keeps_odd_counts_off(const gp_candidate *where)
@@ -33,70 +104,56 @@ static bool keeps_odd_counts_off(const gp_candidate *where)
     return counts && !(counts & odd_counts);
 }
 
-static way no_way(unsigned *excuse, unsigned reason)
+static offer offer_by_link(const gp_plan *plan, const gp_candidate *where)
 {
-    *excuse = reason;
-    return NO_WAY;
-}
-
-static way way_by_socket(const gp_plan *plan, const gp_candidate *where, unsigned *excuse)
-{
-    const gp_eval *eval = plan->eval;
-    const gp_job *job = &plan->request.job;
-    if (!gp_fits_a_socket(&plan->request, &eval->site->quirks, where))
-        return no_way(excuse, GP_PAST_SOCKET);
-    if (job->tasks % where->asked.nodes)
-        return no_way(excuse, GP_UNEVEN_TASKS);
-    if (eval->pass.kind != GP_SUBMISSION && !eval->pass.may_bind)
-        return no_way(excuse, GP_UNSTEERED);
-    return BY_SOCKET;
-}
-
-static bool has_pairs(const gp_request *request, const gp_candidate *where)
-{
-    return where->node->nvlink && !gp_setting_number(where->settings, GP_SET_PAIRS) &&
-           gp_is_pair_job(request, where);
-}
-
-/* Slurm runs such a request by dropping a part of it, but not in every form that we might give it.
- */
-static bool contradicts_itself(const gp_request *request, const gp_candidate *where)
-{
-    const gp_job *job = &request->job;
-    uint64_t tasks_each = gp_over_up(job->tasks, where->asked.nodes);
-    uint64_t task_cpus = gp_max(tasks_each, job->tasks_per_node) * gp_max(job->cpus_per_task, 1);
-    /* Binding gives a lone task all the CPUs of its node. */
-    bool is_fixed = tasks_each == 1 && where->node->nvlink == GP_NVLINK_PER_SOCKET;
-    return gp_has_more_tasks_than_cpus(request) ||
-           (job->tasks && job->tasks < job->tasks_per_node) ||
-           (tasks_each && job->min_cpus_per_node > task_cpus && !is_fixed);
-}
-
-static way way_on(const gp_plan *plan, const gp_candidate *where, unsigned *excuse)
-{
-    if (!has_pairs(&plan->request, where))
-        return NO_WAY;
-    if (contradicts_itself(&plan->request, where))
-        return no_way(excuse, GP_CONTRADICTS);
-    if (where->node->nvlink == GP_NVLINK_ALL)
-        return AS_IT_IS;
-    if (where->node->nvlink == GP_NVLINK_PER_SOCKET)
-        return way_by_socket(plan, where, excuse);
     if (where->asked.nodes > 1)
-        return no_way(excuse, GP_MANY_NODES);
-    return where->node->nvlink == GP_NVLINK_PAIRS && keeps_odd_counts_off(where) ? BY_LINK
-                                                                                 : IF_FREE;
+        return (offer){NO_WAY, GP_MANY_NODES, where};
+    if (needs_gpus_per_task(plan))
+        return (offer){NO_WAY, GP_HARMS_TASKS, where};
+    bool leaves_pairs_whole = where->node->nvlink == GP_NVLINK_PAIRS && keeps_odd_counts_off(where);
+    if (leaves_pairs_whole && where->asked.gpus == 2)
+        return (offer){.way = BY_LINK, .where = where};
+    return (offer){IF_FREE, GP_IF_FREE, where};
+}
+
+static offer offer_of(const gp_plan *plan, const gp_candidate *where)
+{
+    if (!wants_link(&plan->request, where))
+        return (offer){.way = NO_WAY};
+    if (contradicts_itself(&plan->request, where))
+        return (offer){NO_WAY, GP_CONTRADICTS, where};
+    if (where->node->nvlink == GP_NVLINK_ALL)
+        return (offer){.way = AS_IT_IS, .where = where};
+    if (where->node->nvlink != GP_NVLINK_PER_SOCKET)
+        return offer_by_link(plan, where);
+    if (!plan->eval->site->quirks.ignores_binding)
+        return offer_by_socket(plan, where);
+    return (offer){offer_by_link(plan, where).way, GP_BINDING_IGNORED, where};
+}
+
+static bool is_guarantee(way given)
+{
+    return given >= BY_LINK;
 }
 
 /* A guarantee beats none, and the first edit that gives one serves those that need no edit. */
-static way best_way(const gp_plan *plan, unsigned *excuse, uint64_t *nodes)
+static bool is_better(offer here, offer best)
 {
-    way best = NO_WAY;
+    if (!best.where)
+        return true;
+    if (!is_guarantee(best.way))
+        return here.way > best.way;
+    bool is_edit = here.way == BY_LINK || here.way == BY_SOCKET;
+    return best.way == AS_IT_IS && is_edit && here.where->asked.nodes == best.where->asked.nodes;
+}
+
+/* Its `where` is NULL if no candidate wants the job linked. */
+static offer best_offer(const gp_plan *plan)
+{
+    offer best = {0};
     GP_EACH (each, plan->kept) {
-        way here = way_on(plan, each, excuse);
-        if (best < BY_LINK && here > best)
-            *nodes = each->asked.nodes;
-        if (best < BY_LINK ? here > best : best == AS_IT_IS && here >= BY_LINK)
+        offer here = offer_of(plan, each);
+        if (is_better(here, best))
             best = here;
     }
     return best;
@@ -105,20 +162,25 @@ static way best_way(const gp_plan *plan, unsigned *excuse, uint64_t *nodes)
 /* Slurm leaves a bound job waiting on nodes where a socket is too small, though others are free. */
 static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
 {
-    const gp_job *job = &plan->request.job;
-    return gp_fits_a_socket(&plan->request, &plan->eval->site->quirks, where) &&
-           !(where->node->threads_per_core > 1 && job->tasks_per_core);
+    const gp_node_type *node = where->node;
+    uint64_t gpus_on_a_socket = gp_over_up(node->gpus, gp_max(node->sockets, 1));
+    if (gpus_to_link(&plan->request, where) > gp_max(gpus_on_a_socket, 2))
+        return false;
+    if (node->threads_per_core > 1 && plan->request.job.tasks_per_core)
+        return false;
+    return gp_fits_a_socket(&plan->request, &plan->eval->site->quirks, where);
 }
 
-/* The kept candidates on which this way gives a pair. */
-static gp_candidates served_by(const gp_plan *plan, way chosen, uint64_t nodes)
+/* The kept candidates on which the chosen way gives the job linked GPUs. */
+static gp_candidates served_by(const gp_plan *plan, offer chosen)
 {
     gp_candidates served = {0};
-    unsigned excuse;
     GP_EACH (each, plan->kept) {
-        way here = way_on(plan, each, &excuse);
-        bool serves = here == AS_IT_IS && (chosen != BY_SOCKET || takes_binding(plan, each));
-        if ((here == chosen || serves) && each->asked.nodes == nodes)
+        way here = offer_of(plan, each).way;
+        bool serves = here == chosen.way;
+        if (here == AS_IT_IS)
+            serves = chosen.way != BY_SOCKET || takes_binding(plan, each);
+        if (serves && each->asked.nodes == chosen.where->asked.nodes)
             GP_APPEND(plan->eval->arena, &served, each);
     }
     return served;
@@ -130,61 +192,85 @@ static bool may_narrow(const gp_plan *plan)
     return gp_is_empty(plan->request.job.reservation) && !plan->eval->filter.listed.unknown;
 }
 
-static void edit_for(gp_plan *plan, way chosen, uint64_t nodes)
+/* Whether the job has its GPUs on each of however many nodes it gets. */
+static bool may_keep_range(const gp_request *request)
 {
-    gp_request *request = &plan->request;
-    gp_job *job = &request->job;
-    uint64_t *per = request->gres[0].per;
-    bool keeps_range = job->max_nodes && per[GP_PER_NODE] && !per[GP_PER_JOB] && !job->tasks;
-    if (chosen == AS_IT_IS ? !keeps_range && gp_most_nodes(request) > nodes
-                           : !keeps_range || chosen != BY_SOCKET)
-        gp_pin_nodes(job, nodes);
-    if (chosen == BY_SOCKET) {
-        /* Without a count for the node, Slurm may give two on each socket. */
-        per[GP_PER_SOCKET] = per[GP_PER_NODE] = 2;
-        job->sockets_per_node = 1;
-        job->flags |= GP_JOB_ENFORCE_BINDING;
-        gp_count_bound_tasks(request, &plan->eval->site->quirks, nodes);
-    } else if (chosen == AS_IT_IS) {
-        if (!gp_gpus_each(request, request->gres, nodes))
-            per[GP_PER_NODE] = 2;
-    } else {
-        per[GP_PER_JOB] = 2;
-        per[GP_PER_NODE] = per[GP_PER_TASK] = 0;
-    }
+    const uint64_t *per = request->gres[0].per;
+    return request->job.max_nodes && !request->job.tasks && per[GP_PER_NODE] && !per[GP_PER_JOB];
 }
 
-static void tell(gp_plan *plan, gp_code code, unsigned variant)
+static void bind_to_socket(gp_plan *plan, uint64_t nodes, uint64_t gpus)
+{
+    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
+    gp_request *request = &plan->request;
+    uint64_t *per = request->gres[0].per;
+    if (!may_keep_range(request))
+        gp_pin_nodes(&request->job, nodes);
+    request->job.sockets_per_node = 1;
+    request->job.flags |= GP_JOB_ENFORCE_BINDING;
+    per[GP_PER_SOCKET] = gpus;
+    /*
+     * Without a count for the node, Slurm may give as many on each socket. But srun takes that
+     * count for its step, whose tasks then see each other's GPUs; there, the tasks are the bound.
+     */
+    bool step_takes_it = request->job.flags & GP_JOB_SRUN && quirks->srun_takes_job_gres;
+    if (!step_takes_it || !per[GP_PER_TASK] || nodes > 1)
+        per[GP_PER_NODE] = gpus;
+    gp_count_bound_tasks(request, quirks, nodes);
+}
+
+static void ask_per_job(gp_request *request, uint64_t gpus)
+{
+    uint64_t *per = request->gres[0].per;
+    gp_pin_nodes(&request->job, 1);
+    per[GP_PER_JOB] = gpus;
+    per[GP_PER_NODE] = per[GP_PER_TASK] = 0;
+}
+
+static void keep_together(gp_request *request, uint64_t nodes, uint64_t gpus)
+{
+    if (!may_keep_range(request) && gp_most_nodes(request) > nodes)
+        gp_pin_nodes(&request->job, nodes);
+    if (!gp_gpus_each(request, request->gres, nodes))
+        request->gres[0].per[GP_PER_NODE] = gpus;
+}
+
+static void tell(gp_plan *plan, gp_code code, unsigned variant, const gp_candidate *where)
 {
     gp_diagnostic_add(plan->eval->arena, &plan->notices,
-                      (gp_diagnostic){.code = code, .variant = variant});
+                      (gp_diagnostic){.code = code,
+                                      .variant = variant,
+                                      .asked = where->asked.gpus / where->asked.nodes,
+                                      .allowed = gp_over(where->node->cpus, where->node->sockets)});
 }
 
 bool gp_place_on_pairs(gp_plan *plan)
 {
-    bool wanted = false;
-    GP_EACH (each, plan->kept)
-        wanted |= has_pairs(&plan->request, each);
-    if (!wanted)
+    offer best = best_offer(plan);
+    if (!best.where)
         return false;
-
-    unsigned excuse = GP_UNSTEERED;
-    uint64_t nodes = 0;
-    way chosen = best_way(plan, &excuse, &nodes);
-    if (!chosen) {
-        tell(plan, GP_NO_PAIR, excuse);
+    if (best.way == NO_WAY) {
+        tell(plan, GP_NO_PAIR, best.excuse, best.where);
         return false;
     }
-    gp_candidates served = served_by(plan, chosen, nodes);
+    gp_candidates served = served_by(plan, best);
     bool narrows = served.count < plan->kept.count;
     if (narrows && !(may_narrow(plan) && gp_keep_if_viable(plan, served))) {
-        tell(plan, GP_NO_PAIR, GP_UNSTEERED);
+        tell(plan, GP_NO_PAIR, GP_UNSTEERED, best.where);
         return false;
     }
-    edit_for(plan, chosen, nodes);
-    if (chosen == IF_FREE)
-        tell(plan, GP_NO_PAIR, GP_IF_FREE);
-    else if (chosen != AS_IT_IS || narrows)
-        tell(plan, GP_PAIR, 0);
+
+    uint64_t nodes = best.where->asked.nodes, gpus = best.where->asked.gpus / nodes;
+    if (best.way == BY_SOCKET)
+        bind_to_socket(plan, nodes, gpus);
+    else if (best.way == AS_IT_IS)
+        keep_together(&plan->request, nodes, gpus);
+    else
+        ask_per_job(&plan->request, gpus);
+
+    if (!is_guarantee(best.way))
+        tell(plan, GP_NO_PAIR, best.excuse, best.where);
+    else if (best.way != AS_IT_IS || narrows)
+        tell(plan, GP_PAIR, 0, best.where);
     return narrows;
 }

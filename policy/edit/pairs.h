@@ -1,4 +1,4 @@
-/* Putting a job's two GPUs on an NVLink pair. */
+/* Putting a job's GPUs on an NVLink pair, or into one larger linked group. */
 #ifndef GP_PAIRS_H
 #define GP_PAIRS_H
 

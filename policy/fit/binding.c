@@ -18,52 +18,155 @@ void gp_pin_tasks(gp_job *job, uint64_t nodes)
         gp_pin_nodes(job, nodes);
 }
 
-/* Beside a task count Slurm drops --mincpus and a bare CPU total, so a lone task must carry them.
- */
-static void give_task_all_cpus(gp_request *request, uint64_t nodes)
-{
-    gp_job *job = &request->job;
-    uint64_t each_node = gp_max(job->min_cpus_per_node, gp_over_up(job->min_cpus, nodes));
-    if (each_node > gp_max(job->cpus_per_task, 1) && !request->cpus_per_gpu)
-        job->cpus_per_task = (uint32_t)gp_min(each_node, INT16_MAX);
-}
-
 void gp_count_bound_tasks(gp_request *request, const gp_slurm_quirks *quirks, uint64_t nodes)
 {
     gp_job *job = &request->job;
-    bool is_on_one_socket = job->sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
-    if (!job->tasks_per_node &&
-        (quirks->binding_needs_tasks || (nodes > 1 && (job->tasks || !is_on_one_socket))))
+    if (!job->tasks || job->tasks_per_node)
+        return;
+    if (nodes > 1)
         gp_pin_tasks(job, nodes);
-    /* Older releases would export a count for each node as SLURM_NTASKS, but not one for a socket.
-     */
-    if (!job->tasks_per_node && nodes > 1)
-        job->tasks_per_socket = (uint32_t)gp_max(job->tasks_per_socket, 1);
-    if ((job->tasks_per_node == 1 || (job->tasks_per_socket == 1 && is_on_one_socket)) &&
-        job->tasks <= nodes)
-        give_task_all_cpus(request, nodes);
+    else if (quirks->binding_needs_tasks)
+        gp_pin_nodes(job, 1);
+}
+
+static bool is_on_one_socket(const gp_request *request)
+{
+    return request->job.sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
+}
+
+/* The job's own figure, or else DefCpuPerGPU, which --cpus-per-task cancels. 0: neither. */
+static uint64_t cpus_per_gpu_on(const gp_eval *eval, const gp_request *request,
+                                const gp_candidate *where)
+{
+    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, where->partition);
+    if (request->cpus_per_gpu || !live || request->job.flags & GP_JOB_CPUS_SET)
+        return request->cpus_per_gpu;
+    return live->def_cpus_per_gpu;
+}
+
+static bool has_cpus_per_gpu(const gp_eval *eval, const gp_request *request, gp_candidates kept)
+{
+    GP_EACH (each, kept)
+        if (!cpus_per_gpu_on(eval, request, each))
+            return false;
+    return true;
+}
+
+/* What --mincpus, or a bare total from the API or an update, asks of each node. */
+static uint64_t least_cpus_each(const gp_job *job, uint64_t nodes)
+{
+    return gp_max(job->min_cpus_per_node, gp_over_up(job->min_cpus, nodes));
+}
+
+/* How many tasks a core holds, as far as the job and the cluster allow. */
+static uint64_t threads_for_tasks(const gp_eval *eval, const gp_job *job, const gp_candidate *where)
+{
+    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, where->partition);
+    if (job->threads_per_core || job->tasks_per_core || (live && live->one_task_per_core))
+        return 1;
+    return where->node->threads_per_core;
+}
+
+/*
+ * A job with no task count has a slot for as many tasks as its CPUs hold, which Open MPI reads from
+ * SLURM_TASKS_PER_NODE. This is the fewest that any candidate would give it.
+ */
+static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, gp_candidates kept)
+{
+    const gp_job *job = &request->job;
+    uint64_t task_cpus = gp_max(job->cpus_per_task, 1), slots = UINT16_MAX - 2;
+    GP_EACH (each, kept) {
+        uint64_t cpus = task_cpus;
+        if (!request->cpus_per_gpu)
+            cpus *= gp_max(least_cpus_each(job, each->asked.nodes) / task_cpus, 1);
+        if (eval->site->quirks.slots_follow_tasks_per_node) {
+            uint64_t threads = threads_for_tasks(eval, job, each);
+            cpus = gp_over_up(cpus, threads) * threads;
+        }
+        slots = gp_min(slots, cpus / task_cpus);
+    }
+    return (uint32_t)slots;
+}
+
+/*
+ * 22.05 inflates only a job of several nodes, and would export a count for each node as
+ * SLURM_NTASKS. One for each socket it does not export, but takes as a ceiling on the CPUs.
+ */
+static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_candidates kept)
+{
+    gp_job *job = &request->job;
+    uint64_t tasks = slots_on_a_node(eval, request, kept);
+    GP_EACH (each, kept) {
+        uint64_t gpus = request->gres[0].per[GP_PER_SOCKET];
+        tasks = gp_max(tasks, gp_times(cpus_per_gpu_on(eval, request, each), gpus));
+    }
+    job->tasks_per_socket = (uint32_t)gp_min(tasks, UINT16_MAX - 2);
+}
+
+/* Keeps the CPUs of a bound job that gave no task count, in a way that the job does not see. */
+static void count_slots(const gp_eval *eval, gp_request *request, gp_candidates kept)
+{
+    const gp_slurm_quirks *quirks = &eval->site->quirks;
+    gp_job *job = &request->job;
+    if (!quirks->binding_needs_tasks && gp_most_nodes(request) == 1)
+        return;
+    if (!quirks->binding_needs_tasks && is_on_one_socket(request)) {
+        if (!job->tasks_per_socket)
+            count_tasks_per_socket(eval, request, kept);
+        return;
+    }
+    /* CPUs for each GPU are a ceiling already, and a count would only take slots away. */
+    if (quirks->slots_follow_tasks_per_node && has_cpus_per_gpu(eval, request, kept))
+        return;
+    /* An owner's update fails if it sets a count for each node, but may set one for the job. */
+    if (eval->pass.kind == GP_UPDATE && job->min_nodes == job->max_nodes) {
+        job->tasks = job->min_nodes;
+        return;
+    }
+    job->tasks_per_node = slots_on_a_node(eval, request, kept);
+    /* Slurm rounds --mincpus down to whole tasks, but beside a count it refuses the rest. */
+    if (job->cpus_per_task && job->min_cpus_per_node > job->cpus_per_task)
+        job->min_cpus_per_node -= job->min_cpus_per_node % job->cpus_per_task;
+}
+
+/* An update cannot raise the task count that we gave, so a lone task must carry the new CPUs. */
+static void give_task_all_cpus(const gp_eval *eval, gp_request *request, gp_candidates kept)
+{
+    gp_job *job = &request->job;
+    uint64_t nodes = kept.items[0]->asked.nodes, cpus = least_cpus_each(job, nodes);
+    bool has_lone_task = job->tasks_per_node == 1 ||
+                         (job->tasks_per_socket == 1 && is_on_one_socket(request)) ||
+                         (job->tasks == nodes && eval->site->quirks.binding_needs_tasks);
+    if (!has_lone_task || job->tasks > nodes || has_cpus_per_gpu(eval, request, kept))
+        return;
+    if (cpus > gp_max(job->cpus_per_task, 1))
+        job->cpus_per_task = (uint32_t)gp_min(cpus, INT16_MAX);
 }
 
 /*
  * Slurm works out a task's CPUs from --cpus-per-gpu only for untyped GPUs; with typed ones, 22.05
- * gives all of a node's GPUs, and 26.05 never starts a bound job. Beside a task for each socket,
- * that option gives the first node too many CPUs, so there the task's figure replaces it.
+ * gives all of a node's GPUs, and 26.05 never starts a bound job.
  */
-void gp_count_task_cpus(gp_request *request)
+static void count_task_cpus(gp_request *request)
 {
-    gp_job *job = &request->job;
     const gp_gres_request *gres = &request->gres[0];
-    bool by_socket = job->flags & GP_JOB_ENFORCE_BINDING && job->tasks_per_socket == 1 &&
-                     !job->tasks && !job->tasks_per_node;
-    uint64_t gpus = by_socket           ? gres->per[GP_PER_SOCKET]
-                    : gres->type.length ? gres->per[GP_PER_TASK]
-                                        : 0;
-    uint64_t cpus = gp_times(request->cpus_per_gpu, gpus);
-    if (!cpus || cpus >= INT16_MAX || job->cpus_per_task || request->gres_count > 1)
+    uint64_t cpus = gp_times(request->cpus_per_gpu, gres->per[GP_PER_TASK]);
+    if (!gres->type.length || request->gres_count > 1 || request->job.cpus_per_task)
         return;
-    job->cpus_per_task = (uint32_t)cpus;
-    if (by_socket)
-        request->cpus_per_gpu = 0;
+    if (cpus < INT16_MAX)
+        request->job.cpus_per_task = (uint32_t)cpus;
+}
+
+void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates kept)
+{
+    const gp_job *job = &request->job;
+    count_task_cpus(request);
+    if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->flags & GP_JOB_EXCLUSIVE)
+        return;
+    if (!job->tasks && !job->tasks_per_node)
+        count_slots(eval, request, kept);
+    if (eval->pass.kind != GP_SUBMISSION)
+        give_task_all_cpus(eval, request, kept);
 }
 
 bool gp_fits_a_socket(const gp_request *request, const gp_slurm_quirks *quirks,

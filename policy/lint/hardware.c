@@ -74,7 +74,15 @@ static void check_node_gpus(gp_linter *linter, const gp_node_gpus *node_gpus)
     }
 }
 
-/* Whether a job that no rule singles out can take an odd count here, while pairs are wanted. */
+static bool has_group_past_a_pair(const gp_node_type *node)
+{
+    for (size_t i = 0; i < node->link_count; i++)
+        if (node->links[i].gpu_count > 2)
+            return true;
+    return false;
+}
+
+/* Whether the rules want links here for an ordinary job, and let others leave them broken. */
 static bool pairs_are_open(gp_linter *linter, const gp_node_gpus *node_gpus, const char *partition,
                            bool evens_suffice)
 {
@@ -82,8 +90,11 @@ static bool pairs_are_open(gp_linter *linter, const gp_node_gpus *node_gpus, con
     gp_settings_for(linter->policy, &(gp_site){0}, &(gp_job){0}, partition, node_gpus,
                     &linter->arena, &settings);
     uint64_t allowed = gp_setting_number(&settings, GP_SET_ALLOWED_GPUS_PER_NODE);
-    return !gp_setting_number(&settings, GP_SET_PAIRS) &&
-           !(evens_suffice && allowed && !(allowed & odd_counts));
+    if (gp_setting_number(&settings, GP_SET_LINKS) && has_group_past_a_pair(node_gpus->node))
+        return true;
+    if (gp_setting_number(&settings, GP_SET_PAIRS))
+        return false;
+    return !evens_suffice || !allowed || allowed & odd_counts;
 }
 
 static bool lacks_guarantee(gp_linter *linter, const gp_node_type *node, bool evens_suffice)
@@ -102,14 +113,13 @@ static void check_nvlink(gp_linter *linter, const gp_node_type *node)
     if (node->nvlink == GP_NVLINK_PAIRS && lacks_guarantee(linter, node, true))
         gp_warn_of_node(linter, node, "nvlink",
                         "NVLink pairs are not guaranteed: a socket holds several, so jobs with "
-                        "one GPU can leave two that are not linked; allow only even counts with "
-                        "'allowed_gpus_per_node', or make each pair a socket "
-                        "(SlurmdParameters=numa_node_as_socket)");
+                        "one GPU can leave two that are not linked; for a guarantee, use the "
+                        "lines of `gpu-policy topology --socket-per-group`");
     if (node->nvlink == GP_NVLINK_PARTIAL && lacks_guarantee(linter, node, false))
         gp_warn_of_node(linter, node, "nvlink",
                         "NVLink pairs are not guaranteed: some GPUs are unlinked, so a job gets a "
-                        "pair only if one is free beside its CPUs; bridge the rest, or set "
-                        "\"pairs\": \"off\" for this node type");
+                        "pair only if one is free beside its CPUs; for a guarantee, use the "
+                        "lines of `gpu-policy topology --socket-per-group`");
 }
 
 void gp_lint_hardware(gp_linter *linter)
