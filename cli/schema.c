@@ -164,6 +164,13 @@ static cli_status run(const cli_call *call)
                            "title", gp_policy_key.name, "description", gp_policy_key.description));
     if (json_object_update_new(schema, object_schema(&writer, &gp_policy_key)))
         cli_need(NULL);
+    /* The two keys that are GP_KEY_DISCOVERED. */
+    cli_json_set(schema, "if",
+                 json_pack("{s[s] s{s{sb}}}", "required", "discover", "properties", "discover",
+                           "const", true));
+    cli_json_set(schema, "else",
+                 json_pack("{s[s] s{s{s{s[s]}}}}", "required", "node_types", "properties",
+                           "node_types", "additionalProperties", "required", "gpus"));
     cli_json_set(schema, "$defs", writer.definitions);
     cli_json_print(schema);
     return CLI_GOOD;

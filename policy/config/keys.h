@@ -38,6 +38,7 @@ typedef enum {
     GP_KEY_OR_ALL = 1 << 5,          /* ...or "all" */
     GP_KEY_THREE_WAY = 1 << 6,       /* of a boolean whose default is neither true nor false */
     GP_KEY_WHOLE_PARTITION = 1 << 7, /* a setting whose rule cannot name hardware */
+    GP_KEY_DISCOVERED = 1 << 8,      /* required, unless the policy has "discover": true */
 } gp_key_flag;
 
 /* What a text may hold. None but a comment may hold control characters. */

@@ -131,4 +131,10 @@ typedef struct {
     gp_arena arena; /* holds all of the above */
 } gp_policy;
 
+/* False for a policy that discovers its nodes, until it has adopted a cluster. */
+static inline bool gp_knows_all_nodes(const gp_policy *policy)
+{
+    return !policy->discover || policy->cluster;
+}
+
 #endif

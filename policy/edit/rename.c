@@ -95,7 +95,8 @@ static void rename_gpu(gp_tres *gpu, void *context)
     renaming *state = context;
     const gp_map *names = &state->policy->index->gpu_names;
     const gp_gpu_name *name = gp_map_find(names, gpu->type);
-    if (!name || name->model->retired ||
+    /* Only the cluster knows the type of a model that is yet to be discovered. */
+    if (!name || !name->found_on.count || name->model->retired ||
         gp_span_is(gpu->type, name->gres_type ? name->gres_type : ""))
         return;
     gp_span type = gp_span_of(name->gres_type);

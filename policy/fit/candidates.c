@@ -223,6 +223,8 @@ static bool find_obstacle(const gp_eval *eval, const gp_request *request,
         *obstacle = GP_BY_MODELS;
     else if (!gp_constraint_holds(eval->policy, &filter->constraint, node_gpus, filter->most_nodes))
         *obstacle = GP_BY_CONSTRAINT;
+    else if (!gp_reservation_allows(eval->policy, filter, node_gpus->node))
+        *obstacle = GP_BY_RESERVATION;
     else if (gp_access_to(eval->policy, filter, node_gpus->node) != GP_WANTED)
         *obstacle = GP_BY_HOSTS;
     else

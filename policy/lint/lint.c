@@ -6,8 +6,10 @@
 void gp_policy_lint(const gp_policy *policy, gp_findings *findings)
 {
     gp_linter linter = {.policy = policy, .findings = findings};
-    gp_lint_hardware(&linter);
-    gp_lint_steering(&linter);
+    if (gp_knows_all_nodes(policy)) {
+        gp_lint_hardware(&linter);
+        gp_lint_steering(&linter);
+    }
     gp_lint_rules(&linter);
     findings->arena.failed |= linter.arena.failed;
     gp_arena_free(&linter.arena);

@@ -49,7 +49,8 @@ static const char *fault_of(gp_linter *linter, gp_match key, const char *pattern
         return matches ? NULL : "matches neither batch nor interactive";
     }
     if (key == GP_MATCH_MODEL || key == GP_MATCH_NODE_TYPE) {
-        if (gp_pattern_is_literal(pattern) || matches_hardware(linter->policy, key, pattern))
+        if (gp_pattern_is_literal(pattern) || !gp_knows_all_nodes(linter->policy) ||
+            matches_hardware(linter->policy, key, pattern))
             return NULL;
         return key == GP_MATCH_MODEL ? "matches no model's key" : "matches no node type";
     }

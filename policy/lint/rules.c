@@ -31,7 +31,7 @@ static const char *why_it_never_applies(const gp_policy *policy, const gp_rule *
         return "its 'unless' matches every job that its 'when' does; narrow the 'unless'";
     bool needs_gpus = names_hardware(rule) || rule->named & ~(uint32_t)FOR_CPU_JOBS ||
                       rule->values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD;
-    if (!needs_gpus || find_node_gpus(policy, rule, NULL))
+    if (!needs_gpus || !gp_knows_all_nodes(policy) || find_node_gpus(policy, rule, NULL))
         return NULL;
     return names_hardware(rule)
                ? "no node type's GPUs meet all of its conditions; correct them, or delete the rule"
@@ -152,7 +152,8 @@ static void check_settings(gp_linter *linter, const gp_rule *rule)
     if (values[GP_SET_DENY].text && values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD)
         gp_warn_of_rule(linter, rule, "without_gpu",
                         "'deny' refuses the jobs that this gives a GPU; use \"reject\"");
-    if (values[GP_SET_ROUTE].number && !names_a_route(linter->policy, rule))
+    if (values[GP_SET_ROUTE].number && gp_knows_all_nodes(linter->policy) &&
+        !names_a_route(linter->policy, rule))
         gp_warn_of_rule(linter, rule, "route",
                         "the policy spells out no partition to route to; name one in 'when', or "
                         "in a node type's 'partitions'");
@@ -174,6 +175,7 @@ void gp_lint_rules(gp_linter *linter)
         }
         check_overridden(linter, rule);
         check_settings(linter, rule);
-        check_against_hardware(linter, rule);
+        if (gp_knows_all_nodes(policy))
+            check_against_hardware(linter, rule);
     }
 }

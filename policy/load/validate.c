@@ -70,6 +70,14 @@ static bool is_misspelt(const gp_json *object, const gp_key *holder, const gp_ke
     return false;
 }
 
+static bool is_required(const gp_document *document, const gp_key *key)
+{
+    if (!(key->flags & GP_KEY_DISCOVERED))
+        return key->flags & GP_KEY_REQUIRED;
+    const gp_json *discover = gp_json_find(document->root, "discover");
+    return !discover || !gp_same_text(discover->text, "true");
+}
+
 static bool validate_object(gp_document *document, gp_json *object, const gp_key *holder)
 {
     if (object->type != GP_JSON_OBJECT)
@@ -86,7 +94,7 @@ static bool validate_object(gp_document *document, gp_json *object, const gp_key
             validate_value(document, member, key);
     }
     for (const gp_key *key = holder->members; key->name; key++)
-        if (key->flags & GP_KEY_REQUIRED && !gp_json_find(object, key->name) &&
+        if (is_required(document, key) && !gp_json_find(object, key->name) &&
             !is_misspelt(object, holder, key))
             gp_key_error(document, object, "'%s' is missing", key->name);
     return true;
@@ -166,7 +174,7 @@ static void validate_value(gp_document *document, gp_json *value, const gp_key *
                      (uint64_t)key->most_items);
     else if (value->type == plural && key->flags & GP_KEY_NOT_EMPTY && !items)
         gp_value_error(document, value, "this cannot be empty%s",
-                       key->flags & GP_KEY_REQUIRED ? "" : "; fill it, or leave the key out");
+                       is_required(document, key) ? "" : "; fill it, or leave the key out");
     else
         value->valid = stands_for_itself(value, key->flags) || validate_shape(document, value, key);
 }

@@ -128,7 +128,12 @@ static void add_what_there_is(gp_sentence *s, const gp_term *term)
 static void no_such_gpu(gp_sentence *s)
 {
     const gp_job *job = &s->decision->asked;
-    if (s->diagnostic->variant == GP_BY_MODELS)
+    if (!s->decision->policy->node_type_count)
+        gp_text_add(&s->text, "no node is known to have GPUs.");
+    else if (s->diagnostic->variant == GP_BY_RESERVATION)
+        gp_text_printf(&s->text, "no node of the reservation '%s' has the GPUs asked for.",
+                       GP_ESCAPED(job->reservation));
+    else if (s->diagnostic->variant == GP_BY_MODELS)
         gp_text_add(&s->text, "no node holds these GPU models together.");
     else if (s->diagnostic->variant == GP_BY_HOSTS)
         gp_text_add(&s->text,
@@ -137,7 +142,7 @@ static void no_such_gpu(gp_sentence *s)
         gp_text_printf(&s->text, "none of the GPUs asked for meets the constraint '%s'.",
                        GP_ESCAPED(job->constraint));
     gp_constraint constraint;
-    if (s->diagnostic->variant == GP_BY_HOSTS ||
+    if (s->diagnostic->variant >= GP_BY_RESERVATION ||
         !gp_constraint_read(s->decision->policy, job->constraint, s->text.arena, &constraint))
         return;
     unsigned told = 0;

@@ -61,7 +61,7 @@ typedef struct gp_diagnostic {
 enum { GP_UNREADABLE, GP_OVER_LONG, GP_OVER_MANY, GP_MIXED_TYPES, GP_MIXED_TERMS };
 
 /* no-such-gpu, from the first obstacle to the last */
-enum { GP_BY_PROPERTY, GP_BY_MODELS, GP_BY_CONSTRAINT, GP_BY_HOSTS };
+enum { GP_BY_PROPERTY, GP_BY_MODELS, GP_BY_CONSTRAINT, GP_BY_RESERVATION, GP_BY_HOSTS };
 
 /* model-required */
 enum { GP_BY_RULE, GP_FOR_SRUN };
