@@ -104,7 +104,7 @@ static void tell_site_notices(gp_plan *plan)
 
 void gp_add_notices(gp_plan *plan, gp_partitions partitions)
 {
-    gp_diagnostic *of_pairs = plan->notices;
+    gp_diagnostic *of_edits = plan->notices;
     plan->notices = NULL;
     if (!plan->eval->request.gres_count)
         gp_diagnostic_add(
@@ -112,8 +112,10 @@ void gp_add_notices(gp_plan *plan, gp_partitions partitions)
             (gp_diagnostic){.code = GP_GPU_ADDED,
                             .asked = plan->kept.items[0]->request->gres[0].per[GP_PER_NODE]});
     tell_of_renaming(plan, &plan->notices);
-    if (of_pairs)
-        gp_diagnostic_add(plan->eval->arena, &plan->notices, *of_pairs);
+    gp_diagnostic **end = &plan->notices;
+    while (*end)
+        end = &(*end)->next;
+    *end = of_edits;
     if (!plan->has_faults)
         tell_of_narrowing(plan, partitions);
     tell_of_cost(plan);

@@ -26,6 +26,7 @@ typedef enum {
 typedef struct {
     const char
         *partition; /* NULL where it is unknown; one partition's candidates share the pointer */
+    const gp_live_partition *live; /* Slurm's own settings there; all 0 where they are unknown */
     const gp_node_type *node;
     gp_candidate_kind kind;
     gp_part *parts; /* one for each model */

@@ -31,6 +31,13 @@ static const gp_settings *strictest_of(const gp_part *parts, size_t count, gp_ar
     return strictest;
 }
 
+static const gp_live_partition *live_settings(const gp_eval *eval, const gp_partition *partition)
+{
+    static const gp_live_partition unknown;
+    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, partition->name);
+    return live ? live : &unknown;
+}
+
 static void add_candidate(const gp_eval *eval, gp_partition *partition,
                           const gp_node_gpus *const *models, size_t count, gp_node_access access)
 {
@@ -45,6 +52,7 @@ static void add_candidate(const gp_eval *eval, gp_partition *partition,
         candidate->gpus += models[i]->count;
     }
     candidate->partition = partition->name;
+    candidate->live = live_settings(eval, partition);
     candidate->node = models[0]->node;
     candidate->kind = kind_of(partition->request, count);
     candidate->parts = parts;

@@ -179,8 +179,9 @@ static bool check_whole_node(trial *job)
     uint64_t choice = setting(job, GP_SET_WHOLE_NODE), all = job->where->node->gpus;
     if (!flags)
         return false;
-    if (choice == GP_WHOLE_ALLOW ||
-        (choice == GP_WHOLE_ALL_GPUS && total->gpus >= gp_times(total->nodes, all)))
+    bool has_all_gpus =
+        job->where->live->is_exclusive || total->gpus >= gp_times(total->nodes, all);
+    if (choice == GP_WHOLE_ALLOW || (choice == GP_WHOLE_ALL_GPUS && has_all_gpus))
         return true;
     fail(job,
          (gp_diagnostic){.code = GP_WHOLE_NODE,
@@ -232,7 +233,9 @@ static void check_share(trial *job, gp_layout layout)
                                                               : GP_SET_MAX_CPUS_PER_GPU)},
                  busiest.cpus, node->cpus);
     uint64_t least = gp_times(setting(job, GP_SET_MIN_CPUS_PER_GPU), allocation->total.gpus);
-    if (allocation->total.cpus < least && !(job->request->job.flags & GP_JOB_EXCLUSIVE))
+    bool has_all_cpus =
+        job->request->job.flags & GP_JOB_EXCLUSIVE || job->where->live->is_exclusive;
+    if (allocation->total.cpus < least && !has_all_cpus)
         fail(job, (gp_diagnostic){.code = GP_TOO_FEW_CPUS,
                                   .option = allocation->cpu_option,
                                   .asked = allocation->total.cpus,

@@ -117,6 +117,9 @@ static gp_size within_nodes(gp_size share, const gp_node_type *node)
 
 gp_size gp_share_on(const gp_request *request, const gp_candidate *where, uint64_t nodes)
 {
+    /* An exclusive partition gives every job whole nodes, whatever it asks for. */
+    if (where->live->is_exclusive)
+        return (gp_size){nodes, gp_request_gpus(request, nodes), GP_NO_LIMIT, GP_NO_LIMIT};
     gp_size share = {nodes, gp_request_gpus(request, nodes),
                      amount_for(request, where, GP_CPUS, nodes),
                      amount_for(request, where, GP_MEMORY, nodes)};

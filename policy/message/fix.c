@@ -266,6 +266,9 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     const char **added = fix->advice->added.values;
     const char *tasks_per_gpu = added[GP_OPT_NTASKS_PER_GPU];
     ratio by = {fault->asked, fault->allowed};
+    /* These CPUs are for Slurm's default memory, which only --mem replaces. */
+    if (fault->code == GP_TOO_MANY_CPUS && fault->option == GP_OPT_MEM_PER_GPU)
+        return leave_out(fix, fault->option);
     /* The total was rounded up to whole cores. If the figure is still too high, it comes back. */
     if (fault->code == GP_TOO_MANY_CPUS && fix->decision->nearest)
         by.asked =
@@ -302,6 +305,8 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
         return add_required(fix, fault->option);
     case GP_TOO_FEW_GPUS:
         return repack(fix, fault->allowed);
+    case GP_UNCLEAR_GPUS:
+        return leave_out(fix, fault->option);
     case GP_TOO_MANY_GPUS:
         return fix_gpus(fix, fault, fault->allowed);
     case GP_GPU_COUNT:

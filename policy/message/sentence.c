@@ -194,6 +194,19 @@ static void gpu_added(gp_sentence *s)
         gp_text_add(&s->text, "the job is given one GPU on each node.");
 }
 
+/* `subject` is the setting, and `allowed` the job's figure for `option`. */
+static void lowered(gp_sentence *s)
+{
+    const gp_diagnostic *notice = s->diagnostic;
+    gp_text_printf(&s->text, "Slurm's default (%s) is more than this job's share, so it gets %s=",
+                   notice->subject, gp_option_name(notice->option));
+    if (notice->option == GP_OPT_CPUS_PER_GPU)
+        gp_text_add_number(&s->text, notice->allowed);
+    else
+        gp_text_add_size(&s->text, notice->allowed);
+    gp_text_add(&s->text, ".");
+}
+
 static void narrowed(gp_sentence *s)
 {
     const char *way = gp_decision_widening(s->decision);
@@ -334,6 +347,9 @@ static const struct {
     [GP_DENIED] = {"denied", as_the_site_says, NULL},
     [GP_FORBIDDEN_OPTION] = {"forbidden-option", forbidden_option, NULL},
     [GP_OPTION_REQUIRED] = {"option-required", option_required, NULL},
+    [GP_UNCLEAR_GPUS] = {"unclear-gpus", NULL,
+                         "--gpus-per-socket times --sockets-per-node does not agree with the job's "
+                         "other GPU options, so Slurm could give it any number of GPUs."},
     [GP_TOO_MANY_GPUS] = {"too-many-gpus", gp_say_too_many_gpus, NULL},
     [GP_TOO_FEW_GPUS] = {"too-few-gpus", gp_say_too_few_gpus, NULL},
     [GP_GPU_COUNT] = {"gpu-count", gp_say_gpu_count, NULL},
@@ -357,6 +373,7 @@ static const struct {
     [GP_RENAMED] = {"renamed", renamed, NULL},
     [GP_MOVED] = {"moved", moved, NULL},
     [GP_GPU_ADDED] = {"gpu-added", gpu_added, NULL},
+    [GP_LOWERED] = {"lowered", lowered, NULL},
     [GP_NARROWED] = {"narrowed", narrowed, NULL},
     [GP_PAIR] = {"pair", pair, NULL},
     [GP_NO_PAIR] = {"no-pair", no_pair, NULL},

@@ -179,18 +179,28 @@ static void add_derivation(gp_sentence *s)
         gp_text_printf(&s->text, " for each of %ju %s", typed.times, typed.unit);
     uint32_t threads = s->where->node->threads_per_core;
     bool is_rounded = gp_times(typed.figure, typed.times) < fault->asked;
-    if (threads > 1 && (is_rounded || fault->option == GP_OPT_MEM_PER_CPU))
+    if (is_rounded && s->where->live->whole_sockets)
+        gp_text_add(&s->text, ", in whole sockets");
+    else if (threads > 1 && (is_rounded || fault->option == GP_OPT_MEM_PER_CPU))
         gp_text_printf(&s->text, ", in whole cores of %u CPUs", threads);
     else if (is_rounded && s->where->asked.nodes > 1)
         gp_text_add(&s->text, ", and Slurm may give each node as much as the fullest");
     gp_text_add(&s->text, ".");
+    if (s->where->live->min_nodes > gp_max(s->where->request->job.min_nodes, 1))
+        gp_text_printf(&s->text, " A job here has at least %u nodes.", s->where->live->min_nodes);
 }
 
 void gp_say_too_many_cpus(gp_sentence *s)
 {
     gp_text_printf(&s->text, "%ju CPUs is too many for ", s->diagnostic->asked);
     add_limit(s, gp_format(s->text.arena, "%ju", s->diagnostic->allowed));
-    add_derivation(s);
+    gp_option option = s->diagnostic->option;
+    if (s->where && option >= GP_OPT_MEM && option <= GP_OPT_MEM_PER_GPU)
+        gp_text_printf(&s->text, " Slurm gives a CPU for each %s of %s (MaxMemPerCPU).",
+                       size_of(s, s->where->live->max_mem_per_cpu),
+                       option == GP_OPT_MEM_PER_GPU ? "its default memory" : "memory");
+    else
+        add_derivation(s);
 }
 
 void gp_say_too_few_cpus(gp_sentence *s)
