@@ -31,7 +31,7 @@ RARE_OPTIONS: list[Options] = [
 ]
 
 
-def _near(random: Random, limit: float) -> int:
+def near(random: Random, limit: float) -> int:
     """Mostly at or under a limit, and sometimes just or far over it."""
     at = math.floor(limit)
     return max(1, random.choice([at, at, at, at - 1, at + 1, at // 2, at // 2, at // 4, at * 2]))
@@ -72,7 +72,7 @@ def _gpus(random: Random, name: str, per_node: int, nodes: int) -> Options:
 def _tasks(random: Random, request: Request, nodes: int, cpus: float) -> Options:
     if request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu"):
         return {}
-    per_node = random.choice([1, 2, 2, 3, 4, _near(random, min(cpus / nodes, 12))])
+    per_node = random.choice([1, 2, 2, 3, 4, near(random, min(cpus / nodes, 12))])
     choices: list[Options] = [UNSAID] * 4 + [
         {"ntasks": str(per_node * nodes)},
         {"ntasks": str(per_node * nodes + 1)},
@@ -84,10 +84,10 @@ def _tasks(random: Random, request: Request, nodes: int, cpus: float) -> Options
 
 def _cpus(random: Random, request: Request, nodes: int, cpus: float) -> Options:
     choices: list[Options] = [UNSAID] * 2 + [
-        {"cpus-per-task": str(_near(random, cpus / max(request.tasks_on(nodes), 1)))}
+        {"cpus-per-task": str(near(random, cpus / max(request.tasks_on(nodes), 1)))}
     ] * 5
-    choices += [{"cpus-per-gpu": str(_near(random, cpus / max(request.gpus_on(nodes), 1)))}] * 2
-    return random.choice([*choices, {"mincpus": str(_near(random, cpus / nodes))}])
+    choices += [{"cpus-per-gpu": str(near(random, cpus / max(request.gpus_on(nodes), 1)))}] * 2
+    return random.choice([*choices, {"mincpus": str(near(random, cpus / nodes))}])
 
 
 def _memory(random: Random, request: Request, nodes: int, memory_mib: float) -> Options:
@@ -99,7 +99,7 @@ def _memory(random: Random, request: Request, nodes: int, memory_mib: float) -> 
     name = random.choice(["", "", "", "mem", "mem", "mem-per-cpu", "mem-per-gpu"])
     if random.random() < 0.03:
         return {"mem": "0"}
-    return {name: f"{_near(random, memory_mib / max(parts[name], 1))}M"} if name else {}
+    return {name: f"{near(random, memory_mib / max(parts[name], 1))}M"} if name else {}
 
 
 def _place(random: Random, site: Site, kind: NodeType, nodes: int) -> Options:
@@ -202,6 +202,8 @@ def _draw(random: Random, site: Site, client: str, odd_options: int) -> Request:
         made = made.plus(options)
     if made.uses("gpus-per-task", "gpus-per-socket"):  # no client takes these together
         made = made.without("ntasks-per-gpu")
+    if made.uses("exclusive"):  # the later of the two cancels the other
+        made = made.without("oversubscribe")
 
     nodes = max(nodes, made.number("nodes"))
     settings = site.settings(made, kind.partitions[0], kind.name, model)

@@ -51,7 +51,7 @@ def _broken_limits(request: Request, got: Allocation, settings: Json) -> Iterato
             yield f"{value:g} against {name} {settings[name]}"
     if "max_time" in settings and minutes(got.fields["TimeLimit"]) > minutes(settings["max_time"]):
         yield f"{got.fields['TimeLimit']} against max_time {settings['max_time']}"
-    if got.cpus < gpus * settings.get("min_cpus_per_gpu", 0) and not request.contradicts_itself:
+    if got.cpus < gpus * settings.get("min_cpus_per_gpu", 0):
         yield f"{got.cpus} CPUs against min_cpus_per_gpu {settings['min_cpus_per_gpu']}"
     if settings.get("deny"):
         yield "a denied GPU"

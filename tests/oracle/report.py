@@ -1,4 +1,4 @@
-"""What a run has found, and how that is printed."""
+"""What a run has found and excused, and how that is printed."""
 
 from __future__ import annotations
 
@@ -7,62 +7,75 @@ from collections import Counter
 from dataclasses import dataclass, field
 from textwrap import indent
 
-from oracle.request import Request
+from oracle.excuses import EXCUSES, Excuse, excuse_for
+from oracle.finding import KINDS, Finding
 from sandbox.system import slurm_release
-
-KINDS = {
-    "over-share": "accepted, and given more than its share",
-    "against-rule": "accepted, and given what a rule forbids",
-    "short": "accepted, and not given what it asked for",
-    "changed": "given other CPUs, memory, GPUs or tasks than without the plugin",
-    "step": "a plain srun works only without the plugin",
-    "no-pair": "two GPUs without NVLink between them, and no notice",
-    "broken": "accepted, but it does not start, though it could within its share",
-    "refused": "refused, though it could run within its share",
-    "no-advice": "refused for size, with no Try: line",
-    "bad-advice": "a Try: line does not get it in",
-    "explain": "gpu-policy explain differs from the controller",
-    "trouble": "a daemon died, or Slurm stopped answering",
-    "limit": "a stated limit: Slurm cannot run it within the policy, and says so in its own words",
-}
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: str
-    request: Request
-    detail: str
+class Entry:
+    number: int
+    conditions: str  # the round's rules and settings
+    findings: list[Finding]  # of one kind
 
 
 @dataclass
 class Report:
     command: str  # that made this run, less the choice of requests
-    verdicts: Counter[str] = field(default_factory=Counter)
-    failures: list[tuple[int, str, Finding]] = field(default_factory=list)
+    requests: int
+    counts: Counter[str] = field(default_factory=Counter)
+    failures: dict[str, list[Entry]] = field(default_factory=dict)  # by kind
+    excused: dict[Excuse, list[Entry]] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def count(self, verdict: str) -> None:
+    def count(self, what: str) -> None:
         with self.lock:
-            self.verdicts[verdict] += 1
+            self.counts[what] += 1
 
     def add(self, number: int, conditions: str, findings: list[Finding]) -> None:
-        """One request's findings. `conditions` are the round's rules and settings."""
-        first_of_kind = {each.kind: each for each in reversed(findings) if each.kind != "limit"}
+        groups: dict[Excuse | str, list[Finding]] = {}
+        for each in findings:
+            groups.setdefault(excuse_for(each) or each.kind, []).append(each)
         with self.lock:
-            self.failures += [(number, conditions, each) for each in first_of_kind.values()]
+            for key, group in groups.items():
+                entry = Entry(number, conditions, group)
+                if isinstance(key, Excuse):
+                    self.excused.setdefault(key, []).append(entry)
+                else:
+                    self.failures.setdefault(key, []).append(entry)
+
+    def _uses(self, excuse: Excuse) -> int:
+        return len({entry.number for entry in self.excused.get(excuse, [])})
+
+    def _is_overused(self, excuse: Excuse) -> bool:
+        return self._uses(excuse) > excuse.cap(self.requests)
 
     @property
     def is_green(self) -> bool:
-        return not self.failures
+        return not self.failures and not any(map(self._is_overused, EXCUSES))
 
-    def print(self) -> None:
+    def _print_entries(self, heading: str, entries: list[Entry]) -> None:
+        print(f"== {heading}\n")
+        for entry in sorted(entries, key=lambda entry: entry.number):
+            details = {line: 0 for each in entry.findings for line in each.detail.splitlines()}
+            notes = " ".join(sorted(entry.findings[0].notes))
+            lines = [entry.conditions, *details, notes and f"codes and edits: {notes}"]
+            lines.append(f"again: {self.command} --only {entry.number}")
+            print(entry.findings[0].request)
+            print(indent("\n".join(filter(None, lines)), "    "), end="\n\n")
+
+    def print(self, with_excused: bool) -> None:
         for kind, meaning in KINDS.items():
-            failures = [entry for entry in self.failures if entry[2].kind == kind]
-            if failures:
-                print(f"== {kind} ({len(failures)}): {meaning}\n")
-            for number, conditions, each in sorted(failures, key=lambda entry: entry[0]):
-                lines = [conditions, each.detail, f"again: {self.command} --only {number}"]
-                print(each.request, indent("\n".join(filter(None, lines)), "    "), "", sep="\n")
-        verdicts = ", ".join(f"{count} {name}" for name, count in sorted(self.verdicts.items()))
-        release = "{}.{:02}".format(*slurm_release())
-        print(f"Slurm {release}: {verdicts}; {len(self.failures)} failures")
+            if entries := self.failures.get(kind):
+                self._print_entries(f"{kind} ({len(entries)}): {meaning}", entries)
+        for excuse, entries in self.excused.items():
+            if with_excused or self._is_overused(excuse):
+                self._print_entries(f"excused as {excuse.name}", entries)
+        print(f"{'excuse':24} used   cap  stated in")
+        for excuse in EXCUSES:
+            figures = f"{self._uses(excuse):4} {excuse.cap(self.requests):5}"
+            alarm = "  PAST ITS CAP" if self._is_overused(excuse) else ""
+            print(f"{excuse.name:24} {figures}  {excuse.place()}{alarm}")
+        counts = ", ".join(f"{count} {what}" for what, count in sorted(self.counts.items()))
+        failures = sum(map(len, self.failures.values()))
+        print("Slurm {}.{:02}:".format(*slurm_release()), f"{counts}; {failures} failures")

@@ -13,8 +13,6 @@ from sandbox.hardware import expand_hosts
 Options = dict[str, str]  # by long name; "" for a bare flag
 
 GPU_OPTIONS = ("gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket")
-CPU_OPTIONS = ("cpus-per-task", "cpus-per-gpu", "mincpus")
-TASK_OPTIONS = ("ntasks", "ntasks-per-node", "ntasks-per-gpu")
 NODE_PARTS = ("sockets-per-node", "cores-per-socket", "threads-per-core")
 
 
@@ -140,22 +138,6 @@ class Request:
     @property
     def wants_whole_nodes(self) -> bool:
         return self.is_exclusive or self.options.get("mem") == "0"
-
-    @property
-    def contradicts_itself(self) -> bool:
-        """Two of its options give different numbers of tasks or CPUs."""
-        nodes = max(self.number("nodes"), 1)
-        tasks = self.tasks_on(nodes)
-        counts_tasks = self.uses(*TASK_OPTIONS) or (
-            self.uses("nodes") and self.uses(*NODE_PARTS, "hint")
-        )
-        task_cpus = -(-tasks // nodes) * max(self.number("cpus-per-task"), 1)
-        return (
-            self.number("ntasks-per-node") > tasks
-            or (counts_tasks and self.number("mincpus") > task_cpus)
-            or (self.uses("overcommit") and self.uses(*CPU_OPTIONS))
-            or 0 < self.number("cpus-per-gpu") * self.gpus_on(nodes) < tasks
-        )
 
     def accepts_features(self, features: list[str]) -> bool:
         """The generator writes no parentheses, and never mixes & with |."""

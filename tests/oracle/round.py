@@ -10,9 +10,12 @@ from random import Random
 from subprocess import TimeoutExpired
 from typing import ClassVar
 
-from oracle.report import Finding, Report
+from oracle import updates
+from oracle.finding import Finding
+from oracle.report import Report
 from oracle.request import Request
 from oracle.stage import Stage
+from oracle.witness import Witness
 from sandbox.system import SandboxError
 
 
@@ -35,6 +38,7 @@ class Round(ABC):
     """Every other round is under random rules."""
 
     LENGTH: ClassVar[int]  # in requests
+    UPDATED: ClassVar[float]  # of the jobs that start
 
     def __init__(self, stack: ExitStack, run: Run, index: int) -> None:
         random = run.random("rules", index)
@@ -59,6 +63,14 @@ class Round(ABC):
 
     def record(self, findings: list[Finding]) -> None:
         self.run.report.add(self.number, self.stage.conditions, findings)
+
+    def update(self, first: updates.Started, witness: Witness | None) -> None:
+        """Sends some of the requests that have started again, to be changed while they wait."""
+        random = self.run.random("update", self.number)
+        if first.got.gpus and random.random() < self.UPDATED:
+            verdict, findings = updates.check(random, self.site, self.stage.guarded, witness, first)
+            self.run.report.count(f"updates {verdict}")
+            self.record(findings)
 
     def play(self, numbers: list[int]) -> None:
         try:

@@ -13,11 +13,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from oracle import generate, promises
-from oracle.report import Finding
+from oracle.finding import Finding
 from oracle.request import Request
 from oracle.round import Round
 from oracle.stage import Crowd
-from sandbox import allocation, jobs
+from oracle.updates import Started
+from oracle.witness import run
+from sandbox import allocation
 from sandbox.allocation import Allocation
 from sandbox.jobs import Outcome
 from sandbox.system import PATIENCE_SECONDS, wait_until
@@ -37,22 +39,35 @@ class Sent:
 
 class ShareRound(Round):
     LENGTH = 320
+    UPDATED = 0.08
 
     def request(self, number: int) -> Request:
         return generate.any_request(self.run.random("request", number), self.site)
 
     def send(self, numbers: list[int]) -> None:
-        """Each request meets what the earlier ones left, so none of those can be skipped."""
-        first, end = numbers[0] - numbers[0] % self.LENGTH, numbers[-1] + 1
+        for number, (first, others) in self._send_in_waves(numbers[-1]).items():
+            if number not in numbers:
+                continue
+            self.turn_to(number)
+            if promises.beyond_policy(self.site, first.request, first.got):
+                self.record(self._shortened(first) or self._as_met(first, others))
+            else:
+                self.update(first, None)
+
+    def _send_in_waves(self, last: int) -> dict[int, tuple[Started, list[Allocation]]]:
+        """
+        Returns each job that started, with those that ran beside it. A request meets what the
+        earlier ones have left, so none of those can be skipped.
+        """
+        started = {}
         running: dict[str, Allocation] = {}
-        suspects = []
-        for start in range(first, end, WAVE_LENGTH):
-            wave = [self._start(number) for number in range(start, min(start + WAVE_LENGTH, end))]
-            shown = self._show([sent.job for sent in wave if sent and sent.job])
-            for sent in filter(None, wave):
+        for start in range(last - last % self.LENGTH, last + 1, WAVE_LENGTH):
+            numbers = range(start, min(start + WAVE_LENGTH, last + 1))
+            wave = list(filter(None, map(self._start, numbers)))
+            shown = self._show([sent.job for sent in wave if sent.job])
+            for sent in wave:
                 got = sent.got or shown[sent.job]
-                if sent.number in numbers and promises.beyond_policy(self.site, sent.request, got):
-                    suspects.append((sent, got, list(running.values())))
+                started[sent.number] = Started(sent.request, got), list(running.values())
                 if sent.job:
                     running[sent.job] = got
             random = self.run.random("endings", start)
@@ -61,9 +76,7 @@ class ShareRound(Round):
             self._end(ending)
             running = {job: got for job, got in running.items() if job not in ending}
         self._end(list(running))
-        for sent, got, others in suspects:
-            self.turn_to(sent.number)
-            self.record(self._shortened(sent.request, got) or self._as_met(sent.request, got, others))
+        return started
 
     def _start(self, number: int) -> Sent | None:
         request = self.turn_to(number)
@@ -87,7 +100,7 @@ class ShareRound(Round):
         return Outcome(said.stderr, "", None), granted[1] if granted else ""
 
     def _run(self, request: Request) -> Outcome:
-        return jobs.run(self.stage.guarded, request.client, request.words(), with_step=False)
+        return run(self.stage.guarded, request)
 
     def _show(self, ids: list[str]) -> dict[str, Allocation]:
         shown = subprocess.run(
@@ -109,18 +122,19 @@ class ShareRound(Round):
 
     def _findings(self, request: Request, got: Allocation | None, where: str) -> list[Finding]:
         faults = promises.beyond_policy(self.site, request, got) if got else []
-        return [Finding(kind, request, f"{where}: {fault}\n{got}") for kind, fault in faults]
+        return [Finding(kind, request, f"{where}: {why}: {got}", why, got) for kind, why in faults]
 
-    def _as_met(self, request: Request, got: Allocation, others: list[Allocation]) -> list[Finding]:
-        hosts = {node.host for node in got.nodes}
+    def _as_met(self, first: Started, others: list[Allocation]) -> list[Finding]:
+        hosts = {node.host for node in first.got.nodes}
         beside = [str(node) for other in others for node in other.nodes if node.host in hosts]
-        return self._findings(request, got, f"beside {'; '.join(beside)}")
+        return self._findings(first.request, first.got, f"beside {'; '.join(beside)}")
 
-    def _shortened(self, request: Request, got: Allocation) -> list[Finding]:
+    def _shortened(self, first: Started) -> list[Finding]:
         """The same fault in a plain setting, with no option that it can do without; or nothing."""
-        kinds = [self.site.type_of[node.host] for node in got.nodes]
+        kinds = [self.site.type_of[node.host] for node in first.got.nodes]
         elsewhere = [host for host, kind in self.site.type_of.items() if kind not in kinds]
-        request = request.plus({"exclude": ",".join(elsewhere + request.items("exclude"))})
+        excluded = ",".join(elsewhere + first.request.items("exclude"))
+        request = first.request.plus({"exclude": excluded})
         for crowd in CROWDS:
             where = str(crowd or "on idle nodes")
             with crowd.on(self.stage.guarded) if crowd else nullcontext():

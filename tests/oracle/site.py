@@ -68,6 +68,19 @@ class Site:
                 settings.update(rule)
         return {key: value for key, value in settings.items() if value is not None}
 
+    def settings_at(self, request: Request, where: Candidate) -> list[Json]:
+        """For each of the node type's models."""
+        models = dict.fromkeys(gpu.model for gpu in where.kind.gpus)
+        return [self.settings(request, where.partition, where.kind.name, each) for each in models]
+
+    def fills(self, request: Request) -> set[str]:
+        """What a rule may add. A job has one figure wherever it runs, so any candidate's counts."""
+        filled: set[str] = set()
+        for candidate in self.candidates(request):
+            for settings in self.settings_at(request, candidate):
+                filled.update(settings.get("fill", []), ["cpus"] * ("min_cpus_per_gpu" in settings))
+        return filled
+
     def partitions_for(self, request: Request) -> list[str]:
         routed = [p for p in self.partitions if self.settings(request, p).get("route")]
         unsaid = [*routed, DEFAULT_PARTITION] if request.wants_gpu else [DEFAULT_PARTITION]
@@ -84,19 +97,22 @@ class Site:
             and set(kind.hosts) >= set(request.items("nodelist"))
         ]
 
+    def renamed(self, request: Request, partition: str) -> Request:
+        """With the GPU that a rule adds, and under the names that Slurm knows."""
+        if not request.wants_gpu and self.settings(request, partition).get("without_gpu") == "add":
+            request = request.plus({"gres": "gpu:1"})
+        return request.with_gpu_types(self.model_named).plus({"partition": partition})
+
     def meaning(self, request: Request, partition: str) -> Request:
         """What to ask of a Slurm without the plugin, for the job that the user means."""
-        settings = self.settings(request, partition)
-        if not request.wants_gpu and settings.get("without_gpu") == "add":
-            request = request.plus({"gres": "gpu:1"})
-        model = self.model_named(request.gpu_type) or request.gpu_type
+        request = self.renamed(request, partition)
+        model = self.settings(request, partition).get("default_model")
         # A default gives way where the user's own choice of place rules it out.
-        if not model and self._types_for(request, partition, settings.get("default_model", "")):
-            model = settings.get("default_model", "")
-        if model and not request.uses(*GPU_OPTIONS) and request.wants_gpu:
+        if not model or request.gpu_type or not self._types_for(request, partition, model):
+            return request
+        if request.wants_gpu and not request.uses(*GPU_OPTIONS):
             request = request.plus({"gpus": str(request.gpus_on(1))})
-        request = request.with_gpu_types(lambda name: self.model_named(name) or model)
-        return request.plus({"partition": partition})
+        return request.with_gpu_types(lambda _: str(model))
 
     def is_sliced(self, kind: NodeType) -> bool:
         return all(self.models[gpu.model].get("slice") for gpu in kind.gpus)

@@ -17,7 +17,7 @@ from oracle.site import DEFAULT_PARTITION, Site
 from sandbox.cluster import Cluster, temporary_cluster
 from sandbox.config import Options
 from sandbox.hardware import Json, read_policy
-from sandbox.system import SandboxError, build_folder
+from sandbox.system import SandboxError, build_folder, wait_until
 
 TABLE = read_policy(Path(__file__).with_name("site.json"))
 HOSTS = ",".join(Site(TABLE).type_of)
@@ -46,11 +46,13 @@ class Crowd:
                     f"--nodelist={','.join(kind.hosts)}",
                     f"--gres=gpu:{max(len(kind.gpus) - self.free_gpus, 0)}",
                     f"--cpus-per-task={max(int(kind.cpus * self.busy_cpus), 1)}",
-                    "--mem=100M",
+                    "--mem=1M",
                 )
         yield
         for cluster in clusters:
-            cluster.cancel_jobs()
+            cluster.ask("scancel", f"--partition={CROWD_PARTITION}")
+            look = ("squeue", "--noheader", f"--partition={CROWD_PARTITION}")
+            wait_until(lambda: not cluster.ask(*look), "the crowd to leave")
 
 
 class Stage:

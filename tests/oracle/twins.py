@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from oracle import generate
+from oracle.crowding import Crowding
 from oracle.judge import Judge
 from oracle.request import Request
 from oracle.round import Round
 from oracle.stage import Crowd
+from oracle.updates import Started
+from oracle.witness import Witness
 from sandbox.system import slurm_release
 
 FAVOUR_LENGTH = 4  # requests for which Slurm prefers one node type
@@ -14,6 +17,7 @@ FAVOUR_LENGTH = 4  # requests for which Slurm prefers one node type
 
 class TwinRound(Round):
     LENGTH = 20
+    UPDATED = 0.4
 
     def request(self, number: int) -> Request:
         request = generate.everyday_request(self.run.random("request", number), self.site)
@@ -26,16 +30,26 @@ class TwinRound(Round):
         return super().turn_to(number)
 
     def send(self, numbers: list[int]) -> None:
-        judge = Judge(self.site, self.stage.guarded, self.stage.stock)
+        judge = Judge(self.site, self.stage.guarded, Witness(self.site, self.stage.stock))
         started = []
         for number in numbers:
             request = self.turn_to(number)
-            verdict, findings = judge.judge(request)
-            self.run.report.count(verdict)
+            outcome, findings = judge.judge(request, self.run.random("steps", number))
             self.record(findings)
-            if verdict == "started" and request.gpus_on(1) > 1:
+            verdict = "started" if outcome.got else "refused" if outcome.refused else "invalid"
+            self.run.report.count(verdict)
+            if outcome.got and outcome.got.gpus:
                 started.append(number)
-        crowd = Crowd(self.run.random("crowd", numbers[0] // self.LENGTH).choice([1, 2, 2, 3]))
-        with crowd.on(self.stage.guarded):
-            for number in started:
-                self.record(judge.judge_crowded(self.turn_to(number), crowd.free_gpus))
+                self.update(Started(request, outcome.got), judge.witness)
+        self._crowd(judge, [number for number in started if self.request(number).gpus_on(1) > 1])
+
+    def _crowd(self, judge: Judge, numbers: list[int]) -> None:
+        free_gpus = self.run.random("crowd", self.number // self.LENGTH).choice([1, 2, 2, 3])
+        crowding = Crowding(judge, Crowd(free_gpus))
+        with crowding.crowd.on(self.stage.guarded, self.stage.stock):
+            for number in numbers:
+                self.record(crowding.send(number, self.turn_to(number)))
+                self.run.report.count("sent into a crowd")
+        for number in crowding.queued:
+            self.turn_to(number)
+            self.record(crowding.release(number))

@@ -1,0 +1,134 @@
+"""
+The findings that do not fail a run. Each kind is a limit that docs/limits.md states, and has a cap.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Callable
+
+from oracle.finding import Finding
+from oracle.request import Request
+from sandbox.allocation import Allocation
+from sandbox.system import PROJECT, SandboxError
+
+LIMITS = "docs/limits.md"
+
+
+@dataclass(frozen=True)
+class Excuse:
+    name: str
+    quote: str  # from LIMITS
+    percent: float  # of a run's requests, at most
+    applies: Callable[[Finding], bool]
+
+    def cap(self, requests: int) -> int:
+        return math.ceil(requests * self.percent / 100)
+
+    def place(self) -> str:
+        text = (PROJECT / LIMITS).read_text()
+        found = re.search(r"\s+".join(map(re.escape, self.quote.split())), text)
+        if not found:
+            raise SandboxError(f'{LIMITS} lacks what the excuse {self.name} cites: "{self.quote}"')
+        return f"{LIMITS}:{len(text[: found.start() + 1].splitlines())}"
+
+
+def _is_turned_away(finding: Finding) -> bool:
+    by_slurm = finding.kind == "bad-advice" and finding.subject == "Slurm"
+    return by_slurm or finding.kind in ("refused", "unexplained")
+
+
+def _tasks(request: Request) -> int:
+    return request.tasks_on(max(request.number("nodes"), 1))
+
+
+def _fewer_tasks_than_per_node(finding: Finding) -> bool:
+    request = finding.request
+    return _is_turned_away(finding) and request.number("ntasks-per-node") > _tasks(request)
+
+
+def _mincpus_above_tasks(finding: Finding) -> bool:
+    request = finding.request
+    tasks_each = math.ceil(_tasks(request) / max(request.number("nodes"), 1))
+    is_above = request.number("mincpus") > tasks_each * max(request.number("cpus-per-task"), 1)
+    has_tasks = request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")
+    return _is_turned_away(finding) and has_tasks and is_above
+
+
+def _fewer_cpus_than_tasks(finding: Finding) -> bool:
+    request = finding.request
+    cpus = request.number("cpus-per-gpu") * request.gpus_on(max(request.number("nodes"), 1))
+    return _is_turned_away(finding) and 0 < cpus < _tasks(request)
+
+
+def _overcommit_with_cpus(finding: Finding) -> bool:
+    has_cpus = finding.request.uses("cpus-per-task", "cpus-per-gpu", "mincpus")
+    return _is_turned_away(finding) and has_cpus and finding.request.uses("overcommit")
+
+
+def _slots(value: str) -> int:
+    """Reads "4(x2),1" from a variable, or "4 tasks with 1 GPUs" from a step."""
+    if " tasks" in value:
+        return sum(map(int, re.findall(r"(\d+) tasks", value)))
+    runs = re.findall(r"(\d+)(?:\(x(\d+)\))?", value)
+    return sum(int(each) * int(nodes or 1) for each, nodes in runs)
+
+
+def _follows_the_size(finding: Finding) -> bool:
+    """It only shows that the nodes gave other amounts: no step fails, and no CPU loses its slot."""
+    if finding.kind not in ("variable", "step") or finding.is_failed_step:
+        return False
+    assert finding.got and finding.twin
+    if finding.kind == "variable" and "TASKS_PER_NODE" not in finding.subject:
+        return re.search(r"_ON_NODE|CPUS_PER_NODE", finding.subject) is not None
+    ours, stock = map(_slots, finding.values)
+    return ours == stock or ours * finding.twin.cpus >= stock * finding.got.cpus
+
+
+def _is_evened(finding: Finding) -> bool:
+    def is_even(got: Allocation | None) -> bool:
+        return got is not None and len({(len(node.gpus), node.cpus) for node in got.nodes}) == 1
+
+    return _follows_the_size(finding) and is_even(finding.got) and not is_even(finding.twin)
+
+
+def _is_filled(finding: Finding) -> bool:
+    if "mem_per_tres" in finding.notes and finding.subject == "SLURM_MEM_PER_CPU":
+        return finding.values[0] == "unset"
+    is_bare_srun = finding.subject == "srun"  # it must still run as many tasks
+    return "cpus_per_tres" in finding.notes and _follows_the_size(finding) and not is_bare_srun
+
+
+def _has_no_unasked_cpus(finding: Finding) -> bool:
+    if not (finding.got and finding.twin and _follows_the_size(finding)):
+        return False
+    is_bound = finding.request.options.get("gres-flags") == "enforce-binding"
+    return is_bound and finding.got.cpus < finding.twin.cpus
+
+
+def _waits_for_fewer_nodes(finding: Finding) -> bool:
+    is_spread = finding.twin is not None and len(finding.twin.nodes) > 1
+    return finding.kind == "waits" and "max_nodes" in finding.notes and is_spread
+
+
+def _must_resubmit(finding: Finding) -> bool:
+    return finding.kind == "refused" and "resubmit" in finding.notes
+
+
+EXCUSES = [
+    Excuse("tasks-per-node", "more `--ntasks-per-node` than `--ntasks`", 1, _fewer_tasks_than_per_node),
+    Excuse("mincpus", "`--mincpus` above what the tasks take", 1, _mincpus_above_tasks),
+    Excuse("cpus-per-gpu", "fewer CPUs by `--cpus-per-gpu` than tasks", 1, _fewer_cpus_than_tasks),
+    Excuse("overcommit", "`--overcommit` with a CPU count", 1, _overcommit_with_cpus),
+    Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
+    Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
+    Excuse("even-split", "an even split over its nodes", 3, _is_evened),
+    Excuse("filled", "the CPUs or memory that it was given", 5, _is_filled),
+    Excuse("unasked-cpus", "no more CPUs than it asked for", 1, _has_no_unasked_cpus),
+]
+
+
+def excuse_for(finding: Finding) -> Excuse | None:
+    return next((excuse for excuse in EXCUSES if excuse.applies(finding)), None)

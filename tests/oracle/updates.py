@@ -1,0 +1,152 @@
+"""A held job that its owner changes with `scontrol update`, and then lets go."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from random import Random
+
+from oracle import promises
+from oracle.finding import Finding
+from oracle.generate import CONSTRAINTS, near
+from oracle.request import Options, Request
+from oracle.site import Site
+from oracle.witness import Witness
+from sandbox import jobs
+from sandbox.allocation import Allocation
+from sandbox.cluster import Cluster
+from sandbox.jobs import Outcome
+from sandbox.system import slurm_release
+
+MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")
+
+
+@dataclass(frozen=True)
+class Started:
+    """A request, and what it got with no update."""
+
+    request: Request
+    got: Allocation
+
+
+@dataclass(frozen=True)
+class Update:
+    fields: str
+    options: Options  # that would have asked for the same
+
+
+def _draw(random: Random, site: Site, request: Request, got: Allocation) -> list[Update]:
+    """
+    Sizes lie around the share of what the job got before. There may be no change at all, since
+    Slurm counts a job's tasks anew even when it is only released.
+    """
+    pick, nodes = random.choice, len(got.nodes)
+    share_cpus, share_mib = site.share(request, got)
+    tasks = request.tasks_on(nodes)
+    each, total = near(random, share_cpus / tasks), near(random, share_cpus)
+    node_cpus, gpu_cpus = near(random, share_cpus / nodes), near(random, share_cpus / got.gpus)
+    node_mib = pick([0, *[near(random, share_mib / nodes)] * 5])
+    cpu_mib, gpu_mib = near(random, share_mib / got.cpus), near(random, share_mib / got.gpus)
+    count, new_nodes, new_tasks = pick([1, 2, 3, 4]), pick(["1", "2", "1-3"]), pick([1, 2, 4, 12])
+    name = f"{site.model_named(request.gpu_type)}:".lstrip(":")
+    gres = "gres/gpu" if slurm_release() >= (23, 11) else "gres:gpu"
+    feature, partition, kind = pick(CONSTRAINTS), pick(site.partitions), pick(site.types)
+    sizes = [
+        Update(f"CPUsPerTask={each}", {"cpus-per-task": str(each)}),
+        Update(
+            f"CPUsPerTask={each} MinCPUsNode={each} NumCPUs={each * tasks}",
+            {"cpus-per-task": str(each)},
+        ),
+        Update(f"NumCPUs={total}", {}),
+        Update(f"MinCPUsNode={node_cpus}", {"mincpus": str(node_cpus)}),
+        Update(f"CpusPerTres={gres}:{gpu_cpus}", {"cpus-per-gpu": str(gpu_cpus)}),
+        Update(f"NumTasks={new_tasks}", {"ntasks": str(new_tasks)}),
+        Update(f"NumNodes={new_nodes}", {"nodes": new_nodes}),
+        Update(f"MinMemoryNode={node_mib}", {"mem": f"{node_mib}M" if node_mib else "0"}),
+        Update(f"MinMemoryCPU={cpu_mib}", {"mem-per-cpu": f"{cpu_mib}M"}),
+        Update(f"MemPerTres={gres}:{gpu_mib}", {"mem-per-gpu": f"{gpu_mib}M"}),
+        Update(f"TresPerNode={gres}:{name}{count}", {"gres": f"gpu:{name}{count}"}),
+        Update("ReqThreads=1", {"threads-per-core": "1"}),
+    ]
+    places = [
+        Update(f"Features={feature}", {"constraint": feature}),
+        Update("Features=", {"constraint": ""}),
+        Update("Features=typo", {}),  # Slurm fails there, with a part of the update applied
+        Update(f"Prefer={CONSTRAINTS[1]}", {"prefer": CONSTRAINTS[1]}),
+        Update(f"Partition={partition}", {"partition": partition}),
+        Update(f"ReqNodeList={kind.hosts[0]}", {"nodelist": kind.hosts[0]}),
+        Update(f"ExcNodeList={kind.hosts[0]}", {"exclude": kind.hosts[0]}),
+    ]
+    return random.sample(sizes + places, pick([0, 1, 1, 1, 1, 2, 2]))
+
+
+@dataclass(frozen=True)
+class Result:
+    is_applied: bool
+    codes: frozenset[str]  # of the policy's refusal
+    said: str
+    outcome: Outcome
+
+
+def _refusal_codes(cluster: Cluster, job: str) -> frozenset[str]:
+    """From the log, since Slurm 22.05 passes no message on."""
+    log = (cluster.folder / "log" / "slurmctld.log").read_text(errors="replace")
+    found = re.search(rf"gpu_policy: update job={job} .* verdict=refuse .*?code=(\S+)", log)
+    return frozenset(found[1].split(",") if found else [])
+
+
+def _play(cluster: Cluster, request: Request, fields: list[str]) -> Result | None:
+    """None where the job is not accepted to begin with."""
+    job, _ = jobs.send(cluster, ["as-owner", "sbatch", "--hold", *request.words()])
+    if not job:
+        return None
+    ran = cluster.run("as-owner", "scontrol", "update", f"JobId={job}", "Comment=x", *fields)
+    said = " ".join((ran.stdout + ran.stderr).split())
+    cluster.run("as-owner", "scontrol", "release", job)
+    outcome = jobs.collect(cluster, job, "")
+    return Result(not ran.returncode, _refusal_codes(cluster, job), said, outcome)
+
+
+def _updated(request: Request, updates: list[Update]) -> Request:
+    for update in updates:
+        replaces_memory = any(name in update.options for name in MEMORY_OPTIONS)
+        request = request.without(*MEMORY_OPTIONS * replaces_memory).plus(update.options)
+        request = request.without("gpus-per-node") if "gres" in update.options else request
+    return request
+
+
+def _twin(witness: Witness, request: Request, before: Allocation, fields: list[str]) -> Outcome | None:
+    """The same without the plugin, on the node type that the job had before."""
+    kind = witness.site.type_of[before.nodes[0].host]
+    hosts = [host for host in kind.hosts if host not in request.items("exclude")]
+    confined = witness.confined(request, before.fields["Partition"], hosts)
+    stock = _play(witness.stock, confined.plus({"time": "1"}), fields)
+    return stock.outcome if stock and stock.is_applied else None
+
+
+def check(
+    random: Random, site: Site, guarded: Cluster, witness: Witness | None, first: Started
+) -> tuple[str, list[Finding]]:
+    """Also returns the verdict. Without a witness, only the share and the rules are judged."""
+    request = replace(first.request, client="sbatch")
+    updates = _draw(random, site, request, first.got)
+    fields = " ".join(update.fields for update in updates).split()
+    ours = _play(guarded, request, fields)
+    if not ours:
+        return "not sent", []
+    wanted, got = _updated(request, updates), ours.outcome.got
+    faults = promises.beyond_policy(site, wanted if ours.is_applied else request, got) if got else []
+
+    twin = None
+    if witness and (ours.codes or not got):
+        if ours.codes and not got:
+            faults.append(("broken", "the update was refused, and yet the job changed"))
+        stock = _twin(witness, request, first.got, fields)
+        twin = stock.got if stock else None
+        if twin and witness.keeps_the_policy(wanted, twin):
+            faults.append(("refused" if ours.codes else "broken", f"without the plugin: {twin}"))
+
+    story = f"held, update {' '.join(fields)}: {ours.said or 'done'}\nreleased: {ours.outcome}"
+    notes = ours.codes | {"update", *(field.partition("=")[0] for field in fields)}
+    findings = [Finding(k, request, f"{story}\n{why}", why, got, twin, notes) for k, why in faults]
+    return "refused" if ours.codes else "accepted", findings

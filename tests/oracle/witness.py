@@ -1,0 +1,76 @@
+"""Runs on the cluster without the plugin, which show what a request could have had."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from oracle import promises
+from oracle.request import Request
+from oracle.site import Candidate, Site
+from sandbox import jobs
+from sandbox.allocation import Allocation
+from sandbox.cluster import Cluster
+from sandbox.jobs import Outcome
+
+
+def run(cluster: Cluster, request: Request, probe: str = "") -> Outcome:
+    return jobs.run(cluster, request.client, request.words(), with_step=False, probe=probe)
+
+
+@dataclass(frozen=True)
+class Testimony:
+    good: Allocation | None = None  # within the policy, and with all that was asked for
+    bad: Allocation | None = None  # otherwise
+
+
+@dataclass(frozen=True)
+class Witness:
+    site: Site
+    stock: Cluster
+
+    def only_on(self, request: Request, hosts: list[str]) -> Request:
+        others = [host for host in self.site.type_of if host not in hosts]
+        return request.plus({"exclude": ",".join(others)})
+
+    def confined(self, request: Request, partition: str, hosts: list[str]) -> Request:
+        """What the user means, on no other hosts than these."""
+        return self.only_on(self.site.meaning(request, partition), hosts)
+
+    def keeps_the_policy(self, request: Request, got: Allocation) -> bool:
+        """GPUs that Slurm throws in unasked earn no share."""
+        meant = self.site.meaning(request, got.fields["Partition"])
+        unasked = got.gpus > meant.gpus_on(len(got.nodes)) and not request.wants_whole_nodes
+        lacks = any(promises.short_of_request(self.site, meant, got))
+        return not (unasked or lacks or promises.beyond_policy(self.site, request, got))
+
+    def _on_fewest_nodes(self, request: Request, candidate: Candidate) -> Allocation | None:
+        request = request if request.uses("time") else request.plus({"time": "1"})
+        usable = [host for host in candidate.kind.hosts if host not in request.items("exclude")]
+        hosts = list(dict.fromkeys(request.items("nodelist") + usable))
+        least = max(request.number("nodes"), len(request.items("nodelist")), 1)
+        for count in range(least, len(hosts) + 1):
+            # salloc is quicker than sbatch, and they seldom differ.
+            placed = self.confined(request, candidate.partition, hosts[:count])
+            quick = replace(placed, client="salloc") if placed.client == "sbatch" else placed
+            got = run(self.stock, quick).got
+            if got and placed != quick and self.keeps_the_policy(request, got):
+                got = run(self.stock, placed).got
+            if got:
+                return got
+        return None
+
+    def testify(self, request: Request, candidates: list[Candidate] | None = None) -> Testimony:
+        """Tries each node type that is open to the request, on as few nodes as will do."""
+        bad = None
+        for candidate in self.site.candidates(request) if candidates is None else candidates:
+            got = self._on_fewest_nodes(request, candidate)
+            if got and self.keeps_the_policy(request, got):
+                return Testimony(good=got)
+            bad = bad or got
+        return Testimony(bad=bad)
+
+    def runs_on_all_like_nodes(self, request: Request, good: Allocation) -> bool:
+        """Slurm can turn a request away just because it has more nodes to choose from."""
+        kind = self.site.type_of[good.nodes[0].host]
+        hosts = [host for host in kind.hosts if host not in request.items("exclude")]
+        return bool(run(self.stock, self.confined(request, good.fields["Partition"], hosts)).got)
