@@ -11,10 +11,20 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "counters.h"
+#include "drift_log.h"
+#include "policy/load/adopt.h"
+#include "policy/slurm/cluster_text.h"
 #include "state_store.h"
 #include "worker.h"
 
-enum { POLL_MS = 250, SETTLE_FRACTION = 5, LINE_BYTES = 2048, ERROR_BYTES = 1024 };
+enum {
+    POLL_MS = 250,
+    COUNTERS_MS = 2000,
+    SETTLE_FRACTION = 5,
+    LINE_BYTES = 2048,
+    ERROR_BYTES = 1024
+};
 
 /* One look at a file: its bytes, or else why it could not be read. */
 typedef struct {
@@ -27,6 +37,8 @@ static void watch(void);
 
 static worker watcher = {.name = "gpu_policy", .work = watch, .lock = PTHREAD_MUTEX_INITIALIZER};
 
+static reading offered_cluster; /* under the watcher's lock */
+
 /* The watcher's alone, once it runs. */
 static struct {
     policy_cache_config config;
@@ -34,10 +46,15 @@ static struct {
     reading file;     /* as last judged */
     reading kept;     /* as last rejected */
     reading in_force; /* the bytes behind the policy, to be kept */
+    reading cluster;  /* as last known; its bytes are NULL until then */
+    bool cluster_is_news, cluster_is_saved;
+    bool cluster_is_live; /* and not just as it was saved, which may be from before an edit */
+    drift_log drift;
+    uint64_t counted_calls, counters_due_ms;
     state_status status;
     char file_error[ERROR_BYTES], kept_error[ERROR_BYTES];
-    bool kept_is_current, status_is_current;
-    int keep_errno, status_errno; /* as last logged */
+    bool kept_is_current, status_is_current, was_in_control;
+    int keep_errno, cluster_errno, status_errno, counters_errno; /* as last logged */
 } cache;
 
 /* It needs no memory, since it must be able to say that there is none. */
@@ -86,10 +103,31 @@ static void describe_findings(const gp_findings *findings, const char *name, cha
     gp_arena_free(&arena);
 }
 
-static bool put_in_force(gp_policy *policy, gp_span bytes, const char *source)
+/* Its bytes are NULL when memory runs out. */
+static reading copy_of(gp_span bytes)
 {
     reading copy = {.bytes.length = bytes.length};
     copy.bytes.start = gp_arena_copy(&copy.arena, bytes.start, bytes.length);
+    return copy;
+}
+
+/* As gp_policy_load, on the cluster where that is known. Each policy has its own copy of it. */
+static gp_policy *load_on_cluster(gp_span bytes, gp_findings *findings)
+{
+    gp_policy *policy = gp_policy_load(bytes.start, bytes.length, findings);
+    if (!policy || !cache.cluster.bytes.start)
+        return policy;
+    const char *why;
+    const gp_cluster *cluster = gp_cluster_read(cache.cluster.bytes, &policy->arena, &why);
+    if (cluster ? gp_policy_adopt_cluster(policy, cluster) : !policy->arena.failed)
+        return policy; /* a saved cluster that is damaged counts as none */
+    gp_policy_free(policy);
+    return NULL;
+}
+
+static bool put_in_force(gp_policy *policy, gp_span bytes, const char *source)
+{
+    reading copy = copy_of(bytes);
     if (!copy.bytes.start) {
         gp_policy_free(policy);
         return false;
@@ -103,7 +141,8 @@ static bool put_in_force(gp_policy *policy, gp_span bytes, const char *source)
     return true;
 }
 
-typedef enum { LOADED, REJECTED, OUT_OF_MEMORY } outcome;
+/* The file is not at fault for the last two, so each look tries it again. */
+typedef enum { LOADED, REJECTED, OUT_OF_MEMORY, AWAITS_CLUSTER } outcome;
 
 /* Puts what was read in force; or rejects it, and writes ERROR_BYTES of `why`. */
 static outcome load(const reading *file, const char *name, const char *source, char *why)
@@ -116,32 +155,29 @@ static outcome load(const reading *file, const char *name, const char *source, c
         return REJECTED;
     }
     gp_findings findings = {0};
-    gp_policy *policy = gp_policy_load(file->bytes.start, file->bytes.length, &findings);
+    gp_policy *policy = load_on_cluster(file->bytes, &findings);
     if (!policy && findings.count && !findings.arena.failed)
         describe_findings(&findings, name, why);
     gp_findings_free(&findings);
+    if (policy && !policy->node_type_count && !policy->cluster) {
+        gp_policy_free(policy);
+        return AWAITS_CLUSTER;
+    }
     if (!policy || !put_in_force(policy, file->bytes, source))
         return why[0] ? REJECTED : OUT_OF_MEMORY;
     say(false, "loaded %s, checksum %u", name, cache.status.checksum);
+    if (cache.cluster_is_live)
+        drift_log_nodes(&cache.drift, policy);
     return LOADED;
-}
-
-/* Sleeps between two looks. False when the watcher is to stop. */
-static bool pause_for(unsigned ms)
-{
-    uint64_t deadline_ms = worker_now_ms() + ms;
-    pthread_mutex_lock(&watcher.lock);
-    while (!watcher.stopping && worker_wait(&watcher, deadline_ms))
-        continue;
-    bool carry_on = !watcher.stopping;
-    pthread_mutex_unlock(&watcher.lock);
-    return carry_on;
 }
 
 /* An editor that saves in place may be half way through, so a change must be seen twice. */
 static bool has_settled(const reading *file)
 {
-    if (!pause_for(cache.config.poll_ms / SETTLE_FRACTION))
+    pthread_mutex_lock(&watcher.lock);
+    bool carries_on = worker_pause(&watcher, cache.config.poll_ms / SETTLE_FRACTION);
+    pthread_mutex_unlock(&watcher.lock);
+    if (!carries_on)
         return false;
     reading again = read_policy_file();
     bool settled = same_reading(file, &again);
@@ -152,16 +188,20 @@ static bool has_settled(const reading *file)
 /* Takes over `file`. True where there is something new to complain of. */
 static bool judge_file(reading *file)
 {
-    static const char no_memory[] = "out of memory while loading the policy file";
-    bool lacked_memory = cache.status.file_error == no_memory;
+    const char *const errors[] = {
+        [LOADED] = NULL,
+        [REJECTED] = cache.file_error,
+        [OUT_OF_MEMORY] = "out of memory while loading the policy file",
+        [AWAITS_CLUSTER] = "Slurm has yet to describe the nodes that the policy discovers",
+    };
     outcome result = load(file, cache.policy_path, SOURCE_FILE, cache.file_error);
-    /* The file is not at fault for a lack of memory, so the next look tries it again. */
-    replace_reading(&cache.file, result == OUT_OF_MEMORY ? &(reading){0} : file);
-    cache.status.file_error = result == LOADED     ? NULL
-                              : result == REJECTED ? cache.file_error
-                                                   : no_memory;
-    if (result == OUT_OF_MEMORY && lacked_memory)
+    bool is_final = result == LOADED || result == REJECTED;
+    replace_reading(&cache.file, is_final ? file : &(reading){0});
+    if (!is_final && gp_same_text(cache.status.file_error, errors[result]))
         return false;
+    cache.status.file_error = errors[result];
+    if (result == REJECTED)
+        cache.status.load_errors++;
     cache.status_is_current = false;
     return result != LOADED;
 }
@@ -169,7 +209,7 @@ static bool judge_file(reading *file)
 static void fall_back_on_kept_copy(void)
 {
     reading kept = {0};
-    kept.error = state_read_kept(cache.state_dir, &kept.arena, &kept.bytes);
+    kept.error = state_read(cache.state_dir, STATE_KEPT_FILE, &kept.arena, &kept.bytes);
     if (!same_reading(&kept, &cache.kept) && !same_reading(&kept, &cache.in_force)) {
         char why[ERROR_BYTES];
         outcome result = load(&kept, STATE_KEPT_FILE, SOURCE_KEPT, why);
@@ -216,21 +256,75 @@ static bool wrote(const char *name, int error, int *last_error)
     return !error;
 }
 
-static void save_state(void)
+static void save_copies(void)
 {
     if (cache.status.loaded_at && !cache.kept_is_current) {
-        int error = state_keep(cache.state_dir, cache.in_force.bytes);
+        int error = state_keep(cache.state_dir, STATE_KEPT_FILE, cache.in_force.bytes);
         cache.status_is_current &= error == cache.keep_errno;
         cache.status.kept_error = error ? strerror_r(error, cache.kept_error, ERROR_BYTES) : NULL;
         cache.kept_is_current = wrote(STATE_KEPT_FILE, error, &cache.keep_errno);
     }
-    if (!cache.status_is_current) {
-        int error = state_write_status(cache.state_dir, &cache.status);
-        cache.status_is_current = wrote(STATE_STATUS_FILE, error, &cache.status_errno);
+    if (cache.cluster.bytes.start && !cache.cluster_is_saved && !cache.cluster_is_news) {
+        int error = state_keep(cache.state_dir, STATE_CLUSTER_FILE, cache.cluster.bytes);
+        cache.cluster_is_saved = wrote(STATE_CLUSTER_FILE, error, &cache.cluster_errno);
     }
 }
 
-static void look(bool is_first)
+static void save_status(unsigned backup)
+{
+    if (cache.status_is_current)
+        return;
+    int error = state_write_status(cache.state_dir, backup, &cache.status);
+    cache.status_is_current = wrote(STATE_STATUS_FILE, error, &cache.status_errno);
+}
+
+static void save_counters(void)
+{
+    uint64_t calls = counters_calls();
+    bool is_first = !cache.counters_due_ms;
+    if (!is_first && (calls == cache.counted_calls || worker_now_ms() < cache.counters_due_ms))
+        return;
+    gp_arena arena = {0};
+    gp_span json = counters_json(&arena);
+    if (!arena.failed &&
+        wrote(STATE_COUNTERS_FILE, state_show(cache.state_dir, STATE_COUNTERS_FILE, json),
+              &cache.counters_errno))
+        cache.counted_calls = calls;
+    cache.counters_due_ms = worker_now_ms() + COUNTERS_MS;
+    gp_arena_free(&arena);
+}
+
+/* So the first job after a start or a takeover is judged as the last one before it was. */
+static void read_saved_cluster(void)
+{
+    reading saved = {0};
+    if (!state_read(cache.state_dir, STATE_CLUSTER_FILE, &saved.arena, &saved.bytes) &&
+        !same_reading(&saved, &cache.cluster)) {
+        replace_reading(&cache.cluster, &saved);
+        cache.cluster_is_news = cache.status.loaded_at != 0;
+        cache.cluster_is_saved = true;
+    }
+    gp_arena_free(&saved.arena);
+}
+
+/* Loads the policy in force anew. For want of memory it leaves that to the next look. */
+static void follow_cluster(void)
+{
+    if (cache.status.loaded_at) {
+        gp_findings findings = {0};
+        gp_policy *policy = load_on_cluster(cache.in_force.bytes, &findings);
+        gp_findings_free(&findings);
+        if (!policy)
+            return;
+        policy_publish(policy, true);
+        if (cache.cluster_is_live)
+            drift_log_nodes(&cache.drift, policy);
+    }
+    say(false, "knows the cluster, checksum %u", gp_checksum(cache.cluster.bytes));
+    cache.cluster_is_news = cache.cluster_is_saved = false;
+}
+
+static void follow_file(bool is_first, bool in_control)
 {
     reading file = read_policy_file();
     bool has_changed = !same_reading(&file, &cache.file) && (is_first || has_settled(&file));
@@ -238,26 +332,70 @@ static void look(bool is_first)
     gp_arena_free(&file.arena);
 
     /* A standby follows what the primary keeps; in control, our own policy is the newest. */
-    bool in_control = !cache.config.in_control || cache.config.in_control();
     if (cache.status.file_error && (!cache.status.loaded_at || !in_control))
         fall_back_on_kept_copy();
     if (!cache.status.loaded_at)
         has_news |= settle_for_nothing();
     if (has_news && cache.status.file_error)
         complain();
+}
 
-    if (in_control)
-        save_state();
-    else
-        cache.status_is_current = cache.kept_is_current = false; /* both are the primary's */
+static void look(bool is_first)
+{
+    const policy_cache_config *config = &cache.config;
+    bool in_control = !config->in_control || config->in_control();
+    if (in_control != cache.was_in_control)
+        cache.status_is_current = cache.kept_is_current = false;
+    cache.was_in_control = in_control;
+
+    if (is_first || !in_control)
+        read_saved_cluster();
+    follow_file(is_first, in_control);
+    if (cache.cluster_is_news)
+        follow_cluster();
+
+    if (!in_control) {
+        save_status(config->controller);
+        return;
+    }
+    if (drift_log_backups(&cache.drift, cache.state_dir, config->controller,
+                          config->controller_count, &cache.status))
+        cache.status_is_current = false;
+    save_copies();
+    save_status(0);
+    save_counters();
 }
 
 static void watch(void)
 {
-    pthread_mutex_unlock(&watcher.lock);
-    while (pause_for(cache.config.poll_ms))
+    while (!watcher.stopping) {
+        if (!offered_cluster.bytes.start)
+            worker_wait(&watcher, worker_now_ms() + cache.config.poll_ms);
+        if (watcher.stopping)
+            break;
+        if (offered_cluster.bytes.start) {
+            replace_reading(&cache.cluster, &offered_cluster);
+            cache.cluster_is_news = cache.cluster_is_live = true;
+        }
+        pthread_mutex_unlock(&watcher.lock);
         look(false);
+        pthread_mutex_lock(&watcher.lock);
+    }
+}
+
+bool policy_cache_offer_cluster(const char *text)
+{
+    reading copy = copy_of(gp_span_of(text));
+    if (!copy.bytes.start)
+        return false;
     pthread_mutex_lock(&watcher.lock);
+    if (watcher.joinable && !watcher.stopping) {
+        replace_reading(&offered_cluster, &copy);
+        pthread_cond_broadcast(&watcher.changed);
+    }
+    pthread_mutex_unlock(&watcher.lock);
+    gp_arena_free(&copy.arena);
+    return true;
 }
 
 bool policy_cache_start(const policy_cache_config *config)
@@ -268,6 +406,7 @@ bool policy_cache_start(const policy_cache_config *config)
     (void)snprintf(cache.policy_path, PATH_MAX, "%s", config->policy_path);
     (void)snprintf(cache.state_dir, PATH_MAX, "%s", config->state_dir);
     cache.status.policy_path = cache.policy_path;
+    cache.drift.log = config->log;
     look(true);
     if (worker_start(&watcher))
         return true;
@@ -282,5 +421,8 @@ void policy_cache_stop(void)
     gp_arena_free(&cache.file.arena);
     gp_arena_free(&cache.kept.arena);
     gp_arena_free(&cache.in_force.arena);
+    gp_arena_free(&cache.cluster.arena);
+    replace_reading(&offered_cluster, &(reading){0});
+    drift_log_free(&cache.drift);
     memset(&cache, 0, sizeof(cache));
 }

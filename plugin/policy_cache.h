@@ -1,6 +1,7 @@
 /*
- * The policy in force. A watcher thread follows the policy file, and swaps a new policy in only
- * once it has loaded whole. Jobs borrow the policy, and never wait for a load or a disk.
+ * The policy in force. A watcher thread follows the policy file, fits the policy to the cluster,
+ * and swaps a new one in only once it is whole. Jobs borrow the policy, and never wait for a load
+ * or a disk.
  */
 #ifndef GP_POLICY_CACHE_H
 #define GP_POLICY_CACHE_H
@@ -12,6 +13,7 @@ typedef struct {
     void (*log)(bool is_error, const char *line); /* the line is safe to print, with no prefix */
     bool (*in_control)(void); /* see in_control.h; a standby only reads the state. NULL: always */
     unsigned poll_ms;         /* between looks at the file; 0 for the default */
+    unsigned controller, controller_count; /* this one's place among SlurmctldHost, from 0 */
 } policy_cache_config;
 
 /*
@@ -22,5 +24,8 @@ bool policy_cache_start(const policy_cache_config *config);
 
 /* Joins the watcher and frees the policy. It may be called twice, and start may follow it. */
 void policy_cache_stop(void);
+
+/* Takes a copy of the cluster's text, from any thread. False when memory runs out. */
+bool policy_cache_offer_cluster(const char *text);
 
 #endif

@@ -25,6 +25,11 @@ extern slurm_conf_t slurm_conf;
 extern char *default_part_name;
 extern void *part_list, *acct_db_conn;
 extern uint16_t accounting_enforce;
+extern time_t last_part_update, last_resv_update;
+
+slurm_conf_t *slurm_conf_lock(void);
+void slurm_conf_unlock(void);
+int slurm_list_for_each(void *list, int (*visit)(void *item, void *context), void *context);
 
 /* Strings in a job belong to this allocator, which ends the daemon if memory runs out. */
 char *slurm_xstrdup(const char *string);

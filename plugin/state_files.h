@@ -8,9 +8,15 @@
 /* The last good policy, byte for byte as it was saved; its own "version" says how to read it. */
 #define STATE_KEPT_FILE "gpu_policy.kept.json"
 
+/* The cluster as it was last known, in the form of policy/slurm/cluster_text.h. */
+#define STATE_CLUSTER_FILE "gpu_policy.cluster.conf"
+
 /* One JSON object, padded with spaces, from the controller in control. Its fields follow. */
 #define STATE_STATUS_FILE "gpu_policy.status.json"
 enum { STATE_STATUS_VERSION = 1 };
+
+/* The same from a backup on standby, by its place among SlurmctldHost: 1 for the first. */
+#define STATE_BACKUP_FILE "gpu_policy.backup%u.json"
 
 #define STATUS_VERSION "version"               /* STATE_STATUS_VERSION */
 #define STATUS_PLUGIN_VERSION "plugin_version" /* "1.0.0" */
@@ -22,6 +28,8 @@ enum { STATE_STATUS_VERSION = 1 };
 #define STATUS_LOADED_AT "loaded_at"           /* seconds since 1970; null with no policy */
 #define STATUS_FILE_ERROR "file_error"         /* why the file is not in force; null if it is */
 #define STATUS_KEPT_ERROR "kept_error"         /* why no copy could be kept; null if one was */
+#define STATUS_LOAD_ERRORS "load_errors"       /* how many files did not load since the start */
+#define STATUS_STALE_BACKUPS "stale_backups"   /* with another policy: [{"host", "checksum"}] */
 
 #define SOURCE_FILE "file" /* the policy file, now or before it went bad */
 #define SOURCE_KEPT "kept" /* the kept copy */

@@ -1,4 +1,4 @@
-/* The kept copy and the status file, written so that a crash or a full disk spoils neither. */
+/* The files in the state folder, written so that a crash or a full disk spoils none. */
 #include "state_store.h"
 
 #include <errno.h>
@@ -58,15 +58,51 @@ static int replace_file(const char *dir, const char *name, mode_t mode, gp_span 
     return error;
 }
 
-int state_keep(const char *state_dir, gp_span policy_bytes)
+int state_keep(const char *state_dir, const char *name, gp_span bytes)
 {
-    return replace_file(state_dir, STATE_KEPT_FILE, KEPT_MODE, policy_bytes);
+    return replace_file(state_dir, name, KEPT_MODE, bytes);
 }
 
-const char *state_read_kept(const char *state_dir, gp_arena *arena, gp_span *policy_bytes)
+int state_show(const char *state_dir, const char *name, gp_span bytes)
+{
+    return replace_file(state_dir, name, STATUS_MODE, bytes);
+}
+
+const char *state_read(const char *state_dir, const char *name, gp_arena *arena, gp_span *bytes)
 {
     char path[PATH_MAX];
-    return gp_file_read(path_in(path, state_dir, STATE_KEPT_FILE, ""), arena, policy_bytes);
+    return gp_file_read(path_in(path, state_dir, name, ""), arena, bytes);
+}
+
+static const char *status_name(char name[NAME_MAX], unsigned backup)
+{
+    (void)snprintf(name, NAME_MAX, STATE_BACKUP_FILE, backup);
+    return backup ? name : STATE_STATUS_FILE;
+}
+
+/* NULL where it cannot be read. */
+static json_t *read_status(const char *state_dir, unsigned backup)
+{
+    char name[NAME_MAX];
+    gp_arena arena = {0};
+    gp_span bytes;
+    json_t *status = NULL;
+    if (!state_read(state_dir, status_name(name, backup), &arena, &bytes))
+        status = json_loadb(bytes.start, bytes.length, 0, NULL);
+    gp_arena_free(&arena);
+    return status;
+}
+
+bool state_read_backup(const char *state_dir, unsigned backup, state_backup *found)
+{
+    json_t *status = read_status(state_dir, backup);
+    const char *host = json_string_value(json_object_get(status, STATUS_HOST));
+    const json_t *checksum = json_object_get(status, STATUS_CHECKSUM);
+    (void)snprintf(found->host, sizeof(found->host), "%s", host ? host : "");
+    found->has_policy = json_is_integer(checksum);
+    found->checksum = (uint32_t)json_integer_value(checksum);
+    json_decref(status);
+    return found->host[0] != '\0';
 }
 
 /* JSON holds only valid UTF-8, which a path need not be, nor a text cut short. */
@@ -79,6 +115,20 @@ static json_t *json_text(const char *string)
     while (!text && length)
         text = json_stringn(string, --length);
     return text;
+}
+
+static json_t *stale_backups(const state_status *status)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < STATE_MOST_CONTROLLERS; i++) {
+        const state_backup *backup = &status->stale_backups[i];
+        if (!backup->host[0])
+            continue;
+        json_t *checksum = backup->has_policy ? json_integer(backup->checksum) : json_null();
+        json_array_append_new(list, json_pack("{so so}", STATUS_HOST, json_text(backup->host),
+                                              STATUS_CHECKSUM, checksum));
+    }
+    return list;
 }
 
 static json_t *status_object(const state_status *status)
@@ -102,6 +152,8 @@ static json_t *status_object(const state_status *status)
         {STATUS_LOADED_AT, status->loaded_at ? json_integer(status->loaded_at) : json_null()},
         {STATUS_FILE_ERROR, json_text(status->file_error)},
         {STATUS_KEPT_ERROR, json_text(status->kept_error)},
+        {STATUS_LOAD_ERRORS, json_integer(status->load_errors)},
+        {STATUS_STALE_BACKUPS, stale_backups(status)},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < GP_COUNT_OF(fields); i++) {
@@ -113,9 +165,10 @@ static json_t *status_object(const state_status *status)
     return object;
 }
 
-int state_write_status(const char *state_dir, const state_status *status)
+int state_write_status(const char *state_dir, unsigned backup, const state_status *status)
 {
-    char bytes[STATUS_BYTES], path[PATH_MAX];
+    char bytes[STATUS_BYTES], path[PATH_MAX], buffer[NAME_MAX];
+    const char *name = status_name(buffer, backup);
     json_t *object = status_object(status);
     size_t length = object ? json_dumpb(object, bytes, sizeof(bytes), JSON_INDENT(2)) : 0;
     json_decref(object);
@@ -125,10 +178,9 @@ int state_write_status(const char *state_dir, const state_status *status)
     bytes[sizeof(bytes) - 1] = '\n';
 
     const gp_span padded = {bytes, sizeof(bytes)};
-    int error = replace_file(state_dir, STATE_STATUS_FILE, STATUS_MODE, padded);
+    int error = state_show(state_dir, name, padded);
     /* A reader may now catch half a write, which is better than reading a stale status for days. */
-    if (error &&
-        !write_file(path_in(path, state_dir, STATE_STATUS_FILE, ""), 0, STATUS_MODE, padded))
+    if (error && !write_file(path_in(path, state_dir, name, ""), 0, STATUS_MODE, padded))
         return 0;
     return error;
 }
@@ -146,13 +198,9 @@ bool state_shows_a_policy(const char *state_dir)
         return true;
     if (is_absent(path_in(path, state_dir, STATE_STATUS_FILE, "")))
         return false;
-    gp_arena arena = {0};
-    gp_span bytes;
-    json_t *status =
-        gp_file_read(path, &arena, &bytes) ? NULL : json_loadb(bytes.start, bytes.length, 0, NULL);
+    json_t *status = read_status(state_dir, 0);
     bool never =
         gp_same_text(json_string_value(json_object_get(status, STATUS_SOURCE)), SOURCE_NONE);
     json_decref(status);
-    gp_arena_free(&arena);
     return !never;
 }

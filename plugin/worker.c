@@ -23,6 +23,14 @@ bool worker_wait(worker *self, uint64_t deadline_ms)
     return pthread_cond_timedwait(&self->changed, &self->lock, &deadline) == 0;
 }
 
+bool worker_pause(worker *self, unsigned ms)
+{
+    uint64_t deadline_ms = worker_now_ms() + ms;
+    while (!self->stopping && worker_wait(self, deadline_ms))
+        continue;
+    return !self->stopping;
+}
+
 static void *run(void *argument)
 {
     worker *self = argument;

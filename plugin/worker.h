@@ -27,6 +27,9 @@ bool worker_start(worker *self);
 /* With `lock` held: sleeps until `changed` is signalled. False once the deadline has passed. */
 bool worker_wait(worker *self, uint64_t deadline_ms);
 
+/* With `lock` held: sleeps for this long. False, at once, when the thread is to stop. */
+bool worker_pause(worker *self, unsigned ms);
+
 /*
  * Joins the thread. If it is still stuck in a call at the deadline, returns false and pins this
  * library in memory, so that the thread can end safely later, or be taken up by the next start.

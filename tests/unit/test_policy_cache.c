@@ -81,6 +81,7 @@ static void a_bad_file_is_reported_once_and_replaces_nothing(void **state)
     settles_on("one");
     assert_int_equal(watched_logged("error: gpu_policy.json:2:"), 1);
     assert_non_null(strstr(status(STATUS_FILE_ERROR), "gpu_policy.json:2:"));
+    assert_string_equal(status(STATUS_LOAD_ERRORS), "1");
 
     watched_save(WATCHED_POLICY, watched_policy("one"));
     settles_on("one");
@@ -200,6 +201,81 @@ static void a_lease_outlives_a_reload(void **state)
     assert_string_equal(watched_in_force(), "two");
 }
 
+static const char small_cluster[] =
+    "NodeName=n1 CPUs=8 Gres=gpu:a100:4\nPartitionName=p Nodes=n1\n";
+
+static uint32_t cpus_in_force(void)
+{
+    policy_lease lease = policy_cache_acquire();
+    uint32_t cpus = lease.policy ? lease.policy->node_types[0].cpus : 0;
+    policy_cache_release(&lease);
+    return cpus;
+}
+
+static void offer(const char *cluster)
+{
+    assert_true(policy_cache_offer_cluster(cluster));
+    watched_settle();
+}
+
+static void the_cluster_outlasts_a_reload_and_a_restart_and_drift_is_told_once(void **state)
+{
+    (void)state;
+    start_with("one");
+    assert_int_equal(cpus_in_force(), 16);
+    offer(small_cluster);
+    assert_int_equal(cpus_in_force(), 8);
+    watched_save(WATCHED_POLICY, watched_policy("two"));
+    settles_on("two");
+    offer(small_cluster);
+    assert_int_equal(cpus_in_force(), 8);
+    assert_int_equal(watched_logged("drift node=n1 node_type=n key=cpus policy=16 cluster=8"), 1);
+
+    watched_start();
+    assert_int_equal(cpus_in_force(), 8);
+    policy_cache_stop();
+    watched_save(WATCHED_CLUSTER, "damaged");
+    watched_start();
+    assert_int_equal(cpus_in_force(), 16);
+}
+
+static void a_policy_with_nothing_but_discover_waits_for_the_cluster(void **state)
+{
+    (void)state;
+    watched_save(WATCHED_POLICY, "{\"version\": 1, \"discover\": true, \"help\": \"all\"}");
+    watched_start();
+    settles_on("(none)");
+    assert_int_equal(watched_logged("yet to describe"), 1);
+    offer(small_cluster);
+    assert_string_equal(watched_in_force(), "all");
+    assert_string_equal(status(STATUS_FILE_ERROR), "null");
+    assert_string_equal(status(STATUS_LOAD_ERRORS), "0");
+}
+
+static void settle_for_long(void)
+{
+    for (int i = 0; i < 4; i++)
+        watched_settle();
+}
+
+static void a_backup_with_another_policy_is_told_of_until_it_catches_up(void **state)
+{
+    (void)state;
+    watched_controllers = 2;
+    watched_save("state/gpu_policy.backup1.json", "{\"host\": \"spare\", \"checksum\": 7}");
+    start_with("one");
+    settle_for_long();
+    assert_int_equal(watched_logged("drift node=spare key=policy"), 1);
+    assert_string_equal(status(STATUS_STALE_BACKUPS), "[{\"host\": \"spare\", \"checksum\": 7}]");
+
+    char same[64];
+    (void)snprintf(same, sizeof(same), "{\"host\": \"spare\", \"checksum\": %u}",
+                   gp_checksum(gp_span_of(watched_policy("one"))));
+    watched_save("state/gpu_policy.backup1.json", same);
+    watched_settle();
+    assert_string_equal(status(STATUS_STALE_BACKUPS), "[]");
+}
+
 static int entries_of(const char *path)
 {
     int count = 0;
@@ -256,6 +332,9 @@ int main(void)
         TEST(a_standby_follows_the_kept_copy_and_writes_once_in_control),
         TEST(a_failed_write_spoils_nothing_and_is_made_good),
         TEST(a_lease_outlives_a_reload),
+        TEST(the_cluster_outlasts_a_reload_and_a_restart_and_drift_is_told_once),
+        TEST(a_policy_with_nothing_but_discover_waits_for_the_cluster),
+        TEST(a_backup_with_another_policy_is_told_of_until_it_catches_up),
         TEST(no_thread_or_descriptor_outlives_a_stop),
         TEST(the_watcher_takes_no_signal),
     };

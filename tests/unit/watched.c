@@ -17,6 +17,7 @@
 enum { LINES = 64, LINE_BYTES = 2048, POLL_US = 500, POLLS = 120000 };
 
 atomic_bool watched_is_standby;
+unsigned watched_controllers;
 
 static char folder[PATH_MAX];
 static int home;
@@ -88,7 +89,9 @@ void watched_start(void)
                                         .state_dir = "state",
                                         .log = record,
                                         .in_control = in_control,
-                                        .poll_ms = 1};
+                                        .poll_ms = 1,
+                                        .controller = watched_is_standby,
+                                        .controller_count = watched_controllers};
     assert_true(policy_cache_start(&config));
 }
 
@@ -98,6 +101,7 @@ int watched_enter(void **state)
     const char *parent = getenv("TMPDIR");
     (void)snprintf(folder, sizeof(folder), "%s/gpu-policy-XXXXXX", parent ? parent : "/tmp");
     watched_is_standby = false;
+    watched_controllers = 1;
     home = open(".", O_RDONLY);
     return mkdtemp(folder) && chdir(folder) == 0 ? mkdir("state", 0700) : -1;
 }

@@ -10,9 +10,11 @@
 /* The scratch folder is the working directory from watched_enter to watched_leave. */
 #define WATCHED_POLICY "gpu_policy.json"
 #define WATCHED_KEPT "state/" STATE_KEPT_FILE
+#define WATCHED_CLUSTER "state/" STATE_CLUSTER_FILE
 #define WATCHED_STATUS "state/" STATE_STATUS_FILE
 
 extern atomic_bool watched_is_standby;
+extern unsigned watched_controllers; /* as the next start sees it */
 
 /* cmocka's set-up and tear-down. */
 int watched_enter(void **state);
