@@ -21,12 +21,20 @@ typedef struct {
     slurm_nodes nodes; /* those that jobs can get, in Slurm's order */
     gp_map by_name;    /* of those */
     gp_map all_names;  /* also of FUTURE nodes, and of those in no partition */
+    slurm_nodes shown; /* all of those */
     slurm_partition *partitions;
     size_t partition_count;
+    const gp_cluster *facts; /* all that the controller's plugin knows */
 } slurm_cluster;
 
 /* Returns NULL, or why the cluster could not be asked. */
 const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster);
+
+/*
+ * Only `facts`, for a caller that has the `config`. NULL, with `*why` set, where Slurm shows
+ * nothing; where it keeps only the nodes private, `*why` is set too.
+ */
+const gp_cluster *cluster_ask_facts(gp_span config, gp_arena *arena, const char **why);
 
 /* Reads `scontrol --oneliner show partition`; it takes any bytes. */
 void cluster_read_partitions(gp_span text, gp_arena *arena, slurm_cluster *cluster);

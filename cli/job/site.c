@@ -5,12 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cluster/scontrol.h"
+#include "cli/cluster/cluster.h"
 #include "cli/common/output.h"
 #include "cli/common/process.h"
 #include "cli/common/user.h"
 #include "client_options.h"
 #include "plugin/compat.h"
+#include "policy/load/adopt.h"
+#include "policy/slurm/cluster_text.h"
 
 /* Someone is waiting, and Slurm's commands retry a silent controller for up to a minute. */
 enum { PATIENCE_SECONDS = 20 };
@@ -26,30 +28,6 @@ static void warn(cli_site *site, const char *sentence)
 static const gp_identity *identity(void *context)
 {
     return &((const cli_site *)context)->identity;
-}
-
-static gp_span partition_fields(const cli_site *site, const char *partition)
-{
-    gp_span rest = site->partitions;
-    for (gp_span line; partition && gp_span_next(&rest, '\n', &line);)
-        if (gp_span_is(scontrol_field(line, "PartitionName"), partition))
-            return line;
-    return gp_span_of(NULL);
-}
-
-static uint32_t default_minutes(void *site, const char *partition)
-{
-    gp_span fields = partition_fields(site, partition);
-    gp_span time = scontrol_field(fields, "DefaultTime");
-    if (gp_span_is(time, "NONE"))
-        time = scontrol_field(fields, "MaxTime");
-    uint32_t minutes;
-    return time.length && gp_read_minutes(time, &minutes) ? minutes : 0;
-}
-
-static uint32_t partition_nodes(void *site, const char *partition)
-{
-    return (uint32_t)scontrol_number(partition_fields(site, partition), "TotalNodes");
 }
 
 /* Moves one field of a line of sacctmgr's from `rest`; unlike gp_span_next, it may be empty. */
@@ -162,9 +140,7 @@ void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
                                   .identity = identity,
                                   .default_account = default_account,
                                   .default_qos = default_qos,
-                                  .may_use_qos = may_use_qos,
-                                  .default_minutes = default_minutes,
-                                  .partition_nodes = partition_nodes}};
+                                  .may_use_qos = may_use_qos}};
     if (!cli_user_find(user, arena, &site->identity))
         warn(site,
              gp_format(arena, "this machine knows no user '%s', who is taken to be in no group",
@@ -194,49 +170,61 @@ static void check_plugins(cli_site *site)
                              GP_ESCAPED(cli_joined(site->arena, others))));
 }
 
-static const char *ask_controller(cli_site *site, gp_span *config, gp_span *partitions)
+static const char *ask_for_config(cli_site *site)
 {
     /* Slurm's commands would wait a minute for this file to appear. */
     const char *conf = getenv("SLURM_CONF");
     if (conf && access(conf, R_OK) != 0)
         return "SLURM_CONF names no file that can be read";
-    const char *why = ASK(site, config, "scontrol", "show", "config");
-    return why ? why
-               : ASK(site, partitions, "scontrol", "--all", "--oneliner", "show", "partition");
+    return ASK(site, &site->config, "scontrol", "show", "config");
 }
 
 void cli_site_ask(cli_site *site)
 {
-    gp_span config, partitions;
-    const char *why = ask_controller(site, &config, &partitions);
-    if (why) {
+    const char *why = ask_for_config(site);
+    if (!why)
+        site->cluster = cluster_ask_facts(site->config, site->arena, &why);
+    if (!site->cluster) {
+        site->config = gp_span_of("");
         warn(site, gp_format(site->arena,
                              "Slurm's defaults, such as the partition, are unknown: %s", why));
         return;
     }
+    if (why)
+        warn(site, gp_format(site->arena, "Slurm's nodes are unknown: %s", why));
     site->is_live = true;
-    site->config = config;
-    site->partitions = partitions;
-    for (gp_span line; gp_span_next(&partitions, '\n', &line);)
-        if (gp_span_is(scontrol_field(line, "Default"), "YES"))
-            site->engine.default_partition =
-                cli_copy(site->arena, scontrol_field(line, "PartitionName"));
+    site->engine.default_partition = site->cluster->default_partition;
     read_release(site);
     check_plugins(site);
 }
 
-gp_site cli_site_for_job(const cli_site *site, const gp_job *job)
+cli_status cli_site_load(cli_site *site, const char *path)
 {
-    gp_site engine = site->engine;
-    gp_span shown;
-    if (!site->is_live || job->partition || gp_is_empty(job->reservation) ||
-        ASK(site, &shown, "scontrol", "--oneliner", "show", "reservation"))
-        return engine;
-    for (gp_span line; gp_span_next(&shown, '\n', &line);)
-        if (gp_span_is(scontrol_field(line, "ReservationName"), job->reservation) &&
-            scontrol_field(line, "PartitionName").length)
-            engine.default_partition = cli_copy(site->arena, scontrol_field(line, "PartitionName"));
-    return engine;
+    cli_input input;
+    if (!cli_input_open(&input, path))
+        return CLI_WRONG_CALL;
+    gp_text text = gp_text_in(site->arena);
+    for (gp_span line; cli_input_line(&input, &line);)
+        gp_text_printf(&text, "%.*s\n", (int)line.length, line.start);
+    const char *why;
+    site->cluster = gp_cluster_read(gp_span_of(text.bytes), site->arena, &why);
+    if (site->cluster && !(site->cluster->nodes.count && site->cluster->partitions.count))
+        why = "it lacks nodes or partitions; `gpu-policy cluster` writes such a file";
+    input.line = 0;
+    if (why)
+        cli_input_fail(&input, "%s", why);
+    else
+        site->engine.default_partition = site->cluster->default_partition;
+    return cli_input_close(&input);
+}
+
+void cli_site_apply(cli_site *site, gp_policy *policy)
+{
+    if (site->cluster && !gp_policy_adopt_cluster(policy, site->cluster))
+        cli_need(NULL);
+    if (!site->cluster && policy->discover)
+        warn(site, "the policy discovers its nodes, and the cluster is unknown; `gpu-policy "
+                   "cluster` saves it to a file for --facts");
 }
 
 bool cli_site_has_client_plugin(const cli_site *site)

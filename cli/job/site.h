@@ -9,11 +9,12 @@ typedef struct {
     gp_site engine;
     gp_arena *arena;
     gp_identity identity;
+    const gp_cluster *cluster; /* NULL where it is unknown */
     bool is_live;
     gp_names warnings; /* about what could not be asked, or what else bears on a job */
 
     /* Private. */
-    gp_span config, partitions;
+    gp_span config;
     struct {
         bool asked;
         const char *default_account;
@@ -27,8 +28,14 @@ void cli_site_start(cli_site *site, const char *user, gp_arena *arena);
 /* Adds what the live cluster says. Where it does not answer, that becomes a warning. */
 void cli_site_ask(cli_site *site);
 
-/* `engine`, but a job that names only a reservation has that reservation's partition. */
-gp_site cli_site_for_job(const cli_site *site, const gp_job *job);
+/* In its place: the cluster in a file from `gpu-policy cluster`. It says what is wrong with that.
+ */
+cli_status cli_site_load(cli_site *site, const char *path);
+
+/* Makes a policy that has just been loaded what the controller would have in force. */
+void cli_site_apply(cli_site *site, gp_policy *policy);
+
+#define cli_site_for_job(site, job) ((site)->engine)
 
 /* Whether the clients load our plugin. */
 bool cli_site_has_client_plugin(const cli_site *site);

@@ -147,10 +147,11 @@ static void fit_links(const gp_node_type *written, const gp_node_group *group, g
             needed = (uint32_t)gp_max(needed, node->links[i].gpus[j] + 1);
     uint32_t whole = written->gpus ? written->gpus : group->twin->like->gpus.total;
     bool has_shifted = node->link_count && (node->gpus != whole || node->gpus < needed);
+    bool lacks_sockets = node->nvlink == GP_NVLINK_PER_SOCKET && node->link_count > node->sockets;
     if (has_shifted || node->gpus < 2) {
         node->nvlink = GP_NVLINK_NONE;
         node->link_count = 0;
-    } else if (node->link_count && node->nvlink && needed < node->gpus) {
+    } else if (lacks_sockets || (node->link_count && node->nvlink && needed < node->gpus)) {
         node->nvlink = GP_NVLINK_PARTIAL;
     }
 }
