@@ -49,9 +49,10 @@ class NodeType:
 
     @property
     def binds_gpus_to_cores(self) -> bool:
-        """As `gpu-policy topology` advises: not where a socket has GPUs but no bridge."""
+        """As `gpu-policy topology` advises: not where a socket has several GPUs but no bridge."""
         bridged = {gpu.socket for gpu in self.gpus if gpu.linked_to}
-        return not bridged or bridged == {gpu.socket for gpu in self.gpus}
+        others = [gpu.socket for gpu in self.gpus if gpu.socket not in bridged]
+        return not bridged or len(others) == len(set(others))
 
     def are_a_pair(self, indices: Collection[int]) -> bool:
         return len(indices) == 2 and max(indices) in self.gpus[min(indices)].linked_to
