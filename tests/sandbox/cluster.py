@@ -181,12 +181,13 @@ class Cluster:
         if options.install_policy:
             shutil.copyfile(options.policy, self.folder / "gpu_policy.json")
 
-    def _preload(self, name: str) -> dict[str, str]:
-        """The environment that preloads one of the C files here."""
-        library = self.folder / "plugins" / f"{name}.so"
+    def _preload(self, *names: str) -> dict[str, str]:
+        """The environment that preloads some of the C files here."""
+        library = self.folder / "plugins" / f"{names[0]}.so"
         if not library.exists():
-            source = str(Path(__file__).with_name(f"{name}.c"))
-            self.ask(program("cc"), "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", str(library), source)
+            sources = [str(Path(__file__).with_name(f"{name}.c")) for name in names]
+            compiler = [program("cc"), "-D_GNU_SOURCE", "-shared", "-fPIC"]
+            self.ask(*compiler, "-o", str(library), *sources, "-ldl")
         return {"LD_PRELOAD": str(library)}
 
     def _stand_in(self, **roles: str) -> dict[str, str]:
@@ -267,7 +268,7 @@ class Cluster:
 
     def _start_nodes(self, layout: Layout) -> None:
         names = [f"slurmd-{host}" for host in layout.nodes]
-        environment = self._preload("one_user") if os.getuid() else {}
+        environment = self._preload("one_munge", *(["one_user"] if os.getuid() else []))
         for name, host in zip(names, layout.nodes):
             (self.folder / "spool" / host).mkdir()
             self.daemons.define(name, [program("slurmd"), "-D", "-N", host], environment)

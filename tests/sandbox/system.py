@@ -39,6 +39,10 @@ def search_path() -> str:
 
 
 def program(name: str) -> str:
+    prefix = os.environ.get("SLURM_PREFIX")
+    if prefix and name.startswith("slurm"):  # a daemon of another Slurm on the PATH will not do
+        if not os.access(f"{prefix}/sbin/{name}", os.X_OK):
+            raise SandboxError(f"the Slurm under {prefix} was built without {name}")
     found = shutil.which(name, path=search_path())
     if not found:
         raise SandboxError(f"{name} is not installed; `make dependencies` installs what is missing")
