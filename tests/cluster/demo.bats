@@ -30,7 +30,7 @@ assert_whole_tour() {
     assert_nothing_is_left
 }
 
-@test "the demo shows a job accepted, one renamed, one refused and mended, and a pair" {
+@test "the demo shows a job accepted, one renamed, one refused and fixed, and a pair" {
     run -0 make --silent demo 3>&-
     assert_whole_tour
 }

@@ -108,13 +108,13 @@ STEP='srun sh -c "echo \$SLURM_GPUS_ON_NODE \$SLURM_CPUS_ON_NODE"'
 
 @test "without route, such a job is told where the GPUs are" {
     use_rules
-    assert_mended wrong-partition --gres=gpu:v100:1
+    assert_fixable wrong-partition --gres=gpu:v100:1
 }
 
 @test "max_time refuses a longer job, and is given to one with no limit" {
     use_rules '{"max_time": "2:00:00"}'
     assert_accepted -p short --gres=gpu:1 -t 120
-    assert_mended too-long -p short --gres=gpu:1 -t 121
+    assert_fixable too-long -p short --gres=gpu:1 -t 121
     assert_refused too-long -p short --gres=gpu:1 -t UNLIMITED
     run_batch "$STEP" -p short --gres=gpu:1
     assert_equal "$(job_field TimeLimit) $printed" "02:00:00 1 1"
@@ -126,10 +126,18 @@ STEP='srun sh -c "echo \$SLURM_GPUS_ON_NODE \$SLURM_CPUS_ON_NODE"'
     assert_equal "$(job_field TimeLimit)" 00:30:00
 }
 
-@test "of partitions that would edit a job differently, the first wins" {
+@test "partitions that one set of edits serves are all kept" {
     use_rules '{"when": {"partition": "short"}, "fill": "memory"}'
-    assert_kept_on 'pc[1-2]' -p short,long --gres=gpu:1
-    assert_got memory=98304
+    for list in short,long long,short; do
+        assert_gets 'partition=short memory=98304' -p $list --gres=gpu:1 -w pc1
+        assert_gets 'partition=long memory=98304' -p $list --gres=gpu:1 -x 'pc[1-2]'
+        submit --hold -p $list --gres=gpu:1
+        assert_contains "$(job_field Partition)" ,
+    done
+}
+
+@test "of partitions that would edit a job differently, the first wins" {
+    use_rules '{"when": {"partition": "short"}, "max_time": "1:00:00"}'
     assert_kept_on 'nv[1-2]' -p long,short --gres=gpu:1
-    assert_got memory=100
+    assert_equal "$(job_field TimeLimit)" 00:30:00
 }

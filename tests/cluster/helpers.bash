@@ -9,6 +9,9 @@
 # cluster's folder. Put `as-owner` before a command to run it as neither root nor SlurmUser. Unless
 # the suite runs as root, the owner's jobs are the owner's only to Slurm: the kernel sees one user.
 #
+# Three things pass in bats whatever happens: `! command`, any but the last command of a teardown,
+# and `a && b` where a fails and more lines follow.
+#
 # shellcheck shell=bash disable=SC2034,SC2154 # the tests read these variables, and bats sets those
 
 bats_require_minimum_version 1.5.0
@@ -60,7 +63,7 @@ stop_cluster() {
     [[ ${SANDBOX:-} && -d $SANDBOX/run ]] || return 0
     local crash
     crash=$(grep -hE -A20 'Sanitizer|runtime error:' "$SANDBOX/log/slurmctld.out" || true)
-    sandbox stop
+    sandbox stop || return
     [[ ${KEEP_SANDBOX:-} ]] || rm -rf "$SANDBOX"
     [[ -z $crash ]] || fail "$crash"
 }

@@ -149,7 +149,7 @@ last_decision() {
 
 @test "the shares of several models on one node add up" {
     assert_gets 'gpus=3 cpus=12' -p mixed --gres=gpu:A100:1,gpu:Tesla_V100:2 -c12
-    assert_mended too-many-cpus -p mixed --gres=gpu:a100:1,gpu:v100:2 -c13
+    assert_fixable too-many-cpus -p mixed --gres=gpu:a100:1,gpu:v100:2 -c13
     assert_refused too-many-gpus -p mixed --gres=gpu:a100:1,gpu:v100:3
     assert_refused wrong-partition -p gpu --gres=gpu:a100:1,gpu:v100:1
 }

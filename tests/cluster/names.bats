@@ -63,7 +63,7 @@ assert_step_runs() {
 }
 
 @test "a renamed job is held to its model's share" {
-    assert_mended too-many-cpus --gres=gpu:A100-PCIE-40GB:1 -c7
+    assert_fixable too-many-cpus --gres=gpu:A100-PCIE-40GB:1 -c7
 }
 
 @test "a retired model is refused under any of its names, in the site's words" {

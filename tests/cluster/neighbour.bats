@@ -89,15 +89,19 @@ exports() {
         slurm.log_user("%s", string.format("%.1f", 0.5))
     end' --controller-env "LOCPATH=$BATS_TEST_TMPDIR"
     answers() {
-        assert_refused too-many-cpus --gres=gpu:TITAN:2 -c10 && echo "$said"
-        assert_refused too-much-memory --gres=gpu:1 --mem=17921M && echo "$said"
-        assert_accepted --gres=gpu:titan-ii:2 -c9 --mem=35G --time=30 && echo "$said"
+        assert_refused too-many-cpus --gres=gpu:TITAN:2 -c10
+        echo "$said"
+        assert_refused too-much-memory --gres=gpu:1 --mem=17921M
+        echo "$said"
+        assert_accepted --gres=gpu:titan-ii:2 -c9 --mem=35G --time=30
+        echo "$said"
     }
-    before=$(set -e && answers)
+    answers >"$BATS_TEST_TMPDIR/before"
     assert_accepted --job-name=switch
     assert_contains "$said" "0,5"
     use_policy < <(policy 4.50)
-    assert_equal "$(answers)" "$before"
+    answers >"$BATS_TEST_TMPDIR/after"
+    diff "$BATS_TEST_TMPDIR"/{before,after}
 }
 
 @test "a user's text starts no log line, closes no field and is no format" {

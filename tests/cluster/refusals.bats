@@ -32,10 +32,10 @@ Help: https://hpc.example.org/gpus"
     assert_contains "$output" "Try: --cpus-per-task=6"
 }
 
-@test "each fault has a line, and each Try: line mends them all" {
+@test "each fault has a line, and each Try: line fixes them all" {
     assert_refused too-many-cpus --gres=gpu:1 -c16 --mem=200G
     assert_told too-much-memory
-    assert_mended too-many-cpus --gres=gpu:1 -c16 --mem=200G
+    assert_fixable too-many-cpus --gres=gpu:1 -c16 --mem=200G
 }
 
 @test "Try: lines speak in the options that the user chose" {
@@ -48,18 +48,18 @@ Help: https://hpc.example.org/gpus"
     assert_contains "$(try_lines)" --mem-per-gpu=96G
 }
 
-@test "Try: lines mend too many CPUs" {
-    assert_mended too-many-cpus --gpus=1 --cpus-per-gpu=9
-    assert_mended too-many-cpus --gres=gpu:1 --ntasks-per-node=8
-    assert_mended too-many-cpus --gpus-per-task=1 -n2 -c8
-    assert_mended too-many-cpus --gres=gpu:1 --mincpus=20
+@test "Try: lines fix too many CPUs" {
+    assert_fixable too-many-cpus --gpus=1 --cpus-per-gpu=9
+    assert_fixable too-many-cpus --gres=gpu:1 --ntasks-per-node=8
+    assert_fixable too-many-cpus --gpus-per-task=1 -n2 -c8
+    assert_fixable too-many-cpus --gres=gpu:1 --mincpus=20
 }
 
-@test "Try: lines mend too much memory, too many GPUs and the wrong partition" {
-    assert_mended too-much-memory --gpus-per-node=1 -c4 --mem-per-cpu=30G
-    assert_mended too-many-gpus --gres=gpu:12
-    assert_mended wrong-partition --gres=gpu:v100:1
-    assert_mended whole-node --gres=gpu:1 --exclusive
+@test "Try: lines fix too much memory, too many GPUs and the wrong partition" {
+    assert_fixable too-much-memory --gpus-per-node=1 -c4 --mem-per-cpu=30G
+    assert_fixable too-many-gpus --gres=gpu:12
+    assert_fixable wrong-partition --gres=gpu:v100:1
+    assert_fixable whole-node --gres=gpu:1 --exclusive
 }
 
 @test "advice that is no option says what to leave out" {
@@ -71,7 +71,7 @@ Help: https://hpc.example.org/gpus"
     assert_refused unknown-model --gres=gpu:a1000:1
     assert_contains "$said" v100
     assert_contains "$(try_lines)" --gres=gpu:a100:1
-    assert_mended unknown-model --gres=gpu:a1000:1
+    assert_fixable unknown-model --gres=gpu:a1000:1
 }
 
 @test "a request that cannot be read is refused" {

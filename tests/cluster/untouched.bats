@@ -11,8 +11,7 @@ setup_file() {
 }
 
 teardown_file() {
-    SANDBOX=${STOCK:-} stop_cluster
-    stop_cluster
+    SANDBOX=${STOCK:-} stop_cluster && stop_cluster
 }
 
 teardown() {
@@ -59,6 +58,7 @@ assert_all_untouched() {
 
 @test "the comparison sees an edit" {
     run ! assert_untouched --gres=gpu:2
+    assert_contains "$output" '> TresPerSocket='
 }
 
 @test "such a job may take a whole GPU node, and its environment is its own" {
