@@ -24,7 +24,7 @@ SIDE_BY_SIDE = --no-print-directory --keep-going --output-sync=target \
 
 # These goals install what they lack. That happens while make reads this file, because even the
 # first compilation needs it, and -j would not wait.
-NEEDS := $(if $(filter test test-releases dependencies,$(MAKECMDGOALS)),test) \
+NEEDS := $(if $(filter test test-releases coverage dependencies,$(MAKECMDGOALS)),test) \
          $(if $(filter demo demo-shell,$(MAKECMDGOALS)),demo) \
          $(if $(filter oracle oracle-%,$(MAKECMDGOALS)),oracle) \
          $(if $(filter test-packages,$(MAKECMDGOALS)),packages) \
