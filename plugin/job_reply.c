@@ -20,7 +20,10 @@ static int error_for(gp_code code)
         return ESLURM_INVALID_NODE_COUNT;
     case GP_TOO_MANY_TASKS:
         return ESLURM_BAD_TASK_COUNT;
+    case GP_PARTITION_LIST:
+        return ESLURM_INVALID_PARTITION_NAME;
     case GP_TOO_LONG:
+    case GP_TOO_SHORT:
         return ESLURM_INVALID_TIME_LIMIT;
     case GP_RESUBMIT:
         return ESLURM_NOT_SUPPORTED;

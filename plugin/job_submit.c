@@ -64,6 +64,7 @@ COMPAT_FINI_RESULT fini(void)
 {
     policy_cache_stop();
     identity_stop();
+    job_update_forget();
     return COMPAT_FINI_SUCCESS;
 }
 
@@ -127,41 +128,18 @@ int job_submit(job_desc_msg_t *description, uint32_t submit_uid, char **message)
     return status;
 }
 
-static int judge_update(const gp_policy *policy, job_desc_msg_t *change, const job_desc_msg_t *copy,
-                        const gp_update *update, char **message)
-{
-    gp_arena arena = {0};
-    job_site site;
-    gp_decision decision;
-    job_site_start(&site, copy, &arena);
-    gp_decide_update(policy, &site.engine, update, &arena, &decision);
-    job_reply reply = job_reply_to(&decision);
-    int status = arena.failed ? job_refuse(GP_TRY_AGAIN, message)
-                              : job_reply_send(&reply, copy, COMPAT_JOB_NUMBER(copy),
-                                               update->by_admin ? NULL : message);
-    if (status == SLURM_SUCCESS && gp_decision_edits(&decision))
-        job_write(change, &decision.asked, &decision.edited, true);
-    gp_arena_free(&arena);
-    return status;
-}
-
 int job_modify(job_desc_msg_t *change, struct job_record *job,
                uint32_t uid COMPAT_MESSAGE_PARAMETER)
 {
-    policy_lease lease = policy_cache_acquire();
-    job_desc_msg_t *copy =
-        lease.had_policy && job_update_matters(change) ? job_copy_if_waiting(job) : NULL;
-    gp_update update = copy ? job_update_read(copy, change) : (gp_update){0};
-    update.by_admin = uid == 0 || uid == slurm_conf.slurm_user_id;
     int status = SLURM_SUCCESS;
-    if (copy && lease.policy)
-        status = judge_update(lease.policy, change, copy, &update, COMPAT_MESSAGE);
-    else if (copy && !update.by_admin &&
-             (gp_job_asks_for_gpu(&update.requested) || gp_job_asks_for_gpu(&update.current)))
-        status = job_refuse(GP_NO_POLICY, COMPAT_MESSAGE);
-    job_copy_free(copy);
+    policy_lease lease = policy_cache_acquire();
+    /* An admin's update is edited and logged like any other, but never answered or refused. */
+    if (uid == 0 || uid == slurm_conf.slurm_user_id)
+        (void)job_update_judge(&lease, change, job, true, NULL);
+    else
+        status = job_update_judge(&lease, change, job, false, COMPAT_MESSAGE);
     policy_cache_release(&lease);
     /* With no accounting, Slurm takes any leftover errno as the result of a change of partition. */
     errno = 0;
-    return update.by_admin ? SLURM_SUCCESS : status;
+    return status;
 }

@@ -1,118 +1,168 @@
-/* Merges a change into a copy of its job, with all that Slurm would work out from it. */
+/*
+ * Judges a change against its job. For an array or a heterogeneous job, Slurm hands us one and the
+ * same change for each task or component in turn, and so we remember the last call: its edits must
+ * come off again before the next job is judged, and its answer serves a next job that is alike.
+ */
 #include "job_update.h"
 
+#include "counters.h"
 #include "job_fields.h"
+#include "job_record.h"
+#include "job_reply.h"
+#include "job_site.h"
 
-bool job_update_matters(const job_desc_msg_t *change)
+static struct {
+    const job_desc_msg_t *change;
+    uint32_t mark;               /* left in that change, since the next may have its address */
+    job_desc_msg_t sent, edited; /* its fields as they came to us, and as they left */
+    bool has_edits, may_stop_anywhere;
+    job_record record;
+    job_reply reply; /* its strings are from Slurm's allocator, as are all others here */
+} last;
+
+static const uint64_t all_texts = GP_BIT(GP_TEXT_FIELD_COUNT) - 1;
+
+/* Slurm makes no use of this field in an update. */
+#define MARK(change) ((change)->profile)
+
+void job_update_forget(void)
 {
-    gp_job asked = {0};
-    job_read(change, &asked);
-    /* "" and 0 clear a field, and would otherwise read as no change. */
-    return !gp_job_same(&asked, &(gp_job){0}) || asked.tres[GP_PER_JOB] ||
-           asked.tres[GP_PER_NODE] || asked.tres[GP_PER_SOCKET] || asked.tres[GP_PER_TASK] ||
-           asked.cpus_per_tres || asked.mem_per_tres || asked.account || asked.qos ||
-           asked.reservation || asked.constraint || asked.nodelist || asked.exclude ||
-           change->max_nodes != NO_VAL || change->sockets_per_node != NO_VAL16 ||
-           change->threads_per_core != NO_VAL16;
+    static const job_desc_msg_t blank;
+    job_copy_fields(&last.sent, &blank, all_texts);
+    job_copy_fields(&last.edited, &blank, all_texts);
+    job_record_free(&last.record);
+    slurm_xfree((void **)&last.reply.message);
+    slurm_xfree((void **)&last.reply.logged);
+    last.change = NULL;
 }
 
-void job_copy_free(job_desc_msg_t *copy)
+/* Slurm moves some texts from the change into the first job, and those stay gone, as without us. */
+static void take_back_edits(job_desc_msg_t *change)
 {
-    if (!copy)
-        return;
-    /* Unlike a client's, this environment is one block, which Slurm would free string by string. */
-    if (copy->environment)
-        slurm_xfree((void **)&copy->environment[0]);
-    slurm_xfree((void **)&copy->environment);
-    copy->env_size = 0;
-    slurm_free_job_desc_msg(copy);
-}
-
-job_desc_msg_t *job_copy_if_waiting(struct job_record *job)
-{
-    job_desc_msg_t *copy = copy_job_record_to_job_desc(job);
-    int ready = 0;
-    int status = job_node_ready(COMPAT_JOB_ID(copy), &ready);
-    if (status != EAGAIN && !(ready & READY_JOB_STATE))
-        return copy;
-    job_copy_free(copy);
-    return NULL;
-}
-
-/* The record also holds Slurm's defaults, which are not the user's choice. */
-static gp_job current_job(const job_desc_msg_t *copy)
-{
-    gp_job job = {.flags =
-                      copy->script || copy->script_buf ? 0 : GP_JOB_INTERACTIVE | GP_JOB_DETACHED};
-    job_read(copy, &job);
-    if (!(copy->bitflags & JOB_MEM_SET)) {
-        job.mem_per_node_mib = job.mem_per_cpu_mib = 0;
-        job.flags &= ~(uint32_t)GP_JOB_ALL_MEMORY;
-    }
-    if (copy->bitflags & COMPAT_IMPLICIT_MAX_NODES)
-        job.max_nodes = 0;
-    if (job.cpus_per_task == 1 && !(job.flags & GP_JOB_CPUS_SET))
-        job.cpus_per_task = 0;
-    if (job.min_cpus_per_node == 1 || job.min_cpus_per_node == job.tasks_per_node)
-        job.min_cpus_per_node = 0;
-    return job;
-}
-
-static uint32_t product(uint32_t a, uint32_t b)
-{
-    return (uint32_t)gp_min(gp_max(a, 1) * gp_max(b, 1), INT32_MAX);
-}
-
-static void derive_counts(const job_desc_msg_t *change, gp_job *job)
-{
-    if (change->min_nodes != NO_VAL && job->tasks) {
-        if (change->num_tasks == NO_VAL && job->tasks_per_node)
-            job->tasks = product(job->min_nodes, job->tasks_per_node);
-        job->tasks = (uint32_t)gp_max(job->tasks, job->min_nodes);
-    }
-    if (change->min_cpus == NO_VAL && change->pn_min_cpus != NO_VAL16 && change->pn_min_cpus)
-        job->min_cpus = product(job->min_nodes, job->min_cpus_per_node);
+    if (last.has_edits)
+        job_copy_fields(change, &last.sent, job_read(change, &(gp_job){0}));
 }
 
 /* Slurm refuses these counts only after it has applied others. */
-static bool has_bad_counts(const job_desc_msg_t *copy, const job_desc_msg_t *change,
-                           const gp_job *job)
+static bool has_risky_counts(const job_desc_msg_t *change, const slurm_job_info_t *job)
 {
     bool sets_nodes = change->min_nodes != NO_VAL || change->max_nodes != NO_VAL;
-    bool passes_implicit_cap =
-        copy->bitflags & COMPAT_IMPLICIT_MAX_NODES && copy->max_nodes < job->min_nodes;
-    return !change->min_cpus || !change->cpus_per_task || !change->min_nodes ||
-           !change->num_tasks || passes_implicit_cap ||
-           (sets_nodes && (copy->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY);
+    bool moves_cpu_total = sets_nodes || change->min_cpus != NO_VAL ||
+                           change->pn_min_cpus != NO_VAL16 || change->num_tasks != NO_VAL;
+    bool passes_implicit_cap = job->bitflags & COMPAT_IMPLICIT_MAX_NODES &&
+                               change->min_nodes != NO_VAL && change->min_nodes > job->max_nodes;
+    /* A job with --distribution=arbitrary takes no node count. All that shows of it is its list. */
+    bool may_be_arbitrary = sets_nodes && job->req_nodes;
+    bool may_pass_most_cpus = change->max_cpus != NO_VAL || (job->max_cpus && moves_cpu_total);
+    return passes_implicit_cap || may_be_arbitrary || may_pass_most_cpus ||
+           COMPAT_HAS_SIZE_LIST(change);
 }
 
 /* Fields that are nothing to us, but that Slurm may refuse between two that are. */
-static bool has_other_risks(const job_desc_msg_t *copy, const job_desc_msg_t *change)
+static bool has_other_risks(const job_desc_msg_t *change, const slurm_job_info_t *job)
 {
-    bool has_least_time =
-        copy->time_min && copy->time_min != NO_VAL && change->time_limit != NO_VAL;
+    bool has_least_time = job->time_min && job->time_min != NO_VAL && change->time_limit != NO_VAL;
     return has_least_time || change->time_min != NO_VAL || change->end_time || change->deadline ||
            change->priority != NO_VAL || change->nice != NO_VAL || change->requeue != NO_VAL16 ||
            change->site_factor != NO_VAL || change->shared != NO_VAL16 ||
            change->contiguous != NO_VAL16 || change->core_spec != NO_VAL16 ||
-           change->cluster_features || change->clusters || COMPAT_HAS_SIZE_LIST(change);
+           change->cluster_features || change->clusters || change->licenses || change->extra;
 }
 
-gp_update job_update_read(const job_desc_msg_t *copy, const job_desc_msg_t *change)
+static bool is_like_last(const job_record *record, const gp_change *asked)
 {
-    gp_update update = {.current = current_job(copy)};
-    update.requested = update.current;
-    job_read(change, &update.requested);
-    /* Slurm takes none of these from an owner, but only says so once it has taken the rest. */
-    update.requested.tasks_per_socket = update.current.tasks_per_socket;
-    update.requested.tasks_per_node =
-        (uint32_t)gp_max(update.requested.tasks_per_node, update.current.tasks_per_node);
-    update.requested.tasks_per_core = update.current.tasks_per_core;
-    const uint32_t settable = GP_JOB_WHOLE_NODE | GP_JOB_TASKS_SET;
-    update.requested.flags =
-        (update.requested.flags & settable) | (update.current.flags & ~settable);
-    derive_counts(change, &update.requested);
-    update.may_stop_anywhere =
-        has_bad_counts(copy, change, &update.requested) || has_other_risks(copy, change);
-    return update;
+    gp_job sent = {0};
+    return last.change && job_read(&last.sent, &sent) == asked->fields &&
+           gp_job_same(&sent, &asked->values) &&
+           asked->may_stop_anywhere == last.may_stop_anywhere &&
+           gp_job_same(&record->job, &last.record.job) &&
+           record->job.flags == last.record.job.flags;
+}
+
+/* Edits the change, and keeps all that the next call needs. It takes over the record. */
+static void apply_and_remember(job_desc_msg_t *change, job_record *record,
+                               const gp_decision *decision, const job_reply *reply)
+{
+    job_update_forget();
+    last.record = *record;
+    record->shown = NULL;
+    last.reply = *reply;
+    last.reply.message = slurm_xstrdup(reply->message);
+    last.reply.logged = slurm_xstrdup(reply->logged);
+    last.has_edits =
+        gp_decision_edits(decision) && !gp_job_same(&decision->asked, &decision->edited);
+    job_copy_fields(&last.sent, change, all_texts);
+    if (last.has_edits)
+        job_write(change, &decision->asked, &decision->edited, true);
+    job_copy_fields(&last.edited, change, all_texts);
+    last.change = change;
+    last.mark = MARK(change) = (uint32_t)counters_clock() | 1;
+}
+
+/* False when memory runs out, which leaves the change as it came. */
+static bool decide(const gp_policy *policy, job_desc_msg_t *change, const gp_change *asked,
+                   job_record *record)
+{
+    gp_arena arena = {0};
+    job_site site;
+    gp_decision decision;
+    gp_update update = gp_update_of(&record->job, asked);
+    job_site_start(&site, &record->description, &arena);
+    gp_decide_update(policy, &site.engine, &update, &arena, &decision);
+    job_reply reply = job_reply_to(&decision);
+    bool is_whole = !arena.failed;
+    if (is_whole) {
+        apply_and_remember(change, record, &decision, &reply);
+        last.may_stop_anywhere = asked->may_stop_anywhere;
+    }
+    gp_arena_free(&arena);
+    return is_whole;
+}
+
+static int judge_waiting_job(const gp_policy *policy, job_desc_msg_t *change, gp_change asked,
+                             job_record *record, char **message)
+{
+    if (!policy) {
+        bool has_gpus = gp_job_asks_for_gpu(&record->job) || gp_job_asks_for_gpu(&asked.values);
+        return has_gpus ? job_refuse(GP_NO_POLICY, message) : SLURM_SUCCESS;
+    }
+    asked.may_stop_anywhere =
+        has_risky_counts(change, record->info) || has_other_risks(change, record->info);
+    if (!is_like_last(record, &asked)) {
+        if (!decide(policy, change, &asked, record))
+            return job_refuse(GP_TRY_AGAIN, message);
+    } else if (last.has_edits) {
+        job_copy_fields(change, &last.edited, all_texts);
+    }
+    return job_reply_send(&last.reply, &record->description, COMPAT_JOB_NUMBER(record->info),
+                          message);
+}
+
+int job_update_judge(const policy_lease *lease, job_desc_msg_t *change, struct job_record *job,
+                     bool by_admin, char **message)
+{
+    if (change == last.change && MARK(change) == last.mark)
+        take_back_edits(change);
+    else
+        job_update_forget();
+
+    gp_change asked = {.by_admin = by_admin};
+    asked.fields = job_read(change, &asked.values);
+    if (!asked.fields || !lease->had_policy)
+        return SLURM_SUCCESS;
+
+    uint64_t started = counters_clock();
+    job_record record;
+    if (!job_record_read(job, &record)) {
+        slurm_error("gpu_policy: cannot read a job of this Slurm, so its update is refused");
+        return job_refuse(GP_TRY_AGAIN, message);
+    }
+    /* Slurm itself lets a job that has started only shrink. */
+    bool is_waiting = (record.info->job_state & JOB_STATE_BASE) == JOB_PENDING;
+    int status = SLURM_SUCCESS;
+    if (is_waiting)
+        status = judge_waiting_job(lease->policy, change, asked, &record, message);
+    job_record_free(&record);
+    counters_add_call(started);
+    return status;
 }

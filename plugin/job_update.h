@@ -1,17 +1,15 @@
-/* Reading an update: the job as it stands, and as Slurm would leave it. */
+/* The hook for `scontrol update`. Slurm's lock on its jobs lets in one call at a time. */
 #ifndef GP_JOB_UPDATE_H
 #define GP_JOB_UPDATE_H
 
+#include "policy_lease.h"
 #include "slurmctld.h"
 
-/* Whether a change sets anything that bears on a job's size or place. */
-bool job_update_matters(const job_desc_msg_t *change);
+/* Judges `change` for one job, and adds the policy's edits to it. Returns the hook's status. */
+int job_update_judge(const policy_lease *lease, job_desc_msg_t *change, struct job_record *job,
+                     bool by_admin, char **message);
 
-/* A copy of a job that is still waiting, to be freed with job_copy_free; otherwise NULL. */
-job_desc_msg_t *job_copy_if_waiting(struct job_record *job);
-void job_copy_free(job_desc_msg_t *copy); /* takes NULL too */
-
-/* The update borrows the strings of both. */
-gp_update job_update_read(const job_desc_msg_t *copy, const job_desc_msg_t *change);
+/* Frees what is kept of the last update. */
+void job_update_forget(void);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "cli/common/output.h"
 #include "cli/common/words.h"
+#include "scontrol_update.h"
 
 typedef struct {
     cli_input *input;
@@ -73,11 +74,27 @@ static bool read_defaults(case_line *line, cli_case_site *site)
                           GP_ESCAPED(site->time));
 }
 
+static bool read_update(case_line *line, size_t arrow, cli_case *test)
+{
+    test->is_update = true;
+    test->change.by_admin = line->at == 1 && word_is(line->words.items[0], "user=root");
+    if (line->at && !test->change.by_admin)
+        return cli_input_fail(line->input, "an update is by the job's owner, or by user=root");
+    line->at++;
+    test->arguments = (gp_names){line->words.items + line->at, arrow - line->at};
+    if (!test->arguments.count)
+        return cli_input_fail(line->input, "an update needs something to change, as NumCPUs=8");
+    for (; line->at < arrow; line->at++) {
+        const char *error = cli_change_read(&test->change, current(line), line->arena);
+        if (error)
+            return cli_input_fail(line->input, "%s", error);
+    }
+    return true;
+}
+
 static bool read_request(case_line *line, size_t arrow, cli_case *test)
 {
     gp_client client = GP_SBATCH;
-    while (read_identity(line, &test->site.identity))
-        line->at++;
     line->at += cli_client_named(current(line), &client);
     test->request = cli_request_for(client);
     test->arguments = (gp_names){line->words.items + line->at, arrow - line->at};
@@ -145,7 +162,10 @@ static bool read_case(case_line *line, cli_case *test)
     if (arrow + 1 >= line->words.count)
         return cli_input_fail(line->input, "a case is OPTIONS => VERDICT, with blanks around the "
                                            "=>; a comment starts with #");
-    if (!read_request(line, arrow, test))
+    while (read_identity(line, &test->site.identity))
+        line->at++;
+    bool is_update = word_is(current(line), "update");
+    if (!(is_update ? read_update(line, arrow, test) : read_request(line, arrow, test)))
         return false;
     line->at = arrow + 1;
     bool good = read_verdict(line, test);
@@ -156,6 +176,16 @@ static bool read_case(case_line *line, cli_case *test)
             good = strchr(current(line), '=') ? read_field(line, test) : read_code(line, test);
     }
     return good;
+}
+
+/* An update is judged by the rules for its job, whatever the defaults have become since. */
+static bool join_its_job(const case_line *line, const cli_cases *cases, cli_case *update)
+{
+    const cli_case *before = cases->count ? &cases->items[cases->count - 1] : NULL;
+    if (!before || (!before->is_update && strcmp(before->verdict, "refuse") == 0))
+        return cli_input_fail(line->input, "an update must follow a job that is not refused");
+    update->site = before->site;
+    return true;
 }
 
 bool cli_cases_read(cli_input *input, gp_arena *arena, cli_cases *cases)
@@ -171,8 +201,10 @@ bool cli_cases_read(cli_input *input, gp_arena *arena, cli_cases *cases)
             continue;
         }
         cases->items = cli_need(gp_arena_grow(arena, cases->items, cases->count, sizeof(cli_case)));
-        cases->items[cases->count] = (cli_case){.line = input->line, .site = site};
-        cases->count += read_case(&line, &cases->items[cases->count]);
+        cli_case *test = &cases->items[cases->count];
+        *test = (cli_case){.line = input->line, .site = site};
+        if (read_case(&line, test) && (!test->is_update || join_its_job(&line, cases, test)))
+            cases->count++;
     }
     /* An empty file would pass whatever the policy says. */
     if (!cases->count && !input->error) {

@@ -15,7 +15,9 @@ typedef struct {
 typedef struct {
     size_t line;
     cli_case_site site;
+    bool is_update; /* of the job of the last case that was none */
     cli_request request;
+    gp_change change;
     gp_names arguments;
     const char *verdict;
     gp_names codes, absent_codes;

@@ -4,6 +4,7 @@
 #include "cases.h"
 #include "cli/common/policy_file.h"
 #include "cli/job/verdict.h"
+#include "scontrol_update.h"
 
 static const gp_identity *case_identity(void *site)
 {
@@ -28,12 +29,19 @@ static uint32_t case_minutes(void *site, const char *partition)
     return ((const cli_case_site *)site)->minutes;
 }
 
+/* The job that the updates so far have left in the queue. */
+typedef struct {
+    bool exists;
+    gp_job job;
+} queued_job;
+
 typedef struct {
     cli_case *test;
     gp_arena *arena;
     gp_site site;
     const char *client_error;
     gp_decision decision;
+    const gp_job *job; /* whose fields the case states */
     gp_names problems;
 } outcome;
 
@@ -57,10 +65,9 @@ static void compare_codes(outcome *result)
 static void compare_fields(outcome *result)
 {
     const cli_case *test = result->test;
-    const gp_job *job = cli_verdict_job(&result->decision);
     gp_arena *arena = result->arena;
     gp_edit *set;
-    size_t count = gp_job_edits(&(gp_job){0}, job, arena, &set);
+    size_t count = gp_job_edits(&(gp_job){0}, result->job, arena, &set);
     for (size_t i = 0; i < test->fields.count; i++) {
         const char *value = "";
         for (size_t j = 0; j < count; j++)
@@ -70,16 +77,51 @@ static void compare_fields(outcome *result)
                                           cli_field_text(arena, value),
                                           cli_field_text(arena, test->values.items[i])));
     }
-    count = test->unchanged ? gp_job_edits(&result->decision.asked, job, arena, &set) : 0;
+    const gp_job *edited = cli_verdict_job(&result->decision);
+    count = test->unchanged ? gp_job_edits(&result->decision.asked, edited, arena, &set) : 0;
     for (size_t i = 0; i < count; i++)
         add_problem(result, gp_format(arena, "%s is changed to %s", set[i].field,
                                       cli_field_text(arena, set[i].to)));
 }
 
-static void run_case(const gp_policy *policy, outcome *result)
+static const char *client_of(const cli_case *test)
+{
+    return test->is_update ? "scontrol" : cli_client_name(test->request.options.client);
+}
+
+static void submit(const gp_policy *policy, outcome *result, queued_job *queued)
+{
+    gp_job job;
+    queued->exists = false;
+    result->client_error = cli_request_job(&result->test->request, result->arena, &job);
+    if (result->client_error)
+        return;
+    gp_decide(policy, &result->site, &job, result->arena, &result->decision);
+    result->job = cli_verdict_job(&result->decision);
+    *queued =
+        (queued_job){!gp_decision_refuses(&result->decision), cli_record_of(&result->decision)};
+}
+
+static void update(const gp_policy *policy, outcome *result, queued_job *queued)
+{
+    gp_decision *decision = &result->decision;
+    if (!queued->exists) {
+        result->client_error = "its job was not accepted";
+        return;
+    }
+    gp_update change = gp_update_of(&queued->job, &result->test->change);
+    gp_decide_update(policy, &result->site, &change, result->arena, decision);
+    result->job = &queued->job;
+    if (gp_decision_refuses(decision))
+        return;
+    queued->job = change.requested;
+    gp_job_copy_fields(&queued->job, &decision->edited,
+                       gp_job_differences(&decision->asked, cli_verdict_job(decision)));
+}
+
+static void run_case(const gp_policy *policy, outcome *result, queued_job *queued)
 {
     cli_case *test = result->test;
-    gp_job job;
     result->site = (gp_site){.quirks = cli_quirks(),
                              .default_partition = test->site.partition,
                              .context = &test->site,
@@ -87,14 +129,12 @@ static void run_case(const gp_policy *policy, outcome *result)
                              .default_account = case_account,
                              .default_qos = case_qos,
                              .default_minutes = case_minutes};
-    result->client_error = cli_request_job(&test->request, result->arena, &job);
+    (test->is_update ? update : submit)(policy, result, queued);
     if (result->client_error) {
-        add_problem(result,
-                    gp_format(result->arena, "%s itself refuses this: %s",
-                              cli_client_name(test->request.options.client), result->client_error));
+        add_problem(result, gp_format(result->arena, "%s itself refuses this: %s", client_of(test),
+                                      result->client_error));
         return;
     }
-    gp_decide(policy, &result->site, &job, result->arena, &result->decision);
     cli_need_arena(result->arena);
     const char *verdict = gp_decision_verdict(&result->decision);
     if (strcmp(verdict, test->verdict) != 0)
@@ -108,7 +148,7 @@ static void print_failure(const char *file, const outcome *result)
 {
     const cli_case *test = result->test;
     printf("%s%s:%ju: failed:%s %s", cli_paint(stdout, CLI_RED), file, (uint64_t)test->line,
-           cli_paint(stdout, CLI_PLAIN), cli_client_name(test->request.options.client));
+           cli_paint(stdout, CLI_PLAIN), test->is_update ? "update" : client_of(test));
     for (size_t i = 0; i < test->arguments.count; i++)
         printf(" %s", cli_shell_word(result->arena, test->arguments.items[i]));
     printf("\n");
@@ -139,11 +179,11 @@ static json_t *outcome_json(const outcome *result)
                   "time", cli_json_string(test->site.time));
     return json_pack("{sI sb so ss so so so so so so}", "line", (json_int_t)test->line, "passed",
                      !result->problems.count, "problems", cli_json_names(result->problems),
-                     "client", cli_client_name(test->request.options.client), "arguments",
-                     cli_json_names(test->arguments), "user",
-                     cli_json_string(test->site.identity.user), "groups",
-                     cli_json_names(test->site.identity.groups), "defaults", defaults, "expected",
-                     expected_json(test), "result",
+                     "client", client_of(test), "arguments", cli_json_names(test->arguments),
+                     "user",
+                     cli_json_string(test->change.by_admin ? "root" : test->site.identity.user),
+                     "groups", cli_json_names(test->site.identity.groups), "defaults", defaults,
+                     "expected", expected_json(test), "result",
                      result->client_error ? cli_client_refusal_json(result->client_error)
                                           : cli_verdict_json(&result->decision));
 }
@@ -153,18 +193,21 @@ static cli_status run_cases(const cli_call *call, const gp_policy *policy, const
 {
     json_t *results = cli_flag_value(call, "--json") ? cli_need(json_array()) : NULL;
     uint64_t failed = 0;
+    gp_arena arena = {0}; /* of one job and its updates */
+    queued_job queued = {0};
     for (size_t i = 0; i < cases.count; i++) {
-        gp_arena arena = {0};
+        if (!cases.items[i].is_update)
+            gp_arena_free(&arena);
         outcome result = {.test = &cases.items[i], .arena = &arena};
-        run_case(policy, &result);
+        run_case(policy, &result, &queued);
         failed += result.problems.count != 0;
         if (results)
             cli_json_append(results, outcome_json(&result));
         else if (result.problems.count)
             print_failure(file, &result);
         cli_need_arena(&arena);
-        gp_arena_free(&arena);
     }
+    gp_arena_free(&arena);
     if (results)
         cli_json_print(json_pack("{sI sI so}", "passed", (json_int_t)(cases.count - failed),
                                  "failed", (json_int_t)failed, "cases", results));
@@ -205,7 +248,8 @@ const cli_command cli_test = {
         "than it says. It needs no Slurm. The lines look like these:\n\n"
         "  default partition=gpu\n"
         "  --gres=gpu:v100:1 -c 16        => refuse too-many-cpus\n"
-        "  user=ada srun --gpus=V100:1    => accept renamed tres_per_job=gpu:v100:1",
+        "  user=ada srun --gpus=V100:1    => accept renamed tres_per_job=gpu:v100:1\n"
+        "  update MinMemoryNode=400000    => refuse too-much-memory",
     .example = "gpu-policy test --policy gpu_policy.json gpu_policy.cases",
     .flags = {{"--policy", "FILE", "the policy to test, in place of the installed one"},
               {"--json", NULL, "print every case and its result for a program"}},

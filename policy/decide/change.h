@@ -1,15 +1,34 @@
-/* `scontrol update` of a job that is still waiting. */
+/* `scontrol update` of a job that is still waiting: what it sets, and what Slurm makes of that. */
 #ifndef GP_CHANGE_H
 #define GP_CHANGE_H
 
 #include "policy/slurm/job.h"
 
+/* What an update names. */
 typedef struct {
-    gp_job current;         /* the job now, with the edits that it was given */
-    gp_job requested;       /* the same, were all of the update applied */
-    bool may_stop_anywhere; /* it has a field that Slurm may refuse, and that `requested` cannot
-                               show */
+    gp_job values; /* "" and 0 clear a field */
+    uint64_t fields;
+    bool may_stop_anywhere; /* it also has something that Slurm may refuse, and no gp_job shows */
     bool by_admin;          /* so it is edited where it fits, and otherwise only logged */
+} gp_change;
+
+typedef struct {
+    gp_job current;   /* the job now, with the edits that it was given */
+    gp_job requested; /* the same, were all of the change applied */
+    uint64_t named;   /* the change's `fields` */
+    bool may_stop_anywhere, by_admin;
 } gp_update;
+
+/* `record` is the job as Slurm holds it. The update borrows the strings of both. */
+gp_update gp_update_of(const gp_job *record, const gp_change *change);
+
+/* Whether the update gives a new value to any field of a set. */
+bool gp_update_changes(const gp_update *update, uint64_t fields);
+
+/* Sets of fields that change together. */
+#define GP_GPU_FIELDS (GP_BIT(GP_FIELD_TRES_PER_TASK + 1) - GP_BIT(GP_FIELD_TRES_PER_JOB))
+#define GP_PLACE_FIELDS                                                             \
+    (GP_BIT(GP_FIELD_PARTITION) | GP_BIT(GP_FIELD_ACCOUNT) | GP_BIT(GP_FIELD_QOS) | \
+     GP_BIT(GP_FIELD_RESERVATION))
 
 #endif

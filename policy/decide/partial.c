@@ -2,14 +2,11 @@
 #include "partial.h"
 
 #include "decide.h"
-
-typedef struct {
-    const gp_update *update;
-    const gp_decision *whole;
-} judging;
+#include "policy/fit/allocation.h"
+#include "policy/util/arithmetic.h"
 
 /* In the order in which Slurm applies them. */
-enum {
+typedef enum {
     EXCLUSION,
     HOSTS,
     PLACE,
@@ -21,55 +18,30 @@ enum {
     PREFERENCE,
     GPUS,
     STAGE_COUNT
+} stage;
+
+static const uint64_t fields_of[STAGE_COUNT] = {
+    [EXCLUSION] = GP_BIT(GP_FIELD_EXCLUDE),
+    [HOSTS] = GP_BIT(GP_FIELD_NODELIST),
+    [PLACE] = GP_PLACE_FIELDS,
+    [CPUS] = GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE) |
+             GP_BIT(GP_FIELD_CPUS_PER_TASK),
+    [COUNTS] = GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES) | GP_BIT(GP_FIELD_TASKS),
+    [TIME] = GP_BIT(GP_FIELD_MINUTES),
+    [MEMORY] = GP_BIT(GP_FIELD_MEM_PER_NODE) | GP_BIT(GP_FIELD_MEM_PER_CPU) |
+               GP_BIT(GP_FIELD_ALL_MEMORY) | GP_BIT(GP_FIELD_THREADS_PER_CORE),
+    [CONSTRAINT] = GP_BIT(GP_FIELD_CONSTRAINT),
+    [PREFERENCE] = GP_BIT(GP_FIELD_PREFER),
+    [GPUS] = GP_GPU_FIELDS | GP_BIT(GP_FIELD_CPUS_PER_TRES) | GP_BIT(GP_FIELD_MEM_PER_TRES),
 };
 
-static void apply_stage(gp_job *job, const gp_job *from, int stage)
-{
-    if (stage == EXCLUSION) {
-        job->exclude = from->exclude;
-    } else if (stage == HOSTS) {
-        job->nodelist = from->nodelist;
-    } else if (stage == PLACE) {
-        job->partition = from->partition;
-        job->account = from->account;
-        job->qos = from->qos;
-        job->reservation = from->reservation;
-    } else if (stage == CPUS) {
-        job->min_cpus = from->min_cpus;
-        job->min_cpus_per_node = from->min_cpus_per_node;
-    } else if (stage == COUNTS) {
-        job->cpus_per_task = from->cpus_per_task;
-        job->min_nodes = from->min_nodes;
-        job->max_nodes = from->max_nodes;
-        job->tasks = from->tasks;
-    } else if (stage == TIME) {
-        job->minutes = from->minutes;
-    } else if (stage == MEMORY) {
-        job->mem_per_node_mib = from->mem_per_node_mib;
-        job->mem_per_cpu_mib = from->mem_per_cpu_mib;
-        job->threads_per_core = from->threads_per_core;
-        job->flags ^= (job->flags ^ from->flags) & GP_JOB_ALL_MEMORY;
-    } else if (stage == CONSTRAINT) {
-        job->constraint = from->constraint;
-    } else if (stage == PREFERENCE) {
-        job->prefer = from->prefer;
-    }
-}
-
-static bool changes_stage(const gp_job *job, const gp_job *to, int stage)
-{
-    gp_job after = *job;
-    apply_stage(&after, to, stage);
-    return !gp_job_same(job, &after);
-}
-
 /* Slurm is sure to take only a plain list of features that the policy knows. */
-static bool may_be_refused(const judging *judge, const char *text, const char *current)
+static bool may_be_refused(const gp_decision *whole, const char *text, const char *current)
 {
     gp_constraint constraint;
     if (gp_same_text(text, current))
         return false;
-    if (!gp_constraint_read(judge->whole->policy, text, judge->whole->arena, &constraint))
+    if (!gp_constraint_read(whole->policy, text, whole->arena, &constraint))
         return true;
     for (size_t i = 0; i < constraint.count; i++)
         if (constraint.items[i].kind != GP_TERM_FEATURE || constraint.items[i].nodes)
@@ -77,29 +49,57 @@ static bool may_be_refused(const judging *judge, const char *text, const char *c
     return false;
 }
 
-static bool may_stop_before(const judging *judge, int stage)
+static bool may_stop_before(const gp_update *update, const gp_decision *whole, stage next)
 {
-    const gp_job *edited = &judge->whole->edited;
-    const gp_job *current = &judge->update->current, *requested = &judge->update->requested;
+    const gp_job *current = &update->current, *requested = &update->requested;
+    const gp_job *edited = &whole->edited;
     bool has_empty_range = edited->max_nodes && edited->max_nodes < edited->min_nodes;
-    if (judge->update->may_stop_anywhere || has_empty_range || stage <= PLACE)
+    if (update->may_stop_anywhere || has_empty_range)
         return true;
-    if (stage == CPUS)
-        return changes_stage(current, requested, CPUS) || changes_stage(current, requested, COUNTS);
-    if (stage == TIME)
+    /*
+     * Slurm checks the hosts, the place and the GPUs before it moves a job, in an order that
+     * differs by release. It checks the GPUs for a new count of tasks or nodes too, and it checks
+     * what is named even where that is no change.
+     */
+    uint64_t checked = fields_of[HOSTS] | fields_of[PLACE] | fields_of[COUNTS] | fields_of[GPUS];
+    switch (next) {
+    case HOSTS:
+    case PLACE:
+        return (update->named | gp_job_differences(current, edited)) & checked;
+    case TIME:
         return requested->minutes > current->minutes;
-    if (stage == CONSTRAINT)
-        return may_be_refused(judge, requested->constraint, current->constraint);
-    return stage == PREFERENCE && may_be_refused(judge, requested->prefer, current->prefer);
+    case CONSTRAINT:
+        return may_be_refused(whole, requested->constraint, current->constraint);
+    case PREFERENCE:
+        return may_be_refused(whole, requested->prefer, current->prefer);
+    default:
+        return false;
+    }
 }
 
-static gp_decision decide_bare(const judging *judge, gp_job job)
+/* Slurm works out a CPU total from new counts of nodes, tasks and GPUs, and sets it before them. */
+static uint32_t cpus_set_early(const gp_update *update, const gp_decision *whole)
+{
+    const gp_job *job = &whole->edited;
+    uint64_t changed = update->named | gp_job_differences(&update->current, job);
+    uint64_t nodes = gp_max(job->min_nodes, 1), cpus = job->min_cpus;
+    if (changed & (fields_of[COUNTS] | fields_of[GPUS])) {
+        cpus = gp_max(cpus, gp_times(nodes, job->min_cpus_per_node));
+        cpus = gp_max(cpus, gp_times(gp_max(job->tasks, nodes), gp_max(job->cpus_per_task, 1)));
+        gp_request request;
+        gp_request_read(whole->policy, job, whole->arena, &request);
+        if (whole->site->quirks.client.counts_gpu_cpus)
+            cpus = gp_max(cpus, gp_times(request.cpus_per_gpu, gp_request_gpus(&request, nodes)));
+    }
+    return (uint32_t)gp_min(cpus, INT32_MAX);
+}
+
+static gp_decision recheck(const gp_decision *whole, gp_job job)
 {
     gp_decision decision;
     job.flags |= GP_JOB_SETTLED;
     gp_pass pass = {.kind = GP_RECHECK, .excused_options = UINT64_MAX};
-    gp_decide_on(judge->whole->policy, judge->whole->site, &job, pass, judge->whole->arena,
-                 &decision);
+    gp_decide_on(whole->policy, whole->site, &job, pass, whole->arena, &decision);
     return decision;
 }
 
@@ -109,38 +109,34 @@ static bool is_held(const gp_decision *decision)
            (!decision->faults && gp_job_same(&decision->asked, &decision->edited));
 }
 
-/* A job that is already past a newer policy may be fixed step by step. */
-static bool is_safe(const judging *judge, const gp_job *state)
+static bool is_safe(const gp_job *current, const gp_job *state, const gp_decision *whole)
 {
-    const gp_job *current = &judge->update->current;
-    gp_decision then = decide_bare(judge, *state);
+    gp_decision then = recheck(whole, *state);
     if (is_held(&then))
         return true;
-    gp_decision now = decide_bare(judge, *current);
-    if (is_held(&now) || !now.candidates.count || !then.candidates.count ||
-        changes_stage(current, state, PLACE))
+
+    /* A job that is already past a newer policy may be fixed step by step, if it never grows. */
+    if (gp_job_differences(current, state) & GP_PLACE_FIELDS || state->flags & ~current->flags)
+        return false;
+    gp_decision now = recheck(whole, *current);
+    if (is_held(&now) || !now.candidates.count || !then.candidates.count)
         return false;
     const gp_size *was = &now.candidates.items[0]->asked, *is = &then.candidates.items[0]->asked;
-    return is->gpus == was->gpus && is->cpus <= was->cpus && is->memory_mib <= was->memory_mib &&
-           !(state->flags & ~current->flags);
+    return is->gpus == was->gpus && is->cpus <= was->cpus && is->memory_mib <= was->memory_mib;
 }
 
 bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision)
 {
-    judging judge = {update, decision};
     gp_job state = update->current, checked = state;
-    for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        if (!gp_job_same(&state, &checked) && may_stop_before(&judge, stage)) {
-            if (!is_safe(&judge, &state))
+    for (stage next = 0; next < STAGE_COUNT; next++) {
+        if (!gp_job_same(&state, &checked) && may_stop_before(update, decision, next)) {
+            if (!is_safe(&update->current, &state, decision))
                 return false;
             checked = state;
         }
-        apply_stage(&state, &decision->edited, stage);
+        gp_job_copy_fields(&state, &decision->edited, fields_of[next]);
+        if (next == CPUS)
+            state.min_cpus = cpus_set_early(update, decision);
     }
     return true;
-}
-
-bool gp_update_moves(const gp_update *update)
-{
-    return changes_stage(&update->current, &update->requested, PLACE);
 }

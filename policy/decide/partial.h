@@ -8,7 +8,4 @@
 /* Whether the job is within the policy wherever Slurm might stop, on its way to `edited`. */
 bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision);
 
-/* Whether the update changes the job's partition, account, QOS or reservation. */
-bool gp_update_moves(const gp_update *update);
-
 #endif

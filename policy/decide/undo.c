@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "policy/edit/exclude.h"
+#include "exclusions.h"
 #include "policy/slurm/tres.h"
 
-enum { MOST_CLAUSES = 8, MOST_EXCLUDED_TYPES = 64 };
+enum { MOST_CLAUSES = 8 };
 
 typedef struct {
     const gp_policy *policy;
@@ -17,35 +17,21 @@ typedef struct {
     gp_job job;    /* less the edits found so far */
 } undoing;
 
-static gp_node_filter hosts_of(const undoing *undo, const gp_job *job)
+/* False where the job would be refused, or left without edits by its mode. */
+static bool edit(const undoing *undo, const gp_job *job, gp_job *edited)
 {
-    gp_node_filter filter = {0};
-    gp_node_filter_read_hosts(undo->policy, &(gp_job){.exclude = job->exclude}, undo->arena,
-                              &filter);
-    return filter;
-}
-
-/* Slurm rewrites a host list, so two are the same if they come to the same hosts. */
-static bool is_same(const undoing *undo, gp_job a, const gp_job *b)
-{
-    if (!gp_same_text(a.exclude, b->exclude)) {
-        gp_host_count first = hosts_of(undo, &a).excluded, second = hosts_of(undo, b).excluded;
-        if (!first.by_node || !second.by_node ||
-            memcmp(first.by_node, second.by_node,
-                   undo->policy->node_type_count * sizeof(*first.by_node)) != 0)
-            return false;
-    }
-    a.exclude = b->exclude;
-    return gp_job_same(&a, b);
+    gp_decision decision;
+    gp_decide_on(undo->policy, undo->site, job, undo->pass, undo->arena, &decision);
+    *edited = decision.edited;
+    edited->exclude = gp_exclusions_tidy(undo->policy, edited->exclude, undo->arena);
+    return gp_decision_edits(&decision);
 }
 
 static bool undo_if_ours(undoing *undo, const gp_job *without)
 {
-    gp_decision decision;
-    if (gp_job_same(without, &undo->job))
-        return false;
-    gp_decide_on(undo->policy, undo->site, without, undo->pass, undo->arena, &decision);
-    if (!gp_decision_edits(&decision) || !is_same(undo, decision.edited, &undo->edited))
+    gp_job edited;
+    if (gp_job_same(without, &undo->job) || !edit(undo, without, &edited) ||
+        !gp_job_same(&edited, &undo->edited))
         return false;
     undo->job = *without;
     return true;
@@ -112,33 +98,35 @@ static void undo_clauses(undoing *undo)
     }
 }
 
-/* Types that were excluded together may come back only together, so try all before each. */
+/* Of the node types that are closed whole, those that we would not close again are the user's. */
 static void undo_exclusions(undoing *undo)
 {
     const gp_policy *policy = undo->policy;
-    gp_node_filter filter = hosts_of(undo, &undo->job);
-    gp_node_types whole = {0};
-    for (size_t i = 0; filter.excluded.by_node && i < policy->node_type_count; i++)
-        if (!gp_hosts_open(policy, &filter, &policy->node_types[i]))
-            GP_APPEND(undo->arena, &whole, &policy->node_types[i]);
-    gp_job job = undo->job;
-    job.exclude = gp_hosts_without(policy, job.exclude, &whole, undo->arena);
-    if (!whole.count || undo_if_ours(undo, &job))
+    gp_exclusions all = gp_exclusions_read(policy, undo->job.exclude, undo->arena);
+    gp_job job = undo->job, edited;
+    job.exclude = all.others;
+    if (!all.closed || !edit(undo, &job, &edited))
         return;
-    for (size_t i = 0; i < whole.count && i < MOST_EXCLUDED_TYPES; i++) {
-        job.exclude = gp_hosts_without(policy, undo->job.exclude,
-                                       &(gp_node_types){&whole.items[i], 1}, undo->arena);
-        undo_if_ours(undo, &job);
+    if (gp_job_same(&edited, &undo->edited)) {
+        undo->job = job;
+        return;
     }
+    const bool *ours = gp_exclusions_read(policy, edited.exclude, undo->arena).closed;
+    bool *theirs = GP_NEW(undo->arena, bool, policy->node_type_count);
+    if (!ours || !theirs)
+        return;
+    for (size_t i = 0; i < policy->node_type_count; i++)
+        theirs[i] = all.closed[i] && !ours[i];
+    job.exclude = gp_exclusions_write(policy, (gp_exclusions){theirs, all.others}, undo->arena);
+    undo_if_ours(undo, &job);
 }
 
 gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const gp_job *job,
                             gp_pass pass, gp_arena *arena)
 {
-    gp_decision decision;
-    gp_decide_on(policy, site, job, pass, arena, &decision);
-    undoing undo = {policy, site, pass, arena, decision.edited, *job};
-    if (!gp_decision_edits(&decision))
+    undoing undo = {policy, site, pass, arena, .job = *job};
+    undo.job.exclude = gp_exclusions_tidy(policy, job->exclude, arena);
+    if (!edit(&undo, &undo.job, &undo.edited))
         return *job;
     undo_fill(&undo);
     undo_binding(&undo);

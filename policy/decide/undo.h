@@ -7,7 +7,7 @@
 
 #include "decide.h"
 
-/* The job less each edit that is ours. `pass` are those on which it is decided again. */
+/* The job less each edit that is ours. It is decided again on `pass`. */
 gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const gp_job *job,
                             gp_pass pass, gp_arena *arena);
 

@@ -8,31 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/identity.h"
 #include "plugin/job_fields.h"
 #include "tests/unit/heap.h"
-
-/* The build gives the plugin's own hooks these names. */
-int real_job_submit(job_desc_msg_t *description, uint32_t uid, char **message);
-int real_job_modify(job_desc_msg_t *change, struct job_record *job,
-                    uint32_t uid COMPAT_MESSAGE_PARAMETER);
-int job_submit(job_desc_msg_t *description, uint32_t uid, char **message);
-int job_modify(job_desc_msg_t *change, struct job_record *job,
-               uint32_t uid COMPAT_MESSAGE_PARAMETER);
-
-#if COMPAT_RELEASE >= 2302
-#define MESSAGE_OF(call) , &(call)->message
-#else
-#define MESSAGE_OF(call)
-#endif
-
-typedef struct {
-    job_desc_msg_t *description;
-    struct job_record *job; /* NULL for a submission */
-    uint32_t uid;
-    char *message;
-    int status;
-} hook_call;
+#include "wrapped_hooks.h"
 
 static uint32_t sum_of(const char *text)
 {
@@ -57,9 +35,7 @@ static void attempt(void *context)
     hook_call *call = context;
     uint32_t before = fingerprint(call->description);
     slurm_xfree((void **)&call->message);
-    call->status = call->job
-                       ? real_job_modify(call->description, call->job, call->uid MESSAGE_OF(call))
-                       : real_job_submit(call->description, call->uid, &call->message);
+    call_real_hook(call);
     if (!heap_has_failed())
         return;
     /* In this build even that refusal's words come from the heap, and so may be missing. */
@@ -71,33 +47,14 @@ static void attempt(void *context)
     }
 }
 
-static int starve(hook_call call, char **message)
+int around_hook(hook_call *call)
 {
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&one_at_a_time);
     heap_watch_this_thread(true);
-    size_t count = heap_fail_each(attempt, &call);
+    size_t count = heap_fail_each(attempt, call);
     heap_watch_this_thread(false);
     pthread_mutex_unlock(&one_at_a_time);
-    slurm_info("starved: %s after %zu failures", call.job ? "update" : "submit", count);
-    if (message)
-        *message = call.message;
-    else
-        slurm_xfree((void **)&call.message);
-    return call.status;
-}
-
-int job_submit(job_desc_msg_t *description, uint32_t uid, char **message)
-{
-    /* A user's place in the identity cache is kept, and would look like a leak. */
-    gp_arena arena = {0};
-    identity_find(description->user_id, description->group_id, &arena);
-    gp_arena_free(&arena);
-    return starve((hook_call){.description = description, .uid = uid}, message);
-}
-
-int job_modify(job_desc_msg_t *change, struct job_record *job,
-               uint32_t uid COMPAT_MESSAGE_PARAMETER)
-{
-    return starve((hook_call){.description = change, .job = job, .uid = uid}, COMPAT_MESSAGE);
+    slurm_info("starved: %s after %zu failures", call->job ? "update" : "submit", count);
+    return call->status;
 }

@@ -24,10 +24,10 @@ assert_updated() {
 # Before 23.02 Slurm passes on no message, so the code is read from the log.
 assert_update_refused() {
     local before
-    before=$(scontrol show job "$job" | grep -v LastSchedEval)
+    before=$(scontrol show job "$job" | grep -vE 'LastSchedEval|AccrueTime|Reason')
     ! update "${@:2}" || fail "this update passed: ${*:2}" || return
     assert_contains "$(controller_log | grep "gpu_policy: update job=$job " | tail -n 1)" "$1" || return
-    assert_equal "$(scontrol show job "$job" | grep -v LastSchedEval)" "$before" || return
+    assert_equal "$(scontrol show job "$job" | grep -vE 'LastSchedEval|AccrueTime|Reason')" "$before" || return
     ! slurm_at_least 23.02 || assert_told "$1"
 }
 
@@ -116,7 +116,7 @@ let_run() {
 }
 
 @test "an update that Slurm would apply only in part is refused whole" {
-    hold --gres=gpu:1 --mem=10G
+    hold --gres=gpu:1 --mem=10G --time=60
     assert_update_refused resubmit MinMemoryNode=400000 Features=typo TresPerNode=gpu:4
     assert_update_refused resubmit MinMemoryNode=400000 Nice=-5 TresPerNode=gpu:4
     assert_update_refused resubmit MinCPUsNode=40 TimeLimit=9000 TresPerNode=gpu:4
@@ -265,4 +265,73 @@ let_run() {
     scontrol update JobId="$job" MinMemoryNode=400000
     let_run
     assert_got gpus=1 memory=400000
+}
+
+# One change message goes to the hook for each component or task in turn.
+
+hold_components() {
+    job=$(as-owner sbatch --parsable --hold --chdir="$SANDBOX/work" "$@" --wrap=true)
+}
+
+@test "what one component is given does not reach the next" {
+    hold_components --gres=gpu:1 --mem=8G : -p smt -c2 --mem=8G
+    assert_updated MinMemoryNode=120000
+    assert_equal "$(job_field Features "$job+0") $(job_field Features "$job+1")" 'nvlink (null)'
+    assert_equal "$(job_field MinMemoryNode "$job+1")" 120000M
+
+    hold_components --gres=gpu:1 -c2 : -p smt --gres=gpu:v100:2 -c2
+    assert_updated MinMemoryNode=120000
+    assert_equal "$(job_field MinMemoryNode "$job+1") $(job_field Features "$job+1")" '120000M (null)'
+}
+
+@test "nor does what one is filled with, or relieved of" {
+    use_rules '{"fill": ["cpus", "memory"]}'
+    hold_components --gres=gpu:1 : -c2
+    assert_updated Features=nvlink
+    assert_equal "$(job_field CpusPerTres "$job+0" | sed 's/.*gpu/gpu/')" gpu:12
+    assert_equal "$(squeue -h -j "$job" -o '%i %C %f' | grep -F +1)" "$job+1 2 nvlink"
+    assert_equal "$(job_field CpusPerTres "$job+1")" ''
+
+    hold_components --gres=gpu:1 --mem=120000 : -c2 -C pcie
+    assert_updated MinMemoryNode=1000
+    assert_equal "$(job_field Features "$job+0") $(job_field Features "$job+1")" '(null) pcie'
+}
+
+@test "an array task keeps a constraint of its own" {
+    hold --gres=gpu:1 --mem=8G --array=1-4
+    as-owner scontrol update JobId="${job}_1" Features=pcie
+    as-owner scontrol update JobId="${job}_2" Features=ib
+    as-owner scontrol update JobId="${job}_3" Comment=apart
+    run ! as-owner scontrol update JobId="$job" MinMemoryNode=120000
+    assert_equal "$(squeue -h -r -j "$job" -o '%K %m %f' | sort)" '1 8G pcie
+2 120000M ib&nvlink
+3 120000M nvlink
+4 120000M nvlink'
+}
+
+@test "an update takes nothing from the one before" {
+    hold --gres=gpu:1 --mem=8G
+    assert_updated MinMemoryNode=120000
+    assert_updated Comment=other MinCPUsNode=2
+    assert_equal "$(job_field MinMemoryNode) $(job_field Features)" '120000M nvlink'
+}
+
+@test "a job is judged by the nodes that it asked for, not by those that squeue expects" {
+    scontrol update PartitionName=long State=DOWN
+    AS=as-owner submit -p long --gres=gpu:1 -N1-2 -n2
+    assert_update_refused too-many-cpus NumCPUs=20
+    AS=as-owner submit -p long --gpus=4
+    assert_updated MinMemoryNode=500000
+    scontrol update PartitionName=long State=UP
+    assert_equal "$(job_field NumNodes)" 1-1
+}
+
+@test "a job that has run and is queued again is held to its share" {
+    hold --gres=gpu:1 -N1-2 -n2
+    let_run
+    scontrol requeuehold "$job"
+    wait_until job_is PENDING
+    assert_update_refused too-many-cpus NumCPUs=20
+    assert_updated MinMemoryNode=120000
+    assert_equal "$(job_field Features)" nvlink
 }

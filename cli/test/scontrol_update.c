@@ -1,0 +1,177 @@
+/* The words of `scontrol update JobId=...`, and the job that they are applied to. */
+#include "scontrol_update.h"
+
+#include <string.h>
+
+#include "cli/job/client_options.h"
+
+typedef enum { TEXT, GRES, COUNT, NODE_RANGE, MEMORY, MINUTES, RISKY, HARMLESS } key_kind;
+
+static const struct key {
+    const char *name;
+    key_kind kind;
+    gp_field field;
+} keys[] = {
+    {"Account", TEXT, GP_FIELD_ACCOUNT},
+    {"CPUsPerTask", COUNT, GP_FIELD_CPUS_PER_TASK},
+    {"CpusPerTres", TEXT, GP_FIELD_CPUS_PER_TRES},
+    {"ExcNodeList", TEXT, GP_FIELD_EXCLUDE},
+    {"Features", TEXT, GP_FIELD_CONSTRAINT},
+    {"Gres", GRES, GP_FIELD_TRES_PER_NODE},
+    {"MemPerTres", TEXT, GP_FIELD_MEM_PER_TRES},
+    {"MinCPUsNode", COUNT, GP_FIELD_MIN_CPUS_PER_NODE},
+    {"MinMemoryCPU", MEMORY, GP_FIELD_MEM_PER_CPU},
+    {"MinMemoryNode", MEMORY, GP_FIELD_MEM_PER_NODE},
+    {"NumCPUs", COUNT, GP_FIELD_MIN_CPUS},
+    {"NumNodes", NODE_RANGE, GP_FIELD_MIN_NODES},
+    {"NumTasks", COUNT, GP_FIELD_TASKS},
+    {"Partition", TEXT, GP_FIELD_PARTITION},
+    {"Prefer", TEXT, GP_FIELD_PREFER},
+    {"QOS", TEXT, GP_FIELD_QOS},
+    {"ReqNodeList", TEXT, GP_FIELD_NODELIST},
+    {"ReqThreads", COUNT, GP_FIELD_THREADS_PER_CORE},
+    {"ReservationName", TEXT, GP_FIELD_RESERVATION},
+    {"TimeLimit", MINUTES, GP_FIELD_MINUTES},
+    {"TresPerJob", TEXT, GP_FIELD_TRES_PER_JOB},
+    {"TresPerNode", TEXT, GP_FIELD_TRES_PER_NODE},
+    {"TresPerSocket", TEXT, GP_FIELD_TRES_PER_SOCKET},
+    {"TresPerTask", TEXT, GP_FIELD_TRES_PER_TASK},
+    /* Slurm may refuse these half way through an update. */
+    {.name = "Licenses", RISKY},
+    {.name = "Nice", RISKY},
+    {.name = "Priority", RISKY},
+    {.name = "TimeMin", RISKY},
+    {.name = "Comment", HARMLESS},
+    {.name = "JobName", HARMLESS},
+};
+
+static void set_number(gp_change *change, gp_field field, uint64_t number)
+{
+    gp_job_set_number(&change->values, field, number);
+    change->fields |= GP_BIT(field);
+}
+
+static void set_text(gp_change *change, gp_field field, const char *text)
+{
+    gp_job_set_text(&change->values, field, text);
+    change->fields |= GP_BIT(field);
+}
+
+static bool set_count(gp_change *change, gp_field field, gp_span value)
+{
+    uint64_t count;
+    if (!gp_read_count(value, &count) || count > INT32_MAX)
+        return false;
+    set_number(change, field, count);
+    return true;
+}
+
+static bool set_node_range(gp_change *change, const char *value)
+{
+    const char *dash = strchr(value, '-');
+    if (!set_count(change, GP_FIELD_MIN_NODES, (gp_span){value, strcspn(value, "-")}))
+        return false;
+    /* One figure is the most too, from the release in which scontrol reads it as sbatch does. */
+    if (!dash && !cli_quirks().client.has_node_count_lists)
+        return true;
+    return set_count(change, GP_FIELD_MAX_NODES, gp_span_of(dash ? dash + 1 : value));
+}
+
+/* Slurm has one field for both kinds of memory. */
+static bool set_memory(gp_change *change, gp_field field, const char *value)
+{
+    set_number(change, GP_FIELD_MEM_PER_NODE, 0);
+    set_number(change, GP_FIELD_MEM_PER_CPU, 0);
+    if (!set_count(change, field, gp_span_of(value)))
+        return false;
+    set_number(change, GP_FIELD_ALL_MEMORY, !gp_job_number(&change->values, field));
+    return true;
+}
+
+static bool set_minutes(gp_change *change, const char *value)
+{
+    uint32_t minutes;
+    if (!gp_read_minutes(gp_span_of(value), &minutes))
+        return false;
+    set_number(change, GP_FIELD_MINUTES, minutes ? minutes : GP_FOREVER);
+    return true;
+}
+
+static const char *with_gres_prefix(const char *list, gp_arena *arena)
+{
+    gp_text text = gp_text_in(arena);
+    gp_span rest = gp_span_of(list);
+    for (gp_span item; gp_span_next(&rest, ',', &item);) {
+        gp_text_add_item(&text, ",", gp_span_of(cli_quirks().gres_prefix));
+        gp_text_add_span(&text, item);
+    }
+    return gp_text_string(&text);
+}
+
+/* Returns NULL, or what the key takes. */
+static const char *set_value(gp_change *change, const struct key *key, const char *value,
+                             gp_arena *arena)
+{
+    switch (key->kind) {
+    case TEXT:
+        set_text(change, key->field, value);
+        return NULL;
+    case GRES:
+        set_text(change, key->field, with_gres_prefix(value, arena));
+        return NULL;
+    case COUNT:
+        return set_count(change, key->field, gp_span_of(value)) ? NULL : "a whole number";
+    case NODE_RANGE:
+        return set_node_range(change, value) ? NULL : "a number, or a range such as 1-4";
+    case MEMORY:
+        return set_memory(change, key->field, value) ? NULL : "a whole number of MiB";
+    case MINUTES:
+        return set_minutes(change, value) ? NULL : "a time, as --time takes it";
+    default:
+        change->may_stop_anywhere |= key->kind == RISKY;
+        return NULL;
+    }
+}
+
+const char *cli_change_read(gp_change *change, const char *word, gp_arena *arena)
+{
+    gp_speller speller = {.typed = {word, strcspn(word, "=")}};
+    if (!word[speller.typed.length])
+        return gp_format(arena, "'%s' is not KEY=VALUE, as scontrol update takes them",
+                         GP_ESCAPED(word));
+    const char *value = word + speller.typed.length + 1;
+    for (const struct key *key = keys; key < keys + GP_COUNT_OF(keys); key++) {
+        gp_speller_offer(&speller, key->name);
+        if (!gp_span_is_any_case(speller.typed, key->name))
+            continue;
+        const char *wanted = set_value(change, key, value, arena);
+        if (!wanted)
+            return NULL;
+        return gp_format(arena, "%s takes %s, not '%s'", key->name, wanted, GP_ESCAPED(value));
+    }
+    return gp_format(arena, "a case cannot update '%s'%s",
+                     GP_ESCAPED(cli_copy(arena, speller.typed)), cli_did_you_mean(&speller, arena));
+}
+
+gp_job cli_record_of(const gp_decision *submission)
+{
+    const gp_site *site = submission->site;
+    gp_job job = gp_decision_edits(submission) ? submission->edited : submission->asked;
+    if (gp_is_empty(job.partition))
+        job.partition = site->default_partition;
+    if (gp_is_empty(job.account))
+        job.account = site->default_account(site->context, job.partition);
+    if (gp_is_empty(job.qos))
+        job.qos = site->default_qos(site->context, job.partition, job.account);
+    const gp_eval eval = {.policy = submission->policy, .site = site, .arena = submission->arena};
+    job.minutes = gp_minutes_in(&eval, &job, job.partition);
+    job.min_nodes = (uint32_t)gp_max(job.min_nodes, 1);
+    if (!job.tasks && job.tasks_per_node)
+        job.tasks = job.min_nodes * job.tasks_per_node;
+
+    /* The record does not say which client sent the job, nor whether it overcommits. */
+    job.flags &= ~(uint32_t)(GP_JOB_SRUN | GP_JOB_GPUS_PER_NODE | GP_JOB_OVERCOMMIT);
+    if (job.flags & GP_JOB_INTERACTIVE)
+        job.flags |= GP_JOB_DETACHED;
+    return job;
+}

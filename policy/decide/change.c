@@ -1,0 +1,78 @@
+/* Merges a change into its job, with all that Slurm would work out from it. */
+#include "change.h"
+
+#include "policy/util/arithmetic.h"
+
+/* Slurm fills in these counts for every job, and they are not the user's choice. */
+static gp_job without_defaults(gp_job job)
+{
+    if (job.cpus_per_task == 1 && !(job.flags & GP_JOB_CPUS_SET))
+        job.cpus_per_task = 0;
+    if (job.min_cpus_per_node == 1 || job.min_cpus_per_node == job.tasks_per_node)
+        job.min_cpus_per_node = 0;
+    return job;
+}
+
+static uint32_t product(uint32_t a, uint32_t b)
+{
+    return (uint32_t)gp_min(gp_max(a, 1) * gp_max(b, 1), INT32_MAX);
+}
+
+static bool names(const gp_change *change, gp_field field)
+{
+    return change->fields & GP_BIT(field);
+}
+
+static void derive_counts(const gp_change *change, gp_job *job)
+{
+    if (names(change, GP_FIELD_TASKS))
+        job->flags |= GP_JOB_TASKS_SET;
+    if (names(change, GP_FIELD_MIN_NODES) && job->tasks) {
+        if (!names(change, GP_FIELD_TASKS) && job->tasks_per_node)
+            job->tasks = product(job->min_nodes, job->tasks_per_node);
+        job->tasks = (uint32_t)gp_max(job->tasks, job->min_nodes);
+    }
+    if (!names(change, GP_FIELD_MIN_CPUS) && change->values.min_cpus_per_node)
+        job->min_cpus = product(job->min_nodes, job->min_cpus_per_node);
+}
+
+/* Slurm refuses a 0 for any of these, but only after it has applied other fields. */
+static bool has_bad_count(const gp_change *change)
+{
+    static const gp_field counts[] = {GP_FIELD_MIN_CPUS, GP_FIELD_CPUS_PER_TASK, GP_FIELD_MIN_NODES,
+                                      GP_FIELD_TASKS};
+    for (size_t i = 0; i < GP_COUNT_OF(counts); i++)
+        if (names(change, counts[i]) && !gp_job_number(&change->values, counts[i]))
+            return true;
+    return false;
+}
+
+gp_update gp_update_of(const gp_job *record, const gp_change *change)
+{
+    /*
+     * Slurm passes over these in an update, or refuses them once it has taken the rest. It passes
+     * over MinCPUsNode=0 too.
+     */
+    uint64_t fixed = GP_BIT(GP_FIELD_TASKS_PER_SOCKET) | GP_BIT(GP_FIELD_TASKS_PER_CORE) |
+                     GP_BIT(GP_FIELD_SEGMENT) | GP_BIT(GP_FIELD_OVERCOMMIT);
+    if (change->values.tasks_per_node < record->tasks_per_node)
+        fixed |= GP_BIT(GP_FIELD_TASKS_PER_NODE);
+    if (!change->values.min_cpus_per_node)
+        fixed |= GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
+    if (record->tasks_per_gpu)
+        fixed |= GP_BIT(GP_FIELD_TASKS_PER_GPU);
+
+    gp_update update = {.current = without_defaults(*record),
+                        .named = change->fields,
+                        .may_stop_anywhere = change->may_stop_anywhere || has_bad_count(change),
+                        .by_admin = change->by_admin};
+    update.requested = update.current;
+    gp_job_copy_fields(&update.requested, &change->values, change->fields & ~fixed);
+    derive_counts(change, &update.requested);
+    return update;
+}
+
+bool gp_update_changes(const gp_update *update, uint64_t fields)
+{
+    return gp_job_differences(&update->current, &update->requested) & fields;
+}

@@ -1,0 +1,78 @@
+/* Sorts a job's excluded hosts by node type, and writes them back as a list. */
+#include "exclusions.h"
+
+#include "policy/config/index.h"
+#include "policy/request/host_parts.h"
+#include "policy/request/node_filter.h"
+#include "policy/slurm/hostlist.h"
+
+typedef struct {
+    const gp_policy *policy;
+    const bool *closed;
+    gp_text others;
+    bool has_dropped;
+} sieve;
+
+static void keep_unless_closed(gp_span host, void *context)
+{
+    sieve *hosts = context;
+    const gp_node_type *node = gp_policy_host(hosts->policy, host);
+    if (node && hosts->closed[gp_node_id(hosts->policy, node)])
+        hosts->has_dropped = true;
+    else
+        gp_text_add_item(&hosts->others, ",", host);
+}
+
+/* A range is spelled out host by host only where some of it has to go. */
+static const char *others_in(const gp_policy *policy, const char *list, const bool *closed,
+                             gp_arena *arena)
+{
+    gp_text others = gp_text_in(arena);
+    gp_span rest = gp_span_of(list);
+    for (gp_host_part part; gp_next_host_part(policy, &rest, &part);) {
+        if (part.whole)
+            continue;
+        sieve hosts = {policy, closed, gp_text_in(arena), false};
+        gp_hostlist_each(part.hosts, keep_unless_closed, &hosts);
+        gp_span kept = hosts.has_dropped ? gp_span_of(hosts.others.bytes) : part.hosts;
+        if (kept.length)
+            gp_text_add_item(&others, ",", kept);
+    }
+    return others.bytes;
+}
+
+gp_exclusions gp_exclusions_read(const gp_policy *policy, const char *list, gp_arena *arena)
+{
+    gp_exclusions as_it_is = {.others = list};
+    gp_node_filter filter = {0};
+    if (gp_node_filter_read_hosts(policy, &(gp_job){.exclude = list}, arena, &filter) ||
+        !filter.excluded.by_node)
+        return as_it_is;
+    bool *closed = GP_NEW(arena, bool, policy->node_type_count);
+    uint64_t closed_hosts = 0;
+    for (size_t i = 0; closed && i < policy->node_type_count; i++) {
+        closed[i] = !gp_hosts_open(policy, &filter, &policy->node_types[i]);
+        closed_hosts += closed[i] ? filter.excluded.by_node[i] : 0;
+    }
+    if (!closed_hosts)
+        return as_it_is;
+    bool has_others = closed_hosts < filter.excluded.total;
+    return (gp_exclusions){closed, has_others ? others_in(policy, list, closed, arena) : NULL};
+}
+
+const char *gp_exclusions_write(const gp_policy *policy, gp_exclusions exclusions, gp_arena *arena)
+{
+    if (!exclusions.closed)
+        return exclusions.others;
+    gp_text list = gp_text_in(arena);
+    gp_text_add(&list, exclusions.others);
+    for (size_t i = 0; i < policy->node_type_count; i++)
+        if (exclusions.closed[i])
+            gp_text_add_item(&list, ",", gp_span_of(policy->node_types[i].hosts));
+    return list.bytes;
+}
+
+const char *gp_exclusions_tidy(const gp_policy *policy, const char *list, gp_arena *arena)
+{
+    return gp_exclusions_write(policy, gp_exclusions_read(policy, list, arena), arena);
+}

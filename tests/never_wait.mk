@@ -1,0 +1,9 @@
+# The plugin for tests/cluster/never_wait.bats. safety.mk makes hooks.o.
+
+CONFINED := $(BUILD)/tests/confined
+
+$(CONFINED)/job_submit_gpu_policy.so: $(BUILD)/tests/starved/hooks.o \
+    $(call objects,tests/cluster/confined.c $(filter-out %/job_submit.c,$(CONTROLLER_SOURCES))) $(ENGINE)
+	@mkdir -p $(@D)
+	$(CC) -shared $(ALL_CFLAGS) $(ALL_LDFLAGS) -Wl,--wrap=slurm_info \
+	    -Wl,--version-script=plugin/exports.map -o $@ $^ $(ALL_LDLIBS)
