@@ -14,9 +14,17 @@ teardown() {
     rm -rf "$scratch"
 }
 
+daemons() {
+    grep -ls "SANDBOX_DAEMON=$TMPDIR" /proc/[0-9]*/environ
+}
+
+no_daemon_runs() {
+    [[ -z $(daemons) ]]
+}
+
 assert_nothing_is_left() {
     assert_equal "$(ls -A "$TMPDIR")" ""
-    assert_equal "$(grep -ls "SANDBOX_DAEMON=$TMPDIR" /proc/[0-9]*/environ)" ""
+    assert_equal "$(daemons)" ""
 }
 
 assert_whole_tour() {
@@ -76,8 +84,20 @@ SHELL
     assert_nothing_is_left
 }
 
-@test "closing the terminal stops the cluster" {
-    # shellcheck disable=SC2016 # for the demo's shell, whose parent is the demo
-    run -2 make --silent demo-shell 3>&- <<<'kill -HUP $PPID; while kill -0 $PPID; do sleep 0.1; done'
-    assert_nothing_is_left
+# signal_demo SIGNAL: sent by the demo's shell, whose parent is the demo.
+signal_demo() {
+    run -2 make --silent demo-shell 3>&- <<<"sinfo; kill -$1 \$PPID; while kill -0 \$PPID; do sleep 0.1; done"
+    assert_contains "$output" idle
+}
+
+@test "closing the terminal stops the cluster, and so does SIGTERM" {
+    for signal in HUP TERM; do
+        signal_demo $signal
+        assert_nothing_is_left
+    done
+}
+
+@test "the cluster of a program that is killed outright stops by itself" {
+    signal_demo KILL
+    wait_until no_daemon_runs
 }

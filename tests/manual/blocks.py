@@ -81,7 +81,7 @@ def _check_script(block: Block) -> None:
         raise Stale(parsed.stderr)
     text = re.sub(r"#.*", "", block.text.replace("\\\n", " "))
     for words in re.findall(r"(?m)(?:^|sudo|&&|;) *make +([^\n|&;>]*)", text):
-        _check_make(words.split())
+        _check_make(re.sub(r'"[^"]*"', "", words).split())
     for subcommand, words in re.findall(r"(?<![\w-])gpu-policy +(\S+)([^\n|&;>]*)", text):
         _check_call(subcommand, words.split())
 

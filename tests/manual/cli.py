@@ -21,6 +21,7 @@ Checks the links and code blocks of each page. By its language, a block is:
   json      a policy, which the page goes on with; or a rule or a list of rules, which replace
             that policy's. It must pass `gpu-policy check`. `json output` is any other JSON.
             A page starts with examples/mixed-fleet.json; <!-- policy: PATH --> names another.
+            One with "discover" runs on the nodes of the last one without.
   console   commands after "$ ", each with what it prints; "..." stands for anything. They run
             beside gpu_policy.json, job.sh and examples/, and Slurm's on a private cluster.
             A command with nothing below it only has to succeed.

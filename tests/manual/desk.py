@@ -28,10 +28,12 @@ class Desk:
         self.folder = folder
         self.clusters = ExitStack()
         self._policy = folder / "gpu_policy.json"
+        self._hardware = folder / "nodes.json"  # the last policy that described every node
         self._cluster: Cluster | None = None
         self._node_types: Json = None
         shutil.copytree(PROJECT / "examples", folder / "examples")
         shutil.copyfile(FIRST_POLICY, self._policy)
+        shutil.copyfile(FIRST_POLICY, self._hardware)
         (folder / "slurm.conf").touch()
         (folder / "job.sh").write_text("#!/bin/sh\nsleep 600\n")
 
@@ -44,6 +46,8 @@ class Desk:
         if checked.returncode:
             raise Stale(checked.stdout)
         (self.folder / "draft.json").rename(self._policy)
+        if not self.policy().get("discover"):
+            shutil.copyfile(self._policy, self._hardware)
 
     def run(self, command: str) -> subprocess.CompletedProcess[str]:
         """Its stdout holds its stderr too, as a terminal would."""
@@ -70,10 +74,10 @@ class Desk:
             self._cluster.cancel_jobs()
 
     def _live_cluster(self) -> Cluster:
-        node_types = self.policy()["node_types"]
+        node_types = json.loads(self._hardware.read_text())["node_types"]
         if not self._cluster or node_types != self._node_types:
             self.clusters.close()
-            self._cluster = self.clusters.enter_context(temporary_cluster(Options(self._policy)))
+            self._cluster = self.clusters.enter_context(temporary_cluster(Options(self._hardware)))
             self._node_types = node_types
         self._cluster.install_policy(self._policy.read_text())
         return self._cluster
