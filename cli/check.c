@@ -1,5 +1,6 @@
 /* gpu-policy check: every error and warning in a policy, in one run. */
 #include "cli/cluster/drift.h"
+#include "cli/common/command.h"
 #include "cli/common/policy_file.h"
 
 static size_t count_warnings(const gp_findings *findings)
@@ -14,13 +15,16 @@ static void print_summary(const cli_policy_file *file, size_t errors, size_t war
                           gp_arena *arena)
 {
     const gp_policy *policy = file->policy;
+    size_t node_types = policy ? policy->table.count : 0;
     if (errors || !policy)
         printf("%s: %s", file->path, cli_counted(arena, errors, "error"));
     else
         printf("%s: valid, with %s, %s and %s", file->path,
                cli_counted(arena, policy->model_count, "model"),
-               cli_counted(arena, policy->node_type_count, "node type"),
+               cli_counted(arena, node_types, "node type"),
                cli_counted(arena, policy->rule_count, "rule"));
+    if (!errors && policy && policy->discover)
+        printf("; it discovers the rest");
     if (warnings)
         printf("; %s", cli_counted(arena, warnings, "warning"));
     printf("\n");

@@ -1,44 +1,45 @@
-/* Asks the cluster once, and hands its answer to each kind of check. */
+/* Asks the cluster once, fits the policy to it, and hands both to each kind of check. */
 #include "drift.h"
 
 #include "cli/common/output.h"
+#include "drift_check.h"
+#include "policy/config/index.h"
+#include "policy/load/adopt.h"
 
-GP_VPRINTF(5)
-static void add_finding(const drift_check *check, const gp_node_type *type, const char *key,
-                        bool is_warning, const char *format, va_list values)
+static bool has_finding(const gp_findings *findings, const gp_finding *finding)
 {
-    gp_findings *findings = check->findings;
-    gp_text text = gp_text_in(&findings->arena);
-    gp_text_vprintf(&text, format, values);
-    const char *path = type
-                           ? gp_format(&findings->arena, key ? "node_types.%s.%s" : "node_types.%s",
-                                       GP_ESCAPED(type->name), key)
-                           : "";
-    gp_findings_add(findings, (gp_finding){.place = type ? type->place : (gp_place){0},
-                                           .key = path,
-                                           .text = gp_text_string(&text),
-                                           .is_warning = is_warning});
+    for (size_t i = 0; i < findings->count; i++)
+        if (gp_same_text(findings->items[i].key, finding->key) &&
+            gp_same_text(findings->items[i].text, finding->text))
+            return true;
+    return false;
 }
 
-void drift_error(const drift_check *check, const gp_node_type *type, const char *key,
-                 const char *format, ...)
+/* With `discover`, all that concerns hardware could not be checked until now. */
+static void check_discovered(const drift_check *check, const gp_model *written, size_t count)
 {
-    va_list values;
-    va_start(values, format);
-    add_finding(check, type, key, false, format, values);
-    va_end(values);
+    const gp_policy *policy = check->policy;
+    gp_names models = {0};
+    for (size_t i = 0; i < policy->model_count; i++)
+        cli_names_add(&models, policy->models[i].key, check->arena);
+    for (size_t i = 0; i < count; i++)
+        if (!gp_policy_model(policy, gp_span_of(written[i].key)))
+            gp_findings_add(
+                check->findings,
+                (gp_finding){.place = written[i].place,
+                             .text = drift_no_such(check, "GPU model", written[i].key, models),
+                             .is_warning = true});
+
+    gp_findings lint = {0};
+    gp_policy_lint(policy, &lint);
+    cli_need_arena(&lint.arena);
+    for (size_t i = 0; i < lint.count; i++)
+        if (lint.items[i].place.line && !has_finding(check->findings, &lint.items[i]))
+            gp_findings_add(check->findings, lint.items[i]);
+    gp_findings_free(&lint);
 }
 
-void drift_warning(const drift_check *check, const gp_node_type *type, const char *key,
-                   const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    add_finding(check, type, key, true, format, values);
-    va_end(values);
-}
-
-bool drift_find(const gp_policy *policy, gp_findings *findings, gp_arena *arena)
+bool drift_find(gp_policy *policy, gp_findings *findings, gp_arena *arena)
 {
     slurm_cluster cluster;
     const char *why = cluster_ask(arena, &cluster);
@@ -47,9 +48,17 @@ bool drift_find(const gp_policy *policy, gp_findings *findings, gp_arena *arena)
         drift_hint_at_upgrade(arena);
         return false;
     }
-    drift_check check = {policy, &cluster, node_groups_matched(&cluster, policy, arena), findings,
-                         arena};
+    const gp_model *written_models = policy->models;
+    size_t written_count = policy->model_count;
+    if (!gp_policy_adopt_cluster(policy, cluster.facts))
+        cli_need(NULL);
+
+    drift_check check = {policy, &cluster, findings, arena};
+    if (policy->discover)
+        check_discovered(&check, written_models, written_count);
     drift_in_nodes(&check);
+    drift_in_links(&check);
+    drift_in_names(&check);
     drift_in_settings(&check);
     drift_in_plugins(&check);
     return true;

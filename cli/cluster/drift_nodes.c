@@ -1,175 +1,170 @@
-/* Node types and partitions, against the real ones. */
-#include "drift.h"
+/* The engine's list of drift as sentences, and a place in the table for each node that lacks one.
+ */
+#include <string.h>
 
+#include "drift_check.h"
 #include "node_entry.h"
+#include "policy/config/index.h"
+#include "policy/load/node_groups.h"
+#include "policy/slurm/host_ranges.h"
 
-static const char *hosts_of(const drift_check *check, const node_group *group)
+/* To be read as "Slurm gives HOSTS <has>, but the policy <says>". */
+typedef struct {
+    const char *has, *says;
+} difference;
+
+static const char *counted(const char *number, const char *noun, gp_arena *arena)
 {
-    return host_list_of(group->hosts, check->arena);
+    return gp_format(arena, "%s %s%s", number, noun, strcmp(number, "1") ? "s" : "");
 }
 
-/* Whether two unlinked GPUs are left for a socket that has no linked ones. */
-static bool has_socket_without_pair(const gp_node_type *type)
+static difference gpus_differ(const drift_check *check, const gp_drift *drift)
 {
-    uint64_t sockets = 0, linked = 0;
-    for (size_t i = 0; i < type->link_count; i++) {
-        sockets |= UINT64_C(1) << type->links[i].socket % 64;
-        linked += type->links[i].gpu_count;
+    const char *says = *drift->policy ? drift->policy : "that they have some";
+    bool may_be_misspelt =
+        *drift->cluster && gp_same_text(strrchr(drift->cluster, ':'), strrchr(says, ':'));
+    return (difference){
+        *drift->cluster ? drift->cluster : "no GPUs",
+        gp_format(check->arena, "says %s%s", says,
+                  may_be_misspelt ? "; gres_type sets the name that Slurm uses" : "")};
+}
+
+static difference difference_of(const drift_check *check, const gp_drift *drift)
+{
+    gp_arena *arena = check->arena;
+    const char *key = drift->key, *live = drift->cluster;
+    const char *says = gp_format(arena, "says %s", drift->policy);
+    if (!strcmp(key, "gpus"))
+        return gpus_differ(check, drift);
+    if (!strcmp(key, "cpus"))
+        return (difference){counted(live, "usable CPU", arena), says};
+    if (!strcmp(key, "memory"))
+        return (difference){gp_format(arena, "%s for jobs", live), says};
+    if (!strcmp(key, "sockets"))
+        return (difference){counted(live, "socket", arena), says};
+    if (!strcmp(key, "threads_per_core"))
+        return (difference){gp_format(arena, "%s a core", counted(live, "CPU", arena)),
+                            gp_format(arena, "counts %s", drift->policy)};
+    if (!strcmp(key, "partitions"))
+        return (difference){gp_format(arena, "a place in the partition %s", GP_ESCAPED(live)),
+                            "does not list it"};
+    if (*live)
+        return (difference){gp_format(arena, "the feature %s", GP_ESCAPED(live)),
+                            "lists it only for other node types"};
+    return (difference){gp_format(arena, "no feature %s", drift->policy), "lists it"};
+}
+
+static void report_drift(const drift_check *check, const gp_drift *drift)
+{
+    const gp_node_type *type = drift->type;
+    bool lists_partition = !strcmp(drift->key, "partitions") && *drift->policy;
+    if (!strcmp(drift->key, "node_types")) {
+        drift_error(check, type, NULL, "Slurm has no node like this; remove it, or give its hosts");
+    } else if (!strcmp(drift->key, "hosts")) {
+        drift_error(check, type, "hosts", "Slurm does not know %s; remove them", drift->hosts);
+    } else if (lists_partition && gp_cluster_partition(check->cluster->facts, drift->policy)) {
+        drift_error(check, type, "partitions", "the partition %s holds none of these nodes",
+                    drift->policy);
+    } else if (lists_partition) {
+        drift_error(check, type, "partitions", "%s",
+                    drift_no_such(check, "partition", drift->policy, drift_partitions(check)));
+    } else {
+        difference found = difference_of(check, drift);
+        drift_error(check, type, drift->key, "Slurm gives %s %s, but the policy %s", drift->hosts,
+                    found.has, found.says);
     }
-    return linked && linked + 2 <= type->gpus &&
-           (uint32_t)__builtin_popcountll(sockets) < type->sockets;
 }
 
-static void check_cores(const drift_check *check, const node_group *group)
+static bool is_same_machine(const gp_live_node *a, const gp_live_node *b)
 {
-    if (group->lacks_cores && group->type->nvlink == GP_NVLINK_PER_SOCKET)
-        drift_error(check, group->type, "nvlink",
-                    "gres.conf gives the GPUs of %s no Cores=, so Slurm cannot keep a job on a "
-                    "pair; `gpu-policy topology` writes the lines",
-                    hosts_of(check, group));
-    if (group->has_cores && has_socket_without_pair(group->type))
-        drift_warning(check, group->type, "nvlink",
-                      "gres.conf gives the GPUs of %s Cores=, so a job whose CPUs are on a socket "
-                      "without a bridge gets no pair, even on an idle node; leave Cores= out",
-                      hosts_of(check, group));
+    if (a->cpus != b->cpus || a->sockets != b->sockets || a->gpus.count != b->gpus.count ||
+        !gp_is_nearly(a->memory_mib, b->memory_mib))
+        return false;
+    for (size_t i = 0; i < a->gpus.count; i++)
+        if (a->gpus.items[i].count != b->gpus.items[i].count ||
+            strcmp(a->gpus.items[i].type, b->gpus.items[i].type) != 0)
+            return false;
+    return true;
 }
 
-static void check_group(const drift_check *check, const node_group *group)
+/* NULL too for one that was discovered. */
+static const gp_node_type *written_type_of(const drift_check *check, const char *host)
 {
-    const gp_node_type *type = group->type;
-    for (const node_difference *difference = node_differences(type, group, check->arena);
-         difference; difference = difference->next)
-        drift_error(check, type, difference->key, "Slurm gives %s %s, but the policy %s",
-                    hosts_of(check, group), difference->slurm, difference->policy);
-    if (type->sockets > 1)
-        check_cores(check, group);
+    const gp_node_type *type = gp_policy_host(check->policy, gp_span_of(host));
+    return type && type->place.line ? type : NULL;
 }
 
-static void report_missing(const drift_check *check, const node_group *group, gp_map *names)
+/* The node type of a node that is the same machine, whatever its partitions and features. */
+static const gp_node_type *twin_of(const drift_check *check, const char *host)
 {
-    const gp_policy *policy = check->policy;
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_node_type *type = &policy->node_types[i];
-        if (!node_differences(type, group, check->arena)) {
-            drift_error(check, type, "hosts", "%s would fit here, but no node type lists them",
-                        hosts_of(check, group));
-            return;
-        }
+    const gp_cluster *facts = check->cluster->facts;
+    const gp_live_node *node = gp_cluster_node(facts, host);
+    for (size_t i = 0; i < facts->nodes.count; i++) {
+        const gp_node_type *type = written_type_of(check, facts->nodes.items[i]->name);
+        if (type && is_same_machine(node, facts->nodes.items[i]))
+            return type;
     }
-    json_t *entry = entry_of_group(group, policy, check->arena);
-    drift_error(check, NULL, NULL, "the policy lacks the GPUs of %s; add to node_types: \"%s\": %s",
-                hosts_of(check, group), entry_name(group, names, check->arena),
-                entry_on_one_line(entry, check->arena));
-    json_decref(entry);
+    return NULL;
+}
+
+static void report_unlisted(const drift_check *check, const entry_nodes *nodes, gp_map *names)
+{
+    const char *hosts = gp_host_ranges(nodes->hosts, check->arena);
+    const gp_node_type *twin = twin_of(check, nodes->hosts.items[0]);
+    if (twin && check->policy->discover) {
+        drift_warning(check, twin, "hosts",
+                      "%s would fit here; without a place, they have only their natural share",
+                      hosts);
+    } else if (twin) {
+        drift_error(check, twin, "hosts", "%s would fit here, but no node type lists them", hosts);
+    } else if (!check->policy->discover) {
+        json_t *entry = entry_of_nodes(nodes, check->policy, check->arena);
+        drift_error(check, NULL, NULL,
+                    "the policy lacks the GPUs of %s; set \"discover\": true, or add to "
+                    "node_types: \"%s\": %s",
+                    hosts, entry_unused_name(nodes->like->name, names, check->arena),
+                    entry_on_one_line(entry, check->arena));
+        json_decref(entry);
+    }
 }
 
 typedef struct {
-    const drift_check *check;
-    gp_names unknown;
-} host_search;
+    gp_map hosts;
+    gp_arena *arena;
+} host_set;
 
-static void look_for_host(gp_span host, void *context)
+static void add_host(gp_span host, void *context)
 {
-    host_search *search = context;
-    if (!gp_map_find(&search->check->cluster->all_names, host))
-        cli_names_add(&search->unknown, cli_copy(search->check->arena, host), search->check->arena);
+    host_set *set = context;
+    cli_need(gp_map_entry_for(&set->hosts, set->arena, cli_copy(set->arena, host), 1));
 }
 
-static void check_hosts(const drift_check *check, const gp_node_type *type)
+/* Those that were discovered, or would be. */
+static gp_map unlisted_hosts(const drift_check *check)
 {
-    host_search search = {.check = check};
-    gp_hostlist_each(gp_span_of(type->hosts), look_for_host, &search);
-    if (search.unknown.count)
-        drift_error(check, type, "hosts",
-                    "Slurm does not know %s, and refuses a job that is steered off a node that it "
-                    "does not know",
-                    host_list_of(search.unknown, check->arena));
-}
-
-/* Whether any live node is of `type`, and in `partition` unless that is NULL. */
-static bool has_nodes(const drift_check *check, const gp_node_type *type, const char *partition)
-{
-    for (size_t i = 0; i < check->groups.count; i++) {
-        const node_group *group = &check->groups.items[i];
-        bool is_of_type =
-            group->type == type || (group->type && !group->type->hosts && !type->hosts &&
-                                    !node_differences(type, group, check->arena));
-        if (is_of_type &&
-            (!partition || gp_names_hold(&group->like->partitions, gp_span_of(partition))))
-            return true;
-    }
-    return false;
-}
-
-static const char *no_such_partition(const drift_check *check, const char *name)
-{
-    gp_speller speller = {.typed = gp_span_of(name)};
-    for (size_t i = 0; i < check->cluster->partition_count; i++)
-        gp_speller_offer(&speller, check->cluster->partitions[i].name);
-    return gp_format(check->arena, "Slurm has no partition \"%s\"%s", GP_ESCAPED(name),
-                     cli_did_you_mean(&speller, check->arena));
-}
-
-static void check_type(const drift_check *check, const gp_node_type *type)
-{
-    bool is_live = has_nodes(check, type, NULL);
-    if (type->hosts)
-        check_hosts(check, type);
-    else if (!is_live)
-        drift_error(check, type, NULL, "Slurm has no node like this; remove it, or give its hosts");
-    for (size_t i = 0; i < type->partitions.count; i++) {
-        const char *name = type->partitions.items[i];
-        if (!cluster_partition(check->cluster, name))
-            drift_error(check, type, "partitions", "%s", no_such_partition(check, name));
-        else if (is_live && !has_nodes(check, type, name))
-            drift_error(check, type, "partitions", "the partition %s holds none of these nodes",
-                        GP_ESCAPED(name));
-    }
-}
-
-static bool matches_a_partition(const drift_check *check, const char *pattern)
-{
-    for (size_t i = 0; i < check->cluster->partition_count; i++)
-        if (gp_pattern_matches(pattern, check->cluster->partitions[i].name, false))
-            return true;
-    return false;
-}
-
-static void check_condition(const drift_check *check, const gp_rule *rule,
-                            const gp_condition *condition)
-{
-    const gp_names *patterns = &condition->patterns[GP_MATCH_PARTITION];
-    for (size_t i = 0; i < patterns->count; i++) {
-        if (matches_a_partition(check, patterns->items[i]))
-            continue;
-        const char *key = gp_format(check->arena, "rules[%u].%s.partition",
-                                    (unsigned)(rule - check->policy->rules),
-                                    condition == &rule->when ? "when" : "unless");
-        gp_findings_add(check->findings,
-                        (gp_finding){.place = rule->place,
-                                     .key = key,
-                                     .text = no_such_partition(check, patterns->items[i]),
-                                     .is_warning = true});
-    }
+    const gp_policy *policy = check->policy;
+    host_set unlisted = {.arena = check->arena};
+    for (size_t i = 0; i < policy->drift.count; i++)
+        if (!policy->drift.items[i].type)
+            gp_hostlist_each(gp_span_of(policy->drift.items[i].hosts), add_host, &unlisted);
+    for (size_t i = 0; i < policy->node_type_count; i++)
+        if (!policy->node_types[i].place.line)
+            gp_hostlist_each(gp_span_of(policy->node_types[i].hosts), add_host, &unlisted);
+    return unlisted.hosts;
 }
 
 void drift_in_nodes(const drift_check *check)
 {
     const gp_policy *policy = check->policy;
-    gp_map names = {0};
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_node_type *type = &policy->node_types[i];
-        name_set_add(&names, type->name, check->arena);
-        for (size_t j = 0; j < check->groups.count; j++)
-            if (check->groups.items[j].type == type)
-                check_group(check, &check->groups.items[j]);
-        check_type(check, type);
-    }
-    for (size_t i = 0; i < check->groups.count; i++)
-        if (!check->groups.items[i].type)
-            report_missing(check, &check->groups.items[i], &names);
-    for (size_t i = 0; i < policy->rule_count; i++) {
-        check_condition(check, &policy->rules[i], &policy->rules[i].when);
-        check_condition(check, &policy->rules[i], &policy->rules[i].unless);
-    }
+    for (size_t i = 0; i < policy->drift.count; i++)
+        if (policy->drift.items[i].type)
+            report_drift(check, &policy->drift.items[i]);
+
+    gp_map unlisted = unlisted_hosts(check), names = {0};
+    for (size_t i = 0; i < policy->table.count; i++)
+        entry_unused_name(policy->table.items[i].name, &names, check->arena);
+    entry_list entries = entry_list_of(check->cluster->facts, &unlisted, check->arena);
+    for (size_t i = 0; i < entries.count; i++)
+        report_unlisted(check, entries.items[i], &names);
+    gp_policy_free(entries.discovered);
 }

@@ -1,5 +1,5 @@
 /* Whether Slurm loads our plugins, and whether it still will at its next start. */
-#include "drift.h"
+#include "drift_check.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,13 +38,24 @@ static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
         const char *built_for = plugin_slurm_version(file, arena);
         if (gp_same_text(built_for, slurm))
             continue;
-        const char *fault =
-            built_for
-                ? gp_format(arena, "was built for Slurm %s, but %s is installed", built_for, slurm)
-                : "is not a Slurm plugin";
+        const char *shown = cli_printable(arena, gp_span_of(path));
+        if (built_for && !*built_for) {
+            cli_names_add(
+                &misfits,
+                gp_format(arena,
+                          "%s is from an older gpu-policy, which does not say what Slurm it was "
+                          "built for, nor follow the cluster; build and install it again",
+                          shown),
+                arena);
+            continue;
+        }
+        const char *fault = "is not a Slurm plugin";
+        if (built_for)
+            fault =
+                gp_format(arena, "was built for Slurm %s, but %s is installed", built_for, slurm);
         cli_names_add(&misfits,
-                      gp_format(arena, "%s %s: %s; build and install it again",
-                                cli_printable(arena, gp_span_of(path)), fault, plugins[i].effect),
+                      gp_format(arena, "%s %s: %s; build and install it again", shown, fault,
+                                plugins[i].effect),
                       arena);
     }
     return misfits;
@@ -52,16 +63,15 @@ static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
 
 void drift_in_plugins(const drift_check *check)
 {
-    const char *after =
-        cluster_plugins_after_ours(check->cluster, "JobSubmitPlugins", check->arena);
-    if (!after)
+    plugin_list loaded = scontrol_plugins(check->cluster->config, "JobSubmitPlugins", check->arena);
+    if (!loaded.has_ours)
         drift_warning(check, NULL, NULL,
                       "no job is judged until slurm.conf has gpu_policy in JobSubmitPlugins");
-    else if (*after)
+    else if (loaded.after_ours.count)
         drift_warning(check, NULL, NULL,
                       "%s can change a job after it was judged; put gpu_policy last in "
                       "JobSubmitPlugins",
-                      GP_ESCAPED(after));
+                      GP_ESCAPED(cli_joined(check->arena, loaded.after_ours)));
 
     gp_names misfits = misfits_in(scontrol_setting(check->cluster->config, "PluginDir"),
                                   installed_slurm_version(check->arena), check->arena);

@@ -4,50 +4,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SLICES_OF_A_GPU = 7, LINE_COLUMNS = 96, INDENT = 2, MAX_SLICE_GIB = 1 << 16 };
+#include "policy/config/index.h"
+#include "policy/load/adopt.h"
+#include "policy/slurm/host_ranges.h"
 
-typedef struct {
-    uint64_t sevenths, gib;
-} mig_profile;
+enum { LINE_COLUMNS = 96, INDENT = 2, THOUSANDTHS = 1000 };
 
-/* Finds "3g.20gb" in a type such as "nvidia_a100_3g.20gb" or "1g.10gb+me". */
-static bool read_profile(const char *type, mig_profile *profile)
+entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena *arena)
 {
-    for (const char *g = type; (g = strstr(g, "g.")); g++) {
-        gp_span gib = {g + 2, strspn(g + 2, "0123456789")};
-        if (g > type && gp_read_count((gp_span){g - 1, 1}, &profile->sevenths) &&
-            profile->sevenths && gp_read_count(gib, &profile->gib) && profile->gib &&
-            profile->gib < MAX_SLICE_GIB && !strncmp(gib.start + gib.length, "gb", 2))
-            return true;
+    static const char bare[] = "{\"version\": 1, \"discover\": true}";
+    gp_findings none = {0};
+    entry_list list = {.discovered = cli_need(gp_policy_load(bare, strlen(bare), &none))};
+    if (!gp_policy_adopt_cluster(list.discovered, cluster))
+        cli_need(NULL);
+
+    gp_map by_name = {0};
+    for (size_t i = 0; i < cluster->nodes.count; i++) {
+        const gp_live_node *node = cluster->nodes.items[i];
+        const gp_node_type *type = gp_policy_host(list.discovered, gp_span_of(node->name));
+        if (!type || (only && !gp_map_find(only, gp_span_of(node->name))))
+            continue;
+        entry_nodes *nodes =
+            cli_need(gp_map_entry_for(&by_name, arena, type->name, sizeof(*nodes)));
+        if (!nodes->like)
+            GP_APPEND(arena, &list, nodes);
+        if (!nodes->like || type->memory_mib < nodes->like->memory_mib)
+            nodes->like = type;
+        cli_names_add(&nodes->hosts, node->name, arena);
     }
-    return false;
-}
-
-static uint64_t sevenths_of(const char *type)
-{
-    mig_profile profile;
-    return read_profile(type, &profile) ? profile.sevenths : SLICES_OF_A_GPU;
-}
-
-static json_t *entry_size(uint64_t mib, gp_arena *arena)
-{
-    return json_string(cli_size(arena, mib));
-}
-
-json_t *entry_of_slice(const char *gres_type, gp_arena *arena)
-{
-    mig_profile profile;
-    if (!read_profile(gres_type, &profile))
-        return NULL;
-    return cli_need(
-        json_pack("{sb so}", "slice", true, "gpu_memory", entry_size(profile.gib << 10, arena)));
+    return list;
 }
 
 /* Lower case, since a policy's names match in any case and Slurm's do not. */
 const char *entry_model_key(const char *gres_type, const gp_policy *policy, gp_arena *arena)
 {
     if (!*gres_type)
-        return UNTYPED_MODEL;
+        return GP_UNTYPED_MODEL;
     const gp_model *known = policy ? gp_policy_model(policy, gp_span_of(gres_type)) : NULL;
     if (known)
         return known->key;
@@ -57,87 +49,102 @@ const char *entry_model_key(const char *gres_type, const gp_policy *policy, gp_a
     return key;
 }
 
-static void set_gpus(json_t *entry, const slurm_gres *gres, const gp_policy *policy,
+static void set_gpus(json_t *entry, const gp_node_type *type, const gp_policy *policy,
                      gp_arena *arena)
 {
-    json_t *counts = cli_need(json_object()), *types = cli_need(json_object());
-    bool renamed = false;
-    for (size_t i = 0; i < gres->count; i++) {
-        const char *key = entry_model_key(gres->items[i].type, policy, arena);
-        cli_json_set(counts, key, json_integer(gres->items[i].count));
-        cli_json_set(types, key, cli_json_string(gres->items[i].type));
-        renamed |= strcmp(key, gres->items[i].type) != 0;
+    json_t *counts = cli_need(json_object()), *names = cli_need(json_object());
+    bool is_renamed = false;
+    for (size_t i = 0; i < type->model_count; i++) {
+        const gp_node_gpus *gpus = &type->models[i];
+        const char *key = entry_model_key(gpus->gres_type, policy, arena);
+        cli_json_set(counts, key, json_integer(gpus->count));
+        cli_json_set(names, key, cli_json_string(gpus->gres_type));
+        is_renamed |= strcmp(key, gpus->gres_type) != 0;
     }
     cli_json_set(entry, "gpus", counts);
-    if (renamed)
-        cli_json_set(entry, "gres_type",
-                     gres->count == 1 ? cli_json_string(gres->items[0].type) : json_incref(types));
-    json_decref(types);
+    if (is_renamed && type->model_count == 1)
+        cli_json_set(entry, "gres_type", cli_json_string(type->models[0].gres_type));
+    else if (is_renamed)
+        cli_json_set(entry, "gres_type", json_incref(names));
+    json_decref(names);
 }
 
-/* Equal shares would give the smallest MIG slice as much as a whole GPU beside it. */
-static void set_slice_shares(json_t *entry, const node_group *group, const gp_policy *policy,
-                             gp_arena *arena)
+static json_t *amount_of(uint64_t amount, gp_resource resource, gp_arena *arena)
 {
-    const slurm_gres *gres = &group->like->gpus;
-    uint64_t total = 0;
-    bool unequal = false;
-    for (size_t i = 0; i < gres->count; i++) {
-        total += gres->items[i].count * sevenths_of(gres->items[i].type);
-        unequal |= sevenths_of(gres->items[i].type) != sevenths_of(gres->items[0].type);
-    }
-    if (!unequal || !total)
+    if (resource == GP_MEMORY)
+        return json_string(cli_size(arena, amount));
+    if (amount % THOUSANDTHS)
+        return json_real((double)amount / THOUSANDTHS);
+    return json_integer((json_int_t)(amount / THOUSANDTHS));
+}
+
+/* A node has shares of its own where its GPUs are of several sizes, or it has lost one. */
+static void set_shares(json_t *entry, const char *key, gp_resource resource,
+                       const gp_node_type *type, const gp_policy *policy, gp_arena *arena)
+{
+    if (!type->models[0].per_gpu[resource])
         return;
-    json_t *cpus = cli_need(json_object()), *memory = cli_need(json_object());
-    for (size_t i = 0; i < gres->count; i++) {
-        const char *key = entry_model_key(gres->items[i].type, policy, arena);
-        uint64_t part = sevenths_of(gres->items[i].type);
-        uint64_t thousandths = part * group->like->cpus * 1000 / total;
-        uint64_t mib = part * group->least_mib / total;
-        cli_json_set(cpus, key,
-                     thousandths % 1000 ? json_real((double)thousandths / 1000)
-                                        : json_integer((json_int_t)thousandths / 1000));
-        cli_json_set(memory, key, entry_size(mib ? mib : 1, arena));
-    }
-    cli_json_set(entry, "cpus_per_gpu", cpus);
-    cli_json_set(entry, "memory_per_gpu", memory);
+    json_t *shares = cli_need(json_object());
+    for (size_t i = 0; i < type->model_count; i++)
+        cli_json_set(shares, entry_model_key(type->models[i].gres_type, policy, arena),
+                     amount_of(type->models[i].per_gpu[resource], resource, arena));
+    cli_json_set(entry, key, shares);
+}
+
+/* It has no `partitions`: Slurm knows those, and they change too often to be worth a copy. */
+json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_arena *arena)
+{
+    const gp_node_type *type = nodes->like;
+    json_t *entry = cli_need(json_object());
+    cli_json_set(entry, "hosts", cli_json_string(gp_host_ranges(nodes->hosts, arena)));
+    set_gpus(entry, type, policy, arena);
+    cli_json_set(entry, "cpus", json_integer(type->cpus));
+    if (type->memory_mib)
+        cli_json_set(entry, "memory", amount_of(type->memory_mib, GP_MEMORY, arena));
+    set_shares(entry, "cpus_per_gpu", GP_CPUS, type, policy, arena);
+    set_shares(entry, "memory_per_gpu", GP_MEMORY, type, policy, arena);
+    cli_json_set(entry, "sockets", json_integer(type->sockets));
+    if (type->threads_per_core > 1)
+        cli_json_set(entry, "threads_per_core", json_integer(type->threads_per_core));
+
+    gp_names features = {0};
+    for (size_t i = 0; i < type->features.count; i++)
+        if (!policy || gp_map_find(&policy->index->features, gp_span_of(type->features.items[i])))
+            cli_names_add(&features, type->features.items[i], arena);
+    if (features.count)
+        cli_json_set(entry, "features", cli_json_names(features));
+    return entry;
+}
+
+const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena)
+{
+    const char *unused = name;
+    for (unsigned number = 2; gp_map_find(taken, gp_span_of(unused)); number++)
+        unused = gp_format(arena, "%s-%u", name, number);
+    cli_need(gp_map_entry_for(taken, arena, unused, 1));
+    return unused;
 }
 
 json_t *entry_of_group(const node_group *group, const gp_policy *policy, gp_arena *arena)
 {
     const slurm_node *node = group->like;
-    json_t *entry = cli_need(json_object());
-    if (group->hosts.count)
-        cli_json_set(entry, "hosts", cli_json_string(host_list_of(group->hosts, arena)));
-    set_gpus(entry, &node->gpus, policy, arena);
-    cli_json_set(entry, "cpus", json_integer(node->cpus));
-    /* 1 MiB is Slurm's figure for a node whose RealMemory nobody gave. */
-    if (group->least_mib > 1)
-        cli_json_set(entry, "memory", entry_size(group->least_mib, arena));
-    set_slice_shares(entry, group, policy, arena);
-    if (group->least_mib <= 1)
-        json_object_del(entry, "memory_per_gpu");
-    cli_json_set(entry, "sockets", json_integer(node->sockets));
-    if (node->threads_per_core > 1)
-        cli_json_set(entry, "threads_per_core", json_integer(node->threads_per_core));
-    if (node->partitions.count)
-        cli_json_set(entry, "partitions", cli_json_names(node->partitions));
-    if (group->features.count)
-        cli_json_set(entry, "features", cli_json_names(group->features));
-    return entry;
+    gp_node_gpus gpus = {.gres_type = node->gpus.items->type, .count = node->gpus.items->count};
+    gp_node_type like = {.models = &gpus,
+                         .model_count = 1,
+                         .cpus = node->cpus,
+                         .memory_mib = group->least_mib > 1 ? group->least_mib : 0,
+                         .sockets = node->sockets,
+                         .threads_per_core = node->threads_per_core,
+                         .features = group->features};
+    return entry_of_nodes(&(entry_nodes){&like, group->hosts}, policy, arena);
 }
 
 const char *entry_name(const node_group *group, gp_map *taken, gp_arena *arena)
 {
-    const slurm_gres *gres = &group->like->gpus;
-    gp_text stem = gp_text_in(arena);
-    for (size_t i = 0; i < gres->count; i++)
-        gp_text_printf(&stem, "%s%ux-%s", i ? "-" : "", gres->items[i].count,
-                       entry_model_key(gres->items[i].type, NULL, arena));
-    const char *name = gp_text_string(&stem);
-    for (unsigned number = 2; !name_set_add(taken, name, arena); number++)
-        name = gp_format(arena, "%s-%u", gp_text_string(&stem), number);
-    return name;
+    const slurm_gpus *gpus = group->like->gpus.items;
+    return entry_unused_name(
+        gp_format(arena, "%ux-%s", gpus->count, entry_model_key(gpus->type, NULL, arena)), taken,
+        arena);
 }
 
 const char *entry_on_one_line(const json_t *value, gp_arena *arena)

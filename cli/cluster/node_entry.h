@@ -5,16 +5,31 @@
 #include "cli/common/output.h"
 #include "node_group.h"
 
-/* The model of GPUs that Slurm knows no type for. */
-#define UNTYPED_MODEL "generic"
+/* The nodes of one entry. */
+typedef struct {
+    const gp_node_type *like; /* the one of them with the least memory */
+    gp_names hosts;
+} entry_nodes;
+
+typedef struct {
+    entry_nodes **items;
+    size_t count;
+    gp_policy *discovered; /* holds each `like`; the caller frees it */
+} entry_list;
+
+/* The cluster's GPU nodes as `discover` sorts them: those in `only`, or all where that is NULL. */
+entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena *arena);
 
 /* The key of the model that Slurm calls `gres_type`: as `policy`, which may be NULL, has it. */
 const char *entry_model_key(const char *gres_type, const gp_policy *policy, gp_arena *arena);
 
-/* What a MIG profile's name says of it, as a `models` entry; NULL for a whole GPU. */
-json_t *entry_of_slice(const char *gres_type, gp_arena *arena);
+/* A `node_types` entry. For one that is to join a `policy`, only the features that it lists. */
+json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_arena *arena);
 
-/* A `node_types` entry for these nodes, and a name for it that is not yet `taken`. */
+/* `name`, with a number if it is `taken` already; and then it is. */
+const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena);
+
+/* Until topology has moved. */
 json_t *entry_of_group(const node_group *group, const gp_policy *policy, gp_arena *arena);
 const char *entry_name(const node_group *group, gp_map *taken, gp_arena *arena);
 

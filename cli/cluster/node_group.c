@@ -41,8 +41,8 @@ static node_group group_of_one(const slurm_node *node, const gp_map *counted, gp
         if (gp_map_find(counted, gp_span_of(node->features.items[i])))
             cli_names_add(&group.features, node->features.items[i], arena);
     for (size_t i = 0; i < node->gpus.count; i++) {
-        group.has_cores |= node->gpus.items[i].has_sockets;
-        group.lacks_cores |= node->has_registered && !node->gpus.items[i].has_sockets;
+        group.has_cores |= node->gpus.items[i].sockets != 0;
+        group.lacks_cores |= node->has_registered && !node->gpus.items[i].sockets;
     }
     return group;
 }

@@ -96,7 +96,8 @@ slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena)
             continue;
         slurm_gpus *gpus = gpus_of_type(&gres, tres.type, arena);
         gpus->count += (uint32_t)tres.count;
-        gpus->has_sockets |= gp_span_skip(&detail, "S:");
+        if (gp_span_skip(&detail, "S:"))
+            gpus->sockets |= read_indexes(detail);
         if (gp_span_skip(&detail, "IDX:"))
             gpus->indexes |= read_indexes(detail);
         gres.total += (uint32_t)tres.count;
@@ -120,6 +121,20 @@ static gp_names read_sorted(gp_span list, gp_arena *arena)
     return names;
 }
 
+/* "IDLE+DRAIN"; a `*` is the older mark of a node that does not respond. */
+static bool takes_jobs(gp_span state, gp_arena *arena)
+{
+    static const char *const bars[] = {"DOWN",     "DRAIN",          "FAIL",       "MAINTENANCE",
+                                       "RESERVED", "NOT_RESPONDING", "INVALID_REG"};
+    if (strchr(cli_copy(arena, state), '*'))
+        return false;
+    for (gp_span word; gp_span_next(&state, '+', &word);)
+        for (size_t i = 0; i < GP_COUNT_OF(bars); i++)
+            if (gp_span_is(word, bars[i]))
+                return false;
+    return true;
+}
+
 static slurm_node read_node(gp_span fields, gp_arena *arena)
 {
     uint64_t memory = scontrol_number(fields, "RealMemory");
@@ -140,6 +155,7 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
         .features = read_sorted(gp_word_value(fields, "AvailableFeatures"), arena),
         .partitions = read_sorted(gp_word_value(fields, "Partitions"), arena),
         .has_registered = gp_word_value(fields, "Version").length > 0,
+        .takes_jobs = takes_jobs(gp_word_value(fields, "State"), arena),
     };
 }
 

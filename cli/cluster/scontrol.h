@@ -13,7 +13,7 @@ typedef struct {
     const char *type; /* "" for none */
     uint32_t count;
     uint64_t indexes; /* bit (1 << index) for each of the node's first 64, where Slurm names them */
-    bool has_sockets; /* gres.conf gives them Cores= */
+    uint64_t sockets; /* the same of the sockets that their Cores= are on; 0 without Cores= */
 } slurm_gpus;
 
 typedef struct {
@@ -32,6 +32,7 @@ typedef struct {
     uint32_t threads_per_core;     /* Slurm CPUs on a core: at least 1 */
     gp_names features, partitions; /* sorted */
     bool has_registered;           /* its slurmd has reported its gres.conf */
+    bool takes_jobs;               /* now, and from anyone */
 } slurm_node;
 
 typedef struct {

@@ -14,8 +14,7 @@ teardown_file() { stop_cluster; }
 
 teardown() {
     rm -f "$SANDBOX"/other/*
-    cmp -s "$SANDBOX/first.conf" "$SANDBOX/slurm.conf" || restart_with ''
-    cancel_jobs
+    { cmp -s "$SANDBOX/first.conf" "$SANDBOX/slurm.conf" || restart_with ''; } && cancel_jobs
 }
 
 # restart_with SED-SCRIPT: for slurm.conf
@@ -64,7 +63,8 @@ assert_warned() {
     assert_drift '.node_types.sliced.partitions = ["gpu", "lonk"]' 'no partition "lonk"; did you mean long?'
     assert_drift '.node_types.sliced.partitions = ["gpu", "long"]' 'the partition long holds none of these'
     assert_drift '.node_types.linked.hosts = "gpu[09-12]"' 'Slurm does not know gpu[11-12]'
-    assert_drift '.node_types.linked.hosts = "gpu09"' 'gpu10 would fit here'
+    assert_drift '.node_types.linked.hosts = "gpu09"' 'node_types.linked.hosts: gpu10 would fit here'
+    assert_warned 'node_types.linked.hosts: gpu10 would fit here' '.discover = true | .node_types.linked.hosts = "gpu09"'
     assert_drift '.node_types.linked.hosts += ",cpu-1"' 'cpu-1 no GPUs'
     assert_warned 'rules[0].when.partition: Slurm has no partition "short*"' \
         '.rules = {when: {partition: "short*"}, max_nodes: 1}'
@@ -88,68 +88,70 @@ assert_warned() {
     done
 }
 
-@test "a default that passes a share is named, unless fill replaces it" {
-    restart_with 's/^DefMemPerCPU=.*/DefMemPerCPU=11000\nDefCpuPerGPU=5/'
-    assert_warned 'DefMemPerCPU=11000 can give a job with one'
-    assert_warned 'DefCpuPerGPU=5 can give a job with one'
-    check_edited '.rules = {fill: ["cpus", "memory"]}' --strict
-    restart_with '/^DefMemPerCPU/d'
-    assert_warned 'the lack of a default such as DefMemPerCPU'
+@test "with discover, nothing that is left out is drift, but a model that no node has is named" {
+    check_edited '{version: 1, discover: true}' --strict
+    check_edited '.discover = true | .node_types[] |= {hosts, nvlink} | del(.. | nulls)' --strict
+    assert_warned 'Slurm has no GPU model "a101"; did you mean a100?' \
+        '{version: 1, discover: true, rules: {when: {model: "a101"}, max_nodes: 1}}'
 }
 
-@test "partition settings that enlarge jobs are named, unless the policy is off there" {
-    restart_with 's/^PartitionName=long/& OverSubscribe=EXCLUSIVE MinNodes=2 MaxMemPerCPU=4096/'
-    assert_warned 'in the partition long, MaxMemPerCPU=4096 can give a job with one a100 32 CPUs, where its share is 12'
-    assert_warned 'gives every job whole nodes'
-    assert_warned 'MinNodes=2'
+@test "users and groups that do not exist are named" {
+    assert_warned 'rules[0].when.user: this machine knows no user "rooot"' \
+        '.rules = {when: {user: ["root", "rooot", "r*"]}, unless: {group: "no-such"}, max_nodes: 1}'
+    assert_contains "$output" 'rules[0].unless.group: this machine knows no group "no-such"'
+    assert_contains "$output" '2 warnings'
+}
+
+@test "an exclusive partition is named, unless the policy is off there" {
+    restart_with 's/^PartitionName=long/& OverSubscribe=EXCLUSIVE/'
+    assert_warned 'in the partition long, OverSubscribe=EXCLUSIVE gives every job whole nodes'
     check_edited '.rules = {when: {partition: "long"}, mode: "off"}' --strict
-    allocate --partition=long --gres=gpu:1 -N 2
-    assert_got cpus=96
+    assert_gets cpus=48 --partition=long --gres=gpu:1
 }
 
-@test "whole sockets, untracked memory and a plugin that is not loaded are named" {
-    restart_with 's/CR_Core_Memory/CR_Socket/; /^JobSubmitPlugins/d'
-    assert_warned 'rounds every job up to whole sockets'
+@test "untracked memory and a plugin that is not loaded are named" {
+    restart_with 's/CR_Core_Memory/CR_Core/; /^JobSubmitPlugins/d'
     assert_warned 'does not set memory aside'
     assert_warned 'no job is judged'
 }
 
-@test "a cloud node that is powered down is seen, or else the reason is given" {
+@test "a cloud node that is powered down is no drift, though 22.05 hides it" {
     restart_with '1i SuspendProgram=/bin/true\nResumeProgram=/bin/true\nSuspendTime=100000
 /^NodeName=gpu10 /{p; s/gpu10/gpu11/; s/Port=[0-9]*/State=CLOUD/}
 /^PartitionName=/s/gpu10/&,gpu11/'
     run check_edited '.node_types.linked.hosts = "gpu[09-11]"'
-    if slurm_at_least 23.02; then
-        assert_equal "$status" 0
-    else
-        assert_contains "$output" 'Slurm does not know gpu11'
-        assert_contains "$output" PrivateData=cloud
-    fi
+    assert_equal "$status" 0
+    slurm_at_least 23.02 || assert_contains "$output" PrivateData=cloud
 }
 
-# plugin_for_next_release job_submit|cli_filter: prints the file's path.
-plugin_for_next_release() {
+# plugin_for_other_release job_submit|cli_filter [NAME]: prints the file's path.
+plugin_for_other_release() {
     cc -shared -fPIC -x c -o "$SANDBOX/other/$1_gpu_policy.so" ${SLURM_PREFIX:+"-I$SLURM_PREFIX/include"} - <<PLUGIN
 #include <slurm/slurm_version.h>
-const char plugin_name[] = "other", plugin_type[] = "$1/gpu_policy";
-const unsigned plugin_version = SLURM_VERSION_NUMBER + 1;
+#undef SLURM_VERSION_NUMBER
+#define SLURM_VERSION_NUMBER 0x150803
+#include "$PROJECT/plugin/marker.h"
+const char plugin_name[] = ${2:-MARKER_PLUGIN_NAME}, plugin_type[] = "$1/gpu_policy";
+const unsigned plugin_version = SLURM_VERSION_NUMBER;
 PLUGIN
     echo "$SANDBOX/other/$1_gpu_policy.so"
 }
 
-@test "a plugin file for another micro release is drift" {
+@test "a plugin file for another release is drift" {
     local plugin
     restart_with "s|^PluginDir=|&$SANDBOX/other:|"
-    plugin=$(plugin_for_next_release cli_filter)
-    assert_drift . "$plugin was built for Slurm"
+    plugin=$(plugin_for_other_release cli_filter)
+    assert_drift . "$plugin was built for Slurm 21.08.3"
     assert_contains "$output" "but $(sinfo --version | cut -d ' ' -f 2) is installed"
+    plugin_for_other_release cli_filter '"GPU policy"'
+    assert_drift . "$plugin is from an older gpu-policy"
     echo 'not a library' >"$plugin"
     assert_drift . "$plugin is not a Slurm plugin"
 }
 
 @test "slurmctld does not start with such a plugin, and the check then says why" {
     local plugin
-    plugin=$(plugin_for_next_release job_submit)
+    plugin=$(plugin_for_other_release job_submit)
     run ! restart_with "s|^PluginDir=$SANDBOX/plugins|PluginDir=$SANDBOX/other|; s/^MessageTimeout=.*/MessageTimeout=1/"
     run -2 gpu-policy check --cluster
     assert_contains "$output" "$plugin was built for Slurm"

@@ -4,7 +4,7 @@ load helpers
 
 setup_file() {
     start_cluster tests/cluster/survey.json --no-policy --nodes-per-type 2 --cpu-nodes 1 \
-        --partition 'teach Hidden=YES' --conf DefMemPerCPU= --node-gres shard:20
+        --partition 'teach Hidden=YES' --partition 'course Nodes=gpu09' --conf DefMemPerCPU= --node-gres shard:20
     # Like nodes differ a little in memory, and some of it is set aside.
     sed -i -e '/^NodeName=gpu10 /s/RealMemory=524288/RealMemory=524100/' \
         -e '/^NodeName=spare1 /s/$/ MemSpecLimit=2048/' "$SANDBOX/slurm.conf"
@@ -20,11 +20,11 @@ written() {
     jq -c --arg hosts "$1" ".node_types[] | select(.hosts == \$hosts) | $2" "$SANDBOX/init.json"
 }
 
-@test "like nodes become one node type, and nodes without GPUs none" {
+@test "like nodes become one node type whatever their partitions, and nodes without GPUs none" {
     assert_equal "$(jq -c '[.node_types[].hosts] | sort' "$SANDBOX/init.json")" \
         '["gpu[09-10]","mig1","old1","smt1","spare1"]'
-    assert_equal "$(written 'gpu[09-10]' '[.gpus, .cpus, .memory, .sockets, .partitions, .features]')" \
-        '[{"a100":4},48,"524100M",2,["gpu","long"],["nvlink"]]'
+    assert_equal "$(written 'gpu[09-10]' '[.gpus, .cpus, .memory, .sockets, .features]')" \
+        '[{"a100":4},48,"524100M",2,["nvlink"]]'
 }
 
 @test "cores and memory that are set aside are left out" {
@@ -34,7 +34,7 @@ written() {
 @test "hyperthreads, a type in capitals and GPUs with no type are known" {
     assert_equal "$(written smt1 '[.gpus, .gres_type, .cpus, .threads_per_core]')" \
         '[{"tesla_v100":2},"Tesla_V100",28,2]'
-    assert_equal "$(written old1 '[.gpus, .gres_type, .partitions]')" '[{"generic":2},"",["teach"]]'
+    assert_equal "$(written old1 '[.gpus, .gres_type]')" '[{"generic":2},""]'
 }
 
 @test "MIG slices are marked, and share the node by their size" {
@@ -46,7 +46,8 @@ written() {
 @test "the policy passes check --cluster with no warning, and is laid out for a person" {
     gpu-policy check --cluster --strict "$SANDBOX/init.json"
     (($(wc --max-line-length <"$SANDBOX/init.json") <= 100))
-    assert_contains "$(<"$SANDBOX/init.json")" '      "partitions": ["gpu", "long"],'
+    assert_contains "$(<"$SANDBOX/init.json")" '      "features": ["nvlink"]'
+    assert_equal "$(jq .discover "$SANDBOX/init.json")" true
 }
 
 @test "an ordinary user's settings, and a node's free text, change nothing" {

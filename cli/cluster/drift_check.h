@@ -1,0 +1,38 @@
+/* What the parts of check --cluster share. */
+#ifndef CLI_DRIFT_CHECK_H
+#define CLI_DRIFT_CHECK_H
+
+#include "cluster.h"
+
+typedef struct {
+    const gp_policy *policy; /* on the cluster */
+    const slurm_cluster *cluster;
+    gp_findings *findings;
+    gp_arena *arena;
+} drift_check;
+
+void drift_in_nodes(const drift_check *check);
+void drift_in_links(const drift_check *check);
+void drift_in_names(const drift_check *check);
+void drift_in_settings(const drift_check *check);
+void drift_in_plugins(const drift_check *check);
+
+/* A plugin from before an upgrade is a likely reason for a controller that is down: says so. */
+void drift_hint_at_upgrade(gp_arena *arena);
+
+/* A finding at a node type's key, or, with both NULL, of the whole file. */
+void drift_error(const drift_check *check, const gp_node_type *type, const char *key,
+                 const char *format, ...) GP_PRINTF(4);
+void drift_warning(const drift_check *check, const gp_node_type *type, const char *key,
+                   const char *format, ...) GP_PRINTF(4);
+
+/* `Slurm has no partition "lonk"; did you mean long?` */
+const char *drift_no_such(const drift_check *check, const char *noun, const char *name,
+                          gp_names known);
+
+gp_names drift_partitions(const drift_check *check);
+
+/* The live nodes that are of a node type of the policy, and get jobs. */
+gp_names drift_hosts_of(const drift_check *check, const gp_node_type *type);
+
+#endif
