@@ -118,8 +118,12 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .slots_follow_tasks_per_node = release >= 2605,
         /* `-O -n30 -c2` is 2 CPUs on 22.05, and 60 later. */
         .overcommit_counts_tasks = release >= 2302,
-        /* `-N2 -n5 --ntasks-per-node=3` is 5 CPUs on 24.11, and 6 before and after. */
-        .holds_tasks_per_node = release != 2411,
+        /* `-n1 --ntasks-per-node=8` is one task, and eight after a hold and a release. */
+        .updates_recount_tasks = release >= 2302 && release < 2511,
+        /* `-n3 --mem=28000` under MaxMemPerCPU=4000 is 7 CPUs, and 9 later. */
+        .memory_cpus_go_by_task = release >= 2411,
+        /* `--gpus=2 --cpus-per-gpu=4 --spread-job` is 8 CPUs on each node, with one GPU. */
+        .spreading_repeats_cpus = release >= 2405,
         /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs up to 23.02, and 8 later. */
         .levels_gpu_cpus = release >= 2311,
         /* The reply to an allocation carries its tres_per_node, which srun takes as its --gres. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "job_client.h"
+#include "policy/slurm/hostlist.h"
 
 #define IN(member) offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *)0)->member)
 #define AT(type, description, field) (*(type *)((char *)(description) + places[field].offset))
@@ -40,6 +41,7 @@ static const struct {
     [GP_FIELD_CORES_PER_SOCKET] = {IN(cores_per_socket)},
     [GP_FIELD_THREADS_PER_CORE] = {IN(threads_per_core)},
     [GP_FIELD_SWITCHES] = {IN(req_switch)},
+    [GP_FIELD_PLANE_SIZE] = {IN(plane_size)},
 };
 
 static const struct bit_flag {
@@ -104,6 +106,16 @@ static void read_sharing(uint16_t shared, reading *read)
         take(read, GP_FIELD_EXCLUSIVE_TOPO, true);
 }
 
+/* The clients count the tasks of an arbitrary distribution; for the API, Slurm does so after us. */
+static void read_arbitrary_tasks(const job_desc_msg_t *description, reading *read)
+{
+    bool is_arbitrary = (description->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY;
+    size_t named;
+    if (is_arbitrary && !read->job->tasks && description->req_nodes &&
+        gp_hostlist_count(gp_span_of(description->req_nodes), &named) == GP_HOSTS_OK)
+        take(read, GP_FIELD_TASKS, named);
+}
+
 static void read_encoded(const job_desc_msg_t *description, reading *read)
 {
     uint16_t spared = description->core_spec, segment = COMPAT_SEGMENT(description);
@@ -112,6 +124,7 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
         take(read, GP_FIELD_MINUTES,
              description->time_limit ? description->time_limit : GP_FOREVER);
     read_sharing(description->shared, read);
+    read_arbitrary_tasks(description, read);
     if (spared != NO_VAL16 && spared != INFINITE16)
         take(read, spared & CORE_SPEC_THREAD ? GP_FIELD_THREAD_SPEC : GP_FIELD_CORE_SPEC, true);
     if (description->overcommit && description->overcommit != NO_VAL8)

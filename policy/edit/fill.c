@@ -1,102 +1,99 @@
 /*
- * Gives a job its share of what it left unsaid. It is given for each GPU: amounts for each node or
- * task would change how the job's steps run.
+ * Gives a job the tasks, CPUs and memory that it left unsaid. Amounts are given for each GPU where
+ * they can be: those for each node or task would change how the job's steps run.
  */
 #include "fill.h"
 
+#include "amount.h"
 #include "node_count.h"
-#include "policy/fit/binding.h"
-#include "policy/fit/limits.h"
+#include "policy/fit/adapt.h"
+#include "policy/fit/allocation.h"
 #include "policy/util/arithmetic.h"
 
-unsigned gp_fills(const gp_request *request, const gp_candidate *where)
+enum { FILL_CPUS = 1 << GP_CPUS, FILL_MEMORY = 1 << GP_MEMORY };
+
+/* salloc and srun export their own counts to their steps, whatever the job was given. */
+static bool takes_tasks(const gp_job *job)
 {
-    unsigned wanted = (unsigned)gp_setting_number(where->settings, GP_SET_FILL);
+    bool has_count = job->tasks || job->tasks_per_node || job->tasks_per_socket ||
+                     job->tasks_per_gpu || job->flags & GP_JOB_OVERCOMMIT;
+    return !has_count && !(job->flags & (GP_JOB_INTERACTIVE | GP_JOB_COMPONENT));
+}
+
+/* What any candidate's `fill` names and the job leaves open, a bit each. */
+static unsigned wanted_by(const gp_plan *plan)
+{
+    const gp_request *request = &plan->request;
+    unsigned wanted = 0;
+    GP_EACH (each, plan->kept) {
+        wanted |= (unsigned)gp_setting_number(each->settings, GP_SET_FILL);
+        /* More CPUs would multiply memory that is already too much. */
+        if (request->job.mem_per_cpu_mib && each->asked.memory_mib > each->share.memory_mib)
+            return 0;
+    }
+    if (!takes_tasks(&request->job))
+        wanted &= ~(unsigned)GP_FILL_TASKS;
     if (request->cpus_said || request->job.flags & (GP_JOB_EXCLUSIVE | GP_JOB_OVERCOMMIT))
-        wanted &= ~(1U << GP_CPUS);
+        wanted &= ~(unsigned)FILL_CPUS;
     if (request->memory_said)
-        wanted &= ~(1U << GP_MEMORY);
+        wanted &= ~(unsigned)FILL_MEMORY;
     return wanted;
 }
 
-static uint64_t *amount_in(gp_request *request, gp_resource resource)
+static bool takes_same_nodes_everywhere(const gp_plan *plan)
 {
-    return resource == GP_CPUS ? &request->cpus_per_gpu : &request->memory_per_gpu_mib;
-}
-
-static bool does_no_harm(const gp_plan *plan, gp_resource resource, uint64_t amount)
-{
-    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
-    gp_request filled = plan->request;
-    *amount_in(&filled, resource) = amount;
-    bool is_bound = filled.job.flags & GP_JOB_ENFORCE_BINDING && filled.job.sockets_per_node == 1;
-    uint64_t most = gp_most_nodes(&plan->request);
-    GP_EACH (each, plan->kept) {
-        uint64_t faults = gp_faults_up_to(&filled, quirks, each, most);
-        if (gp_fewest_nodes(&filled, each) > each->asked.nodes ||
-            (faults && faults & ~gp_faults_up_to(&plan->request, quirks, each, most)) ||
-            (resource == GP_CPUS && is_bound && !gp_fits_a_socket(&filled, quirks, each)))
+    GP_EACH (each, plan->kept)
+        if (each->asked.nodes != plan->kept.items[0]->asked.nodes)
             return false;
-    }
     return true;
 }
 
-/* 0 where even the least would do harm. */
-static uint64_t most_that_is_harmless(const gp_plan *plan, gp_resource resource, uint64_t least,
-                                      uint64_t most)
+/* Puts each task on the node of its GPU, wherever the GPUs can be split evenly. */
+static void count_tasks(const gp_plan *plan, gp_request *request)
 {
-    if (does_no_harm(plan, resource, most))
-        return most;
-    if (!does_no_harm(plan, resource, least))
-        return 0;
-    while (most - least > 1) {
-        uint64_t middle = least + (most - least) / 2;
-        *(does_no_harm(plan, resource, middle) ? &least : &most) = middle;
+    gp_job *job = &request->job;
+    uint64_t nodes = plan->kept.items[0]->asked.nodes, gpus = gp_request_gpus(request, nodes);
+    uint64_t each_node = gp_min(gp_over_up(gpus, nodes), INT16_MAX);
+    bool has_total = request->gres[0].per[GP_PER_JOB];
+    bool is_fixed =
+        takes_same_nodes_everywhere(plan) && (has_total || gp_most_nodes(request) <= nodes);
+    bool is_pinned = is_fixed && gp_pin_gpus(request, nodes);
+    if (is_pinned || has_total) {
+        job->tasks = (uint32_t)gpus;
+        job->flags |= GP_JOB_TASKS_SET;
     }
-    return least;
+    if (is_pinned ? nodes > 1 : !has_total)
+        job->tasks_per_node = (uint32_t)each_node;
+    /* Beside a task count Slurm drops --mincpus, so the tasks must carry it. */
+    if (job->min_cpus_per_node > each_node * gp_max(job->cpus_per_task, 1))
+        job->cpus_per_task = (uint32_t)gp_over_up(job->min_cpus_per_node, each_node);
+    uint64_t cpus = gp_times(gpus, gp_max(job->cpus_per_task, 1));
+    job->min_cpus = (uint32_t)gp_min(gp_max(job->min_cpus, cpus), INT32_MAX);
 }
 
-static void fill(gp_plan *plan, gp_resource resource)
+/* Returns whether it did: not where the user's CPUs or memory, once for each task, are too many. */
+static bool fill_tasks(gp_plan *plan)
 {
-    const gp_job *job = &plan->request.job;
-    uint64_t share = GP_NO_LIMIT, least = gp_max(*amount_in(&plan->request, resource), 1),
-             nodes = 0;
-    GP_EACH (each, plan->kept) {
-        uint64_t total = resource == GP_CPUS ? each->share.cpus : each->share.memory_mib;
-        uint64_t tasks = gp_max(job->tasks, job->tasks_per_node * each->asked.nodes);
-        if (total != GP_NO_LIMIT)
-            share = gp_min(share, total / each->asked.gpus);
-        if (resource == GP_CPUS)
-            least = gp_max(least, gp_over_up(tasks, each->asked.gpus));
-        nodes = gp_max(nodes, each->asked.nodes);
-    }
-    if (share == GP_NO_LIMIT || share < least)
-        return;
-    uint64_t amount = most_that_is_harmless(plan, resource, least, share);
-    /* As with a figure of the user's own, a share that holds only on few nodes caps them. */
-    if (amount < share && gp_most_nodes(&plan->request) > nodes) {
-        gp_plan capped = *plan;
-        gp_cap_nodes(&capped, nodes);
-        uint64_t on_few = most_that_is_harmless(&capped, resource, least, share);
-        if (on_few > amount) {
-            *plan = capped;
-            amount = on_few;
-        }
-    }
-    if (amount)
-        *amount_in(&plan->request, resource) = amount;
+    gp_request counted = plan->request;
+    count_tasks(plan, &counted);
+    /* An owner's update fails if it sets a count for each node. */
+    if (counted.job.tasks_per_node && plan->eval->pass.kind != GP_SUBMISSION)
+        return false;
+    if (!gp_does_no_harm(plan, &counted))
+        return false;
+    plan->request = counted;
+    return true;
 }
 
 void gp_fill(gp_plan *plan)
 {
-    unsigned wanted = 0;
-    GP_EACH (each, plan->kept) {
-        wanted |= gp_fills(&plan->request, each);
-        /* More CPUs would multiply memory that is already too much. */
-        if (plan->request.job.mem_per_cpu_mib && each->asked.memory_mib > each->share.memory_mib)
-            return;
-    }
-    for (gp_resource resource = 0; resource < GP_RESOURCE_COUNT; resource++)
-        if (wanted & 1U << resource)
-            fill(plan, resource);
+    unsigned wanted = plan->eval->pass.kind == GP_RECHECK ? 0 : wanted_by(plan);
+    bool has_our_tasks = wanted & GP_FILL_TASKS && fill_tasks(plan);
+    if (wanted & FILL_CPUS)
+        gp_give_share(plan, has_our_tasks ? GP_OPT_CPUS_PER_TASK : GP_OPT_CPUS_PER_GPU);
+    gp_lower_default(plan, GP_CPUS);
+    gp_drop_unsafe_spreading(plan);
+    if (wanted & FILL_MEMORY)
+        gp_give_share(plan, GP_OPT_MEM_PER_GPU);
+    gp_lower_default(plan, GP_MEMORY);
 }

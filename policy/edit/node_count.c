@@ -1,6 +1,7 @@
 /* More nodes can mean more CPUs and memory, so a job that fits on few may not fit on many. */
 #include "node_count.h"
 
+#include "policy/fit/defaults.h"
 #include "policy/fit/limits.h"
 
 /* The most nodes on which a job fits, given that it does on `fewest`. 0: all that it could get. */
@@ -20,11 +21,21 @@ static uint64_t most_that_fit(const gp_plan *plan, const gp_candidate *where, ui
     return fits;
 }
 
+/* What Slurm gives a job that names no count: the least MinNodes among its partitions. */
+static uint32_t default_min_nodes(const gp_plan *plan)
+{
+    uint64_t least = UINT32_MAX;
+    GP_EACH (each, plan->kept)
+        least = gp_min(least, gp_max(each->live->min_nodes, 1));
+    return (uint32_t)least;
+}
+
 /* Given a range, Slurm aims for its top, unless told not to; and no update can tell it. */
 void gp_cap_nodes(gp_plan *plan, uint64_t cap)
 {
     gp_job *job = &plan->request.job;
-    job->min_nodes = (uint32_t)gp_max(job->min_nodes, 1);
+    if (!job->min_nodes)
+        job->min_nodes = default_min_nodes(plan);
     if (!job->max_nodes && !(job->flags & (GP_JOB_SPREAD | GP_JOB_USE_MIN_NODES))) {
         if (plan->eval->pass.kind != GP_SUBMISSION)
             cap = gp_min(cap, plan->kept.items[0]->asked.nodes);
@@ -53,10 +64,19 @@ static bool has_count_limits(const gp_plan *plan)
 {
     GP_EACH (each, plan->kept)
         if (gp_setting_number(each->settings, GP_SET_MAX_NODES) ||
+            gp_setting_number(each->settings, GP_SET_MULTI_NODE) ||
             gp_setting_number(each->settings, GP_SET_MAX_GPUS_PER_JOB) ||
             gp_setting_number(each->settings, GP_SET_ALLOWED_GPUS_PER_NODE))
             return true;
     return false;
+}
+
+static bool has_cpus_per_gpu(const gp_plan *plan)
+{
+    GP_EACH (each, plan->kept)
+        if (gp_default_cpus(&plan->request, each))
+            return true;
+    return plan->request.cpus_per_gpu;
 }
 
 void gp_drop_unsafe_spreading(gp_plan *plan)
@@ -67,9 +87,11 @@ void gp_drop_unsafe_spreading(gp_plan *plan)
         return;
     for (size_t i = 0; i < request->gres_count; i++)
         has_total |= request->gres[i].per[GP_PER_JOB] || request->gres[i].per[GP_PER_TASK];
-    bool crashes = has_total && plan->eval->site->quirks.spreading_crashes;
+    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
+    bool crashes = has_total && quirks->spreading_crashes;
+    bool adds_cpus = has_total && quirks->spreading_repeats_cpus && has_cpus_per_gpu(plan);
     /* Spreading takes a GPU on each node that it can get, past a total too. */
     bool may_grow = has_total || !request->job.max_nodes;
-    if (crashes || (may_grow && has_count_limits(plan)))
+    if (crashes || adds_cpus || (may_grow && has_count_limits(plan)))
         request->job.flags &= ~(uint32_t)GP_JOB_SPREAD;
 }

@@ -2,18 +2,9 @@
 #include "adapt.h"
 
 #include "binding.h"
+#include "defaults.h"
 #include "limits.h"
 #include "policy/util/arithmetic.h"
-
-static void set_time(const gp_eval *eval, gp_job *job, const gp_candidate *where)
-{
-    uint32_t most = (uint32_t)gp_setting_number(where->settings, GP_SET_MAX_TIME);
-    if (!most || job->minutes)
-        return;
-    uint32_t usual = gp_minutes_in(eval, job, where->partition);
-    if (!usual || usual > most)
-        job->minutes = most;
-}
 
 static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
                        const gp_candidate *where)
@@ -21,14 +12,15 @@ static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
     uint64_t least = gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU);
     if (!least || request->cpus_said || request->job.flags & GP_JOB_EXCLUSIVE)
         return;
+    if (gp_default_cpus(request, where) >= least)
+        return;
     gp_allocation allocation =
-        gp_allocation_on(request, quirks, where->node, gp_fewest_nodes(request, where), GP_EVEN);
+        gp_allocation_at(request, quirks, where, gp_fewest_nodes(request, where), GP_EVEN);
     if (allocation.total.cpus < gp_times(least, allocation.total.gpus))
         request->cpus_per_gpu = least;
 }
 
-/* Puts the same number of GPUs on each of `nodes` nodes. False where the request cannot be. */
-static bool pin_gpus(gp_request *request, uint64_t nodes)
+bool gp_pin_gpus(gp_request *request, uint64_t nodes)
 {
     gp_job *job = &request->job;
     gp_gres_request *gres = &request->gres[0];
@@ -69,7 +61,7 @@ static void pin_allowed_count(const gp_slurm_quirks *quirks, gp_request *request
         if (!keeps_gpus || !is_in_range || !gp_count_is_allowed(where->settings, each))
             continue;
         gp_request pinned = *request;
-        if (pin_gpus(&pinned, nodes) && fits_pinned(quirks, request, &pinned, where, nodes))
+        if (gp_pin_gpus(&pinned, nodes) && fits_pinned(quirks, request, &pinned, where, nodes))
             return;
     }
 }
@@ -79,7 +71,7 @@ static void pin_even_layout(const gp_slurm_quirks *quirks, gp_request *request,
                             const gp_candidate *where, uint64_t nodes)
 {
     gp_request pinned = *request;
-    if (!gp_gpus_each(&pinned, pinned.gres, nodes) && pin_gpus(&pinned, nodes) &&
+    if (!gp_gpus_each(&pinned, pinned.gres, nodes) && gp_pin_gpus(&pinned, nodes) &&
         fits_pinned(quirks, request, &pinned, where, nodes))
         return;
     if (pinned.job.tasks_per_node || !pinned.job.tasks)
@@ -88,14 +80,107 @@ static void pin_even_layout(const gp_slurm_quirks *quirks, gp_request *request,
     fits_pinned(quirks, request, &pinned, where, nodes);
 }
 
-/* Slurm reads --sockets-per-node as the least, and counts GPUs and CPUs for each that it uses. */
-static void pin_sockets(gp_request *request)
+static uint64_t on_all_sockets(const gp_job *job, const gp_gres_request *gres)
 {
-    for (gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count; gres++)
-        if (gres->per[GP_PER_SOCKET] && !gres->per[GP_PER_NODE] && !gres->per[GP_PER_JOB] &&
-            !gres->per[GP_PER_TASK])
-            gres->per[GP_PER_NODE] =
-                gp_times(gres->per[GP_PER_SOCKET], request->job.sockets_per_node);
+    return gp_times(gres->per[GP_PER_SOCKET], gp_max(job->sockets_per_node, 1));
+}
+
+static bool has_total(const gp_gres_request *gres)
+{
+    return gres->per[GP_PER_JOB] || gres->per[GP_PER_TASK];
+}
+
+/* The nodes on which GPUs for each socket come to those for the job or its tasks; 0 for none. */
+static uint64_t nodes_that_agree(const gp_job *job, const gp_gres_request *gres)
+{
+    uint64_t each_node = on_all_sockets(job, gres), each_task = gres->per[GP_PER_TASK];
+    uint64_t total = gp_max(gres->per[GP_PER_JOB], gp_times(each_task, job->tasks));
+    uint64_t nodes = total / each_node;
+    if (total % each_node || nodes < job->min_nodes ||
+        nodes > gp_tighter(job->max_nodes, GP_MAX_JOB_GPUS))
+        return 0;
+    if (each_task && each_node % each_task)
+        return 0;
+    if (each_task && job->tasks_per_node && job->tasks_per_node != each_node / each_task)
+        return 0;
+    return nodes;
+}
+
+/*
+ * Slurm gives --gpus-per-socket on each socket that it happens to use, which may be more or fewer
+ * than --sockets-per-node, and whatever --gpus says. A count for the node holds it, but lets the
+ * GPUs be on any socket. For a job that takes all sockets, a total on so many nodes is enough.
+ */
+static void pin_sockets(gp_request *request, const gp_candidate *where)
+{
+    gp_job *job = &request->job;
+    bool takes_all = job->sockets_per_node > 1 && job->sockets_per_node == where->node->sockets;
+    for (gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
+         gres++) {
+        if (!gres->per[GP_PER_SOCKET] || gres->per[GP_PER_NODE])
+            continue;
+        uint64_t nodes = gp_fewest_nodes(request, where);
+        if (has_total(gres))
+            nodes = nodes_that_agree(job, gres);
+        if (!nodes)
+            continue;
+        bool by_total = takes_all && (has_total(gres) || gp_most_nodes(request) == nodes);
+        if (by_total || has_total(gres))
+            gp_pin_nodes(job, nodes);
+        if (by_total)
+            gres->per[GP_PER_JOB] = gp_times(on_all_sockets(job, gres), nodes);
+        else
+            gres->per[GP_PER_NODE] = on_all_sockets(job, gres);
+    }
+}
+
+bool gp_has_unclear_gpus(const gp_request *request)
+{
+    for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
+         gres++)
+        if (gres->per[GP_PER_SOCKET] && !gres->per[GP_PER_NODE] && has_total(gres) &&
+            !nodes_that_agree(&request->job, gres))
+            return true;
+    return false;
+}
+
+/*
+ * Before 25.05, the CPU total leaves out tasks that the GPUs imply. Slurm then counts the tasks
+ * back from it, and gives the GPUs of just those.
+ */
+static void count_implied_tasks(gp_request *request)
+{
+    gp_job *job = &request->job;
+    uint64_t cpus = (uint64_t)job->tasks * job->cpus_per_task;
+    bool has_own_cpus = job->flags & GP_JOB_CPUS_SET && !(job->flags & GP_JOB_OVERCOMMIT);
+    if (request->gres[0].per[GP_PER_TASK] && has_own_cpus)
+        job->min_cpus = (uint32_t)gp_min(gp_max(job->min_cpus, cpus), INT32_MAX);
+}
+
+/* For tasks that a GPU total brings no CPU for, Slurm adds nodes, and may take no GPU from them. */
+static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
+{
+    if (!request->gres[0].per[GP_PER_JOB] || request->job.flags & GP_JOB_OVERCOMMIT)
+        return;
+    uint64_t each_gpu = gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
+    uint64_t needed = gp_over_up(request->job.tasks, gp_request_gpus(request, 1));
+    if (each_gpu && each_gpu < needed)
+        request->cpus_per_gpu = needed;
+}
+
+/*
+ * Tasks are dealt out a plane at a time. A node that gets none gives no GPU, and keeps all the CPUs
+ * that were set aside on it. With planes of one, each node gets a task.
+ */
+static void narrow_planes(gp_request *request, const gp_candidate *where)
+{
+    gp_job *job = &request->job;
+    if (job->plane_size <= 1)
+        return;
+    uint64_t nodes = gp_max(gp_most_nodes(request), gp_fewest_nodes(request, where));
+    uint64_t tasks = job->tasks ? job->tasks : gp_times(nodes, gp_max(job->tasks_per_node, 1));
+    if (gp_times(nodes - 1, job->plane_size) >= tasks)
+        job->plane_size = 1;
 }
 
 static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
@@ -105,7 +190,7 @@ static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
     if (request->job.flags & GP_JOB_ENFORCE_BINDING && !(request->job.flags & GP_JOB_EXCLUSIVE)) {
         /* Binding gives a node more CPUs for each socket that its GPUs are on. */
         if (!gp_gpus_each(request, request->gres, nodes))
-            pin_gpus(request, nodes);
+            gp_pin_gpus(request, nodes);
         gp_count_bound_tasks(request, quirks, nodes);
     }
     uint64_t faults = gp_size_faults(request, quirks, where, nodes, GP_EVEN, NULL, NULL);
@@ -115,26 +200,30 @@ static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
         pin_even_layout(quirks, request, where, nodes);
 }
 
+/* Whether Slurm has any choice in how to lay the job out, or a rule any say in it. */
+static bool may_need_pins(const gp_request *request, const gp_candidate *where)
+{
+    const gp_rule *const *rules = where->settings->source;
+    return rules[GP_SET_ALLOWED_GPUS_PER_NODE] || rules[GP_SET_MAX_GPUS_PER_JOB] ||
+           request->job.flags & GP_JOB_ENFORCE_BINDING || gp_most_nodes(request) > 1;
+}
+
 bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
               gp_request *adapted)
 {
-    const gp_rule *const *rules = where->settings->source;
-    bool counts_gpus = rules[GP_SET_ALLOWED_GPUS_PER_NODE] || rules[GP_SET_MAX_GPUS_PER_JOB];
-    bool may_be_pinned =
-        counts_gpus || request->job.flags & GP_JOB_ENFORCE_BINDING || gp_most_nodes(request) > 1;
-    bool needs_exact_gpus =
-        request->gres[0].per[GP_PER_SOCKET] &&
-        (counts_gpus || request->job.tasks > 1 || request->job.tasks_per_node > 1 ||
-         request->cpus_per_gpu || rules[GP_SET_FILL] || rules[GP_SET_MIN_CPUS_PER_GPU]);
-    if (!may_be_pinned && !needs_exact_gpus && !rules[GP_SET_MAX_TIME] &&
-        !rules[GP_SET_MIN_CPUS_PER_GPU])
+    const gp_slurm_quirks *quirks = &eval->site->quirks;
+    bool is_plain = request->gres_count == 1 && !request->gres[0].per[GP_PER_SOCKET] &&
+                    request->job.tasks <= 1 && !request->job.plane_size;
+    if (is_plain && !may_need_pins(request, where) &&
+        !where->settings->source[GP_SET_MIN_CPUS_PER_GPU])
         return false;
     *adapted = *request;
-    set_time(eval, &adapted->job, where);
-    raise_cpus(&eval->site->quirks, adapted, where);
-    if (needs_exact_gpus)
-        pin_sockets(adapted);
-    if (may_be_pinned)
-        pin_layout(&eval->site->quirks, adapted, where);
+    pin_sockets(adapted, where);
+    count_implied_tasks(adapted);
+    raise_cpus(quirks, adapted, where);
+    give_each_task_a_cpu(adapted, where);
+    if (may_need_pins(adapted, where))
+        pin_layout(quirks, adapted, where);
+    narrow_planes(adapted, where);
     return !gp_request_same(request, adapted);
 }

@@ -8,4 +8,10 @@
 bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
               gp_request *adapted);
 
+/* Puts the same number of GPUs on each of `nodes` nodes. False where the request cannot be. */
+bool gp_pin_gpus(gp_request *request, uint64_t nodes);
+
+/* Whether --gpus-per-socket agrees with the job's other GPU options on no number of nodes. */
+bool gp_has_unclear_gpus(const gp_request *request);
+
 #endif

@@ -1,6 +1,7 @@
 /* Slurm's arithmetic of nodes, tasks, CPUs and memory. The oracle holds it to the real thing. */
 #include "allocation.h"
 
+#include "defaults.h"
 #include "policy/util/arithmetic.h"
 
 static uint64_t task_cpus(const gp_job *job)
@@ -68,6 +69,8 @@ typedef struct {
     const gp_request *request;
     const gp_slurm_quirks *quirks;
     const gp_node_type *node;
+    bool whole_sockets; /* CR_Socket */
+    bool has_gpu_cpus;  /* --cpus-per-gpu, or a default that we could lower but not take away */
     gp_allocation allocation;
 } adding;
 
@@ -86,16 +89,16 @@ static void raise_claim(claim *to, uint64_t cpus, gp_option option)
 static bool holds_tasks_per_node(const adding *sum)
 {
     const gp_job *job = &sum->request->job;
-    if (job->flags & GP_JOB_ENFORCE_BINDING || sum->request->cpus_per_gpu)
+    if (job->flags & GP_JOB_ENFORCE_BINDING || sum->has_gpu_cpus)
         return true;
-    return sum->quirks->holds_tasks_per_node && job->tasks != 1;
+    return job->tasks != 1 || sum->quirks->updates_recount_tasks;
 }
 
 /* Under --overcommit a node's tasks share the CPUs of one; from 23.02, only with no CPU count. */
 static bool tasks_share_cpus(const adding *sum)
 {
     const gp_job *job = &sum->request->job;
-    bool has_cpu_count = job->cpus_per_task || sum->request->cpus_per_gpu;
+    bool has_cpu_count = job->cpus_per_task || sum->has_gpu_cpus;
     if (!(job->flags & GP_JOB_OVERCOMMIT))
         return false;
     return !has_cpu_count || !sum->quirks->overcommit_counts_tasks;
@@ -150,6 +153,15 @@ static uint64_t memory_for_cores(const adding *sum, uint64_t cores)
     return gp_times(job->mem_per_cpu_mib, gp_times(cores, threads));
 }
 
+static uint64_t cores_held(const adding *sum, uint64_t cores)
+{
+    const gp_node_type *node = sum->node;
+    uint64_t on_a_socket = gp_over(node->cpus / node->threads_per_core, node->sockets);
+    if (!sum->whole_sockets || !on_a_socket)
+        return cores;
+    return gp_times(gp_over_up(cores, on_a_socket), on_a_socket);
+}
+
 static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
 {
     const gp_request *request = sum->request;
@@ -158,10 +170,13 @@ static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus
         return;
     claim asked = claim_on_node(sum, tasks, gpus);
     uint64_t cores = gp_over_up(asked.cpus, usable_threads(&request->job, sum->node));
+    uint64_t held = cores_held(sum, cores);
+    /* No job can have less than one socket, so that is not held against it. */
+    if (held > cores_held(sum, 1))
+        cores = held;
     uint64_t cpus = gp_times(cores, sum->node->threads_per_core);
-    uint64_t memory_mib =
-        gp_max(gp_max(request->job.mem_per_node_mib, memory_for_cores(sum, cores)),
-               gp_times(request->memory_per_gpu_mib, gpus));
+    uint64_t memory_mib = gp_max(gp_max(request->job.mem_per_node_mib, memory_for_cores(sum, held)),
+                                 gp_times(request->memory_per_gpu_mib, gpus));
     allocation->total.cpus = gp_plus(allocation->total.cpus, gp_times(nodes, cpus));
     allocation->total.memory_mib =
         gp_plus(allocation->total.memory_mib, gp_times(nodes, memory_mib));
@@ -246,15 +261,31 @@ static gp_option memory_option(const gp_job *job)
     return job->mem_per_node_mib ? GP_OPT_MEM : GP_OPT_MEM_PER_GPU;
 }
 
-gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
-                               const gp_node_type *node, uint64_t nodes, gp_layout layout)
+/* Up to 24.11, each of --ntasks-per-node can get its GPUs, though the job has fewer tasks. */
+static uint64_t most_gpus(const gp_request *request, uint64_t nodes)
+{
+    uint64_t gpus = 0, slots = gp_times(nodes, request->job.tasks_per_node);
+    for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
+         gres++)
+        gpus = gp_plus(gpus, gp_max(gp_gres_gpus(request, gres, nodes),
+                                    gp_times(slots, gres->per[GP_PER_TASK])));
+    return gpus;
+}
+
+static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *quirks,
+                            const gp_candidate *where, uint64_t nodes, gp_layout layout)
 {
     const gp_job *job = &request->job;
     uint64_t gpus = gp_request_gpus(request, nodes);
     uint64_t tasks = gp_max(asked_tasks(request, nodes), gp_times(gpus, job->tasks_per_gpu));
-    adding sum = {request, quirks, node,
+    adding sum = {.request = request,
+                  .quirks = quirks,
+                  .node = where->node,
+                  .whole_sockets = where->live->whole_sockets,
+                  .has_gpu_cpus = request->cpus_per_gpu || gp_default_cpus(request, where),
                   .allocation = {.total = {.nodes = nodes, .gpus = gpus},
                                  .tasks = tasks,
+                                 .most_gpus = most_gpus(request, nodes),
                                  .task_option = task_option(job),
                                  .memory_option = memory_option(job)}};
     if (layout == GP_EVEN)
@@ -263,6 +294,28 @@ gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks 
         add_lopsidedly(&sum, nodes, tasks, gpus);
     add_spare_cpus(&sum);
     return sum.allocation;
+}
+
+gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks *quirks,
+                               const gp_candidate *where, uint64_t nodes, gp_layout layout)
+{
+    gp_allocation as_asked = add_up(request, quirks, where, nodes, layout);
+    if (!where->live->max_mem_per_cpu)
+        return as_asked;
+    gp_request raised = *request;
+    gp_option cause =
+        gp_add_cpus_for_memory(request, where, quirks->memory_cpus_go_by_task, &raised.job);
+    gp_allocation allocation = add_up(&raised, quirks, where, nodes, layout);
+    if (allocation.total.cpus > as_asked.total.cpus)
+        allocation.cpu_option = cause;
+    return allocation;
+}
+
+gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
+                               const gp_node_type *node, uint64_t nodes, gp_layout layout)
+{
+    static const gp_live_partition unknown;
+    return add_up(request, quirks, &(gp_candidate){.node = node, .live = &unknown}, nodes, layout);
 }
 
 bool gp_has_more_tasks_than_cpus(const gp_request *request)
@@ -293,7 +346,9 @@ static uint64_t node_bound(const gp_request *request)
 /* A limit that not even one task or GPU meets comes out as 0, and is left to the share. */
 uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
 {
-    const gp_job *job = &request->job;
+    gp_job raised = request->job;
+    gp_add_cpus_for_memory(request, where, false, &raised);
+    const gp_job *job = &raised;
     const gp_node_type *node = where->node;
     uint64_t cpus = node->cpus / node->threads_per_core * usable_threads(job, node);
     cpus = gp_tighter(cpus, gp_over(node->memory_mib, job->mem_per_cpu_mib));
@@ -304,7 +359,7 @@ uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
                                    gp_over(node->memory_mib, request->memory_per_gpu_mib));
 
     /* A task cannot straddle nodes, so the CPUs of a lone one are no reason for more. */
-    bool is_one_task = job->min_cpus <= task_cpus(job);
+    bool is_one_task = job->min_cpus <= task_cpus(&request->job);
     uint64_t nodes = gp_max(job->min_nodes, is_one_task ? 1 : gp_over_up(job->min_cpus, cpus));
     nodes = gp_max(nodes, 1);
     for (size_t i = 0; i < request->gres_count; i++) {
@@ -315,7 +370,10 @@ uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
         nodes = gp_max(nodes, gp_over_up(per[GP_PER_JOB], gpus_each));
     }
     nodes = gp_max(nodes, gp_over_up(job->tasks, tasks_each));
-    return gp_max(gp_tighter(nodes, node_bound(request)), job->min_nodes);
+    nodes = gp_max(gp_tighter(nodes, node_bound(request)), job->min_nodes);
+    /* A job whose range stops short of MinNodes waits, or has a QOS that excuses it. */
+    bool can_grow = !job->max_nodes || job->max_nodes >= where->live->min_nodes;
+    return can_grow ? gp_max(nodes, where->live->min_nodes) : nodes;
 }
 
 uint64_t gp_most_nodes(const gp_request *request)

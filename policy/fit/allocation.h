@@ -11,9 +11,14 @@ typedef struct {
     gp_size total;
     gp_size busiest; /* node */
     uint64_t tasks;
+    uint64_t
+        most_gpus; /* that Slurm might give; only those of `total` are sure, and have a share */
     gp_option cpu_option, memory_option, task_option; /* which of them made each figure */
 } gp_allocation;
 
+/* Slurm's defaults are left out, since they can always be lowered; its other settings count. */
+gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks *quirks,
+                               const gp_candidate *where, uint64_t nodes, gp_layout layout);
 gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
                                const gp_node_type *node, uint64_t nodes, gp_layout layout);
 

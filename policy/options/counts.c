@@ -77,6 +77,27 @@ static void set_tasks(gp_job *job, uint32_t tasks)
     job->flags |= GP_JOB_TASKS_SET;
 }
 
+/* An arbitrary distribution puts a task on a host each time that it is named; on 22.05, once. */
+static void count_arbitrary_tasks(gp_client_state *state)
+{
+    gp_job *job = state->job;
+    size_t named;
+    if (!state->is_arbitrary || job->tasks || !job->nodelist ||
+        gp_hostlist_count(gp_span_of(job->nodelist), &named) != GP_HOSTS_OK)
+        return;
+    bool counts_once = state->quirks->client.eager_counts && state->options->client != GP_SRUN;
+    if (counts_once && named <= MOST_HOSTS_COMPARED)
+        named = distinct_hosts(state, 0).seen.count;
+    set_tasks(job, (uint32_t)named);
+}
+
+/* Whether the tasks, dealt out a plane at a time, would not reach the last node. */
+static bool leaves_node_empty(const gp_job *job)
+{
+    return job->tasks && job->min_nodes &&
+           (uint64_t)(job->min_nodes - 1) * job->plane_size >= job->tasks;
+}
+
 /* A task on each node, or on each thread of the sockets, cores and threads that were named. */
 static uint32_t imply_tasks(gp_client_state *state)
 {
@@ -138,7 +159,8 @@ static void cut_to_16_bits(gp_job *job)
 {
     uint32_t *fields[] = {&job->tasks_per_node,   &job->tasks_per_socket, &job->tasks_per_core,
                           &job->tasks_per_gpu,    &job->cpus_per_task,    &job->min_cpus_per_node,
-                          &job->sockets_per_node, &job->cores_per_socket, &job->threads_per_core};
+                          &job->sockets_per_node, &job->cores_per_socket, &job->threads_per_core,
+                          &job->plane_size};
     for (size_t i = 0; i < GP_COUNT_OF(fields); i++)
         *fields[i] &= UINT16_MAX;
 }
@@ -147,10 +169,13 @@ const char *gp_client_derive_counts(gp_client_state *state)
 {
     gp_job *job = state->job;
     uint32_t hosts = 0;
+    count_arbitrary_tasks(state);
     if (!count_hosts(state, &hosts))
         return gp_client_invalid(state, GP_OPT_NODELIST);
     if (job->max_nodes && job->min_nodes > job->max_nodes)
         return "--nodelist names more nodes than --nodes allows";
+    if (leaves_node_empty(job))
+        return "there are too few tasks to fill the planes of --distribution";
     if (job->min_cpus_per_node < job->cpus_per_task)
         job->min_cpus_per_node = job->cpus_per_task;
 

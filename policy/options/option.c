@@ -34,6 +34,7 @@ static const char *const names[GP_OPTION_COUNT] = {
     [GP_OPT_OVERCOMMIT] = "--overcommit",
     [GP_OPT_SPREAD_JOB] = "--spread-job",
     [GP_OPT_USE_MIN_NODES] = "--use-min-nodes",
+    [GP_OPT_DISTRIBUTION] = "--distribution",
     [GP_OPT_SWITCHES] = "--switches",
     [GP_OPT_SEGMENT] = "--segment",
     [GP_OPT_PARTITION] = "--partition",
@@ -53,10 +54,20 @@ const char *gp_option_name(gp_option option)
     return names[option];
 }
 
-/* Each of these fills the same fields as some other option, or as a job from the API. */
 bool gp_option_is_visible(gp_option option)
 {
-    return option != GP_OPT_GRES && option != GP_OPT_GPUS_PER_NODE &&
-           option != GP_OPT_TRES_PER_TASK && option != GP_OPT_EXTRA_NODE_INFO &&
-           option != GP_OPT_HINT && option != GP_OPT_NO_SHELL;
+    switch (option) {
+    /* Each of these fills the same fields as some other option, or as a job from the API. */
+    case GP_OPT_GRES:
+    case GP_OPT_GPUS_PER_NODE:
+    case GP_OPT_TRES_PER_TASK:
+    case GP_OPT_EXTRA_NODE_INFO:
+    case GP_OPT_HINT:
+    case GP_OPT_NO_SHELL:
+    /* Of this one we keep only a plane's size. */
+    case GP_OPT_DISTRIBUTION:
+        return false;
+    default:
+        return true;
+    }
 }

@@ -163,6 +163,8 @@ static void read_plain_fields(const reading *read)
     values[GP_OPT_THREADS_PER_CORE] = gp_client_number(read->arena, job->threads_per_core);
     values[GP_OPT_EXCLUSIVE] =
         job->flags & GP_JOB_EXCLUSIVE ? "" : flag(read, GP_JOB_EXCLUSIVE_TOPO, "topo");
+    if (job->plane_size)
+        values[GP_OPT_DISTRIBUTION] = gp_format(read->arena, "plane=%u", job->plane_size);
     values[GP_OPT_SWITCHES] = gp_client_number(read->arena, job->switches);
     values[GP_OPT_SEGMENT] = gp_client_number(read->arena, job->segment);
     values[GP_OPT_CORE_SPEC] = flag(read, GP_JOB_CORE_SPEC, "1");

@@ -199,6 +199,16 @@ static bool read_switches(gp_job *job, gp_span text)
     return read_int(text, 1, &job->switches);
 }
 
+/* Only "plane=2" and "arbitrary" bear on a job's size. */
+static bool read_distribution(gp_client_state *state, gp_span text)
+{
+    gp_span method = {text.start, strcspn(text.start, "=:,")};
+    state->is_arbitrary = is_one_of(method, "arbitrary hostfile");
+    if (!is_one_of(method, "plane") || text.start[method.length] != '=')
+        return true;
+    return read_int(gp_span_of(text.start + method.length + 1), 1, &state->job->plane_size);
+}
+
 static bool read_time(gp_job *job, gp_span text)
 {
     if (!gp_read_minutes(text, &job->minutes))
@@ -258,6 +268,8 @@ static bool read_value(gp_client_state *state, gp_option option, gp_span text)
         return read_memory(state, option, text);
     case GP_OPT_EXCLUSIVE:
         return read_exclusive(state, text);
+    case GP_OPT_DISTRIBUTION:
+        return read_distribution(state, text);
     case GP_OPT_SWITCHES:
         return read_switches(state->job, text);
     case GP_OPT_SEGMENT:

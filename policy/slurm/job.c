@@ -49,6 +49,7 @@ static const struct {
     [GP_FIELD_THREADS_PER_CORE] = {"threads_per_core", COUNT, AT(threads_per_core)},
     [GP_FIELD_SWITCHES] = {"req_switch", COUNT, AT(switches)},
     [GP_FIELD_SEGMENT] = {"segment_size", COUNT, AT(segment)},
+    [GP_FIELD_PLANE_SIZE] = {"plane_size", COUNT, AT(plane_size)},
     [GP_FIELD_MINUTES] = {"time_limit", MINUTES, AT(minutes)},
     [GP_FIELD_EXCLUSIVE] = {"exclusive", FLAG, GP_JOB_EXCLUSIVE},
     [GP_FIELD_EXCLUSIVE_TOPO] = {"exclusive_topo", FLAG, GP_JOB_EXCLUSIVE_TOPO},

@@ -43,8 +43,9 @@ typedef struct {
     uint32_t cpus_per_task, min_cpus, min_cpus_per_node;
     uint32_t sockets_per_node, cores_per_socket, threads_per_core;
     uint32_t switches, segment;
-    uint32_t minutes; /* the time limit; GP_FOREVER for none */
-    uint32_t flags;   /* gp_job_flag */
+    uint32_t plane_size; /* of --distribution=plane */
+    uint32_t minutes;    /* the time limit; GP_FOREVER for none */
+    uint32_t flags;      /* gp_job_flag */
 } gp_job;
 
 /* Whether any field mentions a GPU, so that most other jobs need no reading at all. */
@@ -89,6 +90,7 @@ typedef enum {
     GP_FIELD_THREADS_PER_CORE,
     GP_FIELD_SWITCHES,
     GP_FIELD_SEGMENT,
+    GP_FIELD_PLANE_SIZE,
     GP_FIELD_MINUTES,
     /* Flags, which as numbers are 0 or 1 */
     GP_FIELD_EXCLUSIVE,

@@ -31,9 +31,11 @@ typedef struct {
     bool ignores_binding;     /* enforce-binding does not keep a job's cores beside its GPUs */
     bool slots_follow_tasks_per_node; /* SLURM_TASKS_PER_NODE is ntasks_per_node, not the CPUs */
     bool overcommit_counts_tasks;     /* --overcommit with -c still gives each task its CPUs */
-    bool holds_tasks_per_node;        /* --ntasks-per-node holds CPUs even for absent tasks */
-    bool levels_gpu_cpus;             /* --cpus-per-gpu gives every node the CPUs of the fullest */
-    bool srun_takes_job_gres;         /* srun's step asks for the --gres that its job was given */
+    bool updates_recount_tasks;   /* any update makes the tasks the nodes times --ntasks-per-node */
+    bool memory_cpus_go_by_task;  /* MaxMemPerCPU's CPUs are rounded up for each task */
+    bool spreading_repeats_cpus;  /* --spread-job gives each node the CPUs of all the job's GPUs */
+    bool levels_gpu_cpus;         /* --cpus-per-gpu gives every node the CPUs of the fullest */
+    bool srun_takes_job_gres;     /* srun's step asks for the --gres that its job was given */
     bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
     bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */
     bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */

@@ -1,0 +1,187 @@
+/* Finds the most CPUs or memory with which a job still fits every candidate that it is kept on. */
+#include "amount.h"
+
+#include "node_count.h"
+#include "policy/fit/binding.h"
+#include "policy/fit/defaults.h"
+#include "policy/fit/limits.h"
+#include "policy/util/arithmetic.h"
+
+/* Whether a request has a fault here that the plan's has not, or needs more nodes or sockets. */
+static bool fares_worse(const gp_plan *plan, const gp_request *changed, const gp_candidate *where)
+{
+    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
+    const gp_request *request = &plan->request;
+    uint64_t most = gp_most_nodes(request);
+    uint64_t faults = gp_faults_up_to(changed, quirks, where, gp_min(most, gp_most_nodes(changed)));
+    if (faults && faults & ~gp_faults_up_to(request, quirks, where, most))
+        return true;
+    if (gp_fewest_nodes(changed, where) > where->asked.nodes)
+        return true;
+    bool is_bound =
+        request->job.flags & GP_JOB_ENFORCE_BINDING && request->job.sockets_per_node == 1;
+    return is_bound && !gp_fits_a_socket(changed, quirks, where) &&
+           gp_fits_a_socket(request, quirks, where);
+}
+
+bool gp_does_no_harm(const gp_plan *plan, const gp_request *changed)
+{
+    GP_EACH (each, plan->kept)
+        if (fares_worse(plan, changed, each))
+            return false;
+    return true;
+}
+
+static gp_resource resource_of(gp_option option)
+{
+    return option == GP_OPT_MEM || option == GP_OPT_MEM_PER_GPU ? GP_MEMORY : GP_CPUS;
+}
+
+/* With the fields that the clients derive from it. */
+static void set_task_cpus(gp_request *request, uint64_t cpus)
+{
+    gp_job *job = &request->job;
+    uint64_t tasks = gp_max(job->tasks, job->tasks_per_node * gp_max(job->min_nodes, 1));
+    job->cpus_per_task = job->min_cpus_per_node = (uint32_t)gp_min(cpus, INT16_MAX);
+    job->min_cpus = (uint32_t)gp_min(gp_times(tasks, job->cpus_per_task), INT32_MAX);
+    job->flags |= GP_JOB_CPUS_SET;
+    request->cpus_per_gpu = 0;
+}
+
+static void set_amount(gp_request *request, gp_option option, uint64_t amount)
+{
+    if (option == GP_OPT_CPUS_PER_GPU)
+        request->cpus_per_gpu = amount;
+    else if (option == GP_OPT_CPUS_PER_TASK)
+        set_task_cpus(request, amount);
+    else if (option == GP_OPT_MEM_PER_GPU)
+        request->memory_per_gpu_mib = amount;
+    else
+        request->job.mem_per_node_mib = amount;
+}
+
+static bool is_harmless(const gp_plan *plan, gp_option option, uint64_t amount)
+{
+    gp_request changed = plan->request;
+    set_amount(&changed, option, amount);
+    return gp_does_no_harm(plan, &changed);
+}
+
+/* 0 where even the least would do harm. */
+static uint64_t most_that_is_harmless(const gp_plan *plan, gp_option option, uint64_t least,
+                                      uint64_t most)
+{
+    if (is_harmless(plan, option, most))
+        return most;
+    if (!is_harmless(plan, option, least))
+        return 0;
+    while (most - least > 1) {
+        uint64_t middle = least + (most - least) / 2;
+        if (is_harmless(plan, option, middle))
+            least = middle;
+        else
+            most = middle;
+    }
+    return least;
+}
+
+/* The smallest among the candidates, in the option's unit; GP_NO_LIMIT where none has a share. */
+static uint64_t share_by(const gp_plan *plan, gp_option option)
+{
+    uint64_t share = GP_NO_LIMIT;
+    GP_EACH (each, plan->kept) {
+        const gp_size *fair = &each->fair_share;
+        uint64_t total = resource_of(option) == GP_CPUS ? fair->cpus : fair->memory_mib;
+        if (total != GP_NO_LIMIT)
+            share = gp_min(share, total / (option == GP_OPT_MEM ? fair->nodes : fair->gpus));
+    }
+    return share;
+}
+
+/* A GPU's CPUs must hold its tasks, and meet `min_cpus_per_gpu`. */
+static uint64_t least_cpus(const gp_plan *plan)
+{
+    const gp_job *job = &plan->request.job;
+    uint64_t least = 1;
+    GP_EACH (each, plan->kept) {
+        uint64_t tasks = gp_max(job->tasks, job->tasks_per_node * each->asked.nodes);
+        if (!(job->flags & GP_JOB_OVERCOMMIT))
+            least = gp_max(least, gp_over_up(tasks, each->asked.gpus));
+        least = gp_max(least, gp_setting_number(each->settings, GP_SET_MIN_CPUS_PER_GPU));
+    }
+    return least;
+}
+
+/* Copies the plan, held to the fewest nodes that all candidates allow. False where it is already.
+ */
+static bool on_fewest_nodes(const gp_plan *plan, gp_plan *capped)
+{
+    uint64_t nodes = 0;
+    GP_EACH (each, plan->kept)
+        nodes = gp_max(nodes, each->asked.nodes);
+    if (gp_most_nodes(&plan->request) <= nodes)
+        return false;
+    *capped = *plan;
+    gp_cap_nodes(capped, nodes);
+    return true;
+}
+
+uint64_t gp_give_share(gp_plan *plan, gp_option option)
+{
+    uint64_t share = share_by(plan, option);
+    uint64_t least = resource_of(option) == GP_CPUS ? least_cpus(plan) : 1;
+    if (share == GP_NO_LIMIT || share < least)
+        return 0;
+    uint64_t amount = most_that_is_harmless(plan, option, least, share);
+    /* As with a figure of the user's own, a share that holds only on few nodes caps them. */
+    gp_plan capped;
+    if (amount < share && on_fewest_nodes(plan, &capped)) {
+        uint64_t on_few = most_that_is_harmless(&capped, option, least, share);
+        if (on_few > amount) {
+            *plan = capped;
+            amount = on_few;
+        }
+    }
+    if (amount)
+        set_amount(&plan->request, option, amount);
+    return amount;
+}
+
+/* The name of the first default with which the job would fare worse, or NULL. */
+static const char *harmful_default(const gp_plan *plan, gp_resource resource)
+{
+    GP_EACH (each, plan->kept) {
+        gp_request seen = plan->request;
+        const char *name = gp_apply_default(&seen, each, resource);
+        if (!name || each->live->is_exclusive)
+            continue;
+        gp_apply_default(&seen, each, GP_CPUS); /* which memory may go by */
+        if (fares_worse(plan, &seen, each))
+            return name;
+    }
+    return NULL;
+}
+
+void gp_lower_default(gp_plan *plan, gp_resource resource)
+{
+    const char *setting = harmful_default(plan, resource);
+    if (!setting)
+        return;
+    gp_plan capped;
+    if (on_fewest_nodes(plan, &capped) && !harmful_default(&capped, resource)) {
+        *plan = capped;
+        return;
+    }
+    gp_option option = resource == GP_CPUS ? GP_OPT_CPUS_PER_GPU : GP_OPT_MEM_PER_GPU;
+    uint64_t amount = gp_give_share(plan, option);
+    /* Under MaxMemPerCPU, a default for the node brings its CPUs until --mem replaces it. */
+    if (!amount && resource == GP_MEMORY) {
+        option = GP_OPT_MEM;
+        amount = gp_give_share(plan, option);
+    }
+    if (amount)
+        gp_diagnostic_add(
+            plan->eval->arena, &plan->notices,
+            (gp_diagnostic){
+                .code = GP_LOWERED, .option = option, .allowed = amount, .subject = setting});
+}

@@ -1,0 +1,105 @@
+/* Slurm's defaults for CPUs and memory, and its ceiling on the memory of a CPU. */
+#include "defaults.h"
+
+#include "policy/util/arithmetic.h"
+
+uint64_t gp_default_cpus(const gp_request *request, const gp_candidate *where)
+{
+    const gp_job *job = &request->job;
+    /* --mincpus and a task count do not cancel it, but --ntasks-per-gpu does. */
+    if (request->cpus_per_gpu || job->cpus_per_task || job->tasks_per_gpu)
+        return 0;
+    return where->live->def_cpus_per_gpu;
+}
+
+static bool names_memory(const gp_request *request)
+{
+    const gp_job *job = &request->job;
+    return job->mem_per_node_mib || job->mem_per_cpu_mib || request->memory_per_gpu_mib ||
+           job->flags & GP_JOB_ALL_MEMORY;
+}
+
+/* With no default at all, a job gets all of a node's memory. */
+static uint64_t default_for_node(const gp_candidate *where)
+{
+    const gp_live_partition *live = where->live;
+    if (live->def_mem_per_cpu)
+        return 0;
+    return live->def_mem_per_node ? live->def_mem_per_node : where->node->memory_mib;
+}
+
+static const char *apply_default_memory(gp_request *request, const gp_candidate *where)
+{
+    const gp_live_partition *live = where->live;
+    if (!live->tracks_memory || names_memory(request))
+        return NULL;
+    if (live->def_mem_per_gpu) {
+        request->memory_per_gpu_mib = live->def_mem_per_gpu;
+        return "DefMemPerGPU";
+    }
+    if (live->def_mem_per_cpu) {
+        request->job.mem_per_cpu_mib = live->def_mem_per_cpu;
+        return "DefMemPerCPU";
+    }
+    request->job.mem_per_node_mib = default_for_node(where);
+    return live->def_mem_per_node ? "DefMemPerNode" : "all of a node's memory";
+}
+
+const char *gp_apply_default(gp_request *request, const gp_candidate *where, gp_resource resource)
+{
+    if (resource == GP_MEMORY)
+        return apply_default_memory(request, where);
+    uint64_t cpus = gp_default_cpus(request, where);
+    if (!cpus)
+        return NULL;
+    request->cpus_per_gpu = cpus;
+    return "DefCpuPerGPU";
+}
+
+static uint32_t as_count(uint64_t count)
+{
+    return (uint32_t)gp_min(count, INT32_MAX);
+}
+
+/* Each task's CPUs are multiplied by a whole number, and the memory of each divided by it. */
+static void split_cpus(gp_job *job, uint64_t ceiling)
+{
+    uint64_t factor = gp_over_up(job->mem_per_cpu_mib, ceiling);
+    job->mem_per_cpu_mib = gp_over_up(job->mem_per_cpu_mib, factor);
+    job->cpus_per_task = as_count(gp_times(gp_max(job->cpus_per_task, 1), factor));
+}
+
+/* Slurm raises the least CPUs of a node, and shares them out among the tasks that it knows of. */
+static void raise_node_cpus(gp_job *job, uint64_t cpus, bool by_task)
+{
+    uint64_t nodes = gp_max(job->min_nodes, 1), each_task = 0;
+    if (job->tasks_per_node) {
+        each_task = gp_over_up(cpus, job->tasks_per_node);
+    } else if (job->tasks && by_task) {
+        each_task = gp_over_up(gp_times(cpus, nodes), job->tasks);
+        cpus = gp_times(each_task, job->tasks) / nodes;
+    }
+    job->cpus_per_task = as_count(gp_max(job->cpus_per_task, each_task));
+    job->min_cpus_per_node = as_count(cpus);
+}
+
+gp_option gp_add_cpus_for_memory(const gp_request *request, const gp_candidate *where, bool by_task,
+                                 gp_job *job)
+{
+    uint64_t ceiling = where->live->max_mem_per_cpu;
+    if (!ceiling)
+        return GP_OPTION_COUNT;
+    if (job->mem_per_cpu_mib > ceiling) {
+        split_cpus(job, ceiling);
+        return GP_OPT_MEM_PER_CPU;
+    }
+    /* Memory for each GPU escapes the ceiling. The default that it replaces does not. */
+    uint64_t mib = job->mem_per_node_mib;
+    if (!mib && !job->mem_per_cpu_mib && request->memory_per_gpu_mib)
+        mib = default_for_node(where);
+    uint64_t cpus = gp_over_up(mib, ceiling);
+    if (cpus <= gp_max(job->min_cpus_per_node, 1))
+        return GP_OPTION_COUNT;
+    raise_node_cpus(job, cpus, by_task);
+    return job->mem_per_node_mib ? GP_OPT_MEM : GP_OPT_MEM_PER_GPU;
+}
