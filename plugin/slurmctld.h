@@ -12,7 +12,6 @@
 #include "compat.h"
 
 struct job_record;
-struct part_record;
 
 /* The head of Slurm's buf_t. */
 struct slurm_buffer {
@@ -23,7 +22,7 @@ struct slurm_buffer {
 
 extern slurm_conf_t slurm_conf;
 extern char *default_part_name;
-extern void *part_list, *acct_db_conn;
+extern void *acct_db_conn;
 extern uint16_t accounting_enforce;
 extern time_t last_part_update, last_resv_update;
 
@@ -35,21 +34,12 @@ int slurm_list_for_each(void *list, int (*visit)(void *item, void *context), voi
 char *slurm_xstrdup(const char *string);
 void slurm_xstrcat(char **string, const char *more);
 void slurm_xfree(void **pointer);
-size_t slurm_xsize(void *pointer);
 
 void slurm_info(const char *form, ...) __attribute__((format(printf, 1, 2)));
 void slurm_error(const char *form, ...) __attribute__((format(printf, 1, 2)));
 
-job_desc_msg_t *copy_job_record_to_job_desc(struct job_record *job);
-void slurm_free_job_desc_msg(job_desc_msg_t *description);
-int job_node_ready(COMPAT_JOB_ID_TYPE id, int *ready);
-
-struct part_record *find_part_record(const char *name);
-void *find_resv_name(const char *name);
-void pack_part(struct part_record *partition, struct slurm_buffer *into, uint16_t protocol);
 struct slurm_buffer *slurm_init_buf(uint32_t capacity);
 void slurm_free_buf(struct slurm_buffer *buffer);
-void *slurm_list_find_first(void *list, int (*matches)(void *item, void *key), void *key);
 
 /* Slurm's assoc_mgr_lock_t, and the bit of `accounting_enforce`: alike from 22.05 to 26.05. */
 struct assoc_locks {

@@ -199,18 +199,22 @@ has_threads() {
     wait_until judged_by 5
 }
 
-@test "a backup that never saw the last good file takes over with the kept copy" {
+@test "a backup that never saw the last good file is told of, and takes over with the kept copy" {
     start --backup
     backup=$(<"$SANDBOX/run/backup.pid")
     start_stream
+    wait_until test -e "$SANDBOX/state/gpu_policy.backup1.json"
     kill -STOP "$backup"
     policy 5 | save
     comes_into_force 5
     wait_until cmp -s "$FILE" "$KEPT"
     echo garbage | save
     wait_until status_has file_error "$FILE:1:"
+    wait_until logged "drift node=127.0.0.2 key=policy policy=$(cksum <"$KEPT" | cut -d' ' -f1) backup="
+    wait_until status_has 'stale_backups[0].host' 127.0.0.2
     kill -CONT "$backup"
     wait_until logged "loaded gpu_policy.kept.json" backup
+    wait_until status_has 'stale_backups == []' true
     status_has source file # still the primary's
 
     sandbox stop-controller
@@ -265,7 +269,7 @@ has_threads() {
 }
 
 @test "no thread outlives the plugin, which can be taken out and put back" {
-    wait_until has_threads 2
+    wait_until has_threads 3
     sed -i 's/^JobSubmitPlugins/#&/' "$SANDBOX/slurm.conf"
     scontrol reconfigure
     wait_until assert_accepted --gres=gpu:1 -c16
@@ -274,7 +278,7 @@ has_threads() {
     scontrol reconfigure
     policy 5 | save
     wait_until judged_by 5
-    wait_until has_threads 2
+    wait_until has_threads 3
 }
 
 # Last, since it leaves no controller behind.
