@@ -79,6 +79,9 @@ static const gp_key node_type_keys[] = {
     {"sockets", "The sockets of one node. A list under nvlink needs it.", WHOLE(1, GP_MAX_SOCKETS)},
     {"threads_per_core", "How many of Slurm's CPUs make one core. Default: 1.",
      WHOLE(1, MOST_THREADS)},
+    {"shards_per_gpu",
+     "The shards of one GPU in gres.conf. A job for shards then has that part of a share.",
+     WHOLE(1, GP_MAX_CPUS_PER_NODE)},
     {"nvlink", "The groups of linked GPUs, or \"all\" where any two are linked.", OBJECT(link_keys),
      LIST, .flags = GP_KEY_OR_ALL},
     {0},
@@ -167,6 +170,12 @@ const gp_key gp_rule_keys[] = {
     [GP_SET_ALLOW_MEMORY_PER_GPU] =
         {"allow_memory_per_gpu",
          "Raises the limit on memory to at least this, and does nothing else.", SIZE, SETTING(0)},
+    [GP_SET_MAX_CPUS_WITHOUT_GPU] =
+        {"max_cpus_without_gpu", "A job without GPUs that has more CPUs is kept off the GPU nodes.",
+         WHOLE(1, MOST_IN_A_JOB), SETTING(0)},
+    [GP_SET_MAX_MEMORY_WITHOUT_GPU] =
+        {"max_memory_without_gpu",
+         "A job without GPUs that has more memory is kept off the GPU nodes.", SIZE, SETTING(0)},
     [GP_SET_MESSAGE] = {"message", "A sentence that is added to refusals.", TEXT(sentence),
                         SETTING(0)},
     [GP_SET_NOTICE] = {"notice", "A sentence that accepted jobs are told.", TEXT(sentence),

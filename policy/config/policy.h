@@ -67,39 +67,46 @@ enum { GP_FILL_TASKS = 1 << GP_RESOURCE_COUNT };
 
 /* Each with the meaning of its gp_value. */
 typedef enum {
-    GP_SET_MODE,                  /* gp_mode */
-    GP_SET_WITHOUT_GPU,           /* gp_without_gpu */
-    GP_SET_DEFAULT_MODEL,         /* text: a model's key */
-    GP_SET_UNTYPED,               /* 1: reject */
-    GP_SET_ROUTE,                 /* 1: true */
-    GP_SET_NOTICES,               /* gp_notices */
-    GP_SET_DENY,                  /* text */
-    GP_SET_FILL,                  /* bit (1 << gp_resource), and GP_FILL_TASKS */
-    GP_SET_MAX_CPUS_PER_GPU,      /* thousandths */
-    GP_SET_MAX_MEMORY_PER_GPU,    /* MiB */
-    GP_SET_MIN_CPUS_PER_GPU,      /* CPUs */
-    GP_SET_MAX_TASKS_PER_GPU,     /* tasks */
-    GP_SET_MAX_GPUS_PER_JOB,      /* GPUs */
-    GP_SET_MAX_NODES,             /* nodes */
-    GP_SET_MAX_TIME,              /* minutes */
-    GP_SET_ALLOWED_GPUS_PER_NODE, /* bit (1 << (count - 1)) */
-    GP_SET_WHOLE_NODE,            /* gp_whole_node */
-    GP_SET_FORBID,                /* bit (1 << gp_option) */
-    GP_SET_PAIRS,                 /* 1: off */
-    GP_SET_LINKS,                 /* 1: require */
-    GP_SET_MIN_TIME,              /* minutes */
-    GP_SET_MIN_GPUS_PER_JOB,      /* GPUs */
-    GP_SET_MULTI_NODE,            /* gp_multi_node */
-    GP_SET_REQUIRE,               /* bit (1 << gp_option) */
-    GP_SET_PARTITION_LIST,        /* 1: refuse */
-    GP_SET_ALLOW_CPUS_PER_GPU,    /* thousandths */
-    GP_SET_ALLOW_MEMORY_PER_GPU,  /* MiB */
-    GP_SET_MESSAGE,               /* text */
-    GP_SET_NOTICE,                /* text */
+    GP_SET_MODE,                   /* gp_mode */
+    GP_SET_WITHOUT_GPU,            /* gp_without_gpu */
+    GP_SET_DEFAULT_MODEL,          /* text: a model's key */
+    GP_SET_UNTYPED,                /* 1: reject */
+    GP_SET_ROUTE,                  /* 1: true */
+    GP_SET_NOTICES,                /* gp_notices */
+    GP_SET_DENY,                   /* text */
+    GP_SET_FILL,                   /* bit (1 << gp_resource), and GP_FILL_TASKS */
+    GP_SET_MAX_CPUS_PER_GPU,       /* thousandths */
+    GP_SET_MAX_MEMORY_PER_GPU,     /* MiB */
+    GP_SET_MIN_CPUS_PER_GPU,       /* CPUs */
+    GP_SET_MAX_TASKS_PER_GPU,      /* tasks */
+    GP_SET_MAX_GPUS_PER_JOB,       /* GPUs */
+    GP_SET_MAX_NODES,              /* nodes */
+    GP_SET_MAX_TIME,               /* minutes */
+    GP_SET_ALLOWED_GPUS_PER_NODE,  /* bit (1 << (count - 1)) */
+    GP_SET_WHOLE_NODE,             /* gp_whole_node */
+    GP_SET_FORBID,                 /* bit (1 << gp_option) */
+    GP_SET_PAIRS,                  /* 1: off */
+    GP_SET_LINKS,                  /* 1: require */
+    GP_SET_MIN_TIME,               /* minutes */
+    GP_SET_MIN_GPUS_PER_JOB,       /* GPUs */
+    GP_SET_MULTI_NODE,             /* gp_multi_node */
+    GP_SET_REQUIRE,                /* bit (1 << gp_option) */
+    GP_SET_PARTITION_LIST,         /* 1: refuse */
+    GP_SET_ALLOW_CPUS_PER_GPU,     /* thousandths */
+    GP_SET_ALLOW_MEMORY_PER_GPU,   /* MiB */
+    GP_SET_MAX_CPUS_WITHOUT_GPU,   /* CPUs */
+    GP_SET_MAX_MEMORY_WITHOUT_GPU, /* MiB */
+    GP_SET_MESSAGE,                /* text */
+    GP_SET_NOTICE,                 /* text */
     GP_SETTING_COUNT
 } gp_setting;
 
 _Static_assert(GP_SETTING_COUNT <= 64, "sets of settings are kept in 64 bits");
+
+/* The settings that bind a job without GPUs. */
+#define GP_WITHOUT_GPU_SETTINGS                                         \
+    (GP_BIT(GP_SET_WITHOUT_GPU) | GP_BIT(GP_SET_MAX_CPUS_WITHOUT_GPU) | \
+     GP_BIT(GP_SET_MAX_MEMORY_WITHOUT_GPU))
 
 /* Zero is every setting's default, and so what `null` loads as. */
 typedef struct {

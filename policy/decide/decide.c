@@ -6,8 +6,8 @@
 
 bool gp_policy_concerns(const gp_policy *policy, const gp_job *job)
 {
-    return policy->index->rules.all_settings & GP_BIT(GP_SET_WITHOUT_GPU) ||
-           gp_job_mentions_gpu(job);
+    return policy->index->rules.all_settings & GP_WITHOUT_GPU_SETTINGS ||
+           policy->index->has_shards || gp_job_mentions_gpu(job);
 }
 
 void gp_decide_on(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_pass pass,

@@ -29,6 +29,9 @@ typedef struct {
 
 static const char *type_in(const attempt *try, size_t gres)
 {
+    /* Shards need not have their GPU's type. */
+    if (gp_is_shard_job(&try->plan->request))
+        return "";
     const char *type = try->typed_as ? gp_type_for(try->typed_as, gres) : NULL;
     return type ? type : "";
 }
@@ -60,6 +63,8 @@ static bool covers_its_node(const attempt *try, const gp_candidate *where)
 static bool has_enough_gpus(const attempt *try, const gp_node_type *node)
 {
     const gp_request *request = &try->plan->request;
+    if (!gp_has_kind_of_gres(node, request))
+        return false;
     for (size_t i = 0; i < request->gres_count; i++)
         if (gpus_of_type(node, type_in(try, i)) < gp_max(request->gres[i].per[GP_PER_NODE], 1))
             return false;

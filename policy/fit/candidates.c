@@ -107,7 +107,8 @@ static void add_candidates(const gp_eval *eval, gp_partition *partition)
         const gp_node_type *node = models->items[first]->node;
         while (end < models->count && models->items[end]->node == node)
             end++;
-        if (!gp_node_in_partition(node, partition->name))
+        if (!gp_node_in_partition(node, partition->name) ||
+            !gp_has_kind_of_gres(node, partition->request))
             continue;
         gp_node_access access = gp_access_to(eval->policy, &eval->filter, node);
         if (access >= GP_EXTRA)
@@ -225,7 +226,9 @@ static bool find_obstacle(const gp_eval *eval, const gp_request *request,
 {
     const gp_node_gpus *each_gres[GP_MAX_GPU_TYPES] = {node_gpus};
     const gp_node_filter *filter = &eval->filter;
-    if (!meets_our_terms(eval, node_gpus))
+    if (!gp_has_kind_of_gres(node_gpus->node, request))
+        *obstacle = GP_BY_SHARDS;
+    else if (!meets_our_terms(eval, node_gpus))
         *obstacle = GP_BY_PROPERTY;
     else if (!find_other_models(eval, request, each_gres))
         *obstacle = GP_BY_MODELS;

@@ -14,9 +14,10 @@ typedef enum {
 /* Why a job is judged, and so what can still be done to it. Zeroed for a submission. */
 typedef struct {
     gp_pass_kind kind;
-    bool may_bind;            /* the job already has the binding bit, which no update can set */
-    bool has_moved;           /* so a request with no model is one again, whatever was settled */
-    bool time_is_unknown;     /* a job with no time limit may have any, not just the default */
+    bool may_bind;        /* the job already has the binding bit, which no update can set */
+    bool has_moved;       /* so a request with no model is one again, whatever was settled */
+    bool time_is_unknown; /* a job with no time limit may have any, not just the default */
+    unsigned wants_share; /* a bit for each resource of which the job is to be given its share */
     uint64_t excused_options; /* those that `forbid` is not to see, a bit each */
 } gp_pass;
 

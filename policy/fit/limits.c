@@ -235,7 +235,7 @@ static void check_share(trial *job, gp_layout layout)
     uint64_t least = gp_times(setting(job, GP_SET_MIN_CPUS_PER_GPU), allocation->total.gpus);
     bool has_all_cpus =
         job->request->job.flags & GP_JOB_EXCLUSIVE || job->where->live->is_exclusive;
-    if (allocation->total.cpus < least && !has_all_cpus)
+    if (allocation->total.cpus < least && !gp_is_shard_job(job->request) && !has_all_cpus)
         fail(job, (gp_diagnostic){.code = GP_TOO_FEW_CPUS,
                                   .option = allocation->cpu_option,
                                   .asked = allocation->total.cpus,

@@ -82,8 +82,8 @@ static uint64_t total_of(sum total)
     return gp_plus(total.whole, total.fraction >> FRACTION_BITS);
 }
 
-static uint64_t amount_for(const gp_request *request, const gp_candidate *where,
-                           gp_resource resource, uint64_t nodes)
+static uint64_t amount_for_gpus(const gp_request *request, const gp_candidate *where,
+                                gp_resource resource, uint64_t nodes)
 {
     const gp_gres_request *gres = &request->gres[0];
     const uint64_t *table = table_of(where->parts, resource);
@@ -96,6 +96,18 @@ static uint64_t amount_for(const gp_request *request, const gp_candidate *where,
     for (size_t i = 0; request->gres_count > 1 && i < request->gres_count; i++)
         add_by_rate(&total, &where->parts[i], resource, gp_gres_gpus(request, &gres[i], nodes));
     return total_of(total);
+}
+
+static uint64_t amount_for(const gp_request *request, const gp_candidate *where,
+                           gp_resource resource, uint64_t nodes)
+{
+    if (!gp_is_shard_job(request))
+        return amount_for_gpus(request, where, resource, nodes);
+    uint64_t of_a_gpu = amount_for_gpus(request, where, resource, 1);
+    if (of_a_gpu == GP_NO_LIMIT)
+        return GP_NO_LIMIT;
+    uint64_t shards = gp_gres_gpus(request, &request->shards, nodes);
+    return gp_max(gp_over(gp_times(of_a_gpu, shards), where->node->shards_per_gpu), 1);
 }
 
 /* Slurm gives out whole cores, and at least one on each node. */

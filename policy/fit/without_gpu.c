@@ -3,28 +3,6 @@
 
 #include "allocation.h"
 
-#define WANTED GP_BIT(GP_SET_WITHOUT_GPU)
-
-static bool excludes(const gp_settings *settings, const gp_job *job)
-{
-    uint64_t choice = gp_setting_number(settings, GP_SET_WITHOUT_GPU);
-    bool blocks_node = job->flags & (GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_ALL_MEMORY);
-    return choice == GP_CPU_REJECT || (choice == GP_CPU_NO_WHOLE_NODE && blocks_node);
-}
-
-/* The rule that keeps the job off a node type, or NULL. */
-static const gp_rule *rule_against(gp_eval *eval, gp_partition *partition, const gp_node_type *node)
-{
-    for (const gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
-         node_gpus++) {
-        const gp_settings *settings = gp_model_settings(&partition->subject, node_gpus, WANTED,
-                                                        &partition->settings, eval->arena);
-        if (excludes(settings, &eval->request.job))
-            return settings->source[GP_SET_WITHOUT_GPU];
-    }
-    return NULL;
-}
-
 /* The key by which a rule picked this job out, where that is not its partition. */
 static gp_match blamed_key(const gp_rule *rule)
 {
@@ -35,26 +13,82 @@ static gp_match blamed_key(const gp_rule *rule)
     return rule->when.named & 1U << GP_MATCH_PARTITION ? GP_MATCH_PARTITION : GP_MATCH_COUNT;
 }
 
-static gp_diagnostic fault_of(gp_eval *eval, gp_partition *partition, const gp_rule *rule)
+static bool blocks_node(const gp_job *job)
 {
-    if (rule->values[GP_SET_WITHOUT_GPU].number == GP_CPU_NO_WHOLE_NODE)
-        return (gp_diagnostic){.code = GP_WHOLE_NODE,
-                               .variant = GP_NEEDS_A_GPU,
-                               .option = gp_whole_node_option(eval->request.job.flags),
-                               .rule = rule};
-    gp_match key = blamed_key(rule);
-    return (gp_diagnostic){
-        .code = GP_GPU_REQUIRED,
-        .variant = key,
-        .subject = key == GP_MATCH_COUNT ? NULL : gp_name_matched(&partition->subject, key),
-        .rule = rule};
+    return job->flags & (GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_ALL_MEMORY);
 }
 
-static void refuse(gp_eval *eval, gp_partition *partition, const gp_rule *rule, const char *hosts)
+static gp_diagnostic whole_node_fault(const gp_job *job, const gp_rule *rule)
 {
-    gp_diagnostic fault = fault_of(eval, partition, rule);
-    fault.other = hosts;
-    partition->faults = gp_diagnostic_new(eval->arena, fault);
+    return (gp_diagnostic){.code = GP_WHOLE_NODE,
+                           .variant = GP_NEEDS_A_GPU,
+                           .option = gp_whole_node_option(job->flags),
+                           .rule = rule};
+}
+
+/* Like those below, it returns a fault with no `rule` where there is none. */
+static gp_diagnostic fault_by_choice(const gp_eval *eval, gp_partition *partition,
+                                     const gp_settings *settings)
+{
+    const gp_rule *rule = settings->source[GP_SET_WITHOUT_GPU];
+    uint64_t choice = gp_setting_number(settings, GP_SET_WITHOUT_GPU);
+    if (choice == GP_CPU_NO_WHOLE_NODE && blocks_node(&eval->request.job))
+        return whole_node_fault(&eval->request.job, rule);
+    if (choice != GP_CPU_REJECT)
+        return (gp_diagnostic){0};
+    gp_match key = blamed_key(rule);
+    const char *name = key == GP_MATCH_COUNT ? NULL : gp_name_matched(&partition->subject, key);
+    return (gp_diagnostic){.code = GP_GPU_REQUIRED, .variant = key, .subject = name, .rule = rule};
+}
+
+static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *settings,
+                                   const gp_node_type *node)
+{
+    const gp_job *job = &eval->request.job;
+    uint64_t cpus = gp_setting_number(settings, GP_SET_MAX_CPUS_WITHOUT_GPU);
+    uint64_t memory_mib = gp_setting_number(settings, GP_SET_MAX_MEMORY_WITHOUT_GPU);
+    const gp_rule *cpu_rule = settings->source[GP_SET_MAX_CPUS_WITHOUT_GPU];
+    const gp_rule *memory_rule = settings->source[GP_SET_MAX_MEMORY_WITHOUT_GPU];
+    if (!cpus && !memory_mib)
+        return (gp_diagnostic){0};
+    if (cpus && job->flags & GP_JOB_WHOLE_NODE & ~(uint32_t)GP_JOB_ALL_MEMORY)
+        return whole_node_fault(job, cpu_rule);
+    if (memory_mib && job->flags & GP_JOB_ALL_MEMORY)
+        return whole_node_fault(job, memory_rule);
+
+    /* However Slurm spreads the job, no node gives more than its total on the fewest. */
+    gp_allocation taken = gp_allocation_on(&eval->request, &eval->site->quirks, node,
+                                           gp_max(job->min_nodes, 1), GP_EVEN);
+    if (cpus && taken.total.cpus > cpus)
+        return (gp_diagnostic){.code = GP_TOO_MANY_CPUS,
+                               .variant = GP_WITHOUT_GPUS,
+                               .option = taken.cpu_option,
+                               .asked = taken.total.cpus,
+                               .allowed = cpus,
+                               .rule = cpu_rule};
+    if (memory_mib && taken.total.memory_mib > memory_mib)
+        return (gp_diagnostic){.code = GP_TOO_MUCH_MEMORY,
+                               .variant = GP_WITHOUT_GPUS,
+                               .option = taken.memory_option,
+                               .asked = taken.total.memory_mib,
+                               .allowed = memory_mib,
+                               .rule = memory_rule};
+    return (gp_diagnostic){0};
+}
+
+static gp_diagnostic fault_on(const gp_eval *eval, gp_partition *partition,
+                              const gp_node_type *node)
+{
+    gp_diagnostic fault = {0};
+    for (size_t i = 0; !fault.rule && i < node->model_count; i++) {
+        const gp_settings *settings =
+            gp_model_settings(&partition->subject, &node->models[i], GP_WITHOUT_GPU_SETTINGS,
+                              &partition->settings, eval->arena);
+        fault = fault_by_choice(eval, partition, settings);
+        if (!fault.rule)
+            fault = fault_by_size(eval, settings, node);
+    }
+    return fault;
 }
 
 /* A partition may also hold nodes without GPUs, of which only Slurm knows. */
@@ -74,39 +108,50 @@ static bool has_room_left(const gp_eval *eval, const gp_partition *partition, bo
     return excluded < all;
 }
 
-/* `everywhere` is a rule that names no hardware and is against the job, or NULL. */
-static void check_node_types(gp_eval *eval, gp_partition *partition, const gp_rule *everywhere)
+/* Returns the fault that leaves the job nowhere to run. `general` is that of the whole partition.
+ */
+static gp_diagnostic check_node_types(const gp_eval *eval, gp_partition *partition,
+                                      gp_diagnostic general)
 {
     const gp_policy *policy = eval->policy;
-    const gp_rule *rule = NULL;
+    gp_diagnostic mildest = {0};
     bool some_are_open = false, some_lack_hosts = false;
     for (const gp_node_type *node = policy->node_types;
          node < policy->node_types + policy->node_type_count; node++) {
         if (!gp_node_in_partition(node, partition->name))
             continue;
-        const gp_rule *against = rule_against(eval, partition, node);
-        if (!against) {
+        gp_diagnostic fault = fault_on(eval, partition, node);
+        if (!fault.rule) {
             some_are_open = true;
         } else if (gp_is_required(policy, &eval->filter, node)) {
-            refuse(eval, partition, against, node->hosts);
-            return;
+            fault.other = node->hosts;
+            return fault;
         } else if (node->hosts) {
-            rule = against;
+            mildest = fault.allowed >= mildest.allowed ? fault : mildest;
             GP_APPEND(eval->arena, &partition->excluded, node);
         } else {
             some_lack_hosts = true;
         }
     }
     if (some_are_open)
-        return;
+        return (gp_diagnostic){0};
     /* `reject` closes the whole partition. The others guard only its GPU nodes, where they can. */
-    bool is_closed =
-        everywhere &&
-        (everywhere->values[GP_SET_WITHOUT_GPU].number == GP_CPU_REJECT || some_lack_hosts);
-    if (is_closed)
-        refuse(eval, partition, everywhere, NULL);
-    else if (rule && !has_room_left(eval, partition, !everywhere))
-        refuse(eval, partition, rule, NULL);
+    if (general.rule && (general.code == GP_GPU_REQUIRED || some_lack_hosts))
+        return general;
+    return has_room_left(eval, partition, !general.rule) ? (gp_diagnostic){0} : mildest;
+}
+
+static void find_faults(const gp_eval *eval, gp_partition *partition)
+{
+    const gp_settings *settings = &partition->settings;
+    gp_diagnostic fault = fault_by_choice(eval, partition, settings);
+    bool differs_by_node = eval->policy->index->rules.hardware_settings & GP_WITHOUT_GPU_SETTINGS ||
+                           settings->source[GP_SET_MAX_CPUS_WITHOUT_GPU] ||
+                           settings->source[GP_SET_MAX_MEMORY_WITHOUT_GPU];
+    if (differs_by_node || fault.code == GP_WHOLE_NODE)
+        fault = check_node_types(eval, partition, fault);
+    if (fault.rule)
+        partition->faults = gp_diagnostic_new(eval->arena, fault);
 }
 
 static void add_gpu(gp_eval *eval, gp_partition *partition)
@@ -121,17 +166,12 @@ static void add_gpu(gp_eval *eval, gp_partition *partition)
 static void check_partition(gp_eval *eval, gp_partition *partition)
 {
     const gp_request *request = &eval->request;
-    gp_partition_read_settings(partition, WANTED);
-    const gp_rule *rule = partition->settings.source[GP_SET_WITHOUT_GPU];
-    uint64_t choice = gp_setting_number(&partition->settings, GP_SET_WITHOUT_GPU);
-    bool is_excluded = excludes(&partition->settings, &request->job);
-    bool names_hardware = eval->policy->index->rules.hardware_settings & WANTED;
-    if (choice == GP_CPU_ADD && !request->gpus_said)
+    gp_partition_read_settings(partition, GP_WITHOUT_GPU_SETTINGS);
+    if (gp_setting_number(&partition->settings, GP_SET_WITHOUT_GPU) == GP_CPU_ADD &&
+        !request->gpus_said)
         add_gpu(eval, partition);
-    else if (choice == GP_CPU_REJECT && !names_hardware)
-        refuse(eval, partition, rule, NULL);
-    else if (is_excluded || names_hardware)
-        check_node_types(eval, partition, is_excluded ? rule : NULL);
+    else
+        find_faults(eval, partition);
     if (partition->request != request || partition->faults || partition->excluded.count)
         gp_partition_read_settings(partition, GP_ALL_SETTINGS);
     if (partition->mode == GP_MODE_OFF) {
@@ -148,7 +188,7 @@ void gp_check_without_gpu(gp_eval *eval, gp_partitions partitions)
         return;
     eval->filter.most_nodes = gp_most_nodes(request);
     /* A list that we cannot read is Slurm's to refuse. */
-    if (eval->policy->index->rules.all_settings & WANTED)
+    if (eval->policy->index->rules.all_settings & GP_WITHOUT_GPU_SETTINGS)
         gp_node_filter_read_hosts(eval->policy, &request->job, eval->arena, &eval->filter);
     GP_EACH (partition, partitions)
         check_partition(eval, partition);

@@ -276,7 +276,8 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     if (!scale_first(fix, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
         return false;
     /* The tasks over the tasks for each GPU must still come to the same GPUs. */
-    if (added[GP_OPT_NTASKS_PER_GPU] != tasks_per_gpu && fix->options->values[GP_OPT_NTASKS])
+    if (added[GP_OPT_NTASKS_PER_GPU] != tasks_per_gpu && fix->decision->nearest &&
+        fix->options->values[GP_OPT_NTASKS])
         set_number(fix, GP_OPT_NTASKS,
                    gp_times(fix->decision->nearest->asked.gpus,
                             scaled(figure_of(fix, GP_OPT_NTASKS_PER_GPU), by)));

@@ -35,9 +35,11 @@ static void add_gpus(gp_sentence *s)
     }
     const gp_request *request = where->request;
     bool is_named = where->kind == GP_ONE_MODEL && request->gres[0].name;
-    gp_text_printf(&s->text, "%ju %s%sGPU%s", where->asked.gpus,
-                   is_named ? where->node_gpus->model->key : "", is_named ? " " : "",
-                   plural(where->asked.gpus));
+    bool has_shards = gp_is_shard_job(request);
+    uint64_t count = has_shards ? gp_gres_gpus(request, &request->shards, where->asked.nodes)
+                                : where->asked.gpus;
+    gp_text_printf(&s->text, "%ju %s%s%s%s", count, is_named ? where->node_gpus->model->key : "",
+                   is_named ? " " : "", has_shards ? "shard" : "GPU", plural(count));
     if (where->asked.nodes > 1)
         gp_text_printf(&s->text, " on %ju nodes", where->asked.nodes);
 }
@@ -116,7 +118,10 @@ static void add_limit(gp_sentence *s, const char *limit)
         gp_text_printf(&s->text, "one node, which has %s.", limit);
         return;
     }
-    add_gpus(s);
+    if (s->diagnostic->variant == GP_WITHOUT_GPUS)
+        gp_text_add(&s->text, "a job without GPUs on GPU nodes");
+    else
+        add_gpus(s);
     gp_text_printf(&s->text, "; the limit is %s.", limit);
 }
 

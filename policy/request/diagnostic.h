@@ -63,13 +63,20 @@ typedef struct gp_diagnostic {
 enum { GP_UNREADABLE, GP_OVER_LONG, GP_OVER_MANY, GP_MIXED_TYPES, GP_MIXED_TERMS };
 
 /* no-such-gpu, from the first obstacle to the last */
-enum { GP_BY_PROPERTY, GP_BY_MODELS, GP_BY_CONSTRAINT, GP_BY_RESERVATION, GP_BY_HOSTS };
+enum {
+    GP_BY_SHARDS,
+    GP_BY_PROPERTY,
+    GP_BY_MODELS,
+    GP_BY_CONSTRAINT,
+    GP_BY_RESERVATION,
+    GP_BY_HOSTS
+};
 
 /* model-required */
 enum { GP_BY_RULE, GP_FOR_SRUN };
 
 /* too-many-gpus, gpu-count, too-many-cpus and too-much-memory */
-enum { GP_IN_ALL, GP_ON_A_NODE, GP_ON_A_SOCKET };
+enum { GP_IN_ALL, GP_ON_A_NODE, GP_ON_A_SOCKET, GP_WITHOUT_GPUS };
 
 /* For forbidden-option, the variant is 1 for --mem=0. */
 

@@ -34,6 +34,11 @@ static gp_diagnostic *read_scope(const gp_policy *policy, gp_scope scope, gp_are
         gp_span name = gp_tres_without_prefix(&item);
         request->gpu_part |= item.kind == GP_TRES_GPU_PART;
         request->gpus_said |= item.kind != GP_TRES_OTHER || gp_span_is_any_case(name, "none");
+        if (item.kind == GP_TRES_GPU_PART && policy->index->has_shards &&
+            gp_span_skip(&name, "shard")) {
+            request->shards.name = gp_map_find(&policy->index->gpu_names, item.type);
+            request->shards.per[scope] = item.count;
+        }
         if (item.kind != GP_TRES_GPU || !item.count)
             continue;
         gp_gres_request *gres =
@@ -135,7 +140,11 @@ gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_job *job, gp_ar
     gp_diagnostic *faults = NULL;
     for (gp_scope scope = 0; !faults && scope < GP_SCOPE_COUNT; scope++)
         faults = read_scope(policy, scope, arena, request);
-    if (!request->gres_count && job->tasks_per_gpu)
+    if (request->gres_count)
+        request->shards = (gp_gres_request){0}; /* Slurm refuses the two together */
+    else if (gp_is_shard_job(request))
+        gres_for(request, gp_span_of(""), request->shards.name)->per[GP_PER_NODE] = 1;
+    else if (job->tasks_per_gpu)
         gres_for(request, gp_span_of(""), NULL)->per[GP_PER_JOB] =
             gp_over_up(gp_max(job->tasks, 1), job->tasks_per_gpu);
 
@@ -213,12 +222,25 @@ static bool has_only_implied_gpus(const gp_request *request)
            gres->per[GP_PER_JOB] * job->tasks_per_gpu == job->tasks;
 }
 
+/* Slurm gives nothing for each shard, so what the job is given for its one GPU goes by node. */
+static gp_job shard_job(const gp_request *request)
+{
+    gp_job job = request->job;
+    if (request->cpus_per_gpu && !job.cpus_per_tres)
+        job.min_cpus_per_node = (uint32_t)request->cpus_per_gpu;
+    if (request->memory_per_gpu_mib && !job.mem_per_tres)
+        job.mem_per_node_mib = request->memory_per_gpu_mib;
+    return job;
+}
+
 gp_job gp_request_write(const gp_request *request, const gp_slurm_quirks *quirks, gp_arena *arena)
 {
     gp_job job = request->job;
     const char *prefix = quirks->gres_prefix;
     if (!request->gres_count)
         return job;
+    if (gp_is_shard_job(request))
+        return shard_job(request);
     for (gp_scope scope = 0; scope < GP_SCOPE_COUNT && !has_only_implied_gpus(request); scope++)
         job.tres[scope] =
             write_list(job.tres[scope], request->gres, request->gres_count, scope, prefix, arena);

@@ -34,9 +34,23 @@ typedef struct {
     bool gpus_said;              /* even "gpu:0" */
     bool gpu_part;               /* shard or mps */
     size_t listed_hosts;         /* which raise a node count that has no top */
+    unsigned wants_share;        /* what to give it unasked, beside what `fill` says */
+    gp_gres_request shards; /* where they stand for GPUs; the job then counts as one GPU a node */
     size_t gres_count;
     gp_gres_request gres[GP_MAX_GPU_TYPES];
 } gp_request;
+
+static inline bool gp_is_shard_job(const gp_request *request)
+{
+    const uint64_t *per = request->shards.per;
+    return per[GP_PER_JOB] || per[GP_PER_NODE] || per[GP_PER_SOCKET] || per[GP_PER_TASK];
+}
+
+/* Whether the node has GPUs in the form that the job asks for: whole, or as shards. */
+static inline bool gp_has_kind_of_gres(const gp_node_type *node, const gp_request *request)
+{
+    return node->shards_per_gpu || !gp_is_shard_job(request);
+}
 
 /* Returns the faults that keep the job from being judged at all, or NULL. */
 gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena *arena,

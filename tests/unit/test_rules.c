@@ -37,6 +37,8 @@ static const struct {
     [GP_SET_PARTITION_LIST] = {"'refuse'", 1, "refuse", "trim"},
     [GP_SET_ALLOW_CPUS_PER_GPU] = {"16", 16000, "16", "null"},
     [GP_SET_ALLOW_MEMORY_PER_GPU] = {"'200G'", 204800, "200G", "null"},
+    [GP_SET_MAX_CPUS_WITHOUT_GPU] = {"8", 8, "8", "null"},
+    [GP_SET_MAX_MEMORY_WITHOUT_GPU] = {"'8G'", 8192, "8G", "null"},
     [GP_SET_MESSAGE] = {"'M'", 0, "M", "null"},
     [GP_SET_NOTICE] = {"'N'", 0, "N", "null"},
 };
