@@ -8,6 +8,7 @@
 /* What policy/slurm/units.c reads. JSON Schema has no flag for any letter case. */
 #define SIZE_PATTERN "^ *[0-9]+(\\.[0-9]{1,3})? *[KkMmGgTtPp]([Ii]?[Bb])? *$"
 #define VERSION_PATTERN "^[0-9]+(\\.[0-9]+){0,2}$"
+#define DATE_PATTERN "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2})?)?$"
 #define TIME_PATTERN                                                              \
     "^ *(([0-9]+-)?[0-9]+(:[0-9]+){0,2}|-1|[Uu][Nn][Ll][Ii][Mm][Ii][Tt][Ee][Dd]|" \
     "[Ii][Nn][Ff][Ii][Nn][Ii][Tt][Ee]) *$"
@@ -96,6 +97,8 @@ static json_t *one_schema(schema_writer *writer, const gp_key *key)
         return string_like(SIZE_PATTERN);
     case GP_KIND_TIME:
         return string_like(TIME_PATTERN);
+    case GP_KIND_DATE:
+        return string_like(DATE_PATTERN);
     case GP_KIND_VERSION:
         return string_like(VERSION_PATTERN);
     case GP_KIND_BOOLEAN:

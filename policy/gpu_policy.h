@@ -7,6 +7,7 @@
 #ifndef GP_GPU_POLICY_H
 #define GP_GPU_POLICY_H
 
+#include "policy/config/date.h"
 #include "policy/config/keys.h"
 #include "policy/config/pattern.h"
 #include "policy/config/policy.h"

@@ -176,6 +176,14 @@ const gp_key gp_rule_keys[] = {
     [GP_SET_MAX_MEMORY_WITHOUT_GPU] =
         {"max_memory_without_gpu",
          "A job without GPUs that has more memory is kept off the GPU nodes.", SIZE, SETTING(0)},
+    [GP_SET_DEFAULT_QOS] =
+        {"default_qos",
+         "A GPU job that names no QOS gets the first of these that it fits and may use.",
+         TEXT(slurm_name), LIST, .most_items = GP_MAX_DEFAULT_QOS, SETTING(GP_KEY_WHOLE_PARTITION)},
+    [GP_SET_ADJUST] = {"adjust",
+                       "Where every fault is of these kinds, the job is fixed instead of refused.",
+                       CHOICE("time", "cpus", "memory", "partition", "whole_node"), LIST,
+                       SETTING(0)},
     [GP_SET_MESSAGE] = {"message", "A sentence that is added to refusals.", TEXT(sentence),
                         SETTING(0)},
     [GP_SET_NOTICE] = {"notice", "A sentence that accepted jobs are told.", TEXT(sentence),
@@ -184,6 +192,12 @@ const gp_key gp_rule_keys[] = {
                           OBJECT(gp_match_keys)},
     {"unless", "The rule does not apply where all of these match.", OBJECT(gp_match_keys),
      .flags = GP_KEY_NOT_EMPTY},
+    {"from", "The rule applies from this date or time on, in the controller's time zone.",
+     .kind = GP_KIND_DATE},
+    {"until", "The rule ends at this time, or with this day.", .kind = GP_KIND_DATE,
+     .flags = GP_KEY_END_OF_DAY},
+    {"trial", "The rule binds no job; one that it would refuse is warned, or only logged.",
+     CHOICE("warn", "audit")},
     {0},
 };
 

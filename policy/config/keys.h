@@ -13,6 +13,7 @@ typedef enum {
     GP_KIND_DECIMAL, /* thousandths */
     GP_KIND_SIZE,    /* MiB */
     GP_KIND_TIME,    /* minutes; 0 for no limit */
+    GP_KIND_DATE,    /* seconds since 1970 */
     GP_KIND_VERSION, /* as from gp_read_version */
     GP_KIND_BOOLEAN, /* 0 or 1; but for GP_KEY_THREE_WAY, 1 for false and 2 for true */
     GP_KIND_CHOICE,  /* its index in `choices` */
@@ -39,6 +40,7 @@ typedef enum {
     GP_KEY_THREE_WAY = 1 << 6,       /* of a boolean whose default is neither true nor false */
     GP_KEY_WHOLE_PARTITION = 1 << 7, /* a setting whose rule cannot name hardware */
     GP_KEY_DISCOVERED = 1 << 8,      /* required, unless the policy has "discover": true */
+    GP_KEY_END_OF_DAY = 1 << 9,      /* a date with no time takes in all of its day */
 } gp_key_flag;
 
 /* What a text may hold. None but a comment may hold control characters. */
@@ -65,7 +67,7 @@ typedef struct gp_key {
 extern const gp_key gp_policy_key;   /* the file as a whole */
 extern const gp_key gp_comment_key;  /* a member of every object with fixed keys */
 extern const gp_key gp_match_keys[]; /* by gp_match */
-extern const gp_key gp_rule_keys[];  /* by gp_setting; then `when` and `unless` */
+extern const gp_key gp_rule_keys[];  /* by gp_setting; then those that say where and when */
 extern const gp_alphabet gp_model_alphabet;
 
 const char *gp_setting_key(gp_setting setting); /* "max_cpus_per_gpu" */

@@ -2,6 +2,8 @@
 #ifndef GP_POLICY_H
 #define GP_POLICY_H
 
+#include <time.h>
+
 #include "hardware.h"
 #include "policy/options/option.h"
 #include "policy/slurm/cluster.h"
@@ -15,6 +17,7 @@ enum {
     GP_MAX_MODELS = 4096,
     GP_MAX_NODE_TYPES = 4096,
     GP_MAX_RULES = 16384,
+    GP_MAX_DEFAULT_QOS = 8,
     GP_MAX_ALIASES = 64, /* of one model; and as many gres_types */
     GP_MAX_NAMED_PARTITIONS = 1024,
     GP_MAX_FEATURES = 256, /* of one node type */
@@ -46,6 +49,13 @@ typedef struct {
 typedef enum { GP_MODE_ENFORCE, GP_MODE_WARN, GP_MODE_AUDIT, GP_MODE_OFF } gp_mode;
 typedef enum { GP_CPU_ALLOW, GP_CPU_NO_WHOLE_NODE, GP_CPU_REJECT, GP_CPU_ADD } gp_without_gpu;
 typedef enum { GP_MULTI_ALLOW, GP_MULTI_FEWEST, GP_MULTI_ALL_GPUS } gp_multi_node;
+typedef enum {
+    GP_ADJUST_TIME,
+    GP_ADJUST_CPUS,
+    GP_ADJUST_MEMORY,
+    GP_ADJUST_PARTITION,
+    GP_ADJUST_WHOLE_NODE
+} gp_adjustment;
 typedef enum { GP_NOTICES_USUAL, GP_NOTICES_NONE, GP_NOTICES_ALL } gp_notices;
 typedef enum { GP_WHOLE_ALL_GPUS, GP_WHOLE_ALLOW, GP_WHOLE_REJECT } gp_whole_node;
 
@@ -96,6 +106,8 @@ typedef enum {
     GP_SET_ALLOW_MEMORY_PER_GPU,   /* MiB */
     GP_SET_MAX_CPUS_WITHOUT_GPU,   /* CPUs */
     GP_SET_MAX_MEMORY_WITHOUT_GPU, /* MiB */
+    GP_SET_DEFAULT_QOS,            /* text: names, with commas between */
+    GP_SET_ADJUST,                 /* bit (1 << gp_adjustment) */
     GP_SET_MESSAGE,                /* text */
     GP_SET_NOTICE,                 /* text */
     GP_SETTING_COUNT
@@ -108,6 +120,9 @@ _Static_assert(GP_SETTING_COUNT <= 64, "sets of settings are kept in 64 bits");
     (GP_BIT(GP_SET_WITHOUT_GPU) | GP_BIT(GP_SET_MAX_CPUS_WITHOUT_GPU) | \
      GP_BIT(GP_SET_MAX_MEMORY_WITHOUT_GPU))
 
+/* A rule on trial binds no job. One that it would refuse is warned, or only logged. */
+typedef enum { GP_NO_TRIAL, GP_TRIAL_WARN, GP_TRIAL_AUDIT } gp_trial;
+
 /* Zero is every setting's default, and so what `null` loads as. */
 typedef struct {
     uint64_t number;
@@ -117,6 +132,8 @@ typedef struct {
 typedef struct {
     gp_place place;
     gp_condition when, unless;
+    time_t from, until; /* it applies from the first, and no longer at the second; 0 for no bound */
+    gp_trial trial;
     uint64_t named; /* bit (1 << gp_setting) for each setting that it has */
     gp_value values[GP_SETTING_COUNT];
 } gp_rule;

@@ -41,6 +41,8 @@ bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
         unsigned matches = rule->when.named | rule->unless.named;
         file->all_matches |= matches;
         file->all_settings |= rule->named;
+        file->trials |= 1U << rule->trial;
+        file->has_dates |= rule->from || rule->until;
         if (matches & GP_MATCHES_HARDWARE)
             file->hardware_settings |= rule->named;
         if (matches & GP_MATCHES_PERSON)
@@ -48,4 +50,16 @@ bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
         file_rule(file, &policy->arena, rule, matches & GP_MATCHES_HARDWARE);
     }
     return !policy->arena.failed;
+}
+
+time_t gp_policy_next_change(const gp_policy *policy, time_t now)
+{
+    uint64_t next = 0;
+    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+        if (rule->from > now)
+            next = gp_tighter(next, (uint64_t)rule->from);
+        if (rule->until > now)
+            next = gp_tighter(next, (uint64_t)rule->until);
+    }
+    return (time_t)next;
 }

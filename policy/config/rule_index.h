@@ -20,6 +20,8 @@ typedef struct {
     gp_rules general, hardware;        /* the latter name a model or a node type */
     uint64_t all_settings, hardware_settings, personal_settings;
     unsigned all_matches;
+    unsigned trials; /* a bit for each gp_trial that a rule has */
+    bool has_dates;
 } gp_rule_file;
 
 /* Rarest first, so that each list stays short. The first two take only hardware rules. */
@@ -36,5 +38,8 @@ enum {
 
 /* False when memory runs out. */
 bool gp_file_rules(gp_policy *policy, gp_rule_file *file);
+
+/* The first time after `now` at which a rule starts or ends; 0 where there is none. */
+time_t gp_policy_next_change(const gp_policy *policy, time_t now);
 
 #endif

@@ -124,12 +124,24 @@ static void apply(search *found, const gp_rule *rule)
     }
 }
 
+static bool is_in_force(const gp_rule *rule, const gp_sender *sender)
+{
+    if (rule->trial > sender->trials)
+        return false;
+    if (!rule->from && !rule->until)
+        return true;
+    time_t now = sender->site->now ? sender->site->now : time(NULL);
+    return now >= rule->from && (!rule->until || now < rule->until);
+}
+
 static void search_list(search *found, const gp_rules *list)
 {
     for (size_t i = 0; list && i < list->count; i++) {
         const gp_rule *rule = list->items[i];
-        if (rule->named & found->wanted && matches(&rule->when, found->subject, found->node_gpus) &&
-            !(rule->unless.named && matches(&rule->unless, found->subject, found->node_gpus)))
+        if (!(rule->named & found->wanted) || !is_in_force(rule, found->subject->sender) ||
+            !matches(&rule->when, found->subject, found->node_gpus))
+            continue;
+        if (!rule->unless.named || !matches(&rule->unless, found->subject, found->node_gpus))
             apply(found, rule);
     }
 }

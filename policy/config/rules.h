@@ -28,6 +28,7 @@ typedef struct {
     const gp_policy *policy;
     const gp_site *site;
     const gp_job *job;
+    gp_trial trials; /* the rules on trial that count: none, those that warn, or all */
     const gp_identity *identity;
     bool identity_asked;
 } gp_sender;

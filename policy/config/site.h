@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     gp_slurm_quirks quirks;
     const char *default_partition; /* NULL: unknown, so any partition may hold the job */
-    time_t now;                    /* 0: unknown */
+    time_t now;                    /* 0: the clock's time */
     void *context;
     const gp_identity *(*identity)(void *context); /* NULL: not known yet */
     const char *(*default_account)(void *context, const char *partition);

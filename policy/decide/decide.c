@@ -1,7 +1,10 @@
-/* The way into a decision. */
+/*
+ * The way into a decision. Most jobs go through the stages once. Each of these layers may send one
+ * through again, and calls the next: rules on trial, `adjust`, `default_qos`, and lists of QOS.
+ */
 #include "decide.h"
 
-#include "choices.h"
+#include "adjust.h"
 #include "policy/request/effort.h"
 
 bool gp_policy_concerns(const gp_policy *policy, const gp_job *job)
@@ -10,11 +13,33 @@ bool gp_policy_concerns(const gp_policy *policy, const gp_job *job)
            policy->index->has_shards || gp_job_mentions_gpu(job);
 }
 
+/* Gives a job that has passed the faults that the rules on trial would find. Its edits stay. */
+static void try_trials(gp_decision *decision, gp_pass pass)
+{
+    const gp_policy *policy = decision->policy;
+    if (pass.tests_advice || pass.kind == GP_RECHECK)
+        return;
+    for (pass.trials = GP_TRIAL_WARN; pass.trials <= GP_TRIAL_AUDIT && !decision->faults;
+         pass.trials++) {
+        if (!(policy->index->rules.trials & 1U << pass.trials))
+            continue;
+        gp_decision tried =
+            gp_decide_adjusted(policy, decision->site, &decision->asked, pass, decision->arena);
+        if (!tried.faults || tried.faults->code == GP_TRY_AGAIN)
+            continue;
+        tried.faults->trial = pass.trials;
+        decision->faults = tried.faults;
+        decision->nearest = tried.nearest;
+        decision->site_message = tried.site_message;
+    }
+}
+
 void gp_decide_on(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_pass pass,
                   gp_arena *arena, gp_decision *decision)
 {
     if (gp_effort(policy, job) <= GP_MAX_EFFORT || !gp_job_asks_for_gpu(job)) {
-        *decision = gp_decide_choices(policy, site, job, pass, arena);
+        *decision = gp_decide_adjusted(policy, site, job, pass, arena);
+        try_trials(decision, pass);
         return;
     }
     *decision = gp_decision_of(policy, site, job, arena);

@@ -7,8 +7,10 @@ gp_verdict gp_verdict_of(const gp_decision *decision)
 {
     if (!decision->faults)
         return GP_ACCEPT;
+    if (decision->faults->trial == GP_TRIAL_AUDIT)
+        return GP_AUDIT;
     if (decision->mode == GP_MODE_ENFORCE)
-        return GP_REFUSE;
+        return decision->faults->trial ? GP_WARN : GP_REFUSE;
     return decision->mode == GP_MODE_WARN ? GP_WARN : GP_AUDIT;
 }
 

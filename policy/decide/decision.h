@@ -16,7 +16,9 @@ typedef struct {
     bool retypes;    /* the edits change a GPU type that the user typed */
     gp_notices told; /* which of its notices the user gets */
     gp_diagnostic *faults, *notices;
-    const char *site_message; /* a rule's `message`, for a job with faults */
+    const char *partition;       /* the one that decided */
+    const gp_settings *settings; /* there, and on `nearest`; NULL where no partition was reached */
+    const char *site_message;    /* a rule's `message`, for a job with faults */
     gp_candidates candidates;
     gp_candidates kept;          /* where the edited job may run */
     const gp_candidate *nearest; /* where `faults` come from; NULL for a fault of the request */

@@ -78,8 +78,9 @@ static void report_faults(const gp_eval *eval, gp_partitions partitions, const g
             GP_APPEND(eval->arena, &decision->candidates, each);
     decision->faults = lead->faults;
     decision->nearest = lead->faults ? lead->nearest : NULL;
-    decision->site_message = gp_setting_text(
-        decision->nearest ? decision->nearest->settings : &lead->settings, GP_SET_MESSAGE);
+    decision->partition = lead->name;
+    decision->settings = decision->nearest ? decision->nearest->settings : &lead->settings;
+    decision->site_message = gp_setting_text(decision->settings, GP_SET_MESSAGE);
     if (lead->faults && lead->faults->code == GP_WRONG_PARTITION)
         decision->faults = gp_why_no_candidate(eval, lead);
 }

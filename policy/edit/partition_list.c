@@ -34,7 +34,7 @@ static void write_route(const gp_eval *eval, gp_partitions partitions, gp_edits 
 
 static const gp_rule *rule_against_trimming(const gp_eval *eval, gp_partitions partitions)
 {
-    if (eval->pass.kind == GP_RECHECK)
+    if (eval->pass.kind == GP_RECHECK || eval->pass.is_adjusted)
         return NULL;
     GP_EACH (each, partitions)
         if (gp_mode_edits(each->mode) && gp_setting_number(&each->settings, GP_SET_PARTITION_LIST))

@@ -17,6 +17,9 @@ typedef struct {
     bool may_bind;        /* the job already has the binding bit, which no update can set */
     bool has_moved;       /* so a request with no model is one again, whatever was settled */
     bool time_is_unknown; /* a job with no time limit may have any, not just the default */
+    bool tests_advice;    /* so it must pass as it is, with nothing adjusted */
+    bool is_adjusted;     /* so its list of partitions may be ours */
+    gp_trial trials;      /* the rules on trial that count */
     unsigned wants_share; /* a bit for each resource of which the job is to be given its share */
     uint64_t excused_options; /* those that `forbid` is not to see, a bit each */
 } gp_pass;

@@ -24,6 +24,16 @@ bool gp_always_fits(const gp_request *request, const gp_slurm_quirks *quirks,
 uint64_t gp_faults_up_to(const gp_request *request, const gp_slurm_quirks *quirks,
                          const gp_candidate *where, uint64_t most);
 
+/* The least that a fault's total can have been, before Slurm rounded it up to whole cores. */
+static inline uint64_t gp_total_before_rounding(const gp_diagnostic *fault,
+                                                const gp_candidate *where)
+{
+    if (fault->code != GP_TOO_MANY_CPUS || !where)
+        return fault->asked;
+    return gp_max(fault->asked - gp_min(fault->asked, where->node->threads_per_core - 1),
+                  fault->allowed + 1);
+}
+
 /* Whether a rule lets a job have this many GPUs on a node. */
 bool gp_count_is_allowed(const gp_settings *settings, uint64_t gpus);
 

@@ -56,3 +56,14 @@ bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus)
            !(rule->unless.named && gp_condition_matches_gpus(&rule->unless, node_gpus) &&
              gp_condition_covers(&rule->unless, &rule->when, ~(unsigned)GP_MATCHES_HARDWARE));
 }
+
+const gp_node_gpus *gp_first_reached(const gp_policy *policy, const gp_rule *rule,
+                                     bool (*test)(const gp_rule *rule,
+                                                  const gp_node_gpus *node_gpus))
+{
+    const gp_node_gpus_list *models = &policy->index->all_gpus;
+    for (size_t i = 0; i < models->count; i++)
+        if ((!test || test(rule, models->items[i])) && gp_rule_reaches(rule, models->items[i]))
+            return models->items[i];
+    return NULL;
+}

@@ -1,24 +1,10 @@
 /* Warnings about rules that can never apply, or cannot do what they say. */
 #include "linter.h"
 
-enum {
-    ALL_MATCHES = (1U << GP_MATCH_COUNT) - 1,
-    /* The settings that have a use in a partition without GPUs. */
-    FOR_CPU_JOBS = GP_BIT(GP_SET_MODE) | GP_BIT(GP_SET_WITHOUT_GPU) | GP_BIT(GP_SET_MESSAGE) |
-                   GP_BIT(GP_SET_NOTICES),
-};
-
-/* The first GPUs that a rule reaches and that pass `test`, which may be NULL. */
-static const gp_node_gpus *find_node_gpus(const gp_policy *policy, const gp_rule *rule,
-                                          bool (*test)(const gp_rule *rule,
-                                                       const gp_node_gpus *node_gpus))
-{
-    const gp_node_gpus_list *models = &policy->index->all_gpus;
-    for (size_t i = 0; i < models->count; i++)
-        if ((!test || test(rule, models->items[i])) && gp_rule_reaches(rule, models->items[i]))
-            return models->items[i];
-    return NULL;
-}
+/* The settings that have a use in a partition without GPUs. */
+#define FOR_CPU_JOBS                                                             \
+    (GP_BIT(GP_SET_MODE) | GP_BIT(GP_SET_WITHOUT_GPU) | GP_BIT(GP_SET_MESSAGE) | \
+     GP_BIT(GP_SET_NOTICES) | GP_BIT(GP_SET_PARTITION_LIST) | GP_BIT(GP_SET_ADJUST))
 
 static bool names_hardware(const gp_rule *rule)
 {
@@ -27,15 +13,23 @@ static bool names_hardware(const gp_rule *rule)
 
 static const char *why_it_never_applies(const gp_policy *policy, const gp_rule *rule)
 {
-    if (rule->unless.named && gp_condition_covers(&rule->unless, &rule->when, ALL_MATCHES))
+    if (rule->until && rule->until <= time(NULL))
+        return "it has ended; delete it, or move its 'until'";
+    if (rule->unless.named && gp_condition_covers(&rule->unless, &rule->when, GP_ALL_MATCHES))
         return "its 'unless' matches every job that its 'when' does; narrow the 'unless'";
-    bool needs_gpus = names_hardware(rule) || rule->named & ~(uint32_t)FOR_CPU_JOBS ||
+    bool needs_gpus = names_hardware(rule) || rule->named & ~FOR_CPU_JOBS ||
                       rule->values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD;
-    if (!needs_gpus || !gp_knows_all_nodes(policy) || find_node_gpus(policy, rule, NULL))
+    if (!needs_gpus || !gp_knows_all_nodes(policy) || gp_first_reached(policy, rule, NULL))
         return NULL;
     return names_hardware(rule)
                ? "no node type's GPUs meet all of its conditions; correct them, or delete the rule"
                : "no node type is in such a partition; correct it, or the node types' 'partitions'";
+}
+
+static bool outlasts(const gp_rule *later, const gp_rule *rule)
+{
+    bool ends_sooner = later->until && (!rule->until || later->until < rule->until);
+    return !later->trial && later->from <= rule->from && !ends_sooner;
 }
 
 static void check_overridden(gp_linter *linter, const gp_rule *rule)
@@ -44,8 +38,8 @@ static void check_overridden(gp_linter *linter, const gp_rule *rule)
     uint64_t alive = rule->named;
     for (const gp_rule *later = rule + 1; alive && later < end; later++) {
         uint64_t lost = alive & later->named;
-        if (!lost || later->unless.named ||
-            !gp_condition_covers(&later->when, &rule->when, ALL_MATCHES))
+        if (!lost || later->unless.named || !outlasts(later, rule) ||
+            !gp_condition_covers(&later->when, &rule->when, GP_ALL_MATCHES))
             continue;
         alive &= ~lost;
         for (; lost; lost &= lost - 1)
@@ -54,59 +48,6 @@ static void check_overridden(gp_linter *linter, const gp_rule *rule)
                             "move this rule below that one",
                             later->place.line);
     }
-}
-
-static bool lacks_hosts(const gp_rule *rule, const gp_node_gpus *node_gpus)
-{
-    (void)rule;
-    return !node_gpus->node->hosts;
-}
-
-static bool has_default_model(const gp_rule *rule, const gp_node_gpus *node_gpus)
-{
-    return gp_same_text(node_gpus->model->key, rule->values[GP_SET_DEFAULT_MODEL].text);
-}
-
-static bool has_an_allowed_count(const gp_rule *rule, const gp_node_gpus *node_gpus)
-{
-    return (uint32_t)__builtin_ctzll(rule->values[GP_SET_ALLOWED_GPUS_PER_NODE].number) <
-           node_gpus->node->gpus;
-}
-
-static bool is_below_min_cpus(const gp_rule *rule, const gp_node_gpus *node_gpus)
-{
-    uint64_t share = gp_lint_share(node_gpus, GP_CPUS);
-    uint64_t least = rule->values[GP_SET_MIN_CPUS_PER_GPU].number;
-    return share && share < least * 1000 && node_gpus->node->threads_per_core < least;
-}
-
-static void check_against_hardware(gp_linter *linter, const gp_rule *rule)
-{
-    const gp_policy *policy = linter->policy;
-    const gp_value *values = rule->values;
-    const gp_node_gpus *node_gpus;
-    if (values[GP_SET_WITHOUT_GPU].number && names_hardware(rule) &&
-        (node_gpus = find_node_gpus(policy, rule, lacks_hosts)))
-        gp_warn_of_rule(linter, rule, "without_gpu",
-                        "jobs cannot be kept off '%s'; give that node type its 'hosts'",
-                        GP_ESCAPED(node_gpus->node->name));
-    if (values[GP_SET_DEFAULT_MODEL].text && !find_node_gpus(policy, rule, has_default_model))
-        gp_warn_of_rule(linter, rule, "default_model",
-                        "no partition of this rule has %s, so requests without a model are "
-                        "refused; name a model that is there",
-                        values[GP_SET_DEFAULT_MODEL].text);
-    if (values[GP_SET_ALLOWED_GPUS_PER_NODE].number &&
-        !find_node_gpus(policy, rule, has_an_allowed_count))
-        gp_warn_of_rule(linter, rule, "allowed_gpus_per_node",
-                        "no node has so many GPUs, so every GPU job is refused; add a lower count");
-    if (values[GP_SET_MIN_CPUS_PER_GPU].number &&
-        !(policy->index->rules.all_settings & GP_BIT(GP_SET_MAX_CPUS_PER_GPU)) &&
-        (node_gpus = find_node_gpus(policy, rule, is_below_min_cpus)))
-        gp_warn_of_rule(linter, rule, "min_cpus_per_gpu",
-                        "the share on '%s' is only %s, so no job fits there; lower this, or raise "
-                        "the share",
-                        GP_ESCAPED(node_gpus->node->name),
-                        gp_lint_amount(linter, GP_CPUS, gp_lint_share(node_gpus, GP_CPUS)));
 }
 
 /* A larger share for some people only is taken to be meant. */
@@ -176,6 +117,7 @@ void gp_lint_rules(gp_linter *linter)
         check_overridden(linter, rule);
         check_settings(linter, rule);
         if (gp_knows_all_nodes(policy))
-            check_against_hardware(linter, rule);
+            gp_lint_limits(linter, rule);
+        gp_lint_surprises(linter, rule);
     }
 }

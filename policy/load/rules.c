@@ -114,6 +114,14 @@ static const char *read_default_model(gp_loader *loader, const gp_json *name)
     return first.model ? first.model->key : NULL;
 }
 
+static const char *joined(gp_loader *loader, const gp_json *list)
+{
+    gp_text names = gp_text_in(&loader->policy->arena);
+    GP_EACH_ITEM (item, list)
+        gp_text_add_item(&names, ", ", gp_span_of(item->text));
+    return names.bytes;
+}
+
 /* A list becomes a set of bits, of which the first stands for the key's least value. */
 static gp_value read_setting(gp_loader *loader, const gp_json *value, gp_setting setting)
 {
@@ -123,6 +131,8 @@ static gp_value read_setting(gp_loader *loader, const gp_json *value, gp_setting
         return read;
     if (setting == GP_SET_DEFAULT_MODEL)
         read.text = read_default_model(loader, value);
+    else if (key->kind == GP_KIND_TEXT && key->shape == GP_SHAPE_LIST)
+        read.text = joined(loader, value);
     else if (key->kind == GP_KIND_TEXT)
         read.text = gp_load_text(loader, value);
     else if (key->shape == GP_SHAPE_ONE)
@@ -158,6 +168,33 @@ static void check_contradictions(gp_loader *loader, const gp_json *entry, const 
     if (counts && most_gpus && (uint64_t)__builtin_ffsll((long long)counts) > most_gpus)
         gp_value_error(&loader->document, gp_json_get(entry, "allowed_gpus_per_node"),
                        "each count is more than the rule's max_gpus_per_job, so no job could pass");
+
+    if (most_gpus && values[GP_SET_MIN_GPUS_PER_JOB].number > most_gpus)
+        gp_value_error(&loader->document, gp_json_get(entry, "min_gpus_per_job"),
+                       "this is more than the rule's max_gpus_per_job, so no job could pass");
+    uint64_t most_minutes = values[GP_SET_MAX_TIME].number;
+    if (most_minutes && values[GP_SET_MIN_TIME].number > most_minutes)
+        gp_value_error(&loader->document, gp_json_get(entry, "min_time"),
+                       "this is more than the rule's max_time, so no job could pass");
+    if (values[GP_SET_REQUIRE].number & values[GP_SET_FORBID].number)
+        gp_value_error(&loader->document, gp_json_get(entry, "require"),
+                       "the rule also forbids one of these options, so no job could pass");
+}
+
+static void read_dates_and_trial(gp_loader *loader, const gp_json *entry, gp_rule *rule)
+{
+    const gp_json *until = gp_json_get(entry, "until"), *trial = gp_json_get(entry, "trial");
+    rule->from = (time_t)gp_load_number(gp_json_get(entry, "from"));
+    rule->until = (time_t)gp_load_number(until);
+    if (until && rule->until <= rule->from)
+        gp_value_error(&loader->document, until,
+                       "this is not after 'from', so the rule would never apply");
+    if (!trial)
+        return;
+    rule->trial = (gp_trial)(GP_TRIAL_WARN + trial->number);
+    if (rule->named & GP_BIT(GP_SET_MODE))
+        gp_key_error(&loader->document, trial,
+                     "a rule on trial cannot set 'mode'; give that a rule of its own");
 }
 
 static void read_rule(gp_loader *loader, const gp_json *entry, gp_rule *rule)
@@ -173,6 +210,7 @@ static void read_rule(gp_loader *loader, const gp_json *entry, gp_rule *rule)
         rule->values[setting] = read_setting(loader, value, setting);
         check_reach(loader, value, rule, setting);
     }
+    read_dates_and_trial(loader, entry, rule);
     check_contradictions(loader, entry, rule->values);
 }
 

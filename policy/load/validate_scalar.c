@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "policy/config/date.h"
 #include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"
 
@@ -53,6 +54,7 @@ static void add_expected(gp_text *text, const gp_key *key)
     static const char *const fixed[] = {
         [GP_KIND_SIZE] = "a size with its unit, from \"1M\" to \"1024T\"",
         [GP_KIND_TIME] = "a time in quotes, such as \"12:00:00\" or \"2-00:00:00\"",
+        [GP_KIND_DATE] = "a date in quotes, such as \"2027-01-31\" or \"2027-01-31T18:00\"",
         [GP_KIND_VERSION] = "a version in quotes, such as \"8.0\" or \"535.104.05\"",
         [GP_KIND_BOOLEAN] = "true or false",
         [GP_KIND_OPTION] = "a long option of sbatch, such as \"--mem\"",
@@ -121,6 +123,14 @@ static bool read_time(gp_span text, uint64_t *number)
     return true;
 }
 
+static bool read_date(const char *text, const gp_key *key, uint64_t *number)
+{
+    time_t time = 0;
+    bool is_date = gp_read_date(text, key->flags & GP_KEY_END_OF_DAY, &time);
+    *number = (uint64_t)time;
+    return is_date;
+}
+
 static bool read_choice(gp_span text, const char *const *choices, uint64_t *index)
 {
     for (*index = 0; choices[*index]; ++*index)
@@ -149,6 +159,8 @@ static bool read_scalar(gp_json *value, const gp_key *key)
         return is_string && read_number(text, key, &value->number);
     case GP_KIND_TIME:
         return is_string && read_time(text, &value->number);
+    case GP_KIND_DATE:
+        return is_string && read_date(value->text, key, &value->number);
     case GP_KIND_VERSION:
         return is_string && gp_read_version(text, &value->number);
     case GP_KIND_BOOLEAN:

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "policy/slurm/units.h"
+
 gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice)
 {
     gp_options options = advice->added;
@@ -46,4 +48,16 @@ const char *gp_advice_text(const gp_options *typed, const gp_advice *advice, gp_
     if (added.length)
         gp_text_printf(&line, "%s%s", line.length ? ", with " : "", added.bytes);
     return line.bytes;
+}
+
+const char *gp_figure_text(gp_option option, uint64_t figure, gp_arena *arena)
+{
+    gp_text text = gp_text_in(arena);
+    if (option == GP_OPT_TIME)
+        gp_text_add_minutes(&text, (uint32_t)figure);
+    else if (option == GP_OPT_MEM || option == GP_OPT_MEM_PER_CPU || option == GP_OPT_MEM_PER_GPU)
+        gp_text_add_size(&text, figure);
+    else
+        gp_text_add_number(&text, figure);
+    return gp_text_string(&text);
 }

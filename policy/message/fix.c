@@ -34,14 +34,8 @@ static bool set_gpus(const gp_options *options, gp_option option, const char *va
 
 static bool set_number(const fixing *fix, gp_option option, uint64_t number)
 {
-    gp_text text = gp_text_in(fix->decision->arena);
-    if (option == GP_OPT_TIME)
-        gp_text_add_minutes(&text, (uint32_t)number);
-    else if (option == GP_OPT_MEM || option == GP_OPT_MEM_PER_CPU || option == GP_OPT_MEM_PER_GPU)
-        gp_text_add_size(&text, number);
-    else
-        gp_text_add_number(&text, number);
-    return set(fix->options, option, text.bytes, fix->advice);
+    return set(fix->options, option, gp_figure_text(option, number, fix->decision->arena),
+               fix->advice);
 }
 
 static bool leave_out(const fixing *fix, gp_option option)
@@ -265,14 +259,10 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     const gp_option of_tasks[] = {fault->option, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, END};
     const char **added = fix->advice->added.values;
     const char *tasks_per_gpu = added[GP_OPT_NTASKS_PER_GPU];
-    ratio by = {fault->asked, fault->allowed};
+    ratio by = {gp_total_before_rounding(fault, fix->decision->nearest), fault->allowed};
     /* These CPUs are for Slurm's default memory, which only --mem replaces. */
     if (fault->code == GP_TOO_MANY_CPUS && fault->option == GP_OPT_MEM_PER_GPU)
         return leave_out(fix, fault->option);
-    /* The total was rounded up to whole cores. If the figure is still too high, it comes back. */
-    if (fault->code == GP_TOO_MANY_CPUS && fix->decision->nearest)
-        by.asked =
-            gp_max(by.asked + 1 - fix->decision->nearest->node->threads_per_core, by.allowed + 1);
     if (!scale_first(fix, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
         return false;
     /* The tasks over the tasks for each GPU must still come to the same GPUs. */

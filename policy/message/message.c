@@ -1,6 +1,7 @@
 /* The text that a user reads, and the line that the log gets. */
 #include "message.h"
 
+#include "advice.h"
 #include "policy/config/index.h"
 #include "sentence.h"
 #include "suggest.h"
@@ -52,6 +53,8 @@ const char *gp_decision_message(const gp_decision *decision)
     if (!refuses && (decision->told == GP_NOTICES_NONE || !gp_decision_edits(decision)))
         return "";
     add_diagnostics(&text, decision, decision->notices, "GPU policy: ");
+    if (gp_verdict_of(decision) == GP_AUDIT)
+        return gp_text_string(&text);
     add_diagnostics(&text, decision, decision->faults,
                     refuses ? "GPU policy: " : "GPU policy: warning, accepted for now: ");
     if (decision->faults)
@@ -97,6 +100,19 @@ static void add_fields(gp_text *line, const char *name, const gp_job *before, co
     gp_text_add(line, "\"");
 }
 
+static void add_first_fault(gp_text *line, const gp_decision *decision)
+{
+    const gp_diagnostic *fault = decision->faults;
+    if (fault && fault->rule)
+        gp_text_printf(line, " rule=%td", fault->rule - decision->policy->rules);
+    else
+        gp_text_add(line, " rule=none");
+    bool has_limit = fault && fault->allowed && fault->code != GP_WHOLE_NODE;
+    gp_text_add(line, " limit=");
+    gp_text_add(line,
+                has_limit ? gp_figure_text(fault->option, fault->allowed, line->arena) : "none");
+}
+
 void gp_text_add_decision(gp_text *line, const gp_decision *decision)
 {
     static const char *const modes[] = {[GP_MODE_ENFORCE] = "enforce",
@@ -108,4 +124,5 @@ void gp_text_add_decision(gp_text *line, const gp_decision *decision)
     add_codes(line, decision);
     add_fields(line, "request", &(gp_job){0}, &decision->asked);
     add_fields(line, "edits", &decision->asked, &decision->edited);
+    add_first_fault(line, decision);
 }

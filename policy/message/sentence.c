@@ -373,6 +373,7 @@ static const struct {
                       "the site's policy cannot be loaded, so no GPU job is taken. Please tell the "
                       "administrators."},
     [GP_RENAMED] = {"renamed", renamed, NULL},
+    [GP_ADJUSTED] = {"adjusted", gp_say_adjusted, NULL},
     [GP_MOVED] = {"moved", moved, NULL},
     [GP_GPU_ADDED] = {"gpu-added", gpu_added, NULL},
     [GP_LOWERED] = {"lowered", lowered, NULL},

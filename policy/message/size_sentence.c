@@ -1,6 +1,7 @@
 /* A refusal speaks of the user's own figures, and says why where Slurm's differ. */
 #include "size_sentence.h"
 
+#include "advice.h"
 #include "policy/fit/allocation.h"
 #include "policy/slurm/units.h"
 
@@ -9,20 +10,6 @@ enum { MIB_IN_GIB = 1024 };
 static const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
-}
-
-static const char *size_of(gp_sentence *s, uint64_t mib)
-{
-    gp_text text = gp_text_in(s->text.arena);
-    gp_text_add_size(&text, mib);
-    return gp_text_string(&text);
-}
-
-static const char *time_of(gp_sentence *s, uint64_t minutes)
-{
-    gp_text text = gp_text_in(s->text.arena);
-    gp_text_add_minutes(&text, (uint32_t)minutes);
-    return gp_text_string(&text);
 }
 
 /* "2 a100 GPUs on 2 nodes" */
@@ -175,7 +162,8 @@ static void add_derivation(gp_sentence *s)
         return;
     gp_text_add(&s->text, " That is ");
     if (fault->code == GP_TOO_MUCH_MEMORY)
-        gp_text_printf(&s->text, "%s=%s", gp_option_name(fault->option), size_of(s, typed.figure));
+        gp_text_printf(&s->text, "%s=%s", gp_option_name(fault->option),
+                       gp_figure_text(GP_OPT_MEM, typed.figure, s->text.arena));
     else if (typed.figure > 1 || fault->option == GP_OPT_CPUS_PER_GPU)
         gp_text_printf(&s->text, "%s=%ju", gp_option_name(fault->option), typed.figure);
     else
@@ -202,7 +190,7 @@ void gp_say_too_many_cpus(gp_sentence *s)
     gp_option option = s->diagnostic->option;
     if (s->where && option >= GP_OPT_MEM && option <= GP_OPT_MEM_PER_GPU)
         gp_text_printf(&s->text, " Slurm gives a CPU for each %s of %s (MaxMemPerCPU).",
-                       size_of(s, s->where->live->max_mem_per_cpu),
+                       gp_figure_text(GP_OPT_MEM, s->where->live->max_mem_per_cpu, s->text.arena),
                        option == GP_OPT_MEM_PER_GPU ? "its default memory" : "memory");
     else
         add_derivation(s);
@@ -230,11 +218,30 @@ void gp_say_too_much_memory(gp_sentence *s)
 void gp_say_too_long(gp_sentence *s)
 {
     gp_text_printf(&s->text, "a time of %s is too long; the limit is %s.",
-                   time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
+                   gp_figure_text(GP_OPT_TIME, s->diagnostic->asked, s->text.arena),
+                   gp_figure_text(GP_OPT_TIME, s->diagnostic->allowed, s->text.arena));
 }
 
 void gp_say_too_short(gp_sentence *s)
 {
     gp_text_printf(&s->text, "a time of %s is too short here; the least is %s.",
-                   time_of(s, s->diagnostic->asked), time_of(s, s->diagnostic->allowed));
+                   gp_figure_text(GP_OPT_TIME, s->diagnostic->asked, s->text.arena),
+                   gp_figure_text(GP_OPT_TIME, s->diagnostic->allowed, s->text.arena));
+}
+
+void gp_say_adjusted(gp_sentence *s)
+{
+    const gp_diagnostic *change = s->diagnostic;
+    const char *option = gp_option_name(change->option);
+    gp_arena *arena = s->text.arena;
+    if (change->variant == GP_NEW_FIGURE)
+        gp_text_printf(&s->text, "%s=%s is past the limit here, so the job gets %s.", option,
+                       gp_figure_text(change->option, change->asked, arena),
+                       gp_figure_text(change->option, change->allowed, arena));
+    else if (change->variant == GP_TAKEN_OFF)
+        gp_text_printf(&s->text, "%s%s is taken off, and the job gets its GPUs' share of the node.",
+                       option, change->option == GP_OPT_MEM ? "=0" : "");
+    else
+        gp_text_printf(&s->text, "the job's partition has no such GPUs, so it goes to %s.",
+                       GP_ESCAPED(change->other));
 }

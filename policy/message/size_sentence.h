@@ -23,5 +23,6 @@ void gp_say_too_few_cpus(gp_sentence *s);
 void gp_say_too_much_memory(gp_sentence *s);
 void gp_say_too_long(gp_sentence *s);
 void gp_say_too_short(gp_sentence *s);
+void gp_say_adjusted(gp_sentence *s);
 
 #endif

@@ -61,7 +61,9 @@ static bool decide(adviser *advice_for, const gp_options *options, gp_decision *
     if (advice_for->decisions_left-- <= 0 ||
         gp_options_to_job(options, &refused->site->quirks, refused->arena, &job))
         return false;
-    gp_decide(refused->policy, refused->site, &job, refused->arena, decision);
+    gp_pass pass = {.tests_advice = true,
+                    .trials = refused->faults ? refused->faults->trial : GP_NO_TRIAL};
+    gp_decide_on(refused->policy, refused->site, &job, pass, refused->arena, decision);
     return !refused->arena->failed;
 }
 

@@ -36,6 +36,7 @@ typedef enum {
     GP_TRY_AGAIN,
     GP_NO_POLICY,
     GP_RENAMED,
+    GP_ADJUSTED,
     GP_MOVED,
     GP_GPU_ADDED,
     GP_LOWERED,
@@ -57,6 +58,7 @@ typedef struct gp_diagnostic {
     const char *subject, *other;
     const struct gp_diagnostic *causes; /* of the loss of partitions, one for each */
     const gp_rule *rule;                /* NULL where the table itself sets the limit */
+    gp_trial trial; /* of a fault that the job has only under the rules on trial */
 } gp_diagnostic;
 
 /* bad-request */
@@ -103,6 +105,9 @@ enum {
     GP_BINDING_IGNORED,
 };
 
+/* adjusted */
+enum { GP_NEW_FIGURE, GP_TAKEN_OFF, GP_NEW_PARTITION };
+
 /* cost */
 enum { GP_IN_TOTAL, GP_AN_HOUR };
 
@@ -112,6 +117,7 @@ _Static_assert(GP_CODE_COUNT <= 64, "sets of codes are kept in 64 bits");
 static inline void gp_diagnostic_add(gp_arena *arena, gp_diagnostic **list,
                                      gp_diagnostic diagnostic)
 {
+    diagnostic.next = NULL;
     while (*list)
         list = &(*list)->next;
     if ((*list = GP_NEW(arena, gp_diagnostic, 1)))

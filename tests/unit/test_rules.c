@@ -39,6 +39,9 @@ static const struct {
     [GP_SET_ALLOW_MEMORY_PER_GPU] = {"'200G'", 204800, "200G", "null"},
     [GP_SET_MAX_CPUS_WITHOUT_GPU] = {"8", 8, "8", "null"},
     [GP_SET_MAX_MEMORY_WITHOUT_GPU] = {"'8G'", 8192, "8G", "null"},
+    [GP_SET_DEFAULT_QOS] = {"['day', 'week']", 0, "day, week", "null"},
+    [GP_SET_ADJUST] = {"['time', 'memory']", 1 << GP_ADJUST_TIME | 1 << GP_ADJUST_MEMORY,
+                       "time, memory", "null"},
     [GP_SET_MESSAGE] = {"'M'", 0, "M", "null"},
     [GP_SET_NOTICE] = {"'N'", 0, "N", "null"},
 };
