@@ -158,9 +158,7 @@ static bool move(adjusting *state, const gp_diagnostic *fault)
     gp_diagnostic_add(state->arena, &state->notices,
                       (gp_diagnostic){.code = GP_ADJUSTED,
                                       .variant = GP_NEW_PARTITION,
-                                      .option = GP_OPT_PARTITION,
-                                      .subject = fault->subject,
-                                      .other = names.bytes});
+                                      .option = GP_OPT_PARTITION});
     return names.length;
 }
 
@@ -200,8 +198,13 @@ gp_decision gp_decide_adjusted(const gp_policy *policy, const gp_site *site, con
     }
     if (decision.faults)
         return unadjusted;
+    /* A job that we moved is told only of the partitions that it ends up with. */
+    for (gp_diagnostic *notice = state.notices; notice; notice = notice->next)
+        if (notice->variant == GP_NEW_PARTITION)
+            notice->other = decision.edited.partition;
     for (const gp_diagnostic *notice = decision.notices; notice; notice = notice->next)
-        gp_diagnostic_add(arena, &state.notices, *notice);
+        if (notice->code != GP_MOVED || !state.pass.is_adjusted)
+            gp_diagnostic_add(arena, &state.notices, *notice);
     decision.asked = *job;
     decision.notices = state.notices;
     return decision;

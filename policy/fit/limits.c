@@ -138,8 +138,9 @@ static void check_multi_node(trial *job)
     uint64_t choice = setting(job, GP_SET_MULTI_NODE);
     if (choice == GP_MULTI_ALLOW || total->nodes == 1)
         return;
-    uint64_t needed = gp_over_up(total->gpus, job->where->gpus);
-    bool leaves_gpus = total->gpus < gp_times(total->nodes, job->where->gpus);
+    uint64_t all = job->where->node->gpus;
+    uint64_t needed = gp_over_up(total->gpus, job->request->gres[0].name ? job->where->gpus : all);
+    bool leaves_gpus = total->gpus < gp_times(total->nodes, all);
     if (needed < total->nodes || (choice == GP_MULTI_ALL_GPUS && leaves_gpus))
         fail(job,
              (gp_diagnostic){.code = GP_TOO_MANY_NODES,

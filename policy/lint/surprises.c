@@ -25,13 +25,16 @@ static void check_mode(gp_linter *linter, const gp_rule *rule)
             name);
 }
 
-/* A list replaces an earlier one whole. An empty one, or a shorter one, is taken to be meant. */
+/* A list replaces an earlier one whole. An empty one is taken to be meant. */
 static void check_lifted_options(gp_linter *linter, const gp_rule *rule)
 {
     uint64_t options = rule->values[GP_SET_FORBID].number;
     for (const gp_rule *earlier = linter->policy->rules; options && earlier < rule; earlier++) {
         uint64_t before = earlier->values[GP_SET_FORBID].number, lifted = before & ~options;
-        if (!lifted || !(options & ~before) || earlier->trial)
+        if (!lifted || earlier->trial)
+            continue;
+        if (earlier->unless.named &&
+            gp_condition_covers(&earlier->unless, &rule->when, GP_ALL_MATCHES))
             continue;
         /* On each key that both name, one must take in the other for a job to meet both. */
         unsigned shared = earlier->when.named & rule->when.named;
@@ -40,7 +43,7 @@ static void check_lifted_options(gp_linter *linter, const gp_rule *rule)
             continue;
         gp_warn_of_rule(linter, rule, "forbid",
                         "this replaces the list at line %u, and so allows %s again; repeat that "
-                        "here to keep it forbidden",
+                        "here, or give that rule an 'unless' if it is meant",
                         earlier->place.line,
                         gp_rule_option_name((uint64_t)__builtin_ctzll(lifted)));
         return;
@@ -76,14 +79,14 @@ static void check_exception(gp_linter *linter, const gp_rule *rule, gp_setting s
                *instead = resource == GP_CPUS ? "allow_cpus_per_gpu" : "allow_memory_per_gpu";
     if (smallest && is_filled(linter->policy, resource))
         gp_warn_of_rule(linter, rule, key,
-                        "'fill' then gives %s unasked, even for a %s, whose share is %s; for an "
+                        "'fill' then gives %s unasked, even for %s, whose share is %s; for an "
                         "exception use '%s'",
                         gp_lint_amount(linter, resource, share), smallest->model->key,
                         gp_lint_amount(linter, resource, gp_lint_share(smallest, resource)),
                         instead);
     if (smallest && larger)
         gp_warn_of_rule(linter, rule, key,
-                        "this also lowers the limit for a %s, from %s; for an exception use '%s'",
+                        "this also lowers the limit for %s, from %s; for an exception use '%s'",
                         larger->model->key,
                         gp_lint_amount(linter, resource, gp_lint_share(larger, resource)), instead);
 }

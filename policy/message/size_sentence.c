@@ -76,7 +76,7 @@ void gp_say_too_many_nodes(gp_sentence *s)
     } else {
         gp_text_printf(&s->text,
                        "a job on several nodes must take all %u GPUs of each; this one asks for ",
-                       s->where->gpus);
+                       s->where->node->gpus);
         add_gpus(s);
         gp_text_add(&s->text, ".");
     }
