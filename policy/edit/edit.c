@@ -142,8 +142,7 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
     if (!plan.kept.count) /* for want of memory */
         return (gp_edits){.job = eval->request.job};
     gp_steering steering = place(&plan);
-    if (eval->pass.kind != GP_RECHECK)
-        gp_fill(&plan);
+    gp_fill(&plan);
     gp_finish_counts(eval, &plan.request, plan.kept);
     gp_partitions left = partitions_of(&plan, partitions);
     gp_add_notices(&plan, left);

@@ -1,6 +1,7 @@
 /* The checks of a job's size, in the order in which a user reads their faults. */
 #include "limits.h"
 
+#include "defaults.h"
 #include "policy/request/diagnostic.h"
 #include "policy/util/arithmetic.h"
 #include "share.h"
@@ -160,7 +161,7 @@ static void check_counts(trial *job)
         fail(job, (gp_diagnostic){
                       .code = GP_TOO_MANY_GPUS, .asked = total->gpus, .allowed = GP_MAX_JOB_GPUS});
     limit(job, GP_SET_MAX_GPUS_PER_JOB, 1,
-          (gp_diagnostic){.code = GP_TOO_MANY_GPUS, .asked = total->gpus});
+          (gp_diagnostic){.code = GP_TOO_MANY_GPUS, .asked = job->allocation.most_gpus});
     check_least_gpus(job);
     limit(job, GP_SET_MAX_NODES, 1,
           (gp_diagnostic){.code = GP_TOO_MANY_NODES, .asked = total->nodes});
@@ -236,7 +237,10 @@ static void check_share(trial *job, gp_layout layout)
     uint64_t least = gp_times(setting(job, GP_SET_MIN_CPUS_PER_GPU), allocation->total.gpus);
     bool has_all_cpus =
         job->request->job.flags & GP_JOB_EXCLUSIVE || job->where->live->is_exclusive;
-    if (allocation->total.cpus < least && !gp_is_shard_job(job->request) && !has_all_cpus)
+    uint64_t by_default =
+        gp_times(gp_default_cpus(job->request, job->where), allocation->total.gpus);
+    if (gp_max(allocation->total.cpus, by_default) < least && !has_all_cpus &&
+        !gp_is_shard_job(job->request))
         fail(job, (gp_diagnostic){.code = GP_TOO_FEW_CPUS,
                                   .option = allocation->cpu_option,
                                   .asked = allocation->total.cpus,
@@ -256,7 +260,7 @@ static void check_share(trial *job, gp_layout layout)
 
 static void try_on(trial *job, const gp_slurm_quirks *quirks, uint64_t nodes, gp_layout layout)
 {
-    job->allocation = gp_allocation_on(job->request, quirks, job->where->node, nodes, layout);
+    job->allocation = gp_allocation_at(job->request, quirks, job->where, nodes, layout);
     job->fair_share = gp_share_on(job->request, job->where, nodes);
     job->share = gp_with_allowance(job->fair_share, job->where);
     check_counts(job);

@@ -130,7 +130,7 @@ static product product_behind(const gp_sentence *s)
     const gp_job *job = &request->job;
     const gp_size *asked = &s->where->asked;
     uint64_t tasks =
-        gp_allocation_on(request, &s->decision->site->quirks, s->where->node, asked->nodes, GP_EVEN)
+        gp_allocation_at(request, &s->decision->site->quirks, s->where, asked->nodes, GP_EVEN)
             .tasks;
     switch (s->diagnostic->option) {
     case GP_OPT_CPUS_PER_TASK:
