@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "background.h"
 #include "counters.h"
 #include "identity.h"
-#include "in_control.h"
 #include "job_client.h"
 #include "job_fields.h"
 #include "job_reply.h"
@@ -15,7 +15,7 @@
 #include "job_update.h"
 #include "known_users.h"
 #include "marker.h"
-#include "policy_cache.h"
+#include "policy_lease.h"
 
 const char plugin_name[] = MARKER_PLUGIN_NAME;
 const char plugin_type[] = "job_submit/gpu_policy";
@@ -29,40 +29,21 @@ int job_modify(job_desc_msg_t *change, struct job_record *job,
 
 enum { STACK_WORDS = 512 }; /* any more, and logging reaches a fresh page of the stack */
 
-static void log_line(bool is_error, const char *line)
-{
-    (is_error ? slurm_error : slurm_info)("gpu_policy: %s", line);
-}
-
 int init(void)
 {
-    gp_arena arena = {0};
-    const char *conf = slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
-    const char *slash = strrchr(conf, '/');
-    gp_text path = gp_text_in(&arena);
-    gp_text_add_span(&path, (gp_span){conf, slash ? (size_t)(slash - conf) + 1 : 0});
-    gp_text_add(&path, "gpu_policy.json");
-
     counters_start();
-    bool started =
-        !arena.failed && identity_start() &&
-        policy_cache_start(&(policy_cache_config){.policy_path = path.bytes,
-                                                  .state_dir = slurm_conf.state_save_location,
-                                                  .log = log_line,
-                                                  .in_control = slurmctld_in_control});
-    gp_arena_free(&arena);
-    if (started) {
+    if (identity_start() && background_start()) {
         identity_look_ahead(known_users);
         return SLURM_SUCCESS;
     }
     identity_stop();
-    log_line(true, "cannot start: no memory or no thread is to be had");
+    slurm_error("gpu_policy: cannot start: no memory or no thread is to be had");
     return SLURM_ERROR;
 }
 
 COMPAT_FINI_RESULT fini(void)
 {
-    policy_cache_stop();
+    background_stop();
     identity_stop();
     job_update_forget();
     return COMPAT_FINI_SUCCESS;
