@@ -29,6 +29,12 @@ static const char *read_status(const char *path, gp_arena *arena, policy_in_forc
     state->loaded_at = json_integer_value(json_object_get(status, STATUS_LOADED_AT));
     state->file_error = string_field(status, STATUS_FILE_ERROR, arena);
     state->kept_error = string_field(status, STATUS_KEPT_ERROR, arena);
+    state->load_errors = (uint64_t)json_integer_value(json_object_get(status, STATUS_LOAD_ERRORS));
+    const json_t *backups = json_object_get(status, STATUS_STALE_BACKUPS);
+    for (size_t i = 0; i < json_array_size(backups); i++) {
+        const char *host = string_field(json_array_get(backups, i), STATUS_HOST, arena);
+        cli_names_add(&state->stale_backups, host ? host : "?", arena);
+    }
     json_decref(status);
     if (!state->host || !state->path || !state->source)
         return gp_format(arena, "%s is damaged; the next load of a policy writes it anew", path);
@@ -45,26 +51,23 @@ static bool holds_policy(const char *path, const policy_in_force *state, gp_aren
 policy_in_force in_force_read(const slurm_cluster *cluster, gp_arena *arena)
 {
     policy_in_force state = {0};
-    state.plugin_is_loaded = cluster_plugins_after_ours(cluster, "JobSubmitPlugins", arena) != NULL;
+    state.plugin_is_loaded = scontrol_plugins(cluster->config, "JobSubmitPlugins", arena).has_ours;
     if (!state.plugin_is_loaded)
         return state;
     const char *folder = cli_copy(arena, scontrol_setting(cluster->config, "StateSaveLocation"));
     const char *why = read_status(gp_format(arena, "%s/" STATE_STATUS_FILE, folder), arena, &state);
     if (why)
         return (policy_in_force){.plugin_is_loaded = true, .unknown = why};
+    state.state_dir = folder;
     const char *kept = gp_format(arena, "%s/" STATE_KEPT_FILE, folder);
     state.file_differs = !holds_policy(state.path, &state, arena);
     state.copy = !state.file_differs ? state.path : holds_policy(kept, &state, arena) ? kept : NULL;
     return state;
 }
 
-cli_status in_force_status(const policy_in_force *state)
+bool in_force_is_sound(const policy_in_force *state)
 {
-    if (state->unknown)
-        return CLI_WRONG_CALL;
-    return state->has_policy && !state->file_differs && !state->file_error && !state->kept_error
-               ? CLI_GOOD
-               : CLI_FAULTS;
+    return state->has_policy && !state->file_differs && !state->file_error && !state->kept_error;
 }
 
 static const char *printable(const char *text, gp_arena *arena)
@@ -108,6 +111,10 @@ void in_force_print(const policy_in_force *state, gp_arena *arena)
         printf("File: %s is the same\n", path);
     if (state->kept_error)
         printf("No copy is kept for a restart: %s\n", printable(state->kept_error, arena));
+    for (size_t i = 0; i < state->stale_backups.count; i++)
+        printf("Drift: the backup controller %s has another policy, which a takeover would put in "
+               "force\n",
+               printable(state->stale_backups.items[i], arena));
 }
 
 static json_t *number_if(bool known, json_int_t number)
@@ -119,11 +126,13 @@ json_t *in_force_json(const policy_in_force *state)
 {
     const char *source = state->unknown ? "unknown" : state->source ? state->source : SOURCE_NONE;
     return json_pack(
-        "{sb so so so so so so so so so}", "plugin_loaded", state->plugin_is_loaded, "source",
+        "{sb so so so so so so so so so so so}", "plugin_loaded", state->plugin_is_loaded, "source",
         cli_json_string(source), "why_unknown", cli_json_string(state->unknown), "host",
         cli_json_string(state->host), "checksum", number_if(state->has_policy, state->checksum),
         "loaded_at", number_if(state->has_policy, state->loaded_at), "file",
         cli_json_string(state->path), "file_differs",
         state->path ? json_boolean(state->file_differs) : json_null(), "file_error",
-        cli_json_string(state->file_error), "kept_error", cli_json_string(state->kept_error));
+        cli_json_string(state->file_error), "kept_error", cli_json_string(state->kept_error),
+        "load_errors", cli_json_count(state->load_errors), "stale_backups",
+        cli_json_names(state->stale_backups));
 }

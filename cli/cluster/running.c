@@ -59,15 +59,17 @@ static job_part *read_parts(gp_span *text, gp_arena *arena)
 {
     job_part *parts = NULL, **end = &parts;
     for (gp_span line; gp_span_next(text, '\n', &line);) {
-        if (scontrol_field(line, "MinCPUsNode").start)
+        if (gp_word_value(line, "MinCPUsNode").start)
             break;
         gp_span words = gp_span_trim(line);
         if (!gp_span_skip(&words, "Nodes="))
             continue;
         job_part *part = cli_need(GP_NEW(arena, job_part, 1));
-        part->hosts = cli_copy(arena, scontrol_field(line, "Nodes"));
+        part->hosts = cli_copy(arena, gp_word_value(line, "Nodes"));
         part->memory_mib = scontrol_number(line, "Mem");
-        part->gpus = scontrol_read_gres(scontrol_field(line, "GRES"), arena);
+        part->gpus = scontrol_read_gres(gp_word_value(line, "GRES"), arena);
+        gp_span gres = gp_word_value(line, "GRES");
+        part->has_shards = gp_span_skip(&gres, "shard") || gp_span_skip(&gres, "mps");
         *end = part;
         end = &part->next;
     }
@@ -84,7 +86,7 @@ void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, 
     gp_span id = {0};
     size_t ids = 0;
     for (gp_span line; gp_span_next(&text, '\n', &line);) {
-        if (gp_span_is(scontrol_field(line, "LastSchedEval"), mark)) {
+        if (gp_span_is(gp_word_value(line, "LastSchedEval"), mark)) {
             running_job *job = only_one ? jobs.items : ids == 1 ? gp_map_find(&by_id, id) : NULL;
             if (job && !job->has_parts) {
                 job->parts = read_parts(&text, arena);
@@ -98,13 +100,14 @@ void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, 
     }
 }
 
-static const char *ask_for_parts(const char *mark, running_jobs jobs, gp_arena *arena)
+static const char *ask_for_parts(const char *id, const char *mark, running_jobs jobs,
+                                 gp_arena *arena)
 {
     /* Slurm takes no format without a conversion. */
     const char *times = gp_format(arena, "SLURM_TIME_FORMAT=%s %%y", mark);
     gp_span text;
     const char *why =
-        SLURM_ASK(arena, &text, times, "scontrol", "--all", "--details", "show", "job");
+        SLURM_ASK(arena, &text, times, "scontrol", "--all", "--details", "show", "job", id);
     if (why)
         return why;
     running_jobs_read_parts(text, mark, jobs, false, arena);
@@ -121,7 +124,7 @@ static const char *ask_for_parts(const char *mark, running_jobs jobs, gp_arena *
     return NULL;
 }
 
-const char *running_jobs_ask(gp_arena *arena, running_jobs *jobs)
+const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs)
 {
     uint64_t secret;
     if (getrandom(&secret, sizeof(secret), 0) != sizeof(secret))
@@ -133,10 +136,11 @@ const char *running_jobs_ask(gp_arena *arena, running_jobs *jobs)
 
     /* Other users can see a command's arguments, but not its environment. */
     gp_span text;
-    const char *why = SLURM_ASK(arena, &text, gp_text_string(&format), "squeue", "--all", "--local",
-                                "--noheader", "--states=RUNNING", "--sort=i");
+    const char *why =
+        SLURM_ASK(arena, &text, gp_text_string(&format), "squeue", "--all", "--local", "--noheader",
+                  "--states=RUNNING", "--sort=i", id ? gp_format(arena, "--jobs=%s", id) : NULL);
     if (why)
         return why;
     *jobs = running_jobs_read(text, mark, arena);
-    return jobs->count ? ask_for_parts(mark, *jobs, arena) : NULL;
+    return jobs->count ? ask_for_parts(id, mark, *jobs, arena) : NULL;
 }

@@ -14,6 +14,7 @@ typedef struct job_part {
     const char *hosts;
     uint64_t memory_mib;
     slurm_gres gpus;
+    bool has_shards; /* parts of a GPU, by shard or mps */
 } job_part;
 
 typedef struct {
@@ -31,8 +32,9 @@ typedef struct {
     size_t count;
 } running_jobs;
 
-/* Asks the live cluster. Returns NULL, or why it could not. */
-const char *running_jobs_ask(gp_arena *arena, running_jobs *jobs);
+/* Asks the live cluster for one job, or for all if `id` is NULL. Returns NULL, or why it could not.
+ */
+const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs);
 
 /* The two readers behind that. They take any bytes. */
 

@@ -140,7 +140,8 @@ static bool extend_line(cli_input *input)
     if (!input->keeps_returns)
         text.length = length_before(text, '\r');
     gp_text_add_span(&input->text, take(input, text.length));
-    if (length_before(text, '\0') < text.length)
+    bool minds_nul = !input->forgives_nul || input->line == 1;
+    if (minds_nul && length_before(text, '\0') < text.length)
         cli_input_fail(input, "this line holds a NUL byte, so the file is not plain text; unpack a "
                               "compressed file first");
     if (input->text.length > CLI_MAX_LINE_BYTES)

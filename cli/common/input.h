@@ -14,7 +14,10 @@ typedef struct {
     size_t line;       /* the number of the line last read, from 1 */
     const char *error; /* the first, as "name:line: error: text"; no line is read after it */
     uint64_t bytes_read;
-    bool keeps_returns; /* the caller's choice: only LF ends a line, and CR is part of it */
+
+    /* For the caller to set. */
+    bool keeps_returns; /* only LF ends a line, and CR is part of it */
+    bool forgives_nul;  /* after the first line: a crash leaves them in a log */
 
     /* Private. */
     gp_arena arena;

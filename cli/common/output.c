@@ -143,6 +143,12 @@ void cli_names_add(gp_names *names, const char *name, gp_arena *arena)
     names->items[names->count++] = name;
 }
 
+void cli_names_add_once(gp_names *names, const char *name, gp_arena *arena)
+{
+    if (!gp_names_hold(names, gp_span_of(name)))
+        cli_names_add(names, name, arena);
+}
+
 json_t *cli_json_string(const char *string)
 {
     if (!string)
@@ -151,6 +157,11 @@ json_t *cli_json_string(const char *string)
     json_t *value = json_string(cleaned(&arena, gp_span_of(string), "\xef\xbf\xbd", true).start);
     gp_arena_free(&arena);
     return cli_need(value);
+}
+
+json_t *cli_json_text(const char *string)
+{
+    return cli_json_string(gp_is_empty(string) ? NULL : string);
 }
 
 json_t *cli_json_names(gp_names names)

@@ -52,9 +52,11 @@ void *cli_need(void *allocated);
 void cli_need_arena(const gp_arena *arena);
 char *cli_copy(gp_arena *arena, gp_span text);
 void cli_names_add(gp_names *names, const char *name, gp_arena *arena);
+void cli_names_add_once(gp_names *names, const char *name, gp_arena *arena);
 
 /* A JSON string in which broken UTF-8 has become U+FFFD; JSON's null for NULL. */
 json_t *cli_json_string(const char *string);
+json_t *cli_json_text(const char *string); /* null for "" too */
 json_t *cli_json_names(gp_names names);
 
 /* A JSON number; null for GP_NO_LIMIT. */

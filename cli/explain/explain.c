@@ -1,7 +1,9 @@
 /* gpu-policy explain: what the controller would say of a job and change in it, and why. */
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/common/policy_file.h"
+#include "cli/job/fitting.h"
 #include "cli/job/submission.h"
 #include "explanation.h"
 
@@ -38,14 +40,14 @@ static const char *build_job(const gp_policy *policy, const cli_site *site,
 }
 
 static void judge(const gp_policy *policy, const cli_site *site, const cli_request *request,
-                  cli_component *component)
+                  bool has_others, cli_component *component)
 {
     gp_job job;
     component->client_error = build_job(policy, site, request, component, &job);
     if (component->client_error)
         return;
-    component->site = cli_site_for_job(site, &job);
-    gp_decide(policy, &component->site, &job, site->arena, &component->decision);
+    job.flags |= has_others ? GP_JOB_COMPONENT : 0;
+    gp_decide(policy, &site->engine, &job, site->arena, &component->decision);
     cli_need_arena(site->arena);
 }
 
@@ -80,7 +82,8 @@ static void judge_all(const gp_policy *policy, const cli_submission *submission,
     found->components = cli_need(GP_NEW(found->arena, cli_component, found->count));
     found->deciding = found->components;
     for (size_t i = 0; i < found->count; i++) {
-        judge(policy, found->site, &submission->components[i], &found->components[i]);
+        judge(policy, found->site, &submission->components[i], found->count > 1,
+              &found->components[i]);
         if (fate_of(&found->components[i]) > fate_of(found->deciding))
             found->deciding = &found->components[i];
     }
@@ -100,11 +103,12 @@ static cli_status explain(const cli_call *call, const cli_policy_file *file)
 {
     cli_site site;
     cli_site_start(&site, cli_flag_value(call, "--user"), call->arena);
-    if (!cli_flag_value(call, "--offline"))
-        cli_site_ask(&site);
-    cli_submission submission;
     cli_status status =
-        cli_submission_read(call, &site, cli_flag_value(call, "--interactive"), &submission);
+        cli_policy_fit(call, !cli_flag_value(call, "--offline"), &site, file->policy);
+    if (status != CLI_GOOD)
+        return status;
+    cli_submission submission;
+    status = cli_submission_read(call, &site, cli_flag_value(call, "--interactive"), &submission);
     cli_explanation found = {.arena = call->arena, .site = &site, .policy_path = file->path};
     add_warnings(&found, submission.warnings);
     if (status != CLI_GOOD)
@@ -119,8 +123,27 @@ static cli_status explain(const cli_call *call, const cli_policy_file *file)
     return fate_of(found.deciding) >= REFUSED ? CLI_FAULTS : CLI_GOOD;
 }
 
+/* The id in `--job 13` and the like, which sbatch would take for a job's name; otherwise NULL. */
+static const char *job_id_in(gp_names words, gp_arena *arena)
+{
+    gp_text all = gp_text_in(arena);
+    for (size_t i = 0; i < words.count; i++)
+        gp_text_add(&all, words.items[i]);
+    gp_span rest = gp_span_of(all.bytes);
+    if (!gp_span_skip(&rest, "--jobid") && !gp_span_skip(&rest, "--job") &&
+        !gp_span_skip(&rest, "-j") && access(rest.start, F_OK) == 0)
+        return NULL;
+    gp_span_skip(&rest, "=");
+    return gp_is_digit(*rest.start) && !rest.start[strspn(rest.start, "0123456789_+")] ? rest.start
+                                                                                       : NULL;
+}
+
 static cli_status run(const cli_call *call)
 {
+    const char *id = job_id_in(call->operands, call->arena);
+    if (id)
+        return cli_wrong_call(
+            call, "explain is for a job that is yet to be sent; try: gpu-policy why %s", id);
     const char *path = cli_flag_value(call, "--policy");
     if (gp_same_text(path, "-") && gp_names_hold(&call->operands, gp_span_of("-")))
         return cli_wrong_call(call, "the policy and the script cannot both be standard input");
@@ -146,7 +169,9 @@ const cli_command cli_explain = {
     .flags = {{"--policy", "FILE", "the policy to use, in place of the installed one"},
               {"--user", "NAME", "as if this user sent the job"},
               {"--interactive", NULL, "as if salloc or srun sent the job"},
-              {"--offline", NULL, "do not ask Slurm for its defaults"},
+              {"--offline", NULL, "do not ask Slurm for its nodes and defaults"},
+              CLI_FACTS_FLAG,
+              CLI_DATE_FLAG,
               {"--json", NULL, "print the same for a program"}},
     .max_operands = SIZE_MAX,
     .passes_on = true,

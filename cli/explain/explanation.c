@@ -4,39 +4,12 @@
 #include <string.h>
 
 #include "cli/common/grid.h"
+#include "cli/job/candidate.h"
 #include "cli/job/client_options.h"
 
 const char *cli_component_verdict(const cli_component *component)
 {
     return component->client_error ? "refuse" : gp_decision_verdict(&component->decision);
-}
-
-size_t cli_candidate_limits(const gp_candidate *candidate, gp_arena *arena,
-                            cli_limit limits[CLI_MAX_LIMITS])
-{
-    const gp_settings *settings = candidate->settings;
-    gp_size share = candidate->share;
-    limits[GP_CPUS] = (cli_limit){"cpus", NULL, NULL};
-    limits[GP_MEMORY] = (cli_limit){"memory", NULL, NULL};
-    if (share.cpus != GP_NO_LIMIT)
-        limits[GP_CPUS].value = gp_format(arena, "%ju", share.cpus);
-    if (share.memory_mib != GP_NO_LIMIT)
-        limits[GP_MEMORY].value = cli_size(arena, share.memory_mib);
-    if (gp_setting_number(settings, GP_SET_MAX_CPUS_PER_GPU))
-        limits[GP_CPUS].rule = settings->source[GP_SET_MAX_CPUS_PER_GPU];
-    if (gp_setting_number(settings, GP_SET_MAX_MEMORY_PER_GPU))
-        limits[GP_MEMORY].rule = settings->source[GP_SET_MAX_MEMORY_PER_GPU];
-
-    size_t count = GP_RESOURCE_COUNT;
-    for (gp_setting setting = 0; setting < GP_SETTING_COUNT; setting++) {
-        if (!gp_setting_number(settings, setting) && !gp_setting_text(settings, setting))
-            continue;
-        const gp_rule *rule = settings->source[setting];
-        gp_text value = gp_text_in(arena);
-        gp_text_add_setting(&value, setting, rule->values[setting]);
-        limits[count++] = (cli_limit){gp_setting_key(setting), gp_text_string(&value), rule};
-    }
-    return count;
 }
 
 static void print_verdict(const cli_component *component)
@@ -56,40 +29,6 @@ static void print_verdict(const cli_component *component)
     printf("\n");
 }
 
-static void print_edits(const gp_decision *decision)
-{
-    gp_edit *edits;
-    gp_arena *arena = decision->arena;
-    size_t count = gp_job_edits(&decision->asked, cli_verdict_job(decision), arena, &edits);
-    if (gp_decision_refuses(decision))
-        return;
-    cli_print_heading("Edits");
-    cli_grid grid = {.arena = arena, .columns = 2};
-    for (size_t i = 0; i < count; i++)
-        CLI_GRID_ADD(&grid, edits[i].field, cli_edit_text(arena, &edits[i]));
-    if (!count)
-        printf("  none\n");
-    cli_grid_print(&grid, "  ");
-}
-
-static const char *rule_name(const gp_decision *decision, const gp_rule *rule)
-{
-    return gp_format(decision->arena, "rules[%ju], line %u",
-                     (uint64_t)(rule - decision->policy->rules), rule->place.line);
-}
-
-static void print_faults(const gp_decision *decision, const gp_candidate *where,
-                         const gp_diagnostic *fault, const char *indent)
-{
-    for (; fault; fault = fault->next) {
-        printf("%s%s [%s]", indent, gp_diagnostic_sentence(decision, where, fault),
-               gp_code_name(fault->code));
-        if (fault->rule)
-            printf(" (%s)", rule_name(decision, fault->rule));
-        printf("\n");
-    }
-}
-
 static void print_limits(const gp_decision *decision, const gp_candidate *candidate)
 {
     gp_arena *arena = decision->arena;
@@ -97,8 +36,10 @@ static void print_limits(const gp_decision *decision, const gp_candidate *candid
     const char *asked[GP_RESOURCE_COUNT] = {
         [GP_CPUS] = gp_format(arena, "%ju", size->cpus),
         [GP_MEMORY] = size->memory_mib ? cli_size(arena, size->memory_mib) : "the default"};
-    const char *table = gp_format(arena, "node_types.%s, line %u", candidate->node->name,
-                                  candidate->node->place.line);
+    const gp_node_type *node = candidate->node;
+    const char *table =
+        node->place.line ? gp_format(arena, "node_types.%s, line %u", node->name, node->place.line)
+                         : "as Slurm has the node";
     cli_limit limits[CLI_MAX_LIMITS];
     size_t count = cli_candidate_limits(candidate, arena, limits);
     cli_grid grid = {.arena = arena, .columns = 3};
@@ -108,41 +49,46 @@ static void print_limits(const gp_decision *decision, const gp_candidate *candid
             value = gp_format(arena, "asks for %s; %s%s", asked[i], value ? "the limit is " : "",
                               value ? value : "no limit");
         CLI_GRID_ADD(&grid, limits[i].name, value,
-                     limits[i].rule ? rule_name(decision, limits[i].rule) : table);
+                     limits[i].rule ? cli_rule_name(decision, limits[i].rule) : table);
     }
     cli_grid_print(&grid, "    ");
 }
 
 static void print_candidate(const gp_decision *decision, const gp_candidate *candidate)
 {
-    gp_arena *arena = decision->arena;
-    gp_text title = gp_text_in(arena);
-    gp_text_add(&title, candidate->node->name);
-    if (candidate->partition)
-        gp_text_printf(&title, " in partition %s", candidate->partition);
-    if (candidate->asked.gpus)
-        gp_text_printf(
-            &title, ", %s%s on %s", cli_counted(arena, candidate->asked.gpus, "GPU"),
-            candidate->node_gpus ? gp_format(arena, " (%s)", candidate->node_gpus->model->key) : "",
-            cli_counted(arena, candidate->asked.nodes, "node"));
-    printf("  %s: %s%s%s\n", cli_printable(arena, gp_span_of(title.bytes)),
-           cli_paint(stdout, candidate->faults ? CLI_RED : CLI_GREEN),
-           candidate->faults                               ? "does not fit"
-           : gp_candidates_hold(decision->kept, candidate) ? "fits"
-                                                           : "fits, but the job is kept off it",
+    const char *outcome = candidate->faults ? "does not fit" : "fits";
+    if (!candidate->faults && !gp_candidates_hold(decision->kept, candidate))
+        outcome = "fits, but the job is kept off it";
+    printf("  %s: %s%s%s\n", cli_candidate_title(candidate, decision->arena),
+           cli_paint(stdout, candidate->faults ? CLI_RED : CLI_GREEN), outcome,
            cli_paint(stdout, CLI_PLAIN));
     print_limits(decision, candidate);
-    print_faults(decision, candidate, candidate->faults, "    ");
+    cli_print_diagnostics(decision, candidate, candidate->faults, "    ");
+}
+
+/* What the message leaves out: faults under audit, and notices that a good job is spared. */
+static void print_untold(const gp_decision *decision, const gp_diagnostic *first,
+                         const char *heading)
+{
+    const char *message = gp_decision_message(decision);
+    for (const gp_diagnostic *each = first; each; each = each->next) {
+        if (strstr(message, gp_diagnostic_sentence(decision, decision->nearest, each)))
+            continue;
+        if (heading)
+            cli_print_heading(heading);
+        heading = NULL;
+        cli_print_diagnostic(decision, decision->nearest, each, "  ");
+    }
 }
 
 static void print_decision(const gp_decision *decision)
 {
-    /* The audit mode sends no message, so its faults would otherwise go unseen. */
-    if (decision->faults && !*gp_decision_message(decision)) {
-        cli_print_heading("Faults");
-        print_faults(decision, decision->nearest, decision->faults, "  ");
+    print_untold(decision, decision->faults, "Faults");
+    print_untold(decision, decision->notices, "Notices that the user is not sent");
+    if (!gp_decision_refuses(decision)) {
+        cli_print_heading("Edits");
+        cli_print_edits(&decision->asked, cli_verdict_job(decision), decision->arena);
     }
-    print_edits(decision);
     cli_print_heading("Candidates");
     GP_EACH (each, decision->candidates)
         print_candidate(decision, each);

@@ -10,7 +10,6 @@ typedef struct {
     gp_options options;
     const char *client_notice; /* what the client plugin says of its renaming; NULL for nothing */
     const char *client_error;  /* why the client would refuse it; there is then no decision */
-    gp_site site;
     gp_decision decision;
 } cli_component;
 
@@ -24,19 +23,6 @@ typedef struct {
     const char *message;           /* for the whole job */
     gp_names variables, warnings;
 } cli_explanation;
-
-/* One limit or other setting in force on a candidate. */
-typedef struct {
-    const char *name;    /* "cpus" and "memory" for the share; otherwise the setting's key */
-    const char *value;   /* NULL for no limit */
-    const gp_rule *rule; /* NULL where the node type gives it */
-} cli_limit;
-
-enum { CLI_MAX_LIMITS = GP_RESOURCE_COUNT + GP_SETTING_COUNT };
-
-/* Fills `limits`, the share first in the order of gp_resource, and returns how many there are. */
-size_t cli_candidate_limits(const gp_candidate *candidate, gp_arena *arena,
-                            cli_limit limits[CLI_MAX_LIMITS]);
 
 const char *cli_component_verdict(const cli_component *component);
 

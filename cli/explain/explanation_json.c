@@ -1,52 +1,7 @@
-/* An explanation as JSON. docs/command.md lists the fields. */
+/* An explanation as JSON. docs/json.md lists the fields. */
+#include "cli/job/candidate.h"
 #include "cli/job/client_options.h"
 #include "explanation.h"
-
-static json_t *rule_json(const gp_decision *decision, const gp_rule *rule)
-{
-    return rule ? json_pack("{sI sI}", "index", (json_int_t)(rule - decision->policy->rules),
-                            "line", (json_int_t)rule->place.line)
-                : json_null();
-}
-
-static json_t *faults_json(const gp_decision *decision, const gp_candidate *where,
-                           const gp_diagnostic *fault)
-{
-    json_t *faults = cli_need(json_array());
-    for (; fault; fault = fault->next)
-        cli_json_append(faults,
-                        json_pack("{ss so so}", "code", gp_code_name(fault->code), "sentence",
-                                  cli_json_string(gp_diagnostic_sentence(decision, where, fault)),
-                                  "rule", rule_json(decision, fault->rule)));
-    return faults;
-}
-
-static json_t *limits_json(const gp_decision *decision, const gp_candidate *candidate)
-{
-    cli_limit limits[CLI_MAX_LIMITS];
-    size_t count = cli_candidate_limits(candidate, decision->arena, limits);
-    json_t *object = cli_need(json_object());
-    for (size_t i = 0; i < count; i++)
-        cli_json_set(object, limits[i].name,
-                     json_pack("{so so}", "value", cli_json_string(limits[i].value), "rule",
-                               rule_json(decision, limits[i].rule)));
-    return object;
-}
-
-static json_t *candidate_json(const gp_decision *decision, const gp_candidate *candidate)
-{
-    const gp_size *asked = &candidate->asked, *share = &candidate->share;
-    return json_pack(
-        "{so so so sb sb s{so so so so} s{so so} so so}", "partition",
-        cli_json_string(candidate->partition), "node_type", cli_json_string(candidate->node->name),
-        "model", cli_json_string(candidate->node_gpus ? candidate->node_gpus->model->key : NULL),
-        "fits", !candidate->faults, "kept", gp_candidates_hold(decision->kept, candidate), "asked",
-        "nodes", cli_json_count(asked->nodes), "gpus", cli_json_count(asked->gpus), "cpus",
-        cli_json_count(asked->cpus), "memory_mib", cli_json_count(asked->memory_mib), "share",
-        "cpus", cli_json_count(share->cpus), "memory_mib", cli_json_count(share->memory_mib),
-        "limits", limits_json(decision, candidate), "faults",
-        faults_json(decision, candidate, candidate->faults));
-}
 
 /* The fields that are set, by the names that edits use, and the marks that no edit changes. */
 static json_t *job_json(const gp_decision *decision)
@@ -79,12 +34,15 @@ static json_t *component_json(const cli_component *component)
             cli_json_set(options, gp_option_name(option),
                          cli_json_string(component->options.values[option]));
     GP_EACH (each, decision->candidates)
-        cli_json_append(candidates, candidate_json(decision, each));
+        cli_json_append(candidates, cli_candidate_json(decision, each));
     cli_json_set(object, "client", json_string(cli_client_name(component->options.client)));
     cli_json_set(object, "client_notice", cli_json_string(component->client_notice));
     cli_json_set(object, "options", options);
     cli_json_set(object, "job", component->client_error ? json_null() : job_json(decision));
-    cli_json_set(object, "faults", faults_json(decision, decision->nearest, decision->faults));
+    cli_json_set(object, "faults",
+                 cli_diagnostics_json(decision, decision->nearest, decision->faults));
+    cli_json_set(object, "notices",
+                 cli_diagnostics_json(decision, decision->nearest, decision->notices));
     cli_json_set(object, "candidates", candidates);
     return object;
 }

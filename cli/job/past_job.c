@@ -11,6 +11,7 @@
 
 #include "cli/common/output.h"
 #include "cli/common/user.h"
+#include "policy/config/date.h"
 #include "request.h"
 #include "verdict.h"
 
@@ -210,6 +211,17 @@ static past_basis judge_row(past_job *job)
     return judge_by_totals(job, &beside, totals) ? PAST_BY_TOTALS : PAST_UNCLEAR;
 }
 
+/* Reading a date is slow beside a decision, so it is done only for a policy that asks. */
+static void read_date(past_job *job)
+{
+    past_judge *judge = job->judge;
+    for (size_t i = 0; !judge->started && i < judge->policy->rule_count; i++)
+        judge->has_dates |= judge->policy->rules[i].from || judge->policy->rules[i].until;
+    judge->started = true;
+    const char *date = job->row->fields[SACCT_SUBMIT_TIME];
+    job->lacks_date = judge->has_dates && !(date && gp_read_date(date, false, &job->site.now));
+}
+
 void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)
 {
     *job = (past_job){.row = row,
@@ -221,6 +233,7 @@ void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, pa
                                .default_account = recorded_account,
                                .default_qos = recorded_qos,
                                .default_minutes = recorded_minutes}};
+    read_date(job);
     job->basis = row->is_unclear ? PAST_UNCLEAR : judge_row(job);
 }
 

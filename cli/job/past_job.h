@@ -9,7 +9,8 @@
 typedef struct {
     const gp_policy *policy;
     gp_arena *arena;
-    gp_map identities; /* by user */
+    gp_map identities;       /* by user */
+    bool started, has_dates; /* some rule has `from` or `until` */
 } past_judge;
 
 typedef enum {
@@ -24,6 +25,7 @@ typedef struct {
     const sacct_row *row;
     past_basis basis;
     bool has_gpus;
+    bool lacks_date; /* some rule has dates, and the job was judged as of today */
     gp_options options;
     gp_decision decision;
 

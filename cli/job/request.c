@@ -57,8 +57,6 @@ static void take(cli_request *request, const cli_client_option *known, const cha
         values[GP_OPT_EXCLUSIVE] = known->name;
     } else if (!strcmp(known->name, "nodefile")) {
         request->node_file = value;
-    } else if (!strcmp(known->name, "distribution")) {
-        request->arbitrary = value && !strncasecmp(value, "arbitrary", strlen("arbitrary"));
     } else if (!strcmp(known->name, "wrap")) {
         request->wrapped = true;
     }
@@ -217,7 +215,6 @@ void cli_request_next_component(cli_request *request)
             request->options.values[option] = NULL;
     request->from_environment &= inherited;
     request->node_file = NULL;
-    request->arbitrary = false;
 }
 
 /* Two options that exclude each other are no error where just one came from a variable. */
@@ -255,29 +252,12 @@ static void spell_out_hint(const cli_request *request, const char **values)
     }
 }
 
-/* An arbitrary distribution puts a task on a host each time that it is named; on 22.05, once. */
-static const char *arbitrary_tasks(const cli_request *request, gp_arena *arena)
-{
-    const char *hosts = request->options.values[GP_OPT_NODELIST];
-    gp_job job;
-    size_t named;
-    if (!hosts || gp_hostlist_count(gp_span_of(hosts), &named) != GP_HOSTS_OK)
-        return NULL;
-    if (request->quirks.client.eager_counts && request->options.client != GP_SRUN &&
-        !gp_options_to_job(&(gp_options){.values[GP_OPT_NODELIST] = hosts}, &request->quirks, arena,
-                           &job))
-        named = job.min_nodes;
-    return gp_format(arena, "%ju", (uint64_t)named);
-}
-
 const char *cli_request_options(const cli_request *request, gp_arena *arena, gp_options *options)
 {
     *options = request->options;
     if (request->from_environment)
         let_typed_options_win(request, options);
     spell_out_hint(request, options->values);
-    if (request->arbitrary && !options->values[GP_OPT_NTASKS])
-        options->values[GP_OPT_NTASKS] = arbitrary_tasks(request, arena);
     return gp_options_check_values(&request->replaced, &request->quirks, arena);
 }
 

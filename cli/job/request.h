@@ -12,7 +12,6 @@ typedef struct {
     gp_names plugin_options; /* that the site's plugins add: "container-image=", "no-home" */
     bool forgiving;          /* an unknown option is skipped, and is no error */
     bool wrapped;            /* --wrap, so there is no script */
-    bool arbitrary;          /* --distribution=arbitrary */
     const char *node_file;
     uint64_t from_environment; /* bit (1 << gp_option) */
 } cli_request;

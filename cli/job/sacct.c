@@ -21,6 +21,7 @@ static const struct {
     {"ReqTRES", SACCT_REQ_TRES},
     {"AllocTRES", SACCT_ALLOC_TRES},
     {"Timelimit", SACCT_TIME_LIMIT},
+    {"Submit", SACCT_SUBMIT_TIME},
     {"Constraints", SACCT_CONSTRAINTS},
     {"SubmitLine", SACCT_SUBMIT_LINE},
     {"JobIDRaw", SACCT_JOB_ID},

@@ -49,8 +49,12 @@ static bool read_item(gp_span name, gp_span value, cli_totals *totals)
         return true;
     if (is_named(name, "gpu"))
         return gp_read_count(value, &totals->size.gpus);
+    if (is_named(name, "shard"))
+        return gp_read_count(value, &totals->shards);
+    if (!totals->shards && skip_any_case(&name, "shard:"))
+        return gp_read_count(value, &totals->shards);
     if (!skip_any_case(&name, "gpu:")) {
-        totals->has_gpu_part |= skip_any_case(&name, "shard") || skip_any_case(&name, "mps");
+        totals->has_mps |= skip_any_case(&name, "mps");
         return true;
     }
     if (totals->typed_count == GP_MAX_GPU_TYPES)
@@ -130,8 +134,10 @@ void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *ar
     const char **values = options->values;
     if (size->gpus)
         spell_gpus(totals, arena, values);
-    else if (totals->has_gpu_part)
-        values[GP_OPT_GRES] = "shard:1";
+    else if (totals->shards)
+        values[GP_OPT_GRES] = gp_format(arena, "shard:%ju", gp_over_up(totals->shards, gp_max(size->nodes, 1)));
+    else if (totals->has_mps)
+        values[GP_OPT_GRES] = "mps:1";
     if (size->nodes > 1)
         values[GP_OPT_NODES] = gp_format(arena, "%ju", size->nodes);
 

@@ -11,7 +11,8 @@ typedef struct {
         uint64_t count;
     } typed[GP_MAX_GPU_TYPES];
     size_t typed_count; /* 0: GPUs of any type */
-    bool has_gpu_part;  /* shard or mps */
+    uint64_t shards;
+    bool has_mps;
 } cli_totals;
 
 /*

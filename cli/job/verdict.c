@@ -3,13 +3,13 @@
 
 #include <string.h>
 
+#include "cli/common/grid.h"
 #include "client_options.h"
 
 static void add_codes(gp_names *codes, const gp_diagnostic *diagnostic, gp_arena *arena)
 {
     for (; diagnostic; diagnostic = diagnostic->next)
-        if (!gp_names_hold(codes, gp_span_of(gp_code_name(diagnostic->code))))
-            cli_names_add(codes, gp_code_name(diagnostic->code), arena);
+        cli_names_add_once(codes, gp_code_name(diagnostic->code), arena);
 }
 
 gp_names cli_verdict_codes(const gp_decision *decision)
@@ -38,11 +38,22 @@ cli_outcome cli_outcome_of(const gp_decision *decision)
     return outcomes[verdict];
 }
 
-static json_t *edits_json(const gp_decision *decision)
+void cli_print_edits(const gp_job *before, const gp_job *after, gp_arena *arena)
 {
     gp_edit *edits;
-    size_t count =
-        gp_job_edits(&decision->asked, cli_verdict_job(decision), decision->arena, &edits);
+    size_t count = gp_job_edits(before, after, arena, &edits);
+    cli_grid grid = {.arena = arena, .columns = 2};
+    for (size_t i = 0; i < count; i++)
+        CLI_GRID_ADD(&grid, edits[i].field, cli_edit_text(arena, &edits[i]));
+    if (!count)
+        puts("  none");
+    cli_grid_print(&grid, "  ");
+}
+
+json_t *cli_edits_json(const gp_job *before, const gp_job *after, gp_arena *arena)
+{
+    gp_edit *edits;
+    size_t count = gp_job_edits(before, after, arena, &edits);
     json_t *array = cli_need(json_array());
     for (size_t i = 0; i < count; i++)
         cli_json_append(array, json_pack("{ss so so}", "field", edits[i].field, "from",
@@ -54,11 +65,12 @@ static json_t *edits_json(const gp_decision *decision)
 json_t *cli_verdict_json(const gp_decision *decision)
 {
     gp_names suggestions = decision->faults ? gp_decision_suggestions(decision) : (gp_names){0};
-    return cli_need(json_pack("{ss so so so so sn}", "verdict", gp_decision_verdict(decision),
-                              "codes", cli_json_names(cli_verdict_codes(decision)), "message",
-                              cli_json_string(gp_decision_message(decision)), "suggestions",
-                              cli_json_names(suggestions), "edits", edits_json(decision),
-                              "client_error"));
+    return cli_need(json_pack(
+        "{ss so so so so sn}", "verdict", gp_decision_verdict(decision), "codes",
+        cli_json_names(cli_verdict_codes(decision)), "message",
+        cli_json_string(gp_decision_message(decision)), "suggestions", cli_json_names(suggestions),
+        "edits", cli_edits_json(&decision->asked, cli_verdict_job(decision), decision->arena),
+        "client_error"));
 }
 
 json_t *cli_client_refusal_json(const char *why)

@@ -13,6 +13,10 @@ gp_names cli_verdict_codes(const gp_decision *decision);
 /* The job that Slurm goes on with: edited, unless it is refused or the mode only audits. */
 const gp_job *cli_verdict_job(const gp_decision *decision);
 
+/* The fields in which two jobs differ. */
+void cli_print_edits(const gp_job *before, const gp_job *after, gp_arena *arena);
+json_t *cli_edits_json(const gp_job *before, const gp_job *after, gp_arena *arena);
+
 /* An object with "verdict", "codes", "message", "suggestions" and "edits". */
 json_t *cli_verdict_json(const gp_decision *decision);
 

@@ -1,5 +1,6 @@
 /* gpu-policy replay: what a policy would have done to past jobs. */
 #include "cli/common/policy_file.h"
+#include "cli/job/fitting.h"
 #include "cli/job/history.h"
 #include "tally_report.h"
 
@@ -35,7 +36,12 @@ static cli_status run(const cli_call *call)
                            .until = cli_flag_value(call, "--until"),
                            .visit = replay_job,
                            .context = &state};
-    status = cli_history_read(&history, call->arena);
+    cli_site site;
+    cli_site_start(&site, NULL, call->arena);
+    status = cli_policy_fit(call, file.policy->discover, &site, file.policy);
+    cli_site_print_warnings(&site);
+    if (status == CLI_GOOD)
+        status = cli_history_read(&history, call->arena);
     cli_policy_free(&file);
     if (status != CLI_GOOD)
         return status;
@@ -63,6 +69,8 @@ const cli_command cli_replay = {
     .flags = {{"--policy", "FILE", "the policy to try, in place of the installed one"},
               {"--since", "TIME", "sacct's --starttime; by default now-30days"},
               {"--until", "TIME", "sacct's --endtime; by default now"},
+              CLI_CLUSTER_FLAG,
+              CLI_FACTS_FLAG,
               {"--all", NULL, "list every partition and user, not just the first ten"},
               {"--json", NULL, "print the counts for a program"}},
     .max_operands = 1,

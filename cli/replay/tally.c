@@ -65,6 +65,7 @@ void tally_add(cli_tally *tally, const past_job *job)
     if (job->basis >= PAST_UNRECORDED)
         return;
     cli_outcome outcome = cli_outcome_of(&job->decision);
+    tally->undated += job->lacks_date;
     tally->gpu_jobs += job->has_gpus;
     tally->outcomes[outcome]++;
     if (row->fields[SACCT_PARTITION])

@@ -10,7 +10,7 @@ typedef enum { TALLY_CODE, TALLY_EDIT, TALLY_PARTITION, TALLY_USER, TALLY_VIEW_C
 
 typedef struct {
     gp_arena *arena;
-    uint64_t jobs, gpu_jobs;
+    uint64_t jobs, gpu_jobs, undated;
     uint64_t outcomes[CLI_OUTCOME_COUNT], bases[PAST_BASIS_COUNT];
     size_t first_unclear_line;
     unsigned columns; /* of the history: bit (1 << sacct_column) */

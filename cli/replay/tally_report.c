@@ -8,7 +8,7 @@ static void add_missing_columns(const cli_tally *tally, gp_names *gaps)
     gp_arena *arena = tally->arena;
     gp_names missing = {0};
     for (sacct_column column = SACCT_USER; column < SACCT_COLUMN_COUNT; column++)
-        if (!(tally->columns >> column & 1))
+        if (!(tally->columns >> column & 1) && column != SACCT_SUBMIT_TIME)
             cli_names_add(&missing, sacct_column_name(column), arena);
     if (missing.count)
         cli_names_add(gaps,
@@ -43,6 +43,10 @@ static gp_names list_gaps(const cli_tally *tally)
              "judged, which show no tasks, node ranges or host lists, show a GPU's type only if "
              "AccountingStorageTRES lists it, and include Slurm's default memory and time.",
              cli_counted(arena, bases[PAST_BY_TOTALS], "job"))},
+        {tally->undated, gp_format(arena,
+                                   "The dates of %s, which today's rules judged: add a Submit "
+                                   "column, with times such as 2030-01-31T08:00:00.",
+                                   cli_counted(arena, tally->undated, "job"))},
         {true, "Jobs that were refused at the time, and groups that users have left since."},
     };
     gp_names gaps = {0};

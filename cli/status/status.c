@@ -1,76 +1,100 @@
-/* gpu-policy status: the policy in force, and the running jobs that do not keep to it. */
-#include "cli/cluster/in_force.h"
-#include "cli/cluster/node_group.h"
+/* gpu-policy status: the policy in force, its drift, and the running jobs that do not keep to it.
+ */
+#include "cli/common/grid.h"
 #include "cli/common/policy_file.h"
-#include "violations.h"
+#include "metrics.h"
+#include "policy/load/adopt.h"
+#include "policy/slurm/host_ranges.h"
 
-static void print_excess(const violation *found, gp_arena *arena)
+static void print_drift(const gp_policy *policy, gp_arena *arena)
 {
-    const char *gpus = cli_counted(arena, found->held.gpus, "GPU");
-    if (found->too_many_cpus)
-        printf("  has %ju CPUs; the share of its %s is %ju\n", found->held.cpus, gpus,
-               found->share.cpus);
-    if (found->too_much_memory)
-        printf("  has %s of memory; the share of its %s is %s\n",
-               cli_size(arena, found->held.memory_mib), gpus,
-               cli_size(arena, found->share.memory_mib));
-    if (found->unusable_gpus)
-        printf("  leaves too little for the share of %s\n",
-               cli_counted(arena, found->unusable_gpus, "idle GPU"));
+    if (!policy->drift.count)
+        return;
+    cli_grid grid = {.arena = arena, .columns = 5, .has_heading = true};
+    CLI_GRID_ADD(&grid, "node type", "hosts", "key", "policy", "cluster");
+    for (size_t i = 0; i < policy->drift.count; i++) {
+        const gp_drift *each = &policy->drift.items[i];
+        CLI_GRID_ADD(&grid, each->type ? each->type->name : "-", each->hosts, each->key,
+                     *each->policy ? each->policy : "-", *each->cluster ? each->cluster : "-");
+    }
+    cli_print_heading("Drift, which `gpu-policy check --cluster` says how to mend");
+    cli_grid_print(&grid, "  ");
+}
+
+static json_t *drift_json(const gp_policy *policy)
+{
+    json_t *array = cli_need(json_array());
+    for (size_t i = 0; policy && i < policy->drift.count; i++) {
+        const gp_drift *each = &policy->drift.items[i];
+        cli_json_append(
+            array, json_pack("{so so so so so}", "node_type",
+                             cli_json_string(each->type ? each->type->name : NULL), "hosts",
+                             cli_json_text(each->hosts), "key", cli_json_text(each->key), "policy",
+                             cli_json_text(each->policy), "cluster", cli_json_text(each->cluster)));
+    }
+    return array;
 }
 
 static void print_report(const violation_report *report, gp_arena *arena)
 {
-    uint64_t over = 0, split = 0;
     for (const violation *found = report->first; found; found = found->next) {
+        if (!violation_is_real(found))
+            continue;
         printf("\n%sJob %s%s of %s, on %s\n", cli_paint(stdout, CLI_BOLD),
                GP_ESCAPED(found->job->full_id), cli_paint(stdout, CLI_PLAIN),
-               GP_ESCAPED(found->job->user), host_list_of(found->hosts, arena));
-        print_excess(found, arena);
-        if (found->split_hosts.count)
-            printf("  has two GPUs on %s that are not an NVLink pair\n",
-                   host_list_of(found->split_hosts, arena));
-        if (found->unpaired_gpus)
-            printf("  leaves %s without a partner\n",
-                   cli_counted(arena, found->unpaired_gpus, "idle GPU"));
-        over += found->too_many_cpus || found->too_much_memory;
-        split += found->split_hosts.count > 0;
+               GP_ESCAPED(found->job->user), gp_host_ranges(found->hosts, arena));
+        violation_print(found, arena);
     }
-    printf("\n%s: %ju over their share, %ju off their pair; %s left unusable\n",
-           cli_counted(arena, report->gpu_jobs, "running GPU job"), over, split,
-           cli_counted(arena, report->unusable_gpus, "GPU"));
+    if (report->crowded.count)
+        cli_print_heading("Nodes where jobs without GPUs leave too little for idle GPUs");
+    GP_EACH (node, report->crowded)
+        printf("  %s: %s, beside %s %s\n", node->host,
+               cli_counted(arena, node->unusable_gpus, "GPU"),
+               node->jobs.count == 1 ? "job" : "jobs", GP_ESCAPED(cli_joined(arena, node->jobs)));
+    printf("\n%s: %zu over their share, %zu off their pair; %s left unusable\n",
+           cli_counted(arena, report->gpu_jobs, "running GPU job"), report->over_share,
+           report->off_pair, cli_counted(arena, report->unusable_gpus, "GPU"));
     if (report->unjudged)
         printf("Not judged: %s on GPUs that the policy lacks; see `gpu-policy check --cluster`\n",
                cli_counted(arena, report->unjudged, "job"));
 }
 
-static json_t *violation_json(const violation *found)
-{
-    return json_pack(
-        "{so so so so sI sI sI so so sb so sI sI}", "job", cli_json_string(found->job->full_id),
-        "user", cli_json_string(found->job->user), "partition",
-        cli_json_string(found->job->partition), "hosts", cli_json_names(found->hosts), "gpus",
-        (json_int_t)found->held.gpus, "cpus", (json_int_t)found->held.cpus, "memory_mib",
-        (json_int_t)found->held.memory_mib, "share_cpus", cli_json_count(found->share.cpus),
-        "share_memory_mib", cli_json_count(found->share.memory_mib), "over_share",
-        found->too_many_cpus || found->too_much_memory, "off_pair_on",
-        cli_json_names(found->split_hosts), "unusable_gpus", (json_int_t)found->unusable_gpus,
-        "unpaired_gpus", (json_int_t)found->unpaired_gpus);
-}
-
 static json_t *report_json(const violation_report *report, const char *policy_path)
 {
-    json_t *jobs = cli_need(json_array());
+    json_t *jobs = cli_need(json_array()), *crowded = cli_need(json_array());
     for (const violation *found = report->first; found; found = found->next)
-        cli_json_append(jobs, violation_json(found));
-    return json_pack("{so sI sI sI so}", "judged_by", cli_json_string(policy_path), "gpu_jobs",
-                     (json_int_t)report->gpu_jobs, "not_judged", (json_int_t)report->unjudged,
-                     "unusable_gpus", (json_int_t)report->unusable_gpus, "jobs", jobs);
+        if (violation_is_real(found))
+            cli_json_append(jobs, violation_json(found));
+    GP_EACH (node, report->crowded)
+        cli_json_append(crowded, json_pack("{so so so}", "host", cli_json_string(node->host),
+                                           "unusable_gpus", cli_json_count(node->unusable_gpus),
+                                           "jobs", cli_json_names(node->jobs)));
+    return json_pack("{so so so so so so}", "judged_by", cli_json_string(policy_path), "gpu_jobs",
+                     cli_json_count(report->gpu_jobs), "not_judged",
+                     cli_json_count(report->unjudged), "unusable_gpus",
+                     cli_json_count(report->unusable_gpus), "jobs", jobs, "crowded_nodes", crowded);
 }
 
-static cli_status worse_of(cli_status a, cli_status b)
+static void show(const cli_call *call, const policy_in_force *state, const cli_policy_file *file,
+                 const violation_report *report)
 {
-    return a > b ? a : b;
+    if (cli_flag_value(call, "--prometheus")) {
+        metrics_print(state, file->policy, report, call->arena);
+        return;
+    }
+    if (cli_flag_value(call, "--json")) {
+        cli_json_print(json_pack("{so so so}", "in_force", in_force_json(state), "drift",
+                                 drift_json(file->policy), "running",
+                                 file->policy ? report_json(report, file->path) : json_null()));
+        return;
+    }
+    in_force_print(state, call->arena);
+    if (!file->policy)
+        return;
+    if (cli_flag_value(call, "--policy") || !state->copy)
+        printf("Jobs are judged here by %s\n", file->path);
+    print_drift(file->policy, call->arena);
+    print_report(report, call->arena);
 }
 
 /* With no policy in force there may still be a file, which shows what it would make of the jobs. */
@@ -78,38 +102,39 @@ static cli_status report_on(const cli_call *call, const slurm_cluster *cluster, 
 {
     policy_in_force state = in_force_read(cluster, call->arena);
     const char *chosen = cli_flag_value(call, "--policy");
-    bool wants_policy = chosen || state.copy || !state.path;
     cli_policy_file file = {0};
-    cli_status status = wants_policy
-                            ? cli_policy_load(&file, chosen ? chosen : state.copy, call->arena)
-                            : CLI_FAULTS;
+    cli_status status = CLI_FAULTS;
+    if (chosen || state.copy || !state.path)
+        status = cli_policy_load(&file, chosen ? chosen : state.copy, call->arena);
     violation_report report = {0};
+    if (file.policy && !gp_policy_adopt_cluster(file.policy, cluster->facts))
+        cli_need(NULL);
     if (file.policy)
         report = violations_of(file.policy, cluster, jobs, call->arena);
     cli_need_arena(call->arena);
-
-    if (cli_flag_value(call, "--json")) {
-        cli_json_print(json_pack("{so so}", "in_force", in_force_json(&state), "running",
-                                 file.policy ? report_json(&report, file.path) : json_null()));
-    } else {
-        in_force_print(&state, call->arena);
-        if (file.policy && (chosen || !state.copy))
-            printf("Jobs are judged here by %s\n", file.path);
-        if (file.policy)
-            print_report(&report, call->arena);
-    }
+    show(call, &state, &file, &report);
+    bool drifts = state.stale_backups.count || (file.policy && file.policy->drift.count);
     cli_policy_free(&file);
-    return worse_of(worse_of(status, in_force_status(&state)),
-                    report.first ? CLI_FAULTS : CLI_GOOD);
+
+    /* Bad news is what metrics are for, so it must not keep them from being installed. */
+    if (cli_flag_value(call, "--prometheus"))
+        return state.unknown ? CLI_WRONG_CALL : CLI_GOOD;
+    if (status == CLI_WRONG_CALL || state.unknown)
+        return CLI_WRONG_CALL;
+    if (report.over_share || report.off_pair || (drifts && cli_flag_value(call, "--strict")))
+        return CLI_FAULTS;
+    return in_force_is_sound(&state) ? status : CLI_FAULTS;
 }
 
 static cli_status run(const cli_call *call)
 {
+    if (cli_flag_value(call, "--prometheus") && cli_flag_value(call, "--json"))
+        return cli_wrong_call(call, "choose --prometheus or --json, not both");
     slurm_cluster cluster;
     running_jobs jobs;
     const char *why = cluster_ask(call->arena, &cluster);
     if (!why)
-        why = running_jobs_ask(call->arena, &jobs);
+        why = running_jobs_ask(NULL, call->arena, &jobs);
     if (!why)
         return report_on(call, &cluster, jobs);
     cli_error("%s", why);
@@ -121,10 +146,13 @@ const cli_command cli_status_command = {
     .summary = "show the policy in force, and running jobs that do not keep to it",
     .details =
         "Shows which policy the controller has in force, whether the file differs and why it\n"
-        "was not loaded, and the running jobs that are over their share or off their NVLink\n"
-        "pair. Run it on the controller, as root or SlurmUser. It exits 0 if all is well.",
+        "was not loaded, where it has drifted from the cluster, and the running jobs that are\n"
+        "over their share or off their linked GPUs. Run it on the controller, as root or\n"
+        "SlurmUser. It exits 0 if all is well.",
     .example = "gpu-policy status --json | jq -r '.running.jobs[].job'",
     .flags = {{"--policy", "FILE", "judge the jobs by this policy, not the one in force"},
+              {"--strict", NULL, "exit 1 for drift too, and for a backup with another policy"},
+              {"--prometheus", NULL, "print metrics for node_exporter's textfile collector"},
               {"--json", NULL, "print the status for a program"}},
     .run = run,
 };

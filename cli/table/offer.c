@@ -4,13 +4,6 @@
 #include "cli/job/totals.h"
 #include "cli/job/verdict.h"
 
-static const gp_identity *nobody_special(void *context)
-{
-    static const gp_identity identity = {.user = ""};
-    (void)context;
-    return &identity;
-}
-
 typedef struct {
     const gp_policy *policy;
     gp_site site;
@@ -46,6 +39,37 @@ static bool passes(const search *trial, const gp_options *options, const char *t
     return passed;
 }
 
+/* The fewest nodes and GPUs that the rules let a job have. */
+static gp_size least_size(const cli_offer *offer)
+{
+    uint64_t in_all = gp_max(gp_setting_number(&offer->settings, GP_SET_MIN_GPUS_PER_JOB), 1);
+    uint64_t allowed = gp_setting_number(&offer->settings, GP_SET_ALLOWED_GPUS_PER_NODE);
+    uint64_t most = offer->node_gpus->count, nodes = gp_over_up(in_all, most);
+    uint64_t each = nodes > 1 ? most : in_all;
+    while (allowed && each < gp_min(most, GP_MAX_ALLOWED_COUNT) && !(allowed & GP_BIT(each - 1)))
+        each++;
+    return (gp_size){.nodes = nodes, .gpus = nodes * each};
+}
+
+/* Adds what the rules ask every job to state, where the table can know it. */
+static void add_required(const search *trial, gp_options *options)
+{
+    static const gp_option counts[] = {GP_OPT_NODES, GP_OPT_NTASKS, GP_OPT_NTASKS_PER_NODE,
+                                       GP_OPT_CPUS_PER_TASK};
+    const gp_settings *settings = &trial->offer->settings;
+    uint64_t required = gp_setting_number(settings, GP_SET_REQUIRE);
+    for (size_t i = 0; i < GP_COUNT_OF(counts); i++)
+        if (required & GP_BIT(counts[i]) && !options->values[counts[i]])
+            options->values[counts[i]] = "1";
+    uint64_t minutes = gp_setting_number(settings, GP_SET_MIN_TIME);
+    if (!minutes && required & GP_BIT(GP_OPT_TIME))
+        minutes = gp_tighter(gp_setting_number(settings, GP_SET_MAX_TIME), 60);
+    gp_text time = gp_text_in(trial->arena);
+    if (minutes)
+        gp_text_add_minutes(&time, (uint32_t)minutes);
+    options->values[GP_OPT_TIME] = time.bytes;
+}
+
 /* Asks for the full share of `size.gpus` GPUs, by the model's name or else by Slurm's. */
 static bool try_size(const search *trial, const gp_options *who, gp_size size)
 {
@@ -58,6 +82,7 @@ static bool try_size(const search *trial, const gp_options *who, gp_size size)
         gp_options options = *who;
         cli_totals_spell(&totals, gp_setting_number(&offer->settings, GP_SET_FORBID), trial->arena,
                          &options);
+        add_required(trial, &options);
         if (passes(trial, &options, types[i])) {
             offer->example = cli_command_line(&options, trial->arena);
             return true;
@@ -66,13 +91,21 @@ static bool try_size(const search *trial, const gp_options *who, gp_size size)
     return false;
 }
 
-static uint32_t fewest_gpus(const gp_settings *settings)
+/* Down to whole gigabytes; or for a small share, which would lose too much, to a hundred MiB. */
+static uint64_t rounded(uint64_t mib)
 {
-    uint64_t allowed = gp_setting_number(settings, GP_SET_ALLOWED_GPUS_PER_NODE);
-    uint32_t count = 1;
-    for (; allowed && !(allowed & 1); allowed >>= 1)
-        count++;
-    return count;
+    enum { GIB = 1024, LARGE = 10 * GIB, SMALL_STEP = 100 };
+    if (mib == GP_NO_LIMIT || mib % GIB == 0 || mib < GIB)
+        return mib;
+    return mib - mib % (mib >= LARGE ? GIB : SMALL_STEP);
+}
+
+static gp_size share_of(const search *trial, const gp_job *job, uint32_t gpus)
+{
+    gp_holding holding = {trial->offer->node_gpus, gpus};
+    gp_size share = gp_share_of(trial->policy, &trial->site, job, &holding, 1, trial->arena);
+    share.memory_mib = rounded(share.memory_mib);
+    return share;
 }
 
 static bool try_client(const search *trial, gp_options who, gp_client client)
@@ -83,45 +116,52 @@ static bool try_client(const search *trial, gp_options who, gp_client client)
     gp_options_to_job(&who, &trial->site.quirks, trial->arena, &job);
     gp_settings_for(trial->policy, &trial->site, &job, offer->partition, offer->node_gpus,
                     trial->arena, &offer->settings);
-    gp_holding holding = {offer->node_gpus, fewest_gpus(&offer->settings)};
-    gp_size share = gp_share_of(trial->policy, &trial->site, &job, &holding, 1, trial->arena);
-    gp_size bare = {.nodes = 1, .gpus = holding.gpus}, full = bare;
-    full.cpus = share.cpus == GP_NO_LIMIT ? 0 : share.cpus;
-    full.memory_mib = share.memory_mib == GP_NO_LIMIT ? 0 : share.memory_mib;
+    offer->share = share_of(trial, &job, 1);
+    gp_size bare = least_size(offer), full = bare;
+    gp_size share = share_of(trial, &job, (uint32_t)(bare.gpus / bare.nodes));
+    full.cpus = share.cpus == GP_NO_LIMIT ? 0 : share.cpus * bare.nodes;
+    full.memory_mib = share.memory_mib == GP_NO_LIMIT ? 0 : share.memory_mib * bare.nodes;
     return try_size(trial, &who, full) || try_size(trial, &who, bare);
 }
 
 cli_offer cli_offer_of(const gp_policy *policy, const gp_node_gpus *node_gpus,
-                       const gp_options *who, gp_arena *arena)
+                       const cli_customer *who, gp_arena *arena)
 {
-    cli_offer offer = {.node_gpus = node_gpus, .partition = who->values[GP_OPT_PARTITION]};
-    search trial = {policy, {.quirks = cli_quirks(), .identity = nobody_special}, arena, &offer};
-    if (try_client(&trial, *who, GP_SBATCH))
+    cli_offer offer = {.node_gpus = node_gpus, .partition = who->options.values[GP_OPT_PARTITION]};
+    search trial = {policy, who->site, arena, &offer};
+    if (try_client(&trial, who->options, GP_SBATCH))
         offer.note = NULL;
-    else if (try_client(&trial, *who, GP_SALLOC))
+    else if (try_client(&trial, who->options, GP_SALLOC))
         offer.note = "interactive jobs only";
     return offer;
 }
 
-const char *cli_offer_share(const cli_offer *offer, gp_resource resource, gp_arena *arena)
+const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool exact,
+                            gp_arena *arena)
 {
     const gp_node_type *node = offer->node_gpus->node;
     bool cpus = resource == GP_CPUS;
     void (*add)(gp_text *, uint64_t) = cpus ? gp_text_add_thousandths : gp_text_add_size;
-    uint64_t share = gp_setting_number(&offer->settings,
-                                       cpus ? GP_SET_MAX_CPUS_PER_GPU : GP_SET_MAX_MEMORY_PER_GPU);
+    uint64_t by_rule = gp_setting_number(&offer->settings, cpus ? GP_SET_MAX_CPUS_PER_GPU
+                                                                : GP_SET_MAX_MEMORY_PER_GPU);
+    uint64_t allowed = gp_setting_number(&offer->settings, cpus ? GP_SET_ALLOW_CPUS_PER_GPU
+                                                                : GP_SET_ALLOW_MEMORY_PER_GPU);
     gp_text text = gp_text_in(arena);
-    if (!share && node->by_gpu_count[resource]) {
+    if (!by_rule && node->by_gpu_count[resource]) {
         for (uint32_t i = 0; i < node->gpus; i++) {
+            uint64_t share = gp_max(node->by_gpu_count[resource][i],
+                                    gp_min(allowed * (i + 1), gp_node_total(node, resource)));
             gp_text_add(&text, i ? ", " : "");
-            add(&text, node->by_gpu_count[resource][i]);
+            add(&text, exact || cpus ? share : rounded(share));
         }
         gp_text_printf(&text, " for 1-%u", node->gpus);
         return gp_text_string(&text);
     }
-    share = share ? share : offer->node_gpus->per_gpu[resource];
-    share = share ? share : (cpus ? node->cpus * UINT64_C(1000) : node->memory_mib) / node->gpus;
-    if (share)
-        add(&text, share);
+    uint64_t share = cpus ? gp_times(offer->share.cpus, 1000) : offer->share.memory_mib;
+    if (share == GP_NO_LIMIT)
+        return "";
+    if (exact && !allowed)
+        share = by_rule ? by_rule : gp_share_times_gpus(offer->node_gpus, resource) / node->gpus;
+    add(&text, share);
     return gp_text_string(&text);
 }

@@ -4,20 +4,30 @@
 
 #include "cli/common/command.h"
 
-/* The GPUs of one model and node type in one partition, for a user whom no rule singles out. */
+/* Whose table it is. */
+typedef struct {
+    gp_options options; /* that each request starts with: a partition, an account and so on */
+    gp_site site;
+} cli_customer;
+
+/* The GPUs of one model and node type in one partition. */
 typedef struct {
     const gp_node_gpus *node_gpus;
     const char *partition; /* NULL: any that no rule names */
     gp_settings settings;
+    gp_size share;       /* of one GPU: whole cores, and memory rounded down to a round figure */
     const char *example; /* a request for a full share that passes the policy, or NULL */
     const char *note;    /* why there is none, or none for sbatch */
 } cli_offer;
 
-/* `who` holds what every request starts with: a partition, an account and a QOS, where any. */
 cli_offer cli_offer_of(const gp_policy *policy, const gp_node_gpus *node_gpus,
-                       const gp_options *who, gp_arena *arena);
+                       const cli_customer *who, gp_arena *arena);
 
-/* One GPU's share, exact: "4.5", "48G", or "4, 10, 16" by the number of GPUs; "" for no limit. */
-const char *cli_offer_share(const cli_offer *offer, gp_resource resource, gp_arena *arena);
+/*
+ * One GPU's share: "4", "48G", or "4, 10, 16 for 1-3" by the number of GPUs; "" for no limit. The
+ * exact one, such as "4.5", is what each of several GPUs adds.
+ */
+const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool exact,
+                            gp_arena *arena);
 
 #endif

@@ -1,12 +1,9 @@
 /* Turns each model's offers into cells, and joins the rows that read the same. */
 #include "rows.h"
 
-#include "cli/common/output.h"
-#include "offer.h"
-
 typedef struct {
     const gp_policy *policy;
-    gp_options who;
+    cli_customer who;
     gp_arena *arena;
     gp_names in_rules;   /* partitions to try on a node type that lists none; NULL is first */
     gp_names *old_names; /* of each model */
@@ -50,22 +47,30 @@ static void describe_hardware(const gp_node_gpus *node_gpus, gp_arena *arena, co
     cells[TABLE_CHARGE] = charge.bytes;
 }
 
+static const char *setting_text(const cli_offer *offer, gp_setting setting, gp_arena *arena)
+{
+    gp_value value = {.number = gp_setting_number(&offer->settings, setting)};
+    gp_text text = gp_text_in(arena);
+    if (value.number)
+        gp_text_add_setting(&text, setting, value);
+    return text.bytes;
+}
+
 static table_row describe(const builder *table, const cli_offer *offer)
 {
     gp_arena *arena = table->arena;
     table_row row = {.old_names =
                          table->old_names[offer->node_gpus->model - table->policy->models]};
-    uint32_t minutes = (uint32_t)gp_setting_number(&offer->settings, GP_SET_MAX_TIME);
-    gp_text time = gp_text_in(arena);
-    if (minutes)
-        gp_text_add_minutes(&time, minutes);
     describe_hardware(offer->node_gpus, arena, row.cells);
     row.cells[TABLE_OLD_NAMES] = cli_joined(arena, row.old_names);
-    row.cells[TABLE_CPUS] = cli_offer_share(offer, GP_CPUS, arena);
-    row.cells[TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, arena);
-    row.cells[TABLE_MAX_GPUS] =
-        cli_figure(arena, gp_setting_number(&offer->settings, GP_SET_MAX_GPUS_PER_JOB));
-    row.cells[TABLE_MAX_TIME] = time.bytes;
+    row.cells[TABLE_CPUS] = cli_offer_share(offer, GP_CPUS, false, arena);
+    row.cells[TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, false, arena);
+    for (gp_resource resource = 0; resource < GP_RESOURCE_COUNT; resource++)
+        row.exact[resource] = cli_offer_share(offer, resource, true, arena);
+    row.cells[TABLE_MIN_GPUS] = setting_text(offer, GP_SET_MIN_GPUS_PER_JOB, arena);
+    row.cells[TABLE_MAX_GPUS] = setting_text(offer, GP_SET_MAX_GPUS_PER_JOB, arena);
+    row.cells[TABLE_MIN_TIME] = setting_text(offer, GP_SET_MIN_TIME, arena);
+    row.cells[TABLE_MAX_TIME] = setting_text(offer, GP_SET_MAX_TIME, arena);
     row.cells[TABLE_EXAMPLE] = offer->example;
     row.cells[TABLE_NOTE] = offer->note;
     return row;
@@ -92,26 +97,34 @@ static void add_offer(builder *table, const cli_offer *offer)
         *row = described;
         table->end = &row->next;
     }
+    /* Like nodes may differ in what is rounded away; the row then states only what all give. */
+    if (!gp_same_text(row->exact[GP_CPUS], described.exact[GP_CPUS]))
+        row->exact[GP_CPUS] = row->cells[TABLE_CPUS];
+    if (!gp_same_text(row->exact[GP_MEMORY], described.exact[GP_MEMORY]))
+        row->exact[GP_MEMORY] = row->cells[TABLE_MEMORY];
+    const gp_node_type *node = offer->node_gpus->node;
+    cli_names_add_once(&row->hosts,
+                       node->hosts ? node->hosts : gp_format(arena, "type %s", node->name), arena);
     row->anywhere |= !offer->partition;
     if (row->anywhere)
         row->partitions = (gp_names){0};
-    else if (!gp_names_hold(&row->partitions, gp_span_of(offer->partition)))
-        cli_names_add(&row->partitions, offer->partition, arena);
+    else
+        cli_names_add_once(&row->partitions, offer->partition, arena);
     table->names_partitions |= !row->anywhere;
 }
 
 /* A partition that refuses these GPUs gets a row only where every one does. */
 static void add_node_gpus(builder *table, const gp_node_gpus *node_gpus)
 {
-    const char **wanted = &table->who.values[GP_OPT_PARTITION];
+    const char **wanted = &table->who.options.values[GP_OPT_PARTITION];
     gp_names partitions = *wanted                             ? (gp_names){wanted, 1}
                           : node_gpus->node->partitions.count ? node_gpus->node->partitions
                                                               : table->in_rules;
     cli_offer *offers = cli_need(GP_NEW(table->arena, cli_offer, partitions.count));
     bool any_open = false;
     for (size_t i = 0; i < partitions.count; i++) {
-        gp_options who = table->who;
-        who.values[GP_OPT_PARTITION] = partitions.items[i];
+        cli_customer who = table->who;
+        who.options.values[GP_OPT_PARTITION] = partitions.items[i];
         offers[i] = cli_offer_of(table->policy, node_gpus, &who, table->arena);
         any_open |= offers[i].example != NULL;
     }
@@ -155,7 +168,16 @@ static void list_old_names(builder *table)
     }
 }
 
-table_row *table_rows(const gp_policy *policy, const gp_options *who, gp_arena *arena)
+static bool look_alike(const table_row *a, const table_row *b)
+{
+    bool meet = a->anywhere && b->anywhere;
+    for (size_t i = 0; i < a->partitions.count; i++)
+        meet |= gp_names_hold(&b->partitions, gp_span_of(a->partitions.items[i]));
+    return meet && gp_same_text(a->cells[TABLE_SPECIFIER], b->cells[TABLE_SPECIFIER]) &&
+           gp_same_text(a->cells[TABLE_FEATURES], b->cells[TABLE_FEATURES]);
+}
+
+table_row *table_rows(const gp_policy *policy, const cli_customer *who, gp_arena *arena)
 {
     builder table = {.policy = policy, .who = *who, .arena = arena, .end = &table.first};
     list_old_names(&table);
@@ -168,11 +190,16 @@ table_row *table_rows(const gp_policy *policy, const gp_options *who, gp_arena *
         const gp_node_type *node = &policy->node_types[i];
         for (size_t j = 0; j < node->model_count; j++)
             if (!node->models[j].model->retired &&
-                gp_node_in_partition(node, who->values[GP_OPT_PARTITION]))
+                gp_node_in_partition(node, who->options.values[GP_OPT_PARTITION]))
                 add_node_gpus(&table, &node->models[j]);
     }
     for (table_row *row = table.first; row && table.names_partitions; row = row->next)
         row->cells[TABLE_PARTITIONS] =
             row->anywhere ? "any other" : cli_joined(arena, row->partitions);
+    for (table_row *row = table.first; row; row = row->next)
+        for (const table_row *other = table.first; other && !row->cells[TABLE_HOSTS];
+             other = other->next)
+            if (other != row && look_alike(row, other))
+                row->cells[TABLE_HOSTS] = cli_joined(arena, row->hosts);
     return table.first;
 }

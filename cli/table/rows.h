@@ -2,13 +2,14 @@
 #ifndef CLI_TABLE_ROWS_H
 #define CLI_TABLE_ROWS_H
 
-#include "cli/common/command.h"
+#include "offer.h"
 
 typedef enum {
     TABLE_SPECIFIER,
     TABLE_OLD_NAMES,
     TABLE_DESCRIPTION,
     TABLE_PARTITIONS,
+    TABLE_HOSTS,
     TABLE_GPUS,
     TABLE_CPUS,
     TABLE_MEMORY,
@@ -18,7 +19,9 @@ typedef enum {
     TABLE_DRIVER,
     TABLE_NVLINK,
     TABLE_FEATURES,
+    TABLE_MIN_GPUS,
     TABLE_MAX_GPUS,
+    TABLE_MIN_TIME,
     TABLE_MAX_TIME,
     TABLE_CHARGE,
     TABLE_EXAMPLE,
@@ -29,15 +32,18 @@ typedef enum {
 typedef struct table_row {
     struct table_row *next;
     const char *cells[TABLE_COLUMN_COUNT]; /* NULL or "" where there is nothing to say */
+    const char *exact[GP_RESOURCE_COUNT];  /* the share before it is rounded */
     gp_names old_names;
+    gp_names hosts;      /* of each node type; its name, where the policy gives none */
     gp_names partitions; /* none: any, or any other than those of the model's other rows */
     bool anywhere;
 } table_row;
 
 /*
  * A row for each model on each node type, in file order; and more where rules make partitions
- * differ. Rows that users could not tell apart become one. `who` is as for cli_offer_of.
+ * differ. Rows that read the same become one, and those that no request could tell apart by its
+ * model, partition and features get their hosts.
  */
-table_row *table_rows(const gp_policy *policy, const gp_options *who, gp_arena *arena);
+table_row *table_rows(const gp_policy *policy, const cli_customer *who, gp_arena *arena);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "cli/common/grid.h"
 #include "cli/common/policy_file.h"
+#include "cli/job/fitting.h"
 #include "rows.h"
 
 typedef enum { WORDS, CODE, FIGURE } cell_kind;
@@ -15,6 +16,7 @@ static const struct {
     [TABLE_OLD_NAMES] = {"old names", "old_names", CODE},
     [TABLE_DESCRIPTION] = {"GPU", "description", WORDS},
     [TABLE_PARTITIONS] = {"partitions", "partitions", WORDS},
+    [TABLE_HOSTS] = {"hosts", "hosts", CODE},
     [TABLE_GPUS] = {"GPUs/node", "gpus_per_node", FIGURE},
     [TABLE_CPUS] = {"CPUs/GPU", "cpus_per_gpu", FIGURE},
     [TABLE_MEMORY] = {"memory/GPU", "memory_per_gpu", FIGURE},
@@ -24,7 +26,9 @@ static const struct {
     [TABLE_DRIVER] = {"driver", "driver", WORDS},
     [TABLE_NVLINK] = {"NVLink", "nvlink", WORDS},
     [TABLE_FEATURES] = {"features", "features", CODE},
+    [TABLE_MIN_GPUS] = {"fewest GPUs", "min_gpus_per_job", FIGURE},
     [TABLE_MAX_GPUS] = {"GPUs/job", "max_gpus_per_job", FIGURE},
+    [TABLE_MIN_TIME] = {"least time", "min_time", FIGURE},
     [TABLE_MAX_TIME] = {"time limit", "max_time", FIGURE},
     [TABLE_CHARGE] = {"charge/hour", "charge_per_hour", FIGURE},
     [TABLE_EXAMPLE] = {"example", "example", CODE},
@@ -76,8 +80,14 @@ static void print_sentence(const char *sentence, bool as_markdown, gp_arena *are
     printf("\n%s\n", as_markdown ? markdown_words(safe, arena) : safe);
 }
 
-static void print_footnotes(const gp_policy *policy, bool as_markdown, gp_arena *arena)
+static void print_footnotes(const gp_policy *policy, const table_row *row, bool as_markdown,
+                            gp_arena *arena)
 {
+    while (row && gp_same_text(row->exact[GP_CPUS], row->cells[TABLE_CPUS]))
+        row = row->next;
+    if (row)
+        print_sentence("Shares are rounded down here. Several GPUs together may get a little more.",
+                       as_markdown, arena);
     for (const gp_model *model = policy->models; model < policy->models + policy->model_count;
          model++)
         if (model->retired)
@@ -93,10 +103,15 @@ static json_t *table_json(const gp_policy *policy, const table_row *row)
     for (; row; row = row->next) {
         json_t *object = cli_need(json_object());
         for (size_t i = 0; i < TABLE_COLUMN_COUNT; i++)
-            cli_json_set(object, columns[i].key,
-                         cli_json_string(gp_is_empty(row->cells[i]) ? NULL : row->cells[i]));
+            cli_json_set(object, columns[i].key, cli_json_text(row->cells[i]));
         cli_json_set(object, columns[TABLE_OLD_NAMES].key, cli_json_names(row->old_names));
         cli_json_set(object, columns[TABLE_PARTITIONS].key, cli_json_names(row->partitions));
+        json_t *rounded =
+            json_pack("{sO sO}", "cpus", json_object_get(object, columns[TABLE_CPUS].key), "memory",
+                      json_object_get(object, columns[TABLE_MEMORY].key));
+        cli_json_set(object, "one_gpu", rounded);
+        cli_json_set(object, columns[TABLE_CPUS].key, cli_json_text(row->exact[GP_CPUS]));
+        cli_json_set(object, columns[TABLE_MEMORY].key, cli_json_text(row->exact[GP_MEMORY]));
         cli_json_append(rows, object);
     }
     for (size_t i = 0; i < policy->model_count; i++)
@@ -118,20 +133,48 @@ static cli_status no_such_partition(const gp_policy *policy, const char *partiti
     return CLI_FAULTS;
 }
 
-static cli_status print_table(const cli_call *call, const gp_policy *policy)
+/* Without --user, the table is not the caller's, but that of a user whom no rule singles out. */
+static void choose_user(const cli_call *call, cli_site *site)
 {
-    gp_options who = {.values = {[GP_OPT_PARTITION] = cli_flag_value(call, "--partition"),
-                                 [GP_OPT_ACCOUNT] = cli_flag_value(call, "--account"),
-                                 [GP_OPT_QOS] = cli_flag_value(call, "--qos")}};
+    const char *user = cli_flag_value(call, "--user");
+    cli_site_start(site, user, call->arena);
+    if (!user) {
+        site->identity = (gp_identity){.user = ""};
+        site->engine = (gp_site){.quirks = site->engine.quirks,
+                                 .now = site->engine.now,
+                                 .context = site,
+                                 .identity = site->engine.identity};
+        site->warnings.count = 0;
+    }
+    gp_span groups = gp_span_of(cli_flag_value(call, "--group"));
+    for (gp_span group; gp_span_next(&groups, ',', &group);)
+        cli_names_add(&site->identity.groups, cli_copy(call->arena, group), call->arena);
+}
+
+static cli_status print_table(const cli_call *call, gp_policy *policy)
+{
+    cli_site site;
+    choose_user(call, &site);
+    cli_status status = cli_policy_fit(call, policy->discover, &site, policy);
+    if (status != CLI_GOOD)
+        return status;
+    const char *partition = cli_flag_value(call, "--partition");
+    cli_customer who = {
+        .site = site.engine,
+        .options.values = {[GP_OPT_PARTITION] = partition,
+                           [GP_OPT_ACCOUNT] = cli_flag_value(call, "--account"),
+                           [GP_OPT_QOS] = cli_flag_value(call, "--qos"),
+                           [GP_OPT_RESERVATION] = cli_flag_value(call, "--reservation")}};
     const table_row *rows = table_rows(policy, &who, call->arena);
+    cli_site_print_warnings(&site);
     bool as_markdown = cli_flag_value(call, "--markdown");
-    if (!rows && who.values[GP_OPT_PARTITION])
-        return no_such_partition(policy, who.values[GP_OPT_PARTITION], call->arena);
+    if (!rows && partition)
+        return no_such_partition(policy, partition, call->arena);
     if (cli_flag_value(call, "--json")) {
         cli_json_print(table_json(policy, rows));
     } else {
         print_rows(rows, as_markdown, call->arena);
-        print_footnotes(policy, as_markdown, call->arena);
+        print_footnotes(policy, rows, as_markdown, call->arena);
     }
     return CLI_GOOD;
 }
@@ -163,6 +206,12 @@ const cli_command cli_table = {
     .flags = {{"--partition", "NAME", "only this partition, with its rules"},
               {"--account", "NAME", "with the rules for this account"},
               {"--qos", "NAME", "with the rules for this QOS"},
+              {"--user", "NAME", "with the rules for this user and their groups"},
+              {"--group", "LIST", "with the rules for these groups"},
+              {"--reservation", "NAME", "with the rules for this reservation"},
+              CLI_CLUSTER_FLAG,
+              CLI_FACTS_FLAG,
+              CLI_DATE_FLAG,
               {"--markdown", NULL, "print a Markdown table"},
               {"--json", NULL, "print the rows for a program"}},
     .max_operands = 1,

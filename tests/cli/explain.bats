@@ -21,7 +21,7 @@ script() {
     assert_equal "${lines[0]}" "Request: sbatch --gres=gpu:a100:1 --cpus-per-task=16 --partition=gpu"
     assert_equal "${lines[1]}" "Verdict: refuse"
     assert_equal "${lines[3]}" "GPU policy: 16 CPUs is too many for 1 a100 GPU; the limit is 12. [too-many-cpus]"
-    assert_equal "${lines[4]}" "Try: --cpus-per-task=12"
+    assert_equal "${lines[4]}" "Try: --cpus-per-task=6"
     assert_contains "$(tr -s ' ' <<<"$output")" "
  dense in partition gpu, 1 GPU (a100) on 1 node: does not fit
  cpus asks for 16; the limit is 6 node_types.dense, line 11
@@ -211,4 +211,31 @@ assert_bad_script() {
     assert_lacks "$output" $'\e'
     explain 1 -- --gres=$'gpu:\e[31m\xff:1'
     assert_json .verdict refuse
+}
+
+@test "a job's id is sent on to why, while a job's name is still sbatch's" {
+    local words
+    for words in '--job 13' --job=13 '-j 13' 13; do
+        # shellcheck disable=SC2086 # several words
+        explain 2 $words
+        assert_contains "$stderr" "gpu-policy why 13"
+    done
+    explain 0 --job 13 -G1
+    explain 0 --j 13
+}
+
+@test "a notice that the user is spared is still shown" {
+    run -0 gpu-policy explain --offline --policy "$PROJECT/tests/cluster/site.json" -- -p long -G2
+    assert_lacks "$output" Message:
+    assert_contains "$output" $'Notices that the user is not sent:\n  the job gets an NVLink pair'
+}
+
+@test "--date brings the rules of that day, and an allowance is named as the limit's rule" {
+    set_rules '{"max_cpus_per_gpu": 2}' '{"allow_cpus_per_gpu": 8, "from": "2098-01-01", "until": "2098-01-31"}'
+    explain 1 -- -G1 -c 8
+    explain 1 --date 2098-02-01 -- -G1 -c 8
+    explain 0 --date 2098-01-31T23:59 -- -G1 -c 8
+    assert_json '.candidates[0].limits.cpus | [.value, .rule.index]' '["8",1]'
+    explain 2 --date 31/01/2098 -- -G1
+    assert_contains "$stderr" "'31/01/2098' is not a date"
 }

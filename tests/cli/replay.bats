@@ -161,3 +161,19 @@ assert_unreadable() {
     assert_equal "$stderr" "gpu-policy: error: cannot run sacct: it is not in PATH"
     run -2 gpu-policy replay --since now-1days history.txt
 }
+
+@test "each job is judged by the rules of its own day, or else by today's, with a word of that" {
+    set_rules '{"deny": "Closed.", "from": "2020-03-01", "until": "2020-03-31"}'
+    printf '%s|cpu=1,gres/gpu=1\n' 2020-02-29T23:59:59 2020-03-31T23:59:59 3/15/2020 | sed '1i Submit|ReqTRES' >dated.txt
+    run -0 gpu-policy replay --json dated.txt
+    assert_json '[.refused, .unchanged + .changed]' '[1,2]'
+    assert_contains "$(jq -r '.not_judged[]' <<<"$output")" "The dates of 1 job,"
+}
+
+@test "a job with shards is held to as many shards' share" {
+    jq '.node_types.big.shards_per_gpu = 4' gpu_policy.json >shards.json
+    run -0 gpu-policy replay --json --policy shards.json - <<<'JobID|Partition|ReqTRES
+1|long|cpu=9,gres/shard=3
+2|long|cpu=9,gres/shard=2'
+    assert_json '[.refused, .by_code[].examples[].job]' '[1,"2"]'
+}

@@ -16,7 +16,9 @@ assert_examples_pass() {
 specifier|old names|GPU|partitions|GPUs/node|CPUs/GPU|memory/GPU|GPU memory|capability|CUDA|features|charge/hour|example
 a100|A100-PCIE-40GB|gpu, long|4|12|128G|40G|big|1.5|sbatch --gres=gpu:a100:1 --cpus-per-task=12 --mem=128G --partition=gpu
 a100|A100-PCIE-40GB|gpu|8|6|96G|40G|dense|1.5|sbatch --gres=gpu:a100:1 --cpus-per-task=6 --mem=96G --partition=gpu
-v100|Tesla V100|gpu, short|8|4.5|48G|7.0|from 9.0|sbatch --gres=gpu:v100:1 --cpus-per-task=4 --mem=48G --partition=gpu
+v100|Tesla V100|gpu, short|8|4|48G|7.0|from 9.0|sbatch --gres=gpu:v100:1 --cpus-per-task=4 --mem=48G --partition=gpu
+
+Shares are rounded down here. Several GPUs together may get a little more.
 
 Retired: k80. Use a v100.
 
@@ -89,4 +91,54 @@ Help: https://hpc.example.org/gpus"
     assert_contains "${lines[1]}" "|---|---|---|---|--:|"
     # shellcheck disable=SC2016 # the backticks are Markdown's
     assert_contains "$output" '| `v100` |  | a\|b \<b\>\*c\*\</b\> |'
+}
+
+@test "shares are what one GPU really gets, and rows that look alike are joined or show their hosts" {
+    jq '.node_types = ({a: ["2610664M", "a[1-2]"], b: ["2610700M", "b1"], c: ["60000M", "c1"]} | map_values(
+        {gpus: {v100: 7}, cpus: 96, threads_per_core: 2, memory: .[0], hosts: .[1]})) | del(.models.a100)' \
+        gpu_policy.json >odd.json
+    run -0 gpu-policy table --json odd.json
+    assert_json '[.rows[] | [.hosts, .one_gpu.cpus, .one_gpu.memory, .cpus_per_gpu]]' \
+        '[["a[1-2], b1","12","364G","13.714"],["c1","12","8500M","13.714"]]'
+    run -0 gpu-policy table odd.json
+    assert_contains "$(tr -s ' ' <<<"$output")" 'a[1-2], b1 7 12 364G'
+    assert_contains "$output" '--cpus-per-task=12 --mem=364G'
+    assert_examples_pass odd.json
+}
+
+@test "--user, --group and --reservation bring their rules, and the caller's own do not count" {
+    set_rules "{\"when\": {\"user\": \"$(id -un)\"}, \"max_cpus_per_gpu\": 3}" \
+        '{"when": {"group": "daemon"}, "allow_cpus_per_gpu": 20}' \
+        '{"when": {"reservation": "course"}, "max_cpus_per_gpu": 2}'
+    local asked
+    for asked in 12:--json "3:--user=$(id -un)" 20:--user=daemon 20:--group=staff,daemon 2:--reservation=course; do
+        run -0 gpu-policy table --json "${asked#*:}"
+        assert_json '.rows[0].one_gpu.cpus' "${asked%%:*}"
+        assert_contains "$(jq -r '.rows[0].example' <<<"$output")" "--cpus-per-task=${asked%%:*} "
+    done
+}
+
+@test "a policy that discovers its nodes takes them from saved facts" {
+    echo '{"version": 1, "discover": true}' >gpu_policy.json
+    printf '%s\n' 'NodeName=g[1-2] CPUs=32 RealMemory=262144 Gres=gpu:h200:4' \
+        'PartitionName=gpu Nodes=g[1-2] Default=YES' >cluster.facts
+    run -0 gpu-policy table --json --facts cluster.facts
+    assert_json '[.rows[] | .specifier, .one_gpu.cpus, .one_gpu.memory]' '["h200","8","64G"]'
+    run -1 gpu-policy explain --facts cluster.facts -- -G1 -c 9
+    assert_contains "$(tr -s ' ' <<<"$output")" 'the limit is 8 as Slurm has the node'
+    run -0 gpu-policy replay --json --facts cluster.facts - <<<$'Partition|ReqTRES\ngpu|cpu=9,gres/gpu=1'
+    assert_json '.by_code[].name' too-many-cpus
+}
+
+@test "minimums are shown, and an example keeps to them and states what is required" {
+    set_rules '{"when": {"node_type": "big"}, "min_gpus_per_job": 6, "multi_node": "all_gpus", "min_time": "2:00:00"}' \
+        '{"when": {"node_type": "old"}, "min_gpus_per_job": 3, "allowed_gpus_per_node": [1, 4]}' \
+        '{"when": {"model": "v100"}, "require": ["--time", "--ntasks"], "max_time": "0:30:00", "until": "2098-12-31"}'
+    run -0 gpu-policy table --json
+    assert_json '.rows[0] | [.min_gpus_per_job, .min_time]' '["6","02:00:00"]'
+    assert_json '.rows[0].example' 'sbatch --gres=gpu:a100:4 --nodes=2 --cpus-per-task=48 --mem=512G --partition=gpu --time=02:00:00'
+    assert_json '.rows[2].example' 'sbatch --gres=gpu:v100:4 --ntasks=1 --cpus-per-task=18 --mem=192G --partition=gpu --time=00:30:00'
+    assert_examples_pass gpu_policy.json
+    run -0 gpu-policy table --json --date 2099-01-01
+    assert_json '.rows[2].max_time' null
 }

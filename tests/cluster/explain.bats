@@ -101,6 +101,10 @@ assert_foretold() {
     rm "$SANDBOX/plugstack.conf"
 }
 
+@test "it reads odd #SBATCH lines as sbatch does" {
+    python3 tests/cluster/headers.py 1 "${HEADERS:-60}"
+}
+
 @test "it knows whether the clients bind GPUs to cores by default" {
     local bound=null
     if slurm_at_least 24.11; then

@@ -11,10 +11,8 @@ setup_file() {
 teardown_file() { stop_cluster; }
 
 teardown() {
-    cancel_jobs
     cp "$SANDBOX/first.json" "$SANDBOX/gpu_policy.json"
-    wait_until shows .in_force.file_error null
-    wait_until shows .in_force.file_differs false
+    cancel_jobs && wait_until shows '.in_force | [.file_error, .file_differs]' '[null,false]'
 }
 
 shown() {
@@ -52,6 +50,46 @@ shows() {
   leaves too little for the share of 2 idle GPUs"
     allocate -w gpu09 --gres=gpu:1 -c 12
     run ! salloc --no-shell --immediate=1 -w gpu09 --gres=gpu:1 -c 12
+}
+
+@test "GPUs that jobs without GPUs leave unusable are counted, and are nobody's fault" {
+    local first
+    allocate -w gpu09 -c 20
+    first=$job
+    allocate -w gpu09 -c 10
+    run -0 gpu-policy status --strict
+    assert_contains "$output" "gpu09: 3 GPUs, beside jobs $first, $job"
+    assert_contains "$output" '3 GPUs left unusable'
+    allocate -w gpu09 --gres=gpu:1 -c 12
+    run ! salloc --no-shell --immediate=1 -w gpu09 --gres=gpu:1 -c 12
+}
+
+@test "drift is listed, and exits 1 only with --strict" {
+    use_policy <<<"$(jq '.node_types.linked.memory = "600G"' "$SANDBOX/first.json")"
+    run -0 gpu-policy status
+    assert_contains "$(tr -s ' ' <<<"$output")" 'linked gpu[09-10] memory 600G 512G'
+    run -1 gpu-policy status --strict --json
+    assert_equal "$(jq -c '[.drift[].key]' <<<"$output")" '["memory"]'
+}
+
+@test "a job over its allowance shows, and one within it does not" {
+    allocate -w gpu09 --gres=gpu:1 -c 20
+    allocate -w gpu10 --gres=gpu:1 -c 21
+    jq '.rules = {allow_cpus_per_gpu: 20}' "$SANDBOX/first.json" >"$SANDBOX/other.json"
+    run -1 gpu-policy status --json --policy "$SANDBOX/other.json"
+    assert_equal "$(jq -c '[.running.jobs[] | .job, .share_cpus]' <<<"$output")" "[\"$job\",20]"
+}
+
+@test "three GPUs off their group show only where the rules require links" {
+    allocate -w gpu09 --gres=gpu:1
+    local held=$gpu_indices single=$job
+    allocate -w gpu09 --gres=gpu:3
+    job=$single release
+    jq --argjson alone "$(((held + 1) % 4))" '.node_types.linked.nvlink =
+        [{gpus: ([0, 1, 2, 3] - [$alone]), socket: 0}]' "$SANDBOX/first.json" >"$SANDBOX/other.json"
+    gpu-policy status --policy "$SANDBOX/other.json"
+    run -1 gpu-policy status --policy <(jq '.rules = {links: "require"}' "$SANDBOX/other.json")
+    assert_contains "$output" 'has 3 GPUs on gpu09 that are not one NVLink group'
 }
 
 @test "jobs on several nodes, on slices and on untyped GPUs are judged too" {

@@ -3,16 +3,17 @@
 
 #include <string.h>
 
-#include "cli/cluster/node_match.h"
-#include "cli/common/output.h"
-#include "cli/job/site.h"
+#include "gpu_sets.h"
+#include "policy/fit/links.h"
+#include "policy/slurm/host_ranges.h"
+#include "site.h"
 
 typedef struct {
     const gp_policy *policy;
     const slurm_cluster *cluster;
-    gp_map types;   /* by host */
     gp_map sites;   /* by user, since looking up groups can be slow */
     gp_map counted; /* hosts whose unusable GPUs are in the report */
+    gp_map crowded; /* by host: those with a job that has no GPU */
     gp_arena *arena;
     violation_report report;
 } survey;
@@ -26,7 +27,9 @@ typedef struct {
     violation found;
     gp_holding *holdings;
     size_t holding_count;
+    uint64_t socket_cpus; /* of one socket on each of its nodes */
     gp_size whole_nodes;  /* all that its nodes have */
+    bool is_uneven;       /* its nodes gave different numbers of GPUs */
     bool may_be_whole;    /* every node's rules let it take all of the node */
     bool is_off, unknown; /* the policy is off there; or does not describe its GPUs */
 } job_survey;
@@ -39,49 +42,22 @@ static const gp_node_gpus *node_gpus_of(const gp_node_type *type, const char *gr
     return NULL;
 }
 
-/* How many of a node's GPUs of one type are among `some`. Slurm may name them by index alone. */
-static uint32_t count_of_type(const slurm_gres *some, const slurm_node *node, const char *type)
-{
-    if (node->gpus.count == 1)
-        return some->total;
-    uint64_t of_type = 0;
-    for (size_t i = 0; i < node->used_gpus.count; i++)
-        if (!strcmp(node->used_gpus.items[i].type, type))
-            of_type = node->used_gpus.items[i].indexes;
-    uint32_t count = 0;
-    for (const slurm_gpus *gpus = some->items; gpus < some->items + some->count; gpus++)
-        if (!strcmp(gpus->type, type))
-            count += gpus->count;
-        else if (!*gpus->type)
-            count += (uint32_t)__builtin_popcountll(gpus->indexes & of_type);
-    return count;
-}
-
-static uint64_t gpus_in(const gp_link_group *group)
-{
-    uint64_t gpus = 0;
-    for (size_t i = 0; i < group->gpu_count; i++)
-        gpus |= group->gpus[i] < 64 ? UINT64_C(1) << group->gpus[i] : 0;
-    return gpus;
-}
-
-static void check_pair(job_survey *one, const slurm_node *node, const gp_node_type *type)
+static void check_links(job_survey *one, const slurm_node *node, const gp_node_type *type)
 {
     uint64_t held = one->part->gpus.indexes, unpaired = 0;
-    if (type->nvlink == GP_NVLINK_NONE || type->nvlink == GP_NVLINK_ALL ||
-        __builtin_popcountll(held) != 2)
+    if (type->nvlink == GP_NVLINK_ALL || gpu_count(held) != one->part->gpus.total)
         return;
     for (size_t i = 0; i < type->link_count; i++) {
-        uint64_t group = gpus_in(&type->links[i]);
+        uint64_t group = gpus_of_group(&type->links[i]);
         if ((group & held) == held)
             return;
-        unpaired += group & held && __builtin_popcountll(group & ~node->used_gpus.indexes) == 1;
+        unpaired += group & held && gpu_count(group & ~node->used_gpus.indexes) == 1;
     }
     cli_names_add(&one->found.split_hosts, node->name, one->all->arena);
     one->found.unpaired_gpus += unpaired;
 }
 
-/* Returns whether the rules want a pair for it. */
+/* Returns whether the rules want its GPUs on the node linked. */
 static bool add_holding(job_survey *one, const gp_node_gpus *node_gpus, uint32_t gpus)
 {
     gp_settings settings;
@@ -95,14 +71,14 @@ static bool add_holding(job_survey *one, const gp_node_gpus *node_gpus, uint32_t
     one->holdings = cli_need(
         gp_arena_grow(one->all->arena, one->holdings, one->holding_count, sizeof(gp_holding)));
     one->holdings[one->holding_count++] = (gp_holding){node_gpus, gpus};
-    return !gp_setting_number(&settings, GP_SET_PAIRS);
+    return gp_wants_link(node_gpus->node, &settings, one->part->gpus.total);
 }
 
 static void visit_host(gp_span host, void *context)
 {
     job_survey *one = context;
     const slurm_node *node = gp_map_find(&one->all->cluster->by_name, host);
-    const gp_node_type *type = gp_map_find(&one->all->types, host);
+    const gp_node_type *type = gp_policy_host(one->all->policy, host);
     one->found.held.nodes++;
     one->found.held.gpus += one->part->gpus.total;
     one->found.held.memory_mib += one->part->memory_mib;
@@ -111,18 +87,20 @@ static void visit_host(gp_span host, void *context)
         return;
     }
     cli_names_add(&one->found.hosts, node->name, one->all->arena);
+    one->is_uneven |= one->part->gpus.total != one->found.job->parts->gpus.total;
+    one->socket_cpus += node->cpus / gp_max(node->sockets, 1);
     one->whole_nodes.cpus += node->cpus;
     one->whole_nodes.memory_mib += node->memory_mib;
-    bool wants_pair = false;
+    bool wants_links = false;
     for (size_t i = 0; i < node->gpus.count; i++) {
-        uint32_t gpus = count_of_type(&one->part->gpus, node, node->gpus.items[i].type);
+        uint32_t gpus = gpus_of_type(&one->part->gpus, node, node->gpus.items[i].type);
         const gp_node_gpus *node_gpus = node_gpus_of(type, node->gpus.items[i].type);
         one->unknown |= gpus && !node_gpus;
         if (gpus && node_gpus)
-            wants_pair |= add_holding(one, node_gpus, gpus);
+            wants_links |= add_holding(one, node_gpus, gpus);
     }
-    if (wants_pair && type)
-        check_pair(one, node, type);
+    if (wants_links && type)
+        check_links(one, node, type);
 }
 
 static bool leaves_room(const slurm_node *node, gp_size share, uint64_t gpus)
@@ -136,8 +114,8 @@ static bool leaves_room(const slurm_node *node, gp_size share, uint64_t gpus)
 /* Hands out a node's idle GPUs with their shares, and counts those that are left over. */
 static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
 {
-    const gp_node_type *type = gp_map_find(&one->all->types, gp_span_of(node->name));
-    gp_site site = {.quirks = one->site.quirks};
+    const gp_node_type *type = gp_policy_host(one->all->policy, gp_span_of(node->name));
+    gp_site site = {.quirks = one->site.quirks, .now = one->site.now};
     gp_job anyone = {.partition = one->job.partition};
     gp_holding *given = cli_need(GP_NEW(one->all->arena, gp_holding, node->gpus.count));
     uint64_t idle = 0, usable = 0;
@@ -146,7 +124,7 @@ static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
          gpus++) {
         gp_holding *holding = &given[kinds];
         *holding = (gp_holding){node_gpus_of(type, gpus->type), 0};
-        uint32_t used = count_of_type(&node->used_gpus, node, gpus->type);
+        uint32_t used = gpus_of_type(&node->used_gpus, node, gpus->type);
         for (; holding->node_gpus && used < gpus->count; used++, idle++) {
             holding->gpus++;
             gp_size share =
@@ -160,25 +138,56 @@ static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
     return idle - usable;
 }
 
+/* The same, for a host that then counts in the report's total. */
+static uint64_t count_unusable(const job_survey *one, const char *host)
+{
+    survey *all = one->all;
+    uint64_t unusable = unusable_on(one, gp_map_find(&all->cluster->by_name, gp_span_of(host)));
+    bool *counted = cli_need(gp_map_entry_for(&all->counted, all->arena, host, sizeof(bool)));
+    all->report.unusable_gpus += *counted ? 0 : unusable;
+    *counted = true;
+    return unusable;
+}
+
+/* No rule bounds what jobs without GPUs take together, so none of them is at fault. */
+static void check_crowding(const job_survey *one)
+{
+    survey *all = one->all;
+    for (size_t i = 0; i < one->found.hosts.count; i++) {
+        const char *host = one->found.hosts.items[i];
+        crowded_node *node =
+            cli_need(gp_map_entry_for(&all->crowded, all->arena, host, sizeof(crowded_node)));
+        if (!node->host) {
+            *node = (crowded_node){.host = host, .unusable_gpus = count_unusable(one, host)};
+            if (node->unusable_gpus)
+                GP_APPEND(all->arena, &all->report.crowded, node);
+        }
+        cli_names_add(&node->jobs, one->found.job->full_id, all->arena);
+    }
+}
+
 static void check_share(job_survey *one)
 {
     violation *found = &one->found;
     found->share = gp_share_of(one->all->policy, &one->site, &one->job, one->holdings,
-                               one->holding_count, one->all->arena);
+                                     one->holding_count, one->all->arena);
+    /* Nobody is at fault for the least that a partition gives: a whole node, or a whole socket. */
+    const gp_live_partition *partition =
+        gp_cluster_partition(one->all->policy->cluster, one->job.partition);
+    if (partition && partition->is_exclusive)
+        return;
+    if (partition && partition->whole_sockets)
+        found->share.cpus = gp_max(found->share.cpus, one->socket_cpus);
     if (one->may_be_whole && (found->held.cpus >= one->whole_nodes.cpus ||
                               found->held.memory_mib >= one->whole_nodes.memory_mib))
         return;
     found->too_many_cpus = found->held.cpus > found->share.cpus;
     found->too_much_memory = found->held.memory_mib > found->share.memory_mib;
-    for (size_t i = 0; (found->too_many_cpus || found->too_much_memory) && i < found->hosts.count;
-         i++) {
-        const char *host = found->hosts.items[i];
-        uint64_t unusable =
-            unusable_on(one, gp_map_find(&one->all->cluster->by_name, gp_span_of(host)));
-        found->unusable_gpus += unusable;
-        if (name_set_add(&one->all->counted, host, one->all->arena))
-            one->all->report.unusable_gpus += unusable;
-    }
+    if (!found->too_many_cpus && !found->too_much_memory)
+        return;
+    one->all->report.over_share++;
+    for (size_t i = 0; i < found->hosts.count; i++)
+        found->unusable_gpus += count_unusable(one, found->hosts.items[i]);
 }
 
 static gp_site site_of(survey *all, const char *user)
@@ -191,7 +200,7 @@ static gp_site site_of(survey *all, const char *user)
     return (*site)->engine;
 }
 
-/* NULL where the job is in order. */
+/* NULL for a job that the policy gives no share. */
 static violation *judge(survey *all, const running_job *job)
 {
     job_survey one = {
@@ -207,18 +216,20 @@ static violation *judge(survey *all, const running_job *job)
     };
     for (one.part = job->parts; one.part; one.part = one.part->next)
         gp_hostlist_each(gp_span_of(one.part->hosts), visit_host, &one);
-    if (!one.found.held.gpus)
+    if (!one.found.held.gpus) {
+        if (job->parts && !job->parts->has_shards)
+            check_crowding(&one);
         return NULL;
+    }
     all->report.gpu_jobs++;
     all->report.unjudged += one.unknown;
     if (one.unknown || one.is_off)
         return NULL;
     /* Three GPUs on one node and two on another were never promised a pair. */
-    if (one.found.held.gpus != 2 * one.found.held.nodes)
+    if (one.is_uneven)
         one.found.split_hosts.count = one.found.unpaired_gpus = 0;
+    all->report.off_pair += one.found.split_hosts.count > 0;
     check_share(&one);
-    if (!one.found.too_many_cpus && !one.found.too_much_memory && !one.found.split_hosts.count)
-        return NULL;
     return memcpy(cli_need(GP_NEW(all->arena, violation, 1)), &one.found, sizeof(violation));
 }
 
@@ -226,14 +237,54 @@ violation_report violations_of(const gp_policy *policy, const slurm_cluster *clu
                                running_jobs jobs, gp_arena *arena)
 {
     survey all = {.policy = policy, .cluster = cluster, .arena = arena};
-    node_groups groups = node_groups_matched(cluster, policy, arena);
-    for (const node_group *group = groups.items; group < groups.items + groups.count; group++)
-        for (size_t i = 0; i < group->hosts.count; i++)
-            *(const void **)cli_need(gp_map_place(&all.types, arena, group->hosts.items[i])) =
-                group->type;
     violation **end = &all.report.first;
     for (size_t i = 0; i < jobs.count; i++)
         if ((*end = judge(&all, &jobs.items[i])))
             end = &(*end)->next;
     return all.report;
+}
+
+bool violation_is_real(const violation *found)
+{
+    return found->too_many_cpus || found->too_much_memory || found->split_hosts.count;
+}
+
+void violation_print(const violation *found, gp_arena *arena)
+{
+    const char *gpus = cli_counted(arena, found->held.gpus, "GPU");
+    if (found->too_many_cpus)
+        printf("  has %ju CPUs; the share of its %s is %ju\n", found->held.cpus, gpus,
+               found->share.cpus);
+    if (found->too_much_memory)
+        printf("  has %s of memory; the share of its %s is %s\n",
+               cli_size(arena, found->held.memory_mib), gpus,
+               cli_size(arena, found->share.memory_mib));
+    if (found->unusable_gpus)
+        printf("  leaves too little for the share of %s\n",
+               cli_counted(arena, found->unusable_gpus, "idle GPU"));
+    if (!found->split_hosts.count)
+        return;
+    const char *hosts = gp_host_ranges(found->split_hosts, arena);
+    uint64_t on_each = found->held.gpus / found->held.nodes;
+    if (on_each == 2)
+        printf("  has two GPUs on %s that are not an NVLink pair\n", hosts);
+    else
+        printf("  has %ju GPUs on %s that are not one NVLink group\n", on_each, hosts);
+    if (found->unpaired_gpus)
+        printf("  leaves %s without a partner\n",
+               cli_counted(arena, found->unpaired_gpus, "idle GPU"));
+}
+
+json_t *violation_json(const violation *found)
+{
+    return json_pack(
+        "{so so so so so so so so so sb so so so}", "job", cli_json_string(found->job->full_id),
+        "user", cli_json_string(found->job->user), "partition",
+        cli_json_string(found->job->partition), "hosts", cli_json_names(found->hosts), "gpus",
+        cli_json_count(found->held.gpus), "cpus", cli_json_count(found->held.cpus), "memory_mib",
+        cli_json_count(found->held.memory_mib), "share_cpus", cli_json_count(found->share.cpus),
+        "share_memory_mib", cli_json_count(found->share.memory_mib), "over_share",
+        found->too_many_cpus || found->too_much_memory, "off_pair_on",
+        cli_json_names(found->split_hosts), "unusable_gpus", cli_json_count(found->unusable_gpus),
+        "unpaired_gpus", cli_json_count(found->unpaired_gpus));
 }

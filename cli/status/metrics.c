@@ -1,0 +1,98 @@
+/* Prints the policy's state, the controller's counters and the running jobs as metrics. */
+#include "metrics.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "plugin/counters.h"
+
+#define PREFIX "gpu_policy_"
+
+static void describe(const char *name, const char *help)
+{
+    const char *last_word = strrchr(name, '_');
+    printf("# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name,
+           gp_same_text(last_word, "_total") ? "counter" : "gauge");
+}
+
+static void metric(const char *name, double value, const char *help)
+{
+    describe(name, help);
+    printf(PREFIX "%s %.15g\n", name, value);
+}
+
+static double number_in(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+/* A code has its series from the start, or no rate would show its first job. */
+static void print_codes(const char *verdict, const json_t *counts)
+{
+    for (gp_code code = 0; code < GP_CODE_COUNT; code++) {
+        double count = number_in(counts, gp_code_name(code));
+        bool is_usual = gp_same_text(verdict, "accept") == (code >= GP_RENAMED);
+        if (count > 0 || is_usual)
+            printf(PREFIX "codes_total{verdict=\"%s\",code=\"%s\"} %.15g\n", verdict, gp_code_name(code), count);
+    }
+}
+
+static void print_decisions(const json_t *counters)
+{
+    static const char *const verdicts[] = {"accept", "refuse", "warn", "audit"};
+    describe("decisions_total", "Submissions and updates that were judged.");
+    for (size_t i = 0; i < GP_COUNT_OF(verdicts); i++)
+        printf(PREFIX "decisions_total{verdict=\"%s\"} %.15g\n", verdicts[i],
+               number_in(json_object_get(counters, COUNTERS_VERDICTS), verdicts[i]));
+    describe("codes_total", "Decisions with a fault or notice of this code.");
+    for (size_t i = 0; i < GP_COUNT_OF(verdicts); i++)
+        print_codes(verdicts[i], json_object_get(json_object_get(counters, COUNTERS_CODES), verdicts[i]));
+}
+
+static void print_counters(const char *state_dir, gp_arena *arena)
+{
+    gp_span bytes;
+    if (gp_file_read(gp_format(arena, "%s/" STATE_COUNTERS_FILE, state_dir), arena, &bytes))
+        return;
+    json_t *counters = json_loadb(bytes.start, bytes.length, 0, NULL);
+    if (!counters)
+        return;
+    metric("start_time_seconds", number_in(counters, COUNTERS_SINCE), "When the counters started.");
+    print_decisions(counters);
+    metric("hook_calls_total", number_in(counters, COUNTERS_CALLS),
+           "Calls of the hooks for jobs that the policy concerns.");
+    metric("hook_seconds_total", number_in(counters, COUNTERS_NANOSECONDS) / 1e9,
+           "Time spent in those calls.");
+    json_decref(counters);
+}
+
+static void print_state(const policy_in_force *state)
+{
+    metric("in_force", state->has_policy, "Whether the controller has a policy in force.");
+    metric("file_differs", state->file_differs, "Whether the file is not the policy in force.");
+    metric("load_errors_total", (double)state->load_errors, "Policy files that did not load.");
+    metric("stale_backups", (double)state->stale_backups.count,
+           "Backup controllers with another policy.");
+    if (!state->has_policy)
+        return;
+    metric("checksum", state->checksum, "The cksum of the policy in force.");
+    metric("age_seconds", (double)(time(NULL) - state->loaded_at), "Time since it was loaded.");
+}
+
+void metrics_print(const policy_in_force *state, const gp_policy *policy,
+                   const violation_report *report, gp_arena *arena)
+{
+    if (!state->unknown)
+        print_state(state);
+    if (state->state_dir)
+        print_counters(state->state_dir, arena);
+    if (!policy)
+        return;
+    metric("drifts", (double)policy->drift.count,
+           "Ways in which the table and the cluster differ.");
+    metric("running_gpu_jobs", (double)report->gpu_jobs, "Running jobs with GPUs.");
+    metric("jobs_over_share", (double)report->over_share, "Those over their share.");
+    metric("jobs_off_pair", (double)report->off_pair, "Those on GPUs that are not linked.");
+    metric("stranded_gpus", (double)report->unusable_gpus,
+           "Idle GPUs whose share of CPUs or memory other jobs hold.");
+}
