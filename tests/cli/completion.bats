@@ -20,7 +20,7 @@ assert_offers() {
 
 @test "subcommands and their own options" {
     assert_offers 'ex' explain
-    assert_offers 'help rep' replay
+    assert_offers 'help repl' replay
     assert_offers '--v' --version
     assert_offers 'table --' '--partition --account --qos --markdown --json --help'
     assert_offers 'explain --json --in' --interactive

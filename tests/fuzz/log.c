@@ -1,0 +1,31 @@
+/* The reader of slurmctld's log behind `gpu-policy report`. */
+#include "cli/report/log.h"
+#include "cli/common/input.h"
+#include "fuzz.h"
+
+static bool lies_in(gp_span part, gp_span line)
+{
+    return !part.length ||
+           (part.start >= line.start && part.start + part.length <= line.start + line.length);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const gp_span text = {(const char *)data, size};
+    log_decision found;
+    log_read_line(text, &found); /* unlike a line, this ends where its memory does */
+
+    cli_input input = cli_input_over("log", text);
+    input.forgives_nul = true;
+    for (gp_span line; cli_input_line(&input, &line);) {
+        if (!log_read_line(line, &found))
+            continue;
+        const gp_span parts[] = {found.user, found.uid,   found.codes, found.request,
+                                 found.rule, found.limit, found.name,  found.day};
+        for (size_t i = 0; i < GP_COUNT_OF(parts); i++)
+            REQUIRE(lies_in(parts[i], line));
+        REQUIRE(found.outcome < CLI_OUTCOME_COUNT);
+    }
+    cli_input_discard(&input);
+    return 0;
+}
