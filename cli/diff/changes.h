@@ -1,0 +1,28 @@
+/* What differs for users between two policies, however their files are laid out. */
+#ifndef CLI_CHANGES_H
+#define CLI_CHANGES_H
+
+#include "cli/common/command.h"
+
+/* Each is "" where the change is not tied to one. */
+typedef struct {
+    const char *model, *node_type, *partition;
+} change_place;
+
+typedef struct {
+    change_place place;
+    const char *audience;       /* "account physics"; "" for anyone whom no rule singles out */
+    const char *what;           /* "cpus_per_gpu", or a key of the policy */
+    const char *before, *after; /* "" for unset */
+    size_t places; /* how many places have such a thing, whether or not it changed there */
+} change;
+
+typedef struct {
+    change *items;
+    size_t count;
+} changes;
+
+/* The changes for anyone, and then what is otherwise for those whom a rule of either names. */
+changes changes_between(const gp_policy *old, const gp_policy *new, gp_arena *arena);
+
+#endif
