@@ -28,8 +28,9 @@ _gpu_policy_job_options() {
 _gpu_policy_value() {
     local models
     case $2 in
-    --policy) _gpu_policy_files "$3" ;;
+    --policy | --facts | --history) _gpu_policy_files "$3" ;;
     --user) _gpu_policy_offer "$3" -u ;;
+    --group) _gpu_policy_offer "$3" -g ;;
     --partition | -p) _gpu_policy_offer "$3" -W "$(_gpu_policy_column "$1" partitions)" ;;
     --gres | --gpus | --gpus-per-* | -G)
         models=$(_gpu_policy_column "$1" specifier | sed 's/$/:/')
@@ -39,7 +40,7 @@ _gpu_policy_value() {
         # To bash, the word being completed starts after the last colon.
         [[ $3 != *:* || $COMP_WORDBREAKS != *:* ]] || COMPREPLY=("${COMPREPLY[@]#"${3%:*}:"}")
         ;;
-    --account | --qos | --since | --until) ;;
+    --account | --qos | --reservation | --date | --since | --until) ;;
     *) return 1 ;;
     esac
 }
@@ -64,6 +65,8 @@ _gpu_policy() {
         help=$("$program" "${words[1]}" --help 2>/dev/null |
             sed -nE '/^Options:/,/^$/s/^  (-., )?(--[a-z-]+).*/\2/p')
         _gpu_policy_offer "$word" -W "$help"
+    elif [[ ${words[1]} == why ]]; then
+        _gpu_policy_offer "$word" -W "$(timeout 2 squeue --me --noheader --format=%F 2>/dev/null)"
     else
         _gpu_policy_files "$word"
     fi

@@ -14,7 +14,7 @@ setup() {
 
 @test "every subcommand is listed, and has help with an example on stdout" {
     local command
-    for command in check explain test table init topology replay status; do
+    for command in check apply diff explain test table replay status why report init cluster topology; do
         assert_contains " ${commands[*]} " " $command "
     done
     for command in "${commands[@]}"; do
@@ -57,6 +57,10 @@ assert_wrong_call() {
     assert_wrong_call "table has no option --markdwon; did you mean --markdown?" table --markdwon
     assert_wrong_call "--json takes no value" table --json=yes
     assert_wrong_call "--policy needs a value" replay --policy
+    assert_wrong_call "table has no option --mark" table --mark
+    assert_wrong_call "--policy needs a value" explain --policy -- -G1
+    assert_wrong_call "apply takes either" apply --undo new.json
+    assert_wrong_call "is not a job's id" why -- -a
     assert_wrong_call "test needs CASES" test
     assert_wrong_call "check does not expect 'b'" check a b
     assert_wrong_call "cannot both be standard input" test --policy - -

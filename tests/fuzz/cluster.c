@@ -1,23 +1,50 @@
-/* What the command reads of a cluster: scontrol, squeue, nvidia-smi and a plugin's ELF file. */
+/* What the command reads of a cluster: scontrol, squeue, saved facts and nvidia-smi. */
 #include "cli/cluster/cluster.h"
-#include "cli/cluster/node_group.h"
-#include "cli/cluster/plugin_file.h"
 #include "cli/cluster/running.h"
 #include "cli/topology/layout.h"
+#include "cli/why/held_job.h"
 #include "fuzz.h"
+#include "policy/load/adopt.h"
+#include "policy/slurm/cluster_text.h"
+#include "tests/unit/sample.h"
 
-static void read_cluster(gp_span text, gp_arena *arena)
+static void read_nodes(gp_span text, gp_arena *arena)
 {
-    slurm_cluster cluster = {.config = text, .nodes = scontrol_read_nodes(text, arena)};
-    cluster_read_partitions(text, arena, &cluster);
-    cluster_plugins_after_ours(&cluster, "JobSubmitPlugins", arena);
-    for (size_t i = 0; i < cluster.nodes.count; i++) {
-        REQUIRE(cluster.nodes.items[i].gpus.total <= GP_MAX_GPUS_PER_NODE);
-        REQUIRE(cluster.nodes.items[i].threads_per_core > 0);
+    slurm_nodes nodes = scontrol_read_nodes(text, arena);
+    scontrol_plugins(text, "JobSubmitPlugins", arena);
+    for (size_t i = 0; i < nodes.count; i++) {
+        REQUIRE(nodes.items[i].gpus.total <= GP_MAX_GPUS_PER_NODE);
+        REQUIRE(nodes.items[i].threads_per_core > 0);
     }
-    node_groups groups = node_groups_of(&cluster, NULL, &(gp_map){0}, arena);
-    for (size_t i = 0; i < groups.count; i++)
-        host_list_of(groups.items[i].hosts, arena);
+}
+
+/* Whatever reads as a cluster can be adopted, and written so that it reads again. */
+static void read_facts(gp_span text, gp_arena *arena)
+{
+    static const char discovering[] = "{\"version\": 1, \"discover\": true}";
+    const char *why;
+    const gp_cluster *cluster = gp_cluster_read(text, arena, &why);
+    REQUIRE(cluster || fuzz_is_printable(why, false));
+    if (!cluster)
+        return;
+    gp_findings findings = {0};
+    gp_policy *policy = gp_policy_load(discovering, strlen(discovering), &findings);
+    REQUIRE(gp_policy_adopt_cluster(policy, cluster));
+    gp_policy_free(policy);
+    gp_findings_free(&findings);
+    gp_text written = gp_text_in(arena);
+    gp_text_add_cluster(&written, cluster);
+    REQUIRE(gp_cluster_read(gp_span_of(written.bytes), arena, &why));
+}
+
+static void read_held_job(gp_span text, gp_arena *arena)
+{
+    static gp_policy *policy;
+    if (!policy)
+        policy = sample_policy(SAMPLE_POLICY);
+    held_job held = held_job_read(text, arena);
+    REQUIRE(fuzz_is_printable(held.user, false) && fuzz_is_printable(held.reason, false));
+    held_job_unedited(policy, &(gp_site){.quirks = cli_quirks()}, &held.job, (gp_pass){.kind = GP_UPDATE, .may_bind = true}, arena);
 }
 
 static void read_jobs(gp_span text, gp_arena *arena)
@@ -45,10 +72,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const gp_span text = {(const char *)data, size};
     gp_arena arena = {0};
-    read_cluster(text, &arena);
+    read_nodes(text, &arena);
+    read_facts(text, &arena);
+    read_held_job(text, &arena);
     read_jobs(text, &arena);
     read_matrix(text, &arena);
-    plugin_slurm_version(text, &arena);
     gp_arena_free(&arena);
     return 0;
 }

@@ -1,0 +1,170 @@
+/* Turns what scontrol shows of a job back into the fields that the controller's hook sees. */
+#include "held_job.h"
+
+#include <string.h>
+
+#include "cli/cluster/scontrol.h"
+#include "policy/decide/undo.h"
+
+static bool is_free_text(gp_span line)
+{
+    static const char *const keys[] = {"Command=", "WorkDir=", "Std",    "Comment=", "AdminComment=",
+                                       "SystemComment=", "Extra=", "SubmitLine=", "Container="};
+    for (size_t i = 0; i < GP_COUNT_OF(keys); i++)
+        if (gp_span_skip(&line, keys[i]))
+            return true;
+    return false;
+}
+
+/* The first record on one line, less the job's name and other texts that may hold "Key=value". */
+static gp_span first_record(gp_span text, gp_arena *arena, bool *has_more)
+{
+    gp_text record = gp_text_in(arena);
+    for (gp_span line; gp_span_next(&text, '\n', &line);) {
+        bool starts_record = gp_span_skip(&(gp_span){line.start, line.length}, "JobId=");
+        *has_more = starts_record && record.length;
+        if (*has_more)
+            break;
+        if (starts_record)
+            gp_span_next(&(gp_span){line.start, line.length}, ' ', &line);
+        if (starts_record || (gp_span_skip(&line, "   ") && !is_free_text(line)))
+            gp_text_add_item(&record, " ", line);
+    }
+    return (gp_span){gp_text_string(&record), record.length};
+}
+
+static const char *text_of(gp_span record, const char *key, gp_arena *arena)
+{
+    gp_span value = gp_word_value(record, key);
+    return value.length ? cli_printable(arena, value) : NULL;
+}
+
+/* Item number `at` of a value such as "0:0:*:2" or "1-4"; 0 where that is no number. */
+static uint32_t figure_of(gp_span record, const char *key, char separator, size_t at)
+{
+    gp_span rest = gp_word_value(record, key), item;
+    uint64_t number;
+    for (size_t i = 0; i <= at; i++)
+        if (!gp_span_next(&rest, separator, &item))
+            return 0;
+    return gp_read_count(item, &number) ? (uint32_t)gp_min(number, INT32_MAX) : 0;
+}
+
+static uint32_t number_of(gp_span record, const char *key)
+{
+    return figure_of(record, key, '-', 0);
+}
+
+static uint64_t size_of(gp_span record, const char *key)
+{
+    uint64_t mib;
+    return gp_read_size(gp_word_value(record, key), &mib) ? mib : 0;
+}
+
+/* Slurm shows 1 for each count that the user left out. */
+static uint32_t above_one(uint32_t count)
+{
+    return count > 1 ? count : 0;
+}
+
+static void read_counts(gp_span record, bool is_waiting, gp_job *job)
+{
+    job->min_nodes = number_of(record, "NumNodes");
+    job->max_nodes = figure_of(record, "NumNodes", '-', 1);
+    job->tasks = above_one(number_of(record, "NumTasks"));
+    job->cpus_per_task = above_one(number_of(record, "CPUs/Task"));
+    job->tasks_per_node = figure_of(record, "NtasksPerN:B:S:C", ':', 0);
+    job->tasks_per_socket = figure_of(record, "NtasksPerN:B:S:C", ':', 2);
+    job->tasks_per_core = figure_of(record, "NtasksPerN:B:S:C", ':', 3);
+    job->tasks_per_gpu = figure_of(record, "NtasksPerTRES", ':', 0);
+    job->sockets_per_node = number_of(record, "Socks/Node");
+    job->cores_per_socket = figure_of(record, "ReqB:S:C:T", ':', 2);
+    job->threads_per_core = figure_of(record, "ReqB:S:C:T", ':', 3);
+    job->flags |= (job->tasks ? GP_JOB_TASKS_SET : 0) | (job->cpus_per_task ? GP_JOB_CPUS_SET : 0);
+
+    /* These totals are Slurm's own sums, unless they are more than the counts above explain. */
+    uint32_t on_a_node = number_of(record, "MinCPUsNode");
+    if (on_a_node > gp_times(gp_max(job->cpus_per_task, 1), gp_max(job->tasks_per_node, 1)))
+        job->min_cpus_per_node = on_a_node;
+    if (is_waiting && !job->cpus_per_tres)
+        job->min_cpus = number_of(record, "NumCPUs");
+}
+
+static gp_job read_job(gp_span record, bool is_waiting, gp_arena *arena)
+{
+    gp_job job = {.tres = {[GP_PER_JOB] = text_of(record, "TresPerJob", arena),
+                           [GP_PER_NODE] = text_of(record, "TresPerNode", arena),
+                           [GP_PER_SOCKET] = text_of(record, "TresPerSocket", arena),
+                           [GP_PER_TASK] = text_of(record, "TresPerTask", arena)},
+                  .cpus_per_tres = text_of(record, "CpusPerTres", arena),
+                  .mem_per_tres = text_of(record, "MemPerTres", arena),
+                  .partition = text_of(record, "Partition", arena),
+                  .account = text_of(record, "Account", arena),
+                  .qos = text_of(record, "QOS", arena),
+                  .reservation = text_of(record, "Reservation", arena),
+                  .constraint = text_of(record, "Features", arena),
+                  .prefer = text_of(record, "Prefer", arena),
+                  .nodelist = text_of(record, "ReqNodeList", arena),
+                  .exclude = text_of(record, "ExcNodeList", arena),
+                  .flags = GP_JOB_SETTLED};
+    read_counts(record, is_waiting, &job);
+    if (!job.mem_per_tres) {
+        job.mem_per_node_mib = size_of(record, "MinMemoryNode");
+        job.mem_per_cpu_mib = size_of(record, "MinMemoryCPU");
+    }
+    if (!gp_read_minutes(gp_word_value(record, "TimeLimit"), &job.minutes))
+        job.minutes = 0;
+    if (!number_of(record, "BatchFlag"))
+        job.flags |= GP_JOB_INTERACTIVE | GP_JOB_DETACHED;
+    if (gp_span_is(gp_word_value(record, "OverSubscribe"), "NO") || gp_span_is(gp_word_value(record, "Exclusive"), "NODE"))
+        job.flags |= GP_JOB_EXCLUSIVE;
+    if (gp_span_is(gp_word_value(record, "GresEnforceBind"), "Yes"))
+        job.flags |= GP_JOB_ENFORCE_BINDING;
+    if (gp_span_is(gp_word_value(record, "GresEnforceBind"), "No"))
+        job.flags |= GP_JOB_DISABLE_BINDING;
+    return job;
+}
+
+held_job held_job_read(gp_span text, gp_arena *arena)
+{
+    held_job held = {0};
+    gp_span record = first_record(text, arena, &held.has_siblings), user = gp_word_value(record, "UserId");
+    gp_span_next(&(gp_span){user.start, user.length}, '(', &user);
+    held.id = cli_printable(arena, gp_word_value(record, "JobId"));
+    held.user = cli_printable(arena, user);
+    held.state = cli_printable(arena, gp_word_value(record, "JobState"));
+    held.reason = cli_printable(arena, gp_word_value(record, "Reason"));
+    held.submitted = (time_t)scontrol_number(record, "SubmitTime");
+    held.job = read_job(record, !strcmp(held.state, "PENDING"), arena);
+    return held;
+}
+
+static const char *without_types(const char *list, gp_arena *arena)
+{
+    gp_text untyped = gp_text_in(arena);
+    gp_span rest = gp_span_of(list);
+    for (gp_tres item; gp_tres_next(&rest, &item);) {
+        gp_text_add(&untyped, untyped.length ? "," : "");
+        if (item.kind == GP_TRES_GPU)
+            gp_tres_add_gpu(&untyped, item.prefix, gp_span_of(NULL), item.count);
+        else
+            gp_text_add_span(&untyped, item.whole);
+    }
+    return untyped.bytes;
+}
+
+gp_job held_job_unedited(const gp_policy *policy, const gp_site *site, const gp_job *held,
+                         gp_pass pass, gp_arena *arena)
+{
+    gp_job own = gp_without_our_edits(policy, site, held, pass, arena), untyped = own;
+
+    /* An update leaves a job's GPU type alone, but that too may be how the job was steered. */
+    untyped.flags &= ~(uint32_t)GP_JOB_SETTLED;
+    for (gp_scope scope = 0; scope < GP_SCOPE_COUNT; scope++)
+        untyped.tres[scope] = without_types(own.tres[scope], arena);
+    gp_decision as_typed, as_untyped;
+    gp_decide_on(policy, site, &own, pass, arena, &as_typed);
+    gp_decide_on(policy, site, &untyped, pass, arena, &as_untyped);
+    bool is_ours = !as_untyped.faults && gp_job_same(&as_untyped.edited, &as_typed.edited);
+    return is_ours ? untyped : own;
+}

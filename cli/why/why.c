@@ -1,0 +1,239 @@
+/* gpu-policy why: what the policy means for one waiting or running job. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/cluster/in_force.h"
+#include "cli/common/policy_file.h"
+#include "cli/job/candidate.h"
+#include "cli/job/site.h"
+#include "cli/job/verdict.h"
+#include "cli/job/violations.h"
+#include "held_job.h"
+#include "policy/slurm/host_ranges.h"
+#include "prospects.h"
+
+typedef struct {
+    gp_arena *arena;
+    const char *id; /* as it was typed */
+    slurm_cluster cluster;
+    held_job held;
+    const char *policy_path;
+    bool policy_is_newer;
+    gp_decision decision;        /* of today's policy, on the job as it came */
+    const violation *allocation; /* NULL unless it runs on GPUs */
+    bool waits_for_links;
+    gp_names advice;
+} findings;
+
+static bool is_kept(const findings *found, const gp_candidate *where)
+{
+    return !gp_decision_edits(&found->decision) || gp_candidates_hold(found->decision.kept, where);
+}
+
+static const char *share_text(gp_size share, gp_arena *arena)
+{
+    return gp_format(arena, "%s and %s",
+                     share.cpus == GP_NO_LIMIT ? "any CPUs" : cli_counted(arena, share.cpus, "CPU"),
+                     share.memory_mib == GP_NO_LIMIT ? "any memory"
+                                                     : cli_size(arena, share.memory_mib));
+}
+
+static void print_allocation(const violation *allocation, gp_arena *arena)
+{
+    printf("It holds %s on %s, with %s. Its share is %s.\n",
+           cli_counted(arena, allocation->held.gpus, "GPU"),
+           gp_host_ranges(allocation->hosts, arena), share_text(allocation->held, arena),
+           share_text(allocation->share, arena));
+    violation_print(allocation, arena);
+}
+
+static void print_place(const findings *found, const gp_candidate *where)
+{
+    const gp_decision *decision = &found->decision;
+    gp_arena *arena = found->arena;
+    uint64_t idle = prospects_on(decision->policy, &found->cluster, where).idle_gpus;
+    printf("  %s: %s; %s idle\n", cli_candidate_title(where, arena),
+           is_kept(found, where) ? "open to it" : "kept off", cli_counted(arena, idle, "GPU"));
+    if (where->asked.gpus)
+        printf("    Its share there is %s.\n", share_text(where->share, arena));
+    cli_print_diagnostics(decision, where, where->faults, "    ");
+    if (!where->faults && !is_kept(found, where))
+        puts("    It fits, but the edits that it needs elsewhere leave these nodes out.");
+}
+
+static void print_edits(const findings *found)
+{
+    cli_print_heading("Changed by the policy");
+    cli_print_edits(&found->decision.asked, &found->held.job, found->arena);
+    if (!gp_job_same(&found->decision.asked, &found->held.job))
+        puts("  Slurm keeps no record of edits, so the job may have come with some of these.");
+}
+
+static void print_findings(const findings *found)
+{
+    const gp_decision *decision = &found->decision;
+    printf("Job %s of %s is %s", found->id, found->held.user, found->held.state);
+    if (strcmp(found->held.reason, "None") != 0)
+        printf(", and Slurm's reason is %s", found->held.reason);
+    puts(".");
+    if (found->policy_is_newer)
+        printf("The policy has been saved since the job was sent, and the job keeps the edits that "
+               "it got then.\n"
+               "What follows is by today's %s.\n",
+               found->policy_path);
+    if (found->allocation)
+        print_allocation(found->allocation, found->arena);
+    if (found->waits_for_links)
+        puts("It waits for linked GPUs, while unlinked ones are free.");
+    if (decision->faults) {
+        cli_print_heading("As a new job, it would have these faults");
+        cli_print_diagnostics(decision, decision->nearest, decision->faults, "  ");
+    }
+    print_edits(found);
+    if (decision->candidates.count)
+        cli_print_heading("Node types");
+    GP_EACH (each, decision->candidates)
+        print_place(found, each);
+    if (found->advice.count)
+        cli_print_heading("To start sooner, send it again with");
+    for (size_t i = 0; i < found->advice.count; i++)
+        printf("  %s\n", found->advice.items[i]);
+}
+
+static json_t *place_json(const findings *found, const gp_candidate *where)
+{
+    json_t *object = cli_candidate_json(&found->decision, where);
+    cli_json_set(object, "kept", json_boolean(is_kept(found, where)));
+    cli_json_set(
+        object, "idle_gpus",
+        cli_json_count(prospects_on(found->decision.policy, &found->cluster, where).idle_gpus));
+    return object;
+}
+
+static json_t *findings_json(const findings *found)
+{
+    const gp_decision *decision = &found->decision;
+    const held_job *held = &found->held;
+    json_t *places = cli_need(json_array());
+    GP_EACH (each, decision->candidates)
+        cli_json_append(places, place_json(found, each));
+    return json_pack("{ss ss ss ss so sb so sb so so so so}", "job", found->id, "user", held->user,
+                     "state", held->state, "reason", held->reason, "policy",
+                     cli_json_string(found->policy_path), "policy_is_newer", found->policy_is_newer,
+                     "allocation",
+                     found->allocation ? violation_json(found->allocation) : json_null(),
+                     "waits_for_links", found->waits_for_links, "faults",
+                     cli_diagnostics_json(decision, decision->nearest, decision->faults), "edits",
+                     cli_edits_json(&decision->asked, &held->job, found->arena), "candidates",
+                     places, "suggestions", cli_json_names(found->advice));
+}
+
+static void advise(findings *found)
+{
+    const gp_decision *decision = &found->decision;
+    if (!gp_decision_edits(decision) || decision->faults)
+        return;
+    found->waits_for_links = found->held.job.flags & GP_JOB_ENFORCE_BINDING &&
+                             prospects_wait_for_links(decision, &found->cluster);
+    if (found->waits_for_links)
+        cli_names_add(&found->advice, "--gres-flags=disable-binding", found->arena);
+    const char *widening = gp_decision_widening(decision);
+    if (widening)
+        cli_names_add(&found->advice, widening, found->arena);
+}
+
+static const char *judge(findings *found, const gp_policy *policy, const gp_site *site)
+{
+    /* Slurm fills in a job's options, so its record does not show which of them a rule forbids. */
+    gp_pass pass = {.kind = GP_UPDATE, .may_bind = true, .excused_options = UINT64_MAX};
+    gp_job own = held_job_unedited(policy, site, &found->held.job, pass, found->arena);
+    gp_decide_on(policy, site, &own, pass, found->arena, &found->decision);
+    cli_need_arena(found->arena);
+    if (!strcmp(found->held.state, "PENDING")) {
+        advise(found);
+        return NULL;
+    }
+    running_jobs jobs;
+    const char *why = running_jobs_ask(found->held.id, found->arena, &jobs);
+    if (!why)
+        found->allocation = violations_of(policy, &found->cluster, jobs, found->arena).first;
+    return why;
+}
+
+static cli_status answer(const cli_call *call, findings *found, cli_policy_file *file)
+{
+    struct stat status;
+    found->policy_path = file->path;
+    found->policy_is_newer =
+        stat(file->path, &status) == 0 && status.st_ctime > found->held.submitted;
+    cli_site site;
+    cli_site_start(&site, found->held.user, call->arena);
+    site.cluster = found->cluster.facts;
+    cli_site_apply(&site, file->policy);
+    const char *why = judge(found, file->policy, &site.engine);
+    if (why) {
+        cli_error("%s", why);
+        return CLI_WRONG_CALL;
+    }
+    if (found->held.has_siblings)
+        cli_note("this is the first of several; name another as %s_TASK or %s+COMPONENT", found->id,
+                 found->id);
+    if (cli_flag_value(call, "--json"))
+        cli_json_print(findings_json(found));
+    else
+        print_findings(found);
+    return CLI_GOOD;
+}
+
+static const char *look_up(findings *found)
+{
+    gp_span text;
+    const char *why = SLURM_ASK(found->arena, &text, "SLURM_TIME_FORMAT=%s", "scontrol", "--all",
+                                "show", "job", found->id);
+    if (why)
+        return gp_format(found->arena, "cannot see job %s: %s", found->id, why);
+    found->held = held_job_read(text, found->arena);
+    const char *state = found->held.state;
+    if (strcmp(state, "PENDING") != 0 && strcmp(state, "RUNNING") != 0)
+        return gp_format(found->arena, "job %s is %s, and neither waits nor runs", found->id,
+                         state);
+    return cluster_ask(found->arena, &found->cluster);
+}
+
+static cli_status run(const cli_call *call)
+{
+    findings found = {.arena = call->arena, .id = cli_operand(call)};
+    if (!gp_is_digit(*found.id) || found.id[strspn(found.id, "0123456789_+")])
+        return cli_wrong_call(call, "'%s' is not a job's id, such as 12, 12_3 or 12+1",
+                              GP_ESCAPED(found.id));
+    const char *why = look_up(&found);
+    if (why) {
+        cli_error("%s", why);
+        return CLI_WRONG_CALL;
+    }
+    /* Only an admin on the controller can see which policy is in force; others take the file. */
+    const char *path = cli_flag_value(call, "--policy");
+    cli_policy_file file;
+    cli_status status = cli_policy_load(
+        &file, path ? path : in_force_read(&found.cluster, call->arena).copy, call->arena);
+    if (status == CLI_GOOD)
+        status = answer(call, &found, &file);
+    cli_policy_free(&file);
+    return status;
+}
+
+const cli_command cli_why = {
+    .name = "why",
+    .operands = "JOBID",
+    .summary = "show what the policy means for a waiting or running job",
+    .details =
+        "Shows a job's share, what the policy changed in it, which node types it was kept off\n"
+        "and why, whether it waits for linked GPUs, and what would let it start sooner. Anyone\n"
+        "who can see the job may ask.",
+    .example = "gpu-policy why 1234",
+    .flags = {{"--policy", "FILE", "the policy to use, in place of the one in force"},
+              {"--json", NULL, "print the same for a program"}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};
