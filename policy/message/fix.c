@@ -172,8 +172,11 @@ static bool repack(const fixing *fix, uint64_t gpus)
                                       END};
     const gp_candidate *where = fix->decision->nearest;
     uint64_t nodes = gp_over_up(gpus, where->gpus);
-    if (nodes > 1 && gp_setting_number(where->settings, GP_SET_MULTI_NODE) == GP_MULTI_ALL_GPUS)
+    if (nodes > 1 && gp_setting_number(where->settings, GP_SET_MULTI_NODE) == GP_MULTI_ALL_GPUS) {
+        uint64_t most = gp_setting_number(where->settings, GP_SET_MAX_GPUS_PER_JOB);
+        nodes = gp_tighter(nodes, most / where->gpus);
         gpus = gp_times(nodes, where->gpus);
+    }
     uint64_t each = gp_over_up(gpus, nodes);
     bool changed = scale_first(fix, for_the_job, (ratio){0, gpus});
     changed |= scale_first(fix, for_each_node, (ratio){0, each});

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t seed;
     gp_arena arena;
     gp_policy *policy;
+    gp_policy *extended; /* with one more rule */
     const char *rules;
     gp_site site;
 } trial;
@@ -63,7 +64,7 @@ static const char *random_rule(trial *t)
     return gp_format(&t->arena, "{%s %s}", scope, setting);
 }
 
-static void with_each_policy(void (*check)(trial *))
+static void with_each_policy_and(const char *rule, void (*check)(trial *))
 {
     static const uint32_t releases[] = {2205, 2411, 2605};
     for (uint64_t round = 0; round < POLICIES; round++) {
@@ -71,11 +72,19 @@ static void with_each_policy(void (*check)(trial *))
         t.rules = round < 6 ? "" : gp_format(&t.arena, "%s, %s", random_rule(&t), random_rule(&t));
         t.policy =
             policy_from(gp_format(&t.arena, "{'version': 1, %s, 'rules': [%s]}", table, t.rules));
+        t.extended = policy_from(gp_format(&t.arena, "{'version': 1, %s, 'rules': [%s%s{%s}]}",
+                                           table, t.rules, *t.rules ? ", " : "", rule));
         for (int i = 0; i < REQUESTS; i++)
             check(&t);
+        gp_policy_free(t.extended);
         gp_policy_free(t.policy);
         gp_arena_free(&t.arena);
     }
+}
+
+static void with_each_policy(void (*check)(trial *))
+{
+    with_each_policy_and("", check);
 }
 
 static const char *random_type(trial *t)
@@ -258,12 +267,116 @@ static void a_smaller_request_passes_where_a_larger_does(void **state)
     assert_true(reached > 1000);
 }
 
+/* One random request, without the further rule and with it. */
+static bool decide_both(trial *t, gp_decision *without, gp_decision *with)
+{
+    gp_options options = random_request(t);
+    options.values[GP_OPT_TIME] = ONE_OF(t, NULL, "30", "600");
+    if (!decide(t, &options, without))
+        return false;
+    gp_decide(t->extended, &t->site, &without->asked, &t->arena, with);
+    return true;
+}
+
+static void check_trial(trial *t)
+{
+    gp_decision without, with;
+    if (!decide_both(t, &without, &with))
+        return;
+    if (gp_decision_refuses(&without) != gp_decision_refuses(&with) ||
+        !gp_job_same(&without.edited, &with.edited))
+        disagree(t, &without, &with);
+    reached += gp_verdict_of(&with) == GP_WARN;
+}
+
+static void a_rule_on_trial_changes_no_job(void **state)
+{
+    (void)state;
+    reached = 0;
+    with_each_policy_and(
+        "'max_gpus_per_job': 2, 'max_time': '60', 'fill': 'memory', 'trial': 'warn'", check_trial);
+    assert_true(reached > 1000);
+}
+
+static void check_adjustment(trial *t)
+{
+    gp_decision without, with, again;
+    if (!decide_both(t, &without, &with))
+        return;
+    if (!gp_diagnostic_find(with.notices, GP_ADJUSTED)) {
+        if (!without.faults != !with.faults || !gp_job_same(&without.edited, &with.edited))
+            disagree(t, &without, &with);
+        return;
+    }
+    gp_job edited = with.edited;
+    edited.flags |= GP_JOB_SETTLED;
+    gp_decide(t->policy, &t->site, &edited, &t->arena, &again);
+    if (!without.faults || again.faults || (with.asked.tasks && edited.tasks != with.asked.tasks))
+        disagree(t, &with, &again);
+    reached++;
+}
+
+static void only_refused_jobs_are_adjusted_and_then_pass(void **state)
+{
+    (void)state;
+    reached = 0;
+    with_each_policy_and("'adjust': ['time', 'cpus', 'memory', 'partition', 'whole_node']",
+                         check_adjustment);
+    assert_true(reached > 1000);
+}
+
+static void check_allowance(trial *t)
+{
+    gp_decision without, with;
+    if (!decide_both(t, &without, &with))
+        return;
+    if (!without.faults && with.faults)
+        disagree(t, &without, &with);
+    reached += without.faults && !with.faults;
+}
+
+static void an_exception_refuses_nobody(void **state)
+{
+    (void)state;
+    reached = 0;
+    with_each_policy_and("'allow_cpus_per_gpu': 8, 'allow_memory_per_gpu': '100G'",
+                         check_allowance);
+    assert_true(reached > 100);
+}
+
+static void check_advice(trial *t)
+{
+    gp_decision without, with;
+    if (!decide_both(t, &without, &with) || without.faults || !with.faults)
+        return;
+    if (!gp_decision_suggestions(&with).count)
+        disagree(t, &without, &with);
+    reached++;
+}
+
+static void each_rule_says_how_to_get_in(void **state)
+{
+    (void)state;
+    static const char *const rules[] = {
+        "'min_gpus_per_job': 2", "'multi_node': 'fewest'",           "'multi_node': 'all_gpus'",
+        "'min_time': '60'",      "'require': ['--time', '--nodes']", "'partition_list': 'refuse'"};
+    for (size_t i = 0; i < GP_COUNT_OF(rules); i++) {
+        reached = 0;
+        with_each_policy_and(rules[i], check_advice);
+        assert_true(reached > 100);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(deciding_again_changes_nothing),
         cmocka_unit_test(all_spellings_get_one_verdict),
         cmocka_unit_test(a_smaller_request_passes_where_a_larger_does),
+        cmocka_unit_test(a_rule_on_trial_changes_no_job),
+        cmocka_unit_test(only_refused_jobs_are_adjusted_and_then_pass),
+        cmocka_unit_test(an_exception_refuses_nobody),
+        cmocka_unit_test(each_rule_says_how_to_get_in),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
