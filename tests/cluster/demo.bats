@@ -1,4 +1,5 @@
 # make demo and make demo-shell, as a newcomer runs them.
+# shellcheck disable=SC2030,SC2031 # bats sets $output in the test that calls a helper
 
 load helpers
 
