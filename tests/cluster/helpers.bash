@@ -25,11 +25,12 @@ fail() {
     return 1
 }
 
-# wait_until COMMAND...
+# wait_until COMMAND...: of its complaints, only the last is shown.
 wait_until() {
     local deadline=$((SECONDS + PATIENCE_SECONDS)) pauses=(0.02 0.03 0.05 0.1) looks=0
-    until "$@"; do
-        ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+    local complaint=$BATS_RUN_TMPDIR/complaint.$BASHPID
+    until "$@" 2>"$complaint"; do
+        ((SECONDS < deadline)) || fail "gave up waiting for: $*" "$(<"$complaint")" || return
         sleep "${pauses[looks++]:-0.2}"
     done
 }
@@ -120,6 +121,11 @@ use_policy() {
     loads=$(policy_loads)
     mv "$SANDBOX/next.json" "$SANDBOX/gpu_policy.json"
     wait_until more_loads_than "$loads"
+}
+
+# The controller judges by the cluster as it is now. Wait for this after changing it with scontrol.
+cluster_is_known() {
+    gpu-policy cluster | cmp -s - "$SANDBOX/state/gpu_policy.cluster.conf"
 }
 
 # use_rules RULE...: the policy in force, with these JSON objects as its rules.

@@ -100,6 +100,7 @@ teardown() {
 @test "reservation" {
     scontrol create reservation ReservationName=course StartTime=now Duration=60 Nodes=pc1 \
         Users="$(id -un)" Flags=IGNORE_JOBS
+    wait_until cluster_is_known
     limit '"when": {"reservation": "cour*"}'
     assert_limited --reservation=course
     assert_free -p long

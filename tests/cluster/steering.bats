@@ -106,15 +106,16 @@ use_site() {
     assert_kept_on "$NV" "${BIG[@]}" --prefer=pcie
 }
 
-@test "with no hosts to go by, features do it, and a counted constraint is refused" {
+@test "where the policy lists no hosts, the cluster gives them" {
     use_site 'del(.node_types[].hosts)'
     assert_kept_on "$NV" "${BIG[@]}"
     assert_kept_on "$NV" "${BIG[@]}" --prefer=pcie
-    assert_refused cannot-steer "${BIG[@]}" -C 'ib*1'
+    assert_kept_on "$NV" "${BIG[@]}" -C 'ib*1'
 }
 
-@test "with neither, the job gets the type that it fits, and its steps run" {
+@test "in a new partition, the job is kept on the model that it fits, and its steps run" {
     scontrol create PartitionName=all Nodes=pc1,pc2,ht1,ht2
+    wait_until cluster_is_known
     use_site '.node_types |= (del(.["a100-nvlink"]) | map_values(del(.hosts, .features, .partitions)))'
     assert_kept_on 'pc[1-2]' -p all --gres=gpu:1 --mem=90G
     assert_kept_on 'pc[1-2]' -p all --gpus=1 --mem=90G

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pwd
+import re
 import shlex
 import shutil
 import signal
@@ -135,9 +136,18 @@ class Cluster:
     def start_controller(self) -> None:
         """Starts the primary slurmctld on the state that it saved."""
         port = int((self.folder / "run" / "controller.port").read_text())
+        answers = self._cluster_answers()
         self.daemons.start("slurmctld")
         self.daemons.wait_for(["slurmctld"], lambda: accepts_connections(port))
         self.daemons.wait_for(["slurmctld"], lambda: self.run("sinfo").returncode == 0)
+        conf = (self.folder / "slurm.conf").read_text()
+        if re.search(r"^JobSubmitPlugins=.*gpu_policy", conf, re.MULTILINE):
+            self.daemons.wait_for(["slurmctld"], lambda: self._cluster_answers() > answers)
+
+    def _cluster_answers(self) -> int:
+        """How often the plugin has heard from Slurm what the cluster is."""
+        log = self.folder / "log" / "slurmctld.log"
+        return log.read_bytes().count(b"gpu_policy: knows the cluster") if log.exists() else 0
 
     def _start_daemons(self, layout: Layout, options: Options, ports: Ports) -> None:
         if options.ends_with:
