@@ -22,7 +22,8 @@ assert_offers() {
     assert_offers 'ex' explain
     assert_offers 'help repl' replay
     assert_offers '--v' --version
-    assert_offers 'table --' '--partition --account --qos --markdown --json --help'
+    assert_offers 'apply --' '--yes --undo --help'
+    assert_offers 'status --p' '--policy --prometheus'
     assert_offers 'explain --json --in' --interactive
 }
 
@@ -30,6 +31,8 @@ assert_offers() {
     assert_offers 'check gpu_' gpu_policy.json
     assert_offers 'replay --policy gpu_' gpu_policy.json
     assert_offers 'replay --policy=gpu_' gpu_policy.json
+    assert_offers 'diff --history gpu_' gpu_policy.json
+    assert_offers 'table --group daemo' daemon
     assert_offers 'explain --user daemo' daemon
     assert_offers 'table --partition ' 'gpu long short'
     assert_offers 'replay --since ' ''
