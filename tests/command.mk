@@ -1,4 +1,4 @@
-# What the tests of the command build, and the benchmark of `gpu-policy replay`.
+# What the tests of the command build, and the benchmark of `gpu-policy replay` and `report`.
 
 .PHONY: bench-replay
 

@@ -60,24 +60,31 @@ const char *cli_did_you_mean(const gp_speller *speller, gp_arena *arena)
     return guess ? gp_format(arena, "; did you mean %s?", guess) : "";
 }
 
-static gp_span cleaned(gp_arena *arena, gp_span text, const char *stand_in, bool keep_controls)
+/* Puts `stand_in` for each character of which `measure` gives no length. */
+static const char *cleaned(gp_arena *arena, gp_span text, const char *stand_in,
+                           size_t (*measure)(gp_span))
 {
     gp_text fixed = gp_text_in(arena);
-    for (size_t at = 0; at < text.length;) {
-        gp_span character = {text.start + at, text.length - at};
-        character.length = gp_character_length(character);
-        bool kept = character.length && (keep_controls || gp_printable_length(character));
-        gp_span other = gp_span_of(text.start[at] == '\t' ? " " : stand_in);
-        gp_text_add_span(&fixed, kept ? character : other);
-        at += character.length ? character.length : 1;
+    while (text.length) {
+        size_t good = 0, length;
+        while (good < text.length &&
+               (length = measure((gp_span){text.start + good, text.length - good})))
+            good += length;
+        gp_text_add_span(&fixed, (gp_span){text.start, good});
+        text = (gp_span){text.start + good, text.length - good};
+        if (!text.length)
+            break;
+        gp_text_add(&fixed, text.start[0] == '\t' ? " " : stand_in);
+        length = gp_max(gp_character_length(text), 1);
+        text = (gp_span){text.start + length, text.length - length};
     }
     cli_need_arena(arena);
-    return (gp_span){gp_text_string(&fixed), fixed.length};
+    return gp_text_string(&fixed);
 }
 
 const char *cli_printable(gp_arena *arena, gp_span text)
 {
-    return cleaned(arena, text, "?", false).start;
+    return cleaned(arena, text, "?", gp_printable_length);
 }
 
 size_t cli_width(gp_span text)
@@ -154,7 +161,8 @@ json_t *cli_json_string(const char *string)
     if (!string)
         return json_null();
     gp_arena arena = {0};
-    json_t *value = json_string(cleaned(&arena, gp_span_of(string), "\xef\xbf\xbd", true).start);
+    json_t *value =
+        json_string(cleaned(&arena, gp_span_of(string), "\xef\xbf\xbd", gp_character_length));
     gp_arena_free(&arena);
     return cli_need(value);
 }

@@ -99,10 +99,16 @@ static cli_status read_log(report *all, const char *path)
     if (!cli_input_open(&input, path))
         return CLI_WRONG_CALL;
     input.forgives_nul = true;
-    log_decision decision;
-    for (gp_span line; cli_input_line(&input, &line);)
-        if (log_read_line(line, &decision))
-            add_decision(all, &decision);
+    bool has_any = false;
+    for (gp_span line; cli_input_line(&input, &line);) {
+        log_decision decision;
+        if (!log_read_line(line, &decision))
+            continue;
+        add_decision(all, &decision);
+        has_any = true;
+    }
+    if (!has_any && !input.error)
+        cli_note("%s holds no decision of the policy's", GP_ESCAPED(input.name));
     return cli_input_close(&input);
 }
 
@@ -178,6 +184,8 @@ static json_t *report_json(const report *all)
 
 static void show(const cli_call *call, report *all)
 {
+    if (all->dropped_requests)
+        drop_rare_requests(all);
     for (view by = 0; by < VIEW_COUNT; by++)
         cli_counts_sort(&all->views[by]);
     cli_counts *days = &all->views[BY_DAY];

@@ -64,6 +64,8 @@ END
     assert_contains "$stderr" "slurmctld.log.gz:1: error: "
     assert_contains "$stderr" "unpack"
     run -2 gpu-policy report absent.log
+    run -0 gpu-policy report <<<"sched: nothing of ours"
+    assert_contains "$output" "<stdin> holds no decision"
 }
 
 @test "a common request outlasts a flood of rare ones, and the other counts stay exact" {
