@@ -54,7 +54,7 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
 }
 
 @test "a task that shares no core is rounded up by itself" {
-    assert_mended too-many-cpus --gres=gpu:v100:1 -n3 -c3 --ntasks-per-core=1
+    assert_fixable too-many-cpus --gres=gpu:v100:1 -n3 -c3 --ntasks-per-core=1
 }
 
 @test "--overcommit with no CPU count is one CPU" {
@@ -69,7 +69,7 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
 }
 
 @test "more GPUs than a socket has are refused in our words" {
-    assert_mended too-many-gpus -C nvlink --gpus-per-socket=4 --sockets-per-node=1
+    assert_fixable too-many-gpus -C nvlink --gpus-per-socket=4 --sockets-per-node=1
 }
 
 @test "a job that needs more hosts than it fits is refused in our words" {
@@ -95,6 +95,7 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
 
 @test "a job that contradicts itself runs as it would, with no pair forced on it" {
     assert_gets 'gpus=2' -p long --gres=gpu:rtx:2 -n5 --mincpus=8
+    use_rules '{"notices": true}'
     allocate -C nvlink --gres=gpu:2 -N1 -n6 --cpus-per-gpu=1
     assert_told no-pair
 }
@@ -123,6 +124,51 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
 }
 
 @test "advice on --ntasks-per-gpu keeps the job's GPUs" {
-    assert_mended too-many-cpus -p long -C nvlink -n28 --ntasks-per-gpu=14
+    assert_fixable too-many-cpus -p long -C nvlink -n28 --ntasks-per-gpu=14
     assert_got gpus=2
+}
+
+@test "GPUs on each of two sockets are on both, and wait while one socket has none" {
+    assert_gets 'gpu_indices=[01],[23]' -C nvlink --gpus-per-socket=1 --sockets-per-node=2 -c24
+    allocate -C nvlink -N3 --gres=gpu:2
+    assert_waits -C nvlink --gpus-per-socket=1 --sockets-per-node=2 -c24
+}
+
+@test "a plane that would leave a node without a task is narrowed, and any other is kept" {
+    assert_gets 'gpus=4 cpus=24' -C nvlink --gres=gpu:2 -N1-2 -n2 -c12 -m plane=2
+    allocate -C nvlink --gres=gpu:3 -N2 -n5 -c2 -m plane=4
+    assert_contains "$(scontrol --details show job "$job")" 'Mem=800 '
+}
+
+@test "a GPU total beside GPUs for each socket or task is given in full, or refused" {
+    assert_gets 'gpus=2 memory=262144' -C nvlink --gpus=2 --gpus-per-socket=1 --sockets-per-node=1 --mem=128G
+    assert_gets 'gpus=4 cpus=24' -C nvlink --gpus=4 --gpus-per-task=1 -c6 --mem=512G
+    assert_refused unclear-gpus --gpus=3 --gpus-per-socket=2 --sockets-per-node=1
+    assert_contains "$said" 'Try: without --gpus-per-socket'
+}
+
+@test "more tasks than a GPU total brings CPUs for add no node" {
+    assert_gets 'node_count=1 gpus=1 cpus=8' -C nvlink --gpus=1 -n8 --cpus-per-gpu=4 --mem=128G
+}
+
+@test "--spread-job does not repeat the CPUs of all GPUs on each node" {
+    assert_gets 'gpus=3 cpus=36' -C nvlink --gpus=3 --cpus-per-gpu=12 --spread-job
+    use_rules '{"fill": "cpus"}'
+    assert_gets 'gpus=3 cpus=36' -C nvlink --gpus=3 --spread-job
+}
+
+@test "--ntasks-per-node counts for absent tasks too, which a release or a GPU rule would show" {
+    assert_refused too-many-cpus -C nvlink --gres=gpu:1 -n2 --ntasks-per-node=8 -c6
+    use_rules '{"max_gpus_per_job": 4}'
+    assert_refused too-many-gpus -C nvlink --gpus-per-task=1 -N2 -n4 --ntasks-per-node=3
+}
+
+@test "--exclusive=topo is a whole node, as far as the policy goes" {
+    slurm_at_least 24.05 || skip 'this release has no --exclusive=topo'
+    assert_refused whole-node --gres=gpu:1 --exclusive=topo
+    assert_gets gpus=4 -C nvlink --gres=gpu:4 --exclusive=topo
+    use_rules '{"whole_node": "reject"}'
+    assert_refused whole-node -C nvlink --gres=gpu:4 --exclusive=topo
+    use_rules '{"whole_node": "allow", "forbid": "--exclusive"}'
+    assert_refused forbidden-option --gres=gpu:1 --exclusive=topo
 }

@@ -38,13 +38,13 @@ teardown() {
     assert_got cpus=6
     assert_equal "$printed" task
     assert_gets cpus=4 --gres=gpu:1 -c4
-    assert_mended too-few-cpus --gres=gpu:2 -c5
+    assert_fixable too-few-cpus --gres=gpu:2 -c5
 }
 
 @test "max_tasks_per_gpu" {
     use_rules '{"max_tasks_per_gpu": 2}'
     assert_gets cpus=4 --gres=gpu:2 -N1 -n4
-    assert_mended too-many-tasks --gres=gpu:2 -N1 -n5
+    assert_fixable too-many-tasks --gres=gpu:2 -N1 -n5
     assert_refused too-many-tasks --gres=gpu:1 --ntasks-per-node=3
     assert_refused too-many-tasks --gpus=1 --ntasks-per-gpu=3
 }
@@ -52,7 +52,7 @@ teardown() {
 @test "max_gpus_per_job holds however far Slurm may spread the job" {
     use_rules '{"max_gpus_per_job": 6}'
     assert_gets gpus=6 --gres=gpu:3 -N2
-    assert_mended too-many-gpus --gpus=7
+    assert_fixable too-many-gpus --gpus=7
     assert_refused too-many-gpus --gres=gpu:3 -N3
     assert_refused too-many-gpus --gpus-per-task=1 -n7
     assert_gets 'gpus=[36]' --gres=gpu:3 -N1-3
@@ -62,7 +62,7 @@ teardown() {
 @test "max_nodes" {
     use_rules '{"max_nodes": 2}'
     assert_gets node_count=2 --gres=gpu:1 -N2
-    assert_mended too-many-nodes --gres=gpu:1 -N3
+    assert_fixable too-many-nodes --gres=gpu:1 -N3
     assert_refused too-many-nodes --gpus=17
     assert_gets 'node_count=[12]' --gres=gpu:1 -N1-3
     allocate -N2 --gres=gpu:7
@@ -73,7 +73,7 @@ teardown() {
 @test "allowed_gpus_per_node refuses other counts, and pins a job that could be split otherwise" {
     use_rules '{"allowed_gpus_per_node": [1, 2, 4]}'
     assert_gets gpus=4 --gres=gpu:4
-    assert_mended gpu-count --gres=gpu:3
+    assert_fixable gpu-count --gres=gpu:3
     assert_gets 'gpu_indices=?,?,?,?[[:space:]]?,?,?,?' --gpus=8 -N2
     assert_gets 'gpu_indices=?,?[[:space:]]?,?' --gpus=4 -N2
     assert_refused gpu-count --gpus=3 -N1
@@ -101,7 +101,7 @@ teardown() {
 
 @test "untyped: reject wants a model" {
     use_rules '{"untyped": "reject"}'
-    assert_mended model-required --gres=gpu:1
+    assert_fixable model-required --gres=gpu:1
     assert_refused model-required -n2 --ntasks-per-gpu=1
 }
 

@@ -43,7 +43,7 @@ OTHERS=(
     '--threads-per-core 1 2' '--extra-node-info 1 2:2 1:2:1 2:*:2' '--nodes 1,2,4 2-8:3'
     '--hint nomultithread multithread compute_bound memory_bound' '--mem 0 100 48G 1025k 1.5G'
     '--mem-per-cpu 0 2G' '--mem-per-gpu 1500M 1T' '--exclusive' '--exclusive user mcs topo'
-    '--oversubscribe' '--switches 1 2@10:00 0' '--segment 1'
+    '--oversubscribe' '--switches 1 2@10:00 0' '--segment 1' '--distribution cyclic plane=1'
     '--core-spec 1' '--thread-spec 2' '--overcommit' '--spread-job' '--use-min-nodes'
     '--partition gpu gpu,long' '--account a' '--qos q' '--reservation r' '--constraint big big|dense'
     '--prefer big' '--nodelist v1 v[1-2] v1,v[1-3]' '--exclude v3' '--time 5 1-12 90:30 0'
@@ -86,6 +86,8 @@ add_option() {
     try sbatch -G2 --nodefile=hosts --wrap=true
     try sbatch -G1 --exclude=./hosts --wrap=true
     try sbatch -G2 -m arbitrary -w v1,v1,v2 --wrap=true
+    try sbatch -G2 -m plane=2 -N2 -n3 --wrap=true
+    try sbatch -G2 -m plane=2 -N2 -n2 --wrap=true
     try salloc --no-shell -G1
     try srun -l -G1 true -c 9
     try sbatch --sockets-per-node=1 --cores-per-socket=3 --threads-per-core=1 -B 2:4 --cores-per-socket=2 --wrap=true

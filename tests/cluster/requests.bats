@@ -30,7 +30,13 @@ teardown() {
         assert_gets 'gpus=0 cpus=48' "$none" -c48 --mem=500G
         assert_told_nothing
     done
-    submit --gres= -c48 --mem=500G || true # Slurm 22.05 refuses this itself
+    if slurm_at_least 23.02; then
+        assert_accepted --gres= -c48 --mem=500G
+    else
+        run ! submit --gres= -c48 --mem=500G
+        said=$output
+        assert_contains "$said" 'Invalid generic resource'
+    fi
     assert_told_nothing
 }
 
@@ -76,7 +82,7 @@ teardown() {
 }
 
 @test "cores sent as tasks are too many" {
-    assert_mended too-many-cpus --gres=gpu:1 -n24
+    assert_fixable too-many-cpus --gres=gpu:1 -n24
 }
 
 @test "--exclusive and --mem=0 are a whole node, but --exclusive=user is not" {
@@ -127,7 +133,7 @@ teardown() {
 }
 
 @test "a pair job with more CPUs than a socket runs on any node type that fits, and is told" {
-    use_rules '{"max_cpus_per_gpu": 15}'
+    use_rules '{"max_cpus_per_gpu": 15, "notices": true}'
     allocate --gres=gpu:4 -N2 -C nvlink
     assert_gets 'nodes=pcie-? gpus=2 cpus=30' --gres=gpu:2 -c30
     assert_told no-pair

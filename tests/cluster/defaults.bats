@@ -1,0 +1,128 @@
+# Slurm's own settings count as part of a job. A GPU's share here is 8 CPUs and 64G.
+# shellcheck disable=SC2016,SC2154 # jobs expand their own scripts; the helpers set variables
+
+load helpers
+
+knows_defaults() {
+    assert_accepted -p cpus --gres=gpu:1 && [[ $said == *'[lowered]'* ]]
+}
+
+# The cluster itself has no default for memory, so each partition that needs one has its own.
+setup_file() {
+    local little=DefMemPerCPU=100
+    start_cluster - --nodes-per-type 3 --conf DefMemPerCPU= \
+        --partition "cpus DefCpuPerGPU=16 $little" \
+        --partition 'node DefMemPerNode=200000' \
+        --partition 'gpu DefMemPerGPU=100000' \
+        --partition 'cpu DefMemPerCPU=16000' \
+        --partition 'modest DefCpuPerGPU=4 DefMemPerGPU=10000' \
+        --partition "ceiling MaxMemPerCPU=4000 $little" \
+        --partition 'both MaxMemPerCPU=4000 DefMemPerNode=60000' \
+        --partition "wide MinNodes=2 $little" \
+        --partition 'socket SelectTypeParameters=CR_Socket' \
+        --partition "whole OverSubscribe=EXCLUSIVE $little" <<'EOF'
+{"version": 1, "node_types": {"n": {"gpus": {"a100": 4}, "cpus": 32, "memory": "256G", "sockets": 2,
+  "nvlink": [{"gpus": [0, 1], "socket": 0}, {"gpus": [2, 3], "socket": 1}]}}}
+EOF
+    wait_until knows_defaults
+}
+
+teardown_file() { stop_cluster; }
+setup() { use_rules; }
+teardown() { cancel_jobs; }
+
+assert_lowered() {
+    assert_gets "$@" && assert_told lowered
+}
+
+assert_left_alone() {
+    assert_gets "$@" && assert_told_nothing
+}
+
+# The job's owner changes it, and it then runs.
+run_updated() {
+    as-owner scontrol update JobId="$job" "$@" && scontrol release "$job" &&
+        wait_until job_is RUNNING && read_allocation
+}
+
+@test "DefCpuPerGPU is lowered to the share, in every spelling" {
+    assert_lowered cpus=8 -p cpus --gres=gpu:1
+    assert_contains "$said" 'DefCpuPerGPU'
+    assert_lowered 'gpus=2 cpus=16 gpu_indices=@(0,1|2,3)' -p cpus --gpus=2
+    assert_lowered 'gpus=3 cpus=24' -p cpus --gpus-per-task=a100:1 -n3
+    assert_lowered cpus=8 -p cpus --gres=gpu:1 -n2 --mincpus=3
+    assert_lowered 'cpus=4 memory=65536' -p cpus --gres=gpu:1 --mem-per-cpu=16G
+    assert_left_alone cpus=2 -p cpus --gres=gpu:1 -c2
+    assert_left_alone cpus=2 -p cpus -n2 --ntasks-per-gpu=2
+}
+
+@test "each default for memory is lowered to the share, and so is the lack of one" {
+    assert_lowered memory=65536 -p node --gres=gpu:1
+    assert_lowered memory=65536 -p gpu --gres=gpu:1
+    assert_lowered 'cpus=8 memory=65536' -p cpu --gres=gpu:1 -c8
+    assert_lowered memory=196608 -p main --gres=gpu:3
+    assert_left_alone memory=100 -p gpu --gres=gpu:1 --mem=100
+}
+
+@test "a default within the share is left alone" {
+    assert_left_alone 'cpus=4 memory=10000' -p modest --gres=gpu:1
+    assert_left_alone memory=64000 -p cpu --gres=gpu:1 -c4
+    assert_left_alone memory=200000 -p node --gres=gpu:4
+    assert_left_alone memory=262144 -p main --gres=gpu:4
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_left_alone cpus=4 -p modest --gres=gpu:1
+}
+
+@test "a default for the node is not multiplied by spreading" {
+    allocate -p modest -N3 --gres=gpu:1
+    assert_waits -p node --gpus=4
+}
+
+@test "the steps of a job with lowered defaults run" {
+    run_batch 'srun echo one && srun --exact -n1 --gres=gpu:1 echo two' -p cpus,node --gres=gpu:2
+    assert_equal "$(xargs <<<"$printed")" 'one two'
+    run -0 srun -p node --gres=gpu:1 true
+    run -0 srun -p both --gres=gpu:1 true
+}
+
+@test "the CPUs that MaxMemPerCPU adds count" {
+    assert_fixable too-many-cpus -p ceiling --gres=gpu:1 --mem=60G
+    ((cpus <= 8 * gpus))
+    assert_refused too-many-cpus -p ceiling --gres=gpu:1 -c3 --mem-per-cpu=9000
+    assert_contains "$said" MaxMemPerCPU
+    assert_left_alone 'cpus=8 memory=32000' -p ceiling --gres=gpu:1 --mem=32000
+    assert_left_alone 'cpus=1 memory=61440' -p ceiling --gres=gpu:1 --mem-per-gpu=60G
+    assert_lowered 'cpus=8 memory=32000' -p both --gres=gpu:1
+    assert_refused too-many-cpus -p both --gres=gpu:1 --mem-per-gpu=1G
+    assert_contains "$said" 'Try: without --mem-per-gpu'
+}
+
+@test "MinNodes counts, and is not undercut by a cap on the nodes" {
+    assert_fixable too-much-memory -p wide --gpus=2 --mem=128G
+    assert_left_alone 'node_count=2 memory=262144' -p wide --gpus=4 --mem=128G
+    assert_left_alone 'node_count=2 gpus=4' -p wide --gres=gpu:2
+}
+
+@test "under CR_Socket a job may have one socket, and more only within its share" {
+    assert_left_alone cpus=16 -p socket --gres=gpu:1
+    assert_refused too-many-cpus -p socket --gres=gpu:1 -c9
+    assert_fixable too-many-cpus -p socket --gres=gpu:3 -c20
+    assert_left_alone cpus=32 -p socket --gres=gpu:4 -c20
+}
+
+@test "shares do not bind in an exclusive partition" {
+    assert_left_alone 'gpus=4 cpus=32' -p whole --gres=gpu:1 -c20 --mem=200G
+    assert_left_alone gpus=4 -p whole --gres=gpu:1 --exclusive
+}
+
+@test "an update is held to the share with its defaults, and is not refused for them" {
+    AS=as-owner submit --hold -p cpu --gres=gpu:1 -c2
+    run_updated CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8
+    assert_got cpus=8 memory=65536
+    AS=as-owner submit --hold -p gpu --gres=gpu:1 --mem=1G
+    run_updated MinMemoryNode=2048
+    assert_got memory=2048
+    AS=as-owner submit --hold -p modest --gres=gpu:1
+    run_updated Partition=cpus
+    assert_got cpus=8
+}
