@@ -24,14 +24,14 @@ static bool takes_tasks(const gp_job *job)
 static unsigned wanted_by(const gp_plan *plan)
 {
     const gp_request *request = &plan->request;
-    unsigned wanted = 0;
+    unsigned wanted = request->wants_share;
     GP_EACH (each, plan->kept) {
         wanted |= (unsigned)gp_setting_number(each->settings, GP_SET_FILL);
         /* More CPUs would multiply memory that is already too much. */
         if (request->job.mem_per_cpu_mib && each->asked.memory_mib > each->share.memory_mib)
             return 0;
     }
-    if (!takes_tasks(&request->job))
+    if (!takes_tasks(&request->job) || gp_is_shard_job(request))
         wanted &= ~(unsigned)GP_FILL_TASKS;
     if (request->cpus_said || request->job.flags & (GP_JOB_EXCLUSIVE | GP_JOB_OVERCOMMIT))
         wanted &= ~(unsigned)FILL_CPUS;
@@ -48,38 +48,37 @@ static bool takes_same_nodes_everywhere(const gp_plan *plan)
     return true;
 }
 
-/* Puts each task on the node of its GPU, wherever the GPUs can be split evenly. */
-static void count_tasks(const gp_plan *plan, gp_request *request)
+/*
+ * Puts each task on the node of its GPU, wherever the GPUs can be split evenly. False where a range
+ * of nodes leaves their number open: some releases would then give only the least nodes.
+ */
+static bool count_tasks(const gp_plan *plan, gp_request *request)
 {
     gp_job *job = &request->job;
     uint64_t nodes = plan->kept.items[0]->asked.nodes, gpus = gp_request_gpus(request, nodes);
     uint64_t each_node = gp_min(gp_over_up(gpus, nodes), INT16_MAX);
-    bool has_total = request->gres[0].per[GP_PER_JOB];
-    bool is_fixed =
-        takes_same_nodes_everywhere(plan) && (has_total || gp_most_nodes(request) <= nodes);
-    bool is_pinned = is_fixed && gp_pin_gpus(request, nodes);
-    if (is_pinned || has_total) {
-        job->tasks = (uint32_t)gpus;
-        job->flags |= GP_JOB_TASKS_SET;
-    }
-    if (is_pinned ? nodes > 1 : !has_total)
+    if (!request->gres[0].per[GP_PER_JOB] && gp_most_nodes(request) > nodes)
+        return false;
+    if (takes_same_nodes_everywhere(plan) && gp_pin_gpus(request, nodes) && nodes > 1)
         job->tasks_per_node = (uint32_t)each_node;
+    job->tasks = (uint32_t)gpus;
+    job->flags |= GP_JOB_TASKS_SET;
     /* Beside a task count Slurm drops --mincpus, so the tasks must carry it. */
     if (job->min_cpus_per_node > each_node * gp_max(job->cpus_per_task, 1))
         job->cpus_per_task = (uint32_t)gp_over_up(job->min_cpus_per_node, each_node);
     uint64_t cpus = gp_times(gpus, gp_max(job->cpus_per_task, 1));
     job->min_cpus = (uint32_t)gp_min(gp_max(job->min_cpus, cpus), INT32_MAX);
+    return true;
 }
 
 /* Returns whether it did: not where the user's CPUs or memory, once for each task, are too many. */
 static bool fill_tasks(gp_plan *plan)
 {
     gp_request counted = plan->request;
-    count_tasks(plan, &counted);
+    if (!count_tasks(plan, &counted) || !gp_does_no_harm(plan, &counted))
+        return false;
     /* An owner's update fails if it sets a count for each node. */
     if (counted.job.tasks_per_node && plan->eval->pass.kind != GP_SUBMISSION)
-        return false;
-    if (!gp_does_no_harm(plan, &counted))
         return false;
     plan->request = counted;
     return true;

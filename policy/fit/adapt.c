@@ -12,7 +12,7 @@ static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
     uint64_t least = gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU);
     if (!least || request->cpus_said || request->job.flags & GP_JOB_EXCLUSIVE)
         return;
-    if (gp_default_cpus(request, where) >= least)
+    if (gp_default_cpus(request, where) >= least || gp_is_shard_job(request))
         return;
     gp_allocation allocation =
         gp_allocation_at(request, quirks, where, gp_fewest_nodes(request, where), GP_EVEN);
@@ -157,6 +157,21 @@ static void count_implied_tasks(gp_request *request)
         job->min_cpus = (uint32_t)gp_min(gp_max(job->min_cpus, cpus), INT32_MAX);
 }
 
+/*
+ * GPUs for each task are given only for those that --ntasks-per-socket lets onto the job's cores.
+ * CPUs asked of the node as a whole may all be on one socket, so the limit is left to the steps.
+ */
+static void lift_socket_limit(gp_request *request, const gp_candidate *where)
+{
+    const gp_gres_request *gres = &request->gres[0];
+    if (!request->job.tasks_per_socket || !gres->per[GP_PER_TASK] || gres->per[GP_PER_SOCKET])
+        return;
+    gp_job raised = request->job;
+    gp_add_cpus_for_memory(request, where, false, &raised);
+    if (raised.min_cpus_per_node > gp_max(raised.cpus_per_task, 1))
+        request->job.tasks_per_socket = 0;
+}
+
 /* For tasks that a GPU total brings no CPU for, Slurm adds nodes, and may take no GPU from them. */
 static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
 {
@@ -220,6 +235,7 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     *adapted = *request;
     pin_sockets(adapted, where);
     count_implied_tasks(adapted);
+    lift_socket_limit(adapted, where);
     raise_cpus(quirks, adapted, where);
     give_each_task_a_cpu(adapted, where);
     if (may_need_pins(adapted, where))

@@ -27,6 +27,9 @@ static uint64_t least_each(const gp_request *request, const gp_gres_request *gre
 
 uint64_t gp_gres_gpus(const gp_request *request, const gp_gres_request *gres, uint64_t nodes)
 {
+    /* A count for each node is what Slurm gives, whatever the others come to. */
+    if (gres->per[GP_PER_NODE])
+        return gp_times(gres->per[GP_PER_NODE], nodes);
     uint64_t each_task = gres->per[GP_PER_TASK];
     uint64_t for_tasks = each_task ? gp_times(each_task, asked_tasks(request, nodes)) : 0;
     return gp_max(gp_max(gres->per[GP_PER_JOB], for_tasks),

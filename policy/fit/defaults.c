@@ -9,7 +9,7 @@ uint64_t gp_default_cpus(const gp_request *request, const gp_candidate *where)
     /* --mincpus and a task count do not cancel it, but --ntasks-per-gpu does. */
     if (request->cpus_per_gpu || job->cpus_per_task || job->tasks_per_gpu)
         return 0;
-    return where->live->def_cpus_per_gpu;
+    return gp_is_shard_job(request) ? 0 : where->live->def_cpus_per_gpu;
 }
 
 static bool names_memory(const gp_request *request)
@@ -33,7 +33,7 @@ static const char *apply_default_memory(gp_request *request, const gp_candidate 
     const gp_live_partition *live = where->live;
     if (!live->tracks_memory || names_memory(request))
         return NULL;
-    if (live->def_mem_per_gpu) {
+    if (live->def_mem_per_gpu && !gp_is_shard_job(request)) {
         request->memory_per_gpu_mib = live->def_mem_per_gpu;
         return "DefMemPerGPU";
     }

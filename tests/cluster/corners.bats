@@ -147,6 +147,11 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
     assert_contains "$said" 'Try: without --gpus-per-socket'
 }
 
+@test "GPUs for each task are not lost to --overcommit or --ntasks-per-socket" {
+    assert_refused too-many-cpus -C nvlink --gpus-per-task=1 --gres=gpu:1 -N2 -n3 -c18 --overcommit
+    assert_gets gpus=4 --gpus-per-task=v100:1 -n4 --ntasks-per-socket=1 --mem=192G --mincpus=22
+}
+
 @test "more tasks than a GPU total brings CPUs for add no node" {
     assert_gets 'node_count=1 gpus=1 cpus=8' -C nvlink --gpus=1 -n8 --cpus-per-gpu=4 --mem=128G
 }

@@ -3,10 +3,6 @@
 
 load helpers
 
-knows_defaults() {
-    assert_accepted -p cpus --gres=gpu:1 && [[ $said == *'[lowered]'* ]]
-}
-
 # The cluster itself has no default for memory, so each partition that needs one has its own.
 setup_file() {
     local little=DefMemPerCPU=100
@@ -24,7 +20,6 @@ setup_file() {
 {"version": 1, "node_types": {"n": {"gpus": {"a100": 4}, "cpus": 32, "memory": "256G", "sockets": 2,
   "nvlink": [{"gpus": [0, 1], "socket": 0}, {"gpus": [2, 3], "socket": 1}]}}}
 EOF
-    wait_until knows_defaults
 }
 
 teardown_file() { stop_cluster; }
