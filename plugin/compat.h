@@ -116,6 +116,8 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         /* Before, a job with no task count has a slot for each CPU, whatever its ntasks_per_node.
          */
         .slots_follow_tasks_per_node = release >= 2605,
+        /* `--gpus=2 -c2 --gres-flags=enforce-binding` is 4 CPUs, where `--gres=gpu:2` gives 2. */
+        .binds_a_task_to_each_gpu = release == 2302,
         /* `-O -n30 -c2` is 2 CPUs on 22.05, and 60 later. */
         .overcommit_counts_tasks = release >= 2302,
         /* `-n1 --ntasks-per-node=8` is one task, and eight after a hold and a release. */

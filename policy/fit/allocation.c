@@ -97,14 +97,15 @@ static bool holds_tasks_per_node(const adding *sum)
     return job->tasks != 1 || sum->quirks->updates_recount_tasks;
 }
 
-/* Under --overcommit a node's tasks share the CPUs of one; from 23.02, only with no CPU count. */
+/* Under --overcommit, tasks share the CPUs of one; from 23.02, not with a CPU count or binding. */
 static bool tasks_share_cpus(const adding *sum)
 {
     const gp_job *job = &sum->request->job;
     bool has_cpu_count = job->cpus_per_task || sum->has_gpu_cpus;
     if (!(job->flags & GP_JOB_OVERCOMMIT))
         return false;
-    return !has_cpu_count || !sum->quirks->overcommit_counts_tasks;
+    bool is_plain = !has_cpu_count && !(job->flags & GP_JOB_ENFORCE_BINDING);
+    return is_plain || !sum->quirks->overcommit_counts_tasks;
 }
 
 static uint64_t cpus_of_a_task(const adding *sum)

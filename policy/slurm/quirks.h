@@ -29,6 +29,7 @@ typedef struct {
     uint32_t release;         /* 2205, 2411...: only to name it */
     bool binding_needs_tasks; /* bound GPUs inflate the CPUs of a job with no task count */
     bool ignores_binding;     /* enforce-binding does not keep a job's cores beside its GPUs */
+    bool binds_a_task_to_each_gpu; /* bound GPUs for the job each bring a task's CPUs */
     bool slots_follow_tasks_per_node; /* SLURM_TASKS_PER_NODE is ntasks_per_node, not the CPUs */
     bool overcommit_counts_tasks;     /* --overcommit with -c still gives each task its CPUs */
     bool updates_recount_tasks;   /* any update makes the tasks the nodes times --ntasks-per-node */
