@@ -6,7 +6,10 @@
  */
 #include "layout.h"
 
-enum { MAX_THREADS_PER_CORE = 8, USUAL_SOCKETS = 2 };
+#include "cli/common/output.h"
+#include "policy/util/arithmetic.h"
+
+enum { MAX_THREADS_PER_CORE = 8, USUAL_SOCKETS = 2, MAX_NUMA_NODES_PER_SOCKET = 8 };
 
 typedef struct {
     uint32_t count; /* 0: no GPU has an affinity */
@@ -75,17 +78,51 @@ static uint32_t first_known(uint32_t best, uint32_t second)
     return best ? best : second ? second : 1;
 }
 
-static const char *settle_shape(const numa_nodes *numa, cpu_shape known, gp_arena *arena,
-                                node_layout *layout)
+/* Inside a job or a container, nvidia-smi lists only the CPUs that it may run on. */
+static const char *doubt_affinity(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena)
+{
+    uint32_t listed = 0, sharing = 0, last = 0;
+    const cpu_affinity *first = &matrix->affinity[0];
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
+        const cpu_affinity *cpus = &matrix->affinity[gpu];
+        sharing += cpus->first == first->first;
+        listed = (uint32_t)gp_max(listed, cpus->count);
+        last = (uint32_t)gp_max(last, cpus->last);
+    }
+    if (!first->runs)
+        return NULL;
+    bool is_dealt = first->run_length == 1 && first->runs > 2; /* "0,64" is one core */
+    uint32_t cores = is_dealt ? first->count : first->run_length;
+    if (cores < sharing)
+        return gp_format(arena, "it has %s for %u GPUs", cli_counted(arena, cores, "core"),
+                         sharing);
+    if (known.cpus && last >= known.cpus)
+        return gp_format(arena, "it names CPU %u of a node with %u", last, known.cpus);
+    /* nvidia-smi itself cuts a dealt list short. */
+    uint64_t most_numa_nodes = MAX_NUMA_NODES_PER_SOCKET * gp_max(known.sockets, USUAL_SOCKETS);
+    if (!is_dealt && listed * most_numa_nodes < known.cpus)
+        return gp_format(arena, "it gives a GPU only %u of the node's %u CPUs", listed, known.cpus);
+    return NULL;
+}
+
+/* NUMA nodes stand in for sockets only where that can keep linked GPUs together. */
+static const char *settle_shape(const numa_nodes *numa, cpu_shape known, bool needs_sockets,
+                                gp_arena *arena, node_layout *layout)
 {
     if (!known.cpus && !numa->shown.cpus)
         return "the CPU Affinity column does not show how many CPUs the node has; give --cpus, or "
                "put the output of `slurmd -C` above the matrix";
     cpu_shape *shape = &layout->shape;
     shape->cpus = first_known(known.cpus, numa->shown.cpus);
-    shape->sockets = first_known(known.numa_as_socket ? 0 : known.sockets, numa->count);
     shape->threads_per_core = first_known(known.threads_per_core, numa->shown.threads_per_core);
-    shape->numa_as_socket = known.numa_as_socket || (!known.sockets && numa->count > USUAL_SOCKETS);
+    bool must_guess = !known.sockets && numa->count > USUAL_SOCKETS;
+    shape->numa_as_socket = known.numa_as_socket || (must_guess && needs_sockets);
+    if (shape->numa_as_socket)
+        shape->sockets = first_known(numa->count, 1);
+    else if (must_guess)
+        shape->sockets = numa->count % USUAL_SOCKETS ? 1 : USUAL_SOCKETS;
+    else
+        shape->sockets = first_known(known.sockets, numa->count);
     if (shape->cpus % ((uint64_t)shape->sockets * shape->threads_per_core))
         return gp_format(
             arena,
@@ -175,13 +212,19 @@ static void find_groups(const gpu_matrix *matrix, node_layout *layout)
         }
 }
 
-/* Slurm picks a job's CPUs first, and then looks for linked GPUs only on their socket. */
-static bool has_socket_without_pair(const gpu_matrix *matrix, const node_layout *layout)
+static uint64_t linked_gpus(const node_layout *layout)
 {
     uint64_t linked = 0;
     for (uint32_t i = 0; i < layout->group_count; i++)
         linked |= layout->groups[i];
-    for (uint32_t gpu = 0; linked && gpu < matrix->gpu_count; gpu++) {
+    return linked;
+}
+
+/* Slurm picks a job's CPUs first, and then looks for linked GPUs only on their socket. */
+static bool has_socket_without_pair(const gpu_matrix *matrix, const node_layout *layout)
+{
+    uint64_t linked = linked_gpus(layout);
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
         uint64_t near = gpus_on(matrix, layout, layout->socket[gpu]);
         if (near != bit(gpu) && !(near & linked))
             return true;
@@ -189,30 +232,111 @@ static bool has_socket_without_pair(const gpu_matrix *matrix, const node_layout 
     return false;
 }
 
+/* Makes each unlinked GPU a group of one, so that no socket has two GPUs that are no pair. */
+static void add_unlinked_gpus(const gpu_matrix *matrix, node_layout *layout)
+{
+    uint64_t linked = linked_gpus(layout);
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
+        if (!(linked & bit(gpu)))
+            layout->groups[layout->group_count++] = bit(gpu);
+}
+
+static uint32_t first_of(uint64_t gpus)
+{
+    return (uint32_t)__builtin_ctzll(gpus);
+}
+
+/* A group's place among those of its socket, in the order of their CPUs and then of their GPUs. */
+static uint32_t rank_on_socket(const gpu_matrix *matrix, const node_layout *layout, uint32_t group)
+{
+    uint32_t gpu = first_of(layout->groups[group]), rank = 0;
+    for (uint32_t i = 0; i < layout->group_count; i++) {
+        uint32_t other = first_of(layout->groups[i]);
+        uint32_t ours = matrix->affinity[gpu].first, theirs = matrix->affinity[other].first;
+        bool comes_first = theirs < ours || (theirs == ours && other < gpu);
+        rank += comes_first && layout->socket[other] == layout->socket[gpu];
+    }
+    return rank;
+}
+
+/*
+ * All of Slurm's sockets have the same number of cores. A part or two more than the groups need is
+ * the better way to that: it keeps every core, and keeps each part within a real socket.
+ */
+static uint32_t parts_for(uint32_t groups, uint32_t cores)
+{
+    for (uint32_t parts = groups; parts < 2 * groups; parts++)
+        if (cores % parts == 0)
+            return parts;
+    return groups;
+}
+
+/* Slurm numbers cores through the real sockets in order, so cutting them up moves no core. */
+static const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena,
+                                            node_layout *layout)
+{
+    add_unlinked_gpus(matrix, layout);
+    uint32_t ranks[MATRIX_MAX_GPUS], most_groups = 1;
+    for (uint32_t i = 0; i < layout->group_count; i++) {
+        ranks[i] = rank_on_socket(matrix, layout, i);
+        most_groups = (uint32_t)gp_max(most_groups, ranks[i] + 1);
+    }
+    cpu_shape *shape = &layout->shape;
+    uint32_t cores = shape->cpus / shape->sockets / shape->threads_per_core;
+    if (cores < most_groups)
+        return gp_format(arena,
+                         "a socket of %s cannot be cut into %u; put the output of `slurmd -C` "
+                         "above the matrix",
+                         cli_counted(arena, cores, "core"), most_groups);
+    layout->parts = parts_for(most_groups, cores);
+    layout->unused_cores = cores % layout->parts;
+    shape->cpus -= layout->unused_cores * shape->sockets * shape->threads_per_core;
+    shape->sockets *= layout->parts;
+    for (uint32_t i = 0; i < layout->group_count; i++)
+        for (uint64_t rest = layout->groups[i]; rest; rest &= rest - 1) {
+            uint32_t *socket = &layout->socket[first_of(rest)];
+            *socket = *socket * layout->parts + ranks[i];
+        }
+    return NULL;
+}
+
+static bool has_any_link(const gpu_matrix *matrix)
+{
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
+        if (peers_of(matrix, gpu, UINT64_MAX))
+            return true;
+    return false;
+}
+
 const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena,
                       node_layout *layout)
 {
+    *layout = (node_layout){.parts = 1, .doubt = doubt_affinity(matrix, known, arena)};
+    int linked = __builtin_popcountll(group_around(matrix, 0, UINT64_MAX));
+    layout->all_linked = linked > 1 && (uint32_t)linked == matrix->gpu_count;
+    bool has_groups = has_any_link(matrix) && !layout->all_linked;
+
     numa_nodes numa = {0};
-    *layout = (node_layout){0};
     if (is_regular(matrix))
         find_regular_nodes(matrix, known, &numa);
     else
         rank_nodes(matrix, &numa);
-    const char *fault = settle_shape(&numa, known, arena, layout);
+    const char *fault =
+        settle_shape(&numa, known, has_groups && !known.socket_per_group, arena, layout);
     if (fault)
         return fault;
     place_gpus(matrix, &numa, layout);
-
-    int linked = __builtin_popcountll(group_around(matrix, 0, UINT64_MAX));
-    layout->all_linked = linked > 1 && (uint32_t)linked == matrix->gpu_count;
-    if (!layout->all_linked)
-        find_groups(matrix, layout);
-    if (layout->group_count && !layout->placed)
-        return gp_format(
-            arena,
-            "the CPU Affinity column does not show which of the %u sockets each GPU is "
-            "on; run nvidia-smi outside any job or container, with NUMA on in the BIOS",
-            layout->shape.sockets);
+    if (!has_groups)
+        return NULL;
+    if (!layout->placed)
+        return gp_format(arena,
+                         "the CPU Affinity column does not show which of the %u sockets each GPU "
+                         "is on; run nvidia-smi outside any job or container, with NUMA on in the "
+                         "BIOS",
+                         layout->shape.sockets);
+    find_groups(matrix, layout);
+    if (known.socket_per_group)
+        return give_each_group_a_socket(matrix, arena, layout);
     layout->hides_sockets = has_socket_without_pair(matrix, layout);
     return NULL;
 }

@@ -7,17 +7,21 @@
 /* 0 where a figure is not known. */
 typedef struct {
     uint32_t cpus, sockets, threads_per_core;
-    bool numa_as_socket; /* the sockets are NUMA nodes, as Slurm must be told */
+    bool numa_as_socket;   /* the sockets are NUMA nodes, as Slurm must be told */
+    bool socket_per_group; /* each linked group is to have a socket of its own */
 } cpu_shape;
 
 typedef struct {
-    cpu_shape shape;    /* complete */
-    bool all_linked;    /* in which case there are no groups */
-    bool placed;        /* the GPUs' sockets are known */
-    bool hides_sockets; /* gres.conf must not name them, or Slurm would pass over the links */
-    uint32_t wired_socket[MATRIX_MAX_GPUS];
-    uint32_t socket[MATRIX_MAX_GPUS]; /* for gres.conf: a group is never split over two */
-    uint64_t groups[MATRIX_MAX_GPUS]; /* bit (1 << gpu); any two of a group are linked */
+    cpu_shape shape;       /* complete, and as slurm.conf is to have it */
+    bool all_linked;       /* in which case there are no groups */
+    bool placed;           /* the GPUs' sockets are known */
+    bool hides_sockets;    /* gres.conf must not name them, or Slurm would pass over the links */
+    const char *doubt;     /* why the CPU Affinity column cannot be the node's; or NULL */
+    uint32_t parts;        /* how many of Slurm's sockets each real one is cut into; at least 1 */
+    uint32_t unused_cores; /* of each real socket, which its parts leave over */
+    uint32_t wired_socket[MATRIX_MAX_GPUS]; /* the real one */
+    uint32_t socket[MATRIX_MAX_GPUS];       /* for gres.conf: a group is never split over two */
+    uint64_t groups[MATRIX_MAX_GPUS];       /* bit (1 << gpu); any two of a group are linked */
     uint32_t group_count;
 } node_layout;
 

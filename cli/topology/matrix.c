@@ -1,26 +1,27 @@
 /*
  * Reads `nvidia-smi topo -m`. A matrix has often been through a terminal, an e-mail or a ticket,
- * which turn tabs into spaces, quote lines and wrap them. So it is read word by word, and lines
- * matter only for saying where a fault is.
+ * which turn tabs into spaces, put words before lines and wrap them. So it is read word by word,
+ * and lines matter only for saying where a fault is.
  */
 #include "matrix.h"
 
 #include <string.h>
 
-enum { MAX_CPU_NUMBER = 65535, MAX_NVLINKS = 255, MAX_WORDS_AFTER_AFFINITY = 2, ECHO_LIMIT = 40 };
+enum { MAX_CPU_NUMBER = 65535, MAX_NVLINKS = 255, ECHO_LIMIT = 40 };
 
 typedef struct {
     gp_span rest;
-    gp_span word; /* empty at the end of the text */
-    uint32_t line;
+    gp_span word;            /* empty at the end of the text */
+    uint32_t line, previous; /* of this word, and of the one before it */
 } cursor;
 
 typedef struct {
-    cursor at;
+    cursor at; /* after a fault, its line is the one to blame */
     gp_arena *arena;
     gpu_matrix *matrix;
     uint32_t devices; /* columns of links: GPUs, then network cards */
-    bool has_affinity;
+    uint32_t header_line, row_line[MATRIX_MAX_GPUS];
+    bool lacks_affinity[MATRIX_MAX_GPUS]; /* not even N/A */
 } reader;
 
 /* Skips a colour code, also one whose ESC was lost or spelled out on the way. */
@@ -49,7 +50,7 @@ static bool skip_gap(gp_span *rest)
            skip_colour(rest);
 }
 
-static void advance(cursor *at)
+static void next_word(cursor *at)
 {
     uint32_t line = at->line;
     for (const char *gap = at->rest.start; skip_gap(&at->rest); gap = at->rest.start)
@@ -61,6 +62,20 @@ static void advance(cursor *at)
     }
     if (at->word.length)
         at->line = line;
+}
+
+static bool ends_with(gp_span word, char last)
+{
+    return word.length && word.start[word.length - 1] == last;
+}
+
+/* Passes over labels too, such as the "gpu01:" that pdsh puts before each line. */
+static void advance(cursor *at)
+{
+    at->previous = at->line;
+    do
+        next_word(at);
+    while (ends_with(at->word, ':'));
 }
 
 /* Reads a word such as "GPU3" or "NV12", in any letter case. */
@@ -96,6 +111,22 @@ static bool is_first_row(cursor at)
     return gp_span_is_any_case(at.word, "X");
 }
 
+/* "GPU2 SYS" starts a row. */
+static bool is_row(cursor at, uint64_t *gpu)
+{
+    uint64_t nvlinks;
+    if (!is_numbered(at.word, "GPU", gpu))
+        return false;
+    advance(&at);
+    return is_link(at.word, &nvlinks);
+}
+
+static const char *blame(reader *in, uint32_t line, const char *fault)
+{
+    in->at.line = line;
+    return fault;
+}
+
 static const char *expected(const reader *in, const char *what)
 {
     if (!in->at.word.length)
@@ -108,126 +139,231 @@ static const char *expected(const reader *in, const char *what)
     return gp_text_string(&text);
 }
 
+/* Says what is left of a matrix whose first row is not to be found, from the start of the text. */
+static const char *why_no_first_row(reader *in)
+{
+    uint64_t gpu;
+    while (in->at.word.length && !is_row(in->at, &gpu))
+        advance(&in->at);
+    if (!in->at.word.length)
+        return blame(in, 0,
+                     "no matrix here: no row starts with \"GPU0 X\", parted by tabs or spaces, as "
+                     "in the output of `nvidia-smi topo -m`");
+    if (gpu == 0)
+        return "the row of GPU0 has lost the X that it starts with";
+    return "the row of GPU0 is missing above this one; copy the whole matrix";
+}
+
 /* Moves to the header: the last "GPU0" before the first row. */
 static const char *find_header(reader *in)
 {
-    cursor header = {0};
-    for (; in->at.word.length && !is_first_row(in->at); advance(&in->at))
+    cursor start = in->at, header = {0};
+    uint32_t second_column = 0;
+    for (; in->at.word.length && !is_first_row(in->at); advance(&in->at)) {
         if (is_gpu(in->at.word, 0))
             header = in->at;
-    if (!in->at.word.length) {
-        in->at.line = 0;
-        return "no matrix here: no row starts with \"GPU0 X\", parted by tabs or spaces, as in "
-               "the output of `nvidia-smi topo -m`";
+        if (is_gpu(in->at.word, 1))
+            second_column = in->at.line;
     }
+    if (!in->at.word.length) {
+        in->at = start;
+        return why_no_first_row(in);
+    }
+    if (!header.word.length && second_column)
+        return blame(in, second_column, "the column names have lost their first, GPU0");
     if (!header.word.length)
         return "the line of column names above this row is missing";
     in->at = header;
     return NULL;
 }
 
+static bool follows_devices(gp_span name)
+{
+    return gp_span_is_any_case(name, "CPU") || gp_span_is_any_case(name, "NUMA") ||
+           gp_span_is_any_case(name, "Affinity");
+}
+
 static const char *read_header(reader *in)
 {
+    in->header_line = in->at.line;
     for (; is_gpu(in->at.word, in->devices) && !is_first_row(in->at); advance(&in->at))
         if (++in->devices > MATRIX_MAX_GPUS)
             return gp_format(in->arena, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
     in->matrix->gpu_count = in->devices;
-    for (; !is_first_row(in->at); advance(&in->at)) {
+    for (bool past_devices = false; !is_first_row(in->at); advance(&in->at)) {
         uint64_t number;
         if (is_numbered(in->at.word, "GPU", &number))
             return expected(in, "the GPUs' columns in nvidia-smi's own order");
-        in->has_affinity |= gp_span_is_any_case(in->at.word, "CPU");
+        past_devices |= follows_devices(in->at.word);
         /* The dashes are the rule under a Markdown table's header. */
-        in->devices += !in->has_affinity && !strchr("-:", in->at.word.start[0]);
+        in->devices += !past_devices && !strchr("-:", in->at.word.start[0]);
     }
     return NULL;
 }
 
-static bool read_range(gp_span item, uint32_t *low, uint32_t *high)
+/* Takes "7" or "0-23" off a list. A word processor may have made the hyphen a dash. */
+static bool read_range(gp_span *list, uint32_t *low, uint32_t *high)
 {
-    const char *dash = memchr(item.start, '-', item.length);
-    gp_span from = {item.start, dash ? (size_t)(dash - item.start) : item.length};
-    gp_span to = dash ? (gp_span){dash + 1, item.length - from.length - 1} : from;
-    uint64_t first, last;
-    if (!gp_read_count(from, &first) || !gp_read_count(to, &last) || first > last ||
-        last > MAX_CPU_NUMBER)
-        return false;
-    *low = (uint32_t)first;
-    *high = (uint32_t)last;
+    uint64_t ends[2];
+    for (size_t end = 0; end < 2; end++) {
+        gp_span digits = {list->start, 0};
+        while (digits.length < list->length && gp_is_digit(digits.start[digits.length]))
+            digits.length++;
+        if (!gp_read_count(digits, &ends[end]) || ends[end] > MAX_CPU_NUMBER)
+            return false;
+        *list = (gp_span){digits.start + digits.length, list->length - digits.length};
+        ends[1] = ends[end];
+        if (end == 0 && !gp_span_skip(list, "-") && !gp_span_skip(list, "–"))
+            break;
+    }
+    *low = (uint32_t)ends[0];
+    *high = (uint32_t)ends[1];
+    return *low <= *high && (!list->length || gp_span_skip(list, ","));
+}
+
+/* Adds a list's CPUs, which must all come after those that `affinity` has. */
+static bool add_cpus(gp_span list, cpu_affinity *affinity)
+{
+    do {
+        uint32_t low, high;
+        if (!read_range(&list, &low, &high) || (affinity->runs && low <= affinity->last))
+            return false;
+        uint32_t length = high - low + 1;
+        if (affinity->runs == 0)
+            *affinity = (cpu_affinity){.first = low, .run_length = length};
+        else if (affinity->runs == 1)
+            affinity->stride = low - affinity->first;
+        affinity->uneven |= length != affinity->run_length ||
+                            low != affinity->first + affinity->runs * affinity->stride;
+        affinity->runs++;
+        affinity->count += length;
+        affinity->last = high;
+    } while (list.length);
     return true;
 }
 
-static bool read_affinity(gp_span list, cpu_affinity *affinity)
+static const char *read_affinity(reader *in, uint32_t gpu)
 {
+    cpu_affinity *affinity = &in->matrix->affinity[gpu];
+    gp_span list = in->at.word;
     if (gp_span_is_any_case(list, "N/A"))
-        return true;
-    uint32_t low, high, next_free = 0;
-    for (gp_span item; gp_span_next(&list, ',', &item); next_free = high + 1) {
-        if (!read_range(item, &low, &high) || low < next_free)
-            return false;
-        if (affinity->runs == 0)
-            *affinity = (cpu_affinity){.first = low, .run_length = high - low + 1};
-        else if (affinity->runs == 1)
-            affinity->stride = low - affinity->first;
-        affinity->uneven |= high - low + 1 != affinity->run_length ||
-                            low != affinity->first + affinity->runs * affinity->stride;
-        affinity->runs++;
+        return NULL;
+    bool row_has_ended = !list.length || in->at.line != in->at.previous;
+    if (!add_cpus(list, affinity)) {
+        if (!row_has_ended)
+            return expected(in, gp_format(in->arena, "GPU%u's CPU Affinity, such as 0-23", gpu));
+        *affinity = (cpu_affinity){0};
+        in->lacks_affinity[gpu] = true;
+        return NULL;
     }
-    return affinity->runs > 0;
+    /* The list may have been spaced out, or wrapped, after a comma. */
+    for (advance(&in->at); ends_with(list, ','); advance(&in->at)) {
+        cpu_affinity longer = *affinity;
+        list = in->at.word;
+        if (!add_cpus(list, &longer))
+            break;
+        *affinity = longer;
+    }
+    return NULL;
+}
+
+static const char *no_link(reader *in, uint32_t gpu, uint32_t column)
+{
+    if (!in->at.word.length || in->at.line == in->at.previous)
+        return expected(in, gp_format(in->arena, "link %u of GPU%u's %u, such as NV4 or SYS",
+                                      column + 1, gpu, in->devices));
+    return blame(in, in->at.previous,
+                 gp_format(in->arena, "the row of GPU%u ends after %u of its %u links", gpu, column,
+                           in->devices));
 }
 
 static const char *read_links(reader *in, uint32_t gpu)
 {
-    gpu_matrix *matrix = in->matrix;
+    uint64_t nvlinks;
     for (uint32_t column = 0; column < in->devices; column++, advance(&in->at)) {
-        uint64_t nvlinks;
         if (!is_link(in->at.word, &nvlinks))
-            return expected(in, gp_format(in->arena, "link %u of GPU%u's %u, such as NV4 or SYS",
-                                          column + 1, gpu, in->devices));
+            return no_link(in, gpu, column);
         if (gp_span_is_any_case(in->at.word, "X") != (column == gpu))
             return expected(in,
                             gp_format(in->arena, "GPU%u's X in its own column and no other", gpu));
-        if (column < gpu && nvlinks != matrix->nvlinks[column][gpu])
-            return gp_format(in->arena, "the rows of GPU%u and GPU%u disagree on their link",
-                             column, gpu);
-        if (column < matrix->gpu_count)
-            matrix->nvlinks[gpu][column] = (uint8_t)nvlinks;
+        if (column < in->matrix->gpu_count)
+            in->matrix->nvlinks[gpu][column] = (uint8_t)nvlinks;
     }
+    if (!is_link(in->at.word, &nvlinks))
+        return NULL;
+    if (gpu > 0 && in->at.line != in->at.previous)
+        return "this row has lost the name of its GPU";
+    if (gpu > 0)
+        return gp_format(in->arena, "the row of GPU%u has more than %u links", gpu, in->devices);
+    return blame(in, in->header_line,
+                 gp_format(in->arena,
+                           "the column names have lost one: they are for %u devices, but the row "
+                           "of GPU0 has more links",
+                           in->devices));
+}
+
+/* Passes over what follows CPU Affinity in the row before, and what precedes this row's name. */
+static const char *find_row(reader *in, uint32_t gpu)
+{
+    uint64_t number;
+    for (; in->at.word.length && !is_numbered(in->at.word, "GPU", &number); advance(&in->at))
+        if (is_link(in->at.word, &number))
+            return gp_format(in->arena, "expected the row of GPU%u, but this is not it", gpu);
+    if (!in->at.word.length)
+        in->at.line = in->row_line[gpu - 1];
+    if (!is_gpu(in->at.word, gpu))
+        return expected(in, gp_format(in->arena, "the row of GPU%u", gpu));
+    in->row_line[gpu] = in->at.line;
+    advance(&in->at);
     return NULL;
 }
 
 static const char *read_row(reader *in, uint32_t gpu)
 {
-    /* NUMA Affinity and GPU NUMA ID, of the row before, add nothing to CPU Affinity. */
-    for (int i = 0; i < MAX_WORDS_AFTER_AFFINITY && in->at.word.length; i++)
-        if (gp_is_digit(in->at.word.start[0]) || gp_span_is_any_case(in->at.word, "N/A"))
-            advance(&in->at);
-    if (!is_gpu(in->at.word, gpu))
-        return expected(in, gp_format(in->arena, "the row of GPU%u", gpu));
-    uint32_t row_line = in->at.line;
-    advance(&in->at);
-    const char *fault = read_links(in, gpu);
-    if (fault || !in->has_affinity)
+    const char *fault = find_row(in, gpu);
+    if (!fault)
+        fault = read_links(in, gpu);
+    if (fault)
         return fault;
-    if (read_affinity(in->at.word, &in->matrix->affinity[gpu]))
-        advance(&in->at);
-    else if (in->at.word.length && (in->at.line == row_line || gp_is_digit(in->at.word.start[0])))
-        return expected(in, gp_format(in->arena, "GPU%u's CPU Affinity, such as 0-23,48-71", gpu));
+    for (uint32_t other = 0; other < gpu; other++)
+        if (in->matrix->nvlinks[gpu][other] != in->matrix->nvlinks[other][gpu])
+            return blame(in, in->row_line[gpu],
+                         gp_format(in->arena,
+                                   "the rows of GPU%u and GPU%u disagree on their link; the "
+                                   "first is on line %u",
+                                   other, gpu, in->row_line[other]));
+    return read_affinity(in, gpu);
+}
+
+/* A row that has lost its CPU Affinity has nothing there, or the number of its NUMA node. */
+static const char *find_lost_affinity(reader *in)
+{
+    const gpu_matrix *matrix = in->matrix;
+    bool some_row_has_list = false;
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
+        some_row_has_list |= matrix->affinity[gpu].count > 1;
+    for (uint32_t gpu = 0; some_row_has_list && gpu < matrix->gpu_count; gpu++)
+        if (in->lacks_affinity[gpu] || matrix->affinity[gpu].count == 1)
+            return blame(in, in->row_line[gpu],
+                         gp_format(in->arena,
+                                   "the row of GPU%u lacks the list of CPUs that other rows have "
+                                   "under CPU Affinity",
+                                   gpu));
     return NULL;
 }
 
 /* Reading the first of two would silently describe the wrong node. `topo -p2p` is no matrix. */
 static const char *refuse_more(reader *in)
 {
-    for (uint32_t last_row = in->at.line; in->at.word.length; advance(&in->at)) {
-        cursor after = in->at;
-        advance(&after);
-        uint64_t nvlinks;
-        if (in->at.line <= last_row + 1 && is_gpu(in->at.word, in->matrix->gpu_count) &&
-            is_link(after.word, &nvlinks))
-            return gp_format(in->arena, "GPU%u has a row, but no column", in->matrix->gpu_count);
-        advance(&after);
-        if (is_first_row(in->at) && is_link(after.word, &nvlinks))
+    uint32_t gpus = in->matrix->gpu_count;
+    for (; in->at.word.length; advance(&in->at)) {
+        uint64_t number;
+        if (in->at.line <= in->row_line[gpus - 1] + 1 && is_row(in->at, &number) && number == gpus)
+            return gp_format(in->arena, "GPU%u has a row, but no column", gpus);
+        cursor third = in->at;
+        advance(&third);
+        advance(&third);
+        if (is_first_row(in->at) && is_link(third.word, &number))
             return "a second matrix starts here; give one node's at a time";
     }
     return NULL;
@@ -243,6 +379,8 @@ const char *matrix_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint3
         fault = read_header(&in);
     for (uint32_t gpu = 0; !fault && gpu < matrix->gpu_count; gpu++)
         fault = read_row(&in, gpu);
+    if (!fault)
+        fault = find_lost_affinity(&in);
     if (!fault)
         fault = refuse_more(&in);
     *line = in.at.line;

@@ -6,11 +6,11 @@
 
 enum { MATRIX_MAX_GPUS = 64 };
 
-/* A GPU's CPU Affinity in the kernel's numbers: "0-23,48-71" is 2 runs of 24, with a stride of 48.
- */
+/* A GPU's CPUs in the kernel's numbers: "0-23,48-71" is 2 runs of 24, with a stride of 48. */
 typedef struct {
-    uint32_t first, runs, run_length, stride; /* no runs: the matrix does not say */
-    bool uneven;                              /* not all runs have that length and stride */
+    uint32_t first, last, count;
+    uint32_t runs, run_length, stride; /* no runs: the matrix does not say */
+    bool uneven;                       /* not all runs have that length and stride */
 } cpu_affinity;
 
 typedef struct {

@@ -47,13 +47,22 @@ gp_names plan_gres_conf(const node_plan *node)
     return lines;
 }
 
+/* From 25.11, a node can have parameters of its own. */
+static bool overrides_node_alone(void)
+{
+    return cli_quirks().release >= 2511;
+}
+
 gp_names plan_slurm_conf(const node_plan *node)
 {
     gp_names lines = {0};
+    bool needs_override = node->layout.parts > 1;
     cli_names_add(&lines, "GresTypes=gpu", node->arena);
     cli_names_add(&lines, "SelectType=select/cons_tres", node->arena);
     if (node->layout.shape.numa_as_socket)
         cli_names_add(&lines, "SlurmdParameters=numa_node_as_socket", node->arena);
+    if (needs_override && !overrides_node_alone())
+        cli_names_add(&lines, "SlurmdParameters=config_overrides", node->arena);
     gp_text line = gp_text_in(node->arena);
     gp_text_printf(&line, "NodeName=%s Sockets=%u CoresPerSocket=%u ThreadsPerCore=%u",
                    hosts_of(node), node->layout.shape.sockets, cores_per_socket(node),
@@ -62,6 +71,8 @@ gp_names plan_slurm_conf(const node_plan *node)
         gp_text_printf(&line, " RealMemory=%ju", node->facts.memory_mib);
     gp_text_printf(&line, " Gres=%s%s", gres_of(node, node->matrix.gpu_count),
                    has_nvlink(node) ? " Features=nvlink" : "");
+    if (needs_override && overrides_node_alone())
+        gp_text_add(&line, " Parameters=config_overrides");
     cli_names_add(&lines, gp_text_string(&line), node->arena);
     return lines;
 }
@@ -129,18 +140,73 @@ static void note_guesses(const node_plan *node, gp_names *notes)
                       node->arena);
 }
 
+static void note_cost_of_parts(const node_plan *node, gp_names *notes)
+{
+    const node_layout *layout = &node->layout;
+    gp_arena *arena = node->arena;
+    cli_names_add(notes,
+                  overrides_node_alone()
+                      ? "with config_overrides, these nodes' slurmd takes slurm.conf's word for "
+                        "the sockets; slurmctld still checks their memory and GPUs"
+                      : "config_overrides holds for the whole cluster: Slurm no longer drains a "
+                        "node that has less memory, or fewer CPUs or GPUs, than slurm.conf says, "
+                        "so have a health check do that; add it to any SlurmdParameters you have",
+                  arena);
+    cli_names_add(notes,
+                  gp_format(arena,
+                            "each real socket is cut into %u, so only a job with at most %s on a "
+                            "node is sure of linked GPUs",
+                            layout->parts,
+                            cli_counted(arena, layout->shape.cpus / layout->shape.sockets, "CPU")),
+                  arena);
+    if (layout->unused_cores)
+        cli_names_add(notes,
+                      gp_format(arena,
+                                "the cores do not divide evenly: Slurm leaves the node's last %u "
+                                "unused, and a part that starts a real socket takes some of the "
+                                "one before",
+                                layout->unused_cores * layout->shape.sockets / layout->parts),
+                      arena);
+}
+
+static bool has_group_past_a_pair(const node_layout *layout)
+{
+    for (uint32_t i = 0; i < layout->group_count; i++)
+        if (__builtin_popcountll(layout->groups[i]) > 2)
+            return true;
+    return false;
+}
+
+const char *plan_warning(const node_plan *node)
+{
+    if (!node->layout.doubt)
+        return NULL;
+    return gp_format(node->arena,
+                     "this CPU Affinity cannot be the node's, as %s, so the sockets and Cores= "
+                     "are likely wrong; run nvidia-smi outside any job or container, and copy "
+                     "all of its columns",
+                     node->layout.doubt);
+}
+
 gp_names plan_notes(const node_plan *node)
 {
     const node_layout *layout = &node->layout;
     gp_names notes = {0};
     note_guesses(node, &notes);
+    if (layout->parts > 1)
+        note_cost_of_parts(node, &notes);
+    if (has_group_past_a_pair(layout))
+        cli_names_add(&notes,
+                      "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one "
+                      "group too",
+                      node->arena);
     if (layout->hides_sockets)
         cli_names_add(&notes,
                       "there is no Cores= on purpose: with it, a job whose CPUs are on a socket "
                       "without a bridge would get two unlinked GPUs, even on an idle node",
                       node->arena);
     for (uint32_t gpu = 0; !layout->hides_sockets && gpu < node->matrix.gpu_count; gpu++)
-        if (layout->socket[gpu] != layout->wired_socket[gpu])
+        if (layout->socket[gpu] / layout->parts != layout->wired_socket[gpu])
             cli_names_add(&notes,
                           gp_format(node->arena,
                                     "GPU%u is wired to socket %u, but has the Cores= of its NVLink "

@@ -29,6 +29,9 @@ json_t *plan_policy(const node_plan *node);
 /* The commands that users type. */
 gp_names plan_usage(const node_plan *node);
 
+/* Why the lines cannot be trusted, or NULL. */
+const char *plan_warning(const node_plan *node);
+
 /* What was guessed, or bent to suit Slurm, and so needs the admin's eye. */
 gp_names plan_notes(const node_plan *node);
 

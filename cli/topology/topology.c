@@ -9,7 +9,7 @@ enum { MAX_MATRIX_BYTES = 1 << 20 };
 
 #define IF_FREE                                                                                    \
     "a 2-GPU job gets a pair whenever its node has one free; with Cores=, whenever the socket of " \
-    "its CPUs has."
+    "its CPUs has.\nFor a pair every time, run this again with --socket-per-group."
 
 static const struct {
     const char *name, *guarantee;
@@ -20,9 +20,7 @@ static const struct {
                               "Each socket's GPUs are linked: a 2-GPU job always gets a pair, and "
                               "waits until one is free."},
     [GP_NVLINK_PAIRS] = {"pairs",
-                         "A socket has several linked groups, so there is no guarantee: " IF_FREE
-                         "\nFor a pair every time, keep odd counts off these nodes with a rule's "
-                         "allowed_gpus_per_node."},
+                         "A socket has several linked groups, so there is no guarantee: " IF_FREE},
     [GP_NVLINK_PARTIAL] = {"partial",
                            "Some GPUs are not linked, so there is no guarantee: " IF_FREE},
 };
@@ -83,6 +81,9 @@ static cli_status apply_flags(const cli_call *call, node_facts *facts)
         return cli_wrong_call(call, "\"%s\" is not a GPU type such as a100",
                               GP_ESCAPED(facts->type));
     facts->shape.numa_as_socket = cli_flag_value(call, "--numa-as-socket") != NULL;
+    facts->shape.socket_per_group = cli_flag_value(call, "--socket-per-group") != NULL;
+    if (facts->shape.numa_as_socket && facts->shape.socket_per_group)
+        return cli_wrong_call(call, "give --socket-per-group or --numa-as-socket, not both");
     return read_count_flag(call, "--cpus", &facts->shape.cpus) &&
                    read_count_flag(call, "--sockets", &facts->shape.sockets) &&
                    read_count_flag(call, "--threads-per-core", &facts->shape.threads_per_core)
@@ -153,16 +154,20 @@ static cli_status run(const cli_call *call)
     gp_policy *loaded = gp_policy_load(text, strlen(text), &findings);
     cli_need_arena(&findings.arena);
     gp_nvlink nvlink = loaded ? loaded->node_types[0].nvlink : GP_NVLINK_NONE;
+    const char *warning = plan_warning(&node);
     if (!loaded)
         status = cli_wrong_call(call, "%s: %s", findings.items[0].key, findings.items[0].text);
     else if (cli_flag_value(call, "--json"))
-        cli_json_print(json_pack(
-            "{so so sO ss ss so so}", "gres_conf", cli_json_names(plan_gres_conf(&node)),
-            "slurm_conf", cli_json_names(plan_slurm_conf(&node)), "policy", policy, "layout",
-            layouts[nvlink].name, "guarantee", layouts[nvlink].guarantee, "usage",
-            cli_json_names(plan_usage(&node)), "notes", cli_json_names(plan_notes(&node))));
+        cli_json_print(json_pack("{so so sO ss ss so so ss?}", "gres_conf",
+                                 cli_json_names(plan_gres_conf(&node)), "slurm_conf",
+                                 cli_json_names(plan_slurm_conf(&node)), "policy", policy, "layout",
+                                 layouts[nvlink].name, "guarantee", layouts[nvlink].guarantee,
+                                 "usage", cli_json_names(plan_usage(&node)), "notes",
+                                 cli_json_names(plan_notes(&node)), "warning", warning));
     else
         print_text(&node, text, nvlink);
+    if (loaded && warning)
+        cli_warning("%s", warning);
     json_decref(policy);
     gp_policy_free(loaded);
     gp_findings_free(&findings);
@@ -175,7 +180,7 @@ const cli_command cli_topology = {
     .summary = "write gres.conf, slurm.conf and policy lines from nvidia-smi topo -m",
     .details =
         "Reads the output of `nvidia-smi topo -m`, by default from standard input, and says\n"
-        "what to configure so that 2-GPU jobs get an NVLink pair. With the output of\n"
+        "what to configure so that jobs get GPUs that are linked. With the output of\n"
         "`slurmd -C` above the matrix, it takes the node's name, CPUs and memory from that.",
     .example = "ssh gpu01 'slurmd -C; nvidia-smi topo -m' | gpu-policy topology --model a100",
     .flags = {{"--model", "NAME", "the GPUs' type in Slurm (default: none)"},
@@ -184,6 +189,8 @@ const cli_command cli_topology = {
               {"--cpus", "N", "a node's CPUs, counting each thread"},
               {"--sockets", "N", "its sockets"},
               {"--threads-per-core", "N", "the threads of each core"},
+              {"--socket-per-group", NULL,
+               "give each linked group a Slurm socket, for a guarantee"},
               {"--numa-as-socket", NULL, "have Slurm take each NUMA node for a socket"},
               {"--json", NULL, "print the result for a program"}},
     .max_operands = 1,

@@ -67,7 +67,7 @@ void gp_load_nvlink(gp_loader *loader, const gp_json *entry, gp_node_type *node)
         node->nvlink = node->gpus > 1 ? GP_NVLINK_ALL : GP_NVLINK_NONE;
         return;
     }
-    if (!gp_json_find(entry, "sockets"))
+    if (!gp_json_find(entry, "sockets") && !loader->policy->discover)
         gp_key_error(&loader->document, nvlink, "a list of groups needs the node's 'sockets' too");
     gp_link_group *groups = GP_NEW(&loader->policy->arena, gp_link_group, gp_json_length(nvlink));
     if (!groups)

@@ -107,6 +107,64 @@ NodeName=gpu[01-04] AutoDetect=off Name=gpu Type=a100 File=/dev/nvidia3 Cores=6-
     assert_contains "$(plan numa-bridges .slurm_conf --numa-as-socket)" numa_node_as_socket
 }
 
+@test "GPUs that are all linked, or not at all, need no NUMA nodes for sockets" {
+    assert_equal "$(links eight-numa-nodes)" 'all all'
+    assert_equal "$(cores eight-numa-nodes)" '0-63 0-63 0-63 0-63 64-127 64-127 64-127 64-127'
+    run -0 gpu-policy topology "$MATRICES/eight-numa-nodes.txt"
+    assert_lacks "$output" numa_node_as_socket
+    assert_lacks "$output" warning
+    run -0 gpu-policy topology - < <(sed 's/NV12/SYS/g' "$MATRICES/eight-numa-nodes.txt")
+    assert_lacks "$output" numa_node_as_socket
+}
+
+# apart MATRIX JQ-FILTER [OPTION...]
+apart() {
+    plan "$1" "$2" --socket-per-group "${@:3}"
+}
+
+@test "a socket for each group: each bridge gets the part of its socket that has its CPUs" {
+    assert_equal "$(cores numa-bridges --socket-per-group)" '16-31 16-31 0-15 0-15 48-63 48-63 32-47 32-47'
+    assert_equal "$(apart numa-bridges .layout)" per-socket
+    assert_contains "$(apart numa-bridges .slurm_conf)" 'Sockets=4 CoresPerSocket=16 ThreadsPerCore=2'
+    assert_contains "$(apart numa-bridges .slurm_conf)" Parameters=config_overrides
+    assert_contains "$(apart numa-bridges .notes)" 'at most 32 CPUs'
+    assert_contains "$(plan numa-bridges .guarantee)" --socket-per-group
+}
+
+@test "a socket for each group: an unlinked GPU is a group of its own" {
+    assert_equal "$(links one-bridge --socket-per-group)" \
+        'per-socket [{"gpus":[2,3],"socket":2},{"gpus":[0],"socket":0},{"gpus":[1],"socket":1}]'
+    assert_equal "$(cores one-bridge --socket-per-group)" '0-2 3-5 6-8 6-8'
+}
+
+@test "a socket for each group: odd cores make a spare socket, or failing that are left over" {
+    local facts=(--socket-per-group --sockets 2 --threads-per-core 1)
+    assert_equal "$(cores four-bridges "${facts[@]}" --cpus 30)" '0-4 0-4 5-9 5-9 15-19 15-19 20-24 20-24'
+    assert_contains "$(plan four-bridges .slurm_conf "${facts[@]}" --cpus 26)" 'Sockets=4 CoresPerSocket=6'
+    assert_equal "$(plan four-bridges '.policy.node_types[].cpus' "${facts[@]}" --cpus 26)" 24
+    assert_contains "$(plan four-bridges .notes "${facts[@]}" --cpus 26)" 'last 2 unused'
+    run -1 gpu-policy topology "${facts[@]}" --cpus 2 "$MATRICES/four-bridges.txt"
+    assert_contains "$output" 'a socket of 1 core cannot be cut into 2'
+}
+
+@test "a socket for each group: where the real ones will do, nothing is overridden" {
+    local matrix
+    for matrix in e-mail cube-mesh nvswitch no-nvlink; do
+        assert_equal "$(apart $matrix .)" "$(plan $matrix .)"
+    done
+}
+
+@test "a CPU Affinity that cannot be the node's is warned of" {
+    local matrix
+    run -0 --separate-stderr gpu-policy topology - < <(sed -E 's/ [0-9,]+ [01]$/ 0 0/' "$MATRICES/e-mail.txt")
+    assert_contains "$stderr" "warning: this CPU Affinity cannot be the node's, as it has 1 core for 4 GPUs"
+    assert_contains "$(plan two-bridges .warning --cpus 48 2>/dev/null)" 'names CPU 95 of a node with 48'
+    assert_contains "$(plan one-bridge .warning --cpus 192 --sockets 2 2>/dev/null)" "only 6 of the node's 192"
+    for matrix in "$MATRICES"/*.txt; do
+        assert_equal "$(gpu-policy topology --json "$matrix" | jq .warning)" null
+    done
+}
+
 @test "options outrank what the matrix hints at, and must add up" {
     assert_equal "$(cores e-mail --cpus 48 --threads-per-core 2)" '0-11 0-11 12-23 12-23'
     run -1 gpu-policy topology --cpus 13 "$MATRICES/e-mail.txt"
@@ -126,6 +184,10 @@ NodeName=gpu[01-04] AutoDetect=off Name=gpu Type=a100 File=/dev/nvidia3 Cores=6-
     assert_read_alike tr -d '\033'
     assert_read_alike fold --spaces --width 30
     assert_read_alike sed '1i Our GPU0 and GPU1 are bridged:'
+    assert_read_alike sed 's/^/gpu01: /'
+    assert_read_alike sed 's/^/2026-01-05 job 7 /'
+    assert_read_alike sed 's/,/, /g'
+    assert_read_alike sed -E 's/([0-9])-/\1–/g'
 }
 
 @test "a broken matrix gives its line and the cause, and no output" {
@@ -137,6 +199,21 @@ NodeName=gpu[01-04] AutoDetect=off Name=gpu Type=a100 File=/dev/nvidia3 Cores=6-
     assert_unreadable ":2: error: expected GPU0's CPU Affinity" '2s/0,2,4/4,2,0/'
     assert_unreadable ':7: error: a second matrix starts here' "5r $MATRICES/e-mail.txt"
     assert_unreadable 'give --cpus' 's| [0-9,]* [01]$| N/A N/A|'
+}
+
+@test "where a paste has lost something, the line that lost it is blamed" {
+    assert_unreadable ':3: error: the row of GPU1 ends after 3 of its 4 links' '3s/ SYS [0-9].*//'
+    assert_unreadable ':3: error: expected link 4 of GPU1' '3s/ SYS//'
+    assert_unreadable ":4: error: expected GPU2's X" '4s/ SYS//'
+    assert_unreadable ':1: error: the column names have lost one' '1s/ GPU3//'
+    assert_unreadable ':1: error: the column names have lost their first' '1s/ GPU0//'
+    assert_unreadable ':2: error: the row of GPU0 is missing above this one' 2d
+    assert_unreadable ':2: error: the row of GPU0 has lost the X' '2s/ X//'
+    assert_unreadable ':3: error: expected the row of GPU1, but found "GPU2"' 3d
+    assert_unreadable ':4: error: expected the row of GPU2' '4s/GPU2//'
+    assert_unreadable ':3: error: the row of GPU1 lacks the list of CPUs' '3s/ 0,[0-9,]*//'
+    assert_unreadable ':3: error: the row of GPU1 lacks the list of CPUs' '3s/ 0,.*//'
+    assert_unreadable ':5: error: the row of GPU3 lacks the list of CPUs' '5s/ 1,.*//'
 }
 
 @test "a name that would break a line of slurm.conf is a wrong call" {
