@@ -15,21 +15,21 @@ teardown() {
     cancel_jobs
 }
 
-# churn PARTITION always|if-free [OPTION...]
+# churn PARTITION always|by-link|if-free [OPTION...]
 churn() {
     "$SANDBOX_PYTHON" tests/churn.py --dir "$SANDBOX" --partition "$1" --expect "${@:2}" 3>&-
 }
 
 @test "all GPUs linked: a pair, always" {
-    churn switch always
+    churn switch by-link
 }
 
 @test "a pair on each socket: a pair, always" {
     churn two always
 }
 
-@test "a group of four on each socket: a pair, always" {
-    churn quads always
+@test "a group of four on each socket: two, three or four of one group, always" {
+    churn quads always --most-gpus 4
 }
 
 @test "several pairs on a socket: a pair whenever the socket has one free" {
@@ -41,7 +41,7 @@ churn() {
 }
 
 @test "several pairs on a socket, with odd counts kept off: a pair, always" {
-    churn even always
+    churn even by-link
 }
 
 @test "some GPUs unlinked: a pair whenever the node has one free" {
@@ -49,13 +49,17 @@ churn() {
     churn partial if-free
 }
 
+@test "some GPUs unlinked, each on a socket of its own: a pair, always" {
+    churn apart always
+}
+
 @test "bridges that cross, 0 to 2 and 1 to 3: a pair, always" {
     churn crossed always
 }
 
 @test "the same load splits jobs where pairs are off" {
-    run -1 churn off always
-    assert_contains "$output" "no pair"
+    run -1 churn off always --starts 30
+    assert_contains "$output" "split: "
 }
 
 @test "a pair job prefers the nodes that always give one" {
@@ -71,6 +75,6 @@ churn() {
     assert_gets 'nodes=plain?' -p two --gres=gpu:2 -C plain
     scontrol update 'NodeName=two[1-2]' State=DRAIN Reason=test
     run assert_gets 'nodes=plain?' -p two --gres=gpu:2 --gres-flags=disable-binding
-    scontrol update 'NodeName=two[1-2]' State=UNDRAIN
+    undrain 'two[1-2]'
     assert_equal "$status $output" "0 "
 }

@@ -72,8 +72,11 @@ free_a_pair_on_each_node() {
     done
 }
 
-@test "a waiting job is told why, and starts once a pair is free" {
+@test "a waiting job is told nothing unless a rule says so, and starts once a pair is free" {
     leave_no_pair
+    submit --hold --gres=gpu:2
+    assert_equal "$said" ''
+    use_rules '{"notices": true}'
     submit --gres=gpu:2
     assert_told pair
     scancel "${blockers[0]}"
@@ -125,6 +128,7 @@ free_a_pair_on_each_node() {
 }
 
 @test "a job that cannot have the guarantee is told, and runs" {
+    use_rules '{"notices": true}'
     assert_gets 'gpus=4 cpus=3' --gres=gpu:2 -N2 -n3
     assert_told no-pair
 }
