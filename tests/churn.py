@@ -17,6 +17,7 @@ from sandbox.hardware import NodeType, expand_hosts
 from sandbox.system import wait_until
 
 MOST_STEPS_FOR_A_START = 50
+MOST_FAULTS = 5
 MOST_NODES_PER_TYPE = 8
 # For {n} GPUs on a node, and whether each of them has a task. All but the last are for one node.
 SPELLINGS = {
@@ -176,7 +177,7 @@ class Load:
     def run(self, starts: int) -> str:
         """Returns the faults, a line each, and a summary."""
         for _ in range(starts * MOST_STEPS_FOR_A_START):
-            if self.starts == starts:
+            if self.starts == starts or len(self.faults) == MOST_FAULTS:
                 break
             self._step()
         else:

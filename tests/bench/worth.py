@@ -1,4 +1,4 @@
-"""Runs one seeded job mix on stock Slurm and under the policy, and compares what was allocated."""
+"""Runs the same seeded job mixes on stock Slurm and under the policy, and compares the outcome."""
 
 from __future__ import annotations
 
@@ -6,182 +6,213 @@ import argparse
 import json
 import random
 import re
+import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import mean
+from typing import Iterator
 
-from bench.report import machine, percentile, print_table
+from bench.report import machine, print_table
+from bench.worth_figures import CPU_SHARE, MEMORY_SHARE, Request, Run, Site, figures
 from sandbox.cluster import Cluster
 from sandbox.config import Options
-from sandbox.system import wait_until
+from sandbox.hardware import Json, expand_hosts
+from sandbox.system import build_folder
 
-NODES, GPUS, CPUS, MEMORY_MIB = 4, 4, 12, 192 * 1024
-CPU_SHARE, MEMORY_SHARE = CPUS // GPUS, MEMORY_MIB // GPUS
-PAIRS = [[0, 1], [2, 3]]
-POLICY = {
-    "version": 1,
-    "node_types": {
-        "node": {
-            "gpus": {"v100": GPUS},
-            "cpus": CPUS,
-            "memory": f"{MEMORY_MIB}M",
-            "sockets": 2,
-            "nvlink": [{"gpus": pair, "socket": socket} for socket, pair in enumerate(PAIRS)],
-        }
-    },
-}
+SITES = [
+    Site(nodes, gpus, demand) for nodes, gpus in ((4, 4), (2, 8)) for demand in (0.65, 0.95)
+]
 GREEDY_FRACTION = 0.15
-LOAD = 0.65  # the GPU time asked for, over what the cluster has
-# A job says what Slurm gave it, and when.
-SCRIPT = (
-    "start=$(date +%s.%N); sleep {seconds:.2f}; echo $start $(date +%s.%N) $SLURMD_NODENAME "
-    "$SLURM_JOB_GPUS $SLURM_CPUS_ON_NODE $SLURM_MEM_PER_NODE"
-)
+SHORTEST_SECONDS, LONGEST_SECONDS = 2, 6
+TICK_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Request:
-    gpus: int
-    cpus: int
-    memory_mib: int
-    seconds: float
+class Arm:
+    """One cluster, with a partition for each site."""
+
+    name: str
+    plugins: str
+    pairs: bool
+    minutes: int  # every job's time limit; Slurm's backfill plans one day ahead
 
 
-@dataclass(frozen=True)
-class Run:
-    submitted: float
-    start: float
-    end: float
-    node: str
-    gpus: list[int]
-    cpus: int
-    memory_mib: int
+ARMS = [
+    Arm("stock Slurm", "", False, 60),
+    Arm("shares only", "gpu_policy", False, 60),
+    Arm("shares and pairs", "gpu_policy", True, 60),
+    Arm("the same, past bf_window", "gpu_policy", True, 2 * 24 * 60),
+]
 
 
-def job_mix(count: int, seed: int) -> list[tuple[float, Request]]:
-    """Arrival times and requests. A job asks for its share, or, if greedy, for most of a node."""
+def node_type(site: Site, arm: Arm) -> Json:
+    """A bridge on each two GPUs, and two real sockets. For pairs, each bridge has a Slurm socket."""
+    bridges = site.gpus // 2
+    sockets = bridges if arm.pairs else 2
+    return {
+        "partitions": [site.partition],
+        "gpus": {"v100": site.gpus},
+        "cpus": site.gpus * CPU_SHARE,
+        "memory": f"{site.gpus * MEMORY_SHARE}M",
+        "sockets": sockets,
+        "nvlink": [
+            {"gpus": [2 * bridge, 2 * bridge + 1], "socket": bridge * sockets // bridges}
+            for bridge in range(bridges)
+        ],
+        "hosts": f"{site.partition}-[1-{site.nodes}]",
+    }
+
+
+def start_cluster(folder: Path, arm: Arm) -> Cluster:
+    policy = {
+        "version": 1,
+        "node_types": {site.partition: node_type(site, arm) for site in SITES},
+        "rules": [{"pairs": "require" if arm.pairs else "off"}],
+    }
+    file = folder.with_suffix(".json")
+    file.write_text(json.dumps(policy))
+    conf = ["PriorityType=priority/basic", "MinJobAge=2"]  # first come, first served
+    most_nodes = max(site.nodes for site in SITES)
+    cluster = Cluster(folder)
+    cluster.start(Options(file, plugins=arm.plugins, nodes_per_type=most_nodes, conf=conf))
+    return cluster
+
+
+def job_mix(site: Site, seconds: float, seed: int) -> list[Request]:
+    """A job asks for its share, or, if greedy, for most of the CPUs or memory of four GPUs."""
     dice = random.Random(seed)
     requests = []
-    for _ in range(count):
+    gpu_seconds = site.demand * site.nodes * site.gpus * seconds
+    while gpu_seconds > 0:
         gpus = dice.choices([1, 2, 4], [60, 35, 5])[0]
         cpus, memory_mib = gpus * CPU_SHARE, gpus * MEMORY_SHARE
-        if gpus < GPUS and dice.random() < GREEDY_FRACTION:
-            cpus, memory_mib = dice.choice([(CPUS - 2, memory_mib), (cpus, MEMORY_MIB * 5 // 6)])
-        requests.append(Request(gpus, cpus, memory_mib, dice.uniform(3, 9)))
-    period = sum(request.gpus * request.seconds for request in requests) / (LOAD * NODES * GPUS)
-    return list(zip(sorted(dice.uniform(0, period) for _ in requests), requests))
+        if gpus < 4 and dice.random() < GREEDY_FRACTION:
+            cpus, memory_mib = dice.choice([(10, memory_mib), (cpus, MEMORY_SHARE * 10 // 3)])
+        length = dice.uniform(SHORTEST_SECONDS, LONGEST_SECONDS)
+        requests.append(Request(dice.uniform(0, seconds), gpus, cpus, memory_mib, length))
+        gpu_seconds -= gpus * length
+    return requests
 
 
-class Arm:
-    """One cluster, and the jobs sent to it."""
+class Client:
+    """tests/bench/client.c, on one cluster."""
 
-    def __init__(self, folder: Path, plugins: str, pairs: str) -> None:
-        policy = folder.with_suffix(".json")
-        policy.write_text(json.dumps({**POLICY, "rules": [{"pairs": pairs}]}))
-        self.cluster = Cluster(folder)
-        self.cluster.start(Options(policy, plugins=plugins, nodes_per_type=NODES))
-        self.submitted: dict[str, float] = {}
-        self.refusals = 0
+    def __init__(self, cluster: Cluster) -> None:
+        self.process = subprocess.Popen(
+            build_folder() / "tests" / "bench" / "client",
+            env=cluster.environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=(cluster.folder / "log" / "client.log").open("w"),
+            text=True,
+        )
 
-    def submit(self, request: Request) -> None:
-        """A refused job comes straight back, with its first Try: line."""
-        now = time.time()
-        command = ["sbatch", "--parsable", "--output=%j.out", "--time=1"]
-        command += [f"--gres=gpu:{request.gpus}"]
-        command += [f"--cpus-per-task={request.cpus}", f"--mem={request.memory_mib}M"]
-        command += ["--wrap", SCRIPT.format(seconds=request.seconds)]
-        result = self.cluster.run(*command)
-        if result.returncode:
-            advice = re.search(r"Try: (--.*)", result.stderr)
-            if not advice:
-                sys.exit(f"bench: a job was refused with no way in: {result.stderr}")
-            self.refusals += 1
-            result.stdout = self.cluster.ask(*command, *advice[1].split())
-        self.submitted[result.stdout.strip()] = now
+    def ask(self, *words: object) -> str:
+        assert self.process.stdin and self.process.stdout
+        print(*words, file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline()
+        if not answer:
+            sys.exit(f"bench: Slurm did not answer {words}")
+        return answer.strip()
 
-    def runs(self) -> list[Run]:
-        def is_empty() -> bool:
-            time.sleep(1)
-            return not self.cluster.ask("squeue", "--noheader")
-
-        wait_until(is_empty, "the jobs to end", 600)
-        runs = []
-        for job, submitted in self.submitted.items():
-            output = (self.cluster.folder / "work" / f"{job}.out").read_text()
-            start, end, node, gpus, cpus, memory = output.split()
-            indices = sorted(map(int, gpus.split(",")))
-            times = submitted, float(start), float(end)
-            runs.append(Run(*times, node, indices, int(cpus), int(memory)))
-        return runs
+    def running(self) -> Iterator[tuple[str, str, int, set[int]]]:
+        """Each job's id, node, CPUs and GPUs."""
+        for found in re.finditer(r"(\d+) (\S+) (\d+) \S+IDX:([\d,-]+)\);", self.ask("list")):
+            yield found[1], found[2], int(found[3]), set(map(int, expand_hosts(f"[{found[4]}]")))
 
 
-def stranded_gpu_seconds(runs: list[Run]) -> float:
-    """Time of free GPUs whose share of CPUs or memory other jobs held, while some job waited."""
-    moments = sorted(moment for run in runs for moment in (run.submitted, run.start, run.end))
-    total = 0.0
-    for begin, end in zip(moments, moments[1:]):
-        if not any(run.submitted <= begin < run.start for run in runs):
-            continue
-        running = [run for run in runs if run.start <= begin < run.end]
-        for node in {run.node for run in running}:
-            here = [run for run in running if run.node == node]
-            free = GPUS - sum(len(run.gpus) for run in here)
-            by_cpus = (CPUS - sum(run.cpus for run in here)) // CPU_SHARE
-            by_memory = (MEMORY_MIB - sum(run.memory_mib for run in here)) // MEMORY_SHARE
-            total += max(0, free - min(by_cpus, by_memory)) * (end - begin)
-    return total
+class Partition:
+    """Plays one site's mixes in turn, each on empty nodes. A job is a bare allocation."""
+
+    def __init__(self, client: Client, arm: Arm, site: Site, mixes: list[list[Request]]) -> None:
+        self.client, self.arm, self.site, self.mixes = client, arm, site, mixes
+        self.played: list[list[Run]] = []
+        self.coming: list[Request] = []
+        self.jobs: dict[str, Run] = {}  # those that wait or run
+        self.origin = 0.0
+
+    def _allocate(self, request: Request) -> str:
+        sizes = request.gpus, request.cpus, request.memory_mib
+        return self.client.ask("allocate", self.site.partition, *sizes, self.arm.minutes)
+
+    def _submit(self, request: Request, now: float) -> None:
+        """A refused job comes straight back, at its share."""
+        job = self._allocate(request)
+        was_refused = job == "0"
+        if was_refused:
+            share = request.gpus * CPU_SHARE, request.gpus * MEMORY_SHARE
+            request = replace(request, cpus=share[0], memory_mib=share[1])
+            job = self._allocate(request)
+        if job == "0":
+            sys.exit(f"bench: a job within its share was refused: {request}")
+        self.jobs[job] = Run(request, now, was_refused)
+        self.played[-1].append(self.jobs[job])
+
+    def advance(self) -> bool:
+        """Sends and ends what is due. False once all mixes have run."""
+        now = time.monotonic()
+        if not self.coming and not self.jobs:
+            if len(self.played) == len(self.mixes):
+                return False
+            self.coming = sorted(self.mixes[len(self.played)], key=lambda each: -each.arrival)
+            self.played.append([])
+            self.origin = now
+        for job, run in list(self.jobs.items()):
+            if run.start + run.request.seconds <= now:
+                run.end = now
+                self.client.ask("cancel", job)
+                del self.jobs[job]
+        while self.coming and self.origin + self.coming[-1].arrival <= now:
+            self._submit(self.coming.pop(), now)
+        return True
 
 
-def figures(arm: Arm) -> dict[str, str]:
-    runs = arm.runs()
-    twos = [run for run in runs if len(run.gpus) == 2]
-    split = sum(run.gpus not in PAIRS for run in twos)
-    elapsed = max(run.end for run in runs) - min(run.submitted for run in runs)
-    stranded = stranded_gpu_seconds(runs)
-    waits = [run.start - run.submitted for run in twos]
-    return {
-        "2-GPU jobs split across pairs": f"{split} of {len(twos)} ({split / len(twos):.0%})",
-        "GPU time stranded": f"{stranded:.0f} s ({stranded / (elapsed * NODES * GPUS):.1%})",
-        "wait of 2-GPU jobs, mean": f"{mean(waits):.1f} s",
-        "wait of 2-GPU jobs, 95th percentile": f"{percentile(waits, 95):.1f} s",
-        "wait of all jobs, mean": f"{mean(run.start - run.submitted for run in runs):.1f} s",
-        "time to run the whole mix": f"{elapsed:.0f} s",
-        "jobs refused once": str(arm.refusals),
-    }
+def play(cluster: Cluster, arm: Arm, seconds: float, seeds: range) -> dict[Site, list[list[Run]]]:
+    client = Client(cluster)
+    partitions = [
+        Partition(client, arm, site, [job_mix(site, seconds, seed) for seed in seeds])
+        for site in SITES
+    ]
+    with client.process:
+        while sum(partition.advance() for partition in partitions):
+            time.sleep(TICK_SECONDS)
+            jobs = {job: run for each in partitions for job, run in each.jobs.items()}
+            for job, node, cpus, gpus in client.running():
+                run = jobs[job]
+                if not run.node:
+                    run.start, run.node, run.cpus, run.gpus = time.monotonic(), node, cpus, gpus
+    return {partition.site: partition.played for partition in partitions}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench-worth", description=__doc__)
-    parser.add_argument("--jobs", type=int, default=300)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seconds", type=float, default=70, help="over which a mix arrives")
+    parser.add_argument("--seed", type=int, default=1, help="the first")
+    parser.add_argument("--seeds", type=int, default=3, help="how many")
+    parser.add_argument("--jobs", type=int, help="about how many in a mix, in place of --seconds")
     arguments = parser.parse_args()
-    mix = job_mix(arguments.jobs, arguments.seed)
+    seconds = arguments.seconds
+    if arguments.jobs:
+        seconds *= arguments.jobs / len(job_mix(SITES[0], seconds, arguments.seed))
+    seeds = range(arguments.seed, arguments.seed + arguments.seeds)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpu-policy.")))
-        arms: dict[str, Arm] = {}
-        for name, plugins, pairs in (
-            ("stock Slurm", "", "off"),
-            ("shares only", "gpu_policy", "off"),
-            ("shares and pairs", "gpu_policy", "require"),
-        ):
-            arms[name] = Arm(scratch / f"arm{len(arms)}", plugins, pairs)
-            stack.callback(arms[name].cluster.stop)
-
-        print(f"Submitting {len(mix)} jobs over {mix[-1][0]:.0f} seconds...", file=sys.stderr)
-        start = time.monotonic()
-        for arrival, request in mix:
-            time.sleep(max(0, start + arrival - time.monotonic()))
-            for arm in arms.values():
-                arm.submit(request)
-
-        columns = [figures(arm) for arm in arms.values()]
-        print(f"{machine(arms['stock Slurm'].cluster)}.\n{len(mix)} jobs, seed {arguments.seed}.")
+        clusters = {}
+        for number, arm in enumerate(ARMS):
+            clusters[arm] = start_cluster(scratch / f"arm{number}", arm)
+            stack.callback(clusters[arm].stop)
+        print(f"Running {len(seeds)} mixes of {seconds:.0f} seconds each...", file=sys.stderr)
+        with ThreadPoolExecutor(len(ARMS)) as pool:
+            played = list(pool.map(lambda arm: play(clusters[arm], arm, seconds, seeds), ARMS))
+        print(f"{machine(clusters[ARMS[0]])}.\nSeeds {', '.join(map(str, seeds))}.")
+    for site in SITES:
+        columns = [figures(site, arm[site]) for arm in played]
         rows = [[what, *(column[what] for column in columns)] for what in columns[0]]
-        print_table(["", *arms], rows)
+        print_table([str(site), *(arm.name for arm in ARMS)], rows)
 
 
 if __name__ == "__main__":
