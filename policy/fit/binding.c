@@ -173,7 +173,8 @@ bool gp_fits_a_socket(const gp_request *request, const gp_slurm_quirks *quirks,
                       const gp_candidate *where)
 {
     const gp_node_type *node = where->node;
-    gp_allocation allocation = gp_allocation_on(request, quirks, node, where->asked.nodes, GP_EVEN);
+    gp_allocation allocation =
+        gp_allocation_at(request, quirks, where, where->asked.nodes, GP_EVEN);
     uint64_t socket = gp_over(node->cpus, node->sockets);
     return !socket || (allocation.busiest.cpus <= socket &&
                        allocation.total.cpus <= gp_times(socket, where->asked.nodes));
