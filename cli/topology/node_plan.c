@@ -93,21 +93,23 @@ static json_t *link_groups(const node_layout *layout)
 json_t *plan_policy(const node_plan *node)
 {
     const cpu_shape *shape = &node->layout.shape;
-    slurm_gpus gpus = {.type = node->facts.type, .count = node->matrix.gpu_count};
-    slurm_node like = {.gpus = {.items = &gpus, .count = 1},
-                       .cpus = shape->cpus,
-                       .sockets = shape->sockets,
-                       .threads_per_core = shape->threads_per_core};
-    node_group group = {.like = &like,
-                        .hosts = {(const char *[]){hosts_of(node)}, 1},
-                        .features = {(const char *[]){"nvlink"}, has_nvlink(node)},
-                        .least_mib = node->facts.memory_mib};
-    json_t *entry = entry_of_group(&group, NULL, node->arena);
+    gp_node_gpus gpus = {.gres_type = node->facts.type, .count = node->matrix.gpu_count};
+    gp_node_type like = {.models = &gpus,
+                         .model_count = 1,
+                         .cpus = shape->cpus,
+                         .memory_mib = node->facts.memory_mib,
+                         .sockets = shape->sockets,
+                         .threads_per_core = shape->threads_per_core,
+                         .features = {(const char *[]){"nvlink"}, has_nvlink(node)}};
+    entry_nodes nodes = {&like, {(const char *[]){hosts_of(node)}, 1}};
+    json_t *entry = entry_of_nodes(&nodes, NULL, node->arena);
     if (has_nvlink(node))
         cli_json_set(entry, "nvlink",
                      node->layout.all_linked ? json_string("all") : link_groups(&node->layout));
     return json_pack("{si s{so}}", "version", 1, "node_types",
-                     entry_name(&group, &(gp_map){0}, node->arena), entry);
+                     gp_format(node->arena, "%ux-%s", gpus.count,
+                               entry_model_key(gpus.gres_type, NULL, node->arena)),
+                     entry);
 }
 
 gp_names plan_usage(const node_plan *node)

@@ -27,8 +27,8 @@ static const struct {
 
 static node_facts facts_from_slurmd(gp_span text, gp_arena *arena)
 {
-    gp_span host = scontrol_field(text, "NodeName");
-    slurm_gres gres = scontrol_read_gres(scontrol_field(text, "Gres"), arena);
+    gp_span host = gp_word_value(text, "NodeName");
+    slurm_gres gres = scontrol_read_gres(gp_word_value(text, "Gres"), arena);
     uint64_t boards = scontrol_number(text, "Boards");
     return (node_facts){
         .hosts = host.length ? cli_copy(arena, host) : NULL,
