@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include "allocation.h"
+#include "defaults.h"
 
 void gp_pin_nodes(gp_job *job, uint64_t nodes)
 {
@@ -34,20 +35,16 @@ static bool is_on_one_socket(const gp_request *request)
     return request->job.sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
 }
 
-/* The job's own figure, or else DefCpuPerGPU, which --cpus-per-task cancels. 0: neither. */
-static uint64_t cpus_per_gpu_on(const gp_eval *eval, const gp_request *request,
-                                const gp_candidate *where)
+/* The job's own figure, or else DefCpuPerGPU; 0 for neither. */
+static uint64_t cpus_per_gpu_on(const gp_request *request, const gp_candidate *where)
 {
-    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, where->partition);
-    if (request->cpus_per_gpu || !live || request->job.flags & GP_JOB_CPUS_SET)
-        return request->cpus_per_gpu;
-    return live->def_cpus_per_gpu;
+    return gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
 }
 
-static bool has_cpus_per_gpu(const gp_eval *eval, const gp_request *request, gp_candidates kept)
+static bool has_cpus_per_gpu(const gp_request *request, gp_candidates kept)
 {
     GP_EACH (each, kept)
-        if (!cpus_per_gpu_on(eval, request, each))
+        if (!cpus_per_gpu_on(request, each))
             return false;
     return true;
 }
@@ -59,10 +56,9 @@ static uint64_t least_cpus_each(const gp_job *job, uint64_t nodes)
 }
 
 /* How many tasks a core holds, as far as the job and the cluster allow. */
-static uint64_t threads_for_tasks(const gp_eval *eval, const gp_job *job, const gp_candidate *where)
+static uint64_t threads_for_tasks(const gp_job *job, const gp_candidate *where)
 {
-    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, where->partition);
-    if (job->threads_per_core || job->tasks_per_core || (live && live->one_task_per_core))
+    if (job->threads_per_core || job->tasks_per_core || where->live->one_task_per_core)
         return 1;
     return where->node->threads_per_core;
 }
@@ -80,7 +76,7 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
         if (!request->cpus_per_gpu)
             cpus *= gp_max(least_cpus_each(job, each->asked.nodes) / task_cpus, 1);
         if (eval->site->quirks.slots_follow_tasks_per_node) {
-            uint64_t threads = threads_for_tasks(eval, job, each);
+            uint64_t threads = threads_for_tasks(job, each);
             cpus = gp_over_up(cpus, threads) * threads;
         }
         slots = gp_min(slots, cpus / task_cpus);
@@ -98,7 +94,10 @@ static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_
     uint64_t tasks = slots_on_a_node(eval, request, kept);
     GP_EACH (each, kept) {
         uint64_t gpus = request->gres[0].per[GP_PER_SOCKET];
-        tasks = gp_max(tasks, gp_times(cpus_per_gpu_on(eval, request, each), gpus));
+        tasks = gp_max(tasks, gp_times(cpus_per_gpu_on(request, each), gpus));
+        gp_job raised = *job;
+        gp_add_cpus_for_memory(request, each, false, &raised);
+        tasks = gp_max(tasks, raised.min_cpus_per_node / gp_max(raised.cpus_per_task, 1));
     }
     job->tasks_per_socket = (uint32_t)gp_min(tasks, UINT16_MAX - 2);
 }
@@ -116,7 +115,7 @@ static void count_slots(const gp_eval *eval, gp_request *request, gp_candidates 
         return;
     }
     /* CPUs for each GPU are a ceiling already, and a count would only take slots away. */
-    if (quirks->slots_follow_tasks_per_node && has_cpus_per_gpu(eval, request, kept))
+    if (quirks->slots_follow_tasks_per_node && has_cpus_per_gpu(request, kept))
         return;
     /* An owner's update fails if it sets a count for each node, but may set one for the job. */
     if (eval->pass.kind == GP_UPDATE && job->min_nodes == job->max_nodes) {
@@ -137,7 +136,7 @@ static void give_task_all_cpus(const gp_eval *eval, gp_request *request, gp_cand
     bool has_lone_task = job->tasks_per_node == 1 ||
                          (job->tasks_per_socket == 1 && is_on_one_socket(request)) ||
                          (job->tasks == nodes && eval->site->quirks.binding_needs_tasks);
-    if (!has_lone_task || job->tasks > nodes || has_cpus_per_gpu(eval, request, kept))
+    if (!has_lone_task || job->tasks > nodes || has_cpus_per_gpu(request, kept))
         return;
     if (cpus > gp_max(job->cpus_per_task, 1))
         job->cpus_per_task = (uint32_t)gp_min(cpus, INT16_MAX);

@@ -63,6 +63,6 @@ teardown() { cancel_jobs; }
         run -0 gpu-policy check --cluster
     else
         run -1 gpu-policy check --cluster
-        assert_contains "$output" --socket-per-group
+        assert_contains "$output" 'nvlink: '
     fi
 }
