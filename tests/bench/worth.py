@@ -50,7 +50,7 @@ ARMS = [
 
 
 def node_type(site: Site, arm: Arm) -> Json:
-    """A bridge on each two GPUs, and two real sockets. For pairs, each bridge has a Slurm socket."""
+    """Two real sockets, and a bridge on each two GPUs. For pairs, each bridge has a socket."""
     bridges = site.gpus // 2
     sockets = bridges if arm.pairs else 2
     return {

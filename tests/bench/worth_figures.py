@@ -59,9 +59,9 @@ def idle_gpus(site: Site, running: list[Run], waiting: list[Run]) -> Counter[str
     for node in {run.node for run in running}:
         here = [run for run in running if run.node == node]
         free = set(range(site.gpus)).difference(*(run.gpus for run in here))
-        by_cpus = site.gpus - math.ceil(sum(run.cpus for run in here) / CPU_SHARE)
-        by_memory = site.gpus - math.ceil(sum(run.request.memory_mib for run in here) / MEMORY_SHARE)
-        usable = min(len(free), by_cpus, by_memory)
+        cpu_shares = sum(run.cpus for run in here) / CPU_SHARE
+        memory_shares = sum(run.request.memory_mib for run in here) / MEMORY_SHARE
+        usable = min(len(free), site.gpus - math.ceil(max(cpu_shares, memory_shares)))
         idle["stranded"] += len(free) - usable
         if not any(gpu ^ 1 in free for gpu in free):
             idle["unpaired"] += usable // 2 * 2
