@@ -11,32 +11,32 @@ static bool is_literal(const gp_condition *when, gp_match key)
     return when->named & 1U << key;
 }
 
-static void file_rule(gp_rule_file *file, gp_arena *arena, const gp_rule *rule, bool hardware)
+static void file_rule(gp_filing *filing, gp_arena *arena, const gp_rule *rule)
 {
-    size_t end = hardware ? GP_HARDWARE_KEYS : GP_COUNT_OF(gp_filing_order);
-    for (size_t order = hardware ? 0 : GP_HARDWARE_KEYS; order < end; order++) {
-        gp_match key = gp_filing_order[order];
-        if (!is_literal(&rule->when, key))
+    /* Rarest first, so that each list stays short. */
+    static const gp_match order[] = {GP_MATCH_NODE_TYPE, GP_MATCH_USER,     GP_MATCH_GROUP,
+                                     GP_MATCH_ACCOUNT,   GP_MATCH_QOS,      GP_MATCH_RESERVATION,
+                                     GP_MATCH_MODEL,     GP_MATCH_PARTITION};
+    for (const gp_match *key = order; key < order + GP_COUNT_OF(order); key++) {
+        if (!is_literal(&rule->when, *key))
             continue;
-        file->settings[key] |= rule->named;
-        const gp_names *names = &rule->when.patterns[key];
+        /* A list may hold too many rules, since each is matched in full before it counts. */
+        filing->by_name[*key].any_case = true;
+        filing->settings[*key] |= rule->named;
+        const gp_names *names = &rule->when.patterns[*key];
         for (size_t i = 0; i < names->count; i++) {
             gp_rules *list =
-                gp_map_entry_for(&file->by_name[key], arena, names->items[i], sizeof(*list));
+                gp_map_entry_for(&filing->by_name[*key], arena, names->items[i], sizeof(*list));
             if (list)
                 GP_APPEND(arena, list, rule);
         }
         return;
     }
-    gp_rules *list = hardware ? &file->hardware : &file->general;
-    GP_APPEND(arena, list, rule);
+    GP_APPEND(arena, &filing->others, rule);
 }
 
 bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
 {
-    /* A list may hold too many rules, since each is matched in full before it counts. */
-    for (gp_match key = 0; key < GP_MATCH_COUNT; key++)
-        file->by_name[key].any_case = true;
     for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
         unsigned matches = rule->when.named | rule->unless.named;
         file->all_matches |= matches;
@@ -47,7 +47,8 @@ bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
             file->hardware_settings |= rule->named;
         if (matches & GP_MATCHES_PERSON)
             file->personal_settings |= rule->named;
-        file_rule(file, &policy->arena, rule, matches & GP_MATCHES_HARDWARE);
+        file_rule(matches & GP_MATCHES_HARDWARE ? &file->hardware : &file->general, &policy->arena,
+                  rule);
     }
     return !policy->arena.failed;
 }

@@ -17,19 +17,17 @@ typedef struct {
 typedef struct {
     gp_map by_name[GP_MATCH_COUNT];    /* to gp_rules */
     uint64_t settings[GP_MATCH_COUNT]; /* those that the rules in each map name */
-    gp_rules general, hardware;        /* the latter name a model or a node type */
+    gp_rules others;
+} gp_filing;
+
+typedef struct {
+    gp_filing general;  /* read once for each partition */
+    gp_filing hardware; /* the rules that name a model or a node type: read for each candidate */
     uint64_t all_settings, hardware_settings, personal_settings;
     unsigned all_matches;
     unsigned trials; /* a bit for each gp_trial that a rule has */
     bool has_dates;
 } gp_rule_file;
-
-/* Rarest first, so that each list stays short. The first two take only hardware rules. */
-static const gp_match gp_filing_order[] = {
-    GP_MATCH_NODE_TYPE, GP_MATCH_MODEL, GP_MATCH_USER,        GP_MATCH_GROUP,
-    GP_MATCH_ACCOUNT,   GP_MATCH_QOS,   GP_MATCH_RESERVATION, GP_MATCH_PARTITION,
-};
-enum { GP_HARDWARE_KEYS = 2 };
 
 enum {
     GP_MATCHES_HARDWARE = 1U << GP_MATCH_MODEL | 1U << GP_MATCH_NODE_TYPE,

@@ -146,15 +146,16 @@ static void search_list(search *found, const gp_rules *list)
     }
 }
 
-static void search_maps(search *found, const gp_rule_file *file, size_t first, size_t end)
+static void search_filing(search *found, const gp_filing *filing)
 {
-    for (const gp_match *key = gp_filing_order + first; key < gp_filing_order + end; key++) {
-        if (!(file->settings[*key] & found->wanted))
+    search_list(found, &filing->others);
+    for (gp_match key = 0; key < GP_MATCH_COUNT; key++) {
+        if (!(filing->settings[key] & found->wanted))
             continue;
         const char *only;
-        gp_names names = names_for(found->subject, found->node_gpus, *key, &only);
+        gp_names names = names_for(found->subject, found->node_gpus, key, &only);
         for (size_t i = 0; i < names.count; i++)
-            search_list(found, gp_map_find(&file->by_name[*key], gp_span_of(names.items[i])));
+            search_list(found, gp_map_find(&filing->by_name[key], gp_span_of(names.items[i])));
     }
 }
 
@@ -164,8 +165,7 @@ void gp_apply_rules(gp_subject *subject, uint64_t wanted, gp_settings *settings)
     search found = {.subject = subject, .wanted = wanted, .settings = settings};
     if (!(file->all_settings & wanted))
         return;
-    search_list(&found, &file->general);
-    search_maps(&found, file, GP_HARDWARE_KEYS, GP_COUNT_OF(gp_filing_order));
+    search_filing(&found, &file->general);
 }
 
 const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
@@ -175,8 +175,7 @@ const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *no
     search found = {subject, node_gpus, wanted, general, arena, NULL};
     if (!(file->hardware_settings & wanted))
         return general;
-    search_list(&found, &file->hardware);
-    search_maps(&found, file, 0, GP_HARDWARE_KEYS);
+    search_filing(&found, &file->hardware);
     return found.settings ? found.settings : general;
 }
 
