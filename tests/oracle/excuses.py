@@ -36,8 +36,10 @@ class Excuse:
 
 
 def _is_turned_away(finding: Finding) -> bool:
+    """Or is given the half of its request that Slurm keeps, where Slurm alone would not run it."""
     by_slurm = finding.kind == "bad-advice" and finding.subject == "Slurm"
-    return by_slurm or finding.kind in ("refused", "unexplained")
+    is_halved = finding.kind == "short" and "CPUs" in finding.subject and not finding.twin
+    return by_slurm or is_halved or finding.kind in ("refused", "unexplained")
 
 
 def _tasks(request: Request) -> int:
@@ -98,7 +100,15 @@ def _is_filled(finding: Finding) -> bool:
     if "mem_per_tres" in finding.notes and finding.subject == "SLURM_MEM_PER_CPU":
         return finding.values[0] == "unset"
     is_bare_srun = finding.subject == "srun"  # it must still run as many tasks
-    return "cpus_per_tres" in finding.notes and _follows_the_size(finding) and not is_bare_srun
+    return "fill cpus" in finding.notes and _follows_the_size(finding) and not is_bare_srun
+
+
+def _has_filled_tasks(finding: Finding) -> bool:
+    has_own = finding.request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")
+    is_filled = "fill tasks" in finding.notes and not has_own
+    if not is_filled or finding.kind not in ("variable", "step") or finding.is_failed_step:
+        return False
+    return finding.kind == "step" or bool(re.search("TASK|NPROCS|CPUS", finding.subject))
 
 
 def _has_no_unasked_cpus(finding: Finding) -> bool:
@@ -126,6 +136,7 @@ EXCUSES = [
     Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
     Excuse("even-split", "an even split over its nodes", 3, _is_evened),
     Excuse("filled", "the CPUs or memory that it was given", 5, _is_filled),
+    Excuse("filled-tasks", "a task for each GPU", 3, _has_filled_tasks),
     Excuse("unasked-cpus", "no more CPUs than it asked for", 1, _has_no_unasked_cpus),
 ]
 

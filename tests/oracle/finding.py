@@ -35,7 +35,7 @@ class Finding:
     subject: str = ""  # the variable, step or resource that differs
     got: Allocation | None = None
     twin: Allocation | None = None  # without the plugin
-    notes: frozenset[str] = frozenset()  # the decision's codes, and the fields that it edited
+    notes: frozenset[str] = frozenset()  # the codes, the edited fields, and what rules may fill
     values: tuple[str, str] = ("", "")  # of a variable or step, with the plugin and without
 
     @property

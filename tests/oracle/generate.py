@@ -13,6 +13,7 @@ from sandbox.system import slurm_release
 
 UNSAID: Options = {}
 CONSTRAINTS = ["nvlink", "pcie", "ib", "nvlink|pcie", "pcie|smt", "ib&smt", "nvlink&ib"]
+SPECIALISED = ["core-spec", "thread-spec"]
 RARE_OPTIONS: list[Options] = [
     {"exclusive": ""},
     {"exclusive": "user"},
@@ -71,6 +72,8 @@ def _gpus(random: Random, name: str, per_node: int, nodes: int) -> Options:
 
 def _tasks(random: Random, request: Request, nodes: int, cpus: float) -> Options:
     if request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu"):
+        return {}
+    if request.uses("gpus-per-task") and random.random() < 0.7:  # the GPUs imply a count
         return {}
     per_node = random.choice([1, 2, 2, 3, 4, near(random, min(cpus / nodes, 12))])
     choices: list[Options] = [UNSAID] * 4 + [
@@ -174,8 +177,7 @@ def _layout_options(random: Random, aim: Aim) -> list[Options]:
         {"hint": pick(["nomultithread", "multithread", "compute_bound", "memory_bound"])},
         {"overcommit": ""},
         {"oversubscribe": ""},
-        {"exclusive": pick(["", "user", "mcs"])},
-        {pick(["core-spec", "thread-spec"]): str(pick([1, 2]))},
+        pick([{"exclusive": pick(["", "user", "mcs"])}, {pick(SPECIALISED): str(pick([1, 2]))}]),
     ]
     models = sorted({gpu.model for gpu in aim.kind.gpus})
     if len(models) > 1:
@@ -189,6 +191,17 @@ def _layout_options(random: Random, aim: Aim) -> list[Options]:
     return options
 
 
+def _without_clashes(request: Request) -> Request:
+    """Drops one of two options that the clients do not take together."""
+    if request.uses("gpus-per-task", "gpus-per-socket"):
+        request = request.without("ntasks-per-gpu")
+    if request.uses("exclusive"):
+        request = request.without("oversubscribe")
+    if "tres-per-task" in request.options:
+        request = request.without("gpus-per-task")
+    return request
+
+
 def _draw(random: Random, site: Site, client: str, odd_options: int) -> Request:
     kind = random.choice([*site.types, site.types[0]])
     model = random.choice(kind.gpus).model
@@ -200,10 +213,7 @@ def _draw(random: Random, site: Site, client: str, odd_options: int) -> Request:
     made = Request(client, _gpus(random, aim.name, per_node, nodes))
     for options in random.sample(_layout_options(random, aim), odd_options):
         made = made.plus(options)
-    if made.uses("gpus-per-task", "gpus-per-socket"):  # no client takes these together
-        made = made.without("ntasks-per-gpu")
-    if made.uses("exclusive"):  # the later of the two cancels the other
-        made = made.without("oversubscribe")
+    made = _without_clashes(made)
 
     nodes = max(nodes, made.number("nodes"))
     settings = site.settings(made, kind.partitions[0], kind.name, model)

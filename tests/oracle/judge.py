@@ -10,7 +10,7 @@ from oracle import promises, sight
 from oracle.finding import Finding
 from oracle.request import Request
 from oracle.site import Site
-from oracle.witness import Witness, run
+from oracle.witness import Witness, advice_in, run
 from sandbox.allocation import Allocation
 from sandbox.cluster import Cluster
 from sandbox.jobs import Outcome
@@ -90,14 +90,14 @@ class Judge:
         return found
 
     def _lost_its_pair(self, request: Request, got: Allocation) -> bool:
-        if not promises.is_pair_job(request, len(got.nodes)) or self.site.is_linked(got):
+        gpus = promises.gpus_to_link(request, len(got.nodes))
+        if gpus < 2 or self.site.is_linked(got):
             return False
+        partition = got.fields["Partition"]
         linked = [
             each
             for each in self.site.candidates(request)
-            if each.partition == got.fields["Partition"]
-            and each.kind.has_nvlink
-            and self.site.settings_at(request, each)[0].get("pairs") != "off"
+            if each.partition == partition and self.site.links(request, each, gpus)
         ]
         return bool(self.witness.testify(request, linked).good)
 
@@ -122,8 +122,10 @@ class Judge:
             else:  # the plugin had to make a difference, but steps must still run
                 found += [each for each in differences if each.is_failed_step]
         sides = f"with: {ours}\nwithout: {twin}"
+        fills = frozenset(f"fill {each}" for each in self.site.fills(request))
         return [
-            replace(each, detail=f"{each.detail}\n{sides}", got=got, twin=twin.got) for each in found
+            replace(each, detail=f"{each.detail}\n{sides}", got=got, twin=twin.got, notes=fills)
+            for each in found
         ]
 
     def _grown(self, request: Request, got: Allocation, twin: Allocation) -> list[Finding]:
@@ -140,17 +142,24 @@ class Judge:
         testimony = self.witness.testify(request)
         twin = testimony.good or testimony.bad
         finding = Finding("", request, f"{outcome}\nwithout the plugin: {twin}", twin=twin)
-        if testimony.good and outcome.refused:
+        if testimony.good and outcome.refused and not self._would_lose_a_partition(request):
             return [replace(finding, kind="refused")]
-        if testimony.good:
+        if testimony.good and not outcome.refused:
             is_ours = self.witness.runs_on_all_like_nodes(request, testimony.good)
             return [replace(finding, kind="broken")] if is_ours else []
         if not outcome.refused:
             return [replace(finding, kind="unexplained")] if twin else []
-        advice = [line.removeprefix("Try: ") for line in outcome.message if line.startswith("Try:")]
+        advice = advice_in(outcome)
         if not advice and twin and SIZE_CODES & set(outcome.codes):
             return [replace(finding, kind="no-advice")]
         return [each for line in advice for each in self._check_advice(request, line, bool(twin))]
+
+    def _would_lose_a_partition(self, request: Request) -> bool:
+        """Under a rule that refuses such a job."""
+        named = request.items("partition")
+        if all(self.site.settings(request, p).get("partition_list") != "refuse" for p in named):
+            return False
+        return not all(self.witness.testify(request.plus({"partition": p})).good for p in named)
 
     def _check_advice(self, request: Request, advice: str, runs_on_stock: bool) -> list[Finding]:
         advised = request.advised(advice)

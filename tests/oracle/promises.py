@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from typing import Iterator
 
 from oracle.request import Request
-from oracle.site import Site, minutes
+from oracle.site import Candidate, Site, minutes
 from sandbox.allocation import Allocation
 from sandbox.hardware import Json, as_list, size_mib
 
@@ -24,6 +25,8 @@ def over_share(site: Site, request: Request, got: Allocation) -> Iterator[str]:
     if not got.gpus:
         yield f"{got.cpus} CPUs and no GPU"
         return
+    if site.slurm.is_exclusive(got.fields["Partition"]):
+        return
     if request.wants_whole_nodes:
         if not _may_have_whole_nodes(site, request, got):
             yield "whole nodes"
@@ -35,22 +38,35 @@ def over_share(site: Site, request: Request, got: Allocation) -> Iterator[str]:
         yield f"{got.memory_mib}M for a share of {memory_mib}M"
 
 
-def _broken_limits(request: Request, got: Allocation, settings: Json) -> Iterator[str]:
-    # An exclusive job's GPUs are Slurm's gift, not the user's choice.
-    gpus = request.gpus_on(len(got.nodes)) if request.is_exclusive else got.gpus
-    tasks = request.tasks_on(len(got.nodes))
+def _uses(request: Request, option: str) -> bool:
+    """As `forbid` and `require` mean it."""
+    if option == "--exclusive":  # =user and =mcs take no whole node
+        return request.options.get("exclusive") in ("", "topo")
+    if option == "--mem=0":
+        return request.options.get("mem") == "0"
+    return request.uses(option.removeprefix("--"))
+
+
+def _broken_limits(
+    request: Request, got: Allocation, gpus: int, node_gpus: int, settings: Json
+) -> Iterator[str]:
+    """`gpus` are the job's, and `node_gpus` those of its model on a whole node."""
+    nodes = len(got.nodes)
+    tasks = request.tasks_on(nodes)
     if request.uses("cores-per-socket", "sockets-per-node"):  # the client makes tasks of these
         tasks = max(tasks, int(got.fields["NumTasks"].replace("N/A", "0")))
-    has = {
-        "max_gpus_per_job": gpus,
-        "max_nodes": len(got.nodes),
-        "max_tasks_per_gpu": tasks / gpus,
-    }
+    has = {"max_gpus_per_job": gpus, "max_nodes": nodes, "max_tasks_per_gpu": tasks / gpus}
     for name, value in has.items():
         if value > settings.get(name, value):
             yield f"{value:g} against {name} {settings[name]}"
-    if "max_time" in settings and minutes(got.fields["TimeLimit"]) > minutes(settings["max_time"]):
-        yield f"{got.fields['TimeLimit']} against max_time {settings['max_time']}"
+    if gpus < settings.get("min_gpus_per_job", 0):
+        yield f"{gpus} against min_gpus_per_job {settings['min_gpus_per_job']}"
+    most_nodes = {"fewest": math.ceil(gpus / node_gpus), "all_gpus": max(gpus // node_gpus, 1)}
+    if nodes > most_nodes.get(settings.get("multi_node"), nodes):
+        yield f"{gpus} GPUs on {nodes} nodes against multi_node {settings['multi_node']}"
+    shortest, longest = settings.get("min_time", "0"), settings.get("max_time", "UNLIMITED")
+    if not minutes(shortest) <= minutes(got.fields["TimeLimit"]) <= minutes(longest):
+        yield f"{got.fields['TimeLimit']} against a time from {shortest} to {longest}"
     if got.cpus < gpus * settings.get("min_cpus_per_gpu", 0):
         yield f"{got.cpus} CPUs against min_cpus_per_gpu {settings['min_cpus_per_gpu']}"
     if settings.get("deny"):
@@ -58,10 +74,11 @@ def _broken_limits(request: Request, got: Allocation, settings: Json) -> Iterato
     if settings.get("untyped") == "reject" and not request.gpu_type:
         yield "no model named"
     for option in as_list(settings.get("forbid")):
-        # --exclusive=user and =mcs take no whole node, and are not meant.
-        is_harmless = option == "--exclusive" and request.options.get("exclusive") in ("user", "mcs")
-        if request.uses(option.removeprefix("--")) and not is_harmless:
+        if _uses(request, option):
             yield f"the forbidden {option}"
+    for option in as_list(settings.get("require")):
+        if not _uses(request, option):
+            yield f"no {option}, which is required"
 
 
 def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str]:
@@ -70,22 +87,39 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
     if not request.wants_gpu:
         if site.settings(request, partition).get("without_gpu") == "reject":
             yield "no GPU, where one is required"
+        for node in got.nodes:
+            where = Candidate(partition, site.type_of[node.host])
+            most = site.settings_at(request, where)[0].get("max_cpus_without_gpu", got.cpus)
+            if got.cpus > most:
+                yield f"{got.cpus} CPUs against max_cpus_without_gpu {most}"
         return
+    # An exclusive job's GPUs are Slurm's gift, not the user's choice.
+    is_exclusive = request.is_exclusive or site.slurm.is_exclusive(partition)
+    gpus = request.gpus_on(len(got.nodes)) if is_exclusive else got.gpus
     for node in got.nodes:
         kind = site.type_of[node.host]
-        count = len(node.gpus)
-        if request.is_exclusive:
-            count = request.gpus_on(len(got.nodes)) // len(got.nodes)
+        count = gpus // len(got.nodes) if is_exclusive else len(node.gpus)
         for model in {kind.gpus[index].model for index in node.gpus}:
             settings = site.settings(request, partition, kind.name, model)
-            yield from _broken_limits(request, got, settings)
+            node_gpus = sum(gpu.model in (request.gpu_types or [gpu.model]) for gpu in kind.gpus)
+            yield from _broken_limits(request, got, gpus, node_gpus or len(kind.gpus), settings)
             if count not in settings.get("allowed_gpus_per_node", [count]):
                 yield f"{count} GPUs on {node.host}"
 
 
+def _as_adjusted(site: Site, request: Request, got: Allocation) -> Request:
+    """Without the options for whole nodes, where a rule has taken them off."""
+    if "whole_node" not in site.settings(request, got.fields["Partition"]).get("adjust", []):
+        return request
+    all_gpus = sum(len(site.type_of[node.host].gpus) for node in got.nodes)
+    if request.is_exclusive and got.gpus == all_gpus > request.gpus_on(len(got.nodes)):
+        return request
+    return request.without("exclusive", "core-spec", "thread-spec", *["mem"] * _uses(request, "--mem=0"))
+
+
 def beyond_policy(site: Site, request: Request, got: Allocation) -> list[tuple[str, str]]:
     """Each fault against the share or a rule, with its kind."""
-    meant = site.meaning(request, got.fields["Partition"])
+    meant = _as_adjusted(site, site.meaning(request, got.fields["Partition"]), got)
     faults = [("over-share", each) for each in over_share(site, meant, got) if meant.wants_gpu]
     faults += [("against-rule", each) for each in against_rules(site, meant, got)]
     return list(dict.fromkeys(faults))
@@ -131,11 +165,9 @@ def short_of_request(site: Site, request: Request, got: Allocation) -> Iterator[
             yield f"{has} {what} of {asked}"
 
 
-def is_pair_job(request: Request, nodes: int) -> bool:
-    """Two GPUs on each node, from a user who has not opted out."""
-    opted_out = request.uses("sockets-per-node", "gpus-per-socket") or request.wants_whole_nodes
-    if opted_out or request.options.get("gres-flags") == "disable-binding":
-        return False
-    return request.gpu_count("gres", "gpus-per-node") == 2 or (
-        nodes == 1 and request.gpus_on(1) == 2
-    )
+def gpus_to_link(request: Request, nodes: int) -> int:
+    """The job's GPUs on each node; 0 if its user has opted out, or it may be split unevenly."""
+    has_own_place = request.uses("sockets-per-node", "gpus-per-socket") or request.wants_whole_nodes
+    if has_own_place or request.options.get("gres-flags") == "disable-binding":
+        return 0
+    return request.gpus_on(1) if nodes == 1 else request.gpu_count("gres", "gpus-per-node")

@@ -13,6 +13,7 @@ from sandbox.hardware import expand_hosts
 Options = dict[str, str]  # by long name; "" for a bare flag
 
 GPU_OPTIONS = ("gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket")
+MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")
 NODE_PARTS = ("sockets-per-node", "cores-per-socket", "threads-per-core")
 
 

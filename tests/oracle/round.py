@@ -8,14 +8,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from random import Random
 from subprocess import TimeoutExpired
-from typing import ClassVar
+from typing import ClassVar, Iterator
 
-from oracle import updates
+from oracle import rules, slurm_settings, updates
 from oracle.finding import Finding
 from oracle.report import Report
 from oracle.request import Request
-from oracle.stage import Stage
+from oracle.site import Site
+from oracle.slurm_settings import SlurmSettings
+from oracle.stage import TABLE, Stage
 from oracle.witness import Witness
+from sandbox.hardware import Json
 from sandbox.system import SandboxError
 
 
@@ -35,17 +38,28 @@ class Stopped(Exception):
 
 
 class Round(ABC):
-    """Every other round is under random rules."""
+    """Every second round is under random rules, and every third under random settings of Slurm."""
 
     LENGTH: ClassVar[int]  # in requests
     UPDATED: ClassVar[float]  # of the jobs that start
+    ADJUSTS: ClassVar[bool]  # whether a rule may give a job less than it asks for
 
     def __init__(self, stack: ExitStack, run: Run, index: int) -> None:
-        random = run.random("rules", index)
         self.run = run
-        self.stage = Stage(stack, random, index % 2 * random.randint(1, 4))
+        settings = SlurmSettings()
+        if index % 3 == 2:
+            settings = slurm_settings.draw(run.random("settings", index), Site(TABLE).partitions)
+        self.stage = Stage(stack, self._policies(index), settings)
         self.site = self.stage.site
         self.number = index * self.LENGTH  # of the request in hand
+
+    def _policies(self, index: int) -> Iterator[list[Json]]:
+        """Rules to choose from, since random ones may contradict themselves."""
+        random = self.run.random("rules", index)
+        count = index % 2 * random.randint(1, 4)
+        for _ in range(20):
+            drawn = [rules.rule(random, Site(TABLE)) for _ in range(count)]
+            yield drawn + [rules.adjust(random)] * (self.ADJUSTS and index % 6 == 1)
 
     @abstractmethod
     def request(self, number: int) -> Request:
@@ -62,6 +76,8 @@ class Round(ABC):
         return self.request(number)
 
     def record(self, findings: list[Finding]) -> None:
+        if self.run.stopping.is_set():  # the signal may have reached a client too
+            raise Stopped
         self.run.report.add(self.number, self.stage.conditions, findings)
 
     def update(self, first: updates.Started, witness: Witness | None) -> None:
@@ -76,7 +92,5 @@ class Round(ABC):
         try:
             self.send(numbers)
         except (SandboxError, TimeoutExpired) as error:
-            if self.run.stopping.is_set():
-                raise Stopped from error
             detail = f"{self.stage.casualties()}{error}"
             self.record([Finding("trouble", self.request(self.number), detail)])

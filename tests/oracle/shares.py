@@ -18,13 +18,14 @@ from oracle.request import Request
 from oracle.round import Round
 from oracle.stage import Crowd
 from oracle.updates import Started
-from oracle.witness import run
+from oracle.witness import advice_in, run
 from sandbox import allocation
 from sandbox.allocation import Allocation
 from sandbox.jobs import Outcome
 from sandbox.system import PATIENCE_SECONDS, wait_until
 
 WAVE_LENGTH = 16  # requests; after each wave most jobs end
+MOST_SHORTENED = 4  # findings of one round
 # Where a finding is sought again, to give it a short recipe.
 CROWDS = [None, Crowd(2), Crowd(1), Crowd(3), Crowd(8, 0.6), Crowd(3, 0.4), Crowd(8, 0.85)]
 
@@ -40,17 +41,21 @@ class Sent:
 class ShareRound(Round):
     LENGTH = 320
     UPDATED = 0.08
+    ADJUSTS = True
 
     def request(self, number: int) -> Request:
         return generate.any_request(self.run.random("request", number), self.site)
 
     def send(self, numbers: list[int]) -> None:
+        shortened = 0
         for number, (first, others) in self._send_in_waves(numbers[-1]).items():
             if number not in numbers:
                 continue
             self.turn_to(number)
             if promises.beyond_policy(self.site, first.request, first.got):
-                self.record(self._shortened(first) or self._as_met(first, others))
+                shortened += 1
+                short = self._shortened(first) if shortened <= MOST_SHORTENED else []
+                self.record(short or self._as_met(first, others))
             else:
                 self.update(first, None)
 
@@ -81,7 +86,7 @@ class ShareRound(Round):
     def _start(self, number: int) -> Sent | None:
         request = self.turn_to(number)
         outcome, job = self._submit(request)
-        advice = [line.removeprefix("Try: ") for line in outcome.message if line.startswith("Try:")]
+        advice = advice_in(outcome)
         if outcome.refused and advice:
             request = request.advised(self.run.random("advice", number).choice(advice))
             outcome, job = self._submit(request)

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Iterator
 
 from oracle.request import GPU_OPTIONS, Request
+from oracle.slurm_settings import SlurmSettings
 from sandbox import hardware
 from sandbox.allocation import Allocation
 from sandbox.hardware import Json, NodeType, amount, as_list, for_model
@@ -32,8 +33,9 @@ def minutes(time: str) -> float:
 
 
 class Site:
-    def __init__(self, policy: Json) -> None:
+    def __init__(self, policy: Json, slurm: SlurmSettings = SlurmSettings()) -> None:
         self.policy = policy
+        self.slurm = slurm
         self.types = hardware.node_types(policy)
         self.type_of = {host: kind for kind in self.types for host in kind.hosts}
         self.partitions = list(dict.fromkeys(p for kind in self.types for p in kind.partitions))
@@ -84,7 +86,8 @@ class Site:
     def partitions_for(self, request: Request) -> list[str]:
         routed = [p for p in self.partitions if self.settings(request, p).get("route")]
         unsaid = [*routed, DEFAULT_PARTITION] if request.wants_gpu else [DEFAULT_PARTITION]
-        return request.items("partition") or list(dict.fromkeys(unsaid))
+        named = request.items("partition") or unsaid
+        return list(dict.fromkeys(map(self.slurm.in_place_of, named)))
 
     def _types_for(self, request: Request, partition: str, model: str) -> list[NodeType]:
         return [
@@ -143,7 +146,8 @@ class Site:
         stated = settings.get(f"max_{resource}_per_gpu") or for_model(
             entry.get(f"{resource}_per_gpu"), model
         )
-        return amount(stated) if stated else amount(entry[resource]) / len(kind.gpus)
+        share = amount(stated) if stated else amount(entry[resource]) / len(kind.gpus)
+        return max(share, amount(settings.get(f"allow_{resource}_per_gpu", 0)))
 
     def each_gpu(self, request: Request, got: Allocation) -> Iterator[tuple[NodeType, str, Json]]:
         """The node type, the model and the settings of each GPU in an allocation."""
@@ -160,8 +164,19 @@ class Site:
         memory = sum(self.gpu_share(*gpu, "memory") for gpu in gpus)
         core = min(kind.threads for kind, _, _ in gpus)
         one_core_a_node = sum(self.type_of[node.host].threads for node in got.nodes)
-        return max(int(cpus // core) * core, one_core_a_node), int(memory)
+        all_memory = sum(self.type_of[node.host].memory_mib for node in got.nodes)
+        return max(int(cpus // core) * core, one_core_a_node), min(int(memory), all_memory)
+
+    def links(self, request: Request, where: Candidate, gpus: int) -> bool:
+        """Whether the rules want so many GPUs linked there, and a group could hold them."""
+        settings = self.settings_at(request, where)[0]
+        wanted = settings.get("pairs") != "off" if gpus == 2 else settings.get("links") == "require"
+        return wanted and any(len(gpu.linked_to) + 1 >= gpus for gpu in where.kind.gpus)
 
     def is_linked(self, got: Allocation) -> bool:
-        """Whether each node gave two GPUs with NVLink between them."""
-        return all(self.type_of[node.host].are_a_pair(node.gpus) for node in got.nodes)
+        """Whether each node gave several GPUs, with NVLink between any two."""
+        for node in got.nodes:
+            first, *others = node.gpus or [0]
+            if not others or not set(others) <= self.type_of[node.host].gpus[first].linked_to:
+                return False
+        return True

@@ -9,11 +9,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from random import Random
 from typing import Iterator
 
-from oracle import rules
 from oracle.site import DEFAULT_PARTITION, Site
+from oracle.slurm_settings import SlurmSettings
 from sandbox.cluster import Cluster, temporary_cluster
 from sandbox.config import Options
 from sandbox.hardware import Json, read_policy
@@ -58,27 +57,27 @@ class Crowd:
 class Stage:
     """Each cluster starts when it is first wanted, and stops with `stack`."""
 
-    def __init__(self, stack: ExitStack, random: Random, rule_count: int) -> None:
+    def __init__(self, stack: ExitStack, rule_sets: Iterator[list[Json]], slurm: SlurmSettings) -> None:
         self._stack = stack
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpu-policy.")))
         self._options = Options(
             policy=folder / "gpu_policy.json",
             nodes_per_type=3,
             default_partition=DEFAULT_PARTITION,
-            partitions=[f"{CROWD_PARTITION} Nodes={HOSTS}"],
-            conf=["MinJobAge=30", "AllowSpecResourcesUsage=YES"],
+            partitions=[f"{CROWD_PARTITION} Nodes={HOSTS} DefMemPerGPU=1", *slurm.partition_lines()],
+            conf=["MinJobAge=30", "AllowSpecResourcesUsage=YES", *slurm.conf_lines()],
         )
-        drawn = self._write_policy(random, rule_count)
-        self.site = Site({**TABLE, "rules": drawn})
-        self.conditions = f"rules: {json.dumps(drawn)}" if drawn else ""
+        drawn = self._write_first_valid(rule_sets)
+        self.site = Site({**TABLE, "rules": drawn}, slurm)
+        lines = [f"rules: {json.dumps(drawn)}" * bool(drawn), str(slurm)]
+        self.conditions = "\n".join(filter(None, lines))
         self._started: dict[str, Cluster] = {}
         self._favoured = ""
 
-    def _write_policy(self, random: Random, rule_count: int) -> list[Json]:
+    def _write_first_valid(self, rule_sets: Iterator[list[Json]]) -> list[Json]:
         unjudged = {"when": {"partition": CROWD_PARTITION}, "mode": "off"}
         check = [str(build_folder() / "gpu-policy"), "check", str(self._options.policy)]
-        for _ in range(20):  # random rules may contradict themselves
-            drawn = [rules.rule(random, Site(TABLE)) for _ in range(rule_count)]
+        for drawn in rule_sets:
             self._options.policy.write_text(json.dumps({**TABLE, "rules": [*drawn, unjudged]}))
             checked = subprocess.run(check, capture_output=True, text=True)
             if checked.returncode == 0:

@@ -13,11 +13,13 @@ from oracle.witness import Witness
 from sandbox.system import slurm_release
 
 FAVOUR_LENGTH = 4  # requests for which Slurm prefers one node type
+FREE_GPUS = [3, 2, 1, 3, 2]  # on each node, in the crowds of successive rounds
 
 
 class TwinRound(Round):
     LENGTH = 20
     UPDATED = 0.4
+    ADJUSTS = False
 
     def request(self, number: int) -> Request:
         request = generate.everyday_request(self.run.random("request", number), self.site)
@@ -31,7 +33,7 @@ class TwinRound(Round):
 
     def send(self, numbers: list[int]) -> None:
         judge = Judge(self.site, self.stage.guarded, Witness(self.site, self.stage.stock))
-        started = []
+        started = {}
         for number in numbers:
             request = self.turn_to(number)
             outcome, findings = judge.judge(request, self.run.random("steps", number))
@@ -39,16 +41,17 @@ class TwinRound(Round):
             verdict = "started" if outcome.got else "refused" if outcome.refused else "invalid"
             self.run.report.count(verdict)
             if outcome.got and outcome.got.gpus:
-                started.append(number)
-                self.update(Started(request, outcome.got), judge.witness)
-        self._crowd(judge, [number for number in started if self.request(number).gpus_on(1) > 1])
+                started[number] = Started(request, outcome.got)
+                self.update(started[number], judge.witness)
+        self._crowd(judge, {number: each for number, each in started.items() if each.got.gpus > 1})
 
-    def _crowd(self, judge: Judge, numbers: list[int]) -> None:
-        free_gpus = self.run.random("crowd", self.number // self.LENGTH).choice([1, 2, 2, 3])
+    def _crowd(self, judge: Judge, started: dict[int, Started]) -> None:
+        free_gpus = FREE_GPUS[self.number // self.LENGTH % len(FREE_GPUS)]
         crowding = Crowding(judge, Crowd(free_gpus))
         with crowding.crowd.on(self.stage.guarded, self.stage.stock):
-            for number in numbers:
-                self.record(crowding.send(number, self.turn_to(number)))
+            for number, first in started.items():
+                self.turn_to(number)
+                self.record(crowding.send(number, first))
                 self.run.report.count("sent into a crowd")
         for number in crowding.queued:
             self.turn_to(number)

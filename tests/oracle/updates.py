@@ -9,7 +9,7 @@ from random import Random
 from oracle import promises
 from oracle.finding import Finding
 from oracle.generate import CONSTRAINTS, near
-from oracle.request import Options, Request
+from oracle.request import MEMORY_OPTIONS, Options, Request
 from oracle.site import Site
 from oracle.witness import Witness
 from sandbox import jobs
@@ -17,8 +17,6 @@ from sandbox.allocation import Allocation
 from sandbox.cluster import Cluster
 from sandbox.jobs import Outcome
 from sandbox.system import slurm_release
-
-MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class Started:
 class Update:
     fields: str
     options: Options  # that would have asked for the same
+    cpus: int = 0  # in all, which no option asks for
 
 
 def _draw(random: Random, site: Site, request: Request, got: Allocation) -> list[Update]:
@@ -57,7 +56,7 @@ def _draw(random: Random, site: Site, request: Request, got: Allocation) -> list
             f"CPUsPerTask={each} MinCPUsNode={each} NumCPUs={each * tasks}",
             {"cpus-per-task": str(each)},
         ),
-        Update(f"NumCPUs={total}", {}),
+        Update(f"NumCPUs={total}", {}, total),
         Update(f"MinCPUsNode={node_cpus}", {"mincpus": str(node_cpus)}),
         Update(f"CpusPerTres={gres}:{gpu_cpus}", {"cpus-per-gpu": str(gpu_cpus)}),
         Update(f"NumTasks={new_tasks}", {"ntasks": str(new_tasks)}),
@@ -115,13 +114,20 @@ def _updated(request: Request, updates: list[Update]) -> Request:
     return request
 
 
-def _twin(witness: Witness, request: Request, before: Allocation, fields: list[str]) -> Outcome | None:
-    """The same without the plugin, on the node type that the job had before."""
-    kind = witness.site.type_of[before.nodes[0].host]
-    hosts = [host for host in kind.hosts if host not in request.items("exclude")]
-    confined = witness.confined(request, before.fields["Partition"], hosts)
-    stock = _play(witness.stock, confined.plus({"time": "1"}), fields)
-    return stock.outcome if stock and stock.is_applied else None
+def on_stock(witness: Witness, first: Started, fields: list[str]) -> Allocation | None:
+    """What the job gets without the plugin, held and updated, on the node type that it had."""
+    kind = witness.site.type_of[first.got.nodes[0].host]
+    hosts = [host for host in kind.hosts if host not in first.request.items("exclude")]
+    partition = first.got.fields["Partition"]
+    # Slurm breaks some jobs by itself, and some only where they have other nodes to choose from.
+    got = None
+    for allowed in (list(witness.site.type_of), hosts):
+        request = witness.confined(first.request, partition, allowed)
+        stock = _play(witness.stock, replace(request, client="sbatch"), fields)
+        got = stock.outcome.got if stock and stock.is_applied else None
+        if not got:
+            break
+    return got
 
 
 def check(
@@ -139,11 +145,11 @@ def check(
 
     twin = None
     if witness and (ours.codes or not got):
-        if ours.codes and not got:
+        if ours.codes and not got and on_stock(witness, Started(request, first.got), []):
             faults.append(("broken", "the update was refused, and yet the job changed"))
-        stock = _twin(witness, request, first.got, fields)
-        twin = stock.got if stock else None
-        if twin and witness.keeps_the_policy(wanted, twin):
+        twin = on_stock(witness, Started(request, first.got), fields)
+        has_total = twin and all(twin.cpus >= update.cpus for update in updates)
+        if twin and has_total and witness.keeps_the_policy(wanted, twin):
             faults.append(("refused" if ours.codes else "broken", f"without the plugin: {twin}"))
 
     story = f"held, update {' '.join(fields)}: {ours.said or 'done'}\nreleased: {ours.outcome}"

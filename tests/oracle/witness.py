@@ -5,16 +5,25 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from oracle import promises
-from oracle.request import Request
+from oracle.request import MEMORY_OPTIONS, Request
 from oracle.site import Candidate, Site
+from oracle.stage import CROWD_PARTITION
 from sandbox import jobs
 from sandbox.allocation import Allocation
 from sandbox.cluster import Cluster
 from sandbox.jobs import Outcome
 
+ANY_RULE_ALLOWS = "50"  # minutes
+
 
 def run(cluster: Cluster, request: Request, probe: str = "") -> Outcome:
     return jobs.run(cluster, request.client, request.words(), with_step=False, probe=probe)
+
+
+def advice_in(outcome: Outcome) -> list[str]:
+    """The Try: lines, less any that points to the crowd's own partition, which has no policy."""
+    lines = [line.removeprefix("Try: ") for line in outcome.message if line.startswith("Try: ")]
+    return [line for line in lines if CROWD_PARTITION not in line]
 
 
 @dataclass(frozen=True)
@@ -30,10 +39,16 @@ class Witness:
 
     def only_on(self, request: Request, hosts: list[str]) -> Request:
         others = [host for host in self.site.type_of if host not in hosts]
-        return request.plus({"exclude": ",".join(others)})
+        return request.plus({"exclude": ",".join(others)}) if others else request
 
     def confined(self, request: Request, partition: str, hosts: list[str]) -> Request:
-        """What the user means, on no other hosts than these."""
+        """What the user means, on no other hosts than these, and without too large a default."""
+        if not request.uses("time"):
+            request = request.plus({"time": ANY_RULE_ALLOWS})
+        if self.site.slurm.gives("DefMem") and not request.uses(*MEMORY_OPTIONS):
+            request = request.plus({"mem": "1G"})
+        if self.site.slurm.gives("DefCpu") and not request.uses("cpus-per-task", "cpus-per-gpu"):
+            request = request.plus({"cpus-per-task": "1"})
         return self.only_on(self.site.meaning(request, partition), hosts)
 
     def keeps_the_policy(self, request: Request, got: Allocation) -> bool:
@@ -44,7 +59,6 @@ class Witness:
         return not (unasked or lacks or promises.beyond_policy(self.site, request, got))
 
     def _on_fewest_nodes(self, request: Request, candidate: Candidate) -> Allocation | None:
-        request = request if request.uses("time") else request.plus({"time": "1"})
         usable = [host for host in candidate.kind.hosts if host not in request.items("exclude")]
         hosts = list(dict.fromkeys(request.items("nodelist") + usable))
         least = max(request.number("nodes"), len(request.items("nodelist")), 1)

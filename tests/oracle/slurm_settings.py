@@ -1,0 +1,59 @@
+"""Seeded settings of slurm.conf that can make a job larger than it asks to be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from random import Random
+
+
+@dataclass(frozen=True)
+class SlurmSettings:
+    cluster: list[str] = field(default_factory=list)  # each is KEY=VALUE
+    partitions: dict[str, list[str]] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        lines = [*self.cluster, *(f"PartitionName={line}" for line in self.partition_lines())]
+        return f"slurm.conf: {'; '.join(lines)}" if lines else ""
+
+    def conf_lines(self) -> list[str]:
+        """A cluster has one default for memory, so another removes the sandbox's own."""
+        has_other = any(each.startswith("DefMemPerNode") for each in self.cluster)
+        return self.cluster + ["DefMemPerCPU="] * has_other
+
+    def partition_lines(self) -> list[str]:
+        return [" ".join([name, *settings]) for name, settings in self.partitions.items()]
+
+    def gives(self, start_of_key: str) -> bool:
+        """Whether the cluster or any partition has such a setting."""
+        return start_of_key in str(self)
+
+    def is_exclusive(self, partition: str) -> bool:
+        return "OverSubscribe=EXCLUSIVE" in self.partitions.get(partition, [])
+
+    def in_place_of(self, partition: str) -> str:
+        """Where a job for this partition goes."""
+        _, is_closed, alternate = " ".join(self.partitions.get(partition, [])).partition("Alternate=")
+        return alternate.split()[0] if is_closed else partition
+
+
+def _size(random: Random) -> str:
+    """Some are within every GPU's share, some within a few, and some within none."""
+    return random.choice(
+        [
+            f"DefCpuPerGPU={random.choice([2, 8, 16])}",
+            f"DefCpuPerGPU={random.choice([2, 8, 16])}",
+            f"DefMemPerCPU={random.choice([2000, 10000, 16000])}",
+            f"DefMemPerNode={random.choice([16000, 90000, 200000])}",
+            f"DefMemPerGPU={random.choice([16000, 90000, 150000])}",
+            f"MaxMemPerCPU={random.choice([4000, 12000])}",
+        ]
+    )
+
+
+def draw(random: Random, partitions: list[str]) -> SlurmSettings:
+    cluster = [random.choice([_size(random)] * 5 + ["SelectTypeParameters=CR_Socket_Memory"])]
+    *chosen, spare = random.sample(partitions, 4)
+    others = ["MinNodes=2", "OverSubscribe=EXCLUSIVE", f"State=INACTIVE Alternate={spare}", "LLN=YES"]
+    return SlurmSettings(
+        cluster, {name: [random.choice([_size(random), random.choice(others)])] for name in chosen}
+    )
