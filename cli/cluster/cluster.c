@@ -45,7 +45,7 @@ static const char *ask_for_nodes(gp_arena *arena, slurm_cluster *cluster)
     if (why)
         return why;
     cluster->shown = scontrol_read_nodes(text, arena);
-    cluster->all_names = index_nodes(cluster->shown, arena);
+    gp_map shown_by_name = index_nodes(cluster->shown, arena);
 
     slurm_nodes *nodes = &cluster->nodes;
     gp_map seen = {0};
@@ -57,7 +57,7 @@ static const char *ask_for_nodes(gp_arena *arena, slurm_cluster *cluster)
         *place = nodes;
         nodes->items =
             cli_need(gp_arena_grow(arena, nodes->items, nodes->count, sizeof(slurm_node)));
-        const slurm_node *shown = gp_map_find(&cluster->all_names, gp_span_of(name));
+        const slurm_node *shown = gp_map_find(&shown_by_name, gp_span_of(name));
         if (shown && shown != &DOUBTFUL)
             nodes->items[nodes->count] = *shown;
         else
@@ -66,19 +66,6 @@ static const char *ask_for_nodes(gp_arena *arena, slurm_cluster *cluster)
     }
     cluster->by_name = index_nodes(*nodes, arena);
     return why;
-}
-
-void cluster_read_partitions(gp_span text, gp_arena *arena, slurm_cluster *cluster)
-{
-    for (gp_span line; gp_span_next(&text, '\n', &line);) {
-        gp_span name = scontrol_field(line, "PartitionName");
-        if (!name.length)
-            continue;
-        cluster->partitions = cli_need(gp_arena_grow(
-            arena, cluster->partitions, cluster->partition_count, sizeof(slurm_partition)));
-        cluster->partitions[cluster->partition_count++] =
-            (slurm_partition){cli_copy(arena, name), line};
-    }
 }
 
 static bool may_hide_cloud_nodes(gp_span config, gp_arena *arena)
@@ -171,30 +158,11 @@ const gp_cluster *cluster_ask_facts(gp_span config, gp_arena *arena, const char 
 const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster)
 {
     *cluster = (slurm_cluster){0};
-    gp_span partitions;
     const char *why = SLURM_ASK(arena, &cluster->config, "scontrol", "show", "config");
-    if (!why)
-        why = SLURM_ASK(arena, &partitions, "scontrol", "--all", "--oneliner", "show", "partition");
     if (why)
         return why;
     if (may_hide_cloud_nodes(cluster->config, arena))
         cli_note("without PrivateData=cloud, Slurm 22.05 hides cloud nodes that are powered down");
-    cluster_read_partitions(partitions, arena, cluster);
     why = ask_for_nodes(arena, cluster);
     return why ? why : ask_for_facts(arena, cluster);
-}
-
-const slurm_partition *cluster_partition(const slurm_cluster *cluster, const char *name)
-{
-    for (size_t i = 0; i < cluster->partition_count; i++)
-        if (!strcmp(cluster->partitions[i].name, name))
-            return &cluster->partitions[i];
-    return NULL;
-}
-
-const char *cluster_plugins_after_ours(const slurm_cluster *cluster, const char *setting,
-                                       gp_arena *arena)
-{
-    plugin_list plugins = scontrol_plugins(cluster->config, setting, arena);
-    return plugins.has_ours ? cli_joined(arena, plugins.after_ours) : NULL;
 }

@@ -35,8 +35,6 @@ cli_status cli_site_load(cli_site *site, const char *path);
 /* Makes a policy that has just been loaded what the controller would have in force. */
 void cli_site_apply(cli_site *site, gp_policy *policy);
 
-#define cli_site_for_job(site, job) ((site)->engine)
-
 /* Whether the clients load our plugin. */
 bool cli_site_has_client_plugin(const cli_site *site);
 
