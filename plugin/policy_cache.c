@@ -11,20 +11,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "counters.h"
 #include "drift_log.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/cluster_text.h"
-#include "state_store.h"
+#include "state_saver.h"
 #include "worker.h"
 
-enum {
-    POLL_MS = 250,
-    COUNTERS_MS = 2000,
-    SETTLE_FRACTION = 5,
-    LINE_BYTES = 2048,
-    ERROR_BYTES = 1024
-};
+enum { POLL_MS = 250, SETTLE_FRACTION = 5, LINE_BYTES = 2048, ERROR_BYTES = 1024 };
 
 /* One look at a file: its bytes, or else why it could not be read. */
 typedef struct {
@@ -43,18 +36,17 @@ static reading offered_cluster; /* under the watcher's lock */
 static struct {
     policy_cache_config config;
     char policy_path[PATH_MAX], state_dir[PATH_MAX];
-    reading file;     /* as last judged */
-    reading kept;     /* as last rejected */
-    reading in_force; /* the bytes behind the policy, to be kept */
-    reading cluster;  /* as last known; its bytes are NULL until then */
-    bool cluster_is_news, cluster_is_saved;
+    reading file;         /* as last judged */
+    reading kept;         /* as last rejected */
+    reading in_force;     /* the bytes behind the policy, to be kept */
+    reading cluster;      /* as last known; its bytes are NULL until then */
+    bool cluster_is_news; /* to the policy in force */
     bool cluster_is_live; /* and not just as it was saved, which may be from before an edit */
     drift_log drift;
-    uint64_t counted_calls, counters_due_ms;
     state_status status;
-    char file_error[ERROR_BYTES], kept_error[ERROR_BYTES];
-    bool kept_is_current, status_is_current, was_in_control;
-    int keep_errno, cluster_errno, status_errno, counters_errno; /* as last logged */
+    char file_error[ERROR_BYTES];
+    state_saver saver;
+    bool was_in_control;
 } cache;
 
 /* It needs no memory, since it must be able to say that there is none. */
@@ -137,7 +129,7 @@ static bool put_in_force(gp_policy *policy, gp_span bytes, const char *source)
     cache.status.source = source;
     cache.status.checksum = gp_checksum(bytes);
     cache.status.loaded_at = time(NULL);
-    cache.status_is_current = cache.kept_is_current = false;
+    cache.saver.status.is_current = cache.saver.policy.is_current = false;
     return true;
 }
 
@@ -202,7 +194,7 @@ static bool judge_file(reading *file)
     cache.status.file_error = errors[result];
     if (result == REJECTED)
         cache.status.load_errors++;
-    cache.status_is_current = false;
+    cache.saver.status.is_current = false;
     return result != LOADED;
 }
 
@@ -229,7 +221,7 @@ static bool settle_for_nothing(void)
         return false;
     policy_publish(NULL, gp_same_text(source, SOURCE_LOST));
     cache.status.source = source;
-    cache.status_is_current = false;
+    cache.saver.status.is_current = false;
     return true;
 }
 
@@ -245,55 +237,6 @@ static void complain(void)
         say(true, "%s; all jobs pass unchecked until a first policy loads", status->file_error);
 }
 
-/* Notes how a write went, and logs a failure once, though it is tried again at every look. */
-static bool wrote(const char *name, int error, int *last_error)
-{
-    char buffer[128];
-    if (error && error != *last_error)
-        say(true, "cannot write %s/%s: %s; will keep trying", cache.state_dir, name,
-            strerror_r(error, buffer, sizeof(buffer)));
-    *last_error = error;
-    return !error;
-}
-
-static void save_copies(void)
-{
-    if (cache.status.loaded_at && !cache.kept_is_current) {
-        int error = state_keep(cache.state_dir, STATE_KEPT_FILE, cache.in_force.bytes);
-        cache.status_is_current &= error == cache.keep_errno;
-        cache.status.kept_error = error ? strerror_r(error, cache.kept_error, ERROR_BYTES) : NULL;
-        cache.kept_is_current = wrote(STATE_KEPT_FILE, error, &cache.keep_errno);
-    }
-    if (cache.cluster.bytes.start && !cache.cluster_is_saved && !cache.cluster_is_news) {
-        int error = state_keep(cache.state_dir, STATE_CLUSTER_FILE, cache.cluster.bytes);
-        cache.cluster_is_saved = wrote(STATE_CLUSTER_FILE, error, &cache.cluster_errno);
-    }
-}
-
-static void save_status(unsigned backup)
-{
-    if (cache.status_is_current)
-        return;
-    int error = state_write_status(cache.state_dir, backup, &cache.status);
-    cache.status_is_current = wrote(STATE_STATUS_FILE, error, &cache.status_errno);
-}
-
-static void save_counters(void)
-{
-    uint64_t calls = counters_calls();
-    bool is_first = !cache.counters_due_ms;
-    if (!is_first && (calls == cache.counted_calls || worker_now_ms() < cache.counters_due_ms))
-        return;
-    gp_arena arena = {0};
-    gp_span json = counters_json(&arena);
-    if (!arena.failed &&
-        wrote(STATE_COUNTERS_FILE, state_show(cache.state_dir, STATE_COUNTERS_FILE, json),
-              &cache.counters_errno))
-        cache.counted_calls = calls;
-    cache.counters_due_ms = worker_now_ms() + COUNTERS_MS;
-    gp_arena_free(&arena);
-}
-
 /* So the first job after a start or a takeover is judged as the last one before it was. */
 static void read_saved_cluster(void)
 {
@@ -302,7 +245,6 @@ static void read_saved_cluster(void)
         !same_reading(&saved, &cache.cluster)) {
         replace_reading(&cache.cluster, &saved);
         cache.cluster_is_news = cache.status.loaded_at != 0;
-        cache.cluster_is_saved = true;
     }
     gp_arena_free(&saved.arena);
 }
@@ -321,7 +263,7 @@ static void follow_cluster(void)
             drift_log_nodes(&cache.drift, policy);
     }
     say(false, "knows the cluster, checksum %u", gp_checksum(cache.cluster.bytes));
-    cache.cluster_is_news = cache.cluster_is_saved = false;
+    cache.cluster_is_news = cache.saver.cluster.is_current = false;
 }
 
 static void follow_file(bool is_first, bool in_control)
@@ -345,7 +287,7 @@ static void look(bool is_first)
     const policy_cache_config *config = &cache.config;
     bool in_control = !config->in_control || config->in_control();
     if (in_control != cache.was_in_control)
-        cache.status_is_current = cache.kept_is_current = false;
+        cache.saver.status.is_current = cache.saver.policy.is_current = false;
     cache.was_in_control = in_control;
 
     if (is_first || !in_control)
@@ -355,15 +297,18 @@ static void look(bool is_first)
         follow_cluster();
 
     if (!in_control) {
-        save_status(config->controller);
+        state_save_status(&cache.saver, config->controller, &cache.status);
         return;
     }
     if (drift_log_backups(&cache.drift, cache.state_dir, config->controller,
                           config->controller_count, &cache.status))
-        cache.status_is_current = false;
-    save_copies();
-    save_status(0);
-    save_counters();
+        cache.saver.status.is_current = false;
+    if (cache.status.loaded_at)
+        state_save_policy(&cache.saver, cache.in_force.bytes, &cache.status);
+    if (cache.cluster_is_live && !cache.cluster_is_news)
+        state_save_cluster(&cache.saver, cache.cluster.bytes);
+    state_save_status(&cache.saver, 0, &cache.status);
+    state_save_counters(&cache.saver);
 }
 
 static void watch(void)
@@ -406,7 +351,8 @@ bool policy_cache_start(const policy_cache_config *config)
     (void)snprintf(cache.policy_path, PATH_MAX, "%s", config->policy_path);
     (void)snprintf(cache.state_dir, PATH_MAX, "%s", config->state_dir);
     cache.status.policy_path = cache.policy_path;
-    cache.drift.log = config->log;
+    cache.saver.state_dir = cache.state_dir;
+    cache.saver.log = cache.drift.log = config->log;
     look(true);
     if (worker_start(&watcher))
         return true;

@@ -1,10 +1,10 @@
-# The sanitizers and the soak, and what the tests of plugin/ link. See docs/safety.md.
+# The sanitizers, the soak, the idle cost, and what the tests of plugin/ link. See docs/safety.md.
 
 wrap = $(foreach name,$(1),-Wl,--wrap=$(name))
 WRAP_HEAP := $(call wrap,malloc calloc free)
 IDENTITY_OBJECTS := $(call objects,$(addprefix plugin/,identity.c name_service.c worker.c))
 CACHE_OBJECTS := $(call objects,$(addprefix plugin/,policy_cache.c policy_lease.c state_store.c worker.c \
-    counters.c drift_log.c))
+    counters.c drift_log.c state_saver.c))
 UNIT := $(BUILD)/tests/unit
 
 $(UNIT)/test_identity: $(IDENTITY_OBJECTS)
@@ -62,3 +62,8 @@ THREADED_TESTS := $(addprefix $(BUILD)/thread/tests/unit/test_,identity policy_c
 sanitize-thread:
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/thread CFLAGS='$(TSAN_CFLAGS)' $(THREADED_TESTS)
 	@for test in $(THREADED_TESTS); do TSAN_OPTIONS=halt_on_error=1 $(FIXED_ADDRESSES) $$test || exit; done
+
+.PHONY: bench-idle
+bench-idle: all
+	@tests/dependencies demo
+	@$(RUN_BENCH) bench.idle

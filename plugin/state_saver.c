@@ -1,0 +1,64 @@
+/* Which of the state files needs writing, and what the log says when that fails. */
+#include "state_saver.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "counters.h"
+#include "worker.h"
+
+enum { COUNTERS_MS = 2000, LINE_BYTES = 2048 };
+
+static void note_write(const state_saver *saver, saved_file *file, const char *name, int error)
+{
+    if (error && error != file->last_errno) {
+        char line[LINE_BYTES], buffer[128];
+        (void)snprintf(line, sizeof(line), "cannot write %s/%s: %s; will keep trying",
+                       saver->state_dir, name, strerror_r(error, buffer, sizeof(buffer)));
+        saver->log(true, line);
+    }
+    *file = (saved_file){.is_current = !error, .last_errno = error};
+}
+
+void state_save_policy(state_saver *saver, gp_span bytes, state_status *status)
+{
+    if (saver->policy.is_current)
+        return;
+    int error = state_keep(saver->state_dir, STATE_KEPT_FILE, bytes);
+    if (error != saver->policy.last_errno)
+        saver->status.is_current = false;
+    status->kept_error =
+        error ? strerror_r(error, saver->policy_error, sizeof(saver->policy_error)) : NULL;
+    note_write(saver, &saver->policy, STATE_KEPT_FILE, error);
+}
+
+void state_save_cluster(state_saver *saver, gp_span bytes)
+{
+    if (!saver->cluster.is_current)
+        note_write(saver, &saver->cluster, STATE_CLUSTER_FILE,
+                   state_keep(saver->state_dir, STATE_CLUSTER_FILE, bytes));
+}
+
+void state_save_status(state_saver *saver, unsigned backup, const state_status *status)
+{
+    if (!saver->status.is_current)
+        note_write(saver, &saver->status, STATE_STATUS_FILE,
+                   state_write_status(saver->state_dir, backup, status));
+}
+
+void state_save_counters(state_saver *saver)
+{
+    uint64_t calls = counters_calls();
+    bool has_news = !saver->counters.is_current || calls != saver->counted_calls;
+    if (!has_news || worker_now_ms() < saver->counters_due_ms)
+        return;
+    gp_arena arena = {0};
+    gp_span json = counters_json(&arena);
+    if (!arena.failed) {
+        note_write(saver, &saver->counters, STATE_COUNTERS_FILE,
+                   state_show(saver->state_dir, STATE_COUNTERS_FILE, json));
+        saver->counted_calls = calls;
+    }
+    saver->counters_due_ms = worker_now_ms() + COUNTERS_MS;
+    gp_arena_free(&arena);
+}
