@@ -231,7 +231,7 @@ has_threads() {
     touch "$TROUBLE/full-disk"
     policy 5 | save
     comes_into_force 5
-    assert_logged_once "No space left on device"
+    assert_logged_once "$KEPT: No space left on device"
     cmp "$KEPT" <(policy 4)
     status_has kept_error "No space left"
     rm "$TROUBLE/full-disk"

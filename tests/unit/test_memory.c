@@ -10,6 +10,8 @@
 #include <string.h>
 
 #include "heap.h"
+#include "policy/load/adopt.h"
+#include "policy/slurm/cluster_text.h"
 #include "sample.h"
 
 static gp_policy *site_policy;
@@ -98,6 +100,40 @@ static void a_decision_is_void_after_any_failure(void **state)
     gp_arena_free(&arena);
 }
 
+static void adopt_and_save(void *unused)
+{
+    (void)unused;
+    static const char json[] =
+        "{\"version\": 1, \"discover\": true, \"node_types\": {"
+        "\"listed\": {\"hosts\": \"n[1-2,9]\", \"memory_by_gpu_count\": [\"1G\", \"2G\"]},"
+        "\"plain\": {\"gpus\": {\"b\": 4}, \"cpus\": 64, \"partitions\": \"gone\"}}}";
+    static const char text[] = "NodeName=n[1-3] CPUs=8 RealMemory=2000 Gres=gpu:a:2 Features=x\n"
+                               "NodeName=n4 CPUs=8 Gres=gpu:b:4\n"
+                               "PartitionName=p Nodes=n[1-5]\nPartitionName=q Nodes=n2\n"
+                               "ReservationName=r Nodes=n1\n";
+    gp_findings findings = {0};
+    gp_policy *policy = gp_policy_load(json, strlen(json), &findings);
+    gp_findings_free(&findings);
+    if (!policy)
+        return;
+    const char *why;
+    const gp_cluster *cluster = gp_cluster_read(gp_span_of(text), &policy->arena, &why);
+    bool is_whole = cluster && gp_policy_adopt_cluster(policy, cluster);
+    assert_int_equal(is_whole, !heap_has_failed());
+    if (is_whole) {
+        assert_int_equal(policy->node_type_count, 4);
+        gp_text saved = gp_text_in(&policy->arena);
+        gp_text_add_cluster(&saved, cluster);
+    }
+    gp_policy_free(policy);
+}
+
+static void a_cluster_is_adopted_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    assert_true(heap_fail_each(adopt_and_save, NULL) > 100);
+}
+
 static void start_on_new_file(void *unused)
 {
     (void)unused;
@@ -155,6 +191,7 @@ int main(void)
         cmocka_unit_test(a_bad_policy_never_loads_for_want_of_room_for_its_errors),
         cmocka_unit_test(the_linter_says_when_warnings_are_missing),
         cmocka_unit_test(a_decision_is_void_after_any_failure),
+        cmocka_unit_test(a_cluster_is_adopted_whole_or_not_at_all),
         WATCHED_TEST(a_start_never_opens_the_gate_and_recovers),
         WATCHED_TEST(a_reload_leaves_the_old_policy_and_is_tried_again),
     };
