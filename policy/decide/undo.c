@@ -50,6 +50,25 @@ static void undo_fill(undoing *undo)
     undo_if_ours(undo, &job);
 }
 
+/* A task for each GPU, with the CPUs that came with it or else with the user's own. */
+static void undo_tasks(undoing *undo)
+{
+    gp_job job = undo->job;
+    uint32_t nodes = job.min_nodes ? job.min_nodes : 1;
+    if (!job.tasks || job.tasks_per_node ||
+        !(undo->policy->index->rules.all_settings & GP_BIT(GP_SET_FILL)))
+        return;
+    job.tasks = 0;
+    job.flags &= ~(uint32_t)GP_JOB_TASKS_SET;
+    job.min_cpus = nodes * (job.cpus_per_task ? job.cpus_per_task : 1);
+    if (!undo_if_ours(undo, &job))
+        return;
+    job.cpus_per_task = job.min_cpus_per_node = 0;
+    job.flags &= ~(uint32_t)GP_JOB_CPUS_SET;
+    job.min_cpus = nodes;
+    undo_if_ours(undo, &job);
+}
+
 static const char *without_gpus(const undoing *undo, const char *list)
 {
     gp_text others = gp_text_in(undo->arena);
@@ -129,6 +148,7 @@ gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const 
     if (!edit(&undo, &undo.job, &undo.edited))
         return *job;
     undo_fill(&undo);
+    undo_tasks(&undo);
     undo_binding(&undo);
     undo_cap(&undo);
     undo_exclusions(&undo);

@@ -18,6 +18,12 @@ typedef struct {
     uint32_t most_minutes; /* an owner may not raise a time limit, and so neither may we */
 } judging;
 
+static const uint64_t per_gpu_fields =
+    GP_BIT(GP_FIELD_CPUS_PER_TRES) | GP_BIT(GP_FIELD_MEM_PER_TRES);
+
+static const uint64_t task_fields = GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_CPUS_PER_TASK) |
+                                    GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
+
 /* The binding bit outlives every update, and with it a job gets no CPU of another socket. */
 static bool could_not_start(const judging *judge, const gp_decision *decision)
 {
@@ -53,6 +59,10 @@ static bool slurm_would_apply(const judging *judge, const gp_decision *decision)
         return false;
     if (judge->site->quirks.updates_keep_types && !keeps_types(judge, &decision->edited))
         return false;
+    /* No update unsets these. */
+    const gp_job *asked = &decision->asked, *edited = &decision->edited;
+    if ((asked->tasks && !edited->tasks) || (asked->cpus_per_task && !edited->cpus_per_task))
+        return false;
     /* It takes these only from an operator, and our edits count as the sender's own. */
     uint64_t guarded = GP_BIT(GP_FIELD_TASKS_PER_SOCKET) | GP_BIT(GP_FIELD_TASKS_PER_NODE);
     return !(gp_job_differences(&decision->asked, &decision->edited) & guarded);
@@ -76,6 +86,8 @@ static gp_decision decide_from(const judging *judge, const gp_job *own)
     gp_job_copy_fields(&job, own, ~changed);
     if (!gp_update_changes(update, GP_GPU_FIELDS))
         job.flags |= GP_JOB_SETTLED;
+    if (!job.cpus_per_task)
+        job.flags &= ~(uint32_t)GP_JOB_CPUS_SET;
     gp_decision decision;
     gp_decide_on(judge->policy, judge->site, &job, judge->pass, judge->arena, &decision);
     if (gp_decision_refuses(&decision))
@@ -121,6 +133,9 @@ static gp_decision decide_with_fresh_edits(const judging *judge)
     current.flags |= GP_JOB_SETTLED;
     current.min_cpus = cpus_less_those_of_gpus(judge);
     gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, pass, judge->arena);
+    /* Tasks that `fill` gave stay as if typed, until new GPUs call for a new count. */
+    if (!gp_update_changes(&judge->update, GP_GPU_FIELDS))
+        gp_job_copy_fields(&own, &current, task_fields);
 
     /*
      * The node count may well be the user's too, so it goes only if it must. Exclusions are applied
@@ -178,6 +193,13 @@ static uint64_t excused_options(const judging *judge)
     return judge->pass.has_moved ? used & filled_in : used;
 }
 
+/* Slurm writes DefCpuPerGPU and DefMemPerGPU into a job with no prefix; ours always have one. */
+static const char *unless_default(const char *per_gpu)
+{
+    gp_span text = gp_span_of(per_gpu);
+    return gp_span_skip(&text, "gpu:") ? NULL : per_gpu;
+}
+
 static judging start_judging(const gp_policy *policy, const gp_site *site, const gp_update *update,
                              gp_arena *arena)
 {
@@ -188,6 +210,10 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
         requested->exclude = gp_exclusions_tidy(policy, requested->exclude, arena);
     else
         requested->exclude = current->exclude;
+
+    current->cpus_per_tres = unless_default(current->cpus_per_tres);
+    current->mem_per_tres = unless_default(current->mem_per_tres);
+    gp_job_copy_fields(requested, current, per_gpu_fields & ~update->named);
 
     judge.pass = (gp_pass){.kind = GP_UPDATE,
                            .may_bind = current->flags & GP_JOB_ENFORCE_BINDING,
@@ -234,6 +260,9 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
 
     *decision = judged;
     decision->is_update = true;
+    /* What we took for a default is cleared, in case it was not. */
+    if (gp_decision_edits(decision))
+        gp_job_copy_fields(&decision->asked, requested, per_gpu_fields);
     if (update->by_admin && decision->faults)
         decision->mode = GP_MODE_AUDIT;
 }
