@@ -9,7 +9,7 @@ bench: all $(CLOCKS) $(BUILD)/tests/bench/load
 	@tests/dependencies demo
 	@$(RUN_BENCH) bench.hook $(BENCH_FLAGS)
 
-bench-worth: all
+bench-worth: all $(BUILD)/tests/bench/client
 	@tests/dependencies demo
 	@$(RUN_BENCH) bench.worth $(BENCH_FLAGS)
 
@@ -20,3 +20,7 @@ $(CLOCKS): tests/bench/clock.c $(BUILD)/flags
 
 $(BUILD)/tests/bench/load: $(call objects,tests/bench/load.c tests/unit/heap.c) $(ENGINE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(WRAP_HEAP) -o $@ $^ $(ALL_LDLIBS)
+
+$(BUILD)/tests/bench/client: $(call objects,tests/bench/client.c)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ -lslurm \
+	    $(if $(SLURM_PREFIX),-L$(SLURM_PREFIX)/lib -Xlinker -rpath=$(SLURM_PREFIX)/lib)
