@@ -156,12 +156,29 @@ static void count_task_cpus(gp_request *request)
         request->job.cpus_per_task = (uint32_t)cpus;
 }
 
+/* 23.02 gives each GPU of a bound job a task's CPUs, unless they are asked for on each node alone.
+ */
+static void ask_per_node(gp_request *request, uint64_t nodes)
+{
+    gp_gres_request *gres = &request->gres[0];
+    uint64_t each = gp_gpus_each(request, gres, nodes);
+    uint64_t of_a_task = gres->per[GP_PER_TASK];
+    bool has_spare_gpus = of_a_task ? of_a_task > 1 && request->job.tasks : gres->per[GP_PER_JOB];
+    if (request->gres_count > 1 || !each || !has_spare_gpus)
+        return;
+    gp_pin_nodes(&request->job, nodes);
+    gres->per[GP_PER_NODE] = each;
+    gres->per[GP_PER_JOB] = gres->per[GP_PER_TASK] = 0;
+}
+
 void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
     const gp_job *job = &request->job;
     count_task_cpus(request);
     if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->flags & GP_JOB_EXCLUSIVE)
         return;
+    if (eval->site->quirks.binds_a_task_to_each_gpu)
+        ask_per_node(request, kept.items[0]->asked.nodes);
     if (!job->tasks && !job->tasks_per_node)
         count_slots(eval, request, kept);
     if (eval->pass.kind != GP_SUBMISSION)
