@@ -2,7 +2,7 @@
 #ifndef GP_LIMITS_H
 #define GP_LIMITS_H
 
-#include "allocation.h"
+#include "count_limits.h"
 
 /*
  * The codes of the size faults on this many nodes, a bit each. The faults themselves are added to
@@ -33,8 +33,5 @@ static inline uint64_t gp_total_before_rounding(const gp_diagnostic *fault,
     return gp_max(fault->asked - gp_min(fault->asked, where->node->threads_per_core - 1),
                   fault->allowed + 1);
 }
-
-/* Whether a rule lets a job have this many GPUs on a node. */
-bool gp_count_is_allowed(const gp_settings *settings, uint64_t gpus);
 
 #endif

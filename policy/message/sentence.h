@@ -4,8 +4,6 @@
 
 #include "policy/decide/decision.h"
 
-const char *gp_code_name(gp_code code); /* "too-many-cpus" */
-
 /* One fault's or notice's sentence, without prefix or code. `where` may be NULL. */
 const char *gp_diagnostic_sentence(const gp_decision *decision, const gp_candidate *where,
                                    const gp_diagnostic *diagnostic);

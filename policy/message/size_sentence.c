@@ -228,20 +228,3 @@ void gp_say_too_short(gp_sentence *s)
                    gp_figure_text(GP_OPT_TIME, s->diagnostic->asked, s->text.arena),
                    gp_figure_text(GP_OPT_TIME, s->diagnostic->allowed, s->text.arena));
 }
-
-void gp_say_adjusted(gp_sentence *s)
-{
-    const gp_diagnostic *change = s->diagnostic;
-    const char *option = gp_option_name(change->option);
-    gp_arena *arena = s->text.arena;
-    if (change->variant == GP_NEW_FIGURE)
-        gp_text_printf(&s->text, "%s=%s is past the limit here, so the job gets %s.", option,
-                       gp_figure_text(change->option, change->asked, arena),
-                       gp_figure_text(change->option, change->allowed, arena));
-    else if (change->variant == GP_TAKEN_OFF)
-        gp_text_printf(&s->text, "%s%s is taken off, and the job gets its GPUs' share of the node.",
-                       option, change->option == GP_OPT_MEM ? "=0" : "");
-    else
-        gp_text_printf(&s->text, "the job's partition has no such GPUs, so it goes to %s.",
-                       GP_ESCAPED(change->other));
-}

@@ -2,15 +2,7 @@
 #ifndef GP_SIZE_SENTENCE_H
 #define GP_SIZE_SENTENCE_H
 
-#include "policy/decide/decision.h"
-
-/* A sentence being written. `where` may be NULL. */
-typedef struct {
-    gp_text text;
-    const gp_decision *decision;
-    const gp_candidate *where;
-    const gp_diagnostic *diagnostic;
-} gp_sentence;
+#include "wording.h"
 
 void gp_say_too_many_gpus(gp_sentence *s);
 void gp_say_too_few_gpus(gp_sentence *s);
@@ -23,6 +15,5 @@ void gp_say_too_few_cpus(gp_sentence *s);
 void gp_say_too_much_memory(gp_sentence *s);
 void gp_say_too_long(gp_sentence *s);
 void gp_say_too_short(gp_sentence *s);
-void gp_say_adjusted(gp_sentence *s);
 
 #endif

@@ -48,6 +48,8 @@ typedef enum {
     GP_CODE_COUNT
 } gp_code;
 
+const char *gp_code_name(gp_code code); /* "too-many-cpus" */
+
 /* A fault or a notice: data, until message/ gives it words. */
 typedef struct gp_diagnostic {
     struct gp_diagnostic *next;
@@ -113,7 +115,7 @@ enum { GP_IN_TOTAL, GP_AN_HOUR };
 
 _Static_assert(GP_CODE_COUNT <= 64, "sets of codes are kept in 64 bits");
 
-/* Appends a copy of `remark` to a list. */
+/* Appends a copy of `diagnostic` to a list. */
 static inline void gp_diagnostic_add(gp_arena *arena, gp_diagnostic **list,
                                      gp_diagnostic diagnostic)
 {
