@@ -1,4 +1,4 @@
-# The sanitizers, the soak, the idle cost, and what the tests of plugin/ link. See docs/safety.md.
+# The sanitizers and the soak, and what the tests of plugin/ link. See docs/safety.md.
 
 wrap = $(foreach name,$(1),-Wl,--wrap=$(name))
 WRAP_HEAP := $(call wrap,malloc calloc free)
@@ -14,7 +14,7 @@ $(UNIT)/test_identity: private ALL_LDLIBS += -ldl \
 $(UNIT)/test_policy_cache: $(CACHE_OBJECTS) $(UNIT)/watched.o
 $(UNIT)/test_policy_cache: private ALL_LDLIBS += -ldl
 
-$(UNIT)/test_limits: $(UNIT)/sample.o
+$(UNIT)/test_adopt $(UNIT)/test_limits: $(UNIT)/sample.o
 
 $(UNIT)/test_memory: $(CACHE_OBJECTS) $(addprefix $(UNIT)/,exact_arena.o heap.o sample.o watched.o)
 $(UNIT)/test_memory: private ALL_LDLIBS += -ldl $(WRAP_HEAP)
@@ -62,8 +62,3 @@ THREADED_TESTS := $(addprefix $(BUILD)/thread/tests/unit/test_,identity policy_c
 sanitize-thread:
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/thread CFLAGS='$(TSAN_CFLAGS)' $(THREADED_TESTS)
 	@for test in $(THREADED_TESTS); do TSAN_OPTIONS=halt_on_error=1 $(FIXED_ADDRESSES) $$test || exit; done
-
-.PHONY: bench-idle
-bench-idle: all
-	@tests/dependencies demo
-	@$(RUN_BENCH) bench.idle
