@@ -5,9 +5,9 @@
 #include "policy/gpu_policy.h"
 
 /*
- * Fits a policy that has just been loaded to the cluster. Adds an error for each drift, and a
- * warning for each setting or name of Slurm's that works against the policy. Where the cluster
- * cannot be asked, it says why and returns false.
+ * Fits a policy that has just been loaded to the cluster. Adds an error for each drift (with
+ * `discover`, a warning), and a warning for each setting or name of Slurm's that works against the
+ * policy. Where the cluster cannot be asked, it says why and returns false.
  */
 bool drift_find(gp_policy *policy, gp_findings *findings, gp_arena *arena);
 

@@ -57,21 +57,23 @@ static difference difference_of(const drift_check *check, const gp_drift *drift)
 static void report_drift(const drift_check *check, const gp_drift *drift)
 {
     const gp_node_type *type = drift->type;
+    /* A site that discovers has left such things to the controller, which copes with each. */
+    drift_teller *tell = check->policy->discover ? drift_warning : drift_error;
     bool lists_partition = !strcmp(drift->key, "partitions") && *drift->policy;
     if (!strcmp(drift->key, "node_types")) {
-        drift_error(check, type, NULL, "Slurm has no node like this; remove it, or give its hosts");
+        tell(check, type, NULL, "Slurm has no node like this; remove it, or give its hosts");
     } else if (!strcmp(drift->key, "hosts")) {
-        drift_error(check, type, "hosts", "Slurm does not know %s; remove them", drift->hosts);
+        tell(check, type, "hosts", "Slurm does not know %s; remove them", drift->hosts);
     } else if (lists_partition && gp_cluster_partition(check->cluster->facts, drift->policy)) {
-        drift_error(check, type, "partitions", "the partition %s holds none of these nodes",
-                    drift->policy);
+        tell(check, type, "partitions", "the partition %s holds none of these nodes",
+             drift->policy);
     } else if (lists_partition) {
-        drift_error(check, type, "partitions", "%s",
-                    drift_no_such(check, "partition", drift->policy, drift_partitions(check)));
+        tell(check, type, "partitions", "%s",
+             drift_no_such(check, "partition", drift->policy, drift_partitions(check)));
     } else {
         difference found = difference_of(check, drift);
-        drift_error(check, type, drift->key, "Slurm gives %s %s, but the policy %s", drift->hosts,
-                    found.has, found.says);
+        tell(check, type, drift->key, "Slurm gives %s %s, but the policy %s", drift->hosts,
+             found.has, found.says);
     }
 }
 

@@ -125,28 +125,6 @@ const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena)
     return unused;
 }
 
-json_t *entry_of_group(const node_group *group, const gp_policy *policy, gp_arena *arena)
-{
-    const slurm_node *node = group->like;
-    gp_node_gpus gpus = {.gres_type = node->gpus.items->type, .count = node->gpus.items->count};
-    gp_node_type like = {.models = &gpus,
-                         .model_count = 1,
-                         .cpus = node->cpus,
-                         .memory_mib = group->least_mib > 1 ? group->least_mib : 0,
-                         .sockets = node->sockets,
-                         .threads_per_core = node->threads_per_core,
-                         .features = group->features};
-    return entry_of_nodes(&(entry_nodes){&like, group->hosts}, policy, arena);
-}
-
-const char *entry_name(const node_group *group, gp_map *taken, gp_arena *arena)
-{
-    const slurm_gpus *gpus = group->like->gpus.items;
-    return entry_unused_name(
-        gp_format(arena, "%ux-%s", gpus->count, entry_model_key(gpus->type, NULL, arena)), taken,
-        arena);
-}
-
 const char *entry_on_one_line(const json_t *value, gp_arena *arena)
 {
     char *dumped = cli_need(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9)));

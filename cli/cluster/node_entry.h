@@ -3,7 +3,7 @@
 #define CLI_NODE_ENTRY_H
 
 #include "cli/common/output.h"
-#include "node_group.h"
+#include "cluster.h"
 
 /* The nodes of one entry. */
 typedef struct {
@@ -28,10 +28,6 @@ json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_are
 
 /* `name`, with a number if it is `taken` already; and then it is. */
 const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena);
-
-/* Until topology has moved. */
-json_t *entry_of_group(const node_group *group, const gp_policy *policy, gp_arena *arena);
-const char *entry_name(const node_group *group, gp_map *taken, gp_arena *arena);
 
 /* JSON on one line; and on several, broken only where a line would be too long. */
 const char *entry_on_one_line(const json_t *value, gp_arena *arena);

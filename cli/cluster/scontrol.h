@@ -40,8 +40,6 @@ typedef struct {
     size_t count;
 } slurm_nodes;
 
-#define scontrol_field gp_word_value
-
 /* The value of the first word "Key=value" in `text`. */
 uint64_t scontrol_number(gp_span text, const char *key);
 
