@@ -143,13 +143,35 @@ static void state_model(facts *list, const gp_model *model)
     state(list, place, "max_cuda", model->max_cuda.text);
 }
 
-/* The cluster can split a node type into several of one name. */
-static const char *name_of(const gp_policy *policy, const gp_node_type *node, gp_arena *arena)
+static bool has_type_named(const gp_policy *policy, const char *name)
 {
-    for (const gp_node_type *earlier = policy->node_types; policy->cluster && earlier < node;
-         earlier++)
+    for (size_t i = 0; i < policy->node_type_count; i++)
+        if (!strcmp(policy->node_types[i].name, name))
+            return true;
+    return false;
+}
+
+static bool are_same_nodes(const gp_node_type *a, const gp_node_type *b)
+{
+    if (a->hosts && b->hosts)
+        return !strcmp(a->hosts, b->hosts);
+    return a->gpus == b->gpus && a->cpus == b->cpus && a->memory_mib == b->memory_mib &&
+           !strcmp(a->models[0].model->key, b->models[0].model->key);
+}
+
+/* Users never see a node type's name, so one that was only renamed goes by its new name. */
+static const char *name_of(const comparison *all, int side, const gp_node_type *node)
+{
+    const gp_policy *policy = all->policies[side], *new = all->policies[NEW];
+    /* The cluster can split a node type into several of one name. */
+    for (const gp_node_type *earlier = policy->node_types; policy->cluster && earlier < node; earlier++)
         if (!strcmp(earlier->name, node->name) && node->hosts)
-            return gp_format(arena, "%s (%s)", node->name, node->hosts);
+            return gp_format(all->arena, "%s (%s)", node->name, node->hosts);
+    if (has_type_named(new, node->name))
+        return node->name;
+    for (const gp_node_type *twin = new->node_types; twin < new->node_types + new->node_type_count; twin++)
+        if (are_same_nodes(node, twin) && !has_type_named(policy, twin->name))
+            return twin->name;
     return node->name;
 }
 
@@ -273,7 +295,7 @@ static void state_policy(facts *list, const comparison *all, const audience *who
         state_model(list, &policy->models[i]);
     for (size_t i = 0; i < policy->node_type_count; i++) {
         const gp_node_type *node = &policy->node_types[i];
-        const char *name = name_of(policy, node, all->arena);
+        const char *name = name_of(all, list->side, node);
         gp_names partitions = node->partitions.count ? node->partitions : all->in_rules;
         for (const gp_node_gpus *gpus = node->models; gpus < node->models + node->model_count;
              gpus++) {

@@ -80,7 +80,7 @@ static void add_decision(report *all, log_decision *decision)
         if (!gp_span_equals(code, last))
             count(all, BY_CODE, code, decision);
     count(all, BY_USER, decision->user, decision);
-    char rule[sizeof("rules[4294967295]")] = "none";
+    char rule[sizeof("rules[4294967295]")] = "no rule";
     uint64_t index;
     if (gp_read_count(decision->rule, &index))
         snprintf(rule, sizeof(rule), "rules[%u]", (unsigned)index);

@@ -116,7 +116,9 @@ static gp_job read_job(gp_span record, bool is_waiting, gp_arena *arena)
         job.minutes = 0;
     if (!number_of(record, "BatchFlag"))
         job.flags |= GP_JOB_INTERACTIVE | GP_JOB_DETACHED;
-    if (gp_span_is(gp_word_value(record, "OverSubscribe"), "NO") || gp_span_is(gp_word_value(record, "Exclusive"), "NODE"))
+    /* Before 26.05, which has a field for it, --exclusive shows as OverSubscribe=NO. */
+    gp_span exclusive = gp_word_value(record, "Exclusive");
+    if (exclusive.start ? gp_span_is(exclusive, "NODE") : gp_span_is(gp_word_value(record, "OverSubscribe"), "NO"))
         job.flags |= GP_JOB_EXCLUSIVE;
     if (gp_span_is(gp_word_value(record, "GresEnforceBind"), "Yes"))
         job.flags |= GP_JOB_ENFORCE_BINDING;

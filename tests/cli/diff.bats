@@ -14,7 +14,8 @@ ROWS='[.changes[] | [.model, .node_type, .partition, .for, .what, .old, .new] | 
 
 @test "a policy that is written otherwise, and means the same, changes nothing" {
     diff_to '.node_types.big.memory = "524288M" | .rules = [{mode: "warn"}, {mode: "enforce", comment: "x"},
-        {when: {node_type: "big"}, max_cpus_per_gpu: 12}]'
+        {when: {node_type: "big"}, max_cpus_per_gpu: 12}]
+        | .node_types |= with_entries(.key |= ({old: "volta", dense: "8x"}[.] // .))'
     assert_equal "$output" "Nothing changes for users."
 }
 

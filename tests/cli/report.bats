@@ -15,7 +15,7 @@ COUNTS='[.[] | [.name, .refused, .warned, .audited]]'
     assert_json '[.refused, .warned, .audited, .accepted, .test_only]' '[1,1,1,1,1]'
     assert_json ".by_code | $COUNTS" '[["too-many-cpus",1,1,0],["too-long",0,0,1],["too-much-memory",1,0,0]]'
     assert_json ".by_user | $COUNTS" '[["1002",0,0,1],["ada",1,0,0],["bob",0,1,0]]'
-    assert_json ".by_rule | $COUNTS" '[["none",0,1,0],["rules[2]",1,0,0]]'
+    assert_json ".by_rule | $COUNTS" '[["no rule",0,1,0],["rules[2]",1,0,0]]'
     assert_json ".by_day | $COUNTS" '[["2025-03-01",0,1,1],["2025-03-02",1,0,0]]'
     run -0 gpu-policy report slurmctld.log
     assert_contains "$output" "  2 jobs: too-many-cpus, limit 6, from ada (train), bob (lr=0.1?rule=7)

@@ -49,7 +49,7 @@ def run(command: list[str], text: str) -> tuple[str, str]:
 def read_by_sbatch(text: str) -> Components | None:
     said = run(["sbatch", "--verbose", "--test-only", "--partition=none"], text)[1]
     lists = re.findall(r"defined options(.*?)end of defined options", said, re.S)
-    if not lists or "Batch script" in said or not re.search("partition", said.split("end of")[-1]):
+    if "allocation failure" not in said:  # the controller never saw it
         return None
     found = [re.findall(r"(?m)^sbatch: (\S+) *: (.*)$", each) for each in lists]
     return [{name: value for name, value in each if name in TEXT_OPTIONS} for each in found]

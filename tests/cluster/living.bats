@@ -85,7 +85,7 @@ metric_is() {
     run -0 gpu-policy report --json </dev/null
     assert_equal "$(jq -c '[.refused, .warned, .by_rule[].name, (.by_day | length > 0), .by_code[0].examples[0]]
         | .[-1] |= [.user, .job, .finding]' <<<"$output")" \
-        "[1,1,\"none\",\"rules[1]\",true,[\"$SANDBOX_OWNER\",\"my?run\",\"too-long, limit 01:00:00\"]]"
+        "[1,1,\"no rule\",\"rules[1]\",true,[\"$SANDBOX_OWNER\",\"my?run\",\"too-long, limit 01:00:00\"]]"
 
     wait_until metric_is 'decisions_total{verdict="warn"}' 1
     metric_is 'codes_total{verdict="refuse",code="too-long"}' 1
