@@ -136,7 +136,9 @@ static bool is_in_force(const gp_rule *rule, const gp_sender *sender)
 
 static void search_list(search *found, const gp_rules *list)
 {
-    for (size_t i = 0; list && i < list->count; i++) {
+    if (!list || !gp_spend(found->subject->sender->effort, list->count))
+        return;
+    for (size_t i = 0; i < list->count; i++) {
         const gp_rule *rule = list->items[i];
         if (!(rule->named & found->wanted) || !is_in_force(rule, found->subject->sender) ||
             !matches(&rule->when, found->subject, found->node_gpus))

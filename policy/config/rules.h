@@ -4,6 +4,7 @@
 
 #include "index.h"
 #include "policy/slurm/job.h"
+#include "policy/util/effort.h"
 #include "site.h"
 
 #define GP_ALL_SETTINGS UINT64_MAX
@@ -29,6 +30,7 @@ typedef struct {
     const gp_site *site;
     const gp_job *job;
     gp_trial trials; /* the rules on trial that count: none, those that warn, or all */
+    gp_effort *effort;
     const gp_identity *identity;
     bool identity_asked;
 } gp_sender;

@@ -5,7 +5,6 @@
 #include "decide.h"
 
 #include "adjust.h"
-#include "policy/request/effort.h"
 
 bool gp_policy_concerns(const gp_policy *policy, const gp_job *job)
 {
@@ -25,7 +24,7 @@ static void try_trials(gp_decision *decision, gp_pass pass)
             continue;
         gp_decision tried =
             gp_decide_adjusted(policy, decision->site, &decision->asked, pass, decision->arena);
-        if (!tried.faults || tried.faults->code == GP_TRY_AGAIN)
+        if (!tried.faults || tried.faults->code == GP_TRY_AGAIN || !gp_spend(pass.effort, 0))
             continue;
         tried.faults->trial = pass.trials;
         decision->faults = tried.faults;
@@ -37,14 +36,13 @@ static void try_trials(gp_decision *decision, gp_pass pass)
 void gp_decide_on(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_pass pass,
                   gp_arena *arena, gp_decision *decision)
 {
-    if (gp_effort(policy, job) <= GP_MAX_EFFORT || !gp_job_asks_for_gpu(job)) {
-        *decision = gp_decide_adjusted(policy, site, job, pass, arena);
+    if (!pass.effort)
+        pass.effort = gp_effort_new(arena, GP_DECISION_STEPS);
+    *decision = gp_decide_adjusted(policy, site, job, pass, arena);
+    if (gp_spend(pass.effort, 0))
         try_trials(decision, pass);
-        return;
-    }
-    *decision = gp_decision_of(policy, site, job, arena);
-    decision->faults =
-        gp_bad_request(arena, GP_OVER_MANY, gp_span_of("partitions, QOS, features and hosts"));
+    else
+        *decision = gp_decision_past_limit(policy, site, job, arena);
 }
 
 void gp_decide(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_arena *arena,

@@ -47,3 +47,12 @@ void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault)
     decision->notices = NULL;
     decision->kept = (gp_candidates){0};
 }
+
+gp_decision gp_decision_past_limit(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                                   gp_arena *arena)
+{
+    gp_decision decision = gp_decision_of(policy, site, job, arena);
+    decision.faults =
+        gp_bad_request(arena, GP_OVER_MANY, gp_span_of("partitions, QOS, features and hosts"));
+    return decision;
+}

@@ -41,4 +41,8 @@ void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault);
 gp_decision gp_decision_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
                            gp_arena *arena);
 
+/* The refusal of a job that takes more effort to judge than it may. */
+gp_decision gp_decision_past_limit(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                                   gp_arena *arena);
+
 #endif

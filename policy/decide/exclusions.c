@@ -41,11 +41,14 @@ static const char *others_in(const gp_policy *policy, const char *list, const bo
     return others.bytes;
 }
 
-gp_exclusions gp_exclusions_read(const gp_policy *policy, const char *list, gp_arena *arena)
+gp_exclusions gp_exclusions_read(const gp_policy *policy, const char *list, gp_effort *effort,
+                                 gp_arena *arena)
 {
     gp_exclusions as_it_is = {.others = list};
     gp_node_filter filter = {0};
-    if (gp_node_filter_read_hosts(policy, &(gp_job){.exclude = list}, arena, &filter) ||
+    uint64_t steps = gp_host_list_steps(policy, list);
+    if (!gp_spend(effort, steps) ||
+        gp_node_filter_read_hosts(policy, &(gp_job){.exclude = list}, arena, &filter) ||
         !filter.excluded.by_node)
         return as_it_is;
     bool *closed = GP_NEW(arena, bool, policy->node_type_count);
@@ -56,8 +59,11 @@ gp_exclusions gp_exclusions_read(const gp_policy *policy, const char *list, gp_a
     }
     if (!closed_hosts)
         return as_it_is;
-    bool has_others = closed_hosts < filter.excluded.total;
-    return (gp_exclusions){closed, has_others ? others_in(policy, list, closed, arena) : NULL};
+    if (closed_hosts == filter.excluded.total)
+        return (gp_exclusions){closed, NULL};
+    if (!gp_spend(effort, steps))
+        return as_it_is;
+    return (gp_exclusions){closed, others_in(policy, list, closed, arena)};
 }
 
 const char *gp_exclusions_write(const gp_policy *policy, gp_exclusions exclusions, gp_arena *arena)
@@ -72,7 +78,8 @@ const char *gp_exclusions_write(const gp_policy *policy, gp_exclusions exclusion
     return list.bytes;
 }
 
-const char *gp_exclusions_tidy(const gp_policy *policy, const char *list, gp_arena *arena)
+const char *gp_exclusions_tidy(const gp_policy *policy, const char *list, gp_effort *effort,
+                               gp_arena *arena)
 {
-    return gp_exclusions_write(policy, gp_exclusions_read(policy, list, arena), arena);
+    return gp_exclusions_write(policy, gp_exclusions_read(policy, list, effort, arena), arena);
 }

@@ -94,11 +94,11 @@ static uint32_t cpus_set_early(const gp_update *update, const gp_decision *whole
     return (uint32_t)gp_min(cpus, INT32_MAX);
 }
 
-static gp_decision recheck(const gp_decision *whole, gp_job job)
+static gp_decision recheck(const gp_decision *whole, gp_job job, gp_effort *effort)
 {
     gp_decision decision;
     job.flags |= GP_JOB_SETTLED;
-    gp_pass pass = {.kind = GP_RECHECK, .excused_options = UINT64_MAX};
+    gp_pass pass = {.kind = GP_RECHECK, .excused_options = UINT64_MAX, .effort = effort};
     gp_decide_on(whole->policy, whole->site, &job, pass, whole->arena, &decision);
     return decision;
 }
@@ -109,28 +109,29 @@ static bool is_held(const gp_decision *decision)
            (!decision->faults && gp_job_same(&decision->asked, &decision->edited));
 }
 
-static bool is_safe(const gp_job *current, const gp_job *state, const gp_decision *whole)
+static bool is_safe(const gp_job *current, const gp_job *state, const gp_decision *whole,
+                    gp_effort *effort)
 {
-    gp_decision then = recheck(whole, *state);
+    gp_decision then = recheck(whole, *state, effort);
     if (is_held(&then))
         return true;
 
     /* A job that is already past a newer policy may be fixed step by step, if it never grows. */
     if (gp_job_differences(current, state) & GP_PLACE_FIELDS || state->flags & ~current->flags)
         return false;
-    gp_decision now = recheck(whole, *current);
+    gp_decision now = recheck(whole, *current, effort);
     if (is_held(&now) || !now.candidates.count || !then.candidates.count)
         return false;
     const gp_size *was = &now.candidates.items[0]->asked, *is = &then.candidates.items[0]->asked;
     return is->gpus == was->gpus && is->cpus <= was->cpus && is->memory_mib <= was->memory_mib;
 }
 
-bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision)
+bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision, gp_effort *effort)
 {
     gp_job state = update->current, checked = state;
     for (stage next = 0; next < STAGE_COUNT; next++) {
         if (!gp_job_same(&state, &checked) && may_stop_before(update, decision, next)) {
-            if (!is_safe(&update->current, &state, decision))
+            if (!is_safe(&update->current, &state, decision, effort))
                 return false;
             checked = state;
         }

@@ -6,6 +6,6 @@
 #include "decision.h"
 
 /* Whether the job is within the policy wherever Slurm might stop, on its way to `edited`. */
-bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision);
+bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision, gp_effort *effort);
 
 #endif

@@ -6,6 +6,7 @@
 #include "policy/fit/check.h"
 #include "policy/fit/choose.h"
 #include "policy/fit/without_gpu.h"
+#include "policy/request/host_parts.h"
 
 /* Whether the job, edited for other partitions, is as well held in this one, and could run there.
  */
@@ -20,7 +21,10 @@ static bool also_serves(const gp_eval *eval, const gp_partition *partition,
         return false;
     edited.partition = partition->name;
     edited.flags |= GP_JOB_SETTLED;
-    gp_pass recheck = {.kind = GP_RECHECK, .has_moved = true, .excused_options = UINT64_MAX};
+    gp_pass recheck = {.kind = GP_RECHECK,
+                       .has_moved = true,
+                       .excused_options = UINT64_MAX,
+                       .effort = eval->pass.effort};
     gp_decision alone = gp_run_stages(eval->policy, eval->site, &edited, recheck, eval->arena);
     if (!only_audits && (gp_decision_refuses(&alone) || !gp_job_same(&edited, &alone.edited)))
         return false;
@@ -109,16 +113,21 @@ gp_decision gp_run_stages(const gp_policy *policy, const gp_site *site, const gp
                           gp_pass pass, gp_arena *arena)
 {
     gp_decision decision = gp_decision_of(policy, site, job, arena);
+    uint64_t hosts =
+        gp_host_list_steps(policy, job->nodelist) + gp_host_list_steps(policy, job->exclude);
+    if (!gp_spend(pass.effort, hosts))
+        return gp_decision_past_limit(policy, site, job, arena);
     gp_eval *eval = gp_eval_start(policy, site, job, pass, arena);
     if (!eval)
         return decision;
     gp_partitions partitions = gp_list_partitions(eval);
+    gp_spend(pass.effort, GP_PARTITION_STEPS * partitions.count);
     gp_check_without_gpu(eval, partitions);
     gp_list_candidates(eval, partitions);
     gp_check_candidates(eval, partitions);
     const gp_partition *lead = gp_choose_partition(partitions);
-    if (arena->failed)
-        return decision;
+    if (arena->failed || !gp_spend(pass.effort, 0))
+        return gp_decision_past_limit(policy, site, job, arena);
     report_faults(eval, partitions, lead, &decision);
     if (!gp_decision_refuses(&decision))
         report_edits(eval, partitions, lead, gp_edit_job(eval, partitions, lead), &decision);

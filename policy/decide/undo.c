@@ -23,7 +23,8 @@ static bool edit(const undoing *undo, const gp_job *job, gp_job *edited)
     gp_decision decision;
     gp_decide_on(undo->policy, undo->site, job, undo->pass, undo->arena, &decision);
     *edited = decision.edited;
-    edited->exclude = gp_exclusions_tidy(undo->policy, edited->exclude, undo->arena);
+    edited->exclude =
+        gp_exclusions_tidy(undo->policy, edited->exclude, undo->pass.effort, undo->arena);
     return gp_decision_edits(&decision);
 }
 
@@ -121,7 +122,8 @@ static void undo_clauses(undoing *undo)
 static void undo_exclusions(undoing *undo)
 {
     const gp_policy *policy = undo->policy;
-    gp_exclusions all = gp_exclusions_read(policy, undo->job.exclude, undo->arena);
+    gp_exclusions all =
+        gp_exclusions_read(policy, undo->job.exclude, undo->pass.effort, undo->arena);
     gp_job job = undo->job, edited;
     job.exclude = all.others;
     if (!all.closed || !edit(undo, &job, &edited))
@@ -130,7 +132,8 @@ static void undo_exclusions(undoing *undo)
         undo->job = job;
         return;
     }
-    const bool *ours = gp_exclusions_read(policy, edited.exclude, undo->arena).closed;
+    const bool *ours =
+        gp_exclusions_read(policy, edited.exclude, undo->pass.effort, undo->arena).closed;
     bool *theirs = GP_NEW(undo->arena, bool, policy->node_type_count);
     if (!ours || !theirs)
         return;
@@ -144,7 +147,7 @@ gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const 
                             gp_pass pass, gp_arena *arena)
 {
     undoing undo = {policy, site, pass, arena, .job = *job};
-    undo.job.exclude = gp_exclusions_tidy(policy, job->exclude, arena);
+    undo.job.exclude = gp_exclusions_tidy(policy, job->exclude, pass.effort, arena);
     if (!edit(&undo, &undo.job, &undo.edited))
         return *job;
     undo_fill(&undo);

@@ -9,6 +9,9 @@
 #include "policy/util/arithmetic.h"
 #include "undo.h"
 
+/* Of GP_DECISION_STEPS, for telling our edits from the user's choices. */
+enum { UNDO_STEPS = GP_DECISION_STEPS / 3 };
+
 typedef struct {
     const gp_policy *policy;
     const gp_site *site;
@@ -96,7 +99,8 @@ static gp_decision decide_from(const judging *judge, const gp_job *own)
     gp_job *edited = &decision.edited;
     decision.asked = update->requested;
     edited->flags = update->requested.flags;
-    edited->exclude = gp_exclusions_tidy(judge->policy, edited->exclude, judge->arena);
+    edited->exclude =
+        gp_exclusions_tidy(judge->policy, edited->exclude, judge->pass.effort, judge->arena);
     if (!edited->minutes)
         edited->minutes = update->requested.minutes;
     else if (judge->most_minutes)
@@ -108,7 +112,7 @@ static gp_decision decide_from(const judging *judge, const gp_job *own)
         ask_to_resubmit(&decision, GP_CANNOT_EDIT);
     else if (could_not_start(judge, &decision))
         ask_to_resubmit(&decision, GP_PAIR_STUCK);
-    else if (!update->by_admin && !gp_is_safe_in_part(update, &decision))
+    else if (!update->by_admin && !gp_is_safe_in_part(update, &decision, judge->pass.effort))
         ask_to_resubmit(&decision, GP_HALF_APPLIED);
     return decision;
 }
@@ -129,7 +133,11 @@ static uint32_t cpus_less_those_of_gpus(const judging *judge)
 static gp_decision decide_with_fresh_edits(const judging *judge)
 {
     gp_job current = judge->update.current;
-    gp_pass pass = {.kind = GP_UPDATE, .may_bind = true, .excused_options = UINT64_MAX};
+    /* Where this effort runs out, the job keeps the rest of the edits that it has. */
+    gp_pass pass = {.kind = GP_UPDATE,
+                    .may_bind = true,
+                    .excused_options = UINT64_MAX,
+                    .effort = gp_effort_new(judge->arena, UNDO_STEPS)};
     current.flags |= GP_JOB_SETTLED;
     current.min_cpus = cpus_less_those_of_gpus(judge);
     gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, pass, judge->arena);
@@ -205,9 +213,11 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
 {
     judging judge = {policy, site, arena, *update, .most_minutes = update->requested.minutes};
     gp_job *current = &judge.update.current, *requested = &judge.update.requested;
-    current->exclude = gp_exclusions_tidy(policy, current->exclude, arena);
+    gp_effort *effort = gp_effort_new(arena, GP_DECISION_STEPS - UNDO_STEPS);
+    /* The job's list may well be ours, so its owner does not pay for it. Slurm's nodes bound it. */
+    current->exclude = gp_exclusions_tidy(policy, current->exclude, NULL, arena);
     if (gp_update_changes(update, GP_BIT(GP_FIELD_EXCLUDE)))
-        requested->exclude = gp_exclusions_tidy(policy, requested->exclude, arena);
+        requested->exclude = gp_exclusions_tidy(policy, requested->exclude, effort, arena);
     else
         requested->exclude = current->exclude;
 
@@ -216,6 +226,7 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
     gp_job_copy_fields(requested, current, per_gpu_fields & ~update->named);
 
     judge.pass = (gp_pass){.kind = GP_UPDATE,
+                           .effort = effort,
                            .may_bind = current->flags & GP_JOB_ENFORCE_BINDING,
                            .has_moved = gp_update_changes(update, GP_PLACE_FIELDS)};
     judge.pass.excused_options = excused_options(&judge);
@@ -233,11 +244,17 @@ static gp_decision decide(const gp_policy *policy, const gp_site *site, const gp
                           gp_arena *arena)
 {
     judging judge = start_judging(policy, site, update, arena);
-    if (!may_pass_as_overcommitted(update))
-        return decide_with_fresh_edits(&judge);
-    judge.update.current.flags |= GP_JOB_OVERCOMMIT;
-    judge.update.requested.flags |= GP_JOB_OVERCOMMIT;
-    return decide_from(&judge, &judge.update.current);
+    gp_decision decision;
+    if (!may_pass_as_overcommitted(update)) {
+        decision = decide_with_fresh_edits(&judge);
+    } else {
+        judge.update.current.flags |= GP_JOB_OVERCOMMIT;
+        judge.update.requested.flags |= GP_JOB_OVERCOMMIT;
+        decision = decide_from(&judge, &judge.update.current);
+    }
+    if (decision.faults && !gp_spend(judge.pass.effort, 0))
+        return gp_decision_past_limit(policy, site, &update->requested, arena);
+    return decision;
 }
 
 void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_update *update,

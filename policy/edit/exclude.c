@@ -92,6 +92,9 @@ void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_n
     count_features(&search, good, true);
     count_features(&search, bad, false);
     for (size_t next = 0; next < bad->count;) {
+        uint64_t features = bad->items[next]->features.count;
+        if (!gp_spend(eval->pass.effort, good->count * (1 + features * features / 16) / 16))
+            return;
         if (!build_clause(&search, good, bad->items[next])) {
             next++;
             continue;
@@ -107,23 +110,28 @@ void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_n
 
 typedef struct {
     const gp_policy *policy;
-    const gp_node_types *excluded;
+    const bool *is_excluded; /* by node type */
     gp_text kept;
 } sieve;
 
 static void keep_unless_excluded(gp_span host, void *context)
 {
     sieve *hosts = context;
-    if (!gp_node_types_hold(hosts->excluded, gp_policy_host(hosts->policy, host)))
+    const gp_node_type *node = gp_policy_host(hosts->policy, host);
+    if (!node || !hosts->is_excluded[gp_node_id(hosts->policy, node)])
         gp_text_add_item(&hosts->kept, ",", host);
 }
 
-const char *gp_hosts_without(const gp_policy *policy, const char *list, const gp_node_types *nodes,
-                             gp_arena *arena)
+/* A host list less the hosts of these node types; NULL where none is left. */
+static const char *hosts_without(const gp_policy *policy, const char *list,
+                                 const gp_node_types *nodes, gp_arena *arena)
 {
-    sieve hosts = {policy, nodes, gp_text_in(arena)};
-    if (!nodes->count)
+    bool *is_excluded = GP_NEW(arena, bool, policy->node_type_count);
+    if (!is_excluded)
         return list;
+    GP_EACH (node, *nodes)
+        is_excluded[gp_node_id(policy, node)] = true;
+    sieve hosts = {policy, is_excluded, gp_text_in(arena)};
     gp_hostlist_each(gp_span_of(list), keep_unless_excluded, &hosts);
     return hosts.kept.bytes;
 }
@@ -134,7 +142,7 @@ void gp_exclude_hosts(const gp_eval *eval, const gp_node_types *excluded, gp_job
         return;
     /* Slurm refuses a host that is both listed and excluded. */
     if (eval->filter.is_pool)
-        job->nodelist = gp_hosts_without(eval->policy, job->nodelist, excluded, eval->arena);
+        job->nodelist = hosts_without(eval->policy, job->nodelist, excluded, eval->arena);
     gp_text hosts = gp_text_in(eval->arena);
     gp_text_add(&hosts, job->exclude);
     for (size_t i = 0; i < excluded->count; i++)

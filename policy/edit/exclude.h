@@ -8,10 +8,6 @@
 void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_node_types *bad,
                             gp_text *clauses);
 
-/* A host list less the hosts of these node types; NULL where none is left. */
-const char *gp_hosts_without(const gp_policy *policy, const char *list, const gp_node_types *nodes,
-                             gp_arena *arena);
-
 /* Keeps a job off the `hosts` of these node types. */
 void gp_exclude_hosts(const gp_eval *eval, const gp_node_types *excluded, gp_job *job);
 

@@ -11,7 +11,7 @@ static uint64_t most_that_fit(const gp_plan *plan, const gp_candidate *where, ui
     uint64_t fits = where->asked.nodes;
     if (most <= fits || !gp_faults_up_to(&plan->request, quirks, where, most))
         return 0;
-    while (most - fits > 1) {
+    while (most - fits > 1 && gp_spend(plan->eval->pass.effort, GP_SIZE_CHECK_STEPS)) {
         uint64_t middle = fits + (most - fits) / 2;
         if (gp_faults_up_to(&plan->request, quirks, where, middle))
             most = middle;

@@ -34,6 +34,12 @@ gp_partitions gp_keep_off_gpu_nodes(const gp_eval *eval, gp_partitions partition
     gp_partitions kept = {0};
     gp_node_types excluded = {0};
     GP_EACH (partition, partitions) {
+        /* Its node types are sought among those of each partition so far, and back. */
+        uint64_t types = partition->excluded.count;
+        uint64_t steps =
+            (kept.count + 1) * (1 + types + 2 * types * types / GP_COMPARISONS_PER_STEP);
+        if (partition != lead && !gp_spend(eval->pass.effort, steps))
+            continue;
         if (partition != lead && !agrees(partition, lead, kept))
             continue;
         GP_APPEND(eval->arena, &kept, partition);

@@ -41,6 +41,10 @@ static const gp_live_partition *live_settings(const gp_eval *eval, const gp_part
 static void add_candidate(const gp_eval *eval, gp_partition *partition,
                           const gp_node_gpus *const *models, size_t count, gp_node_access access)
 {
+    /* A job that may take several nodes is judged at both ends of its range, and in two layouts. */
+    uint64_t layouts = eval->filter.most_nodes > 1 ? 2 : 1;
+    if (!gp_spend(eval->pass.effort, GP_CANDIDATE_STEPS * count * layouts))
+        return;
     gp_candidate *candidate = GP_NEW(eval->arena, gp_candidate, 1);
     gp_part *parts = GP_NEW(eval->arena, gp_part, count);
     if (!candidate || !parts)
@@ -103,10 +107,14 @@ static void add_node(const gp_eval *eval, gp_partition *partition,
 static void add_candidates(const gp_eval *eval, gp_partition *partition)
 {
     const gp_node_gpus_list *models = gpus_for(eval, partition->request->gres);
+    size_t terms =
+        eval->filter.constraint.count + eval->filter.prefer.count + eval->filter.ours.count;
     for (size_t first = 0, end = 0; first < models->count; first = end) {
         const gp_node_type *node = models->items[first]->node;
         while (end < models->count && models->items[end]->node == node)
             end++;
+        if (!gp_spend(eval->pass.effort, 1 + node->partitions.count / 16 + terms / 4))
+            return;
         if (!gp_node_in_partition(node, partition->name) ||
             !gp_has_kind_of_gres(node, partition->request))
             continue;

@@ -13,8 +13,11 @@ gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_jo
     eval->site = site;
     eval->arena = arena;
     eval->pass = pass;
-    eval->sender = (gp_sender){
-        .policy = policy, .site = site, .job = &eval->request.job, .trials = pass.trials};
+    eval->sender = (gp_sender){.policy = policy,
+                               .site = site,
+                               .job = &eval->request.job,
+                               .trials = pass.trials,
+                               .effort = pass.effort};
     eval->faults = gp_request_read(policy, job, arena, &eval->request);
     eval->request.wants_share = pass.wants_share;
     return eval;

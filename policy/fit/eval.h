@@ -22,6 +22,7 @@ typedef struct {
     gp_trial trials;      /* the rules on trial that count */
     unsigned wants_share; /* a bit for each resource of which the job is to be given its share */
     uint64_t excused_options; /* those that `forbid` is not to see, a bit each */
+    gp_effort *effort;        /* shared by all passes over one job; NULL: gp_decide_on starts one */
 } gp_pass;
 
 typedef struct {

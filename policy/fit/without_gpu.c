@@ -118,6 +118,8 @@ static gp_diagnostic check_node_types(const gp_eval *eval, gp_partition *partiti
     bool some_are_open = false, some_lack_hosts = false;
     for (const gp_node_type *node = policy->node_types;
          node < policy->node_types + policy->node_type_count; node++) {
+        if (!gp_spend(eval->pass.effort, node->model_count + node->partitions.count / 16))
+            break;
         if (!gp_node_in_partition(node, partition->name))
             continue;
         gp_diagnostic fault = fault_on(eval, partition, node);

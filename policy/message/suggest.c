@@ -11,7 +11,6 @@
 #include "policy/fit/limits.h"
 #include "policy/fit/partitions.h"
 #include "policy/request/diagnostic.h"
-#include "policy/request/effort.h"
 #include "policy/util/arithmetic.h"
 
 /* slurmctld waits while we search, so the search is short. */
@@ -22,6 +21,7 @@ typedef struct {
     gp_options readings[2]; /* of what the user typed: the likeliest, and the fullest */
     size_t reading_count;
     int decisions_left;
+    gp_effort *effort;
     const char *lines[MOST_LINES]; /* the one that leaves the job the most GPUs comes first */
     uint64_t gpus[MOST_LINES];
     size_t line_count;
@@ -62,9 +62,10 @@ static bool decide(adviser *advice_for, const gp_options *options, gp_decision *
         gp_options_to_job(options, &refused->site->quirks, refused->arena, &job))
         return false;
     gp_pass pass = {.tests_advice = true,
+                    .effort = advice_for->effort,
                     .trials = refused->faults ? refused->faults->trial : GP_NO_TRIAL};
     gp_decide_on(refused->policy, refused->site, &job, pass, refused->arena, decision);
-    return !refused->arena->failed;
+    return !refused->arena->failed && gp_spend(pass.effort, 0);
 }
 
 /* Fixes what is still wrong until the job passes, however the user had typed it. */
@@ -269,9 +270,9 @@ static bool has_advice(gp_code code)
 
 static adviser adviser_for(const gp_decision *decision)
 {
-    uint64_t affordable = 1 + GP_MAX_EFFORT / gp_effort(decision->policy, &decision->asked);
     adviser advice_for = {.refused = decision,
-                          .decisions_left = (int)gp_min(affordable, MOST_DECISIONS)};
+                          .decisions_left = MOST_DECISIONS,
+                          .effort = gp_effort_new(decision->arena, GP_ADVICE_STEPS)};
     gp_options *readings = advice_for.readings;
     gp_options_from_job(&decision->asked, &decision->site->quirks, decision->arena, &readings[0]);
     gp_options_spell_out(&decision->asked, &decision->site->quirks, decision->arena, &readings[1]);

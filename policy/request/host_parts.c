@@ -5,6 +5,9 @@
 
 #include "policy/config/index.h"
 #include "policy/slurm/hostlist.h"
+#include "request.h"
+
+enum { MANY_HOSTS = 16384 };
 
 /* All up to the first comma outside brackets. */
 static gp_span first_name(gp_span list)
@@ -56,4 +59,22 @@ bool gp_next_host_part(const gp_policy *policy, gp_span *rest, gp_host_part *par
         *part = (gp_host_part){gp_span_of(node->hosts), node};
     *rest = (gp_span){rest->start + part->hosts.length, rest->length - part->hosts.length};
     return true;
+}
+
+uint64_t gp_host_list_steps(const gp_policy *policy, const char *list)
+{
+    if (!list || !policy->index->hosts.count)
+        return 0;
+    uint64_t total = 0;
+    size_t count;
+    gp_span rest = {list, strnlen(list, GP_MAX_HOSTS_BYTES)};
+    if (gp_hostlist_count(rest, &count) != GP_HOSTS_OK)
+        return 0;
+    for (gp_host_part part; gp_next_host_part(policy, &rest, &part); total += count) {
+        count = 1;
+        if (!part.whole)
+            gp_hostlist_count(part.hosts, &count);
+    }
+    /* A table of many hosts outgrows the processor's caches. */
+    return policy->index->hosts.count > MANY_HOSTS ? 2 * total : total;
 }

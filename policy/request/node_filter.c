@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "diagnostic.h"
+#include "host_parts.h"
 #include "policy/slurm/hostlist.h"
 
 typedef struct {
@@ -12,11 +13,17 @@ typedef struct {
     unsigned char *seen; /* a bit for each host, so that repeats count once */
 } tally;
 
+static uint32_t uncounted(const tally *into, const gp_node_type *node)
+{
+    uint32_t counted = into->count->by_node[gp_node_id(into->policy, node)];
+    return gp_facts_of(into->policy, node)->hosts - counted;
+}
+
 static void count_host(gp_span name, void *context)
 {
     const tally *into = context;
     const gp_host *host = gp_map_find(&into->policy->index->hosts, name);
-    if (host && into->seen[host->id / 8] & 1U << host->id % 8)
+    if (host && (into->seen[host->id / 8] & 1U << host->id % 8 || !uncounted(into, host->node)))
         return;
     into->count->total++;
     if (!host) {
@@ -25,6 +32,23 @@ static void count_host(gp_span name, void *context)
     }
     into->seen[host->id / 8] |= (unsigned char)(1U << host->id % 8);
     into->count->by_node[gp_node_id(into->policy, host->node)]++;
+}
+
+static gp_hosts_status count_parts(gp_span hosts, tally *into)
+{
+    size_t names;
+    gp_hosts_status status = gp_hostlist_count(hosts, &names);
+    gp_host_part part;
+    while (status == GP_HOSTS_OK && gp_next_host_part(into->policy, &hosts, &part)) {
+        if (!part.whole) {
+            gp_hostlist_each(part.hosts, count_host, into);
+            continue;
+        }
+        uint32_t more = uncounted(into, part.whole);
+        into->count->total += more;
+        into->count->by_node[gp_node_id(into->policy, part.whole)] += more;
+    }
+    return status;
 }
 
 static gp_diagnostic *count_hosts(const gp_policy *policy, const char *list, gp_option option,
@@ -39,9 +63,8 @@ static gp_diagnostic *count_hosts(const gp_policy *policy, const char *list, gp_
     count->by_node = GP_NEW(arena, uint32_t, policy->node_type_count);
     if (!into.seen || !count->by_node)
         return NULL;
-    gp_hosts_status status = hosts.length > GP_MAX_HOSTS_BYTES
-                                 ? GP_HOSTS_TOO_MANY
-                                 : gp_hostlist_each(hosts, count_host, &into);
+    gp_hosts_status status =
+        hosts.length > GP_MAX_HOSTS_BYTES ? GP_HOSTS_TOO_MANY : count_parts(hosts, &into);
     if (status == GP_HOSTS_TOO_MANY)
         return gp_bad_request(arena, GP_OVER_LONG, gp_span_of(gp_option_name(option)));
     return status == GP_HOSTS_OK ? NULL : gp_bad_request(arena, GP_UNREADABLE, hosts);

@@ -11,7 +11,6 @@ enum {
     GP_MAX_GPU_TYPES = 8,        /* GPU types in one request */
     GP_MAX_PARTITIONS = 256,     /* in one request */
     GP_MAX_CHOICES = 8,          /* in a list of QOS or of reservations */
-    GP_MAX_EFFORT = 1 << 15,     /* the product of its lists; see effort.h */
     GP_MAX_JOB_GPUS = 1 << 20,   /* and nodes */
     GP_MAX_FIELD_BYTES = 8192,   /* of a request's strings... */
     GP_MAX_HOSTS_BYTES = 1 << 20 /* ...but for its host lists */

@@ -213,10 +213,12 @@ static void a_site_of_10000_nodes_and_200_node_types_is_within_them(void **state
     assert_holds(message_for(policy, "--gpus=1 --cpus-per-task=200 --exclude=r199n[01-50]"),
                  "the limit is 199.");
 
-    /* Each list is within its own limit, but together they would hold slurmctld for seconds. */
+    /* Each list is within its own limit, but together they would hold slurmctld too long. */
     const sized_text lists = {0, "--gpus=1 --exclude=r[0-199]n[01-40] partition=", "p%u", ",", ""};
     assert_string_equal(message_for(policy, text_of(&lists, 20)), "");
-    assert_holds(message_for(policy, text_of(&lists, GP_MAX_PARTITIONS)), "[bad-request]");
+    const char *features = text_of(&(sized_text){0, "constraint=", "f%u", "|", ""}, 40);
+    const char *all = gp_format(&arena, "%s %s", text_of(&lists, GP_MAX_PARTITIONS), features);
+    assert_holds(message_for(policy, all), "[bad-request]");
     gp_findings_free(&findings);
     gp_policy_free(policy);
 }
