@@ -95,17 +95,13 @@ static gp_diagnostic fault_on(const gp_eval *eval, gp_partition *partition,
 static bool has_room_left(const gp_eval *eval, const gp_partition *partition, bool if_unknown)
 {
     const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, partition->name);
-    const gp_site *site = eval->site;
-    uint32_t all = live                    ? live->node_count
-                   : site->partition_nodes ? site->partition_nodes(site->context, partition->name)
-                                           : 0;
     uint64_t excluded = 0;
-    if (!all)
+    if (!live)
         return if_unknown;
     GP_EACH (node, partition->excluded)
         if (node->partitions.count)
             excluded += gp_facts_of(eval->policy, node)->hosts;
-    return excluded < all;
+    return excluded < live->node_count;
 }
 
 /* Returns the fault that leaves the job nowhere to run. `general` is that of the whole partition.
