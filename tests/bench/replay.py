@@ -1,4 +1,4 @@
-"""Times `gpu-policy replay` on made-up histories: replay.py COMMAND POLICY."""
+"""Times `gpu-policy replay` and `report` on made-up histories and logs: replay.py COMMAND POLICY."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from random import Random
 from typing import NamedTuple
 
 SIZES = (100_000, 1_000_000)
+LOG_BYTES = (10**8, 10**9)
 RUNS = 3
 USERS = 2000
 HEADER = (
@@ -44,7 +45,21 @@ def job(number: int, models: list[str], random: Random) -> str:
     return f"{number}|{who}|gpu{user % 4}|normal||{tres}|{tres}|04:00:00||{line}\n"
 
 
-def measure(command: list[str], jobs: int) -> Run:
+def log_lines(number: int, random: Random) -> str:
+    """Every fourth line is a refusal, far more than a real log has, and few requests repeat."""
+    stamp = f"[2025-{1 + number // 10**6:02}-{1 + number // 40_000 % 25:02}T08:00:00.000]"
+    user, cpus = random.randrange(USERS), random.randrange(7, 200)
+    return (
+        f"{stamp} _slurm_rpc_submit_batch_job: JobId={number} InitPrio=4294901759 usec=312\n"
+        f"{stamp} sched: Allocate JobId={number} NodeList=gpu17 #CPUs=4 Partition=gpu\n"
+        f"{stamp} _job_complete: JobId={number} WEXITSTATUS 0\n"
+        f"{stamp} gpu_policy: submit user=user{user} uid={user} verdict=refuse mode=enforce"
+        f' code=too-many-cpus request="tres_per_node=gpu:1 cpus_per_task={cpus}'
+        f' mem_per_node={user}M" edits="" rule=none limit=6 name="train"\n'
+    )
+
+
+def measure(command: list[str], field: str, jobs: int) -> Run:
     """A child's ru_maxrss starts from its parent's size, so the peak is read from /proc."""
     with tempfile.TemporaryFile() as report:
         start, peak_kib = time.monotonic(), 0
@@ -56,10 +71,27 @@ def measure(command: list[str], jobs: int) -> Run:
         seconds = time.monotonic() - start
         report.seek(0)
         counts = json.load(report)
-    if counts["gpu_jobs"] != jobs:
-        sys.exit(f"replay judged {counts['gpu_jobs']} jobs of {jobs}")
+    if counts[field] != jobs:
+        sys.exit(f"{command[1]} counted {counts[field]} jobs of {jobs}")
     cpu_seconds = ended[2].ru_utime + ended[2].ru_stime
     return Run(seconds, cpu_seconds, peak_kib * 1024 / 1e6, counts["refused"])
+
+
+def time_report(program: str) -> None:
+    print("\n   log    seconds  CPU seconds  peak memory")
+    for size in LOG_BYTES:
+        with tempfile.NamedTemporaryFile("w", prefix="gpu-policy.") as log:
+            random, written, jobs = Random(1), 0, 0
+            while written < size:
+                written += log.write(log_lines(jobs, random))
+                jobs += 1
+            log.flush()
+            command = [program, "report", "--json", log.name]
+            median = sorted(measure(command, "refused", jobs) for _ in range(RUNS))[RUNS // 2]
+        print(
+            f"{size / 1e9:3.1f} GB {median.seconds:10.1f} {median.cpu_seconds:12.1f}"
+            f" {median.peak_mb:9.1f} MB"
+        )
 
 
 def main(program: str, policy: str) -> None:
@@ -73,12 +105,13 @@ def main(program: str, policy: str) -> None:
             history.writelines(job(number + 1, models, random) for number in range(jobs))
             history.flush()
             command = [program, "replay", "--json", "--policy", policy, history.name]
-            runs = [measure(command, jobs) for _ in range(RUNS)]
+            runs = [measure(command, "gpu_jobs", jobs) for _ in range(RUNS)]
         median = sorted(runs)[RUNS // 2]
         print(
             f"{jobs:9,} {median.refused / jobs:8.0%} {jobs / median.seconds:14,.0f}"
             f" {jobs / median.cpu_seconds:13,.0f} {median.peak_mb:9.1f} MB"
         )
+    time_report(program)
 
 
 if __name__ == "__main__":
