@@ -83,3 +83,11 @@ slurm_chooses() {
     wait_until slurm_chooses "biology high"
     assert_limited
 }
+
+@test "check --cluster names the accounts and QOS that slurmdbd lacks" {
+    use_rules '{"when": {"account": ["Bio*", "fysics"], "qos": ["HIGH", "hi"]}, "max_nodes": 1}'
+    run gpu-policy check --cluster
+    assert_contains "$output" 'rules[0].when.account: Slurm has no account "fysics"; did you mean physics?'
+    assert_contains "$output" 'rules[0].when.qos: Slurm has no QOS "hi"'
+    assert_equal "$(grep -c 'Slurm has no' <<<"$output")" 2
+}
