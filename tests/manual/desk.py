@@ -19,7 +19,7 @@ from sandbox.system import PATIENCE_SECONDS, PROJECT, build_folder, search_path
 FIRST_POLICY = PROJECT / "examples" / "mixed-fleet.json"
 ASKS_SLURM = re.compile(
     r"\b(sbatch|srun|salloc|scontrol|squeue|sinfo|scancel)\b"
-    r"|gpu-policy (init|status|check --cluster)"
+    r"|gpu-policy (init|status|report|why|cluster|check --cluster)"
 )
 
 
