@@ -36,10 +36,17 @@ class Excuse:
 
 
 def _is_turned_away(finding: Finding) -> bool:
-    """Or is given the half of its request that Slurm keeps, where Slurm alone would not run it."""
     by_slurm = finding.kind == "bad-advice" and finding.subject == "Slurm"
-    is_halved = finding.kind == "short" and "CPUs" in finding.subject and not finding.twin
-    return by_slurm or is_halved or finding.kind in ("refused", "unexplained")
+    return by_slurm or finding.kind in ("refused", "unexplained")
+
+
+def _loses_a_half(finding: Finding) -> bool:
+    """What may become of a request that contradicts itself."""
+    if finding.kind == "short":
+        return "CPUs" in finding.subject
+    if finding.got and finding.twin:
+        return finding.got.cpus < finding.twin.cpus and _follows_the_size(finding)
+    return _is_turned_away(finding)
 
 
 def _tasks(request: Request) -> int:
@@ -48,7 +55,7 @@ def _tasks(request: Request) -> int:
 
 def _fewer_tasks_than_per_node(finding: Finding) -> bool:
     request = finding.request
-    return _is_turned_away(finding) and request.number("ntasks-per-node") > _tasks(request)
+    return _loses_a_half(finding) and request.number("ntasks-per-node") > _tasks(request)
 
 
 def _mincpus_above_tasks(finding: Finding) -> bool:
@@ -56,18 +63,18 @@ def _mincpus_above_tasks(finding: Finding) -> bool:
     tasks_each = math.ceil(_tasks(request) / max(request.number("nodes"), 1))
     is_above = request.number("mincpus") > tasks_each * max(request.number("cpus-per-task"), 1)
     has_tasks = request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")
-    return _is_turned_away(finding) and has_tasks and is_above
+    return _loses_a_half(finding) and has_tasks and is_above
 
 
 def _fewer_cpus_than_tasks(finding: Finding) -> bool:
     request = finding.request
     cpus = request.number("cpus-per-gpu") * request.gpus_on(max(request.number("nodes"), 1))
-    return _is_turned_away(finding) and 0 < cpus < _tasks(request)
+    return _loses_a_half(finding) and 0 < cpus < _tasks(request)
 
 
 def _overcommit_with_cpus(finding: Finding) -> bool:
     has_cpus = finding.request.uses("cpus-per-task", "cpus-per-gpu", "mincpus")
-    return _is_turned_away(finding) and has_cpus and finding.request.uses("overcommit")
+    return _loses_a_half(finding) and has_cpus and finding.request.uses("overcommit")
 
 
 def _slots(value: str) -> int:
@@ -103,6 +110,11 @@ def _is_filled(finding: Finding) -> bool:
     return "fill cpus" in finding.notes and _follows_the_size(finding) and not is_bare_srun
 
 
+def _is_lowered(finding: Finding) -> bool:
+    is_memory = finding.kind == "variable" and "_MEM_" in finding.subject
+    return "lowered" in finding.notes and (is_memory or _follows_the_size(finding))
+
+
 def _has_filled_tasks(finding: Finding) -> bool:
     has_own = finding.request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")
     is_filled = "fill tasks" in finding.notes and not has_own
@@ -123,6 +135,10 @@ def _waits_for_fewer_nodes(finding: Finding) -> bool:
     return finding.kind == "waits" and "max_nodes" in finding.notes and is_spread
 
 
+def _cannot_run_where_it_fits(finding: Finding) -> bool:
+    return _is_turned_away(finding) and finding.kind != "refused" and not finding.twin
+
+
 def _must_resubmit(finding: Finding) -> bool:
     return finding.kind == "refused" and "resubmit" in finding.notes
 
@@ -132,11 +148,13 @@ EXCUSES = [
     Excuse("mincpus", "`--mincpus` above what the tasks take", 1, _mincpus_above_tasks),
     Excuse("cpus-per-gpu", "fewer CPUs by `--cpus-per-gpu` than tasks", 1, _fewer_cpus_than_tasks),
     Excuse("overcommit", "`--overcommit` with a CPU count", 1, _overcommit_with_cpus),
+    Excuse("slurms-reasons", "Slurm may have its own reasons", 1, _cannot_run_where_it_fits),
     Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
     Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
     Excuse("even-split", "an even split over its nodes", 3, _is_evened),
     Excuse("filled", "the CPUs or memory that it was given", 5, _is_filled),
     Excuse("filled-tasks", "a task for each GPU", 3, _has_filled_tasks),
+    Excuse("lowered", "the smallest share among its node types", 3, _is_lowered),
     Excuse("unasked-cpus", "no more CPUs than it asked for", 1, _has_no_unasked_cpus),
 ]
 

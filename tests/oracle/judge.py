@@ -25,6 +25,7 @@ class Decision:
     message: list[str]
     codes: frozenset[str] = frozenset()
     edits: frozenset[str] = frozenset()  # the fields
+    kept: frozenset[str] = frozenset()  # the node types
 
     def noted_in(self, findings: list[Finding]) -> list[Finding]:
         return [replace(each, notes=each.notes | self.codes | self.edits) for each in findings]
@@ -43,7 +44,9 @@ class Judge:
             return Decision(ran.stderr.splitlines())
         result = json.loads(ran.stdout)
         edits = frozenset(edit["field"] for edit in result["edits"])
-        return Decision((result["message"] or "").splitlines(), frozenset(result["codes"]), edits)
+        kept = frozenset(each["node_type"] for each in result["candidates"] if each["kept"])
+        message = (result["message"] or "").splitlines()
+        return Decision(message, frozenset(result["codes"]), edits, kept)
 
     def judge(self, request: Request, random: Random) -> tuple[Outcome, list[Finding]]:
         decision = self.explain(request)
@@ -54,7 +57,7 @@ class Judge:
             found += self._check_against_twin(request, outcome, probe)
             found += self._check_notices(request, outcome, decision)
         else:
-            found = self._check_turned_away(request, outcome)
+            found = self._check_turned_away(request, outcome, decision)
         # Where the client or Slurm itself objects, the user may never see our words.
         if decision.message != outcome.message and (outcome.got or outcome.message):
             sides = f"{' | '.join(decision.message)}\nslurmctld: {' | '.join(outcome.message)}"
@@ -91,9 +94,9 @@ class Judge:
 
     def _lost_its_pair(self, request: Request, got: Allocation) -> bool:
         gpus = promises.gpus_to_link(request, len(got.nodes))
-        if gpus < 2 or self.site.is_linked(got):
-            return False
         partition = got.fields["Partition"]
+        if gpus < 2 or self.site.is_linked(got) or self.site.slurm.is_exclusive(partition):
+            return False
         linked = [
             each
             for each in self.site.candidates(request)
@@ -138,7 +141,9 @@ class Judge:
         }
         return [Finding("grown", request, name, name) for name, is_so in has_more.items() if is_so]
 
-    def _check_turned_away(self, request: Request, outcome: Outcome) -> list[Finding]:
+    def _check_turned_away(
+        self, request: Request, outcome: Outcome, decision: Decision
+    ) -> list[Finding]:
         testimony = self.witness.testify(request)
         twin = testimony.good or testimony.bad
         finding = Finding("", request, f"{outcome}\nwithout the plugin: {twin}", twin=twin)
@@ -148,7 +153,9 @@ class Judge:
             is_ours = self.witness.runs_on_all_like_nodes(request, testimony.good)
             return [replace(finding, kind="broken")] if is_ours else []
         if not outcome.refused:
-            return [replace(finding, kind="unexplained")] if twin else []
+            kept = [each for each in self.site.candidates(request) if each.kind.name in decision.kept]
+            there = self.witness.testify(request, kept).bad if twin else None
+            return [replace(finding, kind="unexplained", twin=there)] if twin else []
         advice = advice_in(outcome)
         if not advice and twin and SIZE_CODES & set(outcome.codes):
             return [replace(finding, kind="no-advice")]

@@ -40,7 +40,7 @@ class Sent:
 
 class ShareRound(Round):
     LENGTH = 320
-    UPDATED = 0.08
+    UPDATED = 0.05
     ADJUSTS = True
 
     def request(self, number: int) -> Request:

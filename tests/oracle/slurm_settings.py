@@ -23,9 +23,9 @@ class SlurmSettings:
     def partition_lines(self) -> list[str]:
         return [" ".join([name, *settings]) for name, settings in self.partitions.items()]
 
-    def gives(self, start_of_key: str) -> bool:
+    def gives(self, setting: str) -> bool:
         """Whether the cluster or any partition has such a setting."""
-        return start_of_key in str(self)
+        return setting in str(self)
 
     def is_exclusive(self, partition: str) -> bool:
         return "OverSubscribe=EXCLUSIVE" in self.partitions.get(partition, [])
