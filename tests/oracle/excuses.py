@@ -53,7 +53,7 @@ def _tasks(request: Request) -> int:
     return request.tasks_on(max(request.number("nodes"), 1))
 
 
-def _fewer_tasks_than_per_node(finding: Finding) -> bool:
+def _more_per_node(finding: Finding) -> bool:
     request = finding.request
     return _loses_a_half(finding) and request.number("ntasks-per-node") > _tasks(request)
 
@@ -144,7 +144,7 @@ def _must_resubmit(finding: Finding) -> bool:
 
 
 EXCUSES = [
-    Excuse("tasks-per-node", "more `--ntasks-per-node` than `--ntasks`", 1, _fewer_tasks_than_per_node),
+    Excuse("tasks-per-node", "more `--ntasks-per-node` than `--ntasks`", 1, _more_per_node),
     Excuse("mincpus", "`--mincpus` above what the tasks take", 1, _mincpus_above_tasks),
     Excuse("cpus-per-gpu", "fewer CPUs by `--cpus-per-gpu` than tasks", 1, _fewer_cpus_than_tasks),
     Excuse("overcommit", "`--overcommit` with a CPU count", 1, _overcommit_with_cpus),

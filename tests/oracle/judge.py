@@ -153,7 +153,8 @@ class Judge:
             is_ours = self.witness.runs_on_all_like_nodes(request, testimony.good)
             return [replace(finding, kind="broken")] if is_ours else []
         if not outcome.refused:
-            kept = [each for each in self.site.candidates(request) if each.kind.name in decision.kept]
+            candidates = self.site.candidates(request)
+            kept = [each for each in candidates if each.kind.name in decision.kept]
             there = self.witness.testify(request, kept).bad if twin else None
             return [replace(finding, kind="unexplained", twin=there)] if twin else []
         advice = advice_in(outcome)

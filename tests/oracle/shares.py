@@ -102,7 +102,9 @@ class ShareRound(Round):
             return self._run(request), ""
         said = self.stage.guarded.run("salloc", "--no-shell", "--immediate=1", *request.words())
         granted = re.search(r"Granted job allocation (\d+)", said.stderr)
-        return Outcome(said.stderr, "", None), granted[1] if granted else ""
+        # With MinNodes in one of several partitions, 22.05 grants no nodes, and then revokes them.
+        stays = granted and "revoked" not in said.stderr
+        return Outcome(said.stderr, "", None), granted[1] if granted and stays else ""
 
     def _run(self, request: Request) -> Outcome:
         return run(self.stage.guarded, request)

@@ -49,5 +49,6 @@ def differences(request: Request, ours: Outcome, twin: Outcome) -> Iterator[Find
         mine, stock = here.get(name, "unset"), there.get(name, "unset")
         # What fails without the plugin is no measure.
         if mine != stock and not stock.startswith("fails"):
-            kind, detail = "variable" if name.isupper() else "step", f"{name}: {mine}; stock: {stock}"
+            kind = "variable" if name.isupper() else "step"
+            detail = f"{name}: {mine}; stock: {stock}"
             yield Finding(kind, request, detail, name, values=(mine, stock))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from random import Random
 
@@ -32,8 +33,8 @@ class SlurmSettings:
 
     def in_place_of(self, partition: str) -> str:
         """Where a job for this partition goes."""
-        _, is_closed, alternate = " ".join(self.partitions.get(partition, [])).partition("Alternate=")
-        return alternate.split()[0] if is_closed else partition
+        found = re.search(r"Alternate=(\S+)", " ".join(self.partitions.get(partition, [])))
+        return found[1] if found else partition
 
 
 def _size(random: Random) -> str:
@@ -53,7 +54,8 @@ def _size(random: Random) -> str:
 def draw(random: Random, partitions: list[str]) -> SlurmSettings:
     cluster = [random.choice([_size(random)] * 5 + ["SelectTypeParameters=CR_Socket_Memory"])]
     *chosen, spare = random.sample(partitions, 4)
-    others = ["MinNodes=2", "OverSubscribe=EXCLUSIVE", f"State=INACTIVE Alternate={spare}", "LLN=YES"]
+    closed = f"State=INACTIVE Alternate={spare}"
+    others = ["MinNodes=2", "OverSubscribe=EXCLUSIVE", "LLN=YES", closed]
     return SlurmSettings(
         cluster, {name: [random.choice([_size(random), random.choice(others)])] for name in chosen}
     )

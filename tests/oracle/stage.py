@@ -57,14 +57,18 @@ class Crowd:
 class Stage:
     """Each cluster starts when it is first wanted, and stops with `stack`."""
 
-    def __init__(self, stack: ExitStack, rule_sets: Iterator[list[Json]], slurm: SlurmSettings) -> None:
+    def __init__(
+        self, stack: ExitStack, rule_sets: Iterator[list[Json]], slurm: SlurmSettings
+    ) -> None:
         self._stack = stack
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpu-policy.")))
+        # On 22.05 the cluster's DefMemPerGPU would count even beside the crowd's --mem.
+        crowd = f"{CROWD_PARTITION} Nodes={HOSTS} DefMemPerGPU=1"
         self._options = Options(
             policy=folder / "gpu_policy.json",
             nodes_per_type=3,
             default_partition=DEFAULT_PARTITION,
-            partitions=[f"{CROWD_PARTITION} Nodes={HOSTS} DefMemPerGPU=1", *slurm.partition_lines()],
+            partitions=[crowd, *slurm.partition_lines()],
             conf=["MinJobAge=30", "AllowSpecResourcesUsage=YES", *slurm.conf_lines()],
         )
         drawn = self._write_first_valid(rule_sets)

@@ -141,7 +141,8 @@ def check(
     if not ours:
         return "not sent", []
     wanted, got = _updated(request, updates), ours.outcome.got
-    faults = promises.beyond_policy(site, wanted if ours.is_applied else request, got) if got else []
+    became = wanted if ours.is_applied else request
+    faults = promises.beyond_policy(site, became, got) if got else []
 
     twin = None
     if witness and (ours.codes or not got):
