@@ -29,4 +29,7 @@ typedef struct {
 const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena,
                       node_layout *layout);
 
+/* Those in any of its groups, a bit each. */
+uint64_t linked_gpus(const node_layout *layout);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "cli/cluster/node_entry.h"
 #include "node_plan.h"
+#include "socket_parts.h"
 
 enum { MAX_MATRIX_BYTES = 1 << 20 };
 
@@ -115,6 +116,8 @@ static cli_status read_topology(const cli_call *call, node_plan *node)
     input.line = fault ? line : 0;
     if (!fault)
         fault = layout_of(&node->matrix, node->facts.shape, node->arena, &node->layout);
+    if (!fault && node->facts.shape.socket_per_group && node->layout.group_count)
+        fault = give_each_group_a_socket(&node->matrix, node->arena, &node->layout);
     if (fault)
         cli_input_fail(&input, "%s", fault);
     return cli_input_close(&input);

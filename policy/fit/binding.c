@@ -156,8 +156,7 @@ static void count_task_cpus(gp_request *request)
         request->job.cpus_per_task = (uint32_t)cpus;
 }
 
-/* 23.02 gives each GPU of a bound job a task's CPUs, unless they are asked for on each node alone.
- */
+/* 23.02 gives each GPU of a bound job a task's CPUs, unless they are asked for per node alone. */
 static void ask_per_node(gp_request *request, uint64_t nodes)
 {
     gp_gres_request *gres = &request->gres[0];

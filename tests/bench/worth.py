@@ -190,7 +190,7 @@ def play(cluster: Cluster, arm: Arm, seconds: float, seeds: range) -> dict[Site,
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench-worth", description=__doc__)
-    parser.add_argument("--seconds", type=float, default=70, help="over which a mix arrives")
+    parser.add_argument("--seconds", type=float, default=60, help="over which a mix arrives")
     parser.add_argument("--seed", type=int, default=1, help="the first")
     parser.add_argument("--seeds", type=int, default=3, help="how many")
     parser.add_argument("--jobs", type=int, help="about how many in a mix, in place of --seconds")

@@ -1,0 +1,74 @@
+/*
+ * Slurm keeps GPUs together only by socket, but its sockets need not be the machine's. It numbers
+ * cores through the real sockets in order, so cutting those into equal parts moves no core.
+ */
+#include "socket_parts.h"
+
+#include "cli/common/output.h"
+#include "policy/util/arithmetic.h"
+
+/* Makes each unlinked GPU a group of one, so that no socket has two GPUs that are no pair. */
+static void add_unlinked_gpus(const gpu_matrix *matrix, node_layout *layout)
+{
+    uint64_t linked = linked_gpus(layout);
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
+        if (!(linked >> gpu & 1))
+            layout->groups[layout->group_count++] = UINT64_C(1) << gpu;
+}
+
+static uint32_t first_of(uint64_t gpus)
+{
+    return (uint32_t)__builtin_ctzll(gpus);
+}
+
+/* A group's place among those of its socket, in the order of their CPUs and then of their GPUs. */
+static uint32_t rank_on_socket(const gpu_matrix *matrix, const node_layout *layout, uint32_t group)
+{
+    uint32_t gpu = first_of(layout->groups[group]), rank = 0;
+    for (uint32_t i = 0; i < layout->group_count; i++) {
+        uint32_t other = first_of(layout->groups[i]);
+        uint32_t ours = matrix->affinity[gpu].first, theirs = matrix->affinity[other].first;
+        bool comes_first = theirs < ours || (theirs == ours && other < gpu);
+        rank += comes_first && layout->socket[other] == layout->socket[gpu];
+    }
+    return rank;
+}
+
+/*
+ * All of Slurm's sockets have the same number of cores. A part or two more than the groups need is
+ * the better way to that: it keeps every core, and keeps each part within a real socket.
+ */
+static uint32_t parts_for(uint32_t groups, uint32_t cores)
+{
+    for (uint32_t parts = groups; parts < 2 * groups; parts++)
+        if (cores % parts == 0)
+            return parts;
+    return groups;
+}
+
+const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena, node_layout *layout)
+{
+    add_unlinked_gpus(matrix, layout);
+    uint32_t ranks[MATRIX_MAX_GPUS], most_groups = 1;
+    for (uint32_t i = 0; i < layout->group_count; i++) {
+        ranks[i] = rank_on_socket(matrix, layout, i);
+        most_groups = (uint32_t)gp_max(most_groups, ranks[i] + 1);
+    }
+    cpu_shape *shape = &layout->shape;
+    uint32_t cores = shape->cpus / shape->sockets / shape->threads_per_core;
+    if (cores < most_groups)
+        return gp_format(arena,
+                         "a socket of %s cannot be cut into %u; put the output of `slurmd -C` "
+                         "above the matrix",
+                         cli_counted(arena, cores, "core"), most_groups);
+    layout->parts = parts_for(most_groups, cores);
+    layout->unused_cores = cores % layout->parts;
+    shape->cpus -= layout->unused_cores * shape->sockets * shape->threads_per_core;
+    shape->sockets *= layout->parts;
+    for (uint32_t i = 0; i < layout->group_count; i++)
+        for (uint64_t rest = layout->groups[i]; rest; rest &= rest - 1) {
+            uint32_t *socket = &layout->socket[first_of(rest)];
+            *socket = *socket * layout->parts + ranks[i];
+        }
+    return NULL;
+}
