@@ -36,7 +36,9 @@ static bool has_opted_out(const gp_request *request)
 static uint64_t gpus_to_link(const gp_request *request, const gp_candidate *where)
 {
     uint64_t nodes = where->asked.nodes, each = gp_over(where->asked.gpus, nodes);
-    if (request->gres_count > 1 || each * nodes != where->asked.gpus || has_opted_out(request))
+    if (request->gres_count > 1 || each * nodes != where->asked.gpus)
+        return 0;
+    if (has_opted_out(request) || where->live->is_exclusive)
         return 0;
     if (request->job.min_nodes != nodes && gp_gpus_each(request, request->gres, nodes) != each)
         return 0;
@@ -66,6 +68,12 @@ static bool contradicts_itself(const gp_request *request, const gp_candidate *wh
     return job->min_cpus_per_node > tasks_each * gp_max(job->cpus_per_task, 1);
 }
 
+/* Whether only --ntasks-per-gpu and a task count say how many GPUs the job has. */
+static bool has_implied_gpus(const gp_request *request)
+{
+    return request->job.tasks_per_gpu && !request->gpus_said;
+}
+
 static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_eval *eval = plan->eval;
@@ -79,6 +87,9 @@ static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
     bool shares_a_cpu = job->flags & GP_JOB_OVERCOMMIT && has_several_tasks && !job->cpus_per_task;
     if (shares_a_cpu && eval->site->quirks.binding_needs_tasks)
         return (offer){NO_WAY, GP_CONTRADICTS, where};
+    /* Steps take on GPUs that are written down, and then run tasks for all: `srun -n1` runs two. */
+    if (has_implied_gpus(&plan->request) && !(job->flags & (GP_JOB_SRUN | GP_JOB_DETACHED)))
+        return (offer){NO_WAY, GP_HARMS_TASKS, where};
     if (eval->pass.kind != GP_SUBMISSION && !eval->pass.may_bind)
         return (offer){NO_WAY, GP_UNSTEERED, where};
     return (offer){.way = BY_SOCKET, .where = where};
@@ -216,6 +227,8 @@ static void bind_to_socket(gp_plan *plan, uint64_t nodes, uint64_t gpus)
     bool step_takes_it = request->job.flags & GP_JOB_SRUN && quirks->srun_takes_job_gres;
     if (!step_takes_it || !per[GP_PER_TASK] || nodes > 1)
         per[GP_PER_NODE] = gpus;
+    if (has_implied_gpus(request)) /* a total would keep a step on fewer nodes from starting */
+        per[GP_PER_JOB] = 0;
     gp_count_bound_tasks(request, quirks, nodes);
 }
 
@@ -231,7 +244,7 @@ static void keep_together(gp_request *request, uint64_t nodes, uint64_t gpus)
 {
     if (!may_keep_range(request) && gp_most_nodes(request) > nodes)
         gp_pin_nodes(&request->job, nodes);
-    if (!gp_gpus_each(request, request->gres, nodes))
+    if (!gp_gpus_each(request, request->gres, nodes) && !has_implied_gpus(request))
         request->gres[0].per[GP_PER_NODE] = gpus;
 }
 

@@ -116,6 +116,20 @@ free_a_pair_on_each_node() {
     assert_equal "$(xargs <<<"$printed")" "2 2"
 }
 
+@test "a job whose tasks imply its GPUs can still run a step of one task" {
+    run_batch 'srun -n1 --exact echo task' -n2 --ntasks-per-gpu=1
+    assert_equal "$printed" task
+}
+
+@test "an exclusive partition's job is not bound to one pair" {
+    scontrol create PartitionName=whole Nodes=gpu1 OverSubscribe=EXCLUSIVE
+    use_rules '{"whole_node": "allow"}'
+    wait_until cluster_is_known
+    allocate -p whole --gres=gpu:2
+    assert_got gpus=4 cpus=12
+    assert_equal "$(job_field TresPerSocket)" ''
+}
+
 @test "a job that gave no task count is not told of one, which some frameworks act on" {
     run_batch 'echo "${SLURM_NTASKS:-none} ${SLURM_GPUS_PER_TASK:-none}"' --gres=gpu:2 -c2
     assert_equal "$printed" "none none"
