@@ -99,7 +99,7 @@ void gp_say_no_pair(gp_sentence *s)
         [GP_MANY_NODES] = "on these nodes only a one-node job can be given one",
         [GP_CONTRADICTS] = "its options give two different numbers of CPUs or tasks",
         [GP_UNSTEERED] = "it cannot be kept to the GPUs that have one",
-        [GP_HARMS_TASKS] = "Slurm cannot give it one and keep --gpus-per-task as it is",
+        [GP_HARMS_TASKS] = "Slurm cannot give it one and leave each task its GPUs",
         [GP_BINDING_IGNORED] = "this release of Slurm does not enforce binding to a socket",
     };
     const gp_diagnostic *why = s->diagnostic;
