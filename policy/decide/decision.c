@@ -48,11 +48,27 @@ void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault)
     decision->kept = (gp_candidates){0};
 }
 
+/* Of the modes that any job can have, the strictest. The modes stand in that order. */
+static gp_mode strictest_mode(const gp_policy *policy)
+{
+    gp_mode strictest = GP_MODE_ENFORCE;
+    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+        gp_mode mode = (gp_mode)rule->values[GP_SET_MODE].number;
+        bool holds_for_all =
+            !rule->when.named && !rule->unless.named && !rule->from && !rule->until;
+        if (rule->named & GP_BIT(GP_SET_MODE) && (holds_for_all || mode < strictest))
+            strictest = mode;
+    }
+    return strictest;
+}
+
 gp_decision gp_decision_past_limit(const gp_policy *policy, const gp_site *site, const gp_job *job,
                                    gp_arena *arena)
 {
     gp_decision decision = gp_decision_of(policy, site, job, arena);
-    decision.faults =
-        gp_bad_request(arena, GP_OVER_MANY, gp_span_of("partitions, QOS, features and hosts"));
+    decision.mode = strictest_mode(policy);
+    if (decision.mode != GP_MODE_OFF)
+        decision.faults =
+            gp_bad_request(arena, GP_OVER_MANY, gp_span_of("partitions, QOS, features and hosts"));
     return decision;
 }

@@ -189,11 +189,18 @@ static void try_more_gpus(adviser *advice_for)
         follow(advice_for, advice);
 }
 
+/* Beside a line that keeps the job where it is, only a move that needs no other change is news. */
 static void try_partition(adviser *advice_for, gp_span name)
 {
     gp_advice advice = no_advice(advice_for);
     advice.added.values[GP_OPT_PARTITION] =
         gp_arena_copy(advice_for->refused->arena, name.start, name.length);
+    if (!advice_for->refused->wants_gpu && advice_for->line_count) {
+        gp_options options = gp_advised_options(advice_for->readings, &advice);
+        gp_decision moved;
+        if (!decide(advice_for, &options, &moved) || moved.faults)
+            return;
+    }
     follow(advice_for, advice);
 }
 
