@@ -8,8 +8,9 @@
 
 static bool is_free_text(gp_span line)
 {
-    static const char *const keys[] = {"Command=", "WorkDir=", "Std",    "Comment=", "AdminComment=",
-                                       "SystemComment=", "Extra=", "SubmitLine=", "Container="};
+    static const char *const keys[] = {"Command=", "WorkDir=",      "Std",
+                                       "Comment=", "AdminComment=", "SystemComment=",
+                                       "Extra=",   "SubmitLine=",   "Container="};
     for (size_t i = 0; i < GP_COUNT_OF(keys); i++)
         if (gp_span_skip(&line, keys[i]))
             return true;
@@ -61,20 +62,20 @@ static uint64_t size_of(gp_span record, const char *key)
     return gp_read_size(gp_word_value(record, key), &mib) ? mib : 0;
 }
 
-/* Slurm shows 1 for each count that the user left out. */
-static uint32_t above_one(uint32_t count)
-{
-    return count > 1 ? count : 0;
-}
-
 static void read_counts(gp_span record, bool is_waiting, gp_job *job)
 {
     job->min_nodes = number_of(record, "NumNodes");
     job->max_nodes = figure_of(record, "NumNodes", '-', 1);
-    job->tasks = above_one(number_of(record, "NumTasks"));
-    job->cpus_per_task = above_one(number_of(record, "CPUs/Task"));
+    uint32_t tasks = number_of(record, "NumTasks");
+    job->tasks = tasks > job->min_nodes ? tasks : 0; /* one on each node, where it gave no count */
+    uint32_t cpus = number_of(record, "CPUs/Task");
+    job->cpus_per_task = cpus > 1 ? cpus : 0;
     job->tasks_per_node = figure_of(record, "NtasksPerN:B:S:C", ':', 0);
-    job->tasks_per_socket = figure_of(record, "NtasksPerN:B:S:C", ':', 2);
+    /* With GPUs for each task and each socket, Slurm works out the tasks of a socket. */
+    bool has_task_gpus =
+        gp_job_mentions_gpu(&(gp_job){.tres[GP_PER_TASK] = job->tres[GP_PER_TASK]});
+    if (!has_task_gpus || !job->tres[GP_PER_SOCKET])
+        job->tasks_per_socket = figure_of(record, "NtasksPerN:B:S:C", ':', 2);
     job->tasks_per_core = figure_of(record, "NtasksPerN:B:S:C", ':', 3);
     job->tasks_per_gpu = figure_of(record, "NtasksPerTRES", ':', 0);
     job->sockets_per_node = number_of(record, "Socks/Node");
@@ -118,7 +119,8 @@ static gp_job read_job(gp_span record, bool is_waiting, gp_arena *arena)
         job.flags |= GP_JOB_INTERACTIVE | GP_JOB_DETACHED;
     /* Before 26.05, which has a field for it, --exclusive shows as OverSubscribe=NO. */
     gp_span exclusive = gp_word_value(record, "Exclusive");
-    if (exclusive.start ? gp_span_is(exclusive, "NODE") : gp_span_is(gp_word_value(record, "OverSubscribe"), "NO"))
+    if (exclusive.start ? gp_span_is(exclusive, "NODE")
+                        : gp_span_is(gp_word_value(record, "OverSubscribe"), "NO"))
         job.flags |= GP_JOB_EXCLUSIVE;
     if (gp_span_is(gp_word_value(record, "GresEnforceBind"), "Yes"))
         job.flags |= GP_JOB_ENFORCE_BINDING;
@@ -130,7 +132,8 @@ static gp_job read_job(gp_span record, bool is_waiting, gp_arena *arena)
 held_job held_job_read(gp_span text, gp_arena *arena)
 {
     held_job held = {0};
-    gp_span record = first_record(text, arena, &held.has_siblings), user = gp_word_value(record, "UserId");
+    gp_span record = first_record(text, arena, &held.has_siblings),
+            user = gp_word_value(record, "UserId");
     gp_span_next(&(gp_span){user.start, user.length}, '(', &user);
     held.id = cli_printable(arena, gp_word_value(record, "JobId"));
     held.user = cli_printable(arena, user);
@@ -155,10 +158,38 @@ static const char *without_types(const char *list, gp_arena *arena)
     return untyped.bytes;
 }
 
+/* Linking also sets counts that no update may touch, so the engine does not take those off. */
+static gp_job unlinked(const gp_policy *policy, const gp_site *site, const gp_job *held,
+                       gp_pass pass, gp_arena *arena)
+{
+    for (int keeps_per_node = 0; keeps_per_node < 2 && held->flags & GP_JOB_ENFORCE_BINDING; keeps_per_node++) {
+        gp_job job = *held;
+        job.flags &= ~(uint32_t)GP_JOB_ENFORCE_BINDING;
+        job.tres[GP_PER_SOCKET] = NULL;
+        job.sockets_per_node = job.tasks_per_socket = job.tasks_per_node = 0;
+        if (!keeps_per_node)
+            job.tres[GP_PER_NODE] = NULL;
+        gp_decision decision;
+        gp_decide_on(policy, site, &job, pass, arena, &decision);
+        const gp_job *again = &decision.edited;
+        if (again->flags & GP_JOB_ENFORCE_BINDING && gp_same_text(again->tres[GP_PER_NODE], held->tres[GP_PER_NODE]) &&
+            gp_same_text(again->tres[GP_PER_SOCKET], held->tres[GP_PER_SOCKET])) {
+            if (again->tasks_per_node != held->tasks_per_node)
+                job.tasks_per_node = held->tasks_per_node;
+            return job;
+        }
+    }
+    return *held;
+}
+
 gp_job held_job_unedited(const gp_policy *policy, const gp_site *site, const gp_job *held,
                          gp_pass pass, gp_arena *arena)
 {
-    gp_job own = gp_without_our_edits(policy, site, held, pass, arena), untyped = own;
+    gp_job own = unlinked(policy, site, held, pass, arena);
+    own = gp_without_our_edits(policy, site, &own, pass, arena);
+    if (held->min_nodes > 1) /* --nodes=2 sets both bounds */
+        own.max_nodes = held->max_nodes;
+    gp_job untyped = own;
 
     /* An update leaves a job's GPU type alone, but that too may be how the job was steered. */
     untyped.flags &= ~(uint32_t)GP_JOB_SETTLED;

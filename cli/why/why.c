@@ -145,7 +145,7 @@ static void advise(findings *found)
 static const char *judge(findings *found, const gp_policy *policy, const gp_site *site)
 {
     /* Slurm fills in a job's options, so its record does not show which of them a rule forbids. */
-    gp_pass pass = {.kind = GP_UPDATE, .may_bind = true, .excused_options = UINT64_MAX};
+    gp_pass pass = {.kind = GP_SUBMISSION, .excused_options = UINT64_MAX};
     gp_job own = held_job_unedited(policy, site, &found->held.job, pass, found->arena);
     gp_decide_on(policy, site, &own, pass, found->arena, &found->decision);
     cli_need_arena(found->arena);

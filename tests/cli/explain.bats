@@ -239,3 +239,11 @@ assert_bad_script() {
     explain 2 --date 31/01/2098 -- -G1
     assert_contains "$stderr" "'31/01/2098' is not a date"
 }
+
+@test "a job that is left without a pair is shown the spelling that gets one" {
+    local policy=$PROJECT/tests/cases/pairs.json
+    run -0 gpu-policy explain --offline --policy "$policy" -- -p several --gpus=2 --gpus-per-task=1
+    assert_contains "$output" "ask with --gres=gpu:2 instead"
+    explain 0 --policy "$policy" -- -p several --gpus=2 --gpus-per-task=1
+    assert_json '[.message, .notices[].code]' '["","no-pair"]'
+}

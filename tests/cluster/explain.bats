@@ -50,6 +50,7 @@ assert_foretold() {
     use_rules '{"when": {"partition": "long"}, "deny": "Long."}'
     scontrol create reservation Reservation=course PartitionName=long NodeCnt=1 StartTime=now+1days \
         Duration=60 Users="$SANDBOX_OWNER"
+    wait_until cluster_is_known
     assert_foretold Long. sbatch -H --reservation=course -G1 --wrap=true
 }
 

@@ -4,7 +4,7 @@
 load helpers
 
 setup_file() {
-    start_cluster tests/cluster/site.json --conf LogTimeFormat=thread_id
+    start_cluster tests/cluster/site.json --host nv2 --conf LogTimeFormat=thread_id
     mkdir "$SANDBOX/drafts"
     cp "$SANDBOX/gpu_policy.json" "$SANDBOX/first.json"
 }
@@ -18,7 +18,7 @@ assert_why() {
 }
 
 @test "why names the node types that a job was kept off, and a request that starts there" {
-    allocate -w nv1 --gres=gpu:4
+    allocate -w 'nv[1-2]' --gres=gpu:4
     AS=as-owner submit -p gpu --gres=gpu:1 -c 10 -J 'a Partition=smt' --comment='b TresPerNode=gres:gpu:4'
     run -0 as-owner gpu-policy why "$job"
     assert_contains "$output" "Job $job of $SANDBOX_OWNER is PENDING"
@@ -33,6 +33,7 @@ assert_why() {
 
 @test "why sees a wait for a pair while unlinked GPUs are free, and only then" {
     local singles=() waiting
+    allocate -w nv2 --gres=gpu:4
     for _ in 0 1 2 3; do
         allocate -p long --gres=gpu:1
         singles[gpu_indices]=$job
@@ -49,14 +50,17 @@ assert_why() {
     allocate_now -p long --gres=gpu:2 --gres-flags=disable-binding
 }
 
-@test "why finds no fault in a job that the policy let in, however it was spelled" {
-    local options
+@test "why finds no fault in a job that the policy let in, and finds its edits, however it was spelled" {
+    # Slurm itself fills in these two for a job that leaves them out.
+    local options edits EDITED='.edits[].field | select(. != "min_nodes" and . != "tres_per_job")'
     for options in '-G2 -c 24' '--gres=gpu:2 -n 2 --mem=256G' '--gpus-per-node=1 --mem-per-gpu=96G' \
-        '-n2 --gpus-per-task=1 -c 12' '-G1 --cpus-per-gpu=12' '-n 4 --ntasks-per-gpu=2' \
+        '-n2 --gpus-per-task=1 -c 12' '-G1 --cpus-per-gpu=12' '-N2 --gres=gpu:2' '-n 4 --ntasks-per-gpu=2' \
         '--gres=gpu:4 --exclusive --mem=0' '-p smt -G1 -c 6' '-p gpu,short -G1 -a 1-2' '-c 40'; do
         # shellcheck disable=SC2086 # several words
         submit --hold $options
-        assert_why '[.faults[].code, .policy_is_newer]' '[false]' || fail "for $options"
+        # shellcheck disable=SC2086
+        edits=$(gpu-policy explain --json -- $options | jq -c "[$EDITED]")
+        assert_why "[.policy_is_newer, .faults, [$EDITED]]" "[false,[],$edits]" || fail "for $options"
     done
     run -2 gpu-policy why 999999
     assert_contains "$output" 'cannot see job 999999'

@@ -44,7 +44,8 @@ static void read_held_job(gp_span text, gp_arena *arena)
         policy = sample_policy(SAMPLE_POLICY);
     held_job held = held_job_read(text, arena);
     REQUIRE(fuzz_is_printable(held.user, false) && fuzz_is_printable(held.reason, false));
-    held_job_unedited(policy, &(gp_site){.quirks = cli_quirks()}, &held.job, (gp_pass){.kind = GP_UPDATE, .may_bind = true}, arena);
+    held_job_unedited(policy, &(gp_site){.quirks = cli_quirks()}, &held.job,
+                      (gp_pass){.kind = GP_SUBMISSION}, arena);
 }
 
 static void read_jobs(gp_span text, gp_arena *arena)
