@@ -5,6 +5,7 @@
 
 #include "cli/common/output.h"
 #include "cli/common/words.h"
+#include "policy/config/date.h"
 #include "scontrol_update.h"
 
 typedef struct {
@@ -62,12 +63,18 @@ static bool read_defaults(case_line *line, cli_case_site *site)
         if (!read_identity(line, &site->identity) &&
             !read_setting(word, "partition", &site->partition) &&
             !read_setting(word, "account", &site->account) &&
-            !read_setting(word, "qos", &site->qos) && !read_setting(word, "time", &site->time))
+            !read_setting(word, "qos", &site->qos) && !read_setting(word, "time", &site->time) &&
+            !read_setting(word, "date", &site->date))
             return cli_input_fail(line->input,
                                   "'%s' is not a default; there are partition=, account=, qos=, "
-                                  "time=, user= and group=",
+                                  "time=, date=, user= and group=",
                                   GP_ESCAPED(word));
     }
+    site->now = 0;
+    if (site->date && !gp_read_date(site->date, false, &site->now))
+        return cli_input_fail(line->input,
+                              "'%s' is not a date, such as 2030-01-31 or 2030-01-31T08:00",
+                              GP_ESCAPED(site->date));
     site->minutes = 0;
     return !site->time || gp_read_minutes(gp_span_of(site->time), &site->minutes) ||
            cli_input_fail(line->input, "'%s' is not a time, as --time takes it",
@@ -178,13 +185,16 @@ static bool read_case(case_line *line, cli_case *test)
     return good;
 }
 
-/* An update is judged by the rules for its job, whatever the defaults have become since. */
+/* An update is judged by the rules for its job, whatever the defaults but the date are by then. */
 static bool join_its_job(const case_line *line, const cli_cases *cases, cli_case *update)
 {
     const cli_case *before = cases->count ? &cases->items[cases->count - 1] : NULL;
     if (!before || (!before->is_update && strcmp(before->verdict, "refuse") == 0))
         return cli_input_fail(line->input, "an update must follow a job that is not refused");
+    cli_case_site today = update->site;
     update->site = before->site;
+    update->site.date = today.date;
+    update->site.now = today.now;
     return true;
 }
 

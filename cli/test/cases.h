@@ -8,8 +8,9 @@
 /* What stands in for the cluster. NULL and 0 mean that it has no such default. */
 typedef struct {
     gp_identity identity;
-    const char *partition, *account, *qos, *time;
+    const char *partition, *account, *qos, *time, *date;
     uint32_t minutes;
+    time_t now; /* of `date=` */
 } cli_case_site;
 
 typedef struct {

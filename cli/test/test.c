@@ -3,6 +3,7 @@
 
 #include "cases.h"
 #include "cli/common/policy_file.h"
+#include "cli/job/fitting.h"
 #include "cli/job/verdict.h"
 #include "scontrol_update.h"
 
@@ -105,10 +106,6 @@ static void submit(const gp_policy *policy, outcome *result, queued_job *queued)
 static void update(const gp_policy *policy, outcome *result, queued_job *queued)
 {
     gp_decision *decision = &result->decision;
-    if (!queued->exists) {
-        result->client_error = "its job was not accepted";
-        return;
-    }
     gp_update change = gp_update_of(&queued->job, &result->test->change);
     gp_decide_update(policy, &result->site, &change, result->arena, decision);
     result->job = &queued->job;
@@ -122,13 +119,16 @@ static void update(const gp_policy *policy, outcome *result, queued_job *queued)
 static void run_case(const gp_policy *policy, outcome *result, queued_job *queued)
 {
     cli_case *test = result->test;
-    result->site = (gp_site){.quirks = cli_quirks(),
-                             .default_partition = test->site.partition,
-                             .context = &test->site,
-                             .identity = case_identity,
-                             .default_account = case_account,
-                             .default_qos = case_qos,
-                             .default_minutes = case_minutes};
+    result->site.context = &test->site;
+    if (test->site.partition)
+        result->site.default_partition = test->site.partition;
+    if (test->site.date)
+        result->site.now = test->site.now;
+    if (test->is_update && !queued->exists) {
+        result->client_error = "there is no job to update";
+        add_problem(result, result->client_error);
+        return;
+    }
     (test->is_update ? update : submit)(policy, result, queued);
     if (result->client_error) {
         add_problem(result, gp_format(result->arena, "%s itself refuses this: %s", client_of(test),
@@ -173,10 +173,10 @@ static json_t *expected_json(const cli_case *test)
 static json_t *outcome_json(const outcome *result)
 {
     const cli_case *test = result->test;
-    json_t *defaults =
-        json_pack("{so so so so}", "partition", cli_json_string(test->site.partition), "account",
-                  cli_json_string(test->site.account), "qos", cli_json_string(test->site.qos),
-                  "time", cli_json_string(test->site.time));
+    json_t *defaults = json_pack(
+        "{so so so so so}", "partition", cli_json_string(test->site.partition), "account",
+        cli_json_string(test->site.account), "qos", cli_json_string(test->site.qos), "time",
+        cli_json_string(test->site.time), "date", cli_json_string(test->site.date));
     return json_pack("{sI sb so ss so so so so so so}", "line", (json_int_t)test->line, "passed",
                      !result->problems.count, "problems", cli_json_names(result->problems),
                      "client", client_of(test), "arguments", cli_json_names(test->arguments),
@@ -188,8 +188,8 @@ static json_t *outcome_json(const outcome *result)
                                           : cli_verdict_json(&result->decision));
 }
 
-static cli_status run_cases(const cli_call *call, const gp_policy *policy, const char *file,
-                            cli_cases cases)
+static cli_status run_cases(const cli_call *call, const gp_policy *policy, const gp_site *site,
+                            const char *file, cli_cases cases)
 {
     json_t *results = cli_flag_value(call, "--json") ? cli_need(json_array()) : NULL;
     uint64_t failed = 0;
@@ -198,7 +198,7 @@ static cli_status run_cases(const cli_call *call, const gp_policy *policy, const
     for (size_t i = 0; i < cases.count; i++) {
         if (!cases.items[i].is_update)
             gp_arena_free(&arena);
-        outcome result = {.test = &cases.items[i], .arena = &arena};
+        outcome result = {.test = &cases.items[i], .arena = &arena, .site = *site};
         run_case(policy, &result, &queued);
         failed += result.problems.count != 0;
         if (results)
@@ -233,8 +233,19 @@ static cli_status run(const cli_call *call)
     cli_status status = cli_policy_load(&file, policy_path, call->arena);
     if (status != CLI_GOOD)
         return status;
-    status =
-        run_cases(call, file.policy, cli_printable(call->arena, gp_span_of(input.name)), cases);
+    /* The cases answer all that the cluster's users and accounts would. */
+    cli_site site = {.arena = call->arena,
+                     .engine = {.quirks = cli_quirks(),
+                                .now = time(NULL),
+                                .identity = case_identity,
+                                .default_account = case_account,
+                                .default_qos = case_qos,
+                                .default_minutes = case_minutes}};
+    status = cli_policy_fit(call, false, &site, file.policy);
+    cli_site_print_warnings(&site);
+    const char *name = cli_printable(call->arena, gp_span_of(input.name));
+    if (status == CLI_GOOD)
+        status = run_cases(call, file.policy, &site.engine, name, cases);
     cli_policy_free(&file);
     return status;
 }
@@ -252,6 +263,8 @@ const cli_command cli_test = {
         "  update MinMemoryNode=400000    => refuse too-much-memory",
     .example = "gpu-policy test --policy gpu_policy.json gpu_policy.cases",
     .flags = {{"--policy", "FILE", "the policy to test, in place of the installed one"},
+              CLI_FACTS_FLAG,
+              CLI_DATE_FLAG,
               {"--json", NULL, "print every case and its result for a program"}},
     .min_operands = 1,
     .max_operands = 1,

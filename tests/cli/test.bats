@@ -99,6 +99,74 @@ assert_bad_case() {
     assert_bad_case '-G1\0 => accept' 'this line holds a NUL byte'
 }
 
+@test "an update is of the job above it, as the updates before have left it" {
+    cat >site.cases <<'CASES'
+-p short --gres=gpu:v100:2 -c 8 => accept
+update Gres=gpu:v100:1          => refuse too-many-cpus tres_per_node=gpu:v100:2
+UPDATE cpuspertask=4 MinCPUsNode=4 NumCPUs=4 => accept
+update Gres=gpu:v100:1          => accept tres_per_node=gpu:v100:1 cpus_per_task=4
+user=root update MinCPUsNode=9  => audit too-many-cpus
+update NumCPUs=10               => accept
+-p short -G1 -c 5               => accept
+update NumCPUs=1                => accept
+CASES
+    run -1 gpu-policy test site.cases
+    assert_equal "$(grep -v '^    | ' <<<"$output")" "site.cases:6: failed: update NumCPUs=10
+    the verdict is refuse, not accept
+site.cases:7: failed: sbatch -p short -G1 -c 5
+    the verdict is refuse, not accept
+site.cases:8: failed: update NumCPUs=1
+    there is no job to update
+site.cases: 5 passed, 3 failed"
+    run -1 gpu-policy test --json site.cases
+    assert_json '.cases[4] | [.client, .user, .arguments]' '["scontrol","root",["MinCPUsNode=9"]]'
+}
+
+@test "an update that cannot be read is an error" {
+    assert_bad_case 'update => accept' 'an update needs something to change'
+    assert_bad_case 'update -c4 => accept' "'-c4' is not KEY=VALUE"
+    assert_bad_case 'update NumCPU=4 => accept' "a case cannot update 'NumCPU'; did you mean NumCPUs?"
+    assert_bad_case 'update MinMemoryNode=4G => accept' "MinMemoryNode takes a whole number of MiB, not '4G'"
+    assert_bad_case 'update NumNodes=1-x => accept' 'NumNodes takes a number, or a range'
+    assert_bad_case 'update TimeLimit=soon => accept' 'TimeLimit takes a time'
+    assert_bad_case 'user=ada update NumCPUs=4 => accept' "an update is by the job's owner, or by user=root"
+    run -1 gpu-policy test - <<<$'-G1 -c99 => refuse\nupdate NumCPUs=4 => accept'
+    assert_equal "$output" "<stdin>:2: error: an update must follow a job that is not refused"
+}
+
+@test "the rules are those of --date, or of a date in the file" {
+    set_rules '{"max_gpus_per_job": 1, "from": "2090-01-01", "until": "2090-01-31"}'
+    cat >site.cases <<'CASES'
+default partition=short
+-G2                => refuse too-many-gpus
+default date=2089-12-31
+-G1                => accept
+default date=2090-01-31T23:00
+update TresPerJob=gpu:2 => refuse too-many-gpus
+default date=2090-02-01
+update TresPerJob=gpu:2 => accept
+CASES
+    run -0 gpu-policy test --date 2090-01-15 site.cases
+    run -1 gpu-policy test site.cases
+    assert_contains "$output" "3 passed, 1 failed"
+    run -1 gpu-policy test - <<<'default date=tomorrow'
+    assert_contains "$output" "'tomorrow' is not a date"
+}
+
+@test "a saved cluster gives its nodes and its default partition" {
+    echo '{"version": 1, "discover": true}' >discover.json
+    cat >facts.conf <<'FACTS'
+NodeName=g[1-2] CPUs=16 RealMemory=64000 Gres=gpu:t4:4
+NodeName=h1 CPUs=64 RealMemory=64000 Gres=gpu:t4:4
+PartitionName=big Nodes=h1
+PartitionName=main Nodes=g[1-2] Default=YES
+FACTS
+    printf '%s\n' '-G1 -c5 => refuse too-many-cpus' '-p big -G1 -c16 => accept' >site.cases
+    run -0 gpu-policy test --policy discover.json --facts facts.conf site.cases
+    run -1 gpu-policy test --policy discover.json site.cases
+    assert_contains "$output" "the cluster is unknown"
+}
+
 @test "a file with no case does not pass" {
     run -1 gpu-policy test - <<<'# nothing yet'
     assert_equal "$output" "<stdin>: error: it holds no case"
