@@ -79,6 +79,15 @@ static bool is_like_last(const job_record *record, const gp_change *asked)
            record->job.flags == last.record.job.flags;
 }
 
+/* Slurm 22.05 refuses to change the GPUs of a job that has some for each socket, without this. */
+static bool must_repeat_sockets(const job_desc_msg_t *change, const gp_job *job)
+{
+    uint64_t gpu_fields =
+        GP_GPU_FIELDS | GP_BIT(GP_FIELD_CPUS_PER_TRES) | GP_BIT(GP_FIELD_MEM_PER_TRES);
+    return job->sockets_per_node && !gp_is_empty(job->tres[GP_PER_SOCKET]) &&
+           job_read(change, &(gp_job){0}) & gpu_fields;
+}
+
 /* Edits the change, and keeps all that the next call needs. It takes over the record. */
 static void apply_and_remember(job_desc_msg_t *change, job_record *record,
                                const gp_decision *decision, const job_reply *reply)
@@ -94,6 +103,10 @@ static void apply_and_remember(job_desc_msg_t *change, job_record *record,
     job_copy_fields(&last.sent, change, all_texts);
     if (last.has_edits)
         job_write(change, &decision->asked, &decision->edited, true);
+    if (gp_decision_edits(decision) && must_repeat_sockets(change, &decision->edited)) {
+        change->sockets_per_node = (uint16_t)decision->edited.sockets_per_node;
+        last.has_edits = true;
+    }
     job_copy_fields(&last.edited, change, all_texts);
     last.change = change;
     last.mark = MARK(change) = (uint32_t)counters_clock() | 1;

@@ -49,7 +49,7 @@ assert_starved() {
     AS=as-owner submit --hold -p gpu --gres=gpu:a100:1 -c2
     as-owner scontrol update JobId="$job" CPUsPerTask=10 MinCPUsNode=10 NumCPUs=10
     assert_starved update
-    assert_contains "$(job_field Features)" nvlink
+    [[ $(job_field Features) == @(nvlink|ib) ]] # either is had by the larger nodes alone
     run ! as-owner scontrol update JobId="$job" MinCPUsNode=40
     assert_starved update
 }

@@ -178,7 +178,8 @@ let_run() {
     let_run
     assert_got gpus=1 cpus=4
     hold --gpus=2 -c4
-    assert_updated TresPerJob=gpu:4
+    # On 23.02 a pair job is given its GPUs for each node.
+    if [[ $(job_field TresPerJob) ]]; then assert_updated TresPerJob=gpu:4; else assert_updated TresPerNode=gpu:4; fi
     let_run
     assert_got gpus=4 cpus=4
 }
