@@ -10,7 +10,7 @@
 #include "identity.h"
 #include "job_client.h"
 #include "job_fields.h"
-#include "job_reply.h"
+#include "job_memo.h"
 #include "job_site.h"
 #include "job_update.h"
 #include "known_users.h"
@@ -49,37 +49,61 @@ COMPAT_FINI_RESULT fini(void)
     return COMPAT_FINI_SUCCESS;
 }
 
-/* The first part of a heterogeneous job holds the environment of them all. */
-static bool needs_new_environment(const job_desc_msg_t *description, const gp_decision *decision)
+/* Only Try: lines tell --gpus-per-node from --gres, and to find out takes a look at every variable.
+ */
+static bool needs_other_advice(const job_desc_msg_t *description, const gp_job *job,
+                               bool has_faults)
 {
-    if (description->het_job_offset == 0)
-        return !gp_decision_refuses(decision);
-    return gp_decision_edits(decision) && decision->retypes;
+    return has_faults && !(job->flags & GP_JOB_INTERACTIVE) &&
+           job_exports_gpus_per_node(description);
 }
 
-static int judge_submission(const gp_policy *policy, job_desc_msg_t *description, const gp_job *job,
-                            char **message)
+static job_answer answer_for(const policy_lease *lease, const job_desc_msg_t *description,
+                             const gp_job *job, gp_arena *arena)
+{
+    job_site site;
+    job_answer answer;
+    job_site_start(&site, description, arena);
+    job_question question = {
+        .policy = lease->policy, .serial = lease->serial, .site = &site.engine, .job = job};
+    if (job_memo_find(&question, arena, &answer) &&
+        !needs_other_advice(description, job, answer.reply.verdict != GP_ACCEPT))
+        return answer;
+
+    gp_decision decision;
+    gp_decide(lease->policy, &site.engine, job, arena, &decision);
+    bool has_other_advice = needs_other_advice(description, job, decision.faults);
+    if (has_other_advice)
+        decision.asked.flags |= GP_JOB_GPUS_PER_NODE;
+    answer = job_answer_from(&decision);
+    if (!arena->failed && !has_other_advice && !site.was_asked)
+        job_memo_keep(&question, &answer);
+    return answer;
+}
+
+/* The first part of a heterogeneous job holds the environment of them all. */
+static bool needs_new_environment(const job_desc_msg_t *description, const job_answer *answer)
+{
+    if (description->het_job_offset == 0)
+        return answer->reply.verdict != GP_REFUSE;
+    return answer->edits && answer->retypes;
+}
+
+static int judge_submission(const policy_lease *lease, job_desc_msg_t *description,
+                            const gp_job *job, char **message)
 {
     uint64_t stack[STACK_WORDS];
     gp_arena arena = gp_arena_over(stack, sizeof(stack));
-    job_site site;
-    gp_decision decision;
-    job_site_start(&site, description, &arena);
-    gp_decide(policy, &site.engine, job, &arena, &decision);
-    if (decision.faults && !(job->flags & GP_JOB_INTERACTIVE) &&
-        job_exports_gpus_per_node(description))
-        decision.asked.flags |= GP_JOB_GPUS_PER_NODE;
-
-    const job_variable *variables = needs_new_environment(description, &decision)
-                                        ? job_renamed_variables(description, policy, &arena)
-                                        : NULL;
-    job_reply reply = job_reply_to(&decision);
+    job_answer answer = answer_for(lease, description, job, &arena);
+    const job_variable *variables = NULL;
+    if (needs_new_environment(description, &answer))
+        variables = job_renamed_variables(description, lease->policy, &arena);
     int status = arena.failed ? job_refuse(GP_TRY_AGAIN, message)
-                              : job_reply_send(&reply, description, 0, message);
+                              : job_reply_send(&answer.reply, description, 0, message);
     if (status == SLURM_SUCCESS) {
         job_write_variables(description, variables);
-        if (gp_decision_edits(&decision))
-            job_write(description, &decision.asked, &decision.edited, false);
+        if (answer.edits)
+            job_write(description, job, &answer.edited, false);
     }
     gp_arena_free(&arena);
     return status;
@@ -100,7 +124,7 @@ int job_submit(job_desc_msg_t *description, uint32_t submit_uid, char **message)
         uint64_t started = counters_clock();
         job.flags = job_client_flags(description);
         job_read(description, &job);
-        status = judge_submission(lease.policy, description, &job, message);
+        status = judge_submission(&lease, description, &job, message);
         counters_add_call(started);
     } else if (!lease.policy && lease.had_policy && gp_job_asks_for_gpu(&job)) {
         status = job_refuse(GP_NO_POLICY, message);

@@ -20,11 +20,11 @@ setup_file() {
         sacctmgr -i add user "$SANDBOX_OWNER" Account=physics QOS=big,small DefaultQOS=small
     } >/dev/null
     export AS=as-owner
-    wait_until has_default_qos
+    wait_until has_default_qos small
 }
 
 has_default_qos() {
-    submit --hold 2>/dev/null && [[ $(job_field QOS) == small ]]
+    submit --hold 2>/dev/null && [[ $(job_field QOS) == "$1" ]]
 }
 
 teardown_file() { stop_cluster; }
@@ -87,4 +87,13 @@ update() {
         done
     fi
     assert_lacks "$(new_lines)" "confined: a hook made"
+}
+
+@test "a repeated request is judged anew where the answer came from the user's account" {
+    for _ in 1 2 3; do
+        assert_refused too-many-cpus --gres=gpu:1 -c24
+    done
+    sacctmgr -i modify user "$SANDBOX_OWNER" set DefaultQOS=big >/dev/null
+    wait_until has_default_qos big
+    assert_accepted --gres=gpu:1 -c24
 }

@@ -1,5 +1,6 @@
-# The plugin for tests/cluster/never_wait.bats. safety.mk makes hooks.o.
+# What the tests of the hooks link. safety.mk makes hooks.o.
 
+# The plugin for tests/cluster/never_wait.bats.
 CONFINED := $(BUILD)/tests/confined
 
 $(CONFINED)/job_submit_gpu_policy.so: $(BUILD)/tests/starved/hooks.o \
@@ -7,3 +8,7 @@ $(CONFINED)/job_submit_gpu_policy.so: $(BUILD)/tests/starved/hooks.o \
 	@mkdir -p $(@D)
 	$(CC) -shared $(ALL_CFLAGS) $(ALL_LDFLAGS) -Wl,--wrap=slurm_info \
 	    -Wl,--version-script=plugin/exports.map -o $@ $^ $(ALL_LDLIBS)
+
+$(BUILD)/tests/unit/test_memo: $(call objects,tests/unit/sample.c $(addprefix plugin/, \
+    job_memo.c job_reply.c counters.c identity.c name_service.c worker.c))
+$(BUILD)/tests/unit/test_memo: private ALL_LDLIBS += -ldl

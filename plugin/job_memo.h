@@ -1,0 +1,36 @@
+/*
+ * The answers to recent submissions. Between two jobs slurmctld pushes the engine out of the
+ * processor's caches, and fetching it again costs more than running it. Most requests have been
+ * seen before, and a remembered answer needs little code. No call waits.
+ */
+#ifndef GP_JOB_MEMO_H
+#define GP_JOB_MEMO_H
+
+#include "job_reply.h"
+
+/* All that an answer depends on, unless the engine has asked the site about the job's user. */
+typedef struct {
+    const gp_policy *policy;
+    uint64_t serial; /* of that policy, with the cluster that it was fitted to */
+    const gp_site *site;
+    const gp_job *job;
+    size_t place; /* these two are job_memo_find's, for job_memo_keep */
+    bool is_repeated;
+} job_question;
+
+typedef struct {
+    job_reply reply;
+    bool edits, retypes;
+    gp_job edited;
+} job_answer;
+
+/* Its strings are in the decision's arena. If that has failed by then, the answer is void. */
+job_answer job_answer_from(const gp_decision *decision);
+
+/* Copies a remembered answer into the arena; false where there is none. */
+bool job_memo_find(job_question *question, gp_arena *arena, job_answer *answer);
+
+/* After that: remembers the answer, if its question has come before and both are short enough. */
+void job_memo_keep(const job_question *question, const job_answer *answer);
+
+#endif
