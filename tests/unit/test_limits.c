@@ -1,11 +1,5 @@
 /* Each stated limit holds at its figure, and one more gets a refusal that names it. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <string.h>
+#include "support.h"
 
 #include "sample.h"
 
@@ -162,6 +156,33 @@ static void a_request_is_judged_at_each_limit_and_refused_past_it(void **state)
     gp_policy_free(policy);
 }
 
+/* 256 partitions of 100 node types are more work than one job may take. */
+static gp_verdict verdict_past_the_work_limit(const char *rules)
+{
+    static const sized_text types = {100, "{'version': 1, 'node_types': {",
+                                     "'t%u': {'gpus': {'a': 1}}", ",", "}, 'rules': "};
+    static const sized_text job = {GP_MAX_PARTITIONS, "--gpus=1 partition=", "p%u", ",", ""};
+    const char *text = gp_format(&arena, "%s%s}", text_of(&types, types.limit), rules);
+    gp_policy *policy = policy_from(text);
+    gp_decision decision = decide(policy, text_of(&job, job.limit));
+    gp_verdict verdict = gp_verdict_of(&decision);
+    gp_policy_free(policy);
+    return verdict;
+}
+
+static void too_much_work_is_refused_only_where_some_job_could_be(void **state)
+{
+    (void)state;
+    assert_int_equal(verdict_past_the_work_limit("[]"), GP_REFUSE);
+    assert_int_equal(verdict_past_the_work_limit("{'mode': 'audit'}"), GP_AUDIT);
+    assert_int_equal(verdict_past_the_work_limit("{'mode': 'off'}"), GP_ACCEPT);
+    assert_int_equal(verdict_past_the_work_limit("{'when': {'partition': 'p1'}, 'mode': 'off'}"),
+                     GP_REFUSE);
+    assert_int_equal(verdict_past_the_work_limit(
+                         "[{'mode': 'off'}, {'when': {'partition': 'p1'}, 'mode': 'enforce'}]"),
+                     GP_REFUSE);
+}
+
 /* Each product is a multiple of 2^32 or 2^64, and so would wrap round to nothing. */
 static void no_count_wraps_round_into_a_small_one(void **state)
 {
@@ -238,6 +259,7 @@ int main(void)
         TEST(a_file_too_large_deep_or_full_is_refused_before_it_is_parsed),
         TEST(a_host_list_is_counted_before_it_is_expanded),
         TEST(a_request_is_judged_at_each_limit_and_refused_past_it),
+        TEST(too_much_work_is_refused_only_where_some_job_could_be),
         TEST(no_count_wraps_round_into_a_small_one),
         TEST(a_site_of_10000_nodes_and_200_node_types_is_within_them),
     };
