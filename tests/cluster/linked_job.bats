@@ -5,13 +5,13 @@
 load helpers
 
 setup_file() {
-    start_cluster - --nodes-per-type 2 \
+    start_cluster - --nodes-per-type 2 --partition 'tight MaxMemPerCPU=1000' \
         --partition 'usual DefCpuPerGPU=4' --partition 'usual-stock DefCpuPerGPU=4' <<'EOF'
 {
   "version": 1,
   "node_types": {
     "pair": {
-      "partitions": ["pair", "pair-stock", "usual", "usual-stock"],
+      "partitions": ["pair", "pair-stock", "usual", "usual-stock", "tight"],
       "gpus": {"a": 4}, "cpus": 32, "sockets": 2,
       "nvlink": [{"gpus": [0, 1], "socket": 0}, {"gpus": [2, 3], "socket": 1}]
     },
@@ -31,6 +31,7 @@ setup_file() {
   "rules": [{"links": "require"}, {"when": {"partition": "*-stock"}, "mode": "off"}]
 }
 EOF
+    wait_until cluster_is_known
 }
 
 teardown_file() { stop_cluster; }
@@ -56,6 +57,13 @@ assert_sees() {
     assert_sees pair 'slots=8(x2) cpus=8(x2) tasks= each=' --gres=gpu:2 --cpus-per-gpu=4 -N2
     assert_sees quad 'slots=2 cpus=2 tasks= each=' --gres=gpu:2
     assert_sees quad 'slots=12 cpus=12 tasks= each=' --gres=gpu:3 --cpus-per-gpu=4
+}
+
+@test "so it does where its CPUs come from Slurm's own settings" {
+    assert_sees usual 'slots=8 cpus=8 tasks= each=' --gres=gpu:2
+    assert_sees usual 'slots=8(x2) cpus=8(x2) tasks= each=' --gres=gpu:2 -N2
+    assert_sees usual 'slots=1 cpus=2 tasks= each=2' --gpus=2 -c2
+    assert_gets cpus=12 -p tight --gres=gpu:2 -N2 --mem=6000
 }
 
 @test "Open MPI starts a rank in each slot" {
@@ -88,14 +96,6 @@ assert_sees() {
     assert_equal "$(grep -x '[0-7]' <<<"$printed" | sort -u | wc -l)" 2
 }
 
-@test "there, a job that Slurm refuses is not left to wait for ever, and is told what to ask for" {
-    local options=(--gpus=2 --gpus-per-task=1 -c4)
-    if sbatch --test-only -p eight-stock "${options[@]}" --wrap=true; then
-        allocate -p eight-stock "${options[@]}"
-        assert_gets "gpus=$gpus cpus=$cpus" -p eight "${options[@]}"
-    else
-        run ! submit -p eight "${options[@]}"
-    fi
-    run -0 gpu-policy explain -- -p eight "${options[@]}"
-    assert_contains "$(xargs <<<"$output")" 'ask with --gres=gpu:2 instead. [no-pair]'
+@test "there, a job whose GPUs give its task count does not wait for ever" {
+    assert_gets 'gpus=2 cpus=8' -p eight --immediate=1 --gpus=2 --gpus-per-task=1 -c4
 }
