@@ -46,13 +46,14 @@ static const char *folder_of(const char *path, gp_arena *arena)
     return dirname(cli_copy(arena, gp_span_of(path)));
 }
 
-/* NAME.cases for NAME.json; or else, for a draft, the cases of the installed policy beside it. */
-static const char *cases_beside(const char *path, gp_arena *arena)
+/* NAME.cases for NAME.json, say; or else, for a draft, the installed policy's in the same folder.
+ */
+static const char *file_beside(const char *path, const char *ending, gp_arena *arena)
 {
     const char *dot = strrchr(path, '.');
     int stem = (int)(gp_same_text(dot, ".json") ? (size_t)(dot - path) : strlen(path));
-    const char *own = gp_format(arena, "%.*s.cases", stem, path);
-    const char *shared = gp_format(arena, "%s/gpu_policy.cases", folder_of(path, arena));
+    const char *own = gp_format(arena, "%.*s%s", stem, path, ending);
+    const char *shared = gp_format(arena, "%s/gpu_policy%s", folder_of(path, arena), ending);
     if (access(own, F_OK) == 0)
         return own;
     return access(shared, F_OK) == 0 ? shared : NULL;
@@ -61,10 +62,13 @@ static const char *cases_beside(const char *path, gp_arena *arena)
 static cli_status check(const char *path, gp_arena *arena)
 {
     cli_status status = RUN(&cli_check, arena, "check", "--cluster", "--", path);
-    const char *cases = cases_beside(path, arena);
-    if (status == CLI_GOOD && cases)
-        status = RUN(&cli_test, arena, "test", "--policy", path, "--", cases);
-    return status;
+    const char *cases = file_beside(path, ".cases", arena);
+    const char *facts = file_beside(path, ".facts", arena);
+    if (status != CLI_GOOD || !cases)
+        return status;
+    if (facts)
+        return RUN(&cli_test, arena, "test", "--policy", path, "--facts", facts, "--", cases);
+    return RUN(&cli_test, arena, "test", "--policy", path, "--", cases);
 }
 
 static bool is_confirmed(const installation *job)
@@ -86,10 +90,11 @@ static bool save(const installation *job, const char *path, gp_span bytes)
     char *draft = cli_copy(job->arena, gp_span_of(gp_format(job->arena, "%s.XXXXXX", path)));
     int fd = mkostemp(draft, O_CLOEXEC);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-    bool saved = file && fwrite(bytes.start, 1, bytes.length, file) == bytes.length &&
-                 fflush(file) == 0 && (geteuid() || fchown(fd, like.st_uid, like.st_gid) == 0) &&
-                 fchmod(fd, like.st_mode & ALLPERMS) == 0 && fsync(fd) == 0 &&
-                 rename(draft, path) == 0;
+    /* Only root can give a file away; others can at best keep its group. */
+    bool owned = file && (fchown(fd, geteuid() ? geteuid() : like.st_uid, like.st_gid) == 0 || geteuid());
+    bool written = owned && fchmod(fd, like.st_mode & ALLPERMS) == 0 &&
+                   fwrite(bytes.start, 1, bytes.length, file) == bytes.length && fflush(file) == 0;
+    bool saved = written && fsync(fd) == 0 && rename(draft, path) == 0;
     if (!saved) {
         cli_error("cannot write %s: %s", path, strerror(errno));
         unlink(draft);
@@ -162,6 +167,8 @@ static const char *survey(installation *job)
         cli_copy(job->arena, gp_span_of(realpath(watched, resolved) ? resolved : watched));
     job->previous = gp_format(job->arena, "%s.previous", job->target);
     job->installed = contents_of(job->target, job->arena);
+    if (access(job->target, R_OK) != 0 && errno != ENOENT)
+        return gp_format(job->arena, "cannot read %s: %s", job->target, strerror(errno));
     if (!job->state.plugin_is_loaded && job->installed.length)
         job->state.copy = job->target;
     job->good = contents_of(job->state.copy, job->arena);
@@ -180,11 +187,13 @@ static cli_status run(const cli_call *call)
     job.path = undo ? job.previous : cli_operand(call);
     if (!why && undo && access(job.previous, F_OK) != 0)
         why = "there is nothing to undo: apply has replaced no policy here";
+    const char *unreadable = why ? NULL : gp_file_read(job.path, job.arena, &job.bytes);
+    if (unreadable)
+        why = gp_format(job.arena, "%s: %s", job.path, unreadable);
     if (why) {
         cli_error("%s", why);
         return CLI_WRONG_CALL;
     }
-    job.bytes = contents_of(job.path, job.arena);
 
     /* The way back must be open even when the cluster or the cases have moved on. */
     cli_status status =

@@ -122,13 +122,15 @@ draft() {
     run -1 gpu-policy apply new.json <<<n
     assert_contains "$(tr -s ' ' <<<"$output")" 'v100 v100 smt cpus_per_gpu 6 2'
     run -1 gpu-policy apply new.json </dev/null
+    run -2 gpu-policy apply --yes <(cat new.json)
     cmp "$SANDBOX"/{first,gpu_policy}.json
 }
 
 @test "apply returns with the policy in force, and --undo brings back the last good one" {
     cd "$SANDBOX/drafts"
-    draft '.rules = [{max_cpus_per_gpu: 2}]'
-    echo '-G1 -c 4 => refuse' >new.cases
+    draft '.rules = [{max_cpus_per_gpu: 2}] | .discover = true | del(.node_types.v100)'
+    echo '-p smt -G1 -c 4 => refuse too-many-cpus' >new.cases
+    gpu-policy cluster >new.facts
     chmod 640 "$SANDBOX/gpu_policy.json"
     echo '{"broken' >>"$SANDBOX/gpu_policy.json"
     run -0 gpu-policy apply new.json <<<y
