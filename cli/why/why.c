@@ -14,8 +14,8 @@
 
 typedef struct {
     gp_arena *arena;
-    const char *id; /* as it was typed */
-    slurm_cluster cluster;
+    const char *id;        /* as it was typed */
+    slurm_cluster cluster; /* empty where Slurm keeps its nodes private */
     held_job held;
     const char *policy_path;
     bool policy_is_newer;
@@ -47,13 +47,24 @@ static void print_allocation(const violation *allocation, gp_arena *arena)
     violation_print(allocation, arena);
 }
 
+/* GP_NO_LIMIT where that is unknown. */
+static uint64_t idle_gpus(const findings *found, const gp_candidate *where)
+{
+    if (!found->cluster.facts)
+        return GP_NO_LIMIT;
+    return prospects_on(found->decision.policy, &found->cluster, where).idle_gpus;
+}
+
 static void print_place(const findings *found, const gp_candidate *where)
 {
     const gp_decision *decision = &found->decision;
     gp_arena *arena = found->arena;
-    uint64_t idle = prospects_on(decision->policy, &found->cluster, where).idle_gpus;
-    printf("  %s: %s; %s idle\n", cli_candidate_title(where, arena),
-           is_kept(found, where) ? "open to it" : "kept off", cli_counted(arena, idle, "GPU"));
+    printf("  %s: %s", cli_candidate_title(where, arena),
+           is_kept(found, where) ? "open to it" : "kept off");
+    uint64_t idle = idle_gpus(found, where);
+    if (idle != GP_NO_LIMIT)
+        printf("; %s idle", cli_counted(arena, idle, "GPU"));
+    putchar('\n');
     if (where->asked.gpus)
         printf("    Its share there is %s.\n", share_text(where->share, arena));
     cli_print_diagnostics(decision, where, where->faults, "    ");
@@ -104,9 +115,7 @@ static json_t *place_json(const findings *found, const gp_candidate *where)
 {
     json_t *object = cli_candidate_json(&found->decision, where);
     cli_json_set(object, "kept", json_boolean(is_kept(found, where)));
-    cli_json_set(
-        object, "idle_gpus",
-        cli_json_count(prospects_on(found->decision.policy, &found->cluster, where).idle_gpus));
+    cli_json_set(object, "idle_gpus", cli_json_count(idle_gpus(found, where)));
     return object;
 }
 
@@ -153,6 +162,8 @@ static const char *judge(findings *found, const gp_policy *policy, const gp_site
         advise(found);
         return NULL;
     }
+    if (!found->cluster.facts)
+        return NULL;
     running_jobs jobs;
     const char *why = running_jobs_ask(found->held.id, found->arena, &jobs);
     if (!why)
@@ -169,6 +180,8 @@ static cli_status answer(const cli_call *call, findings *found, cli_policy_file 
     cli_site site;
     cli_site_start(&site, found->held.user, call->arena);
     site.cluster = found->cluster.facts;
+    if (!site.cluster)
+        cli_site_ask(&site);
     cli_site_apply(&site, file->policy);
     const char *why = judge(found, file->policy, &site.engine);
     if (why) {
@@ -197,7 +210,12 @@ static const char *look_up(findings *found)
     if (strcmp(state, "PENDING") != 0 && strcmp(state, "RUNNING") != 0)
         return gp_format(found->arena, "job %s is %s, and neither waits nor runs", found->id,
                          state);
-    return cluster_ask(found->arena, &found->cluster);
+    why = cluster_ask(found->arena, &found->cluster);
+    if (why) {
+        cli_warning("what is in use on the nodes is unknown: %s", why);
+        found->cluster = (slurm_cluster){.config = gp_span_of("")};
+    }
+    return NULL;
 }
 
 static cli_status run(const cli_call *call)
