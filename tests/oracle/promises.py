@@ -117,7 +117,7 @@ def _as_adjusted(site: Site, request: Request, got: Allocation) -> Request:
     all_gpus = sum(len(site.type_of[node.host].gpus) for node in got.nodes)
     if request.is_exclusive and got.gpus == all_gpus > request.gpus_on(len(got.nodes)):
         return request
-    request = request.without("mem") if _uses(request, "--mem=0") else request
+    request = request.plus({"mem": "1M"}) if _uses(request, "--mem=0") else request
     return request.without("exclusive", "core-spec", "thread-spec")
 
 
