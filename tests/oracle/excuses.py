@@ -42,8 +42,8 @@ def _is_turned_away(finding: Finding) -> bool:
 
 def _loses_a_half(finding: Finding) -> bool:
     """What may become of a request that contradicts itself."""
-    if finding.kind == "short":
-        return "CPUs" in finding.subject
+    if finding.kind in ("short", "against-rule"):
+        return re.match(r"\d+ CPUs (of|against min_)", finding.subject) is not None
     if finding.got and finding.twin:
         return finding.got.cpus < finding.twin.cpus and _follows_the_size(finding)
     return _is_turned_away(finding)
@@ -69,11 +69,14 @@ def _mincpus_above_tasks(finding: Finding) -> bool:
 def _fewer_cpus_than_tasks(finding: Finding) -> bool:
     request = finding.request
     cpus = request.number("cpus-per-gpu") * request.gpus_on(max(request.number("nodes"), 1))
-    return _loses_a_half(finding) and 0 < cpus < _tasks(request)
+    # The job is given a CPU for each task, where Slurm might have added GPUs.
+    is_raised = finding.kind in ("grown", "variable") and "CPUS" in finding.subject.upper()
+    return (is_raised or _loses_a_half(finding)) and 0 < cpus < _tasks(request)
 
 
 def _overcommit_with_cpus(finding: Finding) -> bool:
     has_cpus = finding.request.uses("cpus-per-task", "cpus-per-gpu", "mincpus")
+    has_cpus |= "min_cpus_per_gpu" in finding.subject
     return _loses_a_half(finding) and has_cpus and finding.request.uses("overcommit")
 
 
