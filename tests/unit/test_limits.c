@@ -179,7 +179,7 @@ static void too_much_work_is_refused_only_where_some_job_could_be(void **state)
     assert_int_equal(verdict_past_the_work_limit("{'when': {'partition': 'p1'}, 'mode': 'off'}"),
                      GP_REFUSE);
     assert_int_equal(verdict_past_the_work_limit(
-                         "[{'mode': 'off'}, {'when': {'partition': 'p1'}, 'mode': 'enforce'}]"),
+                         "[{'mode': 'audit'}, {'when': {'partition': 'p1'}, 'mode': 'enforce'}]"),
                      GP_REFUSE);
 }
 
