@@ -21,9 +21,10 @@ void drift_in_plugins(const drift_check *check);
 void drift_hint_at_upgrade(gp_arena *arena);
 
 /* A finding at a node type's key, or, with both NULL, of the whole file. */
-typedef void drift_teller(const drift_check *check, const gp_node_type *type, const char *key,
-                          const char *format, ...) GP_PRINTF(4);
-drift_teller drift_error, drift_warning;
+void drift_error(const drift_check *check, const gp_node_type *type, const char *key,
+                 const char *format, ...) GP_PRINTF(4);
+void drift_warning(const drift_check *check, const gp_node_type *type, const char *key,
+                   const char *format, ...) GP_PRINTF(4);
 
 /* `Slurm has no partition "lonk"; did you mean long?` */
 const char *drift_no_such(const drift_check *check, const char *noun, const char *name,

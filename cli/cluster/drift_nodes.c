@@ -54,27 +54,42 @@ static difference difference_of(const drift_check *check, const gp_drift *drift)
     return (difference){gp_format(arena, "no feature %s", drift->policy), "lists it"};
 }
 
+static const char *sentence_for(const drift_check *check, const gp_drift *drift)
+{
+    gp_arena *arena = check->arena;
+    bool lists_partition = !strcmp(drift->key, "partitions") && *drift->policy;
+    if (!strcmp(drift->key, "node_types"))
+        return "Slurm has no node like this; remove it, or give its hosts";
+    if (!strcmp(drift->key, "hosts"))
+        return gp_format(arena, "Slurm does not know %s; remove them", drift->hosts);
+    if (lists_partition && gp_cluster_partition(check->cluster->facts, drift->policy))
+        return gp_format(arena, "the partition %s holds none of these nodes", drift->policy);
+    if (lists_partition)
+        return drift_no_such(check, "partition", drift->policy, drift_partitions(check));
+    difference found = difference_of(check, drift);
+    return gp_format(arena, "Slurm gives %s %s, but the policy %s", drift->hosts, found.has,
+                     found.says);
+}
+
+/* Less than half of what the node has, as with "506M" for "506G". The controller would obey it. */
+static bool is_a_slip(const gp_drift *drift)
+{
+    uint64_t live = 0;
+    if (!strcmp(drift->key, "memory") && gp_read_size(gp_span_of(drift->cluster), &live))
+        return drift->type->memory_mib < live / 2;
+    if (!strcmp(drift->key, "cpus") && gp_read_count(gp_span_of(drift->cluster), &live))
+        return drift->type->cpus < live / 2;
+    return false;
+}
+
+/* A site that discovers has left the other differences to the controller, which copes with each. */
 static void report_drift(const drift_check *check, const gp_drift *drift)
 {
-    const gp_node_type *type = drift->type;
-    /* A site that discovers has left such things to the controller, which copes with each. */
-    drift_teller *tell = check->policy->discover ? drift_warning : drift_error;
-    bool lists_partition = !strcmp(drift->key, "partitions") && *drift->policy;
-    if (!strcmp(drift->key, "node_types")) {
-        tell(check, type, NULL, "Slurm has no node like this; remove it, or give its hosts");
-    } else if (!strcmp(drift->key, "hosts")) {
-        tell(check, type, "hosts", "Slurm does not know %s; remove them", drift->hosts);
-    } else if (lists_partition && gp_cluster_partition(check->cluster->facts, drift->policy)) {
-        tell(check, type, "partitions", "the partition %s holds none of these nodes",
-             drift->policy);
-    } else if (lists_partition) {
-        tell(check, type, "partitions", "%s",
-             drift_no_such(check, "partition", drift->policy, drift_partitions(check)));
-    } else {
-        difference found = difference_of(check, drift);
-        tell(check, type, drift->key, "Slurm gives %s %s, but the policy %s", drift->hosts,
-             found.has, found.says);
-    }
+    const char *key = strcmp(drift->key, "node_types") ? drift->key : NULL;
+    if (check->policy->discover && !is_a_slip(drift))
+        drift_warning(check, drift->type, key, "%s", sentence_for(check, drift));
+    else
+        drift_error(check, drift->type, key, "%s", sentence_for(check, drift));
 }
 
 static bool is_same_machine(const gp_live_node *a, const gp_live_node *b)

@@ -213,7 +213,7 @@ cli_status cli_site_load(cli_site *site, const char *path)
     input.line = 0;
     if (why)
         cli_input_fail(&input, "%s", why);
-    else
+    else if (site->cluster)
         site->engine.default_partition = site->cluster->default_partition;
     return cli_input_close(&input);
 }

@@ -88,10 +88,11 @@ assert_warned() {
     done
 }
 
-@test "with discover, what is left out is no drift, drift is a warning, and a model that no node has is named" {
+@test "with discover, what is left out is no drift, drift short of a slip is a warning, and a model that no node has is named" {
     check_edited '{version: 1, discover: true}' --strict
     check_edited '.discover = true | .node_types[] |= {hosts, nvlink} | del(.. | nulls)' --strict
     assert_warned 'Slurm gives gpu[09-10] 48 usable CPUs' '.discover = true | .node_types.linked.cpus = 50'
+    assert_drift '.discover = true | .node_types.linked.memory = "512M"' 'but the policy says 512M'
     assert_warned 'Slurm has no GPU model "a101"; did you mean a100?' \
         '{version: 1, discover: true, rules: {when: {model: "a101"}, max_nodes: 1}}'
 }
