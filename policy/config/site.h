@@ -27,7 +27,6 @@ typedef struct {
     /* Whether Slurm would let the job have this QOS. `account` is NULL for the user's default. */
     bool (*may_use_qos)(void *context, const char *partition, const char *account, const char *qos);
     uint32_t (*default_minutes)(void *context, const char *partition); /* 0: unknown */
-    uint32_t (*partition_nodes)(void *context, const char *partition); /* 0: unknown */
 } gp_site;
 
 #endif

@@ -178,13 +178,6 @@ static gp_node_type *add_live_type(adoption *work, const gp_node_type *written,
     return node;
 }
 
-static bool gives_gpus(const gp_node_group *group)
-{
-    if (group->like->is_hidden)
-        return group->type && group->type->gpus;
-    return group->like->gpus.total > 0;
-}
-
 typedef struct {
     const adoption *work;
     gp_map placed; /* in the second node type of an entry, or a later one */
@@ -244,7 +237,8 @@ static void add_entry(adoption *work, const gp_node_type *written)
     host_sieve sieve = {.work = work};
     for (size_t i = 0; i < work->groups.count; i++) {
         const gp_node_group *group = work->groups.items[i];
-        if (group->type != written || group->is_ambiguous || !gives_gpus(group))
+        uint32_t gpus = group->like->is_hidden ? written->gpus : group->like->gpus.total;
+        if (group->type != written || group->is_ambiguous || !gpus)
             continue;
         for (size_t j = 0; first && j < group->hosts.count; j++)
             gp_map_entry_for(&sieve.placed, work->arena, group->hosts.items[j], 1);
@@ -293,7 +287,7 @@ static void discover(adoption *work)
         gp_map_entry_for(&work->names, work->arena, table->items[i].name, sizeof(gp_node_group));
     for (size_t i = 0; i < work->groups.count; i++) {
         const gp_node_group *group = work->groups.items[i];
-        if (!group->type && gives_gpus(group))
+        if (!group->type && group->like->gpus.total)
             add_live_type(work, &(gp_node_type){.name = name_for(work, group)}, group);
     }
 }
@@ -302,7 +296,7 @@ static void note_strangers(adoption *work)
 {
     for (size_t i = 0; i < work->groups.count; i++) {
         const gp_node_group *group = work->groups.items[i];
-        bool is_discovered = work->policy->discover && !group->type && gives_gpus(group);
+        bool is_discovered = work->policy->discover && !group->type && group->like->gpus.total;
         if (is_discovered || (group->type && !group->is_ambiguous))
             continue;
         work->has_strangers = true;
