@@ -74,6 +74,21 @@ static bool has_implied_gpus(const gp_request *request)
     return request->job.tasks_per_gpu && !request->gpus_said;
 }
 
+/* Steps take on GPUs that are written down, and then run tasks for all: `srun -n1` runs two. */
+static bool must_keep_gpus_implied(const gp_request *request)
+{
+    return has_implied_gpus(request) && !(request->job.flags & (GP_JOB_SRUN | GP_JOB_DETACHED));
+}
+
+static offer offer_as_it_is(const gp_plan *plan, const gp_candidate *where)
+{
+    const gp_request *request = &plan->request;
+    bool needs_count = !gp_gpus_each(request, request->gres, where->asked.nodes);
+    if (needs_count && must_keep_gpus_implied(request))
+        return (offer){NO_WAY, GP_HARMS_TASKS, where};
+    return (offer){.way = AS_IT_IS, .where = where};
+}
+
 static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_eval *eval = plan->eval;
@@ -87,8 +102,7 @@ static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
     bool shares_a_cpu = job->flags & GP_JOB_OVERCOMMIT && has_several_tasks && !job->cpus_per_task;
     if (shares_a_cpu && eval->site->quirks.binding_needs_tasks)
         return (offer){NO_WAY, GP_CONTRADICTS, where};
-    /* Steps take on GPUs that are written down, and then run tasks for all: `srun -n1` runs two. */
-    if (has_implied_gpus(&plan->request) && !(job->flags & (GP_JOB_SRUN | GP_JOB_DETACHED)))
+    if (must_keep_gpus_implied(&plan->request))
         return (offer){NO_WAY, GP_HARMS_TASKS, where};
     if (eval->pass.kind != GP_SUBMISSION && !eval->pass.may_bind)
         return (offer){NO_WAY, GP_UNSTEERED, where};
@@ -134,7 +148,7 @@ static offer offer_of(const gp_plan *plan, const gp_candidate *where)
     if (contradicts_itself(&plan->request, where))
         return (offer){NO_WAY, GP_CONTRADICTS, where};
     if (where->node->nvlink == GP_NVLINK_ALL)
-        return (offer){.way = AS_IT_IS, .where = where};
+        return offer_as_it_is(plan, where);
     if (where->node->nvlink != GP_NVLINK_PER_SOCKET)
         return offer_by_link(plan, where);
     if (!plan->eval->site->quirks.ignores_binding)
@@ -244,7 +258,7 @@ static void keep_together(gp_request *request, uint64_t nodes, uint64_t gpus)
 {
     if (!may_keep_range(request) && gp_most_nodes(request) > nodes)
         gp_pin_nodes(&request->job, nodes);
-    if (!gp_gpus_each(request, request->gres, nodes) && !has_implied_gpus(request))
+    if (!gp_gpus_each(request, request->gres, nodes))
         request->gres[0].per[GP_PER_NODE] = gpus;
 }
 

@@ -24,7 +24,9 @@ void gp_count_bound_tasks(gp_request *request, const gp_slurm_quirks *quirks, ui
     gp_job *job = &request->job;
     if (!job->tasks || job->tasks_per_node)
         return;
-    if (nodes > 1)
+    /* On one node the task count is the bound, unless one for each core or socket outranks it. */
+    bool is_outranked = job->tasks_per_core || job->tasks_per_socket;
+    if (nodes > 1 || (quirks->binding_needs_tasks && is_outranked))
         gp_pin_tasks(job, nodes);
     else if (quirks->binding_needs_tasks)
         gp_pin_nodes(job, 1);

@@ -22,6 +22,8 @@ SPELLINGS=(
     '4 --gres=gpu:a100:2 -c4'
     '4 --gres=gpu:2 -N1 -n2 -c2'
     '2 --gres=gpu:2 -n2'
+    '3 --gres=gpu:2 -n1 -c3 --ntasks-per-core=1'
+    '2 --gres=gpu:2 -n2 --ntasks-per-core=2'
     '4 --gres=gpu:2 --ntasks-per-node=4'
     '1 --gpus=2'
     '5 --gpus=a100:2 -c5'
