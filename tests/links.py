@@ -51,8 +51,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="make links", description=__doc__)
     parser.add_argument("--starts", type=int, default=500, help="of linked jobs, on each layout")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--layout", action="append", choices=LAYOUTS, help="only this one")
     arguments = parser.parse_args()
-    results = [holds(layout, arguments.starts, arguments.seed) for layout in LAYOUTS]
+    layouts = arguments.layout or LAYOUTS
+    results = [holds(layout, arguments.starts, arguments.seed) for layout in layouts]
     return 0 if all(results) else 1
 
 
