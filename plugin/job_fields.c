@@ -186,7 +186,19 @@ static uint64_t encoded_memory(const gp_job *job)
     return NO_VAL64;
 }
 
-/* The flags here are only ever taken off, which in an update drops that part of the change. */
+/* Steps bring their own distribution, so the job's bears only on which cores it is given. */
+static void fill_sockets(job_desc_msg_t *description)
+{
+    uint32_t method = description->task_dist & SLURM_DIST_STATE_BASE;
+    uint32_t flags = description->task_dist == NO_VAL ? 0 : description->task_dist - method;
+    if (method == SLURM_DIST_ARBITRARY)
+        return;
+    bool fills_nodes = (method & SLURM_DIST_NODEMASK) == SLURM_DIST_BLOCK;
+    description->task_dist =
+        flags | (fills_nodes ? SLURM_DIST_BLOCK_BLOCK : SLURM_DIST_CYCLIC_BLOCK);
+}
+
+/* Whole nodes are only ever given up, which in an update drops that part of the change. */
 static void write_encoded(job_desc_msg_t *description, const gp_job *job, uint64_t changed)
 {
     if (changed & memory_fields)
@@ -197,6 +209,8 @@ static void write_encoded(job_desc_msg_t *description, const gp_job *job, uint64
         description->shared = NO_VAL16;
     if (changed & (GP_BIT(GP_FIELD_CORE_SPEC) | GP_BIT(GP_FIELD_THREAD_SPEC)))
         description->core_spec = NO_VAL16;
+    if (changed & GP_BIT(GP_FIELD_FILLS_SOCKETS))
+        fill_sockets(description);
 }
 
 /* Slurm 22.05 refuses memory for each GPU in an update that does not also name the GPUs. */

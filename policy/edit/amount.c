@@ -174,7 +174,7 @@ void gp_lower_default(gp_plan *plan, gp_resource resource)
     }
     gp_option option = resource == GP_CPUS ? GP_OPT_CPUS_PER_GPU : GP_OPT_MEM_PER_GPU;
     uint64_t amount = gp_give_share(plan, option);
-    /* Under MaxMemPerCPU, a default for the node brings its CPUs until --mem replaces it. */
+    /* Under MaxMemPerCPU, a default brings its CPUs until --mem replaces it. */
     if (!amount && resource == GP_MEMORY) {
         option = GP_OPT_MEM;
         amount = gp_give_share(plan, option);

@@ -84,6 +84,34 @@ static bool fill_tasks(gp_plan *plan)
     return true;
 }
 
+/*
+ * Before 24.05, Slurm sets aside too few cores for --cpus-per-gpu if the job has a task count and
+ * leaves threads idle, and then never starts it. It counts those of --cpus-per-task rightly.
+ */
+static void move_cpus_to_tasks(gp_plan *plan)
+{
+    const gp_request *request = &plan->request;
+    const gp_job *job = &request->job;
+    const gp_size *asked = &plan->kept.items[0]->asked;
+    uint64_t tasks = gp_max(job->tasks, job->tasks_per_node * asked->nodes);
+    bool idles_threads = false;
+    GP_EACH (each, plan->kept)
+        idles_threads |= gp_idles_threads(job, each->node);
+    if (!idles_threads || !tasks || job->cpus_per_task || request->gres[0].per[GP_PER_TASK])
+        return;
+    uint64_t cpus = gp_min(gp_times(request->cpus_per_gpu, asked->gpus), INT16_MAX);
+    gp_request moved = *request;
+    moved.job.cpus_per_task = (uint32_t)gp_over_up(cpus, tasks);
+    /* CPUs of our own giving need not be kept to the last. */
+    if (!gp_does_no_harm(plan, &moved) && !request->cpus_said) {
+        moved.job.cpus_per_task = (uint32_t)(cpus / tasks);
+        moved.cpus_per_gpu = 0;
+    }
+    moved.job.min_cpus = (uint32_t)gp_max(job->min_cpus, tasks * moved.job.cpus_per_task);
+    if (gp_does_no_harm(plan, &moved))
+        plan->request = moved;
+}
+
 void gp_fill(gp_plan *plan)
 {
     unsigned wanted = plan->eval->pass.kind == GP_RECHECK ? 0 : wanted_by(plan);
@@ -91,6 +119,8 @@ void gp_fill(gp_plan *plan)
     if (wanted & FILL_CPUS)
         gp_give_share(plan, has_our_tasks ? GP_OPT_CPUS_PER_TASK : GP_OPT_CPUS_PER_GPU);
     gp_lower_default(plan, GP_CPUS);
+    if (plan->request.cpus_per_gpu && plan->eval->site->quirks.gpu_cpus_need_threads)
+        move_cpus_to_tasks(plan);
     gp_drop_unsafe_spreading(plan);
     if (wanted & FILL_MEMORY)
         gp_give_share(plan, GP_OPT_MEM_PER_GPU);

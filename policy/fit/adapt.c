@@ -49,20 +49,30 @@ static bool fits_pinned(const gp_slurm_quirks *quirks, gp_request *request,
     return true;
 }
 
-/* Tries the largest allowed count first, since that takes the fewest nodes. */
+/*
+ * Tries the largest allowed count first, since that takes the fewest nodes. Where the job fits with
+ * none, it keeps the first, so that it is not told of a split that we could have made.
+ */
 static void pin_allowed_count(const gp_slurm_quirks *quirks, gp_request *request,
                               const gp_candidate *where, uint64_t fewest)
 {
-    uint64_t gpus = gp_request_gpus(request, fewest), most = gp_most_nodes(request);
+    const gp_request asked = *request;
+    uint64_t gpus = gp_request_gpus(&asked, fewest), most = gp_most_nodes(&asked);
+    bool has_first = false;
     for (uint64_t each = gp_min(where->gpus, GP_MAX_ALLOWED_COUNT); each; each--) {
         uint64_t nodes = gpus / each;
-        bool keeps_gpus = gpus % each == 0 && gp_request_gpus(request, nodes) == gpus;
+        bool keeps_gpus = gpus % each == 0 && gp_request_gpus(&asked, nodes) == gpus;
         bool is_in_range = nodes >= fewest && nodes <= most;
         if (!keeps_gpus || !is_in_range || !gp_count_is_allowed(where->settings, each))
             continue;
-        gp_request pinned = *request;
-        if (gp_pin_gpus(&pinned, nodes) && fits_pinned(quirks, request, &pinned, where, nodes))
+        gp_request pinned = asked;
+        if (!gp_pin_gpus(&pinned, nodes))
+            continue;
+        if (fits_pinned(quirks, request, &pinned, where, nodes))
             return;
+        if (!has_first)
+            *request = pinned;
+        has_first = true;
     }
 }
 
@@ -71,7 +81,7 @@ static void pin_even_layout(const gp_slurm_quirks *quirks, gp_request *request,
                             const gp_candidate *where, uint64_t nodes)
 {
     gp_request pinned = *request;
-    if (!gp_gpus_each(&pinned, pinned.gres, nodes) && gp_pin_gpus(&pinned, nodes) &&
+    if (!pinned.gres[0].per[GP_PER_NODE] && gp_pin_gpus(&pinned, nodes) &&
         fits_pinned(quirks, request, &pinned, where, nodes))
         return;
     if (pinned.job.tasks_per_node || !pinned.job.tasks)
@@ -172,6 +182,16 @@ static void lift_socket_limit(gp_request *request, const gp_candidate *where)
         request->job.tasks_per_socket = 0;
 }
 
+/* --ntasks-per-gpu cancels DefCpuPerGPU on one node, and on several only in part. */
+static void cancel_default_cpus(gp_request *request, const gp_candidate *where)
+{
+    const gp_job *job = &request->job;
+    bool names_cpus = request->cpus_per_gpu || job->cpus_per_task;
+    bool may_spread = gp_most_nodes(request) > 1 || where->live->min_nodes > 1;
+    if (where->live->def_cpus_per_gpu && !names_cpus && may_spread)
+        request->cpus_per_gpu = job->tasks_per_gpu;
+}
+
 /* For tasks that a GPU total brings no CPU for, Slurm adds nodes, and may take no GPU from them. */
 static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
 {
@@ -185,17 +205,29 @@ static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
 
 /*
  * Tasks are dealt out a plane at a time. A node that gets none gives no GPU, and keeps all the CPUs
- * that were set aside on it. With planes of one, each node gets a task.
+ * that were set aside on it. 22.05 counts the tasks from the CPUs, which two things can make fewer.
  */
-static void narrow_planes(gp_request *request, const gp_candidate *where)
+static bool may_leave_node_empty(const gp_request *request, const gp_candidate *where)
 {
-    gp_job *job = &request->job;
-    if (job->plane_size <= 1)
-        return;
+    const gp_job *job = &request->job;
+    if (job->flags & GP_JOB_OVERCOMMIT || where->live->max_mem_per_cpu)
+        return true;
     uint64_t nodes = gp_max(gp_most_nodes(request), gp_fewest_nodes(request, where));
     uint64_t tasks = job->tasks ? job->tasks : gp_times(nodes, gp_max(job->tasks_per_node, 1));
-    if (gp_times(nodes - 1, job->plane_size) >= tasks)
-        job->plane_size = 1;
+    return gp_times(nodes - 1, job->plane_size) >= tasks;
+}
+
+/* No update can change a distribution. A plane fills a socket before the next, as does ours. */
+static void make_distribution_safe(gp_request *request, const gp_candidate *where)
+{
+    gp_job *job = &request->job;
+    if (job->plane_size && !may_leave_node_empty(request, where))
+        return;
+    /* Under CR_Socket, tasks that were dealt over a node's sockets would hold them all. */
+    if (job->plane_size || where->live->whole_sockets) {
+        job->plane_size = 0;
+        job->flags |= GP_JOB_FILLS_SOCKETS;
+    }
 }
 
 static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
@@ -204,7 +236,8 @@ static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
     uint64_t nodes = gp_fewest_nodes(request, where);
     if (request->job.flags & GP_JOB_ENFORCE_BINDING && !(request->job.flags & GP_JOB_EXCLUSIVE)) {
         /* Binding gives a node more CPUs for each socket that its GPUs are on. */
-        if (!gp_gpus_each(request, request->gres, nodes))
+        bool follows_tasks = request->job.tasks_per_gpu && nodes > 1;
+        if (follows_tasks || !gp_gpus_each(request, request->gres, nodes))
             gp_pin_gpus(request, nodes);
         gp_count_bound_tasks(request, quirks, nodes);
     }
@@ -228,7 +261,8 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
 {
     const gp_slurm_quirks *quirks = &eval->site->quirks;
     bool is_plain = request->gres_count == 1 && !request->gres[0].per[GP_PER_SOCKET] &&
-                    request->job.tasks <= 1 && !request->job.plane_size;
+                    request->job.tasks <= 1 && !request->job.plane_size &&
+                    !where->live->whole_sockets;
     if (is_plain && !may_need_pins(request, where) &&
         !where->settings->source[GP_SET_MIN_CPUS_PER_GPU])
         return false;
@@ -237,9 +271,11 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     count_implied_tasks(adapted);
     lift_socket_limit(adapted, where);
     raise_cpus(quirks, adapted, where);
+    cancel_default_cpus(adapted, where);
     give_each_task_a_cpu(adapted, where);
     if (may_need_pins(adapted, where))
         pin_layout(quirks, adapted, where);
-    narrow_planes(adapted, where);
+    if (eval->pass.kind == GP_SUBMISSION)
+        make_distribution_safe(adapted, where);
     return !gp_request_same(request, adapted);
 }

@@ -157,13 +157,24 @@ static uint64_t memory_for_cores(const adding *sum, uint64_t cores)
     return gp_times(job->mem_per_cpu_mib, gp_times(cores, threads));
 }
 
-static uint64_t cores_held(const adding *sum, uint64_t cores)
+/* The sockets of a node that the job's options call for, however few its CPUs. */
+static uint64_t least_sockets(const adding *sum, uint64_t tasks, uint64_t gpus)
+{
+    const gp_job *job = &sum->request->job;
+    uint64_t sockets = gp_max(job->sockets_per_node, gp_over_up(tasks, job->tasks_per_socket));
+    if (job->flags & GP_JOB_ENFORCE_BINDING && !job->sockets_per_node)
+        sockets = gp_max(sockets, gpus); /* each of which may be on another */
+    return gp_min(sockets, sum->node->sockets);
+}
+
+/* Under CR_Socket, a job holds all the cores of each socket that it uses. */
+static uint64_t cores_held(const adding *sum, uint64_t cores, uint64_t sockets)
 {
     const gp_node_type *node = sum->node;
     uint64_t on_a_socket = gp_over(node->cpus / node->threads_per_core, node->sockets);
     if (!sum->whole_sockets || !on_a_socket)
         return cores;
-    return gp_times(gp_over_up(cores, on_a_socket), on_a_socket);
+    return gp_times(gp_max(gp_over_up(cores, on_a_socket), sockets), on_a_socket);
 }
 
 static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
@@ -174,9 +185,9 @@ static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus
         return;
     claim asked = claim_on_node(sum, tasks, gpus);
     uint64_t cores = gp_over_up(asked.cpus, usable_threads(&request->job, sum->node));
-    uint64_t held = cores_held(sum, cores);
+    uint64_t held = cores_held(sum, cores, least_sockets(sum, tasks, gpus));
     /* No job can have less than one socket, so that is not held against it. */
-    if (held > cores_held(sum, 1))
+    if (sum->whole_sockets && held > cores_held(sum, 1, 1))
         cores = held;
     uint64_t cpus = gp_times(cores, sum->node->threads_per_core);
     uint64_t memory_mib = gp_max(gp_max(request->job.mem_per_node_mib, memory_for_cores(sum, held)),
@@ -237,6 +248,22 @@ static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t
     add_nodes(sum, sparse, few_tasks, few_gpus);
 }
 
+/*
+ * Before 23.11, the CPUs of a GPU total are dealt out one by one beside --ntasks-per-node. The
+ * first node may so get an odd one, and with it a whole core.
+ */
+static void add_odd_core(adding *sum)
+{
+    const gp_request *request = sum->request;
+    const uint64_t *per = request->gres[0].per;
+    bool is_free_total = per[GP_PER_JOB] && !per[GP_PER_NODE] && !per[GP_PER_TASK];
+    if (sum->quirks->levels_gpu_cpus || sum->node->threads_per_core == 1 || !is_free_total)
+        return;
+    if (request->cpus_per_gpu && request->job.tasks_per_node)
+        sum->allocation.total.cpus =
+            gp_plus(sum->allocation.total.cpus, sum->node->threads_per_core);
+}
+
 /* Only the API and `scontrol update NumCPUs` can ask for more CPUs than the tasks do. */
 static void add_spare_cpus(adding *sum)
 {
@@ -265,14 +292,22 @@ static gp_option memory_option(const gp_job *job)
     return job->mem_per_node_mib ? GP_OPT_MEM : GP_OPT_MEM_PER_GPU;
 }
 
-/* Up to 24.11, each of --ntasks-per-node can get its GPUs, though the job has fewer tasks. */
-static uint64_t most_gpus(const gp_request *request, uint64_t nodes)
+/*
+ * Up to 24.11, Slurm gives GPUs for all the tasks that --ntasks-per-node makes room for, though the
+ * job has fewer; and on several nodes, for those that --mincpus does.
+ */
+static uint64_t most_gpus(const gp_request *request, const gp_node_type *node, uint64_t nodes)
 {
-    uint64_t gpus = 0, slots = gp_times(nodes, request->job.tasks_per_node);
+    const gp_job *job = &request->job;
+    uint64_t room = job->tasks_per_node, gpus = 0;
+    if (!room && nodes > 1)
+        room = job->min_cpus_per_node / task_cpus(job);
     for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
-         gres++)
-        gpus = gp_plus(gpus, gp_max(gp_gres_gpus(request, gres, nodes),
-                                    gp_times(slots, gres->per[GP_PER_TASK])));
+         gres++) {
+        uint64_t each_node = gp_min(gp_times(room, gres->per[GP_PER_TASK]), node->gpus);
+        gpus =
+            gp_plus(gpus, gp_max(gp_gres_gpus(request, gres, nodes), gp_times(nodes, each_node)));
+    }
     return gpus;
 }
 
@@ -289,13 +324,15 @@ static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *qu
                   .has_gpu_cpus = request->cpus_per_gpu || gp_default_cpus(request, where),
                   .allocation = {.total = {.nodes = nodes, .gpus = gpus},
                                  .tasks = tasks,
-                                 .most_gpus = most_gpus(request, nodes),
+                                 .most_gpus = most_gpus(request, where->node, nodes),
                                  .task_option = task_option(job),
                                  .memory_option = memory_option(job)}};
     if (layout == GP_EVEN)
         add_evenly(&sum, nodes, tasks, gpus);
     else
         add_lopsidedly(&sum, nodes, tasks, gpus);
+    if (layout == GP_LOPSIDED)
+        add_odd_core(&sum);
     add_spare_cpus(&sum);
     return sum.allocation;
 }
@@ -313,6 +350,20 @@ gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks 
     if (allocation.total.cpus > as_asked.total.cpus)
         allocation.cpu_option = cause;
     return allocation;
+}
+
+bool gp_idles_threads(const gp_job *job, const gp_node_type *node)
+{
+    return usable_threads(job, node) < node->threads_per_core;
+}
+
+bool gp_never_starts(const gp_request *request, const gp_slurm_quirks *quirks,
+                     const gp_candidate *where)
+{
+    const gp_job *job = &request->job;
+    bool has_one_thread = job->threads_per_core == 1 && where->node->threads_per_core > 1;
+    return quirks->task_gpus_need_threads && has_one_thread && request->gres[0].per[GP_PER_TASK] &&
+           job->tasks > where->asked.nodes;
 }
 
 gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,

@@ -22,6 +22,13 @@ gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks 
 gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
                                const gp_node_type *node, uint64_t nodes, gp_layout layout);
 
+/* Whether the job runs on only some threads of each core that it is given. */
+bool gp_idles_threads(const gp_job *job, const gp_node_type *node);
+
+/* Whether a fault of this release leaves the job waiting here, with or without us. */
+bool gp_never_starts(const gp_request *request, const gp_slurm_quirks *quirks,
+                     const gp_candidate *where);
+
 /* The GPUs of one ask, and of all, in a job of this many nodes. */
 uint64_t gp_gres_gpus(const gp_request *request, const gp_gres_request *gres, uint64_t nodes);
 uint64_t gp_request_gpus(const gp_request *request, uint64_t nodes);

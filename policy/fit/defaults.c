@@ -62,9 +62,8 @@ static uint32_t as_count(uint64_t count)
 }
 
 /* Each task's CPUs are multiplied by a whole number, and the memory of each divided by it. */
-static void split_cpus(gp_job *job, uint64_t ceiling)
+static void split_cpus(gp_job *job, uint64_t factor)
 {
-    uint64_t factor = gp_over_up(job->mem_per_cpu_mib, ceiling);
     job->mem_per_cpu_mib = gp_over_up(job->mem_per_cpu_mib, factor);
     job->cpus_per_task = as_count(gp_times(gp_max(job->cpus_per_task, 1), factor));
 }
@@ -89,17 +88,19 @@ gp_option gp_add_cpus_for_memory(const gp_request *request, const gp_candidate *
     uint64_t ceiling = where->live->max_mem_per_cpu;
     if (!ceiling)
         return GP_OPTION_COUNT;
-    if (job->mem_per_cpu_mib > ceiling) {
-        split_cpus(job, ceiling);
-        return GP_OPT_MEM_PER_CPU;
-    }
+    uint64_t each_cpu = job->mem_per_cpu_mib, each_node = job->mem_per_node_mib;
+    gp_option cause = each_cpu ? GP_OPT_MEM_PER_CPU : GP_OPT_MEM;
     /* Memory for each GPU escapes the ceiling. The default that it replaces does not. */
-    uint64_t mib = job->mem_per_node_mib;
-    if (!mib && !job->mem_per_cpu_mib && request->memory_per_gpu_mib)
-        mib = default_for_node(where);
-    uint64_t cpus = gp_over_up(mib, ceiling);
-    if (cpus <= gp_max(job->min_cpus_per_node, 1))
+    if (!each_cpu && !each_node && request->memory_per_gpu_mib) {
+        each_cpu = where->live->def_mem_per_cpu;
+        each_node = default_for_node(where);
+        cause = GP_OPT_MEM_PER_GPU;
+    }
+    if (each_cpu > ceiling)
+        split_cpus(job, gp_over_up(each_cpu, ceiling));
+    else if (gp_over_up(each_node, ceiling) > gp_max(job->min_cpus_per_node, 1))
+        raise_node_cpus(job, gp_over_up(each_node, ceiling), by_task);
+    else
         return GP_OPTION_COUNT;
-    raise_node_cpus(job, cpus, by_task);
-    return job->mem_per_node_mib ? GP_OPT_MEM : GP_OPT_MEM_PER_GPU;
+    return cause;
 }

@@ -61,6 +61,7 @@ static const struct {
     [GP_FIELD_USE_MIN_NODES] = {"use_min_nodes", FLAG, GP_JOB_USE_MIN_NODES},
     [GP_FIELD_ENFORCE_BINDING] = {"enforce_binding", FLAG, GP_JOB_ENFORCE_BINDING},
     [GP_FIELD_DISABLE_BINDING] = {"disable_binding", FLAG, GP_JOB_DISABLE_BINDING},
+    [GP_FIELD_FILLS_SOCKETS] = {"block_sockets", FLAG, GP_JOB_FILLS_SOCKETS},
 };
 
 const char *gp_job_field_name(size_t field)

@@ -25,16 +25,18 @@ typedef struct {
 
 /* How one release of Slurm differs from the others; plugin/compat.h says which does what. */
 typedef struct {
-    const char *gres_prefix;  /* "gres:" or "gres/" */
-    uint32_t release;         /* 2205, 2411...: only to name it */
-    bool binding_needs_tasks; /* bound GPUs inflate the CPUs of a job with no task count */
-    bool ignores_binding;     /* enforce-binding does not keep a job's cores beside its GPUs */
+    const char *gres_prefix;       /* "gres:" or "gres/" */
+    uint32_t release;              /* 2205, 2411...: only to name it */
+    bool binding_needs_tasks;      /* bound GPUs inflate the CPUs of a job with no task count */
+    bool ignores_binding;          /* enforce-binding does not keep a job's cores beside its GPUs */
     bool binds_a_task_to_each_gpu; /* bound GPUs for the job each bring a task's CPUs */
     bool slots_follow_tasks_per_node; /* SLURM_TASKS_PER_NODE is ntasks_per_node, not the CPUs */
     bool overcommit_counts_tasks;     /* --overcommit with -c still gives each task its CPUs */
     bool updates_recount_tasks;   /* any update makes the tasks the nodes times --ntasks-per-node */
     bool memory_cpus_go_by_task;  /* MaxMemPerCPU's CPUs are rounded up for each task */
     bool spreading_repeats_cpus;  /* --spread-job gives each node the CPUs of all the job's GPUs */
+    bool gpu_cpus_need_threads;   /* --cpus-per-gpu sets aside cores as if all threads were used */
+    bool task_gpus_need_threads;  /* --gpus-per-task never starts under --threads-per-core=1 */
     bool levels_gpu_cpus;         /* --cpus-per-gpu gives every node the CPUs of the fullest */
     bool srun_takes_job_gres;     /* srun's step asks for the --gres that its job was given */
     bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */

@@ -134,8 +134,9 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
     assert_waits -C nvlink --gpus-per-socket=1 --sockets-per-node=2 -c24
 }
 
-@test "a plane that would leave a node without a task is narrowed, and any other is kept" {
-    assert_gets 'gpus=4 cpus=24' -C nvlink --gres=gpu:2 -N1-2 -n2 -c12 -m plane=2
+@test "a plane that would leave a node without a task is dropped, and any other is kept" {
+    assert_gets 'gpus=6 cpus=36' -C nvlink --gres=gpu:3 -N1-2 -n2 -c18 -m plane=2
+    assert_gets gpus=4 -C nvlink --gpus-per-task=1 -n4 --overcommit -c12 -m plane=2
     allocate -C nvlink --gres=gpu:3 -N2 -n5 -c2 -m plane=4
     assert_contains "$(scontrol --details show job "$job")" 'Mem=800 '
 }
@@ -149,6 +150,7 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
 
 @test "GPUs for each task are not lost to --overcommit or --ntasks-per-socket" {
     assert_refused too-many-cpus -C nvlink --gpus-per-task=1 --gres=gpu:1 -N2 -n3 -c18 --overcommit
+    ! slurm_at_least 24.05 || return 0 # Slurm itself refuses the next
     assert_gets gpus=4 --gpus-per-task=v100:1 -n4 --ntasks-per-socket=1 --mem=192G --mincpus=22
 }
 
@@ -166,6 +168,29 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
     assert_refused too-many-cpus -C nvlink --gres=gpu:1 -n2 --ntasks-per-node=8 -c6
     use_rules '{"max_gpus_per_job": 4}'
     assert_refused too-many-gpus -C nvlink --gpus-per-task=1 -N2 -n4 --ntasks-per-node=3
+    assert_refused too-many-gpus -C nvlink --gpus-per-task=2 -N2 -n2 -c12 --mincpus=24
+}
+
+@test "--ntasks-per-gpu under binding brings no CPUs for GPUs that the job does not get" {
+    assert_gets 'gpus=2 cpus=14' -C nvlink --ntasks-per-gpu=7 -N2 --gres-flags=enforce-binding
+}
+
+@test "CPUs for each GPU beside --ntasks-per-node bring no odd core" {
+    use_rules '{"max_cpus_per_gpu": 10}'
+    assert_gets cpus=20 -C smt -N2 --gpus=2 --cpus-per-gpu=10 --ntasks-per-node=3
+}
+
+@test "CPUs for each GPU start on one thread of each core, typed or filled" {
+    assert_gets cpus=24 -C smt -n4 --ntasks-per-gpu=1 --cpus-per-gpu=3 --hint=nomultithread
+    use_rules '{"fill": "cpus"}'
+    assert_gets 'cpus=@(8|10)' -C smt --gres=gpu:1 -N1 -n2 --threads-per-core=1
+}
+
+@test "a job with too many CPUs is not also told of a split that would be made for it" {
+    use_rules '{"allowed_gpus_per_node": [2, 4]}'
+    assert_fixable too-many-cpus -C nvlink -n8 --ntasks-per-gpu=2 -N2-3 --cpus-per-gpu=24
+    assert_refused too-many-cpus -C nvlink -n8 --ntasks-per-gpu=2 -N2-3 --cpus-per-gpu=24
+    assert_lacks "$said" gpu-count
 }
 
 @test "--exclusive=topo is a whole node, as far as the policy goes" {

@@ -14,6 +14,7 @@ setup_file() {
         --partition 'modest DefCpuPerGPU=4 DefMemPerGPU=10000' \
         --partition "ceiling MaxMemPerCPU=4000 $little" \
         --partition 'both MaxMemPerCPU=4000 DefMemPerNode=60000' \
+        --partition 'above MaxMemPerCPU=4000 DefMemPerCPU=10000' \
         --partition "wide MinNodes=2 $little" \
         --partition 'socket SelectTypeParameters=CR_Socket' \
         --partition "whole OverSubscribe=EXCLUSIVE $little" <<'EOF'
@@ -49,6 +50,7 @@ run_updated() {
     assert_lowered 'cpus=4 memory=65536' -p cpus --gres=gpu:1 --mem-per-cpu=16G
     assert_left_alone cpus=2 -p cpus --gres=gpu:1 -c2
     assert_left_alone cpus=2 -p cpus -n2 --ntasks-per-gpu=2
+    assert_left_alone 'gpus=2 cpus=14' -p cpus -N2 --ntasks-per-gpu=7
 }
 
 @test "each default for memory is lowered to the share, and so is the lack of one" {
@@ -88,6 +90,7 @@ run_updated() {
     assert_left_alone 'cpus=8 memory=32000' -p ceiling --gres=gpu:1 --mem=32000
     assert_left_alone 'cpus=1 memory=61440' -p ceiling --gres=gpu:1 --mem-per-gpu=60G
     assert_lowered 'cpus=8 memory=32000' -p both --gres=gpu:1
+    assert_lowered 'cpus=8 memory=32000' -p above --gres=gpu:1 -c4
     assert_refused too-many-cpus -p both --gres=gpu:1 --mem-per-gpu=1G
     assert_contains "$said" 'Try: without --mem-per-gpu'
 }
@@ -102,6 +105,7 @@ run_updated() {
     assert_left_alone cpus=16 -p socket --gres=gpu:1
     assert_refused too-many-cpus -p socket --gres=gpu:1 -c9
     assert_fixable too-many-cpus -p socket --gres=gpu:3 -c20
+    assert_left_alone cpus=16 -p socket --gres=gpu:3 --ntasks-per-node=12
     assert_left_alone cpus=32 -p socket --gres=gpu:4 -c20
 }
 

@@ -17,6 +17,10 @@ teardown() { cancel_jobs; }
 # The two variables, and how many tasks a plain step starts on each node.
 SEEN='echo "${SLURM_NTASKS:--} ${SLURM_CPUS_PER_TASK:--}" $(srun printenv SLURMD_NODENAME | sort | uniq -c | cut -c1-7)'
 
+queue_is_empty() {
+    [[ -z $(squeue --noheader) ]]
+}
+
 assert_sees() {
     run_batch "$SEEN" "${@:2}" && assert_equal "$printed" "$1"
 }
@@ -47,6 +51,17 @@ assert_sees() {
     run_interactive "$SEEN" --gres=gpu:3
     assert_equal "$printed" '- - 1'
     assert_got cpus=24
+}
+
+# With SLURM_CPUS_PER_GPU exported, the steps of both would fail.
+@test "a job sent from a filled job inherits nothing that breaks its steps" {
+    use_rules '{"fill": "cpus"}'
+    run_batch 'echo $SLURM_CPUS_ON_NODE
+        sbatch -Q -o gpu.out --gres=gpu:1 -c2 --wrap="srun echo ran"
+        sbatch -Q -o cpu.out --wrap="srun echo ran"' --gres=gpu:2
+    assert_equal "$printed" 16
+    wait_until queue_is_empty
+    assert_equal "$(cat "$SANDBOX"/work/{gpu,cpu}.out | xargs)" 'ran ran'
 }
 
 @test "the tasks follow an update of the GPUs" {
