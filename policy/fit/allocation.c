@@ -97,6 +97,13 @@ static bool holds_tasks_per_node(const adding *sum)
     return job->tasks != 1 || sum->quirks->updates_recount_tasks;
 }
 
+/* From 23.02, a job that is bound or has CPUs for each GPU holds those of --ntasks-per-socket. */
+static bool holds_tasks_per_socket(const adding *sum)
+{
+    bool is_bound = sum->request->job.flags & GP_JOB_ENFORCE_BINDING;
+    return sum->quirks->binding_needs_tasks && (is_bound || sum->has_gpu_cpus);
+}
+
 /* Under --overcommit, tasks share the CPUs of one; from 23.02, not with a CPU count or binding. */
 static bool tasks_share_cpus(const adding *sum)
 {
@@ -145,6 +152,8 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
     if (!shares_cpus && holds_tasks_per_node(sum))
         raise_claim(&most, job->tasks_per_node * cpus_of_a_task(sum),
                     blamed_for_tasks(job, GP_OPT_NTASKS_PER_NODE));
+    if (!shares_cpus && holds_tasks_per_socket(sum))
+        raise_claim(&most, job->tasks_per_socket * cpus_of_a_task(sum), GP_OPT_NTASKS_PER_SOCKET);
     raise_claim(&most, job->min_cpus_per_node, GP_OPT_MINCPUS);
     return most;
 }

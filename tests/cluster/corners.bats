@@ -193,6 +193,14 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
     assert_lacks "$said" gpu-count
 }
 
+@test "--ntasks-per-socket holds CPUs beside CPUs for each GPU" {
+    if slurm_at_least 23.02; then
+        assert_fixable too-many-cpus -C nvlink --gres=gpu:1 --ntasks-per-socket=17 --cpus-per-gpu=2
+    else
+        assert_gets cpus=2 -C nvlink --gres=gpu:1 --ntasks-per-socket=17 --cpus-per-gpu=2
+    fi
+}
+
 @test "--exclusive=topo is a whole node, as far as the policy goes" {
     slurm_at_least 24.05 || skip 'this release has no --exclusive=topo'
     assert_refused whole-node --gres=gpu:1 --exclusive=topo

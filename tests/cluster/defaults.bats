@@ -105,8 +105,10 @@ run_updated() {
     assert_left_alone cpus=16 -p socket --gres=gpu:1
     assert_refused too-many-cpus -p socket --gres=gpu:1 -c9
     assert_fixable too-many-cpus -p socket --gres=gpu:3 -c20
-    assert_left_alone cpus=16 -p socket --gres=gpu:3 --ntasks-per-node=12
     assert_left_alone cpus=32 -p socket --gres=gpu:4 -c20
+    # Older releases give such a job cores on each socket that its GPUs are on.
+    slurm_at_least 24.11 && held=16 || held=32
+    assert_left_alone cpus=$held -p socket --gres=gpu:3 --ntasks-per-node=12
 }
 
 @test "shares do not bind in an exclusive partition" {
