@@ -13,7 +13,9 @@ CMOCKA_LIBS = $(shell $(PKG_CONFIG) --libs cmocka 2>/dev/null || echo -lcmocka)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support*.c))
 CASE_FILES := $(wildcard examples/*.cases tests/cases/*.cases)
-CLUSTER_TESTS ?= $(wildcard tests/cluster/*.bats)
+# The longest start first, so that none is left to run alone at the end.
+LONG_TESTS := $(patsubst %,tests/cluster/%.bats,oracle examples reload update drift)
+CLUSTER_TESTS ?= $(LONG_TESTS) $(filter-out $(LONG_TESTS),$(wildcard tests/cluster/*.bats))
 # Each file has a cluster of its own, and mostly waits for Slurm's once-a-second scheduler.
 CLUSTER_JOBS ?= 8
 SIDE_BY_SIDE = --no-print-directory --keep-going --output-sync=target \

@@ -85,9 +85,10 @@ SHELL
     assert_nothing_is_left
 }
 
-# signal_demo SIGNAL: sent by the demo's shell, whose parent is the demo.
+# signal_demo SIGNAL: sent by the demo's shell, whose parent is the demo. The tests may be under nohup.
 signal_demo() {
-    run -2 make --silent demo-shell 3>&- <<<"sinfo; kill -$1 \$PPID; while kill -0 \$PPID; do sleep 0.1; done"
+    run -2 env --default-signal make --silent demo-shell 3>&- \
+        <<<"sinfo; kill -$1 \$PPID; while kill -0 \$PPID; do sleep 0.1; done"
     assert_contains "$output" idle
 }
 
