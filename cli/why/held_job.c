@@ -34,16 +34,22 @@ static gp_span first_record(gp_span text, gp_arena *arena, bool *has_more)
     return (gp_span){gp_text_string(&record), record.length};
 }
 
-static const char *text_of(gp_span record, const char *key, gp_arena *arena)
+static gp_span value_of(gp_span record, const char *key)
 {
     gp_span value = gp_word_value(record, key);
+    return value.length ? value : gp_span_of("");
+}
+
+static const char *text_of(gp_span record, const char *key, gp_arena *arena)
+{
+    gp_span value = value_of(record, key);
     return value.length ? cli_printable(arena, value) : NULL;
 }
 
 /* Item number `at` of a value such as "0:0:*:2" or "1-4"; 0 where that is no number. */
 static uint32_t figure_of(gp_span record, const char *key, char separator, size_t at)
 {
-    gp_span rest = gp_word_value(record, key), item;
+    gp_span rest = value_of(record, key), item;
     uint64_t number;
     for (size_t i = 0; i <= at; i++)
         if (!gp_span_next(&rest, separator, &item))
@@ -59,7 +65,7 @@ static uint32_t number_of(gp_span record, const char *key)
 static uint64_t size_of(gp_span record, const char *key)
 {
     uint64_t mib;
-    return gp_read_size(gp_word_value(record, key), &mib) ? mib : 0;
+    return gp_read_size(value_of(record, key), &mib) ? mib : 0;
 }
 
 static void read_counts(gp_span record, bool is_waiting, gp_job *job)
@@ -113,18 +119,18 @@ static gp_job read_job(gp_span record, bool is_waiting, gp_arena *arena)
         job.mem_per_node_mib = size_of(record, "MinMemoryNode");
         job.mem_per_cpu_mib = size_of(record, "MinMemoryCPU");
     }
-    if (!gp_read_minutes(gp_word_value(record, "TimeLimit"), &job.minutes))
+    if (!gp_read_minutes(value_of(record, "TimeLimit"), &job.minutes))
         job.minutes = 0;
     if (!number_of(record, "BatchFlag"))
         job.flags |= GP_JOB_INTERACTIVE | GP_JOB_DETACHED;
     /* Before 26.05, which has a field for it, --exclusive shows as OverSubscribe=NO. */
-    gp_span exclusive = gp_word_value(record, "Exclusive");
-    if (exclusive.start ? gp_span_is(exclusive, "NODE")
-                        : gp_span_is(gp_word_value(record, "OverSubscribe"), "NO"))
+    gp_span exclusive = value_of(record, "Exclusive");
+    if (exclusive.length ? gp_span_is(exclusive, "NODE")
+                         : gp_span_is(value_of(record, "OverSubscribe"), "NO"))
         job.flags |= GP_JOB_EXCLUSIVE;
-    if (gp_span_is(gp_word_value(record, "GresEnforceBind"), "Yes"))
+    if (gp_span_is(value_of(record, "GresEnforceBind"), "Yes"))
         job.flags |= GP_JOB_ENFORCE_BINDING;
-    if (gp_span_is(gp_word_value(record, "GresEnforceBind"), "No"))
+    if (gp_span_is(value_of(record, "GresEnforceBind"), "No"))
         job.flags |= GP_JOB_DISABLE_BINDING;
     return job;
 }
@@ -133,12 +139,12 @@ held_job held_job_read(gp_span text, gp_arena *arena)
 {
     held_job held = {0};
     gp_span record = first_record(text, arena, &held.has_siblings),
-            user = gp_word_value(record, "UserId");
+            user = value_of(record, "UserId");
     gp_span_next(&(gp_span){user.start, user.length}, '(', &user);
-    held.id = cli_printable(arena, gp_word_value(record, "JobId"));
+    held.id = cli_printable(arena, value_of(record, "JobId"));
     held.user = cli_printable(arena, user);
-    held.state = cli_printable(arena, gp_word_value(record, "JobState"));
-    held.reason = cli_printable(arena, gp_word_value(record, "Reason"));
+    held.state = cli_printable(arena, value_of(record, "JobState"));
+    held.reason = cli_printable(arena, value_of(record, "Reason"));
     held.submitted = (time_t)scontrol_number(record, "SubmitTime");
     held.job = read_job(record, !strcmp(held.state, "PENDING"), arena);
     return held;
@@ -162,7 +168,8 @@ static const char *without_types(const char *list, gp_arena *arena)
 static gp_job unlinked(const gp_policy *policy, const gp_site *site, const gp_job *held,
                        gp_pass pass, gp_arena *arena)
 {
-    for (int keeps_per_node = 0; keeps_per_node < 2 && held->flags & GP_JOB_ENFORCE_BINDING; keeps_per_node++) {
+    for (int keeps_per_node = 0; keeps_per_node < 2 && held->flags & GP_JOB_ENFORCE_BINDING;
+         keeps_per_node++) {
         gp_job job = *held;
         job.flags &= ~(uint32_t)GP_JOB_ENFORCE_BINDING;
         job.tres[GP_PER_SOCKET] = NULL;
@@ -172,7 +179,8 @@ static gp_job unlinked(const gp_policy *policy, const gp_site *site, const gp_jo
         gp_decision decision;
         gp_decide_on(policy, site, &job, pass, arena, &decision);
         const gp_job *again = &decision.edited;
-        if (again->flags & GP_JOB_ENFORCE_BINDING && gp_same_text(again->tres[GP_PER_NODE], held->tres[GP_PER_NODE]) &&
+        if (again->flags & GP_JOB_ENFORCE_BINDING &&
+            gp_same_text(again->tres[GP_PER_NODE], held->tres[GP_PER_NODE]) &&
             gp_same_text(again->tres[GP_PER_SOCKET], held->tres[GP_PER_SOCKET])) {
             if (again->tasks_per_node != held->tasks_per_node)
                 job.tasks_per_node = held->tasks_per_node;
