@@ -5,15 +5,14 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { PLACES = 1024, TEXT_WORDS = 192 };
+enum { PLACES = 1024, ANSWER_WORDS = 192 };
 
 typedef struct {
     uint64_t serial;    /* 0: it is free */
     time_t from, until; /* while the same rules are in force; `until` is 0 for ever */
-    const char *default_partition;
-    gp_job asked;
     job_answer answer;
-    uint64_t texts[TEXT_WORDS];
+    uint64_t key[JOB_KEY_WORDS];
+    uint64_t room[ANSWER_WORDS]; /* for what the answer points to */
 } entry;
 
 /* A hook that finds the lock taken does without the table. */
@@ -23,41 +22,20 @@ static entry entries[PLACES];
 /* The hash of the last request for each place. One that never comes again touches no entry. */
 static _Atomic uint32_t last_seen[PLACES];
 
-job_answer job_answer_from(const gp_decision *decision)
-{
-    return (job_answer){job_reply_to(decision), gp_decision_edits(decision), decision->retypes,
-                        decision->edited};
-}
-
-static uint64_t mixed(uint64_t hash, uint64_t value)
-{
-    return (hash + value) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
-static uint32_t hash_of(const gp_job *job)
-{
-    uint64_t hash = job->flags;
-    for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++) {
-        const char *text = gp_job_text(job, field);
-        for (size_t i = 0; text && text[i] && i < sizeof(entries->texts); i++)
-            hash = mixed(hash, (unsigned char)text[i]);
-        hash = mixed(hash, field);
-    }
-    for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)
-        hash = mixed(hash, gp_job_number(job, field));
-    return (uint32_t)(hash >> 32);
-}
-
 static const char *copy_text(const char *text, gp_arena *arena)
 {
     return text ? gp_arena_copy(arena, text, strlen(text)) : NULL;
 }
 
-static gp_job copy_job(gp_job job, gp_arena *arena)
+static const gp_job *copy_job(const gp_job *job, gp_arena *arena)
 {
+    gp_job *copy = job ? GP_NEW(arena, gp_job, 1) : NULL;
+    if (!copy)
+        return NULL;
+    *copy = *job;
     for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++)
-        gp_job_set_text(&job, field, copy_text(gp_job_text(&job, field), arena));
-    return job;
+        gp_job_set_text(copy, field, copy_text(gp_job_text(job, field), arena));
+    return copy;
 }
 
 static job_answer copy_answer(job_answer answer, gp_arena *arena)
@@ -68,6 +46,44 @@ static job_answer copy_answer(job_answer answer, gp_arena *arena)
     return answer;
 }
 
+job_answer job_answer_from(const gp_decision *decision)
+{
+    const gp_job *asked = &decision->asked, *edited = &decision->edited;
+    job_answer answer = {.reply = job_reply_to(decision), .retypes = decision->retypes};
+    if (gp_decision_edits(decision) &&
+        (asked->flags != edited->flags || !gp_job_same(asked, edited)))
+        answer.edited = copy_job(edited, decision->arena);
+    return answer;
+}
+
+/* A job's numbers as they lie in memory, and then its texts. False where they do not fit. */
+static bool write_key(job_question *question)
+{
+    enum {
+        NUMBERS = GP_TEXT_FIELD_COUNT * sizeof(char *),
+        NUMBER_BYTES = sizeof(gp_job) - NUMBERS
+    };
+    _Static_assert(offsetof(gp_job, mem_per_node_mib) == NUMBERS, "a job's texts come first");
+    char *start = (char *)question->key, *end = start + sizeof(question->key);
+    char *at = mempcpy(start, (const char *)question->job + NUMBERS, NUMBER_BYTES);
+    for (gp_field field = 0; at && field <= GP_TEXT_FIELD_COUNT; field++) {
+        const char *text = field < GP_TEXT_FIELD_COUNT ? gp_job_text(question->job, field)
+                                                       : question->site->default_partition;
+        at = memccpy(at, text ? text : "", '\0', (size_t)(end - at));
+    }
+    if (at)
+        question->key_words = gp_over_up((uint64_t)(at - start), sizeof(uint64_t));
+    return at;
+}
+
+static uint32_t hash_of(const job_question *question)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < question->key_words; i++)
+        hash = ((hash ^ hash >> 32) + question->key[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)((hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 static bool answers(const entry *known, const job_question *question)
 {
     time_t now = question->site->now;
@@ -75,14 +91,14 @@ static bool answers(const entry *known, const job_question *question)
         return false;
     if (known->until && now >= known->until)
         return false;
-    return known->asked.flags == question->job->flags &&
-           gp_job_same(&known->asked, question->job) &&
-           gp_same_text(known->default_partition, question->site->default_partition);
+    return memcmp(known->key, question->key, question->key_words * sizeof(uint64_t)) == 0;
 }
 
 bool job_memo_find(job_question *question, gp_arena *arena, job_answer *answer)
 {
-    uint32_t hash = hash_of(question->job);
+    if (!write_key(question))
+        return false;
+    uint32_t hash = hash_of(question);
     question->place = hash % PLACES;
     question->is_repeated = atomic_exchange(&last_seen[question->place], hash) == hash;
     if (!question->is_repeated || pthread_mutex_trylock(&lock) != 0)
@@ -100,14 +116,13 @@ void job_memo_keep(const job_question *question, const job_answer *answer)
     if (!question->is_repeated || pthread_mutex_trylock(&lock) != 0)
         return;
     entry *kept = &entries[question->place];
-    gp_arena texts = gp_arena_over(kept->texts, sizeof(kept->texts));
+    gp_arena room = gp_arena_over(kept->room, sizeof(kept->room));
+    memcpy(kept->key, question->key, sizeof(kept->key));
     kept->from = question->site->now;
     kept->until = gp_policy_next_change(question->policy, kept->from);
-    kept->default_partition = copy_text(question->site->default_partition, &texts);
-    kept->asked = copy_job(*question->job, &texts);
-    kept->answer = copy_answer(*answer, &texts);
-    bool fits = !texts.heap_bytes && !texts.failed;
+    kept->answer = copy_answer(*answer, &room);
+    bool fits = !room.heap_bytes && !room.failed;
     kept->serial = fits ? question->serial : 0;
-    gp_arena_free(&texts);
+    gp_arena_free(&room);
     pthread_mutex_unlock(&lock);
 }

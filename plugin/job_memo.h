@@ -8,23 +8,28 @@
 
 #include "job_reply.h"
 
+enum { JOB_KEY_WORDS = 48 };
+
 /* All that an answer depends on, unless the engine has asked the site about the job's user. */
 typedef struct {
     const gp_policy *policy;
     uint64_t serial; /* of that policy, with the cluster that it was fitted to */
     const gp_site *site;
     const gp_job *job;
-    size_t place; /* these two are job_memo_find's, for job_memo_keep */
+
+    /* These start out zeroed, and are job_memo_find's, for job_memo_keep. */
     bool is_repeated;
+    size_t place, key_words;
+    uint64_t key[JOB_KEY_WORDS];
 } job_question;
 
 typedef struct {
     job_reply reply;
-    bool edits, retypes;
-    gp_job edited;
+    bool retypes;
+    const gp_job *edited; /* NULL where the job stays as it came */
 } job_answer;
 
-/* Its strings are in the decision's arena. If that has failed by then, the answer is void. */
+/* It lives in the decision's arena. If that has failed by then, the answer is void. */
 job_answer job_answer_from(const gp_decision *decision);
 
 /* Copies a remembered answer into the arena; false where there is none. */

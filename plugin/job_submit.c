@@ -86,7 +86,7 @@ static bool needs_new_environment(const job_desc_msg_t *description, const job_a
 {
     if (description->het_job_offset == 0)
         return answer->reply.verdict != GP_REFUSE;
-    return answer->edits && answer->retypes;
+    return answer->edited && answer->retypes;
 }
 
 static int judge_submission(const policy_lease *lease, job_desc_msg_t *description,
@@ -102,8 +102,8 @@ static int judge_submission(const policy_lease *lease, job_desc_msg_t *descripti
                               : job_reply_send(&answer.reply, description, 0, message);
     if (status == SLURM_SUCCESS) {
         job_write_variables(description, variables);
-        if (answer.edits)
-            job_write(description, job, &answer.edited, false);
+        if (answer.edited)
+            job_write(description, job, answer.edited, false);
     }
     gp_arena_free(&arena);
     return status;

@@ -57,10 +57,12 @@ static void assert_same_answer(const job_answer *remembered, const job_answer *f
     assert_int_equal(remembered->reply.codes, full->reply.codes);
     assert_true(gp_same_text(remembered->reply.message, full->reply.message));
     assert_true(gp_same_text(remembered->reply.logged, full->reply.logged));
-    assert_int_equal(remembered->edits, full->edits);
     assert_int_equal(remembered->retypes, full->retypes);
-    assert_int_equal(gp_job_differences(&remembered->edited, &full->edited), 0);
-    assert_int_equal(remembered->edited.flags, full->edited.flags);
+    assert_int_equal(!remembered->edited, !full->edited);
+    if (!remembered->edited || !full->edited)
+        return;
+    assert_int_equal(gp_job_differences(remembered->edited, full->edited), 0);
+    assert_int_equal(remembered->edited->flags, full->edited->flags);
 }
 
 static void a_remembered_answer_is_that_of_a_full_decision(void **state)
