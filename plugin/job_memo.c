@@ -1,26 +1,27 @@
 /* A fixed table, in which each request has one place that it may take. */
 #include "job_memo.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
 enum { PLACES = 1024, ANSWER_WORDS = 192 };
 
 typedef struct {
-    uint64_t serial;    /* 0: it is free */
-    time_t from, until; /* while the same rules are in force; `until` is 0 for ever */
+    atomic_bool is_in_use; /* a hook that finds it so does without it */
+    uint32_t last_hash;    /* of the last request to come here: only one that repeats moves in */
+    uint64_t serial;       /* 0: it is free */
+    time_t from, until;    /* while the same rules are in force; `until` is 0 for ever */
     job_answer answer;
     uint64_t key[JOB_KEY_WORDS];
     uint64_t room[ANSWER_WORDS]; /* for what the answer points to */
 } entry;
 
-/* A hook that finds the lock taken does without the table. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static entry entries[PLACES];
 
-/* The hash of the last request for each place. One that never comes again touches no entry. */
-static _Atomic uint32_t last_seen[PLACES];
+void job_memo_start(void)
+{
+    memset(entries, 0, sizeof(entries));
+}
 
 static const char *copy_text(const char *text, gp_arena *arena)
 {
@@ -100,22 +101,23 @@ bool job_memo_find(job_question *question, gp_arena *arena, job_answer *answer)
         return false;
     uint32_t hash = hash_of(question);
     question->place = hash % PLACES;
-    question->is_repeated = atomic_exchange(&last_seen[question->place], hash) == hash;
-    if (!question->is_repeated || pthread_mutex_trylock(&lock) != 0)
+    entry *known = &entries[question->place];
+    if (atomic_exchange(&known->is_in_use, true))
         return false;
-    const entry *known = &entries[question->place];
+    question->is_repeated = known->last_hash == hash;
+    known->last_hash = hash;
     bool is_known = answers(known, question);
     if (is_known)
         *answer = copy_answer(known->answer, arena);
-    pthread_mutex_unlock(&lock);
+    known->is_in_use = false;
     return is_known;
 }
 
 void job_memo_keep(const job_question *question, const job_answer *answer)
 {
-    if (!question->is_repeated || pthread_mutex_trylock(&lock) != 0)
-        return;
     entry *kept = &entries[question->place];
+    if (!question->is_repeated || atomic_exchange(&kept->is_in_use, true))
+        return;
     gp_arena room = gp_arena_over(kept->room, sizeof(kept->room));
     memcpy(kept->key, question->key, sizeof(kept->key));
     kept->from = question->site->now;
@@ -124,5 +126,5 @@ void job_memo_keep(const job_question *question, const job_answer *answer)
     bool fits = !room.heap_bytes && !room.failed;
     kept->serial = fits ? question->serial : 0;
     gp_arena_free(&room);
-    pthread_mutex_unlock(&lock);
+    kept->is_in_use = false;
 }

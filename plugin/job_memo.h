@@ -32,6 +32,9 @@ typedef struct {
 /* It lives in the decision's arena. If that has failed by then, the answer is void. */
 job_answer job_answer_from(const gp_decision *decision);
 
+/* Empties the table. That also has the kernel map its 2 MiB now, and not page by page in a hook. */
+void job_memo_start(void);
+
 /* Copies a remembered answer into the arena; false where there is none. */
 bool job_memo_find(job_question *question, gp_arena *arena, job_answer *answer);
 

@@ -32,6 +32,7 @@ enum { STACK_WORDS = 512 }; /* any more, and logging reaches a fresh page of the
 int init(void)
 {
     counters_start();
+    job_memo_start();
     if (identity_start() && background_start()) {
         identity_look_ahead(known_users);
         return SLURM_SUCCESS;

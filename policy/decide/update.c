@@ -257,6 +257,16 @@ static gp_decision decide(const gp_policy *policy, const gp_site *site, const gp
     return decision;
 }
 
+static void drop_notice(gp_decision *decision, gp_code code)
+{
+    for (gp_diagnostic **link = &decision->notices; *link; link = &(*link)->next) {
+        if ((*link)->code == code) {
+            *link = (*link)->next;
+            return;
+        }
+    }
+}
+
 void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_update *update,
                       gp_arena *arena, gp_decision *decision)
 {
@@ -277,6 +287,8 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
 
     *decision = judged;
     decision->is_update = true;
+    if (gp_job_same(&decision->asked, &decision->edited))
+        drop_notice(decision, GP_NARROWED); /* the job's owner was told when that was done */
     /* What we took for a default is cleared, in case it was not. */
     if (gp_decision_edits(decision))
         gp_job_copy_fields(&decision->asked, requested, per_gpu_fields);
