@@ -1,4 +1,4 @@
-"""Times the hook inside real controllers, beside Slurm's Lua plugin running an empty script."""
+"""Times the hook inside real controllers, beside Slurm's Lua plugin. Exits 1 if a row misses."""
 
 from __future__ import annotations
 
@@ -10,49 +10,73 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Iterator
 
-from bench.report import machine, percentile, print_table
-from sandbox.cluster import Cluster
-from sandbox.config import Options
+from bench.large import LargeSites
+from bench.report import Row, machine, percentile, print_rows
+from bench.timed import FLEET, Timed
 from sandbox.hardware import as_list
 from sandbox.system import build_folder
 
-FLEET = Path("examples/mixed-fleet.json")
 EMPTY_SCRIPT = """\
 function slurm_job_submit(job, partitions, uid) return slurm.SUCCESS end
 function slurm_job_modify(change, job, partitions, uid) return slurm.SUCCESS end
 """
-WARM_UP_ROUNDS = 20
+DIFFERENT_REQUESTS = 200
 SECONDS_BETWEEN_SAVES = 0.4
-
-# Each kind takes its requests in turn. The accepted are plain, steered, untyped and large.
+# The most CPUs for one GPU that some node type gives; with no model named, most do.
+MOST_CPUS = {"": 8, "rtx_2080_ti": 16, "rtx_3090": 16, "v100": 6, "a100_80gb": 4}
+NO_GPU = ["-c4 --mem=16G", "-n16 --mem-per-cpu=2G"]
 TYPED = ["--gres=gpu:rtx_3090:1 -c8 --mem=32G", "--gpus=v100:1 -c6 --mem-per-cpu=4G"]
-REQUESTS = {
-    "accepted": [*TYPED, "-G1 -c4 --mem=16G", "--gpus-per-node=a100_80gb:4 -n4 -c4 --mem=300G"],
-    "typed": TYPED,
-    "no-gpu": ["-c4 --mem=16G", "-n16 --mem-per-cpu=2G"],
-    "refused": ["--gres=gpu:v100:1 -c16", "--gpus=rtx_3090:1 --mem=200G"],
-}
-REQUESTS["reloading"] = REQUESTS["accepted"]
+REFUSED = ["--gres=gpu:v100:1 -c16", "--gpus=rtx_3090:1 --mem=200G"]
 
-# A controller and a kind of request.
+# A controller, and the label of a kind of request.
 Series = tuple[str, str]
 STEADY: list[Series] = [
-    ("clocks", "accepted"),
+    ("clocks", "no-gpu"),
     ("lua", "accepted"),
+    ("lua", "new"),
     ("lua", "no-gpu"),
+    ("script", "accepted"),
     ("fleet", "accepted"),
+    ("fleet", "new"),
     ("fleet", "no-gpu"),
-    ("fleet", "refused"),
-    ("unlogged", "refused"),
+    ("fleet", "!refused"),
+    ("fleet", "!refused-new"),
     ("x1", "typed"),
     ("x10", "typed"),
 ]
 RELOADING: list[Series] = [("lua", "reloading"), ("fleet", "reloading")]
+
+
+def accepted_request(draw: random.Random) -> str:
+    """Typed or not, and of any size within the share: many are steered, and some renamed."""
+    model, gpus = draw.choice(list(MOST_CPUS)), draw.choice([1, 1, 1, 2, 2, 4])
+    option = draw.choice(["--gres=gpu:", "--gpus=", "--gpus-per-node="])
+    cpus = draw.randint(1, MOST_CPUS[model])
+    size = draw.choice([f"-c{cpus * gpus}", f"-N1 -n{gpus} -c{cpus}", f"--cpus-per-gpu={cpus}"])
+    memory = gpus * draw.choice([8, 16, 32, 48])
+    return f"{option}{model + ':' if model else ''}{gpus} {size} --mem={memory}G"
+
+
+class Requests:
+    def __init__(self) -> None:
+        self._draw, self._minutes = random.Random(1), count(1)
+        different: set[str] = set()
+        while len(different) < DIFFERENT_REQUESTS:
+            different.add(accepted_request(self._draw))
+        self.accepted = sorted(different)
+
+    def next(self, label: str) -> list[str]:
+        """A time limit of its own makes a request one that has never come before."""
+        pools = {"no-gpu": NO_GPU, "typed": TYPED, "!refused": REFUSED, "!refused-new": REFUSED}
+        request = self._draw.choice(pools.get(label, self.accepted)).split()
+        if label in ("new", "typed", "!refused-new"):
+            request.append(f"--time={next(self._minutes)}")
+        return request
 
 
 def scaled_policy(times: int) -> dict[str, Any]:
@@ -78,48 +102,23 @@ def scaled_policy(times: int) -> dict[str, Any]:
     return policy
 
 
-def start_controller(folder: Path, plugin: str, policy: Path) -> Cluster:
-    cluster = Cluster(folder)
-    folder.mkdir()
-    (folder / "job_submit.lua").write_text(EMPTY_SCRIPT)
-    (folder / "gpu_policy.json").write_bytes(policy.read_bytes())
-    cluster.start(
-        Options(
-            FLEET,
-            install_policy=False,
-            plugins=",".join(filter(None, ["clock_start", plugin, "clock_stop"])),
-            plugin_dirs=[build_folder() / "tests/bench"],
-            conf=["MaxJobCount=1000000"],
-            controller_env=[
-                f"BENCH_SAMPLES={folder}/samples",
-                f"BENCH_PLUGIN={folder}/plugins/job_submit_gpu_policy.so",
-            ],
-        )
-    )
-    return cluster
-
-
-def submit(cluster: Cluster, kind: str, turn: int) -> None:
-    request = REQUESTS[kind][turn % len(REQUESTS[kind])]
-    result = cluster.run("sbatch", "--hold", f"--job-name={kind}", *request.split(), "--wrap=true")
-    as_meant = "Try: " in result.stderr if kind == "refused" else result.returncode == 0
-    if not as_meant:
-        sys.exit(f"bench: {request} should be {kind}: {result.stdout}{result.stderr}")
-
-
 def stream(
-    clusters: dict[str, Cluster], series: list[Series], rounds: int, between: Callable[[], None]
+    sites: dict[str, Timed],
+    series: list[Series],
+    requests: Requests,
+    rounds: int,
+    between: Callable[[], None] = lambda: None,
 ) -> None:
     """One job of each series a round, shuffled, so that all meet the same noise."""
     order = random.Random(1)
-    for turn in range(WARM_UP_ROUNDS + rounds):
-        for name, kind in order.sample(series, len(series)):
-            submit(clusters[name], kind, turn)
+    for _ in range(rounds):
+        for name, label in order.sample(series, len(series)):
+            sites[name].submit(label, requests.next(label))
         between()
 
 
-def keep_saving(cluster: Cluster) -> Callable[[], None]:
-    policy, draft = cluster.folder / "gpu_policy.json", cluster.folder / "draft"
+def keep_saving(site: Timed) -> Callable[[], None]:
+    policy, draft = site.folder / "gpu_policy.json", site.folder / "draft"
 
     def save() -> None:
         if time.time() - policy.stat().st_mtime > SECONDS_BETWEEN_SAVES:
@@ -129,90 +128,83 @@ def keep_saving(cluster: Cluster) -> Callable[[], None]:
     return save
 
 
-def microseconds(clusters: dict[str, Cluster]) -> dict[Series, list[float]]:
-    samples = defaultdict(list)
-    for name, cluster in clusters.items():
-        for line in (cluster.folder / "samples").read_text().splitlines():
-            kind, nanoseconds, _ = line.split()
-            samples[name, kind].append(int(nanoseconds) / 1000)
-    return {series: values[WARM_UP_ROUNDS:] for series, values in samples.items()}
+def hook_rows(sites: dict[str, Timed], clocks: float) -> Iterator[Row]:
+    def row(what: str, ours: Series, beside: Series, limit: float | None, percent: int = 50) -> Row:
+        first, second = (
+            percentile(sites[name].microseconds(label), percent) - clocks
+            for name, label in (ours, beside)
+        )
+        return Row(what, first, second, "µs", limit)
+
+    lua, script, accepted = ("lua", "accepted"), ("script", "accepted"), ("fleet", "accepted")
+    yield row(f"accepted GPU job, of {DIFFERENT_REQUESTS} requests / empty Lua", accepted, lua, 0.25)
+    yield row("the same, 99th percentile", accepted, lua, 1, 99)
+    yield row("the same, during reloads", ("fleet", "reloading"), ("lua", "reloading"), 1, 99)
+    yield row("accepted, no request twice / empty Lua", ("fleet", "new"), ("lua", "new"), 1)
+    yield row("job without GPUs / empty Lua", ("fleet", "no-gpu"), ("lua", "no-gpu"), 0.1)
+    yield row("refusal with its log line / empty Lua", ("fleet", "!refused"), lua, 2)
+    yield row("the same, no request twice", ("fleet", "!refused-new"), lua, None)
+    yield row("accepted GPU job / mixed-fleet.lua", accepted, script, None)
+    yield row("the same, no request twice", ("fleet", "new"), script, None)
+    yield row("typed request, never twice, policy x10 / x1", ("x10", "typed"), ("x1", "typed"), 2)
 
 
-def row(what: str, ours: float, beside: float, unit: str, limit: float) -> list[str]:
-    figures = [f"{ours:.2f} {unit}", f"{beside:.2f} {unit}", f"{ours / beside:.2f}", f"{limit:g}"]
-    return [what, *figures, "yes" if ours <= limit * beside else "NO"]
-
-
-def hook_rows(samples: dict[Series, list[float]], clocks: float) -> list[list[str]]:
-    def compare(what: str, ours: Series, beside: Series, percent: int, limit: float) -> list[str]:
-        figures = (percentile(samples[series], percent) - clocks for series in (ours, beside))
-        return row(what, next(figures), next(figures), "µs", limit)
-
-    lua = ("lua", "accepted")
-    return [
-        compare("accepted GPU job, median / empty Lua", ("fleet", "accepted"), lua, 50, 0.5),
-        compare("the same, 99th percentile", ("fleet", "accepted"), lua, 99, 1),
-        compare("the same, during reloads", ("fleet", "reloading"), ("lua", "reloading"), 99, 1),
-        compare("job without GPUs / empty Lua", ("fleet", "no-gpu"), ("lua", "no-gpu"), 50, 0.1),
-        compare("refusal with Try: lines / empty Lua", ("unlogged", "refused"), lua, 50, 2),
-        compare("the same, and its line in the log", ("fleet", "refused"), lua, 50, 2),
-        compare("typed request, policy x10 / x1", ("x10", "typed"), ("x1", "typed"), 50, 2),
-    ]
-
-
-def load_rows(policies: Sequence[Path]) -> list[list[str]]:
+def load_rows(sites: dict[str, Timed]) -> Iterator[Row]:
+    policies = [sites[name].folder / "gpu_policy.json" for name in ("fleet", "x1", "x10")]
     output = subprocess.check_output([build_folder() / "tests/bench/load", *policies], text=True)
     fleet, small, large = ([int(word) for word in line.split()] for line in output.splitlines())
-    return [
-        row("load time, policy x10 / x1", large[0] / 1e6, small[0] / 1e6, "ms", 12),
-        row("peak memory of a load, x10 / x1", large[1] / 1024, small[1] / 1024, "KiB", 12),
-        row("memory held, x10 / x1", large[2] / 1024, small[2] / 1024, "KiB", 12),
-        row("memory held by mixed-fleet / its budget", fleet[2] / 1024, 256, "KiB", 1),
-    ]
+    yield Row("load time, policy x10 / x1", large[0] / 1e6, small[0] / 1e6, "ms", 12)
+    yield Row("peak memory of a load, x10 / x1", large[1] / 1024, small[1] / 1024, "KiB", 12)
+    yield Row("memory held, x10 / x1", large[2] / 1024, small[2] / 1024, "KiB", 12)
+    yield Row("memory held by mixed-fleet / a budget", fleet[2] / 1024, 256, "KiB", 1)
 
 
-def write_policies(folder: Path) -> dict[str, Path]:
-    policies = {
+def fleet_rows(folder: Path, rounds: int) -> list[Row]:
+    filters: dict[str, Any] = {
+        "clocks": None,
+        "lua": EMPTY_SCRIPT,
+        "script": Path(__file__).with_name("mixed-fleet.lua").read_text(),
+        "fleet": json.loads(FLEET.read_text()),
         "x1": scaled_policy(1),
         "x10": scaled_policy(10),
-        "unlogged": {**json.loads(FLEET.read_text()), "log": "none"},
     }
-    for name, policy in policies.items():
-        (folder / f"{name}.json").write_text(json.dumps(policy, indent=2))
-    return {"fleet": FLEET, **{name: folder / f"{name}.json" for name in policies}}
-
-
-def print_report(clusters: dict[str, Cluster], rounds: int, loads: list[list[str]]) -> None:
-    samples = microseconds(clusters)
-    clocks = percentile(samples["clocks", "accepted"], 50)
-    reloads = (clusters["fleet"].folder / "log/slurmctld.log").read_text().count(", checksum ") - 1
-    whole = re.findall(r"SUBMIT_BATCH_JOB .*ave_time:(\d+)", clusters["clocks"].ask("sdiag"))[0]
-    print(f"{machine(clusters['fleet'])}.\n{rounds} jobs a series; {reloads} reloads.")
-    print(f"The two clocks take {clocks:.2f} µs, which is subtracted.")
-    print(f"With no filter, slurmctld spends a mean of {whole} µs on a submission.")
-    header = ["what", "ours", "beside", "ratio", "at most", "met"]
-    print_table(header, hook_rows(samples, clocks) + loads)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=1000, help="jobs in each series")
-    rounds = parser.parse_args().rounds
+    requests = Requests()
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpu-policy.")))
-        policies = write_policies(scratch)
-        loads = load_rows([policies[name] for name in ("fleet", "x1", "x10")])
+        sites = {name: Timed(stack, folder / name, each) for name, each in filters.items()}
+        loads = list(load_rows(sites))
+        print(f"Submitting about {rounds * (len(STEADY) + 2)} jobs...", file=sys.stderr)
+        for request in 2 * requests.accepted:  # as on a controller that has run for a while
+            sites["fleet"].submit("", request.split())
+        stream(sites, STEADY, requests, rounds)
+        stream(sites, RELOADING, requests, rounds, keep_saving(sites["fleet"]))
 
-        clusters = {}
-        for name in ("clocks", "lua", *policies):
-            plugin = {"clocks": "", "lua": "lua"}.get(name, "gpu_policy")
-            clusters[name] = start_controller(scratch / name, plugin, policies.get(name, FLEET))
-            stack.callback(clusters[name].stop)
-        print(f"Submitting {rounds * len(STEADY + RELOADING)} jobs...", file=sys.stderr)
-        stream(clusters, STEADY, rounds, lambda: None)
-        stream(clusters, RELOADING, rounds, keep_saving(clusters["fleet"]))
-        print_report(clusters, rounds, loads)
+        clocks = percentile(sites["clocks"].microseconds("no-gpu"), 50)
+        log = (sites["fleet"].folder / "log/slurmctld.log").read_text()
+        whole = re.findall(r"SUBMIT_BATCH_JOB .*ave_time:(\d+)", sites["clocks"].cluster.ask("sdiag"))
+        print(f"{machine(sites['fleet'].cluster)}.")
+        print(f"{rounds} jobs a series; {log.count('gpu_policy: loaded ') - 1} reloads.")
+        print(f"The two clocks take {clocks:.2f} µs, which is subtracted.")
+        print(f"With no filter, slurmctld spends a mean of {whole[0]} µs on a submission.")
+        rows = [*hook_rows(sites, clocks), *loads]
+    return rows
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=500, help="jobs in each series")
+    parser.add_argument("--only", choices=["fleet", "large"], help="run one half of the rows")
+    arguments = parser.parse_args()
+    rows: list[Row] = []
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpu-policy.")))
+        folder.chmod(0o755)  # for the owner of the jobs that are updated
+        large = None if arguments.only == "fleet" else LargeSites(stack, folder)
+        if arguments.only != "large":
+            rows += fleet_rows(folder, arguments.rounds)
+        if large:
+            rows += [large.idle_row(), *large.rows()]
+    return print_rows(rows)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

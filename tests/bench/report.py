@@ -5,10 +5,39 @@ from __future__ import annotations
 import os
 import platform
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
 from sandbox.cluster import Cluster
+
+
+@dataclass(frozen=True)
+class Row:
+    """A figure beside its reference, and the most that their ratio may be, if it has a target."""
+
+    what: str
+    ours: float
+    beside: float
+    unit: str
+    limit: float | None
+
+    @property
+    def is_met(self) -> bool:
+        return self.limit is None or self.ours <= self.limit * self.beside
+
+    def cells(self) -> list[str]:
+        figures = [f"{figure:.2f} {self.unit}" for figure in (self.ours, self.beside)]
+        cells = [self.what, *figures, f"{self.ours / self.beside:.2f}"]
+        if self.limit is None:
+            return [*cells, "", ""]
+        return [*cells, f"{self.limit:g}", "yes" if self.is_met else "NO"]
+
+
+def print_rows(rows: Sequence[Row]) -> int:
+    """Returns the exit status: 1 where any row has missed its target."""
+    print_table(["what", "ours", "beside", "ratio", "at most", "met"], [r.cells() for r in rows])
+    return int(not all(row.is_met for row in rows))
 
 
 def percentile(values: Sequence[float], percent: int) -> float:
