@@ -179,6 +179,11 @@ void gp_lower_default(gp_plan *plan, gp_resource resource)
         option = GP_OPT_MEM;
         amount = gp_give_share(plan, option);
     }
+    /* Even one for each GPU can be too many for --mem-per-cpu. A task's figure cancels it too. */
+    if (!amount && resource == GP_CPUS) {
+        option = GP_OPT_CPUS_PER_TASK;
+        amount = plan->request.job.cpus_per_task = 1;
+    }
     if (amount)
         gp_diagnostic_add(
             plan->eval->arena, &plan->notices,

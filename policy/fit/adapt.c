@@ -182,6 +182,18 @@ static void lift_socket_limit(gp_request *request, const gp_candidate *where)
         request->job.tasks_per_socket = 0;
 }
 
+/*
+ * The clients count CPUs by --ntasks, even where --ntasks-per-gpu then overrules it. For the spare
+ * ones, 22.05 adds nodes and takes no GPU from them.
+ */
+static void drop_overruled_tasks(gp_request *request)
+{
+    gp_job *job = &request->job;
+    uint64_t cpus = job->tasks * gp_max(job->cpus_per_task, 1);
+    if (job->tasks_per_gpu && job->tasks && gp_has_free_total(request) && !request->cpus_per_gpu)
+        job->min_cpus = (uint32_t)gp_min(job->min_cpus, cpus);
+}
+
 /* --ntasks-per-gpu cancels DefCpuPerGPU on one node, and on several only in part. */
 static void cancel_default_cpus(gp_request *request, const gp_candidate *where)
 {
@@ -223,8 +235,9 @@ static void make_distribution_safe(gp_request *request, const gp_candidate *wher
     gp_job *job = &request->job;
     if (job->plane_size && !may_leave_node_empty(request, where))
         return;
-    /* Under CR_Socket, tasks that were dealt over a node's sockets would hold them all. */
-    if (job->plane_size || where->live->whole_sockets) {
+    /* Under CR_Socket, tasks dealt over a node's sockets hold them all, as bound GPUs may need. */
+    bool is_bound = job->flags & GP_JOB_ENFORCE_BINDING;
+    if (job->plane_size || (where->live->whole_sockets && !is_bound)) {
         job->plane_size = 0;
         job->flags |= GP_JOB_FILLS_SOCKETS;
     }
@@ -236,8 +249,8 @@ static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
     uint64_t nodes = gp_fewest_nodes(request, where);
     if (request->job.flags & GP_JOB_ENFORCE_BINDING && !(request->job.flags & GP_JOB_EXCLUSIVE)) {
         /* Binding gives a node more CPUs for each socket that its GPUs are on. */
-        bool follows_tasks = request->job.tasks_per_gpu && nodes > 1;
-        if (follows_tasks || !gp_gpus_each(request, request->gres, nodes))
+        bool is_free = nodes > 1 && gp_has_free_total(request);
+        if (is_free || !gp_gpus_each(request, request->gres, nodes))
             gp_pin_gpus(request, nodes);
         gp_count_bound_tasks(request, quirks, nodes);
     }
@@ -269,6 +282,8 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     *adapted = *request;
     pin_sockets(adapted, where);
     count_implied_tasks(adapted);
+    if (eval->pass.kind == GP_SUBMISSION)
+        drop_overruled_tasks(adapted);
     lift_socket_limit(adapted, where);
     raise_cpus(quirks, adapted, where);
     cancel_default_cpus(adapted, where);

@@ -56,6 +56,12 @@ uint64_t gp_gpus_each(const gp_request *request, const gp_gres_request *gres, ui
     return gp_times(most, nodes) == gpus ? most : 0;
 }
 
+bool gp_has_free_total(const gp_request *request)
+{
+    const uint64_t *per = request->gres[0].per;
+    return per[GP_PER_JOB] && !per[GP_PER_NODE] && !per[GP_PER_TASK];
+}
+
 uint32_t gp_capacity(const gp_candidate *where, const gp_request *request, size_t gres)
 {
     return request->gres_count > 1 ? where->parts[gres].node_gpus->count : where->gpus;
@@ -139,11 +145,22 @@ static gp_option blamed_for_tasks(const gp_job *job, gp_option of_count)
     return job->cpus_per_task > 1 ? GP_OPT_CPUS_PER_TASK : of_count;
 }
 
+/* Before 23.11, binding gives a node the CPUs of all the GPUs that it might have given. */
+static bool is_loosely_bound(const adding *sum)
+{
+    return sum->request->job.flags & GP_JOB_ENFORCE_BINDING && !sum->quirks->levels_gpu_cpus &&
+           sum->allocation.total.nodes > 1 && gp_has_free_total(sum->request);
+}
+
 /* A node gives the most CPUs that any one option asks of it. */
 static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
 {
     const gp_job *job = &sum->request->job;
     bool shares_cpus = tasks_share_cpus(sum);
+    if (is_loosely_bound(sum)) {
+        gpus = gp_min(sum->allocation.total.gpus, sum->node->gpus);
+        tasks = gp_max(tasks, gpus * job->tasks_per_gpu);
+    }
     claim most = {0};
     raise_claim(&most, gp_times(sum->request->cpus_per_gpu, gpus_with_cpus(sum, gpus)),
                 GP_OPT_CPUS_PER_GPU);
@@ -264,9 +281,8 @@ static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t
 static void add_odd_core(adding *sum)
 {
     const gp_request *request = sum->request;
-    const uint64_t *per = request->gres[0].per;
-    bool is_free_total = per[GP_PER_JOB] && !per[GP_PER_NODE] && !per[GP_PER_TASK];
-    if (sum->quirks->levels_gpu_cpus || sum->node->threads_per_core == 1 || !is_free_total)
+    if (sum->quirks->levels_gpu_cpus || sum->node->threads_per_core == 1 ||
+        !gp_has_free_total(request))
         return;
     if (request->cpus_per_gpu && request->job.tasks_per_node)
         sum->allocation.total.cpus =

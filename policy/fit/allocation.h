@@ -36,6 +36,9 @@ uint64_t gp_request_gpus(const gp_request *request, uint64_t nodes);
 /* An ask's GPUs on each node, or 0 where Slurm may split them as it likes. */
 uint64_t gp_gpus_each(const gp_request *request, const gp_gres_request *gres, uint64_t nodes);
 
+/* Whether its GPUs are counted for the job, and neither for each node nor for each task. */
+bool gp_has_free_total(const gp_request *request);
+
 /* Whether --cpus-per-gpu contradicts the task count, which each release settles in its own way. */
 bool gp_has_more_tasks_than_cpus(const gp_request *request);
 

@@ -156,6 +156,8 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
 
 @test "more tasks than a GPU total brings CPUs for add no node" {
     assert_gets 'node_count=1 gpus=1 cpus=8' -C nvlink --gpus=1 -n8 --cpus-per-gpu=4 --mem=128G
+    allocate -C nvlink -N3 --gres=gpu:2
+    assert_gets 'node_count=1 gpus=1' -C nvlink --gpus=1 --ntasks-per-gpu=2 -n4 --mem=128G
 }
 
 @test "--spread-job does not repeat the CPUs of all GPUs on each node" {
@@ -171,8 +173,9 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
     assert_refused too-many-gpus -C nvlink --gpus-per-task=2 -N2 -n2 -c12 --mincpus=24
 }
 
-@test "--ntasks-per-gpu under binding brings no CPUs for GPUs that the job does not get" {
+@test "binding on several nodes brings no CPUs for GPUs that the job does not get" {
     assert_gets 'gpus=2 cpus=14' -C nvlink --ntasks-per-gpu=7 -N2 --gres-flags=enforce-binding
+    assert_gets 'gpus=2 cpus=20' --gpus=v100:2 -N2 --cpus-per-gpu=10 --gres-flags=enforce-binding
 }
 
 @test "CPUs for each GPU beside --ntasks-per-node bring no odd core" {

@@ -48,6 +48,8 @@ run_updated() {
     assert_lowered 'gpus=3 cpus=24' -p cpus --gpus-per-task=a100:1 -n3
     assert_lowered cpus=8 -p cpus --gres=gpu:1 -n2 --mincpus=3
     assert_lowered 'cpus=4 memory=65536' -p cpus --gres=gpu:1 --mem-per-cpu=16G
+    assert_lowered 'cpus=1 memory=196608' -p cpus --gres=gpu:3 --mem-per-cpu=192G
+    assert_contains "$said" '--cpus-per-task=1.'
     assert_left_alone cpus=2 -p cpus --gres=gpu:1 -c2
     assert_left_alone cpus=2 -p cpus -n2 --ntasks-per-gpu=2
     assert_left_alone 'gpus=2 cpus=14' -p cpus -N2 --ntasks-per-gpu=7

@@ -35,7 +35,7 @@ teardown() {
     else
         run ! submit --gres= -c48 --mem=500G
         said=$output
-        assert_contains "$said" 'Invalid generic resource'
+        assert_contains "$said" 'Invalid Trackable RESource'
     fi
     assert_told_nothing
 }
