@@ -125,7 +125,7 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         /* `-n3 --mem=28000` under MaxMemPerCPU=4000 is 7 CPUs, and 9 later. */
         .memory_cpus_go_by_task = release >= 2411,
         /* `--gpus=2 --cpus-per-gpu=4 --spread-job` is 8 CPUs on each node, with one GPU. */
-        .spreading_repeats_cpus = release >= 2405,
+        .spreading_miscounts = release >= 2405,
         /* On hyperthreads, `-n2 --threads-per-core=1 --cpus-per-gpu=4` waits for ever... */
         .gpu_cpus_need_threads = release < 2405,
         /* ...and later, so does `-n2 --threads-per-core=1 --gpus-per-task=1`. */

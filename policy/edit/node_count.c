@@ -89,9 +89,12 @@ void gp_drop_unsafe_spreading(gp_plan *plan)
         has_total |= request->gres[i].per[GP_PER_JOB] || request->gres[i].per[GP_PER_TASK];
     const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     bool crashes = has_total && quirks->spreading_crashes;
-    bool adds_cpus = has_total && quirks->spreading_repeats_cpus && has_cpus_per_gpu(plan);
+    /* Each node gets the CPUs of all GPUs; or more nodes are picked than tasks, and none starts. */
+    bool has_free_tasks = request->gres[0].per[GP_PER_TASK] && !request->job.max_nodes;
+    bool miscounts =
+        has_total && quirks->spreading_miscounts && (has_cpus_per_gpu(plan) || has_free_tasks);
     /* Spreading takes a GPU on each node that it can get, past a total too. */
     bool may_grow = has_total || !request->job.max_nodes;
-    if (crashes || adds_cpus || (may_grow && has_count_limits(plan)))
+    if (crashes || miscounts || (may_grow && has_count_limits(plan)))
         request->job.flags &= ~(uint32_t)GP_JOB_SPREAD;
 }

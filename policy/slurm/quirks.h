@@ -34,7 +34,7 @@ typedef struct {
     bool overcommit_counts_tasks;     /* --overcommit with -c still gives each task its CPUs */
     bool updates_recount_tasks;   /* any update makes the tasks the nodes times --ntasks-per-node */
     bool memory_cpus_go_by_task;  /* MaxMemPerCPU's CPUs are rounded up for each task */
-    bool spreading_repeats_cpus;  /* --spread-job gives each node the CPUs of all the job's GPUs */
+    bool spreading_miscounts;     /* --spread-job beside a GPU total takes too many CPUs or nodes */
     bool gpu_cpus_need_threads;   /* --cpus-per-gpu sets aside cores as if all threads were used */
     bool task_gpus_need_threads;  /* --gpus-per-task never starts under --threads-per-core=1 */
     bool levels_gpu_cpus;         /* --cpus-per-gpu gives every node the CPUs of the fullest */

@@ -162,6 +162,8 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
 
 @test "--spread-job does not repeat the CPUs of all GPUs on each node" {
     assert_gets 'gpus=3 cpus=36' -C nvlink --gpus=3 --cpus-per-gpu=12 --spread-job
+    start_job -p short --gpus-per-task=1 -n3 -c2 --spread-job
+    assert_got gpus=3 cpus=6
     use_rules '{"fill": "cpus"}'
     assert_gets 'gpus=3 cpus=36' -C nvlink --gpus=3 --spread-job
 }
