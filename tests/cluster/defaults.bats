@@ -110,7 +110,7 @@ run_updated() {
     assert_left_alone cpus=32 -p socket --gres=gpu:4 -c20
     # Older releases give such a job cores on each socket that its GPUs are on.
     slurm_at_least 24.11 && held=16 || held=32
-    assert_left_alone cpus=$held -p socket --gres=gpu:3 --ntasks-per-node=12
+    assert_left_alone "cpus=$held" -p socket --gres=gpu:3 --ntasks-per-node=12
 }
 
 @test "shares do not bind in an exclusive partition" {
