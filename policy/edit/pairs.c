@@ -145,6 +145,8 @@ static offer offer_of(const gp_plan *plan, const gp_candidate *where)
 {
     if (!wants_link(&plan->request, where))
         return (offer){.way = NO_WAY};
+    if (gp_never_starts(&plan->request, &plan->eval->site->quirks, where))
+        return (offer){NO_WAY, GP_UNSTEERED, where};
     if (contradicts_itself(&plan->request, where))
         return (offer){NO_WAY, GP_CONTRADICTS, where};
     if (where->node->nvlink == GP_NVLINK_ALL)
