@@ -104,7 +104,3 @@ assert_fixable() {
         assert_accepted "${@:2}" "${advice[@]}" && allocate "${@:2}" "${advice[@]}" && release || return
     done
 }
-
-assert_mended() {
-    assert_fixable "$@"
-}
