@@ -108,9 +108,11 @@ def _play(cluster: Cluster, request: Request, fields: list[str]) -> Result | Non
 
 def _updated(request: Request, updates: list[Update]) -> Request:
     for update in updates:
-        replaces_memory = any(name in update.options for name in MEMORY_OPTIONS)
-        request = request.without(*MEMORY_OPTIONS * replaces_memory).plus(update.options)
-        request = request.without("gpus-per-node") if "gres" in update.options else request
+        if update.options.keys() & {"mem", "mem-per-cpu"}:  # MemPerTres replaces neither
+            request = request.without(*MEMORY_OPTIONS)
+        if "gres" in update.options:
+            request = request.without("gpus-per-node")
+        request = request.plus(update.options)
     return request
 
 
