@@ -12,7 +12,7 @@ from typing import Callable
 from oracle.finding import Finding
 from oracle.request import Request
 from sandbox.allocation import Allocation
-from sandbox.system import PROJECT, SandboxError
+from sandbox.system import PROJECT, SandboxError, slurm_release
 
 LIMITS = "docs/limits.md"
 
@@ -142,6 +142,12 @@ def _cannot_run_where_it_fits(finding: Finding) -> bool:
     return _is_turned_away(finding) and finding.kind != "refused" and not finding.twin
 
 
+def _holds_its_gpus_sockets(finding: Finding) -> bool:
+    is_old = slurm_release() < (24, 11)
+    has_sockets = finding.kind == "over-share" and "whole sockets" in finding.subject
+    return is_old and has_sockets and finding.request.uses("ntasks-per-node")
+
+
 def _must_resubmit(finding: Finding) -> bool:
     return finding.kind == "refused" and "resubmit" in finding.notes
 
@@ -149,9 +155,10 @@ def _must_resubmit(finding: Finding) -> bool:
 EXCUSES = [
     Excuse("tasks-per-node", "more `--ntasks-per-node` than `--ntasks`", 1, _more_per_node),
     Excuse("mincpus", "`--mincpus` above what the tasks take", 1, _mincpus_above_tasks),
-    Excuse("cpus-per-gpu", "fewer CPUs by `--cpus-per-gpu` than tasks", 1, _fewer_cpus_than_tasks),
+    Excuse("cpus-per-gpu", "fewer CPUs by `--cpus-per-gpu` than tasks", 3, _fewer_cpus_than_tasks),
     Excuse("overcommit", "`--overcommit` with a CPU count", 1, _overcommit_with_cpus),
     Excuse("slurms-reasons", "Slurm may have its own reasons", 1, _cannot_run_where_it_fits),
+    Excuse("sockets", "may hold every socket that its GPUs are on", 1, _holds_its_gpus_sockets),
     Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
     Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
     Excuse("even-split", "an even split over its nodes", 3, _is_evened),

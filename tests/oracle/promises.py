@@ -32,11 +32,13 @@ def over_share(site: Site, request: Request, got: Allocation) -> Iterator[str]:
             yield "whole nodes"
         return
     cpus, memory_mib = site.share(request, got)
+    unit = "CPUs"
     if site.slurm.gives("CR_Socket"):  # Slurm has nothing less to give
+        unit = "CPUs in whole sockets"
         kinds = [site.type_of[node.host] for node in got.nodes]
         cpus = max(cpus, sum(kind.cpus // kind.sockets for kind in kinds))
     if got.cpus > cpus:
-        yield f"{got.cpus} CPUs for a share of {cpus}"
+        yield f"{got.cpus} {unit} for a share of {cpus}"
     if got.memory_mib > memory_mib:
         yield f"{got.memory_mib}M for a share of {memory_mib}M"
 

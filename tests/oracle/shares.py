@@ -48,9 +48,9 @@ class ShareRound(Round):
 
     def send(self, numbers: list[int]) -> None:
         shortened = 0
-        for number, (first, others) in self._send_in_waves(numbers[-1]).items():
-            if number not in numbers:
-                continue
+        started = {n: each for n, each in self._send_in_waves(numbers[-1]).items() if n in numbers}
+        self._spread({number: first.request for number, (first, _) in started.items()})
+        for number, (first, others) in started.items():
             self.turn_to(number)
             if promises.beyond_policy(self.site, first.request, first.got):
                 shortened += 1
@@ -82,6 +82,18 @@ class ShareRound(Round):
             running = {job: got for job, got in running.items() if job not in ending}
         self._end(list(running))
         return started
+
+    def _spread(self, requests: dict[int, Request]) -> None:
+        """Sends those that leave their nodes to Slurm again, to where it must take the most."""
+        crowd = Crowd(1)
+        with crowd.on(self.stage.guarded):
+            for number, request in requests.items():
+                has_total = request.uses("gpus", "gpus-per-task") and request.gpus_on(1) > 1
+                if has_total and request.client == "salloc" and not request.uses("nodes"):
+                    self.turn_to(number)
+                    got = self._run(request).got
+                    self.run.report.count("allocations" if got else "invalid or without room")
+                    self.record(self._findings(request, got, str(crowd)))
 
     def _start(self, number: int) -> Sent | None:
         request = self.turn_to(number)
