@@ -12,7 +12,7 @@ from typing import Callable
 from oracle.finding import Finding
 from oracle.request import Request
 from sandbox.allocation import Allocation
-from sandbox.system import PROJECT, SandboxError, slurm_release
+from sandbox.system import PROJECT, SandboxError
 
 LIMITS = "docs/limits.md"
 
@@ -77,7 +77,9 @@ def _fewer_cpus_than_tasks(finding: Finding) -> bool:
 def _overcommit_with_cpus(finding: Finding) -> bool:
     has_cpus = finding.request.uses("cpus-per-task", "cpus-per-gpu", "mincpus")
     has_cpus |= "min_cpus_per_gpu" in finding.subject
-    return _loses_a_half(finding) and has_cpus and finding.request.uses("overcommit")
+    gets_them = finding.kind == "grown" and finding.subject != "GPUs"
+    is_affected = gets_them or _loses_a_half(finding)
+    return is_affected and has_cpus and finding.request.uses("overcommit")
 
 
 def _slots(value: str) -> int:
@@ -142,10 +144,16 @@ def _cannot_run_where_it_fits(finding: Finding) -> bool:
     return _is_turned_away(finding) and finding.kind != "refused" and not finding.twin
 
 
-def _holds_its_gpus_sockets(finding: Finding) -> bool:
-    is_old = slurm_release() < (24, 11)
-    has_sockets = finding.kind == "over-share" and "whole sockets" in finding.subject
-    return is_old and has_sockets and finding.request.uses("ntasks-per-node")
+def _holds_more_sockets(finding: Finding) -> bool:
+    if not finding.got or "whole sockets" not in finding.subject:
+        return False
+    return finding.got.gpus > 1
+
+
+def _lacks_least_cpus(finding: Finding) -> bool:
+    is_below = finding.kind == "against-rule" and "min_cpus_per_gpu" in finding.subject
+    has_total = finding.request.uses("gpus", "gpus-per-task")
+    return is_below and has_total and finding.request.uses("ntasks-per-node")
 
 
 def _must_resubmit(finding: Finding) -> bool:
@@ -158,7 +166,8 @@ EXCUSES = [
     Excuse("cpus-per-gpu", "fewer CPUs by `--cpus-per-gpu` than tasks", 3, _fewer_cpus_than_tasks),
     Excuse("overcommit", "`--overcommit` with a CPU count", 1, _overcommit_with_cpus),
     Excuse("slurms-reasons", "Slurm may have its own reasons", 1, _cannot_run_where_it_fits),
-    Excuse("sockets", "may hold every socket that its GPUs are on", 1, _holds_its_gpus_sockets),
+    Excuse("sockets", "may hold every socket that its GPUs are on", 1, _holds_more_sockets),
+    Excuse("least-cpus", "22.05 may give fewer", 0.5, _lacks_least_cpus),
     Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
     Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
     Excuse("even-split", "an even split over its nodes", 3, _is_evened),

@@ -243,3 +243,15 @@ def any_request(random: Random, site: Site) -> Request:
     """With any options that bear on size or place. Mostly by salloc, which costs least."""
     client = random.choice(["salloc"] * 30 + ["sbatch", "srun"])
     return _draw(random, site, client, random.choice([0, 1, 1, 1, 2, 2, 2, 3, 4]))
+
+
+def full_share(site: Site, kind: NodeType) -> Request:
+    """Any two GPUs with all of their memory on each node, which is too much on two nodes."""
+    model = kind.gpus[0].model
+    options = {
+        "partition": kind.partitions[0],
+        "gpus": f"{model}:2",
+        "gres-flags": "disable-binding",
+        "mem": f"{int(2 * site.gpu_share(kind, model, {}, 'memory'))}M",
+    }
+    return Request("salloc", options)

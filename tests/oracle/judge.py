@@ -156,6 +156,9 @@ class Judge:
             candidates = self.site.candidates(request)
             kept = [each for each in candidates if each.kind.name in decision.kept]
             there = self.witness.testify(request, kept).bad if twin else None
+            if there and len(request.items("partition")) > 1:  # Slurm can trip over the list
+                listed = request.with_gpu_types(self.site.model_named)
+                there = there if run(self.witness.stock, listed).got else None
             return [replace(finding, kind="unexplained", twin=there)] if twin else []
         advice = advice_in(outcome)
         if not advice and twin and SIZE_CODES & set(outcome.codes):

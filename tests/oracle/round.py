@@ -72,6 +72,8 @@ class Round(ABC):
     def turn_to(self, number: int) -> Request:
         if self.run.stopping.is_set():
             raise Stopped
+        if self.stage.casualties():
+            raise SandboxError("the round is given up")
         self.number = number
         return self.request(number)
 

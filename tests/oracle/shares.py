@@ -85,15 +85,21 @@ class ShareRound(Round):
 
     def _spread(self, requests: dict[int, Request]) -> None:
         """Sends those that leave their nodes to Slurm again, to where it must take the most."""
+        movable = [
+            (number, request)
+            for number, request in requests.items()
+            if request.uses("gpus", "gpus-per-task") and not request.uses("nodes")
+            if request.gpus_on(1) > 1 and request.client == "salloc"
+        ]
+        last = self.number
+        movable += [(last, generate.full_share(self.site, kind)) for kind in self.site.types]
         crowd = Crowd(1)
         with crowd.on(self.stage.guarded):
-            for number, request in requests.items():
-                has_total = request.uses("gpus", "gpus-per-task") and request.gpus_on(1) > 1
-                if has_total and request.client == "salloc" and not request.uses("nodes"):
-                    self.turn_to(number)
-                    got = self._run(request).got
-                    self.run.report.count("allocations" if got else "invalid or without room")
-                    self.record(self._findings(request, got, str(crowd)))
+            for number, request in movable:
+                self.turn_to(number)
+                got = self._run(request).got
+                self.run.report.count("allocations" if got else "invalid or without room")
+                self.record(self._findings(request, got, str(crowd)))
 
     def _start(self, number: int) -> Sent | None:
         request = self.turn_to(number)

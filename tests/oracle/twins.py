@@ -23,8 +23,9 @@ class TwinRound(Round):
 
     def request(self, number: int) -> Request:
         request = generate.everyday_request(self.run.random("request", number), self.site)
-        # That option crashes this release's slurmctld, with no plugin loaded.
-        return request.without("spread-job") if slurm_release() == (24, 11) else request
+        # That option crashes these releases' slurmctld, with no plugin loaded.
+        crashes = (24, 5) <= slurm_release() <= (24, 11)
+        return request.without("spread-job") if crashes else request
 
     def turn_to(self, number: int) -> Request:
         favourite = self.run.random("favour", number // FAVOUR_LENGTH).choice(self.site.types)
