@@ -22,7 +22,8 @@ static void add_models(gp_sentence *s)
          count <= GP_MOST_LISTED && model < policy->models + policy->model_count; model++)
         if (!model->retired && gp_may_list(&list, &count))
             gp_text_add_item(&list, ", ", gp_span_of(model->key));
-    gp_text_printf(&s->text, " Available: %s.", gp_text_string(&list));
+    if (list.length)
+        gp_text_printf(&s->text, " Available: %s.", list.bytes);
 }
 
 static void bad_request(gp_sentence *s)

@@ -84,7 +84,7 @@ void gp_text_add_escaped(gp_text *text, gp_span span, size_t limit);
 
 /* The same for a printf argument. It lasts to the end of the caller's block. NULL gives "". */
 #define GP_ESCAPED(string) gp_escape_into((char[GP_ESCAPED_SIZE]){0}, string)
-enum { GP_ECHO_LIMIT = 64, GP_ESCAPED_SIZE = 4 * GP_ECHO_LIMIT + sizeof("...") };
+enum { GP_ECHO_LIMIT = 64, GP_ESCAPED_SIZE = 4 * GP_ECHO_LIMIT + 4 /* "..." */ };
 const char *gp_escape_into(char buffer[GP_ESCAPED_SIZE], const char *string);
 
 /* Has the compiler check a function whose argument number `at` is a printf format. */
