@@ -201,6 +201,16 @@ static void add_all_gpus(const gp_eval *eval, gp_partition *partition)
     gp_partition_set_request(eval, partition, &whole);
 }
 
+/* A partition's MinNodes adds nodes of any type to those that --nodelist names. */
+static uint64_t most_nodes(const gp_eval *eval, gp_partitions partitions, const gp_request *request)
+{
+    uint64_t most = gp_most_nodes(request);
+    GP_EACH (each, partitions)
+        if (!request->job.max_nodes)
+            most = gp_max(most, live_settings(eval, each)->min_nodes);
+    return most;
+}
+
 void gp_list_candidates(gp_eval *eval, gp_partitions partitions)
 {
     bool has_filter = false;
@@ -209,9 +219,9 @@ void gp_list_candidates(gp_eval *eval, gp_partitions partitions)
         if (!gp_partition_is_open(partition) || eval->arena->failed)
             continue;
         if (!has_filter)
-            filter_faults =
-                gp_node_filter_read(eval->policy, &eval->request.job,
-                                    gp_most_nodes(partition->request), eval->arena, &eval->filter);
+            filter_faults = gp_node_filter_read(eval->policy, &eval->request.job,
+                                                most_nodes(eval, partitions, partition->request),
+                                                eval->arena, &eval->filter);
         has_filter = true;
         partition->faults = filter_faults;
         if (!filter_faults)
