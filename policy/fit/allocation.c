@@ -391,13 +391,6 @@ bool gp_never_starts(const gp_request *request, const gp_slurm_quirks *quirks,
            job->tasks > where->asked.nodes;
 }
 
-gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
-                               const gp_node_type *node, uint64_t nodes, gp_layout layout)
-{
-    static const gp_live_partition unknown;
-    return add_up(request, quirks, &(gp_candidate){.node = node, .live = &unknown}, nodes, layout);
-}
-
 bool gp_has_more_tasks_than_cpus(const gp_request *request)
 {
     const gp_job *job = &request->job;

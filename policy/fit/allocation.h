@@ -19,8 +19,6 @@ typedef struct {
 /* Slurm's defaults are left out, since they can always be lowered; its other settings count. */
 gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks *quirks,
                                const gp_candidate *where, uint64_t nodes, gp_layout layout);
-gp_allocation gp_allocation_on(const gp_request *request, const gp_slurm_quirks *quirks,
-                               const gp_node_type *node, uint64_t nodes, gp_layout layout);
 
 /* Whether the job runs on only some threads of each core that it is given. */
 bool gp_idles_threads(const gp_job *job, const gp_node_type *node);
@@ -29,11 +27,11 @@ bool gp_idles_threads(const gp_job *job, const gp_node_type *node);
 bool gp_never_starts(const gp_request *request, const gp_slurm_quirks *quirks,
                      const gp_candidate *where);
 
-/* The GPUs of one ask, and of all, in a job of this many nodes. */
+/* The GPUs of one type, and of all, in a job of this many nodes. */
 uint64_t gp_gres_gpus(const gp_request *request, const gp_gres_request *gres, uint64_t nodes);
 uint64_t gp_request_gpus(const gp_request *request, uint64_t nodes);
 
-/* An ask's GPUs on each node, or 0 where Slurm may split them as it likes. */
+/* One type's GPUs on each node, or 0 where Slurm may split them as it likes. */
 uint64_t gp_gpus_each(const gp_request *request, const gp_gres_request *gres, uint64_t nodes);
 
 /* Whether its GPUs are counted for the job, and neither for each node nor for each task. */
@@ -42,7 +40,7 @@ bool gp_has_free_total(const gp_request *request);
 /* Whether --cpus-per-gpu contradicts the task count, which each release settles in its own way. */
 bool gp_has_more_tasks_than_cpus(const gp_request *request);
 
-/* How many GPUs a node of this candidate has for one of the request's asks. */
+/* How many GPUs a node of this candidate has for one of the request's types. */
 uint32_t gp_capacity(const gp_candidate *where, const gp_request *request, size_t gres);
 
 /* The fewest nodes of this candidate that hold the job; failing any, the most that it may have. */

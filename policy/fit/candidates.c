@@ -31,13 +31,6 @@ static const gp_settings *strictest_of(const gp_part *parts, size_t count, gp_ar
     return strictest;
 }
 
-static const gp_live_partition *live_settings(const gp_eval *eval, const gp_partition *partition)
-{
-    static const gp_live_partition unknown;
-    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, partition->name);
-    return live ? live : &unknown;
-}
-
 static void add_candidate(const gp_eval *eval, gp_partition *partition,
                           const gp_node_gpus *const *models, size_t count, gp_node_access access)
 {
@@ -56,7 +49,7 @@ static void add_candidate(const gp_eval *eval, gp_partition *partition,
         candidate->gpus += models[i]->count;
     }
     candidate->partition = partition->name;
-    candidate->live = live_settings(eval, partition);
+    candidate->live = partition->live;
     candidate->node = models[0]->node;
     candidate->kind = kind_of(partition->request, count);
     candidate->parts = parts;
@@ -202,12 +195,12 @@ static void add_all_gpus(const gp_eval *eval, gp_partition *partition)
 }
 
 /* A partition's MinNodes adds nodes of any type to those that --nodelist names. */
-static uint64_t most_nodes(const gp_eval *eval, gp_partitions partitions, const gp_request *request)
+static uint64_t most_nodes(gp_partitions partitions, const gp_request *request)
 {
     uint64_t most = gp_most_nodes(request);
     GP_EACH (each, partitions)
         if (!request->job.max_nodes)
-            most = gp_max(most, live_settings(eval, each)->min_nodes);
+            most = gp_max(most, each->live->min_nodes);
     return most;
 }
 
@@ -220,7 +213,7 @@ void gp_list_candidates(gp_eval *eval, gp_partitions partitions)
             continue;
         if (!has_filter)
             filter_faults = gp_node_filter_read(eval->policy, &eval->request.job,
-                                                most_nodes(eval, partitions, partition->request),
+                                                most_nodes(partitions, partition->request),
                                                 eval->arena, &eval->filter);
         has_filter = true;
         partition->faults = filter_faults;

@@ -38,7 +38,10 @@ static gp_partition *new_partition(gp_eval *eval, const char *name)
     gp_partition *partition = GP_NEW(eval->arena, gp_partition, 1);
     if (!partition)
         return NULL;
+    static const gp_live_partition unknown;
+    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, name);
     partition->name = name;
+    partition->live = live ? live : &unknown;
     partition->subject = (gp_subject){.sender = &eval->sender, .partition = name};
     partition->request = &eval->request;
     if (eval->request.gres_count || eval->faults)

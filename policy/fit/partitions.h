@@ -12,8 +12,9 @@ typedef struct {
 } gp_node_types;
 
 typedef struct {
-    const char *name; /* NULL where Slurm's default is unknown */
-    bool routed;      /* by a rule, not by the user or by Slurm's default */
+    const char *name;              /* NULL where Slurm's default is unknown */
+    bool routed;                   /* by a rule, not by the user or by Slurm's default */
+    const gp_live_partition *live; /* Slurm's own settings; all 0 where they are unknown */
     gp_subject subject;
     gp_settings settings; /* of the rules that name no hardware */
     gp_mode mode;

@@ -42,7 +42,7 @@ static gp_diagnostic fault_by_choice(const gp_eval *eval, gp_partition *partitio
 }
 
 static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *settings,
-                                   const gp_node_type *node)
+                                   const gp_candidate *where)
 {
     const gp_job *job = &eval->request.job;
     uint64_t cpus = gp_setting_number(settings, GP_SET_MAX_CPUS_WITHOUT_GPU);
@@ -57,7 +57,7 @@ static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *setti
         return whole_node_fault(job, memory_rule);
 
     /* However Slurm spreads the job, no node gives more than its total on the fewest. */
-    gp_allocation taken = gp_allocation_on(&eval->request, &eval->site->quirks, node,
+    gp_allocation taken = gp_allocation_at(&eval->request, &eval->site->quirks, where,
                                            gp_max(job->min_nodes, 1), GP_EVEN);
     if (cpus && taken.total.cpus > cpus)
         return (gp_diagnostic){.code = GP_TOO_MANY_CPUS,
@@ -86,7 +86,9 @@ static gp_diagnostic fault_on(const gp_eval *eval, gp_partition *partition,
                               &partition->settings, eval->arena);
         fault = fault_by_choice(eval, partition, settings);
         if (!fault.rule)
-            fault = fault_by_size(eval, settings, node);
+            fault = fault_by_size(
+                eval, settings,
+                &(gp_candidate){.node = node, .live = partition->live, .settings = settings});
     }
     return fault;
 }
