@@ -133,7 +133,7 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
         take(read, GP_FIELD_SEGMENT, segment);
 }
 
-uint64_t job_read(const job_desc_msg_t *description, gp_job *job)
+GP_HOT uint64_t job_read(const job_desc_msg_t *description, gp_job *job)
 {
     reading read = {.job = job};
     for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++) {

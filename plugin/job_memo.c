@@ -28,7 +28,7 @@ static const char *copy_text(const char *text, gp_arena *arena)
     return text ? gp_arena_copy(arena, text, strlen(text)) : NULL;
 }
 
-static const gp_job *copy_job(const gp_job *job, gp_arena *arena)
+GP_HOT static const gp_job *copy_job(const gp_job *job, gp_arena *arena)
 {
     gp_job *copy = job ? GP_NEW(arena, gp_job, 1) : NULL;
     if (!copy)
@@ -39,7 +39,7 @@ static const gp_job *copy_job(const gp_job *job, gp_arena *arena)
     return copy;
 }
 
-static job_answer copy_answer(job_answer answer, gp_arena *arena)
+GP_HOT static job_answer copy_answer(job_answer answer, gp_arena *arena)
 {
     answer.reply.message = copy_text(answer.reply.message, arena);
     answer.reply.logged = copy_text(answer.reply.logged, arena);
@@ -95,7 +95,7 @@ static bool answers(const entry *known, const job_question *question)
     return memcmp(known->key, question->key, question->key_words * sizeof(uint64_t)) == 0;
 }
 
-bool job_memo_find(job_question *question, gp_arena *arena, job_answer *answer)
+GP_HOT bool job_memo_find(job_question *question, gp_arena *arena, job_answer *answer)
 {
     if (!write_key(question))
         return false;

@@ -111,8 +111,8 @@ static void write_log(const char *fields, const job_desc_msg_t *job, uint32_t jo
                as_one_word(name_word, job->name), is_test_only(job) ? " test=1" : "");
 }
 
-int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id,
-                   char **message)
+GP_HOT int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id,
+                          char **message)
 {
     counters_add_decision(reply->verdict, reply->codes);
     if (reply->logged)

@@ -96,7 +96,7 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
     return may_use;
 }
 
-void job_site_start(job_site *site, const job_desc_msg_t *description, gp_arena *arena)
+GP_HOT void job_site_start(job_site *site, const job_desc_msg_t *description, gp_arena *arena)
 {
     *site = (job_site){.engine = {.quirks = compat_quirks(COMPAT_RELEASE),
                                   .default_partition = default_part_name,

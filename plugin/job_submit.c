@@ -59,8 +59,8 @@ static bool needs_other_advice(const job_desc_msg_t *description, const gp_job *
            job_exports_gpus_per_node(description);
 }
 
-static job_answer answer_for(const policy_lease *lease, const job_desc_msg_t *description,
-                             const gp_job *job, gp_arena *arena)
+GP_HOT static job_answer answer_for(const policy_lease *lease, const job_desc_msg_t *description,
+                                    const gp_job *job, gp_arena *arena)
 {
     job_site site;
     job_answer answer;
@@ -90,8 +90,8 @@ static bool needs_new_environment(const job_desc_msg_t *description, const job_a
     return answer->edited && answer->retypes;
 }
 
-static int judge_submission(const policy_lease *lease, job_desc_msg_t *description,
-                            const gp_job *job, char **message)
+GP_HOT static int judge_submission(const policy_lease *lease, job_desc_msg_t *description,
+                                   const gp_job *job, char **message)
 {
     uint64_t stack[STACK_WORDS];
     gp_arena arena = gp_arena_over(stack, sizeof(stack));
@@ -110,7 +110,7 @@ static int judge_submission(const policy_lease *lease, job_desc_msg_t *descripti
     return status;
 }
 
-int job_submit(job_desc_msg_t *description, uint32_t submit_uid, char **message)
+GP_HOT int job_submit(job_desc_msg_t *description, uint32_t submit_uid, char **message)
 {
     (void)submit_uid; /* root may send a job for another user, who is then the one judged */
     gp_job job = {.tres = {[GP_PER_JOB] = description->tres_per_job,

@@ -10,7 +10,7 @@ static struct {
     pthread_cond_t old_is_free;
 } shelf = {.lock = PTHREAD_MUTEX_INITIALIZER, .old_is_free = PTHREAD_COND_INITIALIZER};
 
-policy_lease policy_cache_acquire(void)
+GP_HOT policy_lease policy_cache_acquire(void)
 {
     pthread_mutex_lock(&shelf.lock);
     policy_lease lease = shelf.in_force;
@@ -20,7 +20,7 @@ policy_lease policy_cache_acquire(void)
     return lease;
 }
 
-void policy_cache_release(policy_lease *lease)
+GP_HOT void policy_cache_release(policy_lease *lease)
 {
     if (!lease->policy)
         return;

@@ -69,12 +69,12 @@ const char *gp_job_field_name(size_t field)
     return field < GP_FIELD_COUNT ? fields[field].name : NULL;
 }
 
-const char *gp_job_text(const gp_job *job, gp_field field)
+GP_HOT const char *gp_job_text(const gp_job *job, gp_field field)
 {
     return *(const char *const *)((const char *)job + fields[field].where);
 }
 
-void gp_job_set_text(gp_job *job, gp_field field, const char *text)
+GP_HOT void gp_job_set_text(gp_job *job, gp_field field, const char *text)
 {
     *(const char **)((char *)job + fields[field].where) = text;
 }
@@ -89,7 +89,7 @@ uint64_t gp_job_number(const gp_job *job, gp_field field)
     return *(const uint32_t *)((const char *)job + where);
 }
 
-void gp_job_set_number(gp_job *job, gp_field field, uint64_t number)
+GP_HOT void gp_job_set_number(gp_job *job, gp_field field, uint64_t number)
 {
     size_t where = fields[field].where;
     if (fields[field].kind == FLAG && number)
@@ -171,7 +171,7 @@ size_t gp_job_edits(const gp_job *before, const gp_job *after, gp_arena *arena, 
     return count;
 }
 
-bool gp_job_mentions_gpu(const gp_job *job)
+GP_HOT bool gp_job_mentions_gpu(const gp_job *job)
 {
     for (int scope = 0; scope < GP_SCOPE_COUNT; scope++)
         if (job->tres[scope] && strstr(job->tres[scope], "gpu"))

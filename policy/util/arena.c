@@ -17,7 +17,7 @@ struct gp_block {
     uint64_t bytes[];
 };
 
-gp_arena gp_arena_over(void *buffer, size_t size)
+GP_HOT gp_arena gp_arena_over(void *buffer, size_t size)
 {
     return (gp_arena){.next = buffer, .end = (char *)buffer + size};
 }
@@ -75,7 +75,7 @@ void *gp_arena_grow(gp_arena *arena, void *items, size_t count, size_t item_size
     return grown ? memcpy(grown, items, count * item_size) : NULL;
 }
 
-void gp_arena_free(gp_arena *arena)
+GP_HOT void gp_arena_free(gp_arena *arena)
 {
     struct gp_block *block = arena->blocks;
     *arena = (gp_arena){0};
