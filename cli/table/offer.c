@@ -118,7 +118,7 @@ static bool try_client(const search *trial, gp_options who, gp_client client)
                     trial->arena, &offer->settings);
     offer->share = share_of(trial, &job, 1);
     gp_size bare = least_size(offer), full = bare;
-    gp_size share = share_of(trial, &job, (uint32_t)(bare.gpus / bare.nodes));
+    gp_size share = share_of(trial, &job, (uint32_t)gp_over(bare.gpus, bare.nodes));
     full.cpus = share.cpus == GP_NO_LIMIT ? 0 : share.cpus * bare.nodes;
     full.memory_mib = share.memory_mib == GP_NO_LIMIT ? 0 : share.memory_mib * bare.nodes;
     return try_size(trial, &who, full) || try_size(trial, &who, bare);
