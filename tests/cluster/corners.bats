@@ -136,7 +136,9 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
 
 @test "a plane that would leave a node without a task is dropped, and any other is kept" {
     assert_gets 'gpus=6 cpus=36' -C nvlink --gres=gpu:3 -N1-2 -n2 -c18 -m plane=2
-    assert_gets gpus=4 -C nvlink --gpus-per-task=1 -n4 --overcommit -c12 -m plane=2
+    if ! slurm_at_least 23.02; then # later releases give each task its CPUs all the same
+        assert_gets gpus=4 -C nvlink --gpus-per-task=1 -n4 --overcommit -c12 -m plane=2
+    fi
     allocate -C nvlink --gres=gpu:3 -N2 -n5 -c2 -m plane=4
     assert_contains "$(scontrol --details show job "$job")" 'Mem=800 '
 }
