@@ -171,3 +171,13 @@ FACTS
     run -1 gpu-policy test - <<<'# nothing yet'
     assert_equal "$output" "<stdin>: error: it holds no case"
 }
+
+@test "the hosts that we exclude do not count against the job's owner" {
+    jq -n '{version: 1, node_types: [range(120) | {key: "t\(.)", value: {hosts: "r\(.)n[01-84]",
+        partitions: "p\(. % 40)", gpus: {a100: 4}, cpus: (if . < 67 then 32 else 64 end)}}] | from_entries}' >wide.json
+    run -0 gpu-policy test --policy wide.json - <<CASES
+-p $(seq -s, -f 'p%g' 0 39) --gres=gpu:1 -c16 --mem=8G => accept narrowed
+update MinMemoryNode=1000                    => accept unchanged
+update CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8 => accept exc_nodes=
+CASES
+}

@@ -193,7 +193,7 @@ static void nobody_waits_for_the_worker(void **state)
     assert_int_equal(own_waits, 0);
     hangs = false;
     becomes(ADA, STAFF, "ada:staff");
-    assert_in_range(lookups, 2, 32768 + 2);
+    assert_true(lookups >= 2 && lookups <= 32768 + 2);
 }
 
 static identity_uids ada_and_a_stranger(gp_arena *listing)

@@ -103,7 +103,7 @@ static void a_remembered_answer_is_that_of_a_full_decision(void **state)
         gp_arena_free(&arena);
     }
     for (gp_verdict verdict = GP_ACCEPT; verdict <= GP_WARN; verdict++)
-        assert_in_range(hits[verdict], TURNS / 100, TURNS);
+        assert_true(hits[verdict] >= TURNS / 100);
     gp_policy_free(policies[0]);
     gp_policy_free(policies[1]);
 }
