@@ -15,7 +15,7 @@ KINDS = {
     "variable": "a variable in the job differs from that without the plugin",
     "step": "a step runs otherwise than without the plugin",
     "noise": "the client prints what it does not print without the plugin",
-    "no-pair": "two GPUs without NVLink between them, and explain does not say so",
+    "no-pair": "GPUs without NVLink between them, where it should have a pair",
     "broken": "accepted, but it does not start, though it could within its share",
     "waits": "it waits in a crowd, where it could start within its share",
     "unexplained": "it could run only outside the policy, and Slurm turns it away in its own words",

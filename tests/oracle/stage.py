@@ -13,9 +13,10 @@ from typing import Iterator
 
 from oracle.site import DEFAULT_PARTITION, Site
 from oracle.slurm_settings import SlurmSettings
+from sandbox import allocation
 from sandbox.cluster import Cluster, temporary_cluster
 from sandbox.config import Options
-from sandbox.hardware import Json, read_policy
+from sandbox.hardware import Json, NodeType, read_policy
 from sandbox.system import SandboxError, build_folder, wait_until
 
 TABLE = read_policy(Path(__file__).with_name("site.json"))
@@ -52,6 +53,21 @@ class Crowd:
             cluster.ask("scancel", f"--partition={CROWD_PARTITION}")
             look = ("squeue", "--noheader", f"--partition={CROWD_PARTITION}")
             wait_until(lambda: not cluster.ask(*look), "the crowd to leave")
+
+
+@contextmanager
+def broken_pairs(cluster: Cluster, kind: NodeType) -> Iterator[None]:
+    """Leaves every second GPU of the type's first node free, so that no two of them are a pair."""
+    place = [f"--partition={CROWD_PARTITION}", f"--nodelist={kind.hosts[0]}"]
+    for _ in kind.gpus:
+        cluster.ask("salloc", "--no-shell", *place, "--gres=gpu:1", "--mem=1M")
+    for job in cluster.ask("squeue", "--noheader", "--format=%i", place[0]).split():
+        got = allocation.parse(cluster.ask("scontrol", "--details", "show", "job", job))
+        if min(got.nodes[0].gpus) % 2:
+            cluster.ask("scancel", job)
+            wait_until(lambda: not cluster.has_job(job), f"the end of {job}")
+    yield
+    cluster.cancel_jobs()
 
 
 class Stage:

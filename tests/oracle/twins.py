@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from oracle import generate
 from oracle.crowding import Crowding
+from oracle.finding import Finding
 from oracle.judge import Judge
 from oracle.request import Request
 from oracle.round import Round
-from oracle.stage import Crowd
+from oracle.stage import Crowd, broken_pairs
 from oracle.updates import Started
-from oracle.witness import Witness
+from oracle.witness import Witness, run
 from sandbox.system import slurm_release
 
 FAVOUR_LENGTH = 4  # requests for which Slurm prefers one node type
@@ -45,6 +46,17 @@ class TwinRound(Round):
                 started[number] = Started(request, outcome.got)
                 self.update(started[number], judge.witness)
         self._crowd(judge, {number: each for number, each in started.items() if each.got.gpus > 1})
+        if not self.stage.conditions:
+            self._tempt_with_split_gpus(judge)
+
+    def _tempt_with_split_gpus(self, judge: Judge) -> None:
+        """A crowd seldom leaves only unlinked GPUs, so this does it on purpose."""
+        kind = self.site.types[0]
+        with broken_pairs(self.stage.guarded, kind):
+            for gpus in ({"gres": "gpu:2"}, {"gpus": "2"}):
+                request = Request("salloc", {**gpus, "nodelist": kind.hosts[0]})
+                if got := run(self.stage.guarded, request).got:
+                    self.record([Finding("no-pair", request, f"with no pair free: {got}")])
 
     def _crowd(self, judge: Judge, started: dict[int, Started]) -> None:
         free_gpus = FREE_GPUS[self.number // self.LENGTH % len(FREE_GPUS)]
