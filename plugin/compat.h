@@ -130,6 +130,8 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .gpu_cpus_need_threads = release < 2405,
         /* ...and later, so does `-n2 --threads-per-core=1 --gpus-per-task=1`. */
         .task_gpus_need_threads = release >= 2411 && release < 2511,
+        /* `--gpus=3 -n2` takes three nodes that each have one free, and the CPUs of three tasks. */
+        .gpus_outnumber_tasks = release >= 2311 && release < 2411,
         /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs up to 23.02, and 8 later. */
         .levels_gpu_cpus = release >= 2311,
         /* The reply to an allocation carries its tres_per_node, which srun takes as its --gres. */

@@ -45,11 +45,21 @@ void gp_cap_nodes(gp_plan *plan, uint64_t cap)
     job->max_nodes = (uint32_t)cap;
 }
 
+/* Whether Slurm must be told that a job has no more nodes than tasks. */
+static bool may_outgrow_tasks(const gp_plan *plan)
+{
+    const gp_job *job = &plan->request.job;
+    return plan->eval->site->quirks.gpus_outnumber_tasks && job->tasks && !job->max_nodes &&
+           plan->request.gres[0].per[GP_PER_JOB] > job->tasks && gp_has_free_total(&plan->request);
+}
+
 void gp_hold_to_nodes_that_fit(gp_plan *plan)
 {
     uint64_t most = gp_most_nodes(&plan->request), cap = 0;
     GP_EACH (each, plan->kept)
         cap = gp_tighter(cap, most_that_fit(plan, each, most));
+    if (!cap && may_outgrow_tasks(plan))
+        cap = most;
     if (!cap)
         return;
     gp_candidates within = {0};

@@ -207,10 +207,12 @@ static void cancel_default_cpus(gp_request *request, const gp_candidate *where)
 /* For tasks that a GPU total brings no CPU for, Slurm adds nodes, and may take no GPU from them. */
 static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
 {
-    if (!request->gres[0].per[GP_PER_JOB] || request->job.flags & GP_JOB_OVERCOMMIT)
+    const gp_job *job = &request->job;
+    bool has_fixed_nodes = job->max_nodes && job->max_nodes == job->min_nodes;
+    if (!request->gres[0].per[GP_PER_JOB] || has_fixed_nodes || job->flags & GP_JOB_OVERCOMMIT)
         return;
     uint64_t each_gpu = gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
-    uint64_t needed = gp_over_up(request->job.tasks, gp_request_gpus(request, 1));
+    uint64_t needed = gp_over_up(job->tasks, gp_request_gpus(request, 1));
     if (each_gpu && each_gpu < needed)
         request->cpus_per_gpu = needed;
 }

@@ -37,6 +37,7 @@ typedef struct {
     bool spreading_miscounts;     /* --spread-job beside a GPU total takes too many CPUs or nodes */
     bool gpu_cpus_need_threads;   /* --cpus-per-gpu sets aside cores as if all threads were used */
     bool task_gpus_need_threads;  /* --gpus-per-task never starts under --threads-per-core=1 */
+    bool gpus_outnumber_tasks;    /* a GPU total may take more nodes than the job has tasks */
     bool levels_gpu_cpus;         /* --cpus-per-gpu gives every node the CPUs of the fullest */
     bool srun_takes_job_gres;     /* srun's step asks for the --gres that its job was given */
     bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */

@@ -70,7 +70,7 @@ crowd() {
 @test "nor can --spread-job" {
     assert_runs_within_share --gres=gpu:1 -n3 --spread-job --mem=96G
     assert_runs_within_share -p long --gres=gpu:2 --spread-job
-    if slurm_at_least 24.11 && ! slurm_at_least 25.05; then
+    if slurm_at_least 24.05 && ! slurm_at_least 25.05; then
         return # the requests below crash that slurmctld, with no plugin loaded
     fi
     assert_runs_within_share --gpus=3 --spread-job --mem=288G
@@ -81,6 +81,7 @@ crowd() {
     crowd
     assert_waits --gpus=4 --mem=300G
     assert_waits --gpus=4 -c20
+    assert_waits --gpus=5 -n2 -c15
     assert_waits --gpus-per-task=1 -n4 --mem=300G
 }
 
