@@ -10,7 +10,6 @@
 #include "slurmctld.h"
 
 extern void *assoc_mgr_user_list;
-int slurm_list_for_each(void *list, int (*visit)(void *item, void *context), void *context);
 
 typedef struct {
     gp_arena *arena;
