@@ -4,6 +4,9 @@
  */
 #include "job_record.h"
 
+#include <endian.h>
+#include <string.h>
+
 #include "job_fields.h"
 
 /* All of these are alike from 22.05 to 26.05. */
@@ -55,6 +58,28 @@ static job_info_msg_t *unpack_jobs(struct slurm_buffer *packed)
     return NULL;
 }
 
+/*
+ * From 24.11, unpacking writes a job's memory for each GPU over its --mem, even an empty one. The
+ * true figure is packed right behind four that we know. False unless those stand there just once.
+ */
+static bool restore_memory(const struct slurm_buffer *packed, slurm_job_info_t *info)
+{
+    bool is_waiting = (info->job_state & JOB_STATE_BASE) == JOB_PENDING;
+    if (!is_waiting || !info->mem_per_tres || !(info->bitflags & JOB_MEM_SET))
+        return true;
+    const uint16_t known[] = {htobe16(info->contiguous), htobe16(info->core_spec),
+                              htobe16(info->cpus_per_task), htobe16(info->pn_min_cpus)};
+    uint64_t memory;
+    const unsigned char *end = packed->bytes + packed->length - sizeof(memory);
+    const unsigned char *found =
+        memmem(packed->bytes, (size_t)(end - packed->bytes), known, sizeof(known));
+    if (!found || memmem(found + 1, (size_t)(end - found - 1), known, sizeof(known)))
+        return false;
+    memcpy(&memory, found + sizeof(known), sizeof(memory));
+    info->pn_min_memory = be64toh(memory);
+    return true;
+}
+
 static job_info_msg_t *show(struct job_record *job)
 {
     static const struct assoc_locks locks = {.qos = ASSOC_READ_LOCK};
@@ -67,6 +92,10 @@ static job_info_msg_t *show(struct job_record *job)
     assoc_mgr_unlock(&locks);
     packed->length = 0; /* back to its start */
     job_info_msg_t *shown = unpack_jobs(packed);
+    if (shown && !restore_memory(packed, shown->job_array)) {
+        slurm_free_job_info_msg(shown);
+        shown = NULL;
+    }
     slurm_free_buf(packed);
     return shown;
 }

@@ -225,6 +225,17 @@ let_run() {
     assert_got memory=5000
 }
 
+@test "the owner's memory is known in later updates, though squeue hides it from 24.11" {
+    use_rules '{"fill": ["memory"]}'
+    hold --gres=gpu:2 -C nvlink
+    assert_updated MinMemoryNode=200000
+    assert_update_refused too-much-memory Gres=gpu:1
+    assert_updated MinMemoryNode=5000
+    assert_updated Gres=gpu:1
+    let_run
+    assert_got gpus=1 memory=5000
+}
+
 @test "filled CPUs follow the GPUs" {
     use_rules '{"fill": ["cpus"]}'
     hold --gres=gpu:3 -C pcie
