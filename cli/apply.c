@@ -91,7 +91,8 @@ static bool save(const installation *job, const char *path, gp_span bytes)
     int fd = mkostemp(draft, O_CLOEXEC);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     /* Only root can give a file away; others can at best keep its group. */
-    bool owned = file && (fchown(fd, geteuid() ? geteuid() : like.st_uid, like.st_gid) == 0 || geteuid());
+    bool owned =
+        file && (fchown(fd, geteuid() ? geteuid() : like.st_uid, like.st_gid) == 0 || geteuid());
     bool written = owned && fchmod(fd, like.st_mode & ALLPERMS) == 0 &&
                    fwrite(bytes.start, 1, bytes.length, file) == bytes.length && fflush(file) == 0;
     bool saved = written && fsync(fd) == 0 && rename(draft, path) == 0;

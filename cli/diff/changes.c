@@ -4,7 +4,6 @@
 #include <string.h>
 #include <time.h>
 
-
 #define ANY_OTHER "(any other)" /* partition than those that a rule names */
 enum { OLD, NEW, SIDES };
 
@@ -164,12 +163,14 @@ static const char *name_of(const comparison *all, int side, const gp_node_type *
 {
     const gp_policy *policy = all->policies[side], *new = all->policies[NEW];
     /* The cluster can split a node type into several of one name. */
-    for (const gp_node_type *earlier = policy->node_types; policy->cluster && earlier < node; earlier++)
+    for (const gp_node_type *earlier = policy->node_types; policy->cluster && earlier < node;
+         earlier++)
         if (!strcmp(earlier->name, node->name) && node->hosts)
             return gp_format(all->arena, "%s (%s)", node->name, node->hosts);
     if (has_type_named(new, node->name))
         return node->name;
-    for (const gp_node_type *twin = new->node_types; twin < new->node_types + new->node_type_count; twin++)
+    for (const gp_node_type *twin = new->node_types; twin < new->node_types + new->node_type_count;
+         twin++)
         if (are_same_nodes(node, twin) && !has_type_named(policy, twin->name))
             return twin->name;
     return node->name;
@@ -235,7 +236,7 @@ static void state_settings(facts *list, sender *from, const gp_node_gpus *gpus, 
         gp_size *shares = cli_need(GP_NEW(list->arena, gp_size, gpus->count));
         for (uint32_t i = 0; i < gpus->count; i++)
             shares[i] = gp_share_of(from->policy, &from->site, &from->job,
-                                          &(gp_holding){gpus, i + 1}, 1, list->arena);
+                                    &(gp_holding){gpus, i + 1}, 1, list->arena);
         state(list, place, "gpus_per_node", cli_figure(list->arena, gpus->count));
         state(list, place, "cpus_per_gpu", share_text(gpus, shares, GP_CPUS, list->arena));
         state(list, place, "memory_per_gpu", share_text(gpus, shares, GP_MEMORY, list->arena));

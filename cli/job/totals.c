@@ -135,7 +135,8 @@ void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *ar
     if (size->gpus)
         spell_gpus(totals, arena, values);
     else if (totals->shards)
-        values[GP_OPT_GRES] = gp_format(arena, "shard:%ju", gp_over_up(totals->shards, gp_max(size->nodes, 1)));
+        values[GP_OPT_GRES] =
+            gp_format(arena, "shard:%ju", gp_over_up(totals->shards, gp_max(size->nodes, 1)));
     else if (totals->has_mps)
         values[GP_OPT_GRES] = "mps:1";
     if (size->nodes > 1)

@@ -170,7 +170,7 @@ static void check_share(job_survey *one)
 {
     violation *found = &one->found;
     found->share = gp_share_of(one->all->policy, &one->site, &one->job, one->holdings,
-                                     one->holding_count, one->all->arena);
+                               one->holding_count, one->all->arena);
     /* Nobody is at fault for the least that a partition gives: a whole node, or a whole socket. */
     const gp_live_partition *partition =
         gp_cluster_partition(one->all->policy->cluster, one->job.partition);

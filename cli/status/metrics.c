@@ -33,7 +33,8 @@ static void print_codes(const char *verdict, const json_t *counts)
         double count = number_in(counts, gp_code_name(code));
         bool is_usual = gp_same_text(verdict, "accept") == (code >= GP_RENAMED);
         if (count > 0 || is_usual)
-            printf(PREFIX "codes_total{verdict=\"%s\",code=\"%s\"} %.15g\n", verdict, gp_code_name(code), count);
+            printf(PREFIX "codes_total{verdict=\"%s\",code=\"%s\"} %.15g\n", verdict,
+                   gp_code_name(code), count);
     }
 }
 
@@ -46,7 +47,8 @@ static void print_decisions(const json_t *counters)
                number_in(json_object_get(counters, COUNTERS_VERDICTS), verdicts[i]));
     describe("codes_total", "Decisions with a fault or notice of this code.");
     for (size_t i = 0; i < GP_COUNT_OF(verdicts); i++)
-        print_codes(verdicts[i], json_object_get(json_object_get(counters, COUNTERS_CODES), verdicts[i]));
+        print_codes(verdicts[i],
+                    json_object_get(json_object_get(counters, COUNTERS_CODES), verdicts[i]));
 }
 
 static void print_counters(const char *state_dir, gp_arena *arena)

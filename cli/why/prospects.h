@@ -11,7 +11,8 @@ typedef struct {
     uint64_t with_links; /* those of them on which enough idle GPUs are linked to each other */
 } prospects;
 
-prospects prospects_on(const gp_policy *policy, const slurm_cluster *cluster, const gp_candidate *where);
+prospects prospects_on(const gp_policy *policy, const slurm_cluster *cluster,
+                       const gp_candidate *where);
 
 /* Whether a job that is held to linked GPUs has none to start on, but could on unlinked ones. */
 bool prospects_wait_for_links(const gp_decision *decision, const slurm_cluster *cluster);

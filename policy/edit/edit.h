@@ -12,7 +12,7 @@ typedef struct {
     gp_candidates kept; /* where it may run */
     gp_diagnostic *notices;
     gp_diagnostic *fault; /* where the job fits, but cannot be kept there */
-    bool is_linked; /* the job counts on the NVLinks of the kept candidates */
+    bool is_linked;       /* the job counts on the NVLinks of the kept candidates */
     bool retypes;         /* they change a GPU type that the user typed */
 } gp_edits;
 
