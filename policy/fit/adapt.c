@@ -144,14 +144,22 @@ static void pin_sockets(gp_request *request, const gp_candidate *where)
     }
 }
 
-bool gp_has_unclear_gpus(const gp_request *request)
+gp_option gp_unclear_option(const gp_request *request)
 {
+    const gp_job *job = &request->job;
+    /* Overcommitted tasks all start, even where their sockets have GPUs free for only some. */
+    bool is_on_sockets = job->sockets_per_node || job->flags & GP_JOB_ENFORCE_BINDING;
+    bool may_lose_gpus = job->flags & GP_JOB_OVERCOMMIT && is_on_sockets;
     for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
-         gres++)
-        if (gres->per[GP_PER_SOCKET] && !gres->per[GP_PER_NODE] && has_total(gres) &&
-            !nodes_that_agree(&request->job, gres))
-            return true;
-    return false;
+         gres++) {
+        if (gres->per[GP_PER_NODE])
+            continue;
+        if (gres->per[GP_PER_SOCKET] && has_total(gres) && !nodes_that_agree(job, gres))
+            return GP_OPT_GPUS_PER_SOCKET;
+        if (gres->per[GP_PER_TASK] && may_lose_gpus)
+            return GP_OPT_OVERCOMMIT;
+    }
+    return GP_OPTION_COUNT;
 }
 
 /*

@@ -11,7 +11,7 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
 /* Puts the same number of GPUs on each of `nodes` nodes. False where the request cannot be. */
 bool gp_pin_gpus(gp_request *request, uint64_t nodes);
 
-/* Whether --gpus-per-socket agrees with the job's other GPU options on no number of nodes. */
-bool gp_has_unclear_gpus(const gp_request *request);
+/* The option with which Slurm could give the job any number of GPUs, or GP_OPTION_COUNT. */
+gp_option gp_unclear_option(const gp_request *request);
 
 #endif

@@ -29,10 +29,10 @@ static void check(gp_eval *eval, const gp_request *request, gp_candidate *where)
     where->faults = NULL;
     check_types(eval, request, where);
     gp_check_options(eval, where);
-    if (gp_has_unclear_gpus(request))
-        gp_diagnostic_add(
-            eval->arena, &where->faults,
-            (gp_diagnostic){.code = GP_UNCLEAR_GPUS, .option = GP_OPT_GPUS_PER_SOCKET});
+    gp_option unclear = gp_unclear_option(request);
+    if (unclear != GP_OPTION_COUNT)
+        gp_diagnostic_add(eval->arena, &where->faults,
+                          (gp_diagnostic){.code = GP_UNCLEAR_GPUS, .option = unclear});
     gp_measure(request, &eval->site->quirks, where, eval->arena);
     gp_check_time(eval, &request->job, where);
     if (denial)

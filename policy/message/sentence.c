@@ -165,6 +165,17 @@ static void option_required(gp_sentence *s)
     gp_text_printf(&s->text, "a GPU job must give %s here.", s->diagnostic->subject);
 }
 
+static void unclear_gpus(gp_sentence *s)
+{
+    if (s->diagnostic->option == GP_OPT_OVERCOMMIT)
+        gp_text_add(&s->text, "with --overcommit, Slurm could give a job that is kept to some "
+                              "sockets fewer GPUs than --gpus-per-task asks for.");
+    else
+        gp_text_add(&s->text,
+                    "--gpus-per-socket times --sockets-per-node does not agree with the "
+                    "job's other GPU options, so Slurm could give it any number of GPUs.");
+}
+
 static void gpu_required(gp_sentence *s)
 {
     static const char *const by_key[GP_MATCH_COUNT] = {[GP_MATCH_PARTITION] = "in partition",
@@ -217,9 +228,7 @@ static const struct {
     [GP_DENIED] = {as_the_site_says, NULL},
     [GP_FORBIDDEN_OPTION] = {forbidden_option, NULL},
     [GP_OPTION_REQUIRED] = {option_required, NULL},
-    [GP_UNCLEAR_GPUS] = {NULL,
-                         "--gpus-per-socket times --sockets-per-node does not agree with the job's "
-                         "other GPU options, so Slurm could give it any number of GPUs."},
+    [GP_UNCLEAR_GPUS] = {unclear_gpus, NULL},
     [GP_TOO_MANY_GPUS] = {gp_say_too_many_gpus, NULL},
     [GP_TOO_FEW_GPUS] = {gp_say_too_few_gpus, NULL},
     [GP_GPU_COUNT] = {gp_say_gpu_count, NULL},

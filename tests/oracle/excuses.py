@@ -160,6 +160,11 @@ def _must_resubmit(finding: Finding) -> bool:
     return finding.kind == "refused" and "resubmit" in finding.notes
 
 
+def _may_lose_gpus(finding: Finding) -> bool:
+    is_unclear = finding.kind == "refused" and "unclear-gpus" in finding.notes
+    return is_unclear and finding.request.uses("overcommit")
+
+
 EXCUSES = [
     Excuse("tasks-per-node", "more `--ntasks-per-node` than `--ntasks`", 1, _more_per_node),
     Excuse("mincpus", "`--mincpus` above what the tasks take", 1, _mincpus_above_tasks),
@@ -169,6 +174,7 @@ EXCUSES = [
     Excuse("sockets", "may hold every socket that its GPUs are on", 1, _holds_more_sockets),
     Excuse("least-cpus", "22.05 may give fewer", 0.5, _lacks_least_cpus),
     Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
+    Excuse("unclear-gpus", "Where Slurm's count of GPUs varies", 0.5, _may_lose_gpus),
     Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
     Excuse("even-split", "an even split over its nodes", 3, _is_evened),
     Excuse("filled", "the CPUs or memory that it was given", 5, _is_filled),
