@@ -464,6 +464,9 @@ uint64_t gp_most_nodes(const gp_request *request)
     } else if (fills_nodes) {
         most = gp_over_up(job->tasks, job->tasks_per_node);
     }
+    /* Slurm may go by --ntasks-per-node in place of fewer tasks, which then bound no GPU total. */
+    if (job->tasks && job->tasks < job->tasks_per_node && gp_has_free_total(request))
+        most = gp_tighter(job->max_nodes, request->gres[0].per[GP_PER_JOB]);
     if (!job->max_nodes)
         most = gp_max(most, request->listed_hosts);
     return gp_max(gp_max(most, job->min_nodes), 1);

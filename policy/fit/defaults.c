@@ -61,9 +61,13 @@ static uint32_t as_count(uint64_t count)
     return (uint32_t)gp_min(count, INT32_MAX);
 }
 
-/* Each task's CPUs are multiplied by a whole number, and the memory of each divided by it. */
+/*
+ * Each task's CPUs are multiplied by a whole number, and the memory of each divided by it. Slurm
+ * then counts the job's CPUs anew from its tasks, with no regard for --overcommit.
+ */
 static void split_cpus(gp_job *job, uint64_t factor)
 {
+    job->flags &= ~(uint32_t)GP_JOB_OVERCOMMIT;
     job->mem_per_cpu_mib = gp_over_up(job->mem_per_cpu_mib, factor);
     job->cpus_per_task = as_count(gp_times(gp_max(job->cpus_per_task, 1), factor));
 }

@@ -89,6 +89,7 @@ run_updated() {
     ((cpus <= 8 * gpus))
     assert_refused too-many-cpus -p ceiling --gres=gpu:1 -c3 --mem-per-cpu=9000
     assert_contains "$said" MaxMemPerCPU
+    assert_refused too-many-cpus -p ceiling --gres=gpu:1 -N1 -n6 --overcommit --mem-per-cpu=8000
     assert_left_alone 'cpus=8 memory=32000' -p ceiling --gres=gpu:1 --mem=32000
     assert_left_alone 'cpus=1 memory=61440' -p ceiling --gres=gpu:1 --mem-per-gpu=60G
     assert_lowered 'cpus=8 memory=32000' -p both --gres=gpu:1

@@ -54,6 +54,8 @@ crowd() {
     assert_never_over_share --gres=gpu:1 -n2 --ntasks-per-node=20
     assert_never_over_share --gres=gpu:1 -O -n30 -c4
     assert_never_over_share --gres=gpu:1 -N1 -O -n30
+    allocate -N3 --gres=gpu:7
+    assert_never_over_share --gpus=2 -n1 --ntasks-per-node=4 --cpus-per-gpu=2 --mincpus=4 --mem=192G
 }
 
 @test "GPUs that need more nodes bring a task on each" {
