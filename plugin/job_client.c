@@ -6,10 +6,6 @@
 
 #include "policy/slurm/tres.h"
 
-int slurm_env_array_overwrite(char ***environment, const char *name, const char *value);
-char *slurm_getenvp(char **environment, const char *name);
-char *slurm_xstrdup_printf(const char *form, ...) __attribute__((format(printf, 1, 2)));
-
 static bool was_sent_by(const char *line, const char *program)
 {
     const char *end = strchrnul(line, ' ');

@@ -50,8 +50,7 @@ COMPAT_FINI_RESULT fini(void)
     return COMPAT_FINI_SUCCESS;
 }
 
-/* Only Try: lines tell --gpus-per-node from --gres, and to find out takes a look at every variable.
- */
+/* Only Try: lines tell --gpus-per-node from --gres, and finding out means reading each variable. */
 static bool needs_other_advice(const job_desc_msg_t *description, const gp_job *job,
                                bool has_faults)
 {

@@ -32,8 +32,12 @@ int slurm_list_for_each(void *list, int (*visit)(void *item, void *context), voi
 
 /* Strings in a job belong to this allocator, which ends the daemon if memory runs out. */
 char *slurm_xstrdup(const char *string);
+char *slurm_xstrdup_printf(const char *form, ...) __attribute__((format(printf, 1, 2)));
 void slurm_xstrcat(char **string, const char *more);
 void slurm_xfree(void **pointer);
+
+int slurm_env_array_overwrite(char ***environment, const char *name, const char *value);
+char *slurm_getenvp(char **environment, const char *name);
 
 void slurm_info(const char *form, ...) __attribute__((format(printf, 1, 2)));
 void slurm_error(const char *form, ...) __attribute__((format(printf, 1, 2)));

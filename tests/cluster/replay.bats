@@ -62,3 +62,26 @@ assert_counts() {
     assert_equal "$output" ""
     assert_contains "$stderr" "sacct failed: "
 }
+
+@test "diff --since counts the past jobs whose verdict changes" {
+    jq '.rules += [{mode: "warn"}]' "$PROJECT/tests/cli/site.json" >"$SANDBOX/warn.json"
+    run -0 --separate-stderr gpu-policy diff --json --since now-1hours "$PROJECT/tests/cli/site.json" "$SANDBOX/warn.json"
+    assert_equal "$(jq -c '.history | [.jobs, .other_verdict]' <<<"$output")" '[12,6]'
+}
+
+# assert_uses_the_cluster ARGUMENT...
+assert_uses_the_cluster() {
+    local live
+    live=$(gpu-policy "$@" --json --cluster)
+    assert_equal "$live" "$(gpu-policy "$@" --json --facts site.facts)"
+    [[ $live != "$(gpu-policy "$@" --json)" ]] || fail "--cluster changes nothing in: $*"
+}
+
+@test "--cluster lowers a table that claims too much, as saved facts do" {
+    cd "$SANDBOX"
+    gpu-policy cluster >site.facts
+    jq '.node_types[].cpus += 16' "$PROJECT/tests/cli/site.json" >larger.json
+    assert_uses_the_cluster table larger.json
+    assert_uses_the_cluster replay --policy larger.json
+    assert_uses_the_cluster diff "$PROJECT/tests/cli/site.json" larger.json
+}
