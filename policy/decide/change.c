@@ -62,7 +62,12 @@ gp_update gp_update_of(const gp_job *record, const gp_change *change)
     if (record->tasks_per_gpu)
         fixed |= GP_BIT(GP_FIELD_TASKS_PER_GPU);
 
-    gp_update update = {.current = without_defaults(*record),
+    /* CPUsPerTask=1 is what a job without a count has already, so it cancels no DefCpuPerGPU. */
+    gp_job current = without_defaults(*record);
+    if (change->values.cpus_per_task == 1 && !current.cpus_per_task)
+        fixed |= GP_BIT(GP_FIELD_CPUS_PER_TASK);
+
+    gp_update update = {.current = current,
                         .named = change->fields,
                         .may_stop_anywhere = change->may_stop_anywhere || has_bad_count(change),
                         .by_admin = change->by_admin};

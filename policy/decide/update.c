@@ -66,6 +66,10 @@ static bool slurm_would_apply(const judging *judge, const gp_decision *decision)
     const gp_job *asked = &decision->asked, *edited = &decision->edited;
     if ((asked->tasks && !edited->tasks) || (asked->cpus_per_task && !edited->cpus_per_task))
         return false;
+    /* One CPU a task is what the job has already, so that cannot replace its CPUs for each GPU. */
+    bool loses_gpu_cpus = !gp_is_empty(asked->cpus_per_tres) && gp_is_empty(edited->cpus_per_tres);
+    if (loses_gpu_cpus && !asked->cpus_per_task && edited->cpus_per_task == 1)
+        return false;
     /* It takes these only from an operator, and our edits count as the sender's own. */
     uint64_t guarded = GP_BIT(GP_FIELD_TASKS_PER_SOCKET) | GP_BIT(GP_FIELD_TASKS_PER_NODE);
     return !(gp_job_differences(&decision->asked, &decision->edited) & guarded);

@@ -112,8 +112,7 @@ static uint64_t least_cpus(const gp_plan *plan)
     return least;
 }
 
-/* Copies the plan, held to the fewest nodes that all candidates allow. False where it is already.
- */
+/* Copies the plan, held to the fewest nodes that all candidates allow. False if it is already. */
 static bool on_fewest_nodes(const gp_plan *plan, gp_plan *capped)
 {
     uint64_t nodes = 0;

@@ -147,7 +147,7 @@ static void pin_sockets(gp_request *request, const gp_candidate *where)
 gp_option gp_unclear_option(const gp_request *request)
 {
     const gp_job *job = &request->job;
-    /* Overcommitted tasks all start, even where their sockets have GPUs free for only some. */
+    /* Overcommitted tasks all start, even on sockets and nodes that have no GPU for them. */
     bool is_on_sockets = job->sockets_per_node || job->flags & GP_JOB_ENFORCE_BINDING;
     bool may_lose_gpus = job->flags & GP_JOB_OVERCOMMIT && is_on_sockets;
     for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
@@ -156,7 +156,7 @@ gp_option gp_unclear_option(const gp_request *request)
             continue;
         if (gres->per[GP_PER_SOCKET] && has_total(gres) && !nodes_that_agree(job, gres))
             return GP_OPT_GPUS_PER_SOCKET;
-        if (gres->per[GP_PER_TASK] && may_lose_gpus)
+        if (has_total(gres) && may_lose_gpus)
             return GP_OPT_OVERCOMMIT;
     }
     return GP_OPTION_COUNT;

@@ -169,7 +169,7 @@ static void unclear_gpus(gp_sentence *s)
 {
     if (s->diagnostic->option == GP_OPT_OVERCOMMIT)
         gp_text_add(&s->text, "with --overcommit, Slurm could give a job that is kept to some "
-                              "sockets fewer GPUs than --gpus-per-task asks for.");
+                              "sockets too few GPUs, or a node without one.");
     else
         gp_text_add(&s->text,
                     "--gpus-per-socket times --sockets-per-node does not agree with the "

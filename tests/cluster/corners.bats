@@ -154,6 +154,7 @@ PAIRS='gpu_indices=+(0,1|2,3|[[:space:]])'
     assert_refused too-many-cpus -C nvlink --gpus-per-task=1 --gres=gpu:1 -N2 -n3 -c18 --overcommit
     assert_refused unclear-gpus --gpus-per-task=1 -N2 -n4 --overcommit --sockets-per-node=1
     assert_contains "$said" 'Try: without --overcommit'
+    assert_refused unclear-gpus --gpus=1 --ntasks-per-gpu=7 -B 2:4 --overcommit
     assert_refused unclear-gpus --gpus-per-task=2 -n1 -c12 --overcommit --gres-flags=enforce-binding
     ! slurm_at_least 24.05 || return 0 # Slurm itself refuses the next
     assert_gets gpus=4 --gpus-per-task=v100:1 -n4 --ntasks-per-socket=1 --mem=192G --mincpus=22

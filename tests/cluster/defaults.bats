@@ -129,4 +129,13 @@ run_updated() {
     AS=as-owner submit --hold -p modest --gres=gpu:1
     run_updated Partition=cpus
     assert_got cpus=8
+    AS=as-owner submit --hold -p cpus --gres=gpu:1
+    run_updated CPUsPerTask=1
+    assert_got cpus=8
+    AS=as-owner submit --hold -p cpus --gres=gpu:1
+    run_updated MinMemoryCPU=65536
+    assert_got cpus=1 memory=65536
+    AS=as-owner submit --hold -p cpus --gres=gpu:3
+    run -1 as-owner scontrol update JobId="$job" MinMemoryCPU=196608
+    assert_contains "$(controller_log | grep "update job=$job ")" resubmit
 }
