@@ -46,7 +46,8 @@ static const char *folder_of(const char *path, gp_arena *arena)
     return dirname(cli_copy(arena, gp_span_of(path)));
 }
 
-/* NAME.cases for NAME.json, say; or else, for a draft, the installed policy's in the same folder.
+/*
+ * NAME.cases for NAME.json, say; or else, for a draft, the installed policy's in the same folder.
  */
 static const char *file_beside(const char *path, const char *ending, gp_arena *arena)
 {

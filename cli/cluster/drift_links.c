@@ -10,7 +10,8 @@ typedef struct {
     gp_names crowded; /* their GPUs are on fewer sockets than there are groups */
 } reports;
 
-/* Without config_overrides, 22.05 shows the sockets of slurm.conf but puts GPUs on the real ones.
+/*
+ * Without config_overrides, 22.05 shows the sockets of slurm.conf but puts GPUs on the real ones.
  */
 static reports reports_of(const drift_check *check, const gp_node_type *type)
 {

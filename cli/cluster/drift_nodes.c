@@ -1,4 +1,5 @@
-/* The engine's list of drift as sentences, and a place in the table for each node that lacks one.
+/*
+ * The engine's list of drift as sentences, and a place in the table for each node that lacks one.
  */
 #include <string.h>
 

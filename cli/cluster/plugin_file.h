@@ -10,7 +10,8 @@ const char *built_slurm_version(gp_arena *arena);
 /* That of the scontrol in PATH, or NULL. */
 const char *installed_slurm_version(gp_arena *arena);
 
-/* That of a plugin of ours, from its file: "" for one that is too old to say; NULL for no plugin.
+/*
+ * That of a plugin of ours, from its file: "" for one that is too old to say; NULL for no plugin.
  */
 const char *plugin_slurm_version(gp_span file, gp_arena *arena);
 

@@ -32,7 +32,8 @@ typedef struct {
     size_t count;
 } running_jobs;
 
-/* Asks the live cluster for one job, or for all if `id` is NULL. Returns NULL, or why it could not.
+/*
+ * Asks the live cluster for one job, or for all if `id` is NULL. Returns NULL, or why it could not.
  */
 const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs);
 

@@ -55,7 +55,8 @@ static uint32_t recorded_minutes(void *job, const char *partition)
     return ((const past_job *)job)->row->minutes;
 }
 
-/* sacct joins the words with blanks and drops their quotes. True where these are all the options.
+/*
+ * sacct joins the words with blanks and drops their quotes. True where these are all the options.
  */
 static bool read_submit_line(const sacct_row *row, gp_arena *arena, cli_request *request)
 {

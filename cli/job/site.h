@@ -28,7 +28,8 @@ void cli_site_start(cli_site *site, const char *user, gp_arena *arena);
 /* Adds what the live cluster says. Where it does not answer, that becomes a warning. */
 void cli_site_ask(cli_site *site);
 
-/* In its place: the cluster in a file from `gpu-policy cluster`. It says what is wrong with that.
+/*
+ * In its place: the cluster in a file from `gpu-policy cluster`. It says what is wrong with that.
  */
 cli_status cli_site_load(cli_site *site, const char *path);
 

@@ -1,4 +1,5 @@
-/* gpu-policy status: the policy in force, its drift, and the running jobs that do not keep to it.
+/*
+ * gpu-policy status: the policy in force, its drift, and the running jobs that do not keep to it.
  */
 #include "cli/common/grid.h"
 #include "cli/common/policy_file.h"

@@ -8,7 +8,8 @@
 #include "policy/fit/without_gpu.h"
 #include "policy/request/host_parts.h"
 
-/* Whether the job, edited for other partitions, is as well held in this one, and could run there.
+/*
+ * Whether the job, edited for other partitions, is as well held in this one, and could run there.
  */
 static bool also_serves(const gp_eval *eval, const gp_partition *partition,
                         const gp_partition *lead, const gp_edits *edits)

@@ -10,7 +10,8 @@
 
 enum { MOST_TRIES = 16 }; /* of each kind, to bound the time on a site of look-alike nodes */
 
-/* srun's step joins its own untyped options to the job's GPUs for each node, and they must agree.
+/*
+ * srun's step joins its own untyped options to the job's GPUs for each node, and they must agree.
  */
 static bool type_breaks_srun(const gp_plan *plan)
 {
@@ -92,7 +93,8 @@ static bool find_steering(gp_survey *survey)
            try_each(survey, true, true);
 }
 
-/* Excludes what can be excluded. A job that chose its GPUs gets a type, so that it gets no others.
+/*
+ * Excludes what can be excluded. A job that chose its GPUs gets a type, so that it gets no others.
  */
 static void settle_for_less(gp_survey *survey)
 {

@@ -11,7 +11,8 @@
 uint64_t gp_count_gpus(const gp_policy *policy, gp_candidates candidates, gp_arena *arena,
                        bool *is_exact);
 
-/* Whether a job misses a candidate only by figures that it could lower and still be the same job.
+/*
+ * Whether a job misses a candidate only by figures that it could lower and still be the same job.
  */
 bool gp_misses_by_size(const gp_candidate *where);
 

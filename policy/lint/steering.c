@@ -45,7 +45,8 @@ static bool has_larger_share(const gp_node_gpus *a, const gp_node_gpus *b, gp_re
     return false;
 }
 
-/* What a job for the first GPUs would be wrongly given, or denied, on the other; NULL for nothing.
+/*
+ * What a job for the first GPUs would be wrongly given, or denied, on the other; NULL for nothing.
  */
 static const char *loss(const gp_policy *policy, const gp_node_gpus *home,
                         const gp_node_gpus *other)

@@ -15,7 +15,8 @@ typedef struct {
 /* Moves the next part of a host list from `rest` to `part`; false at the list's end. */
 bool gp_next_host_part(const gp_policy *policy, gp_span *rest, gp_host_part *part);
 
-/* The steps of effort in reading a list, where a node type's whole `hosts` is one name. 0 if bad.
+/*
+ * The steps of effort in reading a list, where a node type's whole `hosts` is one name. 0 if bad.
  */
 uint64_t gp_host_list_steps(const gp_policy *policy, const char *list);
 

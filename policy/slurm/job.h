@@ -55,7 +55,8 @@ bool gp_job_mentions_gpu(const gp_job *job);
 /* Whether it asks for at least one, or may have meant to. */
 bool gp_job_asks_for_gpu(const gp_job *job);
 
-/* The members of a job, and the flags that stand for one of Slurm's fields. A set has a bit each.
+/*
+ * The members of a job, and the flags that stand for one of Slurm's fields. A set has a bit each.
  */
 typedef enum {
     /* Text. The first four are in the order of gp_scope. */

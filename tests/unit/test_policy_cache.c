@@ -303,7 +303,8 @@ static void no_thread_or_descriptor_outlives_a_stop(void **state)
     assert_int_equal(entries_of("/proc/self/fd"), descriptors);
 }
 
-/* slurmctld blocks its signals and collects them with sigwait; a thread of ours would die of one.
+/*
+ * slurmctld blocks its signals and collects them with sigwait; a thread of ours would die of one.
  */
 static void the_watcher_takes_no_signal(void **state)
 {
