@@ -65,11 +65,13 @@ static uint32_t as_count(uint64_t count)
  * Each task's CPUs are multiplied by a whole number, and the memory of each divided by it. Slurm
  * then counts the job's CPUs anew from its tasks, with no regard for --overcommit.
  */
-static void split_cpus(gp_job *job, uint64_t factor)
+static void split_cpus(const gp_request *request, gp_job *job, uint64_t factor)
 {
+    uint64_t of_its_gpus = gp_times(request->cpus_per_gpu, request->gres[0].per[GP_PER_TASK]);
+    uint64_t each_task = gp_max(gp_max(job->cpus_per_task, of_its_gpus), 1);
     job->flags &= ~(uint32_t)GP_JOB_OVERCOMMIT;
     job->mem_per_cpu_mib = gp_over_up(job->mem_per_cpu_mib, factor);
-    job->cpus_per_task = as_count(gp_times(gp_max(job->cpus_per_task, 1), factor));
+    job->cpus_per_task = as_count(gp_times(each_task, factor));
 }
 
 /* Slurm raises the least CPUs of a node, and shares them out among the tasks that it knows of. */
@@ -101,7 +103,7 @@ gp_option gp_add_cpus_for_memory(const gp_request *request, const gp_candidate *
         cause = GP_OPT_MEM_PER_GPU;
     }
     if (each_cpu > ceiling)
-        split_cpus(job, gp_over_up(each_cpu, ceiling));
+        split_cpus(request, job, gp_over_up(each_cpu, ceiling));
     else if (gp_over_up(each_node, ceiling) > gp_max(job->min_cpus_per_node, 1))
         raise_node_cpus(job, gp_over_up(each_node, ceiling), by_task);
     else

@@ -90,6 +90,8 @@ run_updated() {
     assert_refused too-many-cpus -p ceiling --gres=gpu:1 -c3 --mem-per-cpu=9000
     assert_contains "$said" MaxMemPerCPU
     assert_refused too-many-cpus -p ceiling --gres=gpu:1 -N1 -n6 --overcommit --mem-per-cpu=8000
+    assert_refused too-many-cpus -p ceiling -N1 --gpus-per-task=2 --cpus-per-gpu=4 --mem-per-cpu=9000
+    assert_left_alone cpus=6 -p ceiling -N1 --gpus-per-task=1 --cpus-per-gpu=2 --mem-per-cpu=9000
     assert_left_alone 'cpus=8 memory=32000' -p ceiling --gres=gpu:1 --mem=32000
     assert_left_alone 'cpus=1 memory=61440' -p ceiling --gres=gpu:1 --mem-per-gpu=60G
     assert_lowered 'cpus=8 memory=32000' -p both --gres=gpu:1

@@ -114,7 +114,9 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
 
 def _as_adjusted(site: Site, request: Request, got: Allocation) -> Request:
     """Without the options for whole nodes, where a rule has taken them off."""
-    if "whole_node" not in site.settings(request, got.fields["Partition"]).get("adjust", []):
+    settings = site.settings(request, got.fields["Partition"])
+    has_no_fault = _may_have_whole_nodes(site, request, got) and "forbid" not in settings
+    if "whole_node" not in settings.get("adjust", []) or has_no_fault:
         return request
     all_gpus = sum(len(site.type_of[node.host].gpus) for node in got.nodes)
     if request.is_exclusive and got.gpus == all_gpus > request.gpus_on(len(got.nodes)):
