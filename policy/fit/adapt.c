@@ -16,7 +16,11 @@ static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
         return;
     gp_allocation allocation =
         gp_allocation_at(request, quirks, where, gp_fewest_nodes(request, where), GP_EVEN);
-    if (allocation.total.cpus < gp_times(least, allocation.total.gpus))
+    /* Over several nodes, tasks may be dealt out so that no core has a thread to spare. */
+    uint64_t sure = allocation.total.cpus;
+    if (allocation.total.nodes > 1)
+        sure = gp_min(sure, allocation.tasks);
+    if (sure < gp_times(least, allocation.total.gpus))
         request->cpus_per_gpu = least;
 }
 

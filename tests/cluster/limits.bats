@@ -39,6 +39,8 @@ teardown() {
     assert_equal "$printed" task
     assert_gets cpus=4 --gres=gpu:1 -c4
     assert_fixable too-few-cpus --gres=gpu:2 -c5
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_gets cpus=8 -p smt --gres=gpu:2 -N2 -n6
 }
 
 @test "max_tasks_per_gpu" {
