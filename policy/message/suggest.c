@@ -152,7 +152,7 @@ static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *
     if (scope == GP_PER_SOCKET)
         most /= gp_max(where->node->sockets, 1);
     if (scope == GP_PER_TASK)
-        most /= gp_over_up(gp_max(request.job.tasks, 1), where->asked.nodes);
+        most = gp_over(most, gp_over_up(gp_max(request.job.tasks, 1), where->asked.nodes));
     for (int tries = 0; *count < most && tries < GP_MAX_ALLOWED_COUNT; tries++) {
         ++*count;
         if (!gp_size_faults(&request, &refused->site->quirks, where,
