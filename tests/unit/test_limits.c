@@ -20,8 +20,10 @@ static char *text_of(const sized_text *form, unsigned size)
         gp_text_add_number(&text, size);
     for (unsigned i = 1; form->item && i <= size; i++) {
         gp_text_add(&text, i > 1 ? form->separator : "");
-        gp_text_add(&text,
-                    with_blanks_filled(form->item, "%u", gp_format(&arena, "%u", i), &arena));
+        const char *item = form->item;
+        if (strchr(item, '%')) /* others come by the million, and must not each take memory */
+            item = with_blanks_filled(item, "%u", gp_format(&arena, "%u", i), &arena);
+        gp_text_add(&text, item);
     }
     gp_text_add(&text, form->tail);
     for (char *quote = text.bytes; (quote = strchr(quote, '\''));)
