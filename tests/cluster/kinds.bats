@@ -76,6 +76,7 @@ last_decision() {
     allocate --gres=gpu:1 -w nv1
     allocate --gres=gpu:4 -w nv2
     job=$requeued
+    sleep 2 # slurmd refuses a launch in the second of the requeue, and the job then waits minutes
     scontrol update JobId="$job" StartTime=now
     scontrol release "$job"
     wait_until job_is RUNNING
