@@ -119,6 +119,10 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .slots_follow_tasks_per_node = release >= 2605,
         /* `--gpus=2 -c2 --gres-flags=enforce-binding` is 4 CPUs, where `--gres=gpu:2` gives 2. */
         .binds_a_task_to_each_gpu = release == 2302,
+        /* `--gpus-per-task=3 -n1 -c36 --gres-flags=enforce-binding` gets the 2 of one socket. */
+        .bound_tasks_lose_gpus = release >= 2405 && release < 2511,
+        /* Under CR_Socket, `--gres=gpu:3 -N1 -n4` holds both sockets, and later one. */
+        .spreads_over_sockets = release < 2302,
         /* `-O -n30 -c2` is 2 CPUs on 22.05, and 60 later. */
         .overcommit_counts_tasks = release >= 2302,
         /* `-n1 --ntasks-per-node=8` is one task, and eight after a hold and a release. */
@@ -131,8 +135,11 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .gpu_cpus_need_threads = release < 2405,
         /* ...and later, so does `-n2 --threads-per-core=1 --gpus-per-task=1`. */
         .task_gpus_need_threads = release >= 2411 && release < 2511,
-        /* `--gpus=3 -n2` takes three nodes that each have one free, and the CPUs of three tasks. */
-        .gpus_outnumber_tasks = release >= 2311 && release < 2411,
+        /*
+         * `--gpus=3 -n2` takes three nodes that each have one free, and the CPUs of three tasks.
+         * From 24.11 it does so only with --cpus-per-gpu, or a --distribution over sockets.
+         */
+        .gpus_outnumber_tasks = release >= 2311 && release < 2605,
         /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs up to 23.02, and 8 later. */
         .levels_gpu_cpus = release >= 2311,
         /* The reply to an allocation carries its tres_per_node, which srun takes as its --gres. */

@@ -25,6 +25,11 @@ job_variable *job_renamed_variables(const job_desc_msg_t *description, const gp_
                                     gp_arena *arena);
 void job_write_variables(job_desc_msg_t *description, const job_variable *variables);
 
+/* The fields that job_export_edits follows. */
+#define JOB_EXPORTED_FIELDS                                                                     \
+    (GP_BIT(GP_FIELD_CPUS_PER_TASK) | GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_CPUS_PER_TRES) | \
+     GP_BIT(GP_FIELD_MEM_PER_TRES))
+
 /* Gives the steps of a batch job the counts of CPUs, memory and tasks that our edits gave it. */
 void job_export_edits(job_desc_msg_t *description, const gp_job *before, const gp_job *after);
 

@@ -89,9 +89,11 @@ static void read_memory(uint64_t memory, reading *read)
     uint64_t mib = memory & ~MEM_PER_CPU;
     if (memory == NO_VAL64)
         return;
-    take(read, GP_FIELD_MEM_PER_CPU, memory & MEM_PER_CPU ? mib : 0);
-    take(read, GP_FIELD_MEM_PER_NODE, memory & MEM_PER_CPU ? 0 : mib);
-    take(read, GP_FIELD_ALL_MEMORY, !mib);
+    gp_job *job = read->job;
+    job->mem_per_cpu_mib = memory & MEM_PER_CPU ? mib : 0;
+    job->mem_per_node_mib = memory & MEM_PER_CPU ? 0 : mib;
+    job->flags = mib ? job->flags & ~(uint32_t)GP_JOB_ALL_MEMORY : job->flags | GP_JOB_ALL_MEMORY;
+    read->set |= memory_fields;
 }
 
 /*
@@ -133,18 +135,22 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
         take(read, GP_FIELD_SEGMENT, segment);
 }
 
+/* Unrolled, the loops need no table from memory, and each field has a branch of its own. */
 GP_HOT uint64_t job_read(const job_desc_msg_t *description, gp_job *job)
 {
     reading read = {.job = job};
+#pragma GCC unroll 64
     for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++) {
         if (!AT(char *const, description, field))
             continue;
-        gp_job_set_text(job, field, AT(char *const, description, field));
+        job->texts[field] = AT(char *const, description, field);
         read.set |= GP_BIT(field);
     }
+#pragma GCC unroll 64
     for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)
         read_count(description, field, &read);
     read_encoded(description, &read);
+#pragma GCC unroll 64
     for (size_t i = 0; i < GP_COUNT_OF(bit_flags); i++)
         if (description->bitflags & bit_flags[i].theirs)
             job->flags |= bit_flags[i].ours;
@@ -169,7 +175,7 @@ static void write_texts(job_desc_msg_t *description, const gp_job *job, uint64_t
     for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++) {
         if (!(changed & GP_BIT(field)))
             continue;
-        const char *text = gp_job_text(job, field);
+        const char *text = job->texts[field];
         replaced[count++] = AT(char *, description, field);
         AT(char *, description, field) = slurm_xstrdup(!text && is_update ? "" : text);
     }
@@ -217,17 +223,16 @@ static void write_encoded(job_desc_msg_t *description, const gp_job *job, uint64
 static void repeat_gpus(job_desc_msg_t *change, const gp_job *job)
 {
     for (gp_field field = GP_FIELD_TRES_PER_JOB; field <= GP_FIELD_TRES_PER_TASK; field++)
-        if (!AT(char *, change, field) && !gp_is_empty(gp_job_text(job, field)))
-            AT(char *, change, field) = slurm_xstrdup(gp_job_text(job, field));
+        if (!AT(char *, change, field) && !gp_is_empty(job->texts[field]))
+            AT(char *, change, field) = slurm_xstrdup(job->texts[field]);
 }
 
-void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *after,
-               bool is_update)
+GP_HOT void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *after,
+                      uint64_t changed, bool is_update)
 {
-    uint64_t changed = gp_job_differences(before, after);
     if (is_update && changed & GP_BIT(GP_FIELD_MEM_PER_TRES) && !gp_is_empty(after->mem_per_tres))
         repeat_gpus(description, after);
-    if (!is_update)
+    if (!is_update && changed & JOB_EXPORTED_FIELDS)
         job_export_edits(description, before, after);
     write_texts(description, after, changed, is_update);
     for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)

@@ -1,26 +1,130 @@
-/* A fixed table, in which each request has one place that it may take. */
+/* A fixed table of drawers. All of a request but its --mem and --time picks the drawer. */
 #include "job_memo.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { PLACES = 1024, ANSWER_WORDS = 192 };
+enum { DRAWERS = 128, PLACES = 8, ANSWER_WORDS = 192, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
-    atomic_bool is_in_use; /* a hook that finds it so does without it */
-    uint32_t last_hash;    /* of the last request to come here: only one that repeats moves in */
-    uint64_t serial;       /* 0: it is free */
-    time_t from, until;    /* while the same rules are in force; `until` is 0 for ever */
+    gp_leeway leeway;
     job_answer answer;
     uint64_t key[JOB_KEY_WORDS];
-    uint64_t room[ANSWER_WORDS]; /* for what the answer points to */
 } entry;
 
-static entry entries[PLACES];
+typedef struct job_drawer {
+    atomic_bool is_open; /* a hook that finds it so does without it */
+    uint32_t last_miss;  /* a hash */
+    uint64_t added;      /* entries, of which the newest are kept */
+    uint64_t serial;
+    time_t from, until; /* while the same rules are in force; `until` is 0 for ever */
+    uint32_t hashes[PLACES];
+    entry entries[PLACES];
+    uint64_t rooms[PLACES][ANSWER_WORDS]; /* for what each answer points to */
+} drawer;
 
-void job_memo_start(void)
+_Static_assert(DRAWERS * sizeof(drawer) <= HUGE_PAGE, "the table lies on one huge page");
+
+static drawer *drawers;
+
+bool job_memo_start(void)
 {
-    memset(entries, 0, sizeof(entries));
+    drawers = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
+    if (!drawers)
+        return false;
+    (void)madvise(drawers, HUGE_PAGE, MADV_HUGEPAGE); /* small pages are only slower */
+    memset(drawers, 0, HUGE_PAGE);
+    return true;
+}
+
+void job_memo_stop(void)
+{
+    free(drawers);
+    drawers = NULL;
+}
+
+job_answer job_answer_from(const gp_decision *decision)
+{
+    job_answer answer = {.reply = job_reply_to(decision),
+                         .retypes = decision->retypes,
+                         .changed = gp_decision_changes(decision)};
+    bool has_new_flags =
+        gp_decision_edits(decision) && decision->asked.flags != decision->edited.flags;
+    if (answer.changed || has_new_flags)
+        answer.edited = &decision->edited;
+    return answer;
+}
+
+/* A job's numbers as they lie in memory, and then its texts. False where they do not fit. */
+static bool write_key(job_question *question)
+{
+    gp_job job = *question->job;
+    job.mem_per_node_mib = job.minutes = 0;
+    char *start = (char *)question->key, *end = start + sizeof(question->key);
+    char *at = mempcpy(start, (char *)&job + sizeof(job.texts), sizeof(job) - sizeof(job.texts));
+    for (gp_field field = 0; field <= GP_TEXT_FIELD_COUNT; field++) {
+        const char *text =
+            field < GP_TEXT_FIELD_COUNT ? job.texts[field] : question->default_partition;
+        while (text && *text && at < end)
+            *at++ = *text++;
+        if (at++ == end)
+            return false;
+    }
+    question->key_words = gp_over_up((uint64_t)(at - start), sizeof(uint64_t));
+    return true;
+}
+
+static uint64_t mixed(uint64_t sum, uint64_t word)
+{
+    return ((sum ^ sum >> 32) + word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static uint32_t hash_of(const job_question *question)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < question->key_words; i++)
+        sum = mixed(sum, question->key[i]);
+    return (uint32_t)(mixed(sum, 0) >> 32);
+}
+
+static bool is_current(const drawer *kept, const job_question *question)
+{
+    return kept->serial == question->serial && question->now >= kept->from &&
+           (!kept->until || question->now < kept->until);
+}
+
+static bool answers(const entry *known, const job_question *question)
+{
+    for (size_t i = 0; i < question->key_words; i++)
+        if (known->key[i] != question->key[i])
+            return false;
+    return gp_is_within(question->job, &known->leeway);
+}
+
+GP_HOT const job_answer *job_memo_open(job_question *question)
+{
+    if (!write_key(question))
+        return NULL;
+    question->hash = hash_of(question);
+    drawer *kept = &drawers[question->hash % DRAWERS];
+    if (atomic_exchange(&kept->is_open, true))
+        return NULL;
+    question->drawer = kept;
+    if (!is_current(kept, question))
+        kept->added = 0;
+    for (size_t i = 0; i < gp_min(kept->added, PLACES); i++)
+        if (kept->hashes[i] == question->hash && answers(&kept->entries[i], question))
+            return &kept->entries[i].answer;
+    return NULL;
+}
+
+GP_HOT void job_memo_close(job_question *question)
+{
+    if (question->drawer)
+        question->drawer->is_open = false;
+    question->drawer = NULL;
 }
 
 static const char *copy_text(const char *text, gp_arena *arena)
@@ -28,103 +132,51 @@ static const char *copy_text(const char *text, gp_arena *arena)
     return text ? gp_arena_copy(arena, text, strlen(text)) : NULL;
 }
 
-GP_HOT static const gp_job *copy_job(const gp_job *job, gp_arena *arena)
+/* False where it does not fit. */
+static bool copy_answer(entry *into, uint64_t words[ANSWER_WORDS], const job_answer *answer)
 {
-    gp_job *copy = job ? GP_NEW(arena, gp_job, 1) : NULL;
-    if (!copy)
-        return NULL;
-    *copy = *job;
-    for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++)
-        gp_job_set_text(copy, field, copy_text(gp_job_text(job, field), arena));
-    return copy;
-}
-
-GP_HOT static job_answer copy_answer(job_answer answer, gp_arena *arena)
-{
-    answer.reply.message = copy_text(answer.reply.message, arena);
-    answer.reply.logged = copy_text(answer.reply.logged, arena);
-    answer.edited = copy_job(answer.edited, arena);
-    return answer;
-}
-
-job_answer job_answer_from(const gp_decision *decision)
-{
-    const gp_job *asked = &decision->asked, *edited = &decision->edited;
-    job_answer answer = {.reply = job_reply_to(decision), .retypes = decision->retypes};
-    if (gp_decision_edits(decision) &&
-        (asked->flags != edited->flags || !gp_job_same(asked, edited)))
-        answer.edited = copy_job(edited, decision->arena);
-    return answer;
-}
-
-/* A job's numbers as they lie in memory, and then its texts. False where they do not fit. */
-static bool write_key(job_question *question)
-{
-    enum {
-        NUMBERS = GP_TEXT_FIELD_COUNT * sizeof(char *),
-        NUMBER_BYTES = sizeof(gp_job) - NUMBERS
-    };
-    _Static_assert(offsetof(gp_job, mem_per_node_mib) == NUMBERS, "a job's texts come first");
-    char *start = (char *)question->key, *end = start + sizeof(question->key);
-    char *at = mempcpy(start, (const char *)question->job + NUMBERS, NUMBER_BYTES);
-    for (gp_field field = 0; at && field <= GP_TEXT_FIELD_COUNT; field++) {
-        const char *text = field < GP_TEXT_FIELD_COUNT ? gp_job_text(question->job, field)
-                                                       : question->site->default_partition;
-        at = memccpy(at, text ? text : "", '\0', (size_t)(end - at));
-    }
-    if (at)
-        question->key_words = gp_over_up((uint64_t)(at - start), sizeof(uint64_t));
-    return at;
-}
-
-static uint32_t hash_of(const job_question *question)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < question->key_words; i++)
-        hash = ((hash ^ hash >> 32) + question->key[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint32_t)((hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
-
-static bool answers(const entry *known, const job_question *question)
-{
-    time_t now = question->site->now;
-    if (known->serial != question->serial || now < known->from)
-        return false;
-    if (known->until && now >= known->until)
-        return false;
-    return memcmp(known->key, question->key, question->key_words * sizeof(uint64_t)) == 0;
-}
-
-GP_HOT bool job_memo_find(job_question *question, gp_arena *arena, job_answer *answer)
-{
-    if (!write_key(question))
-        return false;
-    uint32_t hash = hash_of(question);
-    question->place = hash % PLACES;
-    entry *known = &entries[question->place];
-    if (atomic_exchange(&known->is_in_use, true))
-        return false;
-    question->is_repeated = known->last_hash == hash;
-    known->last_hash = hash;
-    bool is_known = answers(known, question);
-    if (is_known)
-        *answer = copy_answer(known->answer, arena);
-    known->is_in_use = false;
-    return is_known;
-}
-
-void job_memo_keep(const job_question *question, const job_answer *answer)
-{
-    entry *kept = &entries[question->place];
-    if (!question->is_repeated || atomic_exchange(&kept->is_in_use, true))
-        return;
-    gp_arena room = gp_arena_over(kept->room, sizeof(kept->room));
-    memcpy(kept->key, question->key, sizeof(kept->key));
-    kept->from = question->site->now;
-    kept->until = gp_policy_next_change(question->policy, kept->from);
-    kept->answer = copy_answer(*answer, &room);
+    gp_arena room = gp_arena_over(words, ANSWER_WORDS * sizeof(*words));
+    gp_job *edited = answer->edited ? GP_NEW(&room, gp_job, 1) : NULL;
+    if (edited)
+        *edited = *answer->edited;
+    for (gp_field field = 0; edited && field < GP_TEXT_FIELD_COUNT; field++)
+        edited->texts[field] = copy_text(edited->texts[field], &room);
+    into->answer = *answer;
+    into->answer.edited = edited;
+    into->answer.reply.message = copy_text(answer->reply.message, &room);
+    into->answer.reply.logged = copy_text(answer->reply.logged, &room);
     bool fits = !room.heap_bytes && !room.failed;
-    kept->serial = fits ? question->serial : 0;
     gp_arena_free(&room);
-    kept->is_in_use = false;
+    return fits;
+}
+
+/* Requests that come only once must not push out those that come all day. */
+static bool earns_a_place(drawer *kept, uint32_t hash)
+{
+    bool is_repeated = kept->last_miss == hash;
+    kept->last_miss = hash;
+    return kept->added < PLACES || is_repeated;
+}
+
+void job_memo_keep(const job_question *question, const gp_decision *decision,
+                   const job_answer *answer)
+{
+    drawer *kept = question->drawer;
+    const gp_job *job = question->job;
+    /* A log line has the job's figures in it. */
+    bool has_leeway = !answer->reply.logged && gp_may_have_leeway(decision);
+    uint64_t figures = has_leeway ? 0 : mixed(job->mem_per_node_mib, 0) + job->minutes;
+    if (!kept || !earns_a_place(kept, question->hash + (uint32_t)figures))
+        return;
+    if (!kept->added) {
+        kept->serial = question->serial;
+        kept->from = question->now;
+        kept->until = gp_policy_next_change(decision->policy, question->now);
+    }
+    size_t place = kept->added++ % PLACES;
+    entry *new = &kept->entries[place];
+    /* One that does not fit gets a hash that leads to another drawer, and so is never found. */
+    kept->hashes[place] = question->hash + !copy_answer(new, kept->rooms[place], answer);
+    memcpy(new->key, question->key, sizeof(new->key));
+    new->leeway = has_leeway ? gp_leeway_of(decision) : gp_no_leeway(job);
 }

@@ -64,8 +64,7 @@ static job_info_msg_t *unpack_jobs(struct slurm_buffer *packed)
  */
 static bool restore_memory(const struct slurm_buffer *packed, slurm_job_info_t *info)
 {
-    bool is_waiting = (info->job_state & JOB_STATE_BASE) == JOB_PENDING;
-    if (!is_waiting || !info->mem_per_tres || !(info->bitflags & JOB_MEM_SET))
+    if (!job_is_waiting(info) || !info->mem_per_tres || !(info->bitflags & JOB_MEM_SET))
         return true;
     const uint16_t known[] = {htobe16(info->contiguous), htobe16(info->core_spec),
                               htobe16(info->cpus_per_task), htobe16(info->pn_min_cpus)};
@@ -157,9 +156,7 @@ static void describe(const slurm_job_info_t *info, job_desc_msg_t *description)
     /* Without this mark, the figure is one of Slurm's defaults. */
     if (info->bitflags & JOB_MEM_SET)
         SAME_NAME(pn_min_memory);
-    /* The other kinds of sharing are shown for every job of a partition that has them. */
-    if (info->shared == JOB_SHARED_NONE)
-        SAME_NAME(shared);
+    SAME_NAME(shared);
 }
 
 bool job_record_read(struct job_record *job, job_record *record)

@@ -16,4 +16,9 @@ bool job_record_read(struct job_record *job, job_record *record);
 
 void job_record_free(job_record *record); /* takes a zeroed one too */
 
+static inline bool job_is_waiting(const slurm_job_info_t *info)
+{
+    return (info->job_state & JOB_STATE_BASE) == JOB_PENDING;
+}
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "counters.h"
 #include "identity.h"
+#include "refusal_log.h"
 
 /* The clients print the error's own text after ours; for an update on 22.05, it is all there is. */
 static int error_for(gp_code code)
@@ -55,14 +56,6 @@ int job_refuse(gp_code code, char **message)
     return error_for(code);
 }
 
-static uint64_t codes_in(const gp_diagnostic *diagnostics)
-{
-    uint64_t codes = 0;
-    for (const gp_diagnostic *each = diagnostics; each; each = each->next)
-        codes |= GP_BIT(each->code);
-    return codes;
-}
-
 job_reply job_reply_to(const gp_decision *decision)
 {
     job_reply reply = {.verdict = gp_verdict_of(decision), .status = SLURM_SUCCESS};
@@ -70,7 +63,7 @@ job_reply job_reply_to(const gp_decision *decision)
         return reply;
     if (reply.verdict == GP_REFUSE)
         reply.status = error_for(decision->faults->code);
-    reply.codes = codes_in(decision->faults) | codes_in(decision->notices);
+    reply.codes = gp_codes_in(decision->faults) | gp_codes_in(decision->notices);
     if (reply.codes)
         reply.message = gp_decision_message(decision);
     if (gp_decision_is_logged(decision)) {
@@ -99,16 +92,21 @@ static const char *as_one_word(char buffer[GP_ESCAPED_SIZE], const char *text)
     return buffer;
 }
 
-static void write_log(const char *fields, const job_desc_msg_t *job, uint32_t job_id)
+static void write_log(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id)
 {
     char event[sizeof("update job=4294967295")] = "submit", user[GP_ECHO_LIMIT + 2];
     char user_word[GP_ESCAPED_SIZE], name_word[GP_ESCAPED_SIZE];
     if (job_id)
         (void)snprintf(event, sizeof(event), "update job=%u", job_id);
     bool has_name = identity_name(job->user_id, job->group_id, user, sizeof(user));
-    slurm_info("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event,
-               has_name ? as_one_word(user_word, user) : "?", job->user_id, fields,
-               as_one_word(name_word, job->name), is_test_only(job) ? " test=1" : "");
+    char *line = slurm_xstrdup_printf("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event,
+                                      has_name ? as_one_word(user_word, user) : "?", job->user_id,
+                                      reply->logged, as_one_word(name_word, job->name),
+                                      is_test_only(job) ? " test=1" : "");
+    if (reply->verdict == GP_REFUSE && !job_id && refusal_log_add(line))
+        return;
+    slurm_info("%s", line);
+    slurm_xfree((void **)&line);
 }
 
 GP_HOT int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id,
@@ -116,7 +114,7 @@ GP_HOT int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uin
 {
     counters_add_decision(reply->verdict, reply->codes);
     if (reply->logged)
-        write_log(reply->logged, job, job_id);
+        write_log(reply, job, job_id);
     add_to_message(message, reply->message);
     return reply->status;
 }

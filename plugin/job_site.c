@@ -96,11 +96,11 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
     return may_use;
 }
 
-GP_HOT void job_site_start(job_site *site, const job_desc_msg_t *description, gp_arena *arena)
+void job_site_start(job_site *site, const job_desc_msg_t *description, time_t now, gp_arena *arena)
 {
     *site = (job_site){.engine = {.quirks = compat_quirks(COMPAT_RELEASE),
                                   .default_partition = default_part_name,
-                                  .now = time(NULL),
+                                  .now = now,
                                   .context = site,
                                   .identity = identity,
                                   .default_account = default_account,

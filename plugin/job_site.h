@@ -12,6 +12,6 @@ typedef struct {
 } job_site;
 
 /* Sets up `site` in place for one job, under the locks that the hooks run with. */
-void job_site_start(job_site *site, const job_desc_msg_t *description, gp_arena *arena);
+void job_site_start(job_site *site, const job_desc_msg_t *description, time_t now, gp_arena *arena);
 
 #endif

@@ -16,6 +16,7 @@
 #include "known_users.h"
 #include "marker.h"
 #include "policy_lease.h"
+#include "refusal_log.h"
 
 const char plugin_name[] = MARKER_PLUGIN_NAME;
 const char plugin_type[] = "job_submit/gpu_policy";
@@ -32,12 +33,13 @@ enum { STACK_WORDS = 512 }; /* any more, and logging reaches a fresh page of the
 int init(void)
 {
     counters_start();
-    job_memo_start();
-    if (identity_start() && background_start()) {
+    if (identity_start() && job_memo_start() && refusal_log_start() && background_start()) {
         identity_look_ahead(known_users);
         return SLURM_SUCCESS;
     }
+    refusal_log_stop();
     identity_stop();
+    job_memo_stop();
     slurm_error("gpu_policy: cannot start: no memory or no thread is to be had");
     return SLURM_ERROR;
 }
@@ -45,7 +47,9 @@ int init(void)
 COMPAT_FINI_RESULT fini(void)
 {
     background_stop();
+    refusal_log_stop();
     identity_stop();
+    job_memo_stop();
     job_update_forget();
     return COMPAT_FINI_SUCCESS;
 }
@@ -58,29 +62,6 @@ static bool needs_other_advice(const job_desc_msg_t *description, const gp_job *
            job_exports_gpus_per_node(description);
 }
 
-GP_HOT static job_answer answer_for(const policy_lease *lease, const job_desc_msg_t *description,
-                                    const gp_job *job, gp_arena *arena)
-{
-    job_site site;
-    job_answer answer;
-    job_site_start(&site, description, arena);
-    job_question question = {
-        .policy = lease->policy, .serial = lease->serial, .site = &site.engine, .job = job};
-    if (job_memo_find(&question, arena, &answer) &&
-        !needs_other_advice(description, job, answer.reply.verdict != GP_ACCEPT))
-        return answer;
-
-    gp_decision decision;
-    gp_decide(lease->policy, &site.engine, job, arena, &decision);
-    bool has_other_advice = needs_other_advice(description, job, decision.faults);
-    if (has_other_advice)
-        decision.asked.flags |= GP_JOB_GPUS_PER_NODE;
-    answer = job_answer_from(&decision);
-    if (!arena->failed && !has_other_advice && !site.was_asked)
-        job_memo_keep(&question, &answer);
-    return answer;
-}
-
 /* The first part of a heterogeneous job holds the environment of them all. */
 static bool needs_new_environment(const job_desc_msg_t *description, const job_answer *answer)
 {
@@ -89,23 +70,61 @@ static bool needs_new_environment(const job_desc_msg_t *description, const job_a
     return answer->edited && answer->retypes;
 }
 
-GP_HOT static int judge_submission(const policy_lease *lease, job_desc_msg_t *description,
-                                   const gp_job *job, char **message)
+GP_HOT static int carry_out(const job_answer *answer, const gp_policy *policy,
+                            job_desc_msg_t *description, const gp_job *job, char **message)
+{
+    gp_arena arena = {0};
+    const job_variable *variables = NULL;
+    if (needs_new_environment(description, answer))
+        variables = job_renamed_variables(description, policy, &arena);
+    int status = arena.failed ? job_refuse(GP_TRY_AGAIN, message)
+                              : job_reply_send(&answer->reply, description, 0, message);
+    if (status == SLURM_SUCCESS) {
+        job_write_variables(description, variables);
+        if (answer->edited)
+            job_write(description, job, answer->edited, answer->changed, false);
+    }
+    gp_arena_free(&arena);
+    return status;
+}
+
+static int decide(const gp_policy *policy, job_desc_msg_t *description,
+                  const job_question *question, char **message)
 {
     uint64_t stack[STACK_WORDS];
     gp_arena arena = gp_arena_over(stack, sizeof(stack));
-    job_answer answer = answer_for(lease, description, job, &arena);
-    const job_variable *variables = NULL;
-    if (needs_new_environment(description, &answer))
-        variables = job_renamed_variables(description, lease->policy, &arena);
+    job_site site;
+    gp_decision decision;
+    job_site_start(&site, description, question->now, &arena);
+    gp_decide(policy, &site.engine, question->job, &arena, &decision);
+    bool has_other_advice = needs_other_advice(description, question->job, decision.faults);
+    if (has_other_advice)
+        decision.asked.flags |= GP_JOB_GPUS_PER_NODE;
+    job_answer answer = job_answer_from(&decision);
+    if (!arena.failed && !has_other_advice && !site.was_asked)
+        job_memo_keep(question, &decision, &answer);
     int status = arena.failed ? job_refuse(GP_TRY_AGAIN, message)
-                              : job_reply_send(&answer.reply, description, 0, message);
-    if (status == SLURM_SUCCESS) {
-        job_write_variables(description, variables);
-        if (answer.edited)
-            job_write(description, job, answer.edited, false);
-    }
+                              : carry_out(&answer, policy, description, question->job, message);
     gp_arena_free(&arena);
+    return status;
+}
+
+GP_HOT static int judge_submission(const policy_lease *lease, job_desc_msg_t *description,
+                                   const gp_job *job, char **message)
+{
+    struct timespec now; /* counters_clock has just fetched this function, but not time() */
+    clock_gettime(CLOCK_REALTIME, &now);
+    job_question question = {.serial = lease->serial,
+                             .now = now.tv_sec,
+                             .default_partition = default_part_name,
+                             .job = job};
+    const job_answer *known = job_memo_open(&question);
+    int status;
+    if (known && !needs_other_advice(description, job, known->reply.verdict != GP_ACCEPT))
+        status = carry_out(known, lease->policy, description, job, message);
+    else
+        status = decide(lease->policy, description, &question, message);
+    job_memo_close(&question);
     return status;
 }
 

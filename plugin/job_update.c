@@ -98,11 +98,11 @@ static void apply_and_remember(job_desc_msg_t *change, job_record *record,
     last.reply = *reply;
     last.reply.message = slurm_xstrdup(reply->message);
     last.reply.logged = slurm_xstrdup(reply->logged);
-    last.has_edits =
-        gp_decision_edits(decision) && !gp_job_same(&decision->asked, &decision->edited);
+    uint64_t changed = gp_decision_changes(decision);
+    last.has_edits = changed;
     job_copy_fields(&last.sent, change, all_texts);
     if (last.has_edits)
-        job_write(change, &decision->asked, &decision->edited, true);
+        job_write(change, &decision->asked, &decision->edited, changed, true);
     if (gp_decision_edits(decision) && must_repeat_sockets(change, &decision->edited)) {
         change->sockets_per_node = (uint16_t)decision->edited.sockets_per_node;
         last.has_edits = true;
@@ -120,7 +120,7 @@ static bool decide(const gp_policy *policy, job_desc_msg_t *change, const gp_cha
     job_site site;
     gp_decision decision;
     gp_update update = gp_update_of(&record->job, asked);
-    job_site_start(&site, &record->description, &arena);
+    job_site_start(&site, &record->description, time(NULL), &arena);
     gp_decide_update(policy, &site.engine, &update, &arena, &decision);
     job_reply reply = job_reply_to(&decision);
     bool is_whole = !arena.failed;
@@ -171,9 +171,8 @@ int job_update_judge(const policy_lease *lease, job_desc_msg_t *change, struct j
         return job_refuse(GP_TRY_AGAIN, message);
     }
     /* Slurm itself lets a job that has started only shrink. */
-    bool is_waiting = (record.info->job_state & JOB_STATE_BASE) == JOB_PENDING;
     int status = SLURM_SUCCESS;
-    if (is_waiting)
+    if (job_is_waiting(record.info))
         status = judge_waiting_job(lease->policy, change, asked, &record, message);
     job_record_free(&record);
     counters_add_call(started);

@@ -12,6 +12,7 @@
 #include "policy/config/pattern.h"
 #include "policy/config/policy.h"
 #include "policy/decide/decide.h"
+#include "policy/decide/leeway.h"
 #include "policy/decide/update.h"
 #include "policy/edit/rename.h"
 #include "policy/fit/share.h"

@@ -53,7 +53,7 @@ static void set_number(gp_change *change, gp_field field, uint64_t number)
 
 static void set_text(gp_change *change, gp_field field, const char *text)
 {
-    gp_job_set_text(&change->values, field, text);
+    change->values.texts[field] = text;
     change->fields |= GP_BIT(field);
 }
 

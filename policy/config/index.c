@@ -85,6 +85,7 @@ typedef struct {
     gp_map *hosts;
     const gp_node_type *node;
     gp_node_facts *facts;
+    gp_host *last;
 } host_filing;
 
 static void index_host(gp_span name, void *context)
@@ -94,7 +95,10 @@ static void index_host(gp_span name, void *context)
     gp_host *host = key ? gp_map_entry_for(filing->hosts, filing->arena, key, sizeof(*host)) : NULL;
     if (!host || host->node)
         return;
-    *host = (gp_host){filing->node, (uint32_t)filing->hosts->count - 1};
+    *host = (gp_host){key, filing->node, NULL, (uint32_t)filing->hosts->count - 1};
+    if (filing->last)
+        filing->last->next = host;
+    filing->last = host;
     filing->facts->hosts++;
 }
 
@@ -186,7 +190,7 @@ bool gp_policy_index(gp_policy *policy)
         index_node_gpus(arena, index, node);
         index_features(arena, index, node, &facts[i]);
         gp_hostlist_each(gp_span_of(node->hosts), index_host,
-                         &(host_filing){arena, &index->hosts, node, &facts[i]});
+                         &(host_filing){arena, &index->hosts, node, &facts[i], NULL});
     }
     index_gpu_names(policy, index);
     index_partitions(policy, index);
@@ -205,6 +209,14 @@ const gp_node_type *gp_policy_host(const gp_policy *policy, gp_span host)
 {
     const gp_host *found = gp_map_find(&policy->index->hosts, host);
     return found ? found->node : NULL;
+}
+
+/* Lists mostly run as the file does, and a map of many hosts outgrows the processor's caches. */
+const gp_host *gp_listed_host(const gp_policy *policy, const gp_host *before, gp_span name)
+{
+    if (before && before->next && gp_span_is(name, before->next->name))
+        return before->next;
+    return gp_map_find(&policy->index->hosts, name);
 }
 
 bool gp_has_feature(const gp_policy *policy, const gp_node_type *node, const gp_feature *feature)

@@ -22,8 +22,10 @@ typedef struct {
     uint32_t id;
 } gp_feature;
 
-typedef struct {
+typedef struct gp_host {
+    const char *name;
     const gp_node_type *node;
+    const struct gp_host *next; /* in file order */
     uint32_t id;
 } gp_host;
 
@@ -54,6 +56,9 @@ const gp_model *gp_policy_model(const gp_policy *policy, gp_span name);
 
 /* The node type whose `hosts` hold this one, or NULL. */
 const gp_node_type *gp_policy_host(const gp_policy *policy, gp_span host);
+
+/* A host of a list, or NULL. `before` is what was found for the name before it, if anything. */
+const gp_host *gp_listed_host(const gp_policy *policy, const gp_host *before, gp_span name);
 
 static inline size_t gp_node_id(const gp_policy *policy, const gp_node_type *node)
 {

@@ -31,6 +31,12 @@ bool gp_decision_edits(const gp_decision *decision)
     return gp_mode_edits(decision->mode) && !gp_decision_refuses(decision);
 }
 
+uint64_t gp_decision_changes(const gp_decision *decision)
+{
+    return gp_decision_edits(decision) ? gp_job_differences(&decision->asked, &decision->edited)
+                                       : 0;
+}
+
 gp_decision gp_decision_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
                            gp_arena *arena)
 {

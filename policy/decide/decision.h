@@ -34,6 +34,9 @@ bool gp_decision_refuses(const gp_decision *decision);
 /* Edits are made under `enforce` and `warn`, to a job that is let in. */
 bool gp_decision_edits(const gp_decision *decision);
 
+/* The set of fields that those edits change. */
+uint64_t gp_decision_changes(const gp_decision *decision);
+
 /* Refuses the job for this one fault, whatever the mode, and drops its edits. */
 void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault);
 

@@ -109,10 +109,32 @@ static bool is_held(const gp_decision *decision)
            (!decision->faults && gp_job_same(&decision->asked, &decision->edited));
 }
 
+/*
+ * MaxMemPerCPU multiplies a task's CPUs and divides the memory of each, and Slurm shows only the
+ * result. A new count of CPUs gets the memory as it was typed: up to this many times what is shown.
+ */
+static uint64_t hidden_factor(const gp_job *current, const gp_job *state, const gp_decision *whole,
+                              gp_effort *effort)
+{
+    uint64_t shown = current->mem_per_cpu_mib, most = 1;
+    if (!shown || state->mem_per_cpu_mib != shown || state->cpus_per_task == current->cpus_per_task)
+        return 1;
+    gp_decision now = recheck(whole, *current, effort);
+    GP_EACH (each, now.candidates) {
+        uint64_t ceiling = each->live->max_mem_per_cpu;
+        if (ceiling >= shown)
+            most = gp_max(most, ceiling == shown ? UINT64_MAX : (ceiling - 1) / (ceiling - shown));
+    }
+    return gp_min(most, gp_max(current->cpus_per_task, 1));
+}
+
 static bool is_safe(const gp_job *current, const gp_job *state, const gp_decision *whole,
                     gp_effort *effort)
 {
-    gp_decision then = recheck(whole, *state, effort);
+    gp_job stored = *state;
+    stored.mem_per_cpu_mib =
+        gp_times(state->mem_per_cpu_mib, hidden_factor(current, state, whole, effort));
+    gp_decision then = recheck(whole, stored, effort);
     if (is_held(&then))
         return true;
 
@@ -140,4 +162,11 @@ bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision, gp
             state.min_cpus = cpus_set_early(update, decision);
     }
     return true;
+}
+
+bool gp_is_safe_with_hidden_memory(const gp_update *update, const gp_decision *decision,
+                                   gp_effort *effort)
+{
+    return hidden_factor(&update->current, &decision->edited, decision, effort) == 1 ||
+           is_safe(&update->current, &decision->edited, decision, effort);
 }

@@ -100,8 +100,10 @@ static void report_edits(const gp_eval *eval, gp_partitions partitions, const gp
         decision->faults = NULL;
     }
     gp_write_partitions(eval, partitions, lead, &edits);
-    if (!decision->faults)
+    if (!decision->faults) {
         decision->faults = edits.fault;
+        decision->nearest = edits.miss;
+    }
     decision->retypes = edits.retypes;
     if (gp_decision_refuses(decision))
         return;

@@ -2,11 +2,10 @@
 #include "update.h"
 
 #include "exclusions.h"
-#include "partial.h"
 #include "policy/fit/allocation.h"
-#include "policy/fit/binding.h"
 #include "policy/request/diagnostic.h"
 #include "policy/util/arithmetic.h"
+#include "resubmit.h"
 #include "undo.h"
 
 /* Of GP_DECISION_STEPS, for telling our edits from the user's choices. */
@@ -27,61 +26,26 @@ static const uint64_t per_gpu_fields =
 static const uint64_t task_fields = GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_CPUS_PER_TASK) |
                                     GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
 
-/* The binding bit outlives every update, and with it a job gets no CPU of another socket. */
-static bool could_not_start(const judging *judge, const gp_decision *decision)
+/*
+ * Slurm works out the GPUs of --ntasks-per-gpu only once. After a new count of tasks or nodes it
+ * keeps the old ones, or on 26.05 loses them all.
+ */
+static bool loses_implied_gpus(const gp_update *update)
 {
-    const gp_job *current = &judge->update.current, *job = &decision->edited;
-    if (!(current->flags & GP_JOB_ENFORCE_BINDING) || !current->sockets_per_node)
-        return false;
-    bool has_new_tasks = job->tasks_per_node && job->tasks != current->tasks;
-    if (has_new_tasks && job->tasks != job->tasks_per_node * decision->asked.min_nodes)
-        return true;
-    GP_EACH (each, decision->kept) {
-        bool has_every_gpu = each->asked.gpus == each->asked.nodes * each->node->gpus;
-        if (has_every_gpu || gp_fits_a_socket(each->request, &judge->site->quirks, each))
-            return false;
-    }
-    return decision->candidates.count;
+    const uint64_t counts =
+        GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES);
+    gp_job written = update->requested;
+    written.tasks_per_gpu = 0;
+    return update->named & counts && update->requested.tasks_per_gpu &&
+           !gp_job_asks_for_gpu(&written);
 }
 
-static bool keeps_types(const judging *judge, const gp_job *edited)
+static gp_job with_gpus_written(const judging *judge, const gp_job *job)
 {
-    gp_request before, after;
-    gp_request_read(judge->policy, &judge->update.current, judge->arena, &before);
-    gp_request_read(judge->policy, edited, judge->arena, &after);
-    for (size_t i = 0; i < before.gres_count; i++)
-        if (i >= after.gres_count || !gp_span_equals(before.gres[i].type, after.gres[i].type))
-            return false;
-    return true;
-}
-
-static bool slurm_would_apply(const judging *judge, const gp_decision *decision)
-{
-    /* Slurm reports success when a job's last GPU is taken off, and still allocates it. */
-    if (gp_job_asks_for_gpu(&judge->update.current) && !gp_job_asks_for_gpu(&decision->edited))
-        return false;
-    if (judge->site->quirks.updates_keep_types && !keeps_types(judge, &decision->edited))
-        return false;
-    /* No update unsets these. */
-    const gp_job *asked = &decision->asked, *edited = &decision->edited;
-    if ((asked->tasks && !edited->tasks) || (asked->cpus_per_task && !edited->cpus_per_task))
-        return false;
-    /* One CPU a task is what the job has already, so that cannot replace its CPUs for each GPU. */
-    bool loses_gpu_cpus = !gp_is_empty(asked->cpus_per_tres) && gp_is_empty(edited->cpus_per_tres);
-    if (loses_gpu_cpus && !asked->cpus_per_task && edited->cpus_per_task == 1)
-        return false;
-    /* It takes these only from an operator, and our edits count as the sender's own. */
-    uint64_t guarded = GP_BIT(GP_FIELD_TASKS_PER_SOCKET) | GP_BIT(GP_FIELD_TASKS_PER_NODE);
-    return !(gp_job_differences(&decision->asked, &decision->edited) & guarded);
-}
-
-static void ask_to_resubmit(gp_decision *decision, unsigned reason)
-{
-    decision->faults =
-        gp_diagnostic_new(decision->arena, (gp_diagnostic){.code = GP_RESUBMIT, .variant = reason});
-    decision->nearest = NULL;
-    decision->notices = NULL;
-    decision->edited = decision->asked;
+    gp_request request;
+    gp_request_read(judge->policy, job, judge->arena, &request);
+    request.gpus_said = true;
+    return gp_request_write(&request, &judge->site->quirks, judge->arena);
 }
 
 /* Judges the requested job, with each field that the update leaves alone as it is in `own`. */
@@ -95,8 +59,16 @@ static gp_decision decide_from(const judging *judge, const gp_job *own)
         job.flags |= GP_JOB_SETTLED;
     if (!job.cpus_per_task)
         job.flags &= ~(uint32_t)GP_JOB_CPUS_SET;
+    if (loses_implied_gpus(update))
+        job = with_gpus_written(judge, &job);
     gp_decision decision;
     gp_decide_on(judge->policy, judge->site, &job, judge->pass, judge->arena, &decision);
+    /* The binding bit outlives the pair that it was set for. */
+    if (update->current.flags & ~decision.edited.flags & GP_JOB_ENFORCE_BINDING &&
+        !gp_decision_refuses(&decision)) {
+        job.flags |= GP_JOB_ENFORCE_BINDING;
+        gp_decide_on(judge->policy, judge->site, &job, judge->pass, judge->arena, &decision);
+    }
     if (gp_decision_refuses(&decision))
         return decision;
 
@@ -110,14 +82,8 @@ static gp_decision decide_from(const judging *judge, const gp_job *own)
     else if (judge->most_minutes)
         edited->minutes = (uint32_t)gp_min(edited->minutes, judge->most_minutes);
 
-    if (!gp_decision_edits(&decision))
-        return decision;
-    if (!slurm_would_apply(judge, &decision))
-        ask_to_resubmit(&decision, GP_CANNOT_EDIT);
-    else if (could_not_start(judge, &decision))
-        ask_to_resubmit(&decision, GP_PAIR_STUCK);
-    else if (!update->by_admin && !gp_is_safe_in_part(update, &decision, judge->pass.effort))
-        ask_to_resubmit(&decision, GP_HALF_APPLIED);
+    if (gp_decision_edits(&decision))
+        gp_refuse_unless_workable(update, &decision, judge->pass.effort);
     return decision;
 }
 
@@ -212,6 +178,20 @@ static const char *unless_default(const char *per_gpu)
     return gp_span_skip(&text, "gpu:") ? NULL : per_gpu;
 }
 
+/* Slurm shows --exclusive=topo for every job of an ExclusiveTopo partition too. */
+static bool has_own_topo(const judging *judge)
+{
+    gp_job job = judge->update.current;
+    gp_decision decision;
+    job.flags |= GP_JOB_SETTLED;
+    gp_pass pass = {.kind = GP_RECHECK, .effort = judge->pass.effort};
+    gp_decide_on(judge->policy, judge->site, &job, pass, judge->arena, &decision);
+    GP_EACH (each, decision.candidates)
+        if (gp_diagnostic_find(each->faults, GP_WHOLE_NODE))
+            return false;
+    return true;
+}
+
 static judging start_judging(const gp_policy *policy, const gp_site *site, const gp_update *update,
                              gp_arena *arena)
 {
@@ -233,6 +213,10 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
                            .effort = effort,
                            .may_bind = current->flags & GP_JOB_ENFORCE_BINDING,
                            .has_moved = gp_update_changes(update, GP_PLACE_FIELDS)};
+    if (current->flags & GP_JOB_EXCLUSIVE_TOPO && !has_own_topo(&judge)) {
+        current->flags &= ~(uint32_t)GP_JOB_EXCLUSIVE_TOPO;
+        requested->flags &= ~(uint32_t)GP_JOB_EXCLUSIVE_TOPO;
+    }
     judge.pass.excused_options = excused_options(&judge);
 
     /* Under other rules, a limit that the user may never have typed is capped and not refused. */
@@ -276,7 +260,7 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
 {
     const gp_job *current = &update->current, *requested = &update->requested;
     *decision = gp_decision_of(policy, site, requested, arena);
-    if (gp_job_same(current, requested) ||
+    if ((gp_job_same(current, requested) && !loses_implied_gpus(update)) ||
         (!gp_policy_concerns(policy, current) && !gp_policy_concerns(policy, requested)))
         return;
 

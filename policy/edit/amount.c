@@ -115,9 +115,7 @@ static uint64_t least_cpus(const gp_plan *plan)
 /* Copies the plan, held to the fewest nodes that all candidates allow. False if it is already. */
 static bool on_fewest_nodes(const gp_plan *plan, gp_plan *capped)
 {
-    uint64_t nodes = 0;
-    GP_EACH (each, plan->kept)
-        nodes = gp_max(nodes, each->asked.nodes);
+    uint64_t nodes = gp_nodes_for_any(plan->kept);
     if (gp_most_nodes(&plan->request) <= nodes)
         return false;
     *capped = *plan;
@@ -146,12 +144,36 @@ uint64_t gp_give_share(gp_plan *plan, gp_option option)
     return amount;
 }
 
+bool gp_give_task_cpus(gp_plan *plan, uint64_t cpus)
+{
+    gp_plan capped;
+    if (!is_harmless(plan, GP_OPT_CPUS_PER_TASK, cpus)) {
+        if (!on_fewest_nodes(plan, &capped) || !is_harmless(&capped, GP_OPT_CPUS_PER_TASK, cpus))
+            return false;
+        *plan = capped;
+    }
+    set_task_cpus(&plan->request, cpus);
+    return true;
+}
+
+static bool has_default_memory_per_gpu(const gp_plan *plan)
+{
+    GP_EACH (each, plan->kept)
+        if (each->live->def_mem_per_gpu)
+            return true;
+    return false;
+}
+
 /* The name of the first default with which the job would fare worse, or NULL. */
 static const char *harmful_default(const gp_plan *plan, gp_resource resource)
 {
+    bool may_be_wiped = resource == GP_MEMORY && has_default_memory_per_gpu(plan);
     GP_EACH (each, plan->kept) {
         gp_request seen = plan->request;
         const char *name = gp_apply_default(&seen, each, resource);
+        /* A try in a partition with DefMemPerGPU wipes the default that the job has elsewhere. */
+        if (name && may_be_wiped && !each->live->def_mem_per_gpu)
+            name = gp_give_all_memory(&seen, each);
         if (!name || each->live->is_exclusive)
             continue;
         gp_apply_default(&seen, each, GP_CPUS); /* which memory may go by */

@@ -6,6 +6,7 @@
 #include "notices.h"
 #include "pairs.h"
 #include "policy/fit/binding.h"
+#include "policy/fit/check.h"
 #include "steer.h"
 #include "without_gpu.h"
 
@@ -103,6 +104,16 @@ static gp_diagnostic *steering_fault(const gp_eval *eval, const gp_partition *le
         (gp_diagnostic){.code = GP_CANNOT_STEER, .option = GP_OPT_CONSTRAINT, .other = uncounted});
 }
 
+/* Where a job could end up that cannot be steered at all. */
+static const gp_candidate *nearest_miss(const gp_partition *lead)
+{
+    const gp_candidate *miss = NULL;
+    GP_EACH (each, lead->candidates)
+        if (each->faults && (!miss || gp_is_nearer(each->faults, miss->faults)))
+            miss = each;
+    return miss;
+}
+
 static gp_partitions partitions_of(const gp_plan *plan, gp_partitions partitions)
 {
     gp_partitions left = {0};
@@ -150,12 +161,14 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
     GP_EACH (each, partitions)
         if (!agrees(each, lead) && each->routed == lead->routed)
             GP_APPEND(eval->arena, &set_aside, each);
+    const gp_candidate *miss = steering == GP_NO_CHOICE ? nearest_miss(lead) : NULL;
     return (gp_edits){.job = gp_request_write(&plan.request, &eval->site->quirks, eval->arena),
                       .partitions = left,
                       .set_aside = set_aside,
                       .kept = plan.kept,
                       .notices = plan.notices,
-                      .fault = steering_fault(eval, lead, steering),
+                      .fault = miss ? miss->faults : steering_fault(eval, lead, steering),
+                      .miss = miss,
                       .is_linked = is_linked(&plan),
                       .retypes = retypes(&plan)};
 }

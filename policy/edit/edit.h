@@ -11,9 +11,10 @@ typedef struct {
         set_aside;      /* those that played no part, and may take the edited job all the same */
     gp_candidates kept; /* where it may run */
     gp_diagnostic *notices;
-    gp_diagnostic *fault; /* where the job fits, but cannot be kept there */
-    bool is_linked;       /* the job counts on the NVLinks of the kept candidates */
-    bool retypes;         /* they change a GPU type that the user typed */
+    gp_diagnostic *fault;     /* where the job fits, but cannot be kept there */
+    const gp_candidate *miss; /* one that it cannot be kept off, and whose faults those are */
+    bool is_linked;           /* the job counts on the NVLinks of the kept candidates */
+    bool retypes;             /* they change a GPU type that the user typed */
 } gp_edits;
 
 /* Edits the job for `lead`, and for those other partitions that would edit it in the same way. */

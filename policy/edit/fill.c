@@ -112,6 +112,24 @@ static void move_cpus_to_tasks(gp_plan *plan)
         plan->request = moved;
 }
 
+/*
+ * Beside several GPU types, 22.05 may count --cpus-per-gpu for only one of them, and later releases
+ * add nodes or refuse the job. So the CPUs that we give go to its tasks.
+ */
+static void spare_several_types(gp_plan *plan)
+{
+    const gp_request *request = &plan->request;
+    const gp_size *asked = &plan->kept.items[0]->asked;
+    uint64_t for_gpus = gp_times(asked->gpus, request->job.tasks_per_gpu);
+    /* But 22.05 may not give the tasks of --ntasks-per-gpu their CPUs either. */
+    if (for_gpus && !plan->eval->site->quirks.levels_gpu_cpus)
+        return;
+    uint64_t tasks = gp_max(gp_asked_tasks(request, asked->nodes), for_gpus);
+    uint64_t cpus = gp_times(request->cpus_per_gpu, asked->gpus);
+    if (!gp_give_task_cpus(plan, gp_over_up(cpus, tasks)))
+        gp_give_task_cpus(plan, gp_max(gp_over(cpus, tasks), 1));
+}
+
 void gp_fill(gp_plan *plan)
 {
     unsigned wanted = plan->eval->pass.kind == GP_RECHECK ? 0 : wanted_by(plan);
@@ -119,6 +137,9 @@ void gp_fill(gp_plan *plan)
     if (wanted & FILL_CPUS)
         gp_give_share(plan, has_our_tasks ? GP_OPT_CPUS_PER_TASK : GP_OPT_CPUS_PER_GPU);
     gp_lower_default(plan, GP_CPUS);
+    bool has_our_cpus = plan->request.cpus_per_gpu && !plan->eval->request.cpus_per_gpu;
+    if (has_our_cpus && plan->request.gres_count > 1)
+        spare_several_types(plan);
     if (plan->request.cpus_per_gpu && plan->eval->site->quirks.gpu_cpus_need_threads)
         move_cpus_to_tasks(plan);
     gp_drop_unsafe_spreading(plan);

@@ -3,6 +3,7 @@
 
 #include "policy/fit/defaults.h"
 #include "policy/fit/limits.h"
+#include "policy/slurm/hostlist.h"
 
 /* The most nodes on which a job fits, given that it does on `fewest`. 0: all that it could get. */
 static uint64_t most_that_fit(const gp_plan *plan, const gp_candidate *where, uint64_t most)
@@ -45,21 +46,56 @@ void gp_cap_nodes(gp_plan *plan, uint64_t cap)
     job->max_nodes = (uint32_t)cap;
 }
 
-/* Whether Slurm must be told that a job has no more nodes than tasks. */
-static bool may_outgrow_tasks(const gp_plan *plan)
+/*
+ * Whether Slurm must be told that a job has no more nodes than tasks or GPUs. Where an option for
+ * hosts, sockets, cores or the order of tasks leaves it short, it adds a node, even with no GPU.
+ */
+static bool may_outgrow_counts(const gp_plan *plan)
 {
     const gp_job *job = &plan->request.job;
-    return plan->eval->site->quirks.gpus_outnumber_tasks && job->tasks && !job->max_nodes &&
-           plan->request.gres[0].per[GP_PER_JOB] > job->tasks && gp_has_free_total(&plan->request);
+    const uint64_t *per = plan->request.gres[0].per;
+    /* The clients end a range of nodes at the task count, and an update does not. */
+    if (plan->eval->pass.kind == GP_UPDATE && job->tasks && job->max_nodes > job->tasks)
+        return true;
+    if (job->max_nodes || per[GP_PER_NODE])
+        return false;
+    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
+    if (job->flags & GP_JOB_SPREAD && !quirks->spreading_miscounts)
+        return true;
+    /* A job with --distribution=arbitrary, which no update shows, takes no new count of nodes. */
+    if (!gp_is_empty(job->nodelist))
+        return plan->eval->pass.kind == GP_SUBMISSION;
+    if (job->sockets_per_node || job->cores_per_socket || job->tasks_per_socket ||
+        job->tasks_per_core || job->plane_size || job->flags & GP_JOB_OVERCOMMIT)
+        return true;
+    if (job->tasks_per_node && job->tasks > job->tasks_per_node * gp_most_nodes(&plan->request))
+        return true;
+    return quirks->gpus_outnumber_tasks && job->tasks && per[GP_PER_JOB] > job->tasks &&
+           gp_has_free_total(&plan->request);
+}
+
+/*
+ * --distribution=arbitrary names a host for each task. Where it repeats one, Slurm may add a node,
+ * which gets CPUs and no task. Returns the nodes that such a job needs, and 0 for any other.
+ */
+static uint64_t arbitrary_nodes(const gp_plan *plan)
+{
+    const gp_job *job = &plan->request.job;
+    size_t named = plan->request.listed_hosts;
+    if (plan->eval->pass.kind != GP_SUBMISSION || !named || named != job->tasks ||
+        named > GP_MOST_HOSTS_COMPARED)
+        return 0;
+    size_t hosts = gp_hostlist_distinct(job->nodelist, 0, plan->eval->arena).count;
+    return hosts < named ? gp_max(hosts, gp_nodes_for_any(plan->kept)) : 0;
 }
 
 void gp_hold_to_nodes_that_fit(gp_plan *plan)
 {
-    uint64_t most = gp_most_nodes(&plan->request), cap = 0;
+    uint64_t most = gp_most_nodes(&plan->request), cap = arbitrary_nodes(plan);
     GP_EACH (each, plan->kept)
         cap = gp_tighter(cap, most_that_fit(plan, each, most));
-    if (!cap && may_outgrow_tasks(plan))
-        cap = most;
+    if (!cap && may_outgrow_counts(plan))
+        cap = gp_max(most, gp_nodes_for_any(plan->kept));
     if (!cap)
         return;
     gp_candidates within = {0};
@@ -101,10 +137,16 @@ void gp_drop_unsafe_spreading(gp_plan *plan)
     bool crashes = has_total && quirks->spreading_crashes;
     /* Each node gets the CPUs of all GPUs; or more nodes are picked than tasks, and none starts. */
     bool has_free_tasks = request->gres[0].per[GP_PER_TASK] && !request->job.max_nodes;
-    bool miscounts =
-        has_total && quirks->spreading_miscounts && (has_cpus_per_gpu(plan) || has_free_tasks);
+    /* And a GPU total is spread past a range's top, or with --ntasks-per-node past its GPUs. */
+    bool has_top =
+        request->gres[0].per[GP_PER_JOB] && (request->job.max_nodes || request->job.tasks_per_node);
+    bool miscounts = has_total && quirks->spreading_miscounts &&
+                     (has_cpus_per_gpu(plan) || has_free_tasks || has_top);
     /* Spreading takes a GPU on each node that it can get, past a total too. */
     bool may_grow = has_total || !request->job.max_nodes;
-    if (crashes || miscounts || (may_grow && has_count_limits(plan)))
+    /* For the CPUs of --mincpus it adds nodes of any type to those that --nodelist names. */
+    bool leaves_hosts = request->listed_hosts && !request->job.tasks &&
+                        request->job.min_cpus_per_node > gp_max(request->job.cpus_per_task, 1);
+    if (crashes || miscounts || leaves_hosts || (may_grow && has_count_limits(plan)))
         request->job.flags &= ~(uint32_t)GP_JOB_SPREAD;
 }

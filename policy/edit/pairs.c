@@ -59,7 +59,7 @@ static bool wants_link(const gp_request *request, const gp_candidate *where)
 static bool contradicts_itself(const gp_request *request, const gp_candidate *where)
 {
     const gp_job *job = &request->job;
-    if (gp_has_more_tasks_than_cpus(request) || (job->tasks && job->tasks < job->tasks_per_node))
+    if (gp_has_more_tasks_than_cpus(request) || gp_has_too_few_tasks(job))
         return true;
     /* Beside a lone task, Slurm drops --mincpus whether or not the job is bound. */
     if (!job->tasks || (job->tasks == 1 && where->node->nvlink == GP_NVLINK_PER_SOCKET))

@@ -192,6 +192,8 @@ gp_steering gp_steer(gp_plan *plan)
     }
     if (steering != GP_STEERED)
         settle_for_less(&survey);
+    if (steering == GP_LOOSE && survey.loose == SIZE_MAX)
+        steering = GP_NO_CHOICE;
     apply(&survey);
     return hide_type_from_srun(plan) ? steering : GP_BREAKS_SRUN;
 }

@@ -7,6 +7,7 @@
 typedef enum {
     GP_STEERED,
     GP_LOOSE,      /* the policy gives nothing to tell some node types apart */
+    GP_NO_CHOICE,  /* no one GPU type leaves it the nodes that it needs */
     GP_BLOCKED,    /* features would, but for the user's counted constraint */
     GP_BREAKS_SRUN /* a type would, but for srun's own step */
 } gp_steering;

@@ -6,22 +6,56 @@
 #include "limits.h"
 #include "policy/util/arithmetic.h"
 
+/* Slurm may drop --mincpus beside a count of tasks, so then the GPUs must carry those CPUs. */
+static bool has_only_unsure_mincpus(const gp_request *request)
+{
+    const gp_job *job = &request->job;
+    bool has_other =
+        job->flags & GP_JOB_CPUS_SET || job->cpus_per_task > 1 || request->cpus_per_gpu;
+    bool has_tasks =
+        job->tasks || job->tasks_per_node || job->tasks_per_socket || job->tasks_per_gpu;
+    return job->min_cpus_per_node > 1 && !has_other && has_tasks;
+}
+
+/* A default that is too much is lowered later, and then must still come to the least. */
+static bool default_will_do(const gp_slurm_quirks *quirks, const gp_request *request,
+                            const gp_candidate *where, uint64_t least)
+{
+    gp_request lowered = *request;
+    lowered.cpus_per_gpu = least;
+    return gp_default_cpus(request, where) >= least &&
+           gp_always_fits(&lowered, quirks, where, gp_fewest_nodes(&lowered, where));
+}
+
 static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
                        const gp_candidate *where)
 {
     uint64_t least = gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU);
-    if (!least || request->cpus_said || request->job.flags & GP_JOB_EXCLUSIVE)
+    bool is_unsure = has_only_unsure_mincpus(request);
+    if (!least || (request->cpus_said && !is_unsure) || request->job.flags & GP_JOB_EXCLUSIVE)
         return;
-    if (gp_default_cpus(request, where) >= least || gp_is_shard_job(request))
+    if (gp_is_shard_job(request) || default_will_do(quirks, request, where, least))
         return;
     gp_allocation allocation =
         gp_allocation_at(request, quirks, where, gp_fewest_nodes(request, where), GP_EVEN);
-    /* Over several nodes, tasks may be dealt out so that no core has a thread to spare. */
-    uint64_t sure = allocation.total.cpus;
-    if (allocation.total.nodes > 1)
+    /*
+     * Over several nodes, tasks may be dealt out so that no core has a thread to spare. And in a
+     * list of partitions, 22.05 may not add the CPUs that MaxMemPerCPU calls for.
+     */
+    uint64_t sure = gp_sure_cpus(request, quirks, where, allocation.total.nodes);
+    if (allocation.total.nodes > 1 ||
+        (where->live->max_mem_per_cpu && request->job.mem_per_node_mib))
         sure = gp_min(sure, allocation.tasks);
-    if (sure < gp_times(least, allocation.total.gpus))
+    if (is_unsure) {
+        request->cpus_per_gpu =
+            gp_max(least, gp_over(request->job.min_cpus_per_node, allocation.busiest.gpus));
+        request->job.min_cpus_per_node = 0;
+    } else if (sure < gp_times(least, allocation.total.gpus)) {
         request->cpus_per_gpu = least;
+    } else if (request->job.tasks_per_gpu && gp_most_nodes(request) > 1) {
+        /* Or 22.05 may give a node only one task's CPUs. */
+        request->cpus_per_gpu = gp_max(least, request->job.tasks_per_gpu);
+    }
 }
 
 bool gp_pin_gpus(gp_request *request, uint64_t nodes)
@@ -180,6 +214,18 @@ static void count_implied_tasks(gp_request *request)
 }
 
 /*
+ * The clients ask each node for a task's CPUs, and an update does not. Slurm then counts too few
+ * tasks from the CPUs, and a node that gets none gives no GPU.
+ */
+static void give_each_node_a_task(gp_request *request)
+{
+    gp_job *job = &request->job;
+    if (job->cpus_per_task > gp_max(job->min_cpus_per_node, 1) && gp_most_nodes(request) > 1 &&
+        job->min_cpus < gp_times(job->cpus_per_task, gp_most_nodes(request)))
+        job->min_cpus_per_node = job->cpus_per_task;
+}
+
+/*
  * GPUs for each task are given only for those that --ntasks-per-socket lets onto the job's cores.
  * CPUs asked of the node as a whole may all be on one socket, so the limit is left to the steps.
  */
@@ -206,13 +252,15 @@ static void drop_overruled_tasks(gp_request *request)
         job->min_cpus = (uint32_t)gp_min(job->min_cpus, cpus);
 }
 
-/* --ntasks-per-gpu cancels DefCpuPerGPU on one node, and on several only in part. */
+/*
+ * --ntasks-per-gpu cancels DefCpuPerGPU, but not on several nodes, beside another count of tasks,
+ * or on 24.11 once the job has been updated or released.
+ */
 static void cancel_default_cpus(gp_request *request, const gp_candidate *where)
 {
     const gp_job *job = &request->job;
     bool names_cpus = request->cpus_per_gpu || job->cpus_per_task;
-    bool may_spread = gp_most_nodes(request) > 1 || where->live->min_nodes > 1;
-    if (where->live->def_cpus_per_gpu && !names_cpus && may_spread)
+    if (where->live->def_cpus_per_gpu && !names_cpus)
         request->cpus_per_gpu = job->tasks_per_gpu;
 }
 
@@ -240,7 +288,8 @@ static bool may_leave_node_empty(const gp_request *request, const gp_candidate *
         return true;
     uint64_t nodes = gp_max(gp_most_nodes(request), gp_fewest_nodes(request, where));
     uint64_t tasks = job->tasks ? job->tasks : gp_times(nodes, gp_max(job->tasks_per_node, 1));
-    return gp_times(nodes - 1, job->plane_size) >= tasks;
+    /* On one node a plane deals nothing out, and could only do harm after an update. */
+    return nodes == 1 || gp_times(nodes - 1, job->plane_size) >= tasks;
 }
 
 /* No update can change a distribution. A plane fills a socket before the next, as does ours. */
@@ -257,21 +306,29 @@ static void make_distribution_safe(gp_request *request, const gp_candidate *wher
     }
 }
 
+/* Binding gives a node more CPUs for each socket that its GPUs are on. */
+static void pin_bound_job(const gp_slurm_quirks *quirks, gp_request *request, uint64_t nodes)
+{
+    bool may_spread =
+        quirks->levels_gpu_cpus && request->job.tasks_per_node && gp_most_nodes(request) > 1;
+    bool is_free = (nodes > 1 || may_spread) && gp_has_free_total(request);
+    if (is_free || !gp_gpus_each(request, request->gres, nodes))
+        gp_pin_gpus(request, nodes);
+    gp_count_bound_tasks(request, quirks, nodes);
+}
+
 static void pin_layout(const gp_slurm_quirks *quirks, gp_request *request,
                        const gp_candidate *where)
 {
     uint64_t nodes = gp_fewest_nodes(request, where);
-    if (request->job.flags & GP_JOB_ENFORCE_BINDING && !(request->job.flags & GP_JOB_EXCLUSIVE)) {
-        /* Binding gives a node more CPUs for each socket that its GPUs are on. */
-        bool is_free = nodes > 1 && gp_has_free_total(request);
-        if (is_free || !gp_gpus_each(request, request->gres, nodes))
-            gp_pin_gpus(request, nodes);
-        gp_count_bound_tasks(request, quirks, nodes);
-    }
-    uint64_t faults = gp_size_faults(request, quirks, where, nodes, GP_EVEN, NULL, NULL);
-    if (faults & GP_BIT(GP_GPU_COUNT))
+    if (gp_size_faults(request, quirks, where, nodes, GP_EVEN, NULL, NULL) & GP_BIT(GP_GPU_COUNT)) {
         pin_allowed_count(quirks, request, where, nodes);
-    else if (!faults && !gp_always_fits(request, quirks, where, nodes))
+        nodes = gp_fewest_nodes(request, where);
+    }
+    if (request->job.flags & GP_JOB_ENFORCE_BINDING && !(request->job.flags & GP_JOB_EXCLUSIVE))
+        pin_bound_job(quirks, request, nodes);
+    if (!gp_size_faults(request, quirks, where, nodes, GP_EVEN, NULL, NULL) &&
+        !gp_always_fits(request, quirks, where, nodes))
         pin_even_layout(quirks, request, where, nodes);
 }
 
@@ -288,8 +345,8 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
 {
     const gp_slurm_quirks *quirks = &eval->site->quirks;
     bool is_plain = request->gres_count == 1 && !request->gres[0].per[GP_PER_SOCKET] &&
-                    request->job.tasks <= 1 && !request->job.plane_size &&
-                    !where->live->whole_sockets;
+                    request->job.tasks <= 1 && !request->job.tasks_per_gpu &&
+                    !request->job.plane_size && !where->live->whole_sockets;
     if (is_plain && !may_need_pins(request, where) &&
         !where->settings->source[GP_SET_MIN_CPUS_PER_GPU])
         return false;
@@ -298,6 +355,8 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     count_implied_tasks(adapted);
     if (eval->pass.kind == GP_SUBMISSION)
         drop_overruled_tasks(adapted);
+    else if (eval->pass.kind == GP_UPDATE)
+        give_each_node_a_task(adapted);
     lift_socket_limit(adapted, where);
     raise_cpus(quirks, adapted, where);
     cancel_default_cpus(adapted, where);

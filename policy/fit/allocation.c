@@ -9,7 +9,7 @@ static uint64_t task_cpus(const gp_job *job)
     return gp_max(job->cpus_per_task, 1);
 }
 
-static uint64_t asked_tasks(const gp_request *request, uint64_t nodes)
+uint64_t gp_asked_tasks(const gp_request *request, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     const uint64_t *per = request->gres[0].per;
@@ -31,7 +31,7 @@ uint64_t gp_gres_gpus(const gp_request *request, const gp_gres_request *gres, ui
     if (gres->per[GP_PER_NODE])
         return gp_times(gres->per[GP_PER_NODE], nodes);
     uint64_t each_task = gres->per[GP_PER_TASK];
-    uint64_t for_tasks = each_task ? gp_times(each_task, asked_tasks(request, nodes)) : 0;
+    uint64_t for_tasks = each_task ? gp_times(each_task, gp_asked_tasks(request, nodes)) : 0;
     return gp_max(gp_max(gres->per[GP_PER_JOB], for_tasks),
                   gp_times(gp_max(least_each(request, gres), 1), nodes));
 }
@@ -78,8 +78,9 @@ typedef struct {
     const gp_request *request;
     const gp_slurm_quirks *quirks;
     const gp_node_type *node;
-    bool whole_sockets; /* CR_Socket */
-    bool has_gpu_cpus;  /* --cpus-per-gpu, or a default that we could lower but not take away */
+    bool whole_sockets;     /* CR_Socket */
+    bool passes_one_socket; /* on the nodes so far */
+    bool has_gpu_cpus;      /* --cpus-per-gpu, or a default that we could lower but not take away */
     gp_allocation allocation;
 } adding;
 
@@ -103,22 +104,30 @@ static bool holds_tasks_per_node(const adding *sum)
     return job->tasks != 1 || sum->quirks->updates_recount_tasks;
 }
 
-/* From 23.02, a job that is bound or has CPUs for each GPU holds those of --ntasks-per-socket. */
+/*
+ * From 23.02, a job that is bound or has CPUs for each GPU holds those of --ntasks-per-socket, or
+ * else of --ntasks-per-core.
+ */
 static bool holds_tasks_per_socket(const adding *sum)
 {
     bool is_bound = sum->request->job.flags & GP_JOB_ENFORCE_BINDING;
     return sum->quirks->binding_needs_tasks && (is_bound || sum->has_gpu_cpus);
 }
 
-/* Under --overcommit, tasks share the CPUs of one; from 23.02, not with a CPU count or binding. */
+/*
+ * Under --overcommit, tasks share the CPUs of one. From 23.02 they do not with a CPU count or with
+ * binding; and before, not with both on several nodes.
+ */
 static bool tasks_share_cpus(const adding *sum)
 {
     const gp_job *job = &sum->request->job;
     bool has_cpu_count = job->cpus_per_task || sum->has_gpu_cpus;
     if (!(job->flags & GP_JOB_OVERCOMMIT))
         return false;
-    bool is_plain = !has_cpu_count && !(job->flags & GP_JOB_ENFORCE_BINDING);
-    return is_plain || !sum->quirks->overcommit_counts_tasks;
+    bool is_bound = job->flags & GP_JOB_ENFORCE_BINDING;
+    if (sum->quirks->overcommit_counts_tasks)
+        return !has_cpu_count && !is_bound;
+    return !sum->has_gpu_cpus || !is_bound || sum->allocation.total.nodes == 1;
 }
 
 static uint64_t cpus_of_a_task(const adding *sum)
@@ -171,6 +180,15 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
                     blamed_for_tasks(job, GP_OPT_NTASKS_PER_NODE));
     if (!shares_cpus && holds_tasks_per_socket(sum))
         raise_claim(&most, job->tasks_per_socket * cpus_of_a_task(sum), GP_OPT_NTASKS_PER_SOCKET);
+    if (!shares_cpus && holds_tasks_per_socket(sum) && !job->tasks_per_node &&
+        !job->tasks_per_socket)
+        raise_claim(&most, job->tasks_per_core * cpus_of_a_task(sum), GP_OPT_NTASKS_PER_CORE);
+    /* With --overcommit and a CPU count, the least cores that a socket must have are all given. */
+    if (job->flags & GP_JOB_OVERCOMMIT && !shares_cpus)
+        raise_claim(&most,
+                    job->cores_per_socket * gp_max(job->sockets_per_node, 1) *
+                        usable_threads(job, sum->node),
+                    GP_OPT_CORES_PER_SOCKET);
     raise_claim(&most, job->min_cpus_per_node, GP_OPT_MINCPUS);
     return most;
 }
@@ -183,10 +201,12 @@ static uint64_t memory_for_cores(const adding *sum, uint64_t cores)
     return gp_times(job->mem_per_cpu_mib, gp_times(cores, threads));
 }
 
-/* The sockets of a node that the job's options call for, however few its CPUs. */
-static uint64_t least_sockets(const adding *sum, uint64_t tasks, uint64_t gpus)
+/* The sockets of a node that the job's options call for, however few cores it has. */
+static uint64_t least_sockets(const adding *sum, uint64_t cpus, uint64_t gpus)
 {
     const gp_job *job = &sum->request->job;
+    uint64_t of_total = gp_over(job->min_cpus, sum->allocation.total.nodes);
+    uint64_t tasks = gp_over_up(gp_max(cpus, of_total), task_cpus(job)); /* Slurm sees room for */
     uint64_t sockets = gp_max(job->sockets_per_node, gp_over_up(tasks, job->tasks_per_socket));
     if (job->flags & GP_JOB_ENFORCE_BINDING && !job->sockets_per_node)
         sockets = gp_max(sockets, gpus); /* each of which may be on another */
@@ -203,6 +223,12 @@ static uint64_t cores_held(const adding *sum, uint64_t cores, uint64_t sockets)
     return gp_times(gp_max(gp_over_up(cores, on_a_socket), sockets), on_a_socket);
 }
 
+static bool may_hold_every_socket(const adding *sum)
+{
+    return sum->quirks->spreads_over_sockets && sum->allocation.total.gpus > 1 &&
+           !(sum->request->job.flags & GP_JOB_ENFORCE_BINDING);
+}
+
 static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
 {
     const gp_request *request = sum->request;
@@ -211,10 +237,18 @@ static void add_nodes(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus
         return;
     claim asked = claim_on_node(sum, tasks, gpus);
     uint64_t cores = gp_over_up(asked.cpus, usable_threads(&request->job, sum->node));
-    uint64_t held = cores_held(sum, cores, least_sockets(sum, tasks, gpus));
-    /* No job can have less than one socket, so that is not held against it. */
-    if (sum->whole_sockets && held > cores_held(sum, 1, 1))
+    uint64_t sockets = least_sockets(sum, asked.cpus, gpus);
+    /* A bound job gets a core beside each of its GPUs. */
+    if (request->job.flags & GP_JOB_ENFORCE_BINDING)
+        cores = gp_max(cores, gp_min(sockets, gpus));
+    uint64_t held = cores_held(sum, cores, sockets);
+    /* No job can have less than one socket a node. That counts only once a node gives more. */
+    sum->passes_one_socket |= sum->whole_sockets && held > cores_held(sum, 1, 1);
+    if (sum->passes_one_socket)
         cores = held;
+    /* The CPUs of sockets that Slurm spreads a job over cannot be helped, but their memory can. */
+    if (may_hold_every_socket(sum))
+        held = cores_held(sum, held, sum->node->sockets);
     uint64_t cpus = gp_times(cores, sum->node->threads_per_core);
     uint64_t memory_mib = gp_max(gp_max(request->job.mem_per_node_mib, memory_for_cores(sum, held)),
                                  gp_times(request->memory_per_gpu_mib, gpus));
@@ -289,6 +323,19 @@ static void add_odd_core(adding *sum)
             gp_plus(sum->allocation.total.cpus, sum->node->threads_per_core);
 }
 
+/* Before 23.11, --cores-per-socket has the tasks of --ntasks-per-gpu dealt out unevenly. */
+static void add_cores_of_odd_tasks(adding *sum)
+{
+    const gp_job *job = &sum->request->job;
+    gp_size *total = &sum->allocation.total;
+    if (sum->quirks->levels_gpu_cpus || !job->tasks_per_gpu || !job->cores_per_socket ||
+        task_cpus(job) % usable_threads(job, sum->node) == 0)
+        return;
+    uint64_t cores = total->nodes - 1;
+    total->cpus = gp_plus(total->cpus, gp_times(cores, sum->node->threads_per_core));
+    total->memory_mib = gp_plus(total->memory_mib, memory_for_cores(sum, cores));
+}
+
 /* Only the API and `scontrol update NumCPUs` can ask for more CPUs than the tasks do. */
 static void add_spare_cpus(adding *sum)
 {
@@ -319,13 +366,13 @@ static gp_option memory_option(const gp_job *job)
 
 /*
  * Up to 24.11, Slurm gives GPUs for all the tasks that --ntasks-per-node makes room for, though the
- * job has fewer; and on several nodes, for those that --mincpus does.
+ * job has fewer; and for those that --mincpus does, unless the task count bounds its one node.
  */
 static uint64_t most_gpus(const gp_request *request, const gp_node_type *node, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     uint64_t room = job->tasks_per_node, gpus = 0;
-    if (!room && nodes > 1)
+    if (!room && (nodes > 1 || job->tasks_per_core || job->tasks_per_socket))
         room = job->min_cpus_per_node / task_cpus(job);
     for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
          gres++) {
@@ -341,7 +388,7 @@ static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *qu
 {
     const gp_job *job = &request->job;
     uint64_t gpus = gp_request_gpus(request, nodes);
-    uint64_t tasks = gp_max(asked_tasks(request, nodes), gp_times(gpus, job->tasks_per_gpu));
+    uint64_t tasks = gp_max(gp_asked_tasks(request, nodes), gp_times(gpus, job->tasks_per_gpu));
     adding sum = {.request = request,
                   .quirks = quirks,
                   .node = where->node,
@@ -356,9 +403,15 @@ static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *qu
         add_evenly(&sum, nodes, tasks, gpus);
     else
         add_lopsidedly(&sum, nodes, tasks, gpus);
-    if (layout == GP_LOPSIDED)
+    if (layout == GP_LOPSIDED) {
         add_odd_core(&sum);
+        add_cores_of_odd_tasks(&sum);
+    }
     add_spare_cpus(&sum);
+    /* GPUs that Slurm throws in bring their memory, even past what the node has. */
+    gp_size *busiest = &sum.allocation.busiest;
+    busiest->memory_mib = gp_max(busiest->memory_mib, gp_times(request->memory_per_gpu_mib,
+                                                               sum.allocation.most_gpus / nodes));
     return sum.allocation;
 }
 
@@ -375,6 +428,24 @@ gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks 
     if (allocation.total.cpus > as_asked.total.cpus)
         allocation.cpu_option = cause;
     return allocation;
+}
+
+uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
+                      const gp_candidate *where, uint64_t nodes)
+{
+    gp_request least = *request;
+    gp_job *job = &least.job;
+    job->flags &= ~(uint32_t)GP_JOB_ENFORCE_BINDING;
+    job->tasks_per_socket = job->cores_per_socket = 0;
+    if (job->tasks && job->tasks < job->tasks_per_node * nodes)
+        job->tasks_per_node = 0;
+    if (job->tasks || job->tasks_per_node)
+        job->min_cpus_per_node = 0;
+    gp_allocation even = gp_allocation_at(&least, quirks, where, nodes, GP_EVEN);
+    /* Over several nodes, tasks may be dealt out so that no core has a thread to spare. */
+    if (nodes > 1 && job->tasks && !request->cpus_per_gpu)
+        return gp_min(even.total.cpus, gp_times(even.tasks, task_cpus(job)));
+    return even.total.cpus;
 }
 
 bool gp_idles_threads(const gp_job *job, const gp_node_type *node)
@@ -458,14 +529,18 @@ uint64_t gp_most_nodes(const gp_request *request)
                        !request->gres[0].per[GP_PER_JOB] && !(job->flags & GP_JOB_SPREAD);
     if (!most) {
         /* With no count of tasks or nodes, it adds nodes until it has the job's CPUs. */
-        uint64_t each = gp_max(task_cpus(job) * gp_max(job->tasks_per_node, 1),
+        uint64_t tasks_each = job->flags & GP_JOB_SPREAD ? 1 : gp_max(job->tasks_per_node, 1);
+        uint64_t each = gp_max(task_cpus(job) * tasks_each,
                                gp_times(request->cpus_per_gpu, gp_request_gpus(request, 1)));
         most = gp_over_up(job->min_cpus, each);
+        /* The tasks of the hosts that it names are spread too, even overcommitted ones. */
+        if (job->flags & GP_JOB_SPREAD)
+            most = gp_max(most, gp_times(job->tasks_per_node, request->listed_hosts));
     } else if (fills_nodes) {
         most = gp_over_up(job->tasks, job->tasks_per_node);
     }
     /* Slurm may go by --ntasks-per-node in place of fewer tasks, which then bound no GPU total. */
-    if (job->tasks && job->tasks < job->tasks_per_node && gp_has_free_total(request))
+    if (gp_has_too_few_tasks(job) && gp_has_free_total(request))
         most = gp_tighter(job->max_nodes, request->gres[0].per[GP_PER_JOB]);
     if (!job->max_nodes)
         most = gp_max(most, request->listed_hosts);

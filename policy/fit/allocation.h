@@ -20,12 +20,19 @@ typedef struct {
 gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks *quirks,
                                const gp_candidate *where, uint64_t nodes, gp_layout layout);
 
+/* Its CPUs without those that Slurm gives only at times, or only on some releases. */
+uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
+                      const gp_candidate *where, uint64_t nodes);
+
 /* Whether the job runs on only some threads of each core that it is given. */
 bool gp_idles_threads(const gp_job *job, const gp_node_type *node);
 
 /* Whether a fault of this release leaves the job waiting here, with or without us. */
 bool gp_never_starts(const gp_request *request, const gp_slurm_quirks *quirks,
                      const gp_candidate *where);
+
+/* The tasks of a job of this many nodes, less any that --ntasks-per-gpu adds. */
+uint64_t gp_asked_tasks(const gp_request *request, uint64_t nodes);
 
 /* The GPUs of one type, and of all, in a job of this many nodes. */
 uint64_t gp_gres_gpus(const gp_request *request, const gp_gres_request *gres, uint64_t nodes);
@@ -36,6 +43,12 @@ uint64_t gp_gpus_each(const gp_request *request, const gp_gres_request *gres, ui
 
 /* Whether its GPUs are counted for the job, and neither for each node nor for each task. */
 bool gp_has_free_total(const gp_request *request);
+
+/* Whether --ntasks-per-node contradicts the task count. */
+static inline bool gp_has_too_few_tasks(const gp_job *job)
+{
+    return job->tasks && job->tasks < job->tasks_per_node;
+}
 
 /* Whether --cpus-per-gpu contradicts the task count, which each release settles in its own way. */
 bool gp_has_more_tasks_than_cpus(const gp_request *request);

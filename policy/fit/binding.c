@@ -28,7 +28,7 @@ void gp_count_bound_tasks(gp_request *request, const gp_slurm_quirks *quirks, ui
     bool is_outranked = job->tasks_per_core || job->tasks_per_socket;
     if (nodes > 1 || (quirks->binding_needs_tasks && is_outranked))
         gp_pin_tasks(job, nodes);
-    else if (quirks->binding_needs_tasks)
+    else if (quirks->binding_needs_tasks || gp_most_nodes(request) > 1)
         gp_pin_nodes(job, 1);
 }
 
@@ -65,6 +65,14 @@ static uint64_t threads_for_tasks(const gp_job *job, const gp_candidate *where)
     return where->node->threads_per_core;
 }
 
+/* MaxMemPerCPU would multiply its CPUs, or round them up, for each slot that we gave the job. */
+static bool memory_adds_cpus(const gp_request *request, const gp_candidate *where)
+{
+    gp_request seen = *request;
+    gp_apply_default(&seen, where, GP_MEMORY);
+    return gp_add_cpus_for_memory(&seen, where, false, &seen.job) != GP_OPTION_COUNT;
+}
+
 /*
  * A job with no task count has a slot for as many tasks as its CPUs hold, which Open MPI reads from
  * SLURM_TASKS_PER_NODE. This is the fewest that any candidate would give it.
@@ -75,7 +83,7 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
     uint64_t task_cpus = gp_max(job->cpus_per_task, 1), slots = UINT16_MAX - 2;
     GP_EACH (each, kept) {
         uint64_t cpus = task_cpus;
-        if (!request->cpus_per_gpu)
+        if (!request->cpus_per_gpu && !memory_adds_cpus(request, each))
             cpus *= gp_max(least_cpus_each(job, each->asked.nodes) / task_cpus, 1);
         if (eval->site->quirks.slots_follow_tasks_per_node) {
             uint64_t threads = threads_for_tasks(job, each);
@@ -84,6 +92,14 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
         slots = gp_min(slots, cpus / task_cpus);
     }
     return (uint32_t)slots;
+}
+
+static gp_job with_cpus_for_memory(const gp_request *request, const gp_candidate *where)
+{
+    gp_request seen = *request;
+    gp_apply_default(&seen, where, GP_MEMORY);
+    gp_add_cpus_for_memory(&seen, where, false, &seen.job);
+    return seen.job;
 }
 
 /*
@@ -95,11 +111,12 @@ static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_
     gp_job *job = &request->job;
     uint64_t tasks = slots_on_a_node(eval, request, kept);
     GP_EACH (each, kept) {
+        gp_job raised = with_cpus_for_memory(request, each);
         uint64_t gpus = request->gres[0].per[GP_PER_SOCKET];
-        tasks = gp_max(tasks, gp_times(cpus_per_gpu_on(request, each), gpus));
-        gp_job raised = *job;
-        gp_add_cpus_for_memory(request, each, false, &raised);
-        tasks = gp_max(tasks, raised.min_cpus_per_node / gp_max(raised.cpus_per_task, 1));
+        uint64_t gpu_cpus = gp_times(cpus_per_gpu_on(request, each), gpus);
+        uint64_t task_cpus = gp_max(raised.cpus_per_task, 1);
+        tasks = gp_max(tasks, gp_over_up(gpu_cpus, task_cpus));
+        tasks = gp_max(tasks, raised.min_cpus_per_node / task_cpus);
     }
     job->tasks_per_socket = (uint32_t)gp_min(tasks, UINT16_MAX - 2);
 }
@@ -148,12 +165,18 @@ static void give_task_all_cpus(const gp_eval *eval, gp_request *request, gp_cand
  * Slurm works out a task's CPUs from --cpus-per-gpu only for untyped GPUs; with typed ones, 22.05
  * gives all of a node's GPUs, and 26.05 never starts a bound job.
  */
-static void count_task_cpus(gp_request *request)
+static void count_task_cpus(gp_request *request, uint64_t nodes)
 {
-    const gp_gres_request *gres = &request->gres[0];
-    uint64_t cpus = gp_times(request->cpus_per_gpu, gres->per[GP_PER_TASK]);
-    if (!gres->type.length || request->gres_count > 1 || request->job.cpus_per_task)
+    const gp_job *job = &request->job;
+    uint64_t gpus = 0;
+    for (size_t i = 0; i < request->gres_count; i++)
+        gpus = gp_plus(gpus, request->gres[i].per[GP_PER_TASK]);
+    if (!gpus || !request->gres[0].type.length || job->cpus_per_task)
         return;
+    /* The tasks also carry the CPUs of a type that is not counted by the task. */
+    if (request->gres_count > 1)
+        gpus = gp_request_gpus(request, nodes) / gp_asked_tasks(request, nodes);
+    uint64_t cpus = gp_times(request->cpus_per_gpu, gpus);
     if (cpus < INT16_MAX)
         request->job.cpus_per_task = (uint32_t)cpus;
 }
@@ -172,14 +195,26 @@ static void ask_per_node(gp_request *request, uint64_t nodes)
     gres->per[GP_PER_JOB] = gres->per[GP_PER_TASK] = 0;
 }
 
+/* Where the tasks' CPUs do not lie beside enough GPUs, only a count for the node holds those. */
+static void count_gpus_of_tasks(gp_request *request, uint64_t nodes)
+{
+    gp_gres_request *gres = &request->gres[0];
+    bool has_large_tasks = request->job.cpus_per_task > 1 || request->cpus_per_gpu;
+    if (has_large_tasks && gres->per[GP_PER_TASK] && !gres->per[GP_PER_NODE] &&
+        !is_on_one_socket(request))
+        gres->per[GP_PER_NODE] = gp_gpus_each(request, gres, nodes);
+}
+
 void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
     const gp_job *job = &request->job;
-    count_task_cpus(request);
+    count_task_cpus(request, kept.items[0]->asked.nodes);
     if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->flags & GP_JOB_EXCLUSIVE)
         return;
     if (eval->site->quirks.binds_a_task_to_each_gpu)
         ask_per_node(request, kept.items[0]->asked.nodes);
+    if (eval->site->quirks.bound_tasks_lose_gpus)
+        count_gpus_of_tasks(request, kept.items[0]->asked.nodes);
     if (!job->tasks && !job->tasks_per_node)
         count_slots(eval, request, kept);
     if (eval->pass.kind != GP_SUBMISSION)

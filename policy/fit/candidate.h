@@ -64,6 +64,15 @@ static inline bool gp_candidates_have_node(gp_candidates candidates, const gp_no
     return false;
 }
 
+/* The fewest nodes with which a job could run on each of them. */
+static inline uint64_t gp_nodes_for_any(gp_candidates candidates)
+{
+    uint64_t nodes = 0;
+    GP_EACH (each, candidates)
+        nodes = gp_max(nodes, each->asked.nodes);
+    return nodes;
+}
+
 /* Whether a node could hold the job at all, whatever its share. */
 static inline bool gp_could_hold(const gp_candidate *where)
 {

@@ -84,6 +84,12 @@ static void check_gpu_count(gp_measuring *job)
         least = most = total->gpus / total->nodes;
     while (least <= most && gp_count_is_allowed(job->where->settings, least))
         least++;
+    /* So must the count that Slurm may give for more tasks than the job has. */
+    if (least > most && job->allocation.most_gpus > total->gpus) {
+        most = job->allocation.most_gpus / total->nodes;
+        least = most + gp_count_is_allowed(job->where->settings, most);
+        fixed = true;
+    }
     if (least <= most)
         gp_add_fault(job, (gp_diagnostic){.code = GP_GPU_COUNT,
                                           .variant = fixed ? GP_ON_A_NODE : GP_IN_ALL,

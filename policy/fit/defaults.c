@@ -28,6 +28,13 @@ static uint64_t default_for_node(const gp_candidate *where)
     return live->def_mem_per_node ? live->def_mem_per_node : where->node->memory_mib;
 }
 
+const char *gp_give_all_memory(gp_request *request, const gp_candidate *where)
+{
+    request->job.mem_per_cpu_mib = 0;
+    request->job.mem_per_node_mib = where->node->memory_mib;
+    return "all of a node's memory";
+}
+
 static const char *apply_default_memory(gp_request *request, const gp_candidate *where)
 {
     const gp_live_partition *live = where->live;
@@ -41,8 +48,10 @@ static const char *apply_default_memory(gp_request *request, const gp_candidate 
         request->job.mem_per_cpu_mib = live->def_mem_per_cpu;
         return "DefMemPerCPU";
     }
-    request->job.mem_per_node_mib = default_for_node(where);
-    return live->def_mem_per_node ? "DefMemPerNode" : "all of a node's memory";
+    if (!live->def_mem_per_node)
+        return gp_give_all_memory(request, where);
+    request->job.mem_per_node_mib = live->def_mem_per_node;
+    return "DefMemPerNode";
 }
 
 const char *gp_apply_default(gp_request *request, const gp_candidate *where, gp_resource resource)
@@ -80,9 +89,10 @@ static void raise_node_cpus(gp_job *job, uint64_t cpus, bool by_task)
     uint64_t nodes = gp_max(job->min_nodes, 1), each_task = 0;
     if (job->tasks_per_node) {
         each_task = gp_over_up(cpus, job->tasks_per_node);
-    } else if (job->tasks && by_task) {
-        each_task = gp_over_up(gp_times(cpus, nodes), job->tasks);
-        cpus = gp_times(each_task, job->tasks) / nodes;
+    } else if (by_task && (job->tasks || job->tasks_per_socket || job->tasks_per_core)) {
+        uint64_t tasks = job->tasks ? job->tasks : nodes;
+        each_task = gp_over_up(gp_times(cpus, nodes), tasks);
+        cpus = gp_times(each_task, tasks) / nodes;
     }
     job->cpus_per_task = as_count(gp_max(job->cpus_per_task, each_task));
     job->min_cpus_per_node = as_count(cpus);

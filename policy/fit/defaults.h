@@ -10,6 +10,9 @@ uint64_t gp_default_cpus(const gp_request *request, const gp_candidate *where);
 /* Gives the request Slurm's default, if it would get one. Returns the setting's name, or NULL. */
 const char *gp_apply_default(gp_request *request, const gp_candidate *where, gp_resource resource);
 
+/* Gives it what a job gets where Slurm has no default for memory, and returns words for that. */
+const char *gp_give_all_memory(gp_request *request, const gp_candidate *where);
+
 /*
  * Adds the CPUs that Slurm would add for MaxMemPerCPU. Returns the option whose memory they are
  * for, or GP_OPTION_COUNT where there are none. With `by_task`, each task gets the same number.

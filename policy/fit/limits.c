@@ -48,7 +48,7 @@ static uint64_t memory_for_all_cpus(const gp_job *job, const gp_node_type *node)
     return gp_times(job->mem_per_cpu_mib, node->cpus / node->threads_per_core * threads);
 }
 
-static void check_least_cpus(gp_measuring *job)
+static void check_least_cpus(gp_measuring *job, const gp_slurm_quirks *quirks)
 {
     const gp_size *total = &job->allocation.total;
     uint64_t least = gp_times(gp_limit_of(job, GP_SET_MIN_CPUS_PER_GPU), total->gpus);
@@ -57,10 +57,11 @@ static void check_least_cpus(gp_measuring *job)
     if (!least || has_all_cpus || gp_is_shard_job(job->request))
         return;
     uint64_t by_default = gp_times(gp_default_cpus(job->request, job->where), total->gpus);
-    if (gp_max(total->cpus, by_default) < least)
+    uint64_t sure = gp_sure_cpus(job->request, quirks, job->where, total->nodes);
+    if (gp_max(sure, by_default) < least)
         gp_add_fault(job, (gp_diagnostic){.code = GP_TOO_FEW_CPUS,
                                           .option = job->allocation.cpu_option,
-                                          .asked = total->cpus,
+                                          .asked = sure,
                                           .allowed = least,
                                           .rule = gp_rule_behind(job, GP_SET_MIN_CPUS_PER_GPU)});
 }
@@ -76,7 +77,7 @@ static const gp_rule *rule_behind_share(const gp_measuring *job, gp_resource res
     return gp_rule_behind(job, GP_SET_MAX_MEMORY_PER_GPU);
 }
 
-static void check_share(gp_measuring *job, gp_layout layout)
+static void check_share(gp_measuring *job, const gp_slurm_quirks *quirks, gp_layout layout)
 {
     const gp_allocation *allocation = &job->allocation;
     const gp_node_type *node = job->where->node;
@@ -99,7 +100,7 @@ static void check_share(gp_measuring *job, gp_layout layout)
                             .allowed = share.memory_mib,
                             .rule = rule_behind_share(job, GP_MEMORY)};
     check_amount(job, cpus, busiest.cpus, node->cpus);
-    check_least_cpus(job);
+    check_least_cpus(job, quirks);
     check_amount(job, memory, busiest.memory_mib, node->memory_mib);
 }
 
@@ -110,7 +111,7 @@ static void try_on(gp_measuring *job, const gp_slurm_quirks *quirks, uint64_t no
     job->fair_share = gp_share_on(job->request, job->where, nodes);
     job->share = gp_with_allowance(job->fair_share, job->where);
     gp_check_counts(job);
-    check_share(job, layout);
+    check_share(job, quirks, layout);
 }
 
 uint64_t gp_size_faults(const gp_request *request, const gp_slurm_quirks *quirks,

@@ -40,8 +40,10 @@ static void add_advice(gp_text *text, const gp_decision *decision)
     gp_names ways = gp_decision_suggestions(decision);
     if (decision->site_message)
         add_line(text, "", decision->site_message);
-    for (size_t i = 0; i < ways.count; i++)
-        add_line(text, decision->is_update ? "Try: a new job, with " : "Try: ", ways.items[i]);
+    for (size_t i = 0; i < ways.count; i++) {
+        const char *anew = ways.items[i][0] == '-' ? "Try: a new job, with " : "Try: a new job, ";
+        add_line(text, decision->is_update ? anew : "Try: ", ways.items[i]);
+    }
     if (decision->policy && decision->policy->help)
         add_line(text, "Help: ", decision->policy->help);
 }

@@ -205,6 +205,9 @@ static void resubmit(gp_sentence *s)
     if (s->diagnostic->variant == GP_HALF_APPLIED)
         gp_text_add(&s->text, "Slurm may apply only part of this update, and the job would then be "
                               "past the policy. Change one thing at a time, or");
+    else if (s->diagnostic->variant == GP_HIDDEN_MEMORY)
+        gp_text_add(&s->text, "MaxMemPerCPU may multiply this job's new CPUs past its share. Give "
+                              "it a new MinMemoryCPU in the same update, or");
     else if (s->diagnostic->variant == GP_CANNOT_EDIT)
         gp_text_add(&s->text, "Slurm cannot make this change, or one that it would need, to a "
                               "waiting job. Please");

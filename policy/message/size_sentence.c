@@ -139,6 +139,11 @@ static product product_behind(const gp_sentence *s)
         return (product){request->cpus_per_gpu, asked->gpus, "GPUs"};
     case GP_OPT_MINCPUS:
         return (product){job->min_cpus_per_node, asked->nodes, "nodes"};
+    case GP_OPT_CORES_PER_SOCKET:
+        return (product){job->cores_per_socket, asked->nodes * gp_max(job->sockets_per_node, 1),
+                         "sockets"};
+    case GP_OPT_NTASKS_PER_CORE:
+        return (product){job->tasks_per_core, asked->nodes, "nodes"};
     case GP_OPT_MEM:
         return (product){job->mem_per_node_mib, asked->nodes, "nodes"};
     case GP_OPT_MEM_PER_GPU:
@@ -161,13 +166,20 @@ static void add_derivation(gp_sentence *s)
     if (!typed.figure || typed.figure == fault->asked)
         return;
     gp_text_add(&s->text, " That is ");
-    if (fault->code == GP_TOO_MUCH_MEMORY)
+    /* An update can set a total that none of the job's options gives. */
+    uint32_t total = s->where->request->job.min_cpus;
+    if (s->decision->is_update && fault->code == GP_TOO_MANY_CPUS &&
+        total > gp_times(typed.figure, typed.times)) {
+        typed = (product){total, 1, NULL};
+        gp_text_printf(&s->text, "NumCPUs=%u", total);
+    } else if (fault->code == GP_TOO_MUCH_MEMORY) {
         gp_text_printf(&s->text, "%s=%s", gp_option_name(fault->option),
                        gp_figure_text(GP_OPT_MEM, typed.figure, s->text.arena));
-    else if (typed.figure > 1 || fault->option == GP_OPT_CPUS_PER_GPU)
+    } else if (typed.figure > 1 || fault->option == GP_OPT_CPUS_PER_GPU) {
         gp_text_printf(&s->text, "%s=%ju", gp_option_name(fault->option), typed.figure);
-    else
+    } else {
         gp_text_add(&s->text, "a CPU");
+    }
     if (typed.times > 1)
         gp_text_printf(&s->text, " for each of %ju %s", typed.times, typed.unit);
     uint32_t threads = s->where->node->threads_per_core;

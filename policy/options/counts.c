@@ -5,43 +5,12 @@
 #include "client.h"
 
 #include "policy/slurm/hostlist.h"
-#include "policy/util/map.h"
-
-/* Looking for repeats takes memory, and nobody repeats a host in a list longer than this. */
-enum { MOST_HOSTS_COMPARED = 1024 };
-
-typedef struct {
-    gp_arena *arena;
-    gp_map seen;
-    gp_text first;
-    size_t wanted; /* in `first` */
-} host_set;
-
-static void add_host(gp_span host, void *context)
-{
-    host_set *set = context;
-    if (gp_map_find(&set->seen, host))
-        return;
-    if (set->seen.count < set->wanted)
-        gp_text_add_item(&set->first, ",", host);
-    char *name = gp_arena_copy(set->arena, host.start, host.length);
-    void **place = name ? gp_map_place(&set->seen, set->arena, name) : NULL;
-    if (place)
-        *place = name;
-}
-
-static host_set distinct_hosts(const gp_client_state *state, size_t wanted)
-{
-    host_set set = {.arena = state->arena, .first = gp_text_in(state->arena), .wanted = wanted};
-    gp_hostlist_each(gp_span_of(state->job->nodelist), add_host, &set);
-    return set;
-}
 
 static void keep_first_hosts(gp_client_state *state, uint32_t *hosts, uint32_t kept)
 {
-    if (*hosts <= kept || *hosts > MOST_HOSTS_COMPARED)
+    if (*hosts <= kept || *hosts > GP_MOST_HOSTS_COMPARED)
         return;
-    state->job->nodelist = distinct_hosts(state, kept).first.bytes;
+    state->job->nodelist = gp_hostlist_distinct(state->job->nodelist, kept, state->arena).first;
     *hosts = kept;
 }
 
@@ -55,8 +24,8 @@ static bool count_hosts(gp_client_state *state, uint32_t *hosts)
         return true;
     if (gp_hostlist_count(gp_span_of(job->nodelist), &count) != GP_HOSTS_OK)
         return false;
-    if (count > 1 && count <= MOST_HOSTS_COMPARED)
-        count = distinct_hosts(state, 0).seen.count;
+    if (count > 1 && count <= GP_MOST_HOSTS_COMPARED)
+        count = gp_hostlist_distinct(job->nodelist, 0, state->arena).count;
     *hosts = (uint32_t)count;
     if (state->options->client == GP_SRUN && job->max_nodes)
         keep_first_hosts(state, hosts, job->max_nodes);
@@ -86,8 +55,8 @@ static void count_arbitrary_tasks(gp_client_state *state)
         gp_hostlist_count(gp_span_of(job->nodelist), &named) != GP_HOSTS_OK)
         return;
     bool counts_once = state->quirks->client.eager_counts && state->options->client != GP_SRUN;
-    if (counts_once && named <= MOST_HOSTS_COMPARED)
-        named = distinct_hosts(state, 0).seen.count;
+    if (counts_once && named <= GP_MOST_HOSTS_COMPARED)
+        named = gp_hostlist_distinct(job->nodelist, 0, state->arena).count;
     set_tasks(job, (uint32_t)named);
 }
 

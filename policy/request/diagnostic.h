@@ -93,7 +93,7 @@ enum { GP_NEEDS_ALL_GPUS, GP_NEVER_WHOLE, GP_NEEDS_A_GPU };
 /* For gpu-required, the variant is the gp_match that `subject` is the job's value of. */
 
 /* resubmit */
-enum { GP_HALF_APPLIED, GP_CANNOT_EDIT, GP_PAIR_STUCK };
+enum { GP_HALF_APPLIED, GP_CANNOT_EDIT, GP_PAIR_STUCK, GP_HIDDEN_MEMORY };
 
 /* no-pair. In it and in pair, `asked` is the job's GPUs on a node; 0 stands for two. */
 enum {
@@ -147,6 +147,15 @@ static inline const gp_diagnostic *gp_diagnostic_find(const gp_diagnostic *list,
     while (list && list->code != code)
         list = list->next;
     return list;
+}
+
+/* The GP_BIT of each code in a list. */
+static inline uint64_t gp_codes_in(const gp_diagnostic *list)
+{
+    uint64_t codes = 0;
+    for (; list; list = list->next)
+        codes |= GP_BIT(list->code);
+    return codes;
 }
 
 #endif

@@ -11,6 +11,7 @@ typedef struct {
     const gp_policy *policy;
     gp_host_count *count;
     unsigned char *seen; /* a bit for each host, so that repeats count once */
+    const gp_host *last;
 } tally;
 
 static uint32_t uncounted(const tally *into, const gp_node_type *node)
@@ -21,8 +22,8 @@ static uint32_t uncounted(const tally *into, const gp_node_type *node)
 
 static void count_host(gp_span name, void *context)
 {
-    const tally *into = context;
-    const gp_host *host = gp_map_find(&into->policy->index->hosts, name);
+    tally *into = context;
+    const gp_host *host = into->last = gp_listed_host(into->policy, into->last, name);
     if (host && (into->seen[host->id / 8] & 1U << host->id % 8 || !uncounted(into, host->node)))
         return;
     into->count->total++;
@@ -59,7 +60,7 @@ static gp_diagnostic *count_hosts(const gp_policy *policy, const char *list, gp_
     if (!known || gp_is_empty(list))
         return NULL;
     gp_span hosts = {list, strnlen(list, GP_MAX_HOSTS_BYTES + 1)};
-    tally into = {policy, count, GP_NEW(arena, unsigned char, known / 8 + 1)};
+    tally into = {policy, count, GP_NEW(arena, unsigned char, known / 8 + 1), NULL};
     count->by_node = GP_NEW(arena, uint32_t, policy->node_type_count);
     if (!into.seen || !count->by_node)
         return NULL;

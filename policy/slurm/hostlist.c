@@ -1,9 +1,11 @@
-/* Checks and expands host lists without allocating. */
+/* Checks and expands host lists. Only looking for repeats allocates. */
 #include "hostlist.h"
 
 #include <string.h>
 
 #include "units.h"
+
+#include "policy/util/map.h"
 
 enum { MOST_DIGITS = 18 };
 
@@ -166,4 +168,31 @@ gp_hosts_status gp_hostlist_each(gp_span list, void (*visit)(gp_span host, void 
     for (gp_span name; status == GP_HOSTS_OK && next_name(&list, &name);)
         expand(&hosts, 0, name);
     return status;
+}
+
+typedef struct {
+    gp_arena *arena;
+    gp_map seen;
+    gp_text first;
+    size_t wanted; /* in `first` */
+} host_set;
+
+static void add_host(gp_span host, void *context)
+{
+    host_set *set = context;
+    if (gp_map_find(&set->seen, host))
+        return;
+    if (set->seen.count < set->wanted)
+        gp_text_add_item(&set->first, ",", host);
+    char *name = gp_arena_copy(set->arena, host.start, host.length);
+    void **place = name ? gp_map_place(&set->seen, set->arena, name) : NULL;
+    if (place)
+        *place = name;
+}
+
+gp_distinct_hosts gp_hostlist_distinct(const char *list, size_t wanted, gp_arena *arena)
+{
+    host_set set = {.arena = arena, .first = gp_text_in(arena), .wanted = wanted};
+    gp_hostlist_each(gp_span_of(list), add_host, &set);
+    return (gp_distinct_hosts){set.seen.count, set.first.bytes};
 }

@@ -18,4 +18,14 @@ gp_hosts_status gp_hostlist_each(gp_span list, void (*visit)(gp_span host, void 
 /* The same check, with the number of names (repeats count) in place of the visits. */
 gp_hosts_status gp_hostlist_count(gp_span list, size_t *count);
 
+/* Looking for repeats takes memory, and nobody repeats a host in a list longer than this. */
+enum { GP_MOST_HOSTS_COMPARED = 1024 };
+
+typedef struct {
+    size_t count;
+    const char *first; /* a list of as many as were wanted */
+} gp_distinct_hosts;
+
+gp_distinct_hosts gp_hostlist_distinct(const char *list, size_t wanted, gp_arena *arena);
+
 #endif

@@ -9,48 +9,46 @@
 
 typedef enum { TRES, TEXT, SIZE, COUNT, MINUTES, FLAG } field_kind;
 
-#define AT(member) offsetof(gp_job, member)
-
 _Static_assert(GP_FIELD_COUNT <= 64, "a set of fields is kept in 64 bits");
 
 static const struct {
     const char *name;
     field_kind kind;
-    size_t where; /* an offset, or a flag's bit */
+    uint32_t flag;
 } fields[GP_FIELD_COUNT] = {
-    [GP_FIELD_TRES_PER_JOB] = {"tres_per_job", TRES, AT(tres[GP_PER_JOB])},
-    [GP_FIELD_TRES_PER_NODE] = {"tres_per_node", TRES, AT(tres[GP_PER_NODE])},
-    [GP_FIELD_TRES_PER_SOCKET] = {"tres_per_socket", TRES, AT(tres[GP_PER_SOCKET])},
-    [GP_FIELD_TRES_PER_TASK] = {"tres_per_task", TRES, AT(tres[GP_PER_TASK])},
-    [GP_FIELD_CPUS_PER_TRES] = {"cpus_per_tres", TRES, AT(cpus_per_tres)},
-    [GP_FIELD_MEM_PER_TRES] = {"mem_per_tres", TRES, AT(mem_per_tres)},
-    [GP_FIELD_PARTITION] = {"partition", TEXT, AT(partition)},
-    [GP_FIELD_ACCOUNT] = {"account", TEXT, AT(account)},
-    [GP_FIELD_QOS] = {"qos", TEXT, AT(qos)},
-    [GP_FIELD_RESERVATION] = {"reservation", TEXT, AT(reservation)},
-    [GP_FIELD_CONSTRAINT] = {"features", TEXT, AT(constraint)},
-    [GP_FIELD_PREFER] = {"prefer", TEXT, AT(prefer)},
-    [GP_FIELD_NODELIST] = {"req_nodes", TEXT, AT(nodelist)},
-    [GP_FIELD_EXCLUDE] = {"exc_nodes", TEXT, AT(exclude)},
-    [GP_FIELD_MEM_PER_NODE] = {"mem_per_node", SIZE, AT(mem_per_node_mib)},
-    [GP_FIELD_MEM_PER_CPU] = {"mem_per_cpu", SIZE, AT(mem_per_cpu_mib)},
-    [GP_FIELD_MIN_NODES] = {"min_nodes", COUNT, AT(min_nodes)},
-    [GP_FIELD_MAX_NODES] = {"max_nodes", COUNT, AT(max_nodes)},
-    [GP_FIELD_TASKS] = {"num_tasks", COUNT, AT(tasks)},
-    [GP_FIELD_TASKS_PER_NODE] = {"ntasks_per_node", COUNT, AT(tasks_per_node)},
-    [GP_FIELD_TASKS_PER_SOCKET] = {"ntasks_per_socket", COUNT, AT(tasks_per_socket)},
-    [GP_FIELD_TASKS_PER_CORE] = {"ntasks_per_core", COUNT, AT(tasks_per_core)},
-    [GP_FIELD_TASKS_PER_GPU] = {"ntasks_per_gpu", COUNT, AT(tasks_per_gpu)},
-    [GP_FIELD_CPUS_PER_TASK] = {"cpus_per_task", COUNT, AT(cpus_per_task)},
-    [GP_FIELD_MIN_CPUS] = {"min_cpus", COUNT, AT(min_cpus)},
-    [GP_FIELD_MIN_CPUS_PER_NODE] = {"pn_min_cpus", COUNT, AT(min_cpus_per_node)},
-    [GP_FIELD_SOCKETS_PER_NODE] = {"sockets_per_node", COUNT, AT(sockets_per_node)},
-    [GP_FIELD_CORES_PER_SOCKET] = {"cores_per_socket", COUNT, AT(cores_per_socket)},
-    [GP_FIELD_THREADS_PER_CORE] = {"threads_per_core", COUNT, AT(threads_per_core)},
-    [GP_FIELD_SWITCHES] = {"req_switch", COUNT, AT(switches)},
-    [GP_FIELD_SEGMENT] = {"segment_size", COUNT, AT(segment)},
-    [GP_FIELD_PLANE_SIZE] = {"plane_size", COUNT, AT(plane_size)},
-    [GP_FIELD_MINUTES] = {"time_limit", MINUTES, AT(minutes)},
+    [GP_FIELD_TRES_PER_JOB] = {"tres_per_job", TRES},
+    [GP_FIELD_TRES_PER_NODE] = {"tres_per_node", TRES},
+    [GP_FIELD_TRES_PER_SOCKET] = {"tres_per_socket", TRES},
+    [GP_FIELD_TRES_PER_TASK] = {"tres_per_task", TRES},
+    [GP_FIELD_CPUS_PER_TRES] = {"cpus_per_tres", TRES},
+    [GP_FIELD_MEM_PER_TRES] = {"mem_per_tres", TRES},
+    [GP_FIELD_PARTITION] = {"partition", TEXT},
+    [GP_FIELD_ACCOUNT] = {"account", TEXT},
+    [GP_FIELD_QOS] = {"qos", TEXT},
+    [GP_FIELD_RESERVATION] = {"reservation", TEXT},
+    [GP_FIELD_CONSTRAINT] = {"features", TEXT},
+    [GP_FIELD_PREFER] = {"prefer", TEXT},
+    [GP_FIELD_NODELIST] = {"req_nodes", TEXT},
+    [GP_FIELD_EXCLUDE] = {"exc_nodes", TEXT},
+    [GP_FIELD_MEM_PER_NODE] = {"mem_per_node", SIZE},
+    [GP_FIELD_MEM_PER_CPU] = {"mem_per_cpu", SIZE},
+    [GP_FIELD_MIN_NODES] = {"min_nodes", COUNT},
+    [GP_FIELD_MAX_NODES] = {"max_nodes", COUNT},
+    [GP_FIELD_TASKS] = {"num_tasks", COUNT},
+    [GP_FIELD_TASKS_PER_NODE] = {"ntasks_per_node", COUNT},
+    [GP_FIELD_TASKS_PER_SOCKET] = {"ntasks_per_socket", COUNT},
+    [GP_FIELD_TASKS_PER_CORE] = {"ntasks_per_core", COUNT},
+    [GP_FIELD_TASKS_PER_GPU] = {"ntasks_per_gpu", COUNT},
+    [GP_FIELD_CPUS_PER_TASK] = {"cpus_per_task", COUNT},
+    [GP_FIELD_MIN_CPUS] = {"min_cpus", COUNT},
+    [GP_FIELD_MIN_CPUS_PER_NODE] = {"pn_min_cpus", COUNT},
+    [GP_FIELD_SOCKETS_PER_NODE] = {"sockets_per_node", COUNT},
+    [GP_FIELD_CORES_PER_SOCKET] = {"cores_per_socket", COUNT},
+    [GP_FIELD_THREADS_PER_CORE] = {"threads_per_core", COUNT},
+    [GP_FIELD_SWITCHES] = {"req_switch", COUNT},
+    [GP_FIELD_SEGMENT] = {"segment_size", COUNT},
+    [GP_FIELD_PLANE_SIZE] = {"plane_size", COUNT},
+    [GP_FIELD_MINUTES] = {"time_limit", MINUTES},
     [GP_FIELD_EXCLUSIVE] = {"exclusive", FLAG, GP_JOB_EXCLUSIVE},
     [GP_FIELD_EXCLUSIVE_TOPO] = {"exclusive_topo", FLAG, GP_JOB_EXCLUSIVE_TOPO},
     [GP_FIELD_ALL_MEMORY] = {"all_memory", FLAG, GP_JOB_ALL_MEMORY},
@@ -69,43 +67,33 @@ const char *gp_job_field_name(size_t field)
     return field < GP_FIELD_COUNT ? fields[field].name : NULL;
 }
 
-GP_HOT const char *gp_job_text(const gp_job *job, gp_field field)
+GP_HOT uint64_t gp_job_number(const gp_job *job, gp_field field)
 {
-    return *(const char *const *)((const char *)job + fields[field].where);
-}
-
-GP_HOT void gp_job_set_text(gp_job *job, gp_field field, const char *text)
-{
-    *(const char **)((char *)job + fields[field].where) = text;
-}
-
-uint64_t gp_job_number(const gp_job *job, gp_field field)
-{
-    size_t where = fields[field].where;
-    if (fields[field].kind == FLAG)
-        return (job->flags & where) != 0;
-    if (fields[field].kind == SIZE)
-        return *(const uint64_t *)((const char *)job + where);
-    return *(const uint32_t *)((const char *)job + where);
+    if (field >= GP_FIRST_FLAG_FIELD)
+        return (job->flags & fields[field].flag) != 0;
+    if (field >= GP_FIRST_COUNT_FIELD)
+        return job->counts[field - GP_FIRST_COUNT_FIELD];
+    return field == GP_FIELD_MEM_PER_NODE ? job->mem_per_node_mib : job->mem_per_cpu_mib;
 }
 
 GP_HOT void gp_job_set_number(gp_job *job, gp_field field, uint64_t number)
 {
-    size_t where = fields[field].where;
-    if (fields[field].kind == FLAG && number)
-        job->flags |= (uint32_t)where;
-    else if (fields[field].kind == FLAG)
-        job->flags &= ~(uint32_t)where;
-    else if (fields[field].kind == SIZE)
-        *(uint64_t *)((char *)job + where) = number;
+    if (field >= GP_FIRST_FLAG_FIELD && number)
+        job->flags |= fields[field].flag;
+    else if (field >= GP_FIRST_FLAG_FIELD)
+        job->flags &= ~fields[field].flag;
+    else if (field >= GP_FIRST_COUNT_FIELD)
+        job->counts[field - GP_FIRST_COUNT_FIELD] = (uint32_t)number;
+    else if (field == GP_FIELD_MEM_PER_NODE)
+        job->mem_per_node_mib = number;
     else
-        *(uint32_t *)((char *)job + where) = (uint32_t)number;
+        job->mem_per_cpu_mib = number;
 }
 
 static bool differs(const gp_job *a, const gp_job *b, gp_field field)
 {
     if (field < GP_TEXT_FIELD_COUNT)
-        return !gp_same_text(gp_job_text(a, field), gp_job_text(b, field));
+        return !gp_same_text(a->texts[field], b->texts[field]);
     return gp_job_number(a, field) != gp_job_number(b, field);
 }
 
@@ -129,7 +117,7 @@ void gp_job_copy_fields(gp_job *job, const gp_job *from, uint64_t set)
         if (!(set & GP_BIT(field)))
             continue;
         if (field < GP_TEXT_FIELD_COUNT)
-            gp_job_set_text(job, field, gp_job_text(from, field));
+            job->texts[field] = from->texts[field];
         else
             gp_job_set_number(job, field, gp_job_number(from, field));
     }
@@ -140,9 +128,9 @@ static const char *describe(const gp_job *job, gp_field field, gp_arena *arena)
     gp_text text = gp_text_in(arena);
     field_kind kind = fields[field].kind;
     if (kind == TRES)
-        gp_tres_add_without_prefixes(&text, gp_job_text(job, field));
+        gp_tres_add_without_prefixes(&text, job->texts[field]);
     else if (kind == TEXT)
-        return gp_job_text(job, field) ? gp_job_text(job, field) : "";
+        return job->texts[field] ? job->texts[field] : "";
     else if (!gp_job_number(job, field))
         return "";
     else if (kind == SIZE)
@@ -174,8 +162,9 @@ size_t gp_job_edits(const gp_job *before, const gp_job *after, gp_arena *arena, 
 GP_HOT bool gp_job_mentions_gpu(const gp_job *job)
 {
     for (int scope = 0; scope < GP_SCOPE_COUNT; scope++)
-        if (job->tres[scope] && strstr(job->tres[scope], "gpu"))
-            return true;
+        for (const char *at = job->tres[scope]; at && *at; at++)
+            if (at[0] == 'g' && at[1] == 'p' && at[2] == 'u')
+                return true;
     return job->tasks_per_gpu != 0;
 }
 

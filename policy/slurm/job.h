@@ -32,29 +32,6 @@ typedef enum {
                         GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC,
 } gp_job_flag;
 
-/* NULL and 0 mean unset. The strings are borrowed. */
-typedef struct {
-    const char *tres[GP_SCOPE_COUNT]; /* "gres/gpu:a100:2,gres/scratch:1" */
-    const char *cpus_per_tres, *mem_per_tres;
-    const char *partition, *account, *qos, *reservation;
-    const char *constraint, *prefer, *nodelist, *exclude;
-    uint64_t mem_per_node_mib, mem_per_cpu_mib;
-    uint32_t min_nodes, max_nodes;
-    uint32_t tasks, tasks_per_node, tasks_per_socket, tasks_per_core, tasks_per_gpu;
-    uint32_t cpus_per_task, min_cpus, min_cpus_per_node;
-    uint32_t sockets_per_node, cores_per_socket, threads_per_core;
-    uint32_t switches, segment;
-    uint32_t plane_size; /* of --distribution=plane */
-    uint32_t minutes;    /* the time limit; GP_FOREVER for none */
-    uint32_t flags;      /* gp_job_flag */
-} gp_job;
-
-/* Whether any field mentions a GPU, so that most other jobs need no reading at all. */
-bool gp_job_mentions_gpu(const gp_job *job);
-
-/* Whether it asks for at least one, or may have meant to. */
-bool gp_job_asks_for_gpu(const gp_job *job);
-
 /*
  * The members of a job, and the flags that stand for one of Slurm's fields. A set has a bit each.
  */
@@ -108,13 +85,46 @@ typedef enum {
     GP_FIELD_FILLS_SOCKETS,
     GP_FIELD_COUNT,
     GP_TEXT_FIELD_COUNT = GP_FIELD_MEM_PER_NODE,
+    GP_FIRST_COUNT_FIELD = GP_FIELD_MIN_NODES,
+    GP_FIRST_FLAG_FIELD = GP_FIELD_EXCLUSIVE,
 } gp_field;
+
+/* NULL and 0 mean unset. The strings are borrowed. Members stand in the order of gp_field. */
+typedef struct {
+    union {
+        struct {
+            const char *tres[GP_SCOPE_COUNT]; /* "gres/gpu:a100:2,gres/scratch:1" */
+            const char *cpus_per_tres, *mem_per_tres;
+            const char *partition, *account, *qos, *reservation;
+            const char *constraint, *prefer, *nodelist, *exclude;
+        };
+        const char *texts[GP_TEXT_FIELD_COUNT];
+    };
+    uint64_t mem_per_node_mib, mem_per_cpu_mib;
+    union {
+        struct {
+            uint32_t min_nodes, max_nodes;
+            uint32_t tasks, tasks_per_node, tasks_per_socket, tasks_per_core, tasks_per_gpu;
+            uint32_t cpus_per_task, min_cpus, min_cpus_per_node;
+            uint32_t sockets_per_node, cores_per_socket, threads_per_core;
+            uint32_t switches, segment;
+            uint32_t plane_size; /* of --distribution=plane */
+            uint32_t minutes;    /* the time limit; GP_FOREVER for none */
+        };
+        uint32_t counts[GP_FIRST_FLAG_FIELD - GP_FIRST_COUNT_FIELD];
+    };
+    uint32_t flags; /* gp_job_flag */
+} gp_job;
+
+/* Whether any field mentions a GPU, so that most other jobs need no reading at all. */
+bool gp_job_mentions_gpu(const gp_job *job);
+
+/* Whether it asks for at least one, or may have meant to. */
+bool gp_job_asks_for_gpu(const gp_job *job);
 
 /* Slurm's name for a field: "tres_per_node", "max_nodes". NULL past the last. */
 const char *gp_job_field_name(size_t field);
 
-const char *gp_job_text(const gp_job *job, gp_field field);
-void gp_job_set_text(gp_job *job, gp_field field, const char *text);
 uint64_t gp_job_number(const gp_job *job, gp_field field);
 void gp_job_set_number(gp_job *job, gp_field field, uint64_t number);
 

@@ -17,7 +17,7 @@ struct gp_block {
     uint64_t bytes[];
 };
 
-GP_HOT gp_arena gp_arena_over(void *buffer, size_t size)
+gp_arena gp_arena_over(void *buffer, size_t size)
 {
     return (gp_arena){.next = buffer, .end = (char *)buffer + size};
 }

@@ -11,7 +11,6 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
-from itertools import count
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
@@ -43,6 +42,7 @@ STEADY: list[Series] = [
     ("script", "accepted"),
     ("fleet", "accepted"),
     ("fleet", "new"),
+    ("fleet", "unlike"),
     ("fleet", "no-gpu"),
     ("fleet", "!refused"),
     ("fleet", "!refused-new"),
@@ -64,18 +64,29 @@ def accepted_request(draw: random.Random) -> str:
 
 class Requests:
     def __init__(self) -> None:
-        self._draw, self._minutes = random.Random(1), count(1)
+        self._draw = random.Random(1)
+        self._unused = self._draw.sample(range(1, 50000), 49999)
         different: set[str] = set()
         while len(different) < DIFFERENT_REQUESTS:
             different.add(accepted_request(self._draw))
         self.accepted = sorted(different)
 
+    def _nearby(self, word: str) -> str:
+        size = re.fullmatch(r"--mem=(\d+)G", word)
+        return f"--mem={int(size[1]) * 1024 - self._draw.randrange(4096)}M" if size else word
+
     def next(self, label: str) -> list[str]:
-        """A time limit of its own makes a request one that has never come before."""
+        """
+        Memory and a time limit of its own make a request one that has never come before. A count
+        of switches makes it unlike any in more than those, so that it needs a full decision.
+        """
         pools = {"no-gpu": NO_GPU, "typed": TYPED, "!refused": REFUSED, "!refused-new": REFUSED}
         request = self._draw.choice(pools.get(label, self.accepted)).split()
-        if label in ("new", "typed", "!refused-new"):
-            request.append(f"--time={next(self._minutes)}")
+        if label in ("new", "!refused-new"):
+            request = [self._nearby(word) for word in request]
+            request.append(f"--time={self._unused.pop()}")
+        if label in ("unlike", "typed"):
+            request.append(f"--switches={self._unused.pop()}")
         return request
 
 
@@ -141,12 +152,13 @@ def hook_rows(sites: dict[str, Timed], clocks: float) -> Iterator[Row]:
     yield row("the same, 99th percentile", accepted, lua, 1, 99)
     yield row("the same, during reloads", ("fleet", "reloading"), ("lua", "reloading"), 1, 99)
     yield row("accepted, no request twice / empty Lua", ("fleet", "new"), ("lua", "new"), 1)
+    yield row("the same, unlike any earlier one", ("fleet", "unlike"), ("lua", "new"), None)
     yield row("job without GPUs / empty Lua", ("fleet", "no-gpu"), ("lua", "no-gpu"), 0.1)
     yield row("refusal with its log line / empty Lua", ("fleet", "!refused"), lua, 2)
     yield row("the same, no request twice", ("fleet", "!refused-new"), lua, None)
     yield row("accepted GPU job / mixed-fleet.lua", accepted, script, None)
-    yield row("the same, no request twice", ("fleet", "new"), script, None)
-    yield row("typed request, never twice, policy x10 / x1", ("x10", "typed"), ("x1", "typed"), 2)
+    yield row("the same, unlike any earlier one", ("fleet", "unlike"), script, None)
+    yield row("typed request, unlike any, policy x10 / x1", ("x10", "typed"), ("x1", "typed"), 2)
 
 
 def load_rows(sites: dict[str, Timed]) -> Iterator[Row]:
@@ -173,8 +185,9 @@ def fleet_rows(folder: Path, rounds: int) -> list[Row]:
         sites = {name: Timed(stack, folder / name, each) for name, each in filters.items()}
         loads = list(load_rows(sites))
         print(f"Submitting about {rounds * (len(STEADY) + 2)} jobs...", file=sys.stderr)
-        for request in 2 * requests.accepted:  # as on a controller that has run for a while
+        for request in requests.accepted:  # as on a controller that has run for a while
             sites["fleet"].submit("", request.split())
+            sites["fleet"].submit("", [*request.split(), "--time=60"])
         stream(sites, STEADY, requests, rounds)
         stream(sites, RELOADING, requests, rounds, keep_saving(sites["fleet"]))
 

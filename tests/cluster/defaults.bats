@@ -112,8 +112,14 @@ run_updated() {
     assert_fixable too-many-cpus -p socket --gres=gpu:3 -c20
     assert_left_alone cpus=32 -p socket --gres=gpu:4 -c20
     # Older releases give such a job cores on each socket that its GPUs are on.
-    slurm_at_least 24.11 && held=16 || held=32
+    slurm_at_least 23.02 && held=16 || held=32
     assert_left_alone "cpus=$held" -p socket --gres=gpu:3 --ntasks-per-node=12
+    if ! slurm_at_least 23.02; then
+        assert_refused too-much-memory -p socket --gres=gpu:3 --ntasks-per-node=12 --mem-per-cpu=8G
+    fi
+    assert_refused too-many-cpus -p socket --gpus-per-task=1 -n5 -c5
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_refused too-many-cpus -p socket -N1 --ntasks-per-gpu=1 --ntasks-per-socket=1
 }
 
 @test "shares do not bind in an exclusive partition" {
@@ -140,4 +146,9 @@ run_updated() {
     AS=as-owner submit --hold -p cpus --gres=gpu:3
     run -1 as-owner scontrol update JobId="$job" MinMemoryCPU=196608
     assert_contains "$(controller_log | grep "update job=$job ")" resubmit
+}
+
+@test "under CR_Socket, tasks that --ntasks-per-gpu overrules take no second socket" {
+    assert_refused too-many-cpus -p socket --gres=gpu:1 -n3 --ntasks-per-gpu=1 \
+        --ntasks-per-socket=2 --mem=1G
 }

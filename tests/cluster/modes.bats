@@ -16,12 +16,12 @@ teardown() {
 }
 
 setup() {
-    LOG_START=$(($(wc -l <"$SANDBOX/log/slurmctld.log") + 1))
+    LOG_START=$(($(controller_log | wc -l) + 1))
 }
 
 # The decisions logged since the test began.
 decisions() {
-    tail -n +"$LOG_START" "$SANDBOX/log/slurmctld.log" | grep 'gpu_policy: .*verdict=' || true
+    controller_log | tail -n +"$LOG_START" | grep 'gpu_policy: .*verdict=' || true
 }
 
 # Sends a job that is accepted, one that is renamed and one that is refused.
@@ -127,4 +127,10 @@ count_logged_at() {
     for field in verdict=accept renamed gpu:A100:1 tres_per_node=gpu:a100:1; do
         assert_contains "$(decisions | tail -n 1)" "$field"
     done
+}
+
+@test "every refusal of a flood is logged" {
+    use_policy <tests/cluster/site.json
+    run ! xargs -P 16 -I{} sbatch --gres=gpu:1 -c7 --job-name=flood{} --wrap=true < <(seq 200)
+    assert_equal "$(decisions | grep -o 'name="flood[0-9]*"' | sort -u | wc -l)" 200
 }

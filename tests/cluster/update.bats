@@ -46,6 +46,13 @@ let_run() {
     assert_got cpus=4 gpus=1
 }
 
+@test "a total that only the update names is not blamed on the job's options" {
+    slurm_at_least 23.02 || return 0 # no message gets through
+    hold --gres=gpu:1 -c4
+    assert_update_refused too-many-cpus NumCPUs=13
+    assert_contains "$said" 'the limit is 12. That is NumCPUs=13.'
+}
+
 @test "no field raises the memory past the share" {
     hold --gres=gpu:1 -c4 --mem=10G
     assert_update_refused too-much-memory MinMemoryNode=131073

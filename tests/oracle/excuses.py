@@ -12,7 +12,7 @@ from typing import Callable
 from oracle.finding import Finding
 from oracle.request import Request
 from sandbox.allocation import Allocation
-from sandbox.system import PROJECT, SandboxError
+from sandbox.system import PROJECT, SandboxError, slurm_release
 
 LIMITS = "docs/limits.md"
 
@@ -147,7 +147,7 @@ def _cannot_run_where_it_fits(finding: Finding) -> bool:
 def _holds_more_sockets(finding: Finding) -> bool:
     if not finding.got or "whole sockets" not in finding.subject:
         return False
-    return finding.got.gpus > 1
+    return finding.got.gpus > 1 and slurm_release() < (23, 2)
 
 
 def _lacks_least_cpus(finding: Finding) -> bool:

@@ -58,8 +58,11 @@ def _broken_limits(
     """`gpus` are the job's, and `node_gpus` those of its model on a whole node."""
     nodes = len(got.nodes)
     tasks = request.tasks_on(nodes)
-    if request.uses("cores-per-socket", "sockets-per-node"):  # the client makes tasks of these
-        tasks = max(tasks, int(got.fields["NumTasks"].replace("N/A", "0")))
+    recorded = int(got.fields["NumTasks"].replace("N/A", "0"))
+    # The client makes tasks of these. Beside --mincpus, the record counts slots instead.
+    if request.uses("cores-per-socket", "sockets-per-node") and not request.uses("ntasks", "mincpus"):
+        tasks = max(tasks, recorded)
+    tasks = min(tasks, recorded or tasks)  # a count of GPUs can overrule --ntasks
     has = {"max_gpus_per_job": gpus, "max_nodes": nodes, "max_tasks_per_gpu": tasks / gpus}
     for name, value in has.items():
         if value > settings.get(name, value):
@@ -104,7 +107,8 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
     for node in got.nodes:
         kind = site.type_of[node.host]
         count = gpus // len(got.nodes) if is_exclusive else len(node.gpus)
-        for model in {kind.gpus[index].model for index in node.gpus}:
+        models = {kind.gpus[index].model for index in node.gpus}
+        for model in models & set(request.gpu_types or models) if is_exclusive else models:
             settings = site.settings(request, partition, kind.name, model)
             node_gpus = sum(gpu.model in (request.gpu_types or [gpu.model]) for gpu in kind.gpus)
             yield from _broken_limits(request, got, gpus, node_gpus or len(kind.gpus), settings)

@@ -112,7 +112,7 @@ class Request:
     def tasks_on(self, nodes: int) -> int:
         """The fewest tasks that the options promise."""
         if self.uses("ntasks"):
-            return self.number("ntasks")
+            return max(self.number("ntasks"), nodes)
         if self.uses("ntasks-per-gpu"):
             return self.number("ntasks-per-gpu") * self.without("ntasks-per-gpu").gpus_on(nodes)
         if self.uses("gpus") and self.uses("gpus-per-task"):
@@ -122,7 +122,7 @@ class Request:
     def gpus_on(self, nodes: int) -> int:
         """The fewest GPUs that the options promise."""
         if self.uses("ntasks-per-gpu") and not self.uses(*GPU_OPTIONS):
-            return self.number("ntasks") // self.number("ntasks-per-gpu")
+            return max(self.number("ntasks") // self.number("ntasks-per-gpu"), 1)
         return max(
             self.gpu_count("gpus"),
             self.gpu_count("gpus-per-task") * self.without("ntasks-per-gpu").tasks_on(nodes),

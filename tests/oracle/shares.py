@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 import subprocess
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oracle import generate, promises
 from oracle.finding import Finding
@@ -22,7 +22,7 @@ from oracle.witness import advice_in, run
 from sandbox import allocation
 from sandbox.allocation import Allocation
 from sandbox.jobs import Outcome
-from sandbox.system import PATIENCE_SECONDS, wait_until
+from sandbox.system import PATIENCE_SECONDS, slurm_release, wait_until
 
 WAVE_LENGTH = 16  # requests; after each wave most jobs end
 MOST_SHORTENED = 4  # findings of one round
@@ -44,7 +44,11 @@ class ShareRound(Round):
     ADJUSTS = True
 
     def request(self, number: int) -> Request:
-        return generate.any_request(self.run.random("request", number), self.site)
+        request = generate.any_request(self.run.random("request", number), self.site)
+        # There a step with fewer tasks than nodes can crash a slurmctld with no plugin loaded.
+        if request.client == "srun" and self.site.slurm.gives("MinNodes") and slurm_release() < (23, 2):
+            return replace(request, client="salloc")
+        return request
 
     def send(self, numbers: list[int]) -> None:
         shortened = 0

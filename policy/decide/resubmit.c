@@ -1,0 +1,91 @@
+/* Finds the updates that the policy would allow, but that would not work. */
+#include "resubmit.h"
+
+#include "partial.h"
+#include "policy/fit/binding.h"
+#include "policy/fit/defaults.h"
+
+/* The binding bit outlives every update, and with it a job gets no CPU of another socket. */
+static bool could_not_start(const gp_update *update, const gp_decision *decision)
+{
+    const gp_job *current = &update->current, *job = &decision->edited;
+    if (!(current->flags & GP_JOB_ENFORCE_BINDING) || !current->sockets_per_node)
+        return false;
+    bool has_new_tasks = job->tasks_per_node && job->tasks != current->tasks;
+    if (has_new_tasks && job->tasks != job->tasks_per_node * decision->asked.min_nodes)
+        return true;
+    GP_EACH (each, decision->kept) {
+        bool has_every_gpu = each->asked.gpus == each->asked.nodes * each->node->gpus;
+        if (has_every_gpu || gp_fits_a_socket(each->request, &decision->site->quirks, each))
+            return false;
+    }
+    return decision->candidates.count;
+}
+
+/* A job that is bound, or that we hold to one node, gets no more CPUs than its tasks take. */
+static bool asks_past_its_tasks(const gp_update *update, const gp_decision *decision)
+{
+    const gp_job *job = &decision->edited;
+    bool is_held = job->flags & GP_JOB_ENFORCE_BINDING || decision->asked.max_nodes != 1;
+    uint64_t totals = GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
+    if (job->max_nodes != 1 || !is_held || job->tasks < 2 || !gp_is_empty(job->cpus_per_tres) ||
+        !gp_update_changes(update, totals))
+        return false;
+    GP_EACH (each, decision->kept)
+        if (gp_default_cpus(each->request, each))
+            return false;
+    return gp_max(job->min_cpus, job->min_cpus_per_node) >
+           job->tasks * gp_max(job->cpus_per_task, 1);
+}
+
+static bool keeps_types(const gp_update *update, const gp_decision *decision)
+{
+    gp_request before, after;
+    gp_request_read(decision->policy, &update->current, decision->arena, &before);
+    gp_request_read(decision->policy, &decision->edited, decision->arena, &after);
+    for (size_t i = 0; i < before.gres_count; i++)
+        if (i >= after.gres_count || !gp_span_equals(before.gres[i].type, after.gres[i].type))
+            return false;
+    return true;
+}
+
+static bool slurm_would_apply(const gp_update *update, const gp_decision *decision)
+{
+    /* Slurm reports success when a job's last GPU is taken off, and still allocates it. */
+    if (gp_job_asks_for_gpu(&update->current) && !gp_job_asks_for_gpu(&decision->edited))
+        return false;
+    if (decision->site->quirks.updates_keep_types && !keeps_types(update, decision))
+        return false;
+    /* No update unsets these. */
+    const gp_job *asked = &decision->asked, *edited = &decision->edited;
+    if ((asked->tasks && !edited->tasks) || (asked->cpus_per_task && !edited->cpus_per_task))
+        return false;
+    /* One CPU a task is what the job has already, so that cannot replace its CPUs for each GPU. */
+    bool loses_gpu_cpus = !gp_is_empty(asked->cpus_per_tres) && gp_is_empty(edited->cpus_per_tres);
+    if (loses_gpu_cpus && !asked->cpus_per_task && edited->cpus_per_task == 1)
+        return false;
+    /* It takes these only from an operator, and our edits count as the sender's own. */
+    uint64_t guarded = GP_BIT(GP_FIELD_TASKS_PER_SOCKET) | GP_BIT(GP_FIELD_TASKS_PER_NODE);
+    return !(gp_job_differences(&decision->asked, &decision->edited) & guarded);
+}
+
+static void ask_to_resubmit(gp_decision *decision, unsigned reason)
+{
+    decision->faults =
+        gp_diagnostic_new(decision->arena, (gp_diagnostic){.code = GP_RESUBMIT, .variant = reason});
+    decision->nearest = NULL;
+    decision->notices = NULL;
+    decision->edited = decision->asked;
+}
+
+void gp_refuse_unless_workable(const gp_update *update, gp_decision *decision, gp_effort *effort)
+{
+    if (!slurm_would_apply(update, decision) || asks_past_its_tasks(update, decision))
+        ask_to_resubmit(decision, GP_CANNOT_EDIT);
+    else if (could_not_start(update, decision))
+        ask_to_resubmit(decision, GP_PAIR_STUCK);
+    else if (!update->by_admin && !gp_is_safe_with_hidden_memory(update, decision, effort))
+        ask_to_resubmit(decision, GP_HIDDEN_MEMORY);
+    else if (!update->by_admin && !gp_is_safe_in_part(update, decision, effort))
+        ask_to_resubmit(decision, GP_HALF_APPLIED);
+}

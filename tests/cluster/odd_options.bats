@@ -1,0 +1,296 @@
+#!/usr/bin/env bats
+# Rare options that together let Slurm add a node, CPUs or memory, or leave out a GPU. The cluster
+# is the oracle's: an a100 has 12 CPUs and 128G on nv, a v100 has 11 CPUs, and a 1g.10gb has 2.
+# shellcheck disable=SC2154 # the helpers set these variables
+
+load helpers
+
+setup_file() {
+    local nv='Nodes=nv[1-3]'
+    start_cluster tests/oracle/site.json --nodes-per-type 3 \
+        --partition "cpus $nv DefCpuPerGPU=8" \
+        --partition "ceiling $nv DefCpuPerGPU=12 MaxMemPerCPU=4000" \
+        --partition "capped Nodes=rt[1-2] MaxMemPerCPU=4000" \
+        --partition "memory $nv DefMemPerGPU=16000" \
+        --partition "wide $nv MinNodes=2" \
+        --partition "slices Nodes=mg[1-2] DefCpuPerGPU=16" \
+        --partition "topo $nv$(! has_exclusive_topo || echo ' ExclusiveTopo=YES')"
+}
+
+# From the headers, since no client answers before there is a cluster.
+has_exclusive_topo() {
+    grep -q PART_FLAG_EXCLUSIVE_TOPO "${SLURM_PREFIX:-/usr}/include/slurm/slurm.h"
+}
+
+teardown_file() { stop_cluster; }
+setup() { use_rules; }
+teardown() { cancel_jobs; }
+
+leave_one_gpu_on_each_nv() {
+    allocate -C nvlink -N3 --gres=gpu:3
+}
+
+# assert_at_most CPUS-A-GPU OPTION...: for a request that some releases refuse, or leave waiting.
+assert_at_most() {
+    if allocate_now "${@:2}"; then
+        ((cpus <= $1 * gpus)) || fail "$cpus CPUs for $gpus GPUs: ${*:2}" || return
+        release
+    else
+        grep -E 'Try: |node configuration is not available|nodes are busy' <<<"$said"
+    fi
+}
+
+# The job's owner changes it, and it then runs.
+run_updated() {
+    as-owner scontrol update JobId="$job" "$@" && scontrol release "$job" &&
+        wait_until job_is RUNNING && read_allocation
+}
+
+@test "options for hosts, sockets, cores and the order of tasks add no node to a GPU total" {
+    assert_gets 'node_count=1 gpus=1' -w nv3 --gpus=1 --ntasks-per-socket=2 --ntasks-per-node=3 -c4
+    allocate -w nv3 -c40 --mem=1G
+    assert_waits -w nv3 --gpus=1 --sockets-per-node=2 -c6
+    cancel_jobs
+    leave_one_gpu_on_each_nv
+    assert_waits -C nvlink --gpus=3 -n2 -m plane=1
+    assert_waits -w nv1 --gpus=4 -m arbitrary
+    assert_at_most 12 -C nvlink --gpus=2 -n1 -c12 --overcommit --gres-flags=disable-binding \
+        --hint=compute_bound -m plane=2
+}
+
+@test "--spread-job takes a GPU total to no more nodes than --nodes, or than it has GPUs" {
+    assert_gets 'node_count=2 memory=786432' --gpus=a100:8 -N2-4 --spread-job --mem=384G
+    assert_gets node_count=1 --gpus=1 --spread-job --ntasks-per-node=2 -c3
+}
+
+@test "--spread-job beside --ntasks-per-node is kept off nodes that it does not fit" {
+    assert_gets 'nodes=+(nv?|[[:space:]])' -w nv3 --gres=gpu:a100:2 --spread-job -B 1:2 --ntasks-per-node=4 --mem=256G
+}
+
+@test "--cores-per-socket counts where --overcommit makes Slurm give them all" {
+    assert_at_most 4 -p short --gres=gpu:rtx:1 --cores-per-socket=8 --overcommit -c4
+}
+
+@test "a bound job with a range of nodes has the CPUs of just its GPUs" {
+    assert_gets 'gpus=1 cpus=11' --gres=gpu:1 -N1-3 -n2 --cpus-per-gpu=11 --gres-flags=enforce-binding
+    assert_at_most 2 -p mig --gres=gpu:1g.10gb:1 -N1-3 --ntasks-per-node=3 --cpus-per-gpu=2 \
+        --overcommit --gres-flags=enforce-binding
+}
+
+@test "and so has one that a rule splits over two nodes" {
+    use_rules '{"allowed_gpus_per_node": [2, 4]}'
+    allocate -p quad -w qd1 --gres=gpu:2
+    allocate -p quad -w qd1 --gres=gpu:2 -c9
+    assert_gets 'gpus=8 cpus=64' -p quad --gpus=8 -n16 --cpus-per-gpu=8 --gres-flags=enforce-binding
+}
+
+@test "a bound job pays for a core on each socket that its GPUs are on" {
+    assert_refused too-much-memory -C smt --gpus-per-socket=1 --sockets-per-node=2 -N2 \
+        --gres-flags=enforce-binding --mem-per-cpu=96G
+}
+
+@test "bound tasks get all of their GPUs" {
+    assert_gets 'gpus=4 cpus=36' --gpus-per-task=v100:1 -N1 --ntasks-per-node=4 -c9 --gres-flags=enforce-binding
+    assert_at_most 12 -C nvlink --gpus-per-task=3 -n1 -c36 --gres-flags=enforce-binding
+    run -0 srun -C pcie --gpus-per-task=1 -N1 -n4 -c2 --gres-flags=enforce-binding printenv CUDA_VISIBLE_DEVICES
+    assert_equal "$(sort <<<"$output" | xargs)" '0 1 2 3'
+}
+
+@test "--ntasks-per-core brings back DefCpuPerGPU, and holds CPUs beside filled ones" {
+    assert_gets 'cpus=7 memory=131068' -p cpus -N1 --ntasks-per-gpu=7 --ntasks-per-core=1 --mem-per-cpu=18724M
+    use_rules '{"fill": "cpus"}'
+    assert_gets memory=61440 -p mig --gpus-per-socket=3g.40gb:1 --sockets-per-node=1 --ntasks-per-core=2 \
+        --mem-per-cpu=60G
+}
+
+@test "the CPUs that MaxMemPerCPU adds are not given for each task of a socket" {
+    assert_at_most 12 -p ceiling --gpus=1 --ntasks-per-socket=2 --mem=47000M
+}
+
+@test "a lowered DefCpuPerGPU holds for tasks with GPUs of two types" {
+    assert_at_most 5 -p slices -n1 --gpus-per-task=1g.10gb:1 --gres=gpu:1g.10gb:1,gpu:3g.40gb:2
+    assert_at_most 4 -p slices -n1 --gpus-per-task=1g.10gb:1,3g.40gb:1
+}
+
+@test "a job that no one GPU type could keep within its share is refused" {
+    assert_refused too-many-cpus -p short -w mg1 -N2-3 -n36 --ntasks-per-gpu=6
+}
+
+@test "min_cpus_per_gpu holds beside a --mincpus that Slurm drops, and a default that is lowered" {
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_gets 'gpus=2 cpus=22' -C smt --gpus=2 --gpus-per-task=1 --mincpus=22
+    assert_fixable too-much-memory -p cpus --gpus=1 --mem-per-cpu=96G
+}
+
+@test "and is not met by CPUs that Slurm gives only at times" {
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_refused too-few-cpus -C smt --gres=gpu:2 --cpus-per-gpu=1 --gres-flags=enforce-binding
+    assert_refused too-few-cpus -p mig --gres=gpu:1g.10gb:4 -n2 --ntasks-per-node=8 -c1
+    assert_refused too-few-cpus -p quad --gres=gpu:2 -n3 -c1 --mincpus=16
+    assert_refused too-few-cpus -C smt --gres=gpu:2 -N2 -n6 -c1
+}
+
+@test "allowed_gpus_per_node counts the GPUs of tasks that Slurm only makes room for" {
+    use_rules '{"allowed_gpus_per_node": [1, 2, 4]}'
+    assert_refused gpu-count -p wide --gpus-per-task=1 -n3 --ntasks-per-node=3
+    assert_refused gpu-count -p short --gpus=rtx:2 --gpus-per-task=rtx:1 --ntasks-per-core=1 --mincpus=9
+}
+
+@test "a job that is moved off its pair is still bound, and held to its share as such" {
+    AS=as-owner submit --hold -p short,quad --gpus=4 -N2 --ntasks-per-node=4
+    run_updated Partition=mig
+    assert_got gpus=4 cpus=8
+}
+
+@test "an update does not strand a job of one node with more CPUs than its tasks take" {
+    AS=as-owner submit --hold -C nvlink --gpus=2 -n2
+    run ! as-owner scontrol update JobId="$job" MinCPUsNode=23
+    run ! as-owner scontrol update JobId="$job" NumCPUs=20
+    run_updated CPUsPerTask=10 MinCPUsNode=10 NumCPUs=20
+    assert_got gpus=2 cpus=20
+}
+
+@test "no update gives a job a node that has no task, and so no GPU" {
+    AS=as-owner submit --hold -p gpu -w nv3 --gres=gpu:a100:1 -n1 -c12
+    run_updated NumNodes=1-3
+    assert_got node_count=1 gpus=1
+    AS=as-owner submit --hold -p quad --gres=gpu:3 -N1-2
+    run_updated CPUsPerTask=13
+    assert_got "gpus=$((3 * node_count))"
+}
+
+@test "a job of one node with a plane still runs after more CPUs or nodes" {
+    AS=as-owner submit --hold -C pcie --gres=gpu:1 -m plane=2
+    run_updated CPUsPerTask=6
+    assert_got gpus=1
+    AS=as-owner submit --hold -C pcie --gres=gpu:1 -N1 -n2 -c3 -m plane=2
+    run_updated NumNodes=2-2
+    assert_got gpus=2 cpus=6
+}
+
+@test "a new count of tasks or nodes keeps the GPUs that --ntasks-per-gpu implied" {
+    AS=as-owner submit --hold -C nvlink -n14 --ntasks-per-gpu=7
+    run_updated NumNodes=1
+    assert_got gpus=2
+    AS=as-owner submit --hold -C nvlink -n14 --ntasks-per-gpu=7
+    run_updated NumTasks=21
+    assert_got gpus=3
+    AS=as-owner submit --hold -p ceiling -N1 -n14 --ntasks-per-gpu=7
+    run_updated NumTasks=12
+    assert_got gpus=2 cpus=14
+}
+
+@test "an update is held to a job's --exclusive=topo, but not to its partition's" {
+    has_exclusive_topo || return 0
+    AS=as-owner submit --hold -C nvlink --gres=gpu:4 --exclusive=topo
+    run ! as-owner scontrol update JobId="$job" TresPerNode=gres/gpu:1
+    assert_contains "$output" '[whole-node]'
+    assert_contains "$output" 'Try: a new job, without --exclusive'
+    AS=as-owner submit --hold -p topo --gres=gpu:3
+    as-owner scontrol update JobId="$job" TresPerNode=gres/gpu:1
+    assert_equal "$(job_field TresPerNode)" gres/gpu:1
+}
+
+@test "neither CPUs for each GPU nor a distribution take a job to more nodes than it has tasks" {
+    leave_one_gpu_on_each_nv
+    assert_waits -C nvlink --gpus=3 -n1 -c12 -m block:block
+    assert_waits -C nvlink --gpus=3 -n1 -c12 -m plane=1
+    allocate -C smt -N3 --gres=gpu:3
+    assert_waits --gpus=v100:2 -n1 --cpus-per-gpu=10 --mem=192G
+}
+
+@test "overcommitted tasks of named hosts are not spread to a node with a smaller share" {
+    assert_gets 'node_count=3 gpus=12' -w nv2,nv3 --gpus-per-node=a100:4 --ntasks-per-node=2 \
+        --overcommit --spread-job --mem=512G
+}
+
+@test "MaxMemPerCPU does not multiply the slots that a pair job is given" {
+    assert_gets 'gpus=2 cpus=2' -p ceiling --gres=gpu:2 -c1 --mincpus=8 --mem-per-cpu=8000
+    assert_gets 'gpus=2 cpus=14' -p ceiling --gres=gpu:2 -c1 --mincpus=12 --mem=56000
+    assert_gets 'gpus=4 cpus=48' -p ceiling --gres=gpu:2 -N2 --cpus-per-gpu=12 --mem-per-cpu=8000
+    assert_gets gpus=4 -p ceiling --gres=gpu:2 -N2 --cpus-per-gpu=5 --mem-per-cpu=9000
+}
+
+@test "a try in a partition with DefMemPerGPU leaves no job with all the memory of the next" {
+    allocate -C nvlink -N3 --gres=gpu:4
+    assert_gets 'gpus=1 memory=98304' -p memory,gpu --gres=gpu:a100:1
+}
+
+@test "an arbitrary distribution that repeats a host gets no second node" {
+    local three=(--gpus=a100:3 -m arbitrary -w 'nv2,nv2,nv2' -c4)
+    leave_one_gpu_on_each_nv
+    assert_waits "${three[@]}"
+    cancel_jobs
+    assert_gets 'node_count=1 gpus=3' "${three[@]}"
+    assert_gets 'node_count=2 gpus=3' --gpus=3 -m arbitrary -w nv1,nv2,nv1
+}
+
+@test "--ntasks-per-gpu keeps DefCpuPerGPU away from a job that is held and released" {
+    AS=as-owner submit --hold -p cpus -N1 --gpus=3 --ntasks-per-gpu=1
+    run_updated Comment=released
+    assert_got gpus=3 cpus=3
+}
+
+@test "an update cannot have MaxMemPerCPU multiply new CPUs by a factor that it hides" {
+    AS=as-owner submit --hold -p ceiling --gres=gpu:1 -c2 --mem-per-cpu=16000
+    run ! as-owner scontrol update JobId="$job" CPUsPerTask=6
+    run ! as-owner scontrol update JobId="$job" CPUsPerTask=6 MinMemoryCPU=4000
+    run_updated CPUsPerTask=1
+    assert_got gpus=1 cpus=4
+    AS=as-owner submit --hold -p ceiling --gres=gpu:1 -c2 --mem-per-cpu=16000
+    run_updated CPUsPerTask=6 NumCPUs=6 MinCPUsNode=6 MinMemoryCPU=3000
+    assert_got gpus=1 cpus=6
+}
+
+@test "GPUs that Slurm throws in bring no more memory than a node has" {
+    use_rules '{"max_memory_per_gpu": "150G"}'
+    assert_refused too-much-memory -C smt -N2 --gpus-per-task=2 --mincpus=5 --mem-per-gpu=150G
+}
+
+@test "tasks that are dealt out unevenly on hyperthreads add no memory past the share" {
+    allocate -C smt -N3 --gres=gpu:3
+    if allocate_now -C smt --gpus=2 --ntasks-per-gpu=2 -B 2:4 -c5 --mem-per-cpu=9830M; then
+        assert_got memory=196600
+    else
+        assert_contains "$said" 'nodes are busy'
+    fi
+}
+
+@test "min_cpus_per_gpu does not count on the CPUs of MaxMemPerCPU in a list of partitions" {
+    use_rules '{"min_cpus_per_gpu": 2}'
+    allocate -p mig,capped --gpus-per-task=rtx:2 -n1 --mem=24G
+    ((cpus >= 4))
+}
+
+@test "nor on those of --ntasks-per-gpu on a second node" {
+    use_rules '{"min_cpus_per_gpu": 2}'
+    if allocate_now -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1 -N1-3 --ntasks-per-gpu=3; then
+        ((cpus == 3 * gpus))
+    else
+        assert_contains "$said" 'node configuration is not available'
+    fi
+}
+
+@test "the CPUs that the policy gives do not break a job with several GPU types" {
+    local types='--gres=gpu:1g.10gb:2,gpu:3g.40gb:1'
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_gets 'node_count=1 gpus=3 cpus=6' -p mig "$types"
+    assert_gets 'node_count=1 gpus=3 cpus=6' -p mig "$types" -n1
+    assert_gets 'node_count=1 gpus=2 cpus=4' -p mig --gpus=1g.10gb:1,3g.40gb:1
+    use_rules '{"fill": ["cpus"]}'
+    assert_gets 'node_count=1 gpus=3 cpus=9' -p mig "$types"
+    use_rules
+    assert_gets 'node_count=1 gpus=3 cpus=9' -p slices "$types"
+}
+
+@test "neither --spread-job with --mincpus nor tasks for each node add a node past the share" {
+    assert_gets 'node_count=1 cpus=12' -w nv3 --gres=gpu:1 --spread-job --mincpus=12
+    run ! allocate_now -C smt --gpus=2 -n3 --ntasks-per-node=1
+}
+
+@test "a pair job that is given a range of nodes is not split unevenly while it is bound" {
+    AS=as-owner submit --hold -C nvlink --gpus=4 -N2 --ntasks-per-node=24
+    run_updated NumNodes=1-3
+    assert_got gpus=4
+    ((cpus <= 48))
+}
