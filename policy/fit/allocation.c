@@ -383,6 +383,22 @@ static uint64_t most_gpus(const gp_request *request, const gp_node_type *node, u
     return gpus;
 }
 
+static uint64_t least_nodes(const gp_job *job, const gp_candidate *where)
+{
+    return gp_max(gp_max(job->min_nodes, where->live->min_nodes), 1);
+}
+
+/* The GPUs that a node gives where the tasks leave a job fewer nodes than its memory needs. */
+static uint64_t packed_gpus(const gp_request *request, const gp_slurm_quirks *quirks,
+                            const gp_candidate *where)
+{
+    const gp_job *job = &request->job;
+    if (!quirks->tasks_per_node_pack_gpus || job->max_nodes || !job->tasks_per_node)
+        return 0;
+    uint64_t nodes = gp_max(gp_over_up(job->tasks, job->tasks_per_node), least_nodes(job, where));
+    return gp_min(gp_over_up(gp_request_gpus(request, nodes), nodes), where->gpus);
+}
+
 static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *quirks,
                             const gp_candidate *where, uint64_t nodes, gp_layout layout)
 {
@@ -408,10 +424,10 @@ static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *qu
         add_cores_of_odd_tasks(&sum);
     }
     add_spare_cpus(&sum);
-    /* GPUs that Slurm throws in bring their memory, even past what the node has. */
+    /* GPUs that Slurm throws in or packs bring their memory, even past what the node has. */
     gp_size *busiest = &sum.allocation.busiest;
-    busiest->memory_mib = gp_max(busiest->memory_mib, gp_times(request->memory_per_gpu_mib,
-                                                               sum.allocation.most_gpus / nodes));
+    uint64_t each = gp_max(sum.allocation.most_gpus / nodes, packed_gpus(request, quirks, where));
+    busiest->memory_mib = gp_max(busiest->memory_mib, gp_times(request->memory_per_gpu_mib, each));
     return sum.allocation;
 }
 
@@ -430,6 +446,19 @@ gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks 
     return allocation;
 }
 
+/*
+ * --ntasks-per-gpu counts the GPUs at the foot of a range, and a further node gets one task.
+ * 0 without that option, and where the job's CPUs call for more nodes.
+ */
+static uint64_t tasks_of_first_gpus(const gp_request *request, const gp_candidate *where,
+                                    uint64_t nodes)
+{
+    const gp_job *job = &request->job;
+    uint64_t tasks =
+        gp_times(gp_request_gpus(request, least_nodes(job, where)), job->tasks_per_gpu);
+    return tasks && job->min_cpus <= gp_times(tasks, task_cpus(job)) ? gp_max(nodes, tasks) : 0;
+}
+
 uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
                       const gp_candidate *where, uint64_t nodes)
 {
@@ -442,9 +471,10 @@ uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
     if (job->tasks || job->tasks_per_node)
         job->min_cpus_per_node = 0;
     gp_allocation even = gp_allocation_at(&least, quirks, where, nodes, GP_EVEN);
+    uint64_t tasks = gp_tighter(even.tasks, tasks_of_first_gpus(request, where, nodes));
     /* Over several nodes, tasks may be dealt out so that no core has a thread to spare. */
-    if (nodes > 1 && job->tasks && !request->cpus_per_gpu)
-        return gp_min(even.total.cpus, gp_times(even.tasks, task_cpus(job)));
+    if (nodes > 1 && (job->tasks || tasks < even.tasks) && !request->cpus_per_gpu)
+        return gp_min(even.total.cpus, gp_times(tasks, task_cpus(job)));
     return even.total.cpus;
 }
 

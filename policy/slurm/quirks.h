@@ -34,17 +34,18 @@ typedef struct {
     bool spreads_over_sockets;     /* a job of several GPUs may get a core on every socket */
     bool slots_follow_tasks_per_node; /* SLURM_TASKS_PER_NODE is ntasks_per_node, not the CPUs */
     bool overcommit_counts_tasks;     /* --overcommit with -c still gives each task its CPUs */
-    bool updates_recount_tasks;   /* any update makes the tasks the nodes times --ntasks-per-node */
-    bool memory_cpus_go_by_task;  /* MaxMemPerCPU's CPUs are rounded up for each task */
-    bool spreading_miscounts;     /* --spread-job beside a GPU total takes too many CPUs or nodes */
-    bool gpu_cpus_need_threads;   /* --cpus-per-gpu sets aside cores as if all threads were used */
-    bool task_gpus_need_threads;  /* --gpus-per-task never starts under --threads-per-core=1 */
-    bool gpus_outnumber_tasks;    /* a GPU total may take more nodes than the job has tasks */
-    bool levels_gpu_cpus;         /* --cpus-per-gpu gives every node the CPUs of the fullest */
-    bool srun_takes_job_gres;     /* srun's step asks for the --gres that its job was given */
-    bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
-    bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */
-    bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
+    bool updates_recount_tasks;  /* any update makes the tasks the nodes times --ntasks-per-node */
+    bool memory_cpus_go_by_task; /* MaxMemPerCPU's CPUs are rounded up for each task */
+    bool spreading_miscounts;    /* --spread-job beside a GPU total takes too many CPUs or nodes */
+    bool gpu_cpus_need_threads;  /* --cpus-per-gpu sets aside cores as if all threads were used */
+    bool task_gpus_need_threads; /* --gpus-per-task never starts under --threads-per-core=1 */
+    bool gpus_outnumber_tasks;   /* a GPU total may take more nodes than the job has tasks */
+    bool tasks_per_node_pack_gpus; /* a GPU total takes only the nodes that its tasks fill */
+    bool levels_gpu_cpus;          /* --cpus-per-gpu gives every node the CPUs of the fullest */
+    bool srun_takes_job_gres;      /* srun's step asks for the --gres that its job was given */
+    bool typed_tasks_break_steps;  /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
+    bool spreading_crashes;        /* --spread-job with GPUs for the job or a task ends slurmctld */
+    bool updates_keep_types; /* an update adds its GPU types to the job's, and replaces none */
     gp_client_quirks client;
 } gp_slurm_quirks;
 

@@ -269,6 +269,22 @@ run_updated() {
     else
         assert_contains "$said" 'node configuration is not available'
     fi
+    assert_gets 'node_count=1 gpus=1 cpus=2' --gres=gpu:a100:1 -N1-2 --ntasks-per-gpu=2 -c1
+    assert_gets 'node_count=2 gpus=2 cpus=4' --gres=gpu:a100:1 -N2-3 --ntasks-per-gpu=2 -c1
+    assert_gets 'node_count=2 gpus=2 cpus=4' --gres=gpu:a100:1 -N1-2 --ntasks-per-gpu=2 -c2
+    assert_gets 'node_count=2 gpus=2' -C nvlink --gres=gpu:a100:1 -n4 --ntasks-per-gpu=2
+}
+
+@test "an allowance lets no GPU total book more memory than its node has" {
+    local request=(-C nvlink --gpus=a100:4 --ntasks-per-node=2 --mem-per-gpu=200G)
+    use_rules '{"allow_memory_per_gpu": "400G"}'
+    if slurm_at_least 26.05; then
+        assert_fixable too-much-memory "${request[@]}"
+    else
+        assert_gets 'node_count=2 memory=819200' "${request[@]}"
+    fi
+    assert_gets 'node_count=2 memory=819200' "${request[@]}" -n4
+    assert_gets 'node_count=2 memory=819200' "${request[@]}" -N1-2
 }
 
 @test "the CPUs that the policy gives do not break a job with several GPU types" {
