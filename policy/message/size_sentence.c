@@ -185,7 +185,7 @@ static void add_derivation(gp_sentence *s)
     uint32_t threads = s->where->node->threads_per_core;
     bool is_rounded = gp_times(typed.figure, typed.times) < fault->asked;
     if (is_rounded && s->where->live->whole_sockets)
-        gp_text_add(&s->text, ", in whole sockets");
+        gp_text_add(&s->text, ", and Slurm gives all of each socket that the job uses");
     else if (threads > 1 && (is_rounded || fault->option == GP_OPT_MEM_PER_CPU))
         gp_text_printf(&s->text, ", in whole cores of %u CPUs", threads);
     else if (is_rounded && s->where->asked.nodes > 1)

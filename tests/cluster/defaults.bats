@@ -120,6 +120,7 @@ run_updated() {
     assert_refused too-many-cpus -p socket --gpus-per-task=1 -n5 -c5
     use_rules '{"min_cpus_per_gpu": 2}'
     assert_refused too-many-cpus -p socket -N1 --ntasks-per-gpu=1 --ntasks-per-socket=1
+    assert_contains "$said" 'and Slurm gives all of each socket that the job uses'
 }
 
 @test "shares do not bind in an exclusive partition" {
