@@ -27,11 +27,9 @@ static void derive_counts(const gp_change *change, gp_job *job)
 {
     if (names(change, GP_FIELD_TASKS))
         job->flags |= GP_JOB_TASKS_SET;
-    if (names(change, GP_FIELD_MIN_NODES) && job->tasks) {
-        if (!names(change, GP_FIELD_TASKS) && job->tasks_per_node)
-            job->tasks = product(job->min_nodes, job->tasks_per_node);
-        job->tasks = (uint32_t)gp_max(job->tasks, job->min_nodes);
-    }
+    else if (names(change, GP_FIELD_MIN_NODES) && job->tasks)
+        job->tasks = job->tasks_per_node ? product(job->min_nodes, job->tasks_per_node)
+                                         : (uint32_t)gp_max(job->tasks, job->min_nodes);
     if (!names(change, GP_FIELD_MIN_CPUS) && change->values.min_cpus_per_node)
         job->min_cpus = product(job->min_nodes, job->min_cpus_per_node);
 }

@@ -255,6 +255,13 @@ static void drop_notice(gp_decision *decision, gp_code code)
     }
 }
 
+static bool lacks_tasks(const gp_update *update)
+{
+    const gp_job *current = &update->current;
+    return current->tasks && current->tasks < update->requested.min_nodes &&
+           !(update->named & GP_BIT(GP_FIELD_TASKS));
+}
+
 void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_update *update,
                       gp_arena *arena, gp_decision *decision)
 {
@@ -280,6 +287,9 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
     /* What we took for a default is cleared, in case it was not. */
     if (gp_decision_edits(decision))
         gp_job_copy_fields(&decision->asked, requested, per_gpu_fields);
+    /* New nodes were judged with a task each. Where Slurm would add none, that is our edit. */
+    if (gp_decision_edits(decision) && site->quirks.nodes_need_tasks && lacks_tasks(update))
+        decision->asked.tasks = current->tasks;
     if (update->by_admin && decision->faults)
         decision->mode = GP_MODE_AUDIT;
 }

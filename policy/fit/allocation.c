@@ -366,13 +366,13 @@ static gp_option memory_option(const gp_job *job)
 
 /*
  * Up to 24.11, Slurm gives GPUs for all the tasks that --ntasks-per-node makes room for, though the
- * job has fewer; and for those that --mincpus does, unless the task count bounds its one node.
+ * job has fewer; and for those that --mincpus does, unless it has just one CPU by its tasks.
  */
 static uint64_t most_gpus(const gp_request *request, const gp_node_type *node, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     uint64_t room = job->tasks_per_node, gpus = 0;
-    if (!room && (nodes > 1 || job->tasks_per_core || job->tasks_per_socket))
+    if (!room && (nodes > 1 || job->min_cpus > 1 || job->tasks_per_core || job->tasks_per_socket))
         room = job->min_cpus_per_node / task_cpus(job);
     for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
          gres++) {

@@ -23,16 +23,28 @@ static void check_types(const gp_eval *eval, const gp_request *request, gp_candi
     }
 }
 
+static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_candidate *where)
+{
+    gp_diagnostic fault = {.code = GP_UNCLEAR_GPUS, .option = gp_unclear_option(request)};
+    /* Slurm counts the tasks of --ntasks-per-gpu anew. */
+    uint64_t tasks = request->job.tasks_per_gpu ? 0 : request->job.tasks;
+    if (fault.option == GP_OPTION_COUNT && tasks && eval->site->quirks.nodes_need_tasks) {
+        fault.asked = tasks;
+        fault.allowed = gp_fewest_nodes(request, where);
+        if (tasks < fault.allowed)
+            fault.option = GP_OPT_NTASKS;
+    }
+    if (fault.option != GP_OPTION_COUNT)
+        gp_diagnostic_add(eval->arena, &where->faults, fault);
+}
+
 static void check(gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
     const char *denial = gp_setting_text(where->settings, GP_SET_DENY);
     where->faults = NULL;
     check_types(eval, request, where);
     gp_check_options(eval, where);
-    gp_option unclear = gp_unclear_option(request);
-    if (unclear != GP_OPTION_COUNT)
-        gp_diagnostic_add(eval->arena, &where->faults,
-                          (gp_diagnostic){.code = GP_UNCLEAR_GPUS, .option = unclear});
+    check_gpus_are_clear(eval, request, where);
     gp_measure(request, &eval->site->quirks, where, eval->arena);
     gp_check_time(eval, &request->job, where);
     if (denial)

@@ -300,7 +300,8 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
     case GP_TOO_FEW_GPUS:
         return repack(fix, fault->allowed);
     case GP_UNCLEAR_GPUS:
-        return leave_out(fix, fault->option);
+        return fault->allowed ? set_number(fix, fault->option, fault->allowed)
+                              : leave_out(fix, fault->option);
     case GP_TOO_MANY_GPUS:
         return fix_gpus(fix, fault, fault->allowed);
     case GP_GPU_COUNT:

@@ -170,6 +170,11 @@ static void unclear_gpus(gp_sentence *s)
     if (s->diagnostic->option == GP_OPT_OVERCOMMIT)
         gp_text_add(&s->text, "with --overcommit, Slurm could give a job that is kept to some "
                               "sockets too few GPUs, or a node without one.");
+    else if (s->diagnostic->option == GP_OPT_NTASKS)
+        gp_text_printf(&s->text,
+                       "the job has fewer tasks (%ju) than nodes (%ju), and Slurm gives no GPU on "
+                       "a node without a task.",
+                       s->diagnostic->asked, s->diagnostic->allowed);
     else
         gp_text_add(&s->text,
                     "--gpus-per-socket times --sockets-per-node does not agree with the "

@@ -136,6 +136,37 @@ run_updated() {
     assert_refused gpu-count -p short --gpus=rtx:2 --gpus-per-task=rtx:1 --ntasks-per-core=1 --mincpus=9
 }
 
+@test "max_gpus_per_job counts those that --mincpus makes room for on one node" {
+    use_rules '{"max_gpus_per_job": 2}'
+    assert_refused too-many-gpus -C nvlink --gpus-per-task=1 -n2 -c6 --mincpus=24
+    assert_gets gpus=2 -C nvlink --gpus-per-task=1 -n2 -c6 --mincpus=12
+}
+
+@test "a job with fewer tasks than nodes gets no node without a GPU" {
+    local request=(--gres=gpu:1 -c12 -m block:block)
+    if slurm_at_least 24.11; then
+        assert_fixable unclear-gpus -C nvlink "${request[@]}" --gpus=3 -n2
+        assert_fixable unclear-gpus -p wide "${request[@]}" -n1
+        AS=as-owner submit --hold -C nvlink "${request[@]}" -N2 -n2
+        run ! as-owner scontrol update JobId="$job" NumTasks=1
+        assert_contains "$output" 'fewer tasks (1) than nodes (2)'
+    else
+        assert_at_most 12 -C nvlink "${request[@]}" --gpus=3 -n2
+        assert_at_most 12 -p wide "${request[@]}" -n1
+    fi
+    assert_gets 'node_count=2 gpus=2' -p wide --gres=gpu:1 --ntasks-per-gpu=1
+}
+
+@test "a node that an update adds gets a task, and so its GPU" {
+    local order
+    for order in cyclic block:block plane=2; do
+        AS=as-owner submit --hold -C nvlink --gres=gpu:1 -n1 -c6 -m $order
+        run_updated NumNodes=2
+        assert_got node_count=2 gpus=2 cpus=12
+        release
+    done
+}
+
 @test "a job that is moved off its pair is still bound, and held to its share as such" {
     AS=as-owner submit --hold -p short,quad --gpus=4 -N2 --ntasks-per-node=4
     run_updated Partition=mig
