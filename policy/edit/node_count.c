@@ -54,8 +54,9 @@ static bool may_outgrow_counts(const gp_plan *plan)
 {
     const gp_job *job = &plan->request.job;
     const uint64_t *per = plan->request.gres[0].per;
-    /* The clients end a range of nodes at the task count, and an update does not. */
-    if (plan->eval->pass.kind == GP_UPDATE && job->tasks && job->max_nodes > job->tasks)
+    /* The clients end a range of nodes at --ntasks, but not at implied tasks, nor does an update.
+     */
+    if (job->tasks && job->max_nodes > job->tasks)
         return true;
     if (job->max_nodes || per[GP_PER_NODE])
         return false;

@@ -196,13 +196,15 @@ static void ask_per_node(gp_request *request, uint64_t nodes)
 }
 
 /* Where the tasks' CPUs do not lie beside enough GPUs, only a count for the node holds those. */
-static void count_gpus_of_tasks(gp_request *request, uint64_t nodes)
+static void count_gpus_of_tasks(gp_request *request, gp_candidates kept)
 {
     gp_gres_request *gres = &request->gres[0];
-    bool has_large_tasks = request->job.cpus_per_task > 1 || request->cpus_per_gpu;
-    if (has_large_tasks && gres->per[GP_PER_TASK] && !gres->per[GP_PER_NODE] &&
+    bool is_core_each = request->job.cpus_per_task <= 1 && !request->cpus_per_gpu;
+    GP_EACH (each, kept)
+        is_core_each &= request->job.tasks <= 1 || each->node->threads_per_core == 1;
+    if (!is_core_each && gres->per[GP_PER_TASK] && !gres->per[GP_PER_NODE] &&
         !is_on_one_socket(request))
-        gres->per[GP_PER_NODE] = gp_gpus_each(request, gres, nodes);
+        gres->per[GP_PER_NODE] = gp_gpus_each(request, gres, kept.items[0]->asked.nodes);
 }
 
 void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates kept)
@@ -214,7 +216,7 @@ void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates ke
     if (eval->site->quirks.binds_a_task_to_each_gpu)
         ask_per_node(request, kept.items[0]->asked.nodes);
     if (eval->site->quirks.bound_tasks_lose_gpus)
-        count_gpus_of_tasks(request, kept.items[0]->asked.nodes);
+        count_gpus_of_tasks(request, kept);
     if (!job->tasks && !job->tasks_per_node)
         count_slots(eval, request, kept);
     if (eval->pass.kind != GP_SUBMISSION)

@@ -94,6 +94,10 @@ run_updated() {
     assert_at_most 12 -C nvlink --gpus-per-task=3 -n1 -c36 --gres-flags=enforce-binding
     run -0 srun -C pcie --gpus-per-task=1 -N1 -n4 -c2 --gres-flags=enforce-binding printenv CUDA_VISIBLE_DEVICES
     assert_equal "$(sort <<<"$output" | xargs)" '0 1 2 3'
+    allocate -C smt -N3 --gres=gpu:1
+    assert_gets gpus=3 -C smt --gpus-per-task=1 -n3 --gres-flags=enforce-binding
+    run -0 srun -C smt --gpus-per-task=1 -n3 --gres-flags=enforce-binding printenv CUDA_VISIBLE_DEVICES
+    assert_equal "$(sort <<<"$output" | xargs)" '1 2 3'
 }
 
 @test "--ntasks-per-core brings back DefCpuPerGPU, and holds CPUs beside filled ones" {
@@ -155,6 +159,7 @@ run_updated() {
         assert_at_most 12 -p wide "${request[@]}" -n1
     fi
     assert_gets 'node_count=2 gpus=2' -p wide --gres=gpu:1 --ntasks-per-gpu=1
+    assert_gets 'node_count=1 gpus=1' -w nv3 "${request[@]}" --ntasks-per-gpu=1 -N1-2
 }
 
 @test "a node that an update adds gets a task, and so its GPU" {
