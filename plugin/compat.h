@@ -142,6 +142,10 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .gpus_outnumber_tasks = release >= 2311 && release < 2605,
         /* `-n1` with NumNodes=2 waits for ever, or with `-m block:block` gets one node's GPUs. */
         .nodes_need_tasks = release >= 2411,
+        /* `srun -n1 --gres=gpu:1` under MinNodes=2. */
+        .short_steps_crash = release < 2302,
+        /* `-n2 --ntasks-per-gpu=1 --mem-per-gpu=1G` cannot be released once it is held. */
+        .amounts_need_written_gpus = release >= 2302 && release < 2605,
         /* `--gpus=4 --ntasks-per-node=2` stays on one node, even past its memory. */
         .tasks_per_node_pack_gpus = release >= 2605,
         /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs up to 23.02, and 8 later. */

@@ -68,23 +68,11 @@ static bool contradicts_itself(const gp_request *request, const gp_candidate *wh
     return job->min_cpus_per_node > tasks_each * gp_max(job->cpus_per_task, 1);
 }
 
-/* Whether only --ntasks-per-gpu and a task count say how many GPUs the job has. */
-static bool has_implied_gpus(const gp_request *request)
-{
-    return request->job.tasks_per_gpu && !request->gpus_said;
-}
-
-/* Steps take on GPUs that are written down, and then run tasks for all: `srun -n1` runs two. */
-static bool must_keep_gpus_implied(const gp_request *request)
-{
-    return has_implied_gpus(request) && !(request->job.flags & (GP_JOB_SRUN | GP_JOB_DETACHED));
-}
-
 static offer offer_as_it_is(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_request *request = &plan->request;
     bool needs_count = !gp_gpus_each(request, request->gres, where->asked.nodes);
-    if (needs_count && must_keep_gpus_implied(request))
+    if (needs_count && gp_must_keep_gpus_implied(request))
         return (offer){NO_WAY, GP_HARMS_TASKS, where};
     return (offer){.way = AS_IT_IS, .where = where};
 }
@@ -102,7 +90,7 @@ static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
     bool shares_a_cpu = job->flags & GP_JOB_OVERCOMMIT && has_several_tasks && !job->cpus_per_task;
     if (shares_a_cpu && eval->site->quirks.binding_needs_tasks)
         return (offer){NO_WAY, GP_CONTRADICTS, where};
-    if (must_keep_gpus_implied(&plan->request))
+    if (gp_must_keep_gpus_implied(&plan->request))
         return (offer){NO_WAY, GP_HARMS_TASKS, where};
     if (eval->pass.kind != GP_SUBMISSION && !eval->pass.may_bind)
         return (offer){NO_WAY, GP_UNSTEERED, where};
@@ -243,7 +231,7 @@ static void bind_to_socket(gp_plan *plan, uint64_t nodes, uint64_t gpus)
     bool step_takes_it = request->job.flags & GP_JOB_SRUN && quirks->srun_takes_job_gres;
     if (!step_takes_it || !per[GP_PER_TASK] || nodes > 1)
         per[GP_PER_NODE] = gpus;
-    if (has_implied_gpus(request)) /* a total would keep a step on fewer nodes from starting */
+    if (gp_has_implied_gpus(request)) /* a total would keep a step on fewer nodes from starting */
         per[GP_PER_JOB] = 0;
     gp_count_bound_tasks(request, quirks, nodes);
 }

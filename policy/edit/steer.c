@@ -24,8 +24,9 @@ static bool type_breaks_srun(const gp_plan *plan)
 
 static bool type_harms_steps(const gp_plan *plan)
 {
-    return type_breaks_srun(plan) || (plan->request.gres[0].per[GP_PER_TASK] &&
-                                      plan->eval->site->quirks.typed_tasks_break_steps);
+    return type_breaks_srun(plan) || gp_must_keep_gpus_implied(&plan->request) ||
+           (plan->request.gres[0].per[GP_PER_TASK] &&
+            plan->eval->site->quirks.typed_tasks_break_steps);
 }
 
 /* On one node, GPUs for the job say the same, and srun does not see those. */

@@ -28,7 +28,9 @@ static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_ca
     gp_diagnostic fault = {.code = GP_UNCLEAR_GPUS, .option = gp_unclear_option(request)};
     /* Slurm counts the tasks of --ntasks-per-gpu anew. */
     uint64_t tasks = request->job.tasks_per_gpu ? 0 : request->job.tasks;
-    if (fault.option == GP_OPTION_COUNT && tasks && eval->site->quirks.nodes_need_tasks) {
+    const gp_slurm_quirks *quirks = &eval->site->quirks;
+    bool would_crash = quirks->short_steps_crash && request->job.flags & GP_JOB_SRUN;
+    if (fault.option == GP_OPTION_COUNT && tasks && (quirks->nodes_need_tasks || would_crash)) {
         fault.asked = tasks;
         fault.allowed = gp_fewest_nodes(request, where);
         if (tasks < fault.allowed)

@@ -172,8 +172,7 @@ static void unclear_gpus(gp_sentence *s)
                               "sockets too few GPUs, or a node without one.");
     else if (s->diagnostic->option == GP_OPT_NTASKS)
         gp_text_printf(&s->text,
-                       "the job has fewer tasks (%ju) than nodes (%ju), and Slurm gives no GPU on "
-                       "a node without a task.",
+                       "the job has fewer tasks (%ju) than nodes (%ju), and each node needs one.",
                        s->diagnostic->asked, s->diagnostic->allowed);
     else
         gp_text_add(&s->text,

@@ -210,14 +210,16 @@ static const char *write_per_gpu(const char *list, uint64_t amount, const char *
 /*
  * Slurm works these out by itself. Written down, they keep the job's smaller steps from starting.
  */
-static bool has_only_implied_gpus(const gp_request *request)
+static bool has_only_implied_gpus(const gp_request *request, const gp_slurm_quirks *quirks)
 {
     const gp_job *job = &request->job;
     const gp_gres_request *gres = &request->gres[0];
-    if (!job->tasks_per_gpu || request->gpus_said || gres->type.length)
+    if (!gp_has_implied_gpus(request) || gres->type.length)
         return false;
-    /* Slurm takes CPUs or memory for each GPU only beside GPUs that are written down. */
-    if (request->cpus_per_gpu || request->memory_per_gpu_mib)
+    /* Where only our edit would keep the job from being updated, or even released. */
+    bool has_own_amounts = job->cpus_per_tres || job->mem_per_tres;
+    if (quirks->amounts_need_written_gpus && !has_own_amounts &&
+        (request->cpus_per_gpu || request->memory_per_gpu_mib))
         return false;
     return !gres->per[GP_PER_NODE] && !gres->per[GP_PER_SOCKET] && !gres->per[GP_PER_TASK] &&
            gres->per[GP_PER_JOB] * job->tasks_per_gpu == job->tasks;
@@ -242,7 +244,8 @@ gp_job gp_request_write(const gp_request *request, const gp_slurm_quirks *quirks
         return job;
     if (gp_is_shard_job(request))
         return shard_job(request);
-    for (gp_scope scope = 0; scope < GP_SCOPE_COUNT && !has_only_implied_gpus(request); scope++)
+    for (gp_scope scope = 0; scope < GP_SCOPE_COUNT && !has_only_implied_gpus(request, quirks);
+         scope++)
         job.tres[scope] =
             write_list(job.tres[scope], request->gres, request->gres_count, scope, prefix, arena);
     job.cpus_per_tres = write_per_gpu(job.cpus_per_tres, request->cpus_per_gpu, prefix, arena);

@@ -71,4 +71,16 @@ static inline gp_option gp_whole_node_option(uint32_t flags)
     return flags & GP_JOB_CORE_SPEC ? GP_OPT_CORE_SPEC : GP_OPT_THREAD_SPEC;
 }
 
+/* Whether only --ntasks-per-gpu and a task count say how many GPUs the job has. */
+static inline bool gp_has_implied_gpus(const gp_request *request)
+{
+    return request->job.tasks_per_gpu && !request->gpus_said;
+}
+
+/* Steps take on GPUs that are written down, and then run tasks for all: `srun -n1` runs two. */
+static inline bool gp_must_keep_gpus_implied(const gp_request *request)
+{
+    return gp_has_implied_gpus(request) && !(request->job.flags & (GP_JOB_SRUN | GP_JOB_DETACHED));
+}
+
 #endif

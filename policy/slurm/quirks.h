@@ -41,12 +41,14 @@ typedef struct {
     bool task_gpus_need_threads; /* --gpus-per-task never starts under --threads-per-core=1 */
     bool gpus_outnumber_tasks;   /* a GPU total may take more nodes than the job has tasks */
     bool nodes_need_tasks;       /* a node past the task count gives CPUs and no GPU, if any */
-    bool tasks_per_node_pack_gpus; /* a GPU total takes only the nodes that its tasks fill */
-    bool levels_gpu_cpus;          /* --cpus-per-gpu gives every node the CPUs of the fullest */
-    bool srun_takes_job_gres;      /* srun's step asks for the --gres that its job was given */
-    bool typed_tasks_break_steps;  /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
-    bool spreading_crashes;        /* --spread-job with GPUs for the job or a task ends slurmctld */
-    bool updates_keep_types; /* an update adds its GPU types to the job's, and replaces none */
+    bool short_steps_crash;      /* a step with fewer tasks than nodes ends slurmctld */
+    bool amounts_need_written_gpus; /* an update takes no figure for each GPU beside implied ones */
+    bool tasks_per_node_pack_gpus;  /* a GPU total takes only the nodes that its tasks fill */
+    bool levels_gpu_cpus;           /* --cpus-per-gpu gives every node the CPUs of the fullest */
+    bool srun_takes_job_gres;       /* srun's step asks for the --gres that its job was given */
+    bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
+    bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */
+    bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
     gp_client_quirks client;
 } gp_slurm_quirks;
 

@@ -162,6 +162,25 @@ run_updated() {
     assert_gets 'node_count=1 gpus=1' -w nv3 "${request[@]}" --ntasks-per-gpu=1 -N1-2
 }
 
+@test "srun with fewer tasks than nodes is refused, and does not end slurmctld" {
+    run ! timeout 60 srun -p wide -n1 --gpus-per-task=a100:2 --cpus-per-gpu=12 true
+    assert_contains "$output" 'fewer tasks (1) than nodes (2)'
+    run -0 srun -p wide -n2 --gres=gpu:1 true
+}
+
+@test "GPUs that --ntasks-per-gpu implies stay unwritten beside a figure for each, so small steps run" {
+    local steps='srun -n1 --exact echo task' own
+    for own in --mem-per-gpu=10G --cpus-per-gpu=4; do
+        run_batch "$steps" -C nvlink -n2 --ntasks-per-gpu=1 $own
+        assert_got gpus=2
+        assert_equal "$printed" task
+    done
+    use_rules '{"fill": "memory"}'
+    AS=as-owner submit --hold -C nvlink -n2 --ntasks-per-gpu=1
+    run_updated TimeLimit=5
+    assert_got gpus=2 memory=262144
+}
+
 @test "a node that an update adds gets a task, and so its GPU" {
     local order
     for order in cyclic block:block plane=2; do

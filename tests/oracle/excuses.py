@@ -156,6 +156,13 @@ def _lacks_least_cpus(finding: Finding) -> bool:
     return is_below and has_total and finding.request.uses("ntasks-per-node")
 
 
+def _has_other_mark(finding: Finding) -> bool:
+    if finding.subject != "SLURM_TRES_PER_TASK" or "renamed" not in finding.notes:
+        return False
+    ours, stock = (value.replace("=", ":") for value in finding.values)
+    return ours == stock
+
+
 def _must_resubmit(finding: Finding) -> bool:
     return finding.kind == "refused" and "resubmit" in finding.notes
 
@@ -177,6 +184,7 @@ EXCUSES = [
     Excuse("unclear-gpus", "Where Slurm's count of GPUs varies", 0.5, _may_lose_gpus),
     Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
     Excuse("even-split", "an even split over its nodes", 3, _is_evened),
+    Excuse("count-mark", "`:` before the count in `SLURM_TRES_PER_TASK`", 2, _has_other_mark),
     Excuse("filled", "the CPUs or memory that it was given", 5, _is_filled),
     Excuse("filled-tasks", "a task for each GPU", 3, _has_filled_tasks),
     Excuse("lowered", "the smallest share among its node types", 3, _is_lowered),
