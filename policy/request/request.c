@@ -216,10 +216,13 @@ static bool has_only_implied_gpus(const gp_request *request, const gp_slurm_quir
     const gp_gres_request *gres = &request->gres[0];
     if (!gp_has_implied_gpus(request) || gres->type.length)
         return false;
-    /* Where only our edit would keep the job from being updated, or even released. */
-    bool has_own_amounts = job->cpus_per_tres || job->mem_per_tres;
-    if (quirks->amounts_need_written_gpus && !has_own_amounts &&
-        (request->cpus_per_gpu || request->memory_per_gpu_mib))
+    /*
+     * Slurm deals out CPUs or memory for each GPU better beside written GPUs. A script gets those
+     * only where our own figure would keep it from being updated, or even released.
+     */
+    bool is_stuck = quirks->amounts_need_written_gpus && !job->cpus_per_tres && !job->mem_per_tres;
+    if ((request->cpus_per_gpu || request->memory_per_gpu_mib) &&
+        (is_stuck || !gp_must_keep_gpus_implied(request)))
         return false;
     return !gres->per[GP_PER_NODE] && !gres->per[GP_PER_SOCKET] && !gres->per[GP_PER_TASK] &&
            gres->per[GP_PER_JOB] * job->tasks_per_gpu == job->tasks;

@@ -181,6 +181,20 @@ run_updated() {
     assert_got gpus=2 memory=262144
 }
 
+@test "more CPUs for each GPU of a pair on two nodes are given or refused, and strand no job" {
+    local gres=gres:gpu
+    ! slurm_at_least 23.11 || gres=gres/gpu
+    AS=as-owner submit --hold -C nvlink --gres=gpu:2 -N2 --cpus-per-gpu=2
+    if slurm_at_least 23.02; then
+        run_updated CpusPerTres=$gres:6
+        assert_got gpus=4 cpus=24
+    else
+        run ! as-owner scontrol update JobId="$job" CpusPerTres=$gres:6
+        run_updated CpusPerTres=$gres:1
+        assert_got gpus=4
+    fi
+}
+
 @test "a node that an update adds gets a task, and so its GPU" {
     local order
     for order in cyclic block:block plane=2; do
