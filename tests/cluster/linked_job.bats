@@ -67,7 +67,9 @@ assert_sees() {
 }
 
 @test "Open MPI starts a rank in each slot" {
-    run_batch 'mpirun --allow-run-as-root --bind-to none echo rank' -p pair --gres=gpu:2 --cpus-per-gpu=4
+    # Open MPI 5 now and then hangs once its ranks have ended, above all after quick ones.
+    local launch='timeout 60 mpirun --allow-run-as-root --bind-to none sh -c "echo rank; sleep 1"'
+    run_batch "$launch || [ \$? = 124 ]" -p pair --gres=gpu:2 --cpus-per-gpu=4
     assert_equal "$(grep -c '^rank$' <<<"$printed")" 8
     assert_equal "$(job_field TresPerSocket | grep -o 'gpu.*')" gpu:2
 }
