@@ -6,8 +6,7 @@
 #include "decision.h"
 #include "policy/util/effort.h"
 
-/* Gives the fault `resubmit` where Slurm would not apply the edited update whole, or start the job.
- */
+/* Gives the fault `resubmit` where Slurm would not apply all of the update, or start the job. */
 void gp_refuse_unless_workable(const gp_update *update, gp_decision *decision, gp_effort *effort);
 
 #endif

@@ -54,8 +54,7 @@ static bool may_outgrow_counts(const gp_plan *plan)
 {
     const gp_job *job = &plan->request.job;
     const uint64_t *per = plan->request.gres[0].per;
-    /* The clients end a range of nodes at --ntasks, but not at implied tasks, nor does an update.
-     */
+    /* Clients end a range of nodes at --ntasks, but not at implied tasks; nor does an update. */
     if (job->tasks && job->max_nodes > job->tasks)
         return true;
     if (job->max_nodes || per[GP_PER_NODE])

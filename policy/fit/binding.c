@@ -65,12 +65,14 @@ static uint64_t threads_for_tasks(const gp_job *job, const gp_candidate *where)
     return where->node->threads_per_core;
 }
 
-/* MaxMemPerCPU would multiply its CPUs, or round them up, for each slot that we gave the job. */
-static bool memory_adds_cpus(const gp_request *request, const gp_candidate *where)
+/* Whether MaxMemPerCPU adds CPUs for its own or default memory. Sets `raised` either way. */
+static bool memory_adds_cpus(const gp_request *request, const gp_candidate *where, gp_job *raised)
 {
     gp_request seen = *request;
     gp_apply_default(&seen, where, GP_MEMORY);
-    return gp_add_cpus_for_memory(&seen, where, false, &seen.job) != GP_OPTION_COUNT;
+    gp_option cause = gp_add_cpus_for_memory(&seen, where, false, &seen.job);
+    *raised = seen.job;
+    return cause != GP_OPTION_COUNT;
 }
 
 /*
@@ -83,7 +85,9 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
     uint64_t task_cpus = gp_max(job->cpus_per_task, 1), slots = UINT16_MAX - 2;
     GP_EACH (each, kept) {
         uint64_t cpus = task_cpus;
-        if (!request->cpus_per_gpu && !memory_adds_cpus(request, each))
+        gp_job raised;
+        /* MaxMemPerCPU would multiply the CPUs, or round them up, for each slot that we gave. */
+        if (!request->cpus_per_gpu && !memory_adds_cpus(request, each, &raised))
             cpus *= gp_max(least_cpus_each(job, each->asked.nodes) / task_cpus, 1);
         if (eval->site->quirks.slots_follow_tasks_per_node) {
             uint64_t threads = threads_for_tasks(job, each);
@@ -92,14 +96,6 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
         slots = gp_min(slots, cpus / task_cpus);
     }
     return (uint32_t)slots;
-}
-
-static gp_job with_cpus_for_memory(const gp_request *request, const gp_candidate *where)
-{
-    gp_request seen = *request;
-    gp_apply_default(&seen, where, GP_MEMORY);
-    gp_add_cpus_for_memory(&seen, where, false, &seen.job);
-    return seen.job;
 }
 
 /*
@@ -111,7 +107,8 @@ static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_
     gp_job *job = &request->job;
     uint64_t tasks = slots_on_a_node(eval, request, kept);
     GP_EACH (each, kept) {
-        gp_job raised = with_cpus_for_memory(request, each);
+        gp_job raised;
+        memory_adds_cpus(request, each, &raised);
         uint64_t gpus = request->gres[0].per[GP_PER_SOCKET];
         uint64_t gpu_cpus = gp_times(cpus_per_gpu_on(request, each), gpus);
         uint64_t task_cpus = gp_max(raised.cpus_per_task, 1);

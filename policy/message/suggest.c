@@ -94,14 +94,6 @@ static void follow(adviser *advice_for, gp_advice advice)
         add_line(advice_for, &advice, &passed);
 }
 
-static uint64_t codes_of(const gp_diagnostic *faults)
-{
-    uint64_t codes = 0;
-    for (; faults; faults = faults->next)
-        codes |= GP_BIT(faults->code);
-    return codes;
-}
-
 /* Of the candidates that a job misses only by size, and only with these codes, the tightest. */
 static const gp_candidate *farthest_miss(const gp_decision *decision, uint64_t codes)
 {
@@ -109,7 +101,7 @@ static const gp_candidate *farthest_miss(const gp_decision *decision, uint64_t c
     GP_EACH (each, decision->candidates) {
         uint32_t hosts = gp_facts_of(decision->policy, each->node)->hosts;
         bool has_enough_hosts = !hosts || hosts >= each->asked.nodes;
-        if (!has_enough_hosts || !gp_misses_by_size(each) || codes_of(each->faults) & ~codes)
+        if (!has_enough_hosts || !gp_misses_by_size(each) || gp_codes_in(each->faults) & ~codes)
             continue;
         if (!farthest || gp_is_nearer(farthest->faults, each->faults))
             farthest = each;
@@ -297,7 +289,7 @@ static void try_fixes(adviser *advice_for)
         !complete(advice_for, &advice, &passed))
         return;
     add_line(advice_for, &advice, &passed);
-    widen(advice_for, advice, passed, codes_of(refused->faults));
+    widen(advice_for, advice, passed, gp_codes_in(refused->faults));
 }
 
 static bool more_gpus_could_help(gp_code code)

@@ -247,10 +247,10 @@ gp_job gp_request_write(const gp_request *request, const gp_slurm_quirks *quirks
         return job;
     if (gp_is_shard_job(request))
         return shard_job(request);
-    for (gp_scope scope = 0; scope < GP_SCOPE_COUNT && !has_only_implied_gpus(request, quirks);
-         scope++)
-        job.tres[scope] =
-            write_list(job.tres[scope], request->gres, request->gres_count, scope, prefix, arena);
+    if (!has_only_implied_gpus(request, quirks))
+        for (gp_scope scope = 0; scope < GP_SCOPE_COUNT; scope++)
+            job.tres[scope] = write_list(job.tres[scope], request->gres, request->gres_count, scope,
+                                         prefix, arena);
     job.cpus_per_tres = write_per_gpu(job.cpus_per_tres, request->cpus_per_gpu, prefix, arena);
     job.mem_per_tres = write_per_gpu(job.mem_per_tres, request->memory_per_gpu_mib, prefix, arena);
     return job;

@@ -35,12 +35,6 @@ assert_left_alone() {
     assert_gets "$@" && assert_told_nothing
 }
 
-# The job's owner changes it, and it then runs.
-run_updated() {
-    as-owner scontrol update JobId="$job" "$@" && scontrol release "$job" &&
-        wait_until job_is RUNNING && read_allocation
-}
-
 @test "DefCpuPerGPU is lowered to the share, in every spelling" {
     assert_lowered cpus=8 -p cpus --gres=gpu:1
     assert_contains "$said" 'DefCpuPerGPU'

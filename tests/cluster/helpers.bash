@@ -194,6 +194,12 @@ start_job() {
     submit "$@" && wait_until job_is RUNNING && read_allocation
 }
 
+# run_updated FIELD=VALUE...: the owner changes $job, which is held, and it then runs.
+run_updated() {
+    as-owner scontrol update JobId="$job" "$@" && scontrol release "$job" &&
+        wait_until job_is RUNNING && read_allocation
+}
+
 # run_batch SCRIPT SBATCH-OPTION...: runs a job to its end, and fails if it does. Sets $printed to
 # its output, and reads its allocation.
 run_batch() {

@@ -40,12 +40,6 @@ assert_at_most() {
     fi
 }
 
-# The job's owner changes it, and it then runs.
-run_updated() {
-    as-owner scontrol update JobId="$job" "$@" && scontrol release "$job" &&
-        wait_until job_is RUNNING && read_allocation
-}
-
 @test "options for hosts, sockets, cores and the order of tasks add no node to a GPU total" {
     assert_gets 'node_count=1 gpus=1' -w nv3 --gpus=1 --ntasks-per-socket=2 --ntasks-per-node=3 -c4
     allocate -w nv3 -c40 --mem=1G
