@@ -82,10 +82,8 @@ static bool is_like_last(const job_record *record, const gp_change *asked)
 /* Slurm 22.05 refuses to change the GPUs of a job that has some for each socket, without this. */
 static bool must_repeat_sockets(const job_desc_msg_t *change, const gp_job *job)
 {
-    uint64_t gpu_fields =
-        GP_GPU_FIELDS | GP_BIT(GP_FIELD_CPUS_PER_TRES) | GP_BIT(GP_FIELD_MEM_PER_TRES);
     return job->sockets_per_node && !gp_is_empty(job->tres[GP_PER_SOCKET]) &&
-           job_read(change, &(gp_job){0}) & gpu_fields;
+           job_read(change, &(gp_job){0}) & (GP_GPU_FIELDS | GP_PER_GPU_FIELDS);
 }
 
 /* Edits the change, and keeps all that the next call needs. It takes over the record. */

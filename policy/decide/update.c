@@ -1,6 +1,7 @@
 /* An update is judged as the job would then stand, with our edits made anew. */
 #include "update.h"
 
+#include "delivery.h"
 #include "exclusions.h"
 #include "policy/fit/allocation.h"
 #include "policy/request/diagnostic.h"
@@ -19,9 +20,6 @@ typedef struct {
     gp_pass pass;
     uint32_t most_minutes; /* an owner may not raise a time limit, and so neither may we */
 } judging;
-
-static const uint64_t per_gpu_fields =
-    GP_BIT(GP_FIELD_CPUS_PER_TRES) | GP_BIT(GP_FIELD_MEM_PER_TRES);
 
 static const uint64_t task_fields = GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_CPUS_PER_TASK) |
                                     GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
@@ -207,7 +205,7 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
 
     current->cpus_per_tres = unless_default(current->cpus_per_tres);
     current->mem_per_tres = unless_default(current->mem_per_tres);
-    gp_job_copy_fields(requested, current, per_gpu_fields & ~update->named);
+    gp_job_copy_fields(requested, current, GP_PER_GPU_FIELDS & ~update->named);
 
     judge.pass = (gp_pass){.kind = GP_UPDATE,
                            .effort = effort,
@@ -255,13 +253,6 @@ static void drop_notice(gp_decision *decision, gp_code code)
     }
 }
 
-static bool lacks_tasks(const gp_update *update)
-{
-    const gp_job *current = &update->current;
-    return current->tasks && current->tasks < update->requested.min_nodes &&
-           !(update->named & GP_BIT(GP_FIELD_TASKS));
-}
-
 void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_update *update,
                       gp_arena *arena, gp_decision *decision)
 {
@@ -284,12 +275,8 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
     decision->is_update = true;
     if (gp_job_same(&decision->asked, &decision->edited))
         drop_notice(decision, GP_NARROWED); /* the job's owner was told when that was done */
-    /* What we took for a default is cleared, in case it was not. */
     if (gp_decision_edits(decision))
-        gp_job_copy_fields(&decision->asked, requested, per_gpu_fields);
-    /* New nodes were judged with a task each. Where Slurm would add none, that is our edit. */
-    if (gp_decision_edits(decision) && site->quirks.nodes_need_tasks && lacks_tasks(update))
-        decision->asked.tasks = current->tasks;
+        gp_deliver_update(update, decision);
     if (update->by_admin && decision->faults)
         decision->mode = GP_MODE_AUDIT;
 }

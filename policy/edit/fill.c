@@ -114,9 +114,22 @@ static void move_cpus_to_tasks(gp_plan *plan)
 
 /*
  * Beside several GPU types, 22.05 may count --cpus-per-gpu for only one of them, and later releases
- * add nodes or refuse the job. So the CPUs that we give go to its tasks.
+ * add nodes or refuse the job. From 23.11 it also deals tasks out evenly, which parts them from
+ * GPUs of their own that are not.
  */
-static void spare_several_types(gp_plan *plan)
+static bool gpu_cpus_do_harm(const gp_plan *plan)
+{
+    const gp_request *request = &plan->request;
+    const gp_gres_request *gres = &request->gres[0];
+    if (request->gres_count > 1)
+        return true;
+    if (!plan->eval->site->quirks.levels_gpu_cpus || gp_most_nodes(request) == 1 ||
+        !(gres->per[GP_PER_TASK] || request->job.tasks_per_gpu))
+        return false;
+    return !gp_gpus_each(request, gres, gp_max(gp_nodes_for_any(plan->kept), 2));
+}
+
+static void give_cpus_by_task(gp_plan *plan)
 {
     const gp_request *request = &plan->request;
     const gp_size *asked = &plan->kept.items[0]->asked;
@@ -138,8 +151,8 @@ void gp_fill(gp_plan *plan)
         gp_give_share(plan, has_our_tasks ? GP_OPT_CPUS_PER_TASK : GP_OPT_CPUS_PER_GPU);
     gp_lower_default(plan, GP_CPUS);
     bool has_our_cpus = plan->request.cpus_per_gpu && !plan->eval->request.cpus_per_gpu;
-    if (has_our_cpus && plan->request.gres_count > 1)
-        spare_several_types(plan);
+    if (has_our_cpus && gpu_cpus_do_harm(plan))
+        give_cpus_by_task(plan);
     if (plan->request.cpus_per_gpu && plan->eval->site->quirks.gpu_cpus_need_threads)
         move_cpus_to_tasks(plan);
     gp_drop_unsafe_spreading(plan);

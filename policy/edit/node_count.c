@@ -89,11 +89,62 @@ static uint64_t arbitrary_nodes(const gp_plan *plan)
     return hosts < named ? gp_max(hosts, gp_nodes_for_any(plan->kept)) : 0;
 }
 
+/*
+ * Slurm may give one job nodes of several types. What it is free to deal out may then cost as much
+ * as on cores of this many threads, and yet bring only this candidate's share.
+ */
+static bool fits_in_a_mix(const gp_plan *plan, const gp_candidate *where, uint32_t threads,
+                          uint64_t nodes)
+{
+    const gp_request *request = &plan->request;
+    bool has_even_tasks = request->job.tasks_per_node || request->job.tasks <= nodes;
+    if (where->node->threads_per_core == threads ||
+        (has_even_tasks && gp_gpus_each(request, request->gres, nodes)))
+        return true;
+    gp_node_type node = *where->node;
+    gp_candidate mixed = *where;
+    node.threads_per_core = threads;
+    mixed.node = &node;
+    return gp_always_fits(request, &plan->eval->site->quirks, &mixed, nodes);
+}
+
+static bool may_mix(const gp_plan *plan, uint64_t most)
+{
+    uint32_t threads = 1;
+    GP_EACH (each, plan->kept)
+        threads = (uint32_t)gp_max(threads, each->node->threads_per_core);
+    GP_EACH (each, plan->kept) {
+        uint64_t least = gp_max(each->asked.nodes, 2);
+        if (least <= most && (!fits_in_a_mix(plan, each, threads, least) ||
+                              !fits_in_a_mix(plan, each, threads, most)))
+            return false;
+    }
+    return true;
+}
+
+/* Keeps the node types whose cores are like the first's, or failing that those unlike them. */
+static void keep_like_cores(gp_plan *plan)
+{
+    gp_candidates like = {0}, unlike = {0};
+    GP_EACH (each, plan->kept) {
+        bool is_like = each->node->threads_per_core == plan->kept.items[0]->node->threads_per_core;
+        GP_APPEND(plan->eval->arena, is_like ? &like : &unlike, each);
+    }
+    if (!gp_keep_if_viable(plan, like))
+        gp_keep_if_viable(plan, unlike);
+}
+
 void gp_hold_to_nodes_that_fit(gp_plan *plan)
 {
     uint64_t most = gp_most_nodes(&plan->request), cap = arbitrary_nodes(plan);
     GP_EACH (each, plan->kept)
         cap = gp_tighter(cap, most_that_fit(plan, each, most));
+    if (most > 1 && !may_mix(plan, gp_tighter(most, cap))) {
+        if (gp_nodes_for_any(plan->kept) == 1)
+            cap = 1;
+        else
+            keep_like_cores(plan);
+    }
     if (!cap && may_outgrow_counts(plan))
         cap = gp_max(most, gp_nodes_for_any(plan->kept));
     if (!cap)

@@ -357,11 +357,15 @@ static gp_option task_option(const gp_job *job)
     return job->tasks_per_node && on_all_nodes ? GP_OPT_NTASKS_PER_NODE : GP_OPT_NTASKS;
 }
 
-static gp_option memory_option(const gp_job *job)
+/* An update can give a job two of them. */
+static gp_option memory_option(const gp_request *request, uint64_t gpus, uint64_t nodes)
 {
+    const gp_job *job = &request->job;
     if (job->mem_per_cpu_mib)
         return GP_OPT_MEM_PER_CPU;
-    return job->mem_per_node_mib ? GP_OPT_MEM : GP_OPT_MEM_PER_GPU;
+    uint64_t by_node = gp_times(job->mem_per_node_mib, nodes);
+    return by_node && by_node >= gp_times(request->memory_per_gpu_mib, gpus) ? GP_OPT_MEM
+                                                                             : GP_OPT_MEM_PER_GPU;
 }
 
 /*
@@ -414,7 +418,7 @@ static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *qu
                                  .tasks = tasks,
                                  .most_gpus = most_gpus(request, where->node, nodes),
                                  .task_option = task_option(job),
-                                 .memory_option = memory_option(job)}};
+                                 .memory_option = memory_option(request, gpus, nodes)}};
     if (layout == GP_EVEN)
         add_evenly(&sum, nodes, tasks, gpus);
     else
@@ -489,7 +493,7 @@ bool gp_never_starts(const gp_request *request, const gp_slurm_quirks *quirks,
     const gp_job *job = &request->job;
     bool has_one_thread = job->threads_per_core == 1 && where->node->threads_per_core > 1;
     return quirks->task_gpus_need_threads && has_one_thread && request->gres[0].per[GP_PER_TASK] &&
-           job->tasks > where->asked.nodes;
+           job->tasks > gp_fewest_nodes(request, where);
 }
 
 bool gp_has_more_tasks_than_cpus(const gp_request *request)

@@ -133,9 +133,12 @@ static bool add_default_model(const gp_eval *eval, gp_partition *partition)
     typed.gres[0].name = gp_map_find(&eval->policy->index->gpu_names, gp_span_of(model));
     gp_partition_set_request(eval, partition, &typed);
     add_candidates(eval, partition);
-    if (!partition->candidates.count)
-        partition->request = untyped;
-    return partition->candidates.count;
+    GP_EACH (each, partition->candidates)
+        if (!each->extra)
+            return true;
+    partition->candidates.count = 0;
+    partition->request = untyped;
+    return false;
 }
 
 static void list_in(const gp_eval *eval, gp_partition *partition)

@@ -30,6 +30,9 @@ static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_ca
     uint64_t tasks = request->job.tasks_per_gpu ? 0 : request->job.tasks;
     const gp_slurm_quirks *quirks = &eval->site->quirks;
     bool would_crash = quirks->short_steps_crash && request->job.flags & GP_JOB_SRUN;
+    /* Overcommitted, such a job does start, but without all of its GPUs. */
+    if (request->job.flags & GP_JOB_OVERCOMMIT && gp_never_starts(request, quirks, where))
+        fault.option = GP_OPT_OVERCOMMIT;
     if (fault.option == GP_OPTION_COUNT && tasks && (quirks->nodes_need_tasks || would_crash)) {
         fault.asked = tasks;
         fault.allowed = gp_fewest_nodes(request, where);

@@ -102,12 +102,17 @@ bool gp_advise_count(const gp_options *options, gp_option option, uint64_t count
     return scale_gpus(options, option, (ratio){0, count}, arena, advice);
 }
 
+static bool is_memory(gp_option option)
+{
+    return option >= GP_OPT_MEM && option <= GP_OPT_MEM_PER_GPU;
+}
+
 /* The figure that an option starts with: 2 for "--nodes=2-4". 0 where it is absent. */
 static uint64_t figure_of(const fixing *fix, gp_option option)
 {
     const char *value = fix->options->values[option];
     uint64_t figure = 0;
-    if (value && option >= GP_OPT_MEM && option <= GP_OPT_MEM_PER_GPU)
+    if (value && is_memory(option))
         gp_option_read_memory(gp_span_of(value), &figure);
     else if (value)
         gp_read_count((gp_span){value, strspn(value, "0123456789")}, &figure);
@@ -210,6 +215,10 @@ static bool add_required(const fixing *fix, gp_option option)
         [GP_OPT_MEM] = gp_over(memory, share->nodes),
         [GP_OPT_MEM_PER_CPU] = gp_over(memory, where->asked.cpus),
         [GP_OPT_MEM_PER_GPU] = gp_over(memory, share->gpus)};
+    /* The clients take only one option for memory. */
+    for (gp_option other = GP_OPT_MEM; is_memory(option) && is_memory(other); other++)
+        if (other != option && fix->options->values[other])
+            leave_out(fix, other);
     if (figures[option])
         return set_number(fix, option, figures[option]);
     const gp_site *site = fix->decision->site;
@@ -266,14 +275,19 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     /* These CPUs are for Slurm's default memory, which only --mem replaces. */
     if (fault->code == GP_TOO_MANY_CPUS && fault->option == GP_OPT_MEM_PER_GPU)
         return leave_out(fix, fault->option);
+    /* Under CR_Socket, binding may cost a socket for each GPU. */
+    const gp_candidate *where = fix->decision->nearest;
+    const gp_job *job = &fix->decision->asked;
+    if (fault->code == GP_TOO_MANY_CPUS && where && where->live->whole_sockets &&
+        job->flags & GP_JOB_ENFORCE_BINDING && !job->sockets_per_node && where->asked.gpus > 1)
+        return leave_out(fix, GP_OPT_GRES_FLAGS);
     if (!scale_first(fix, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
         return false;
     /* The tasks over the tasks for each GPU must still come to the same GPUs. */
-    if (added[GP_OPT_NTASKS_PER_GPU] != tasks_per_gpu && fix->decision->nearest &&
+    if (added[GP_OPT_NTASKS_PER_GPU] != tasks_per_gpu && where &&
         fix->options->values[GP_OPT_NTASKS])
         set_number(fix, GP_OPT_NTASKS,
-                   gp_times(fix->decision->nearest->asked.gpus,
-                            scaled(figure_of(fix, GP_OPT_NTASKS_PER_GPU), by)));
+                   gp_times(where->asked.gpus, scaled(figure_of(fix, GP_OPT_NTASKS_PER_GPU), by)));
     return true;
 }
 

@@ -112,6 +112,8 @@ assert_left_alone() {
         assert_refused too-much-memory -p socket --gres=gpu:3 --ntasks-per-node=12 --mem-per-cpu=8G
     fi
     assert_refused too-many-cpus -p socket --gpus-per-task=1 -n5 -c5
+    assert_refused too-many-cpus -p socket --gres=gpu:2 --gres-flags=enforce-binding
+    assert_contains "$said" 'Try: without --gres-flags'
     use_rules '{"min_cpus_per_gpu": 2}'
     assert_refused too-many-cpus -p socket -N1 --ntasks-per-gpu=1 --ntasks-per-socket=1
     assert_contains "$said" 'and Slurm gives all of each socket that the job uses'

@@ -373,3 +373,36 @@ assert_at_most() {
     assert_got gpus=4
     ((cpus <= 48))
 }
+
+@test "a job gets no mix of node types on which it would pass its share" {
+    allocate -C smt -N2 -w ht2,ht3 --gres=gpu:4
+    allocate -w ht1 --gres=gpu:2
+    allocate -p short -w rt2 --gres=gpu:8
+    assert_waits -p short --gpus=6 -N2 --mem-per-cpu=144G
+    assert_gets 'nodes=ht1?rt1' -p short --gres=gpu:1 -N2 --mem-per-cpu=48G
+}
+
+@test "overcommitted tasks on one thread of each core lose no GPU" {
+    allocate -w ht1 --gres=gpu:3 -c24
+    allocate -w ht2 --gres=gpu:4
+    allocate -w ht3 --gres=gpu:2 -c14
+    assert_at_most 11 --gpus-per-task=v100:1 -n3 --cpus-per-gpu=4 --overcommit --hint=memory_bound
+}
+
+@test "a bound total that is held to one node has the CPUs of both sockets" {
+    assert_gets 'node_count=1 gpus=4 cpus=44' --gpus=4 --cpus-per-gpu=11 --gres-flags=enforce-binding
+}
+
+@test "filled CPUs leave each task on the node of its GPU" {
+    use_rules '{"fill": "cpus"}'
+    # shellcheck disable=SC2016 # the job expands it
+    run_batch 'echo $SLURM_TASKS_PER_NODE' -C nvlink --gpus-per-task=1 -n6
+    assert_got 'gpu_indices=0,1,2,3 ?,?'
+    assert_equal "$printed" 4,2
+    ((cpus >= 54))
+}
+
+@test "a default model gives way to a named host, also for a job that could take more nodes" {
+    use_rules '{"default_model": "v100"}'
+    assert_gets 'nodes=rt2 gpus=2' -p short -w rt2 --gpus=2 -n6
+}

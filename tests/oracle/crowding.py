@@ -38,6 +38,8 @@ class Crowding:
         good = judge.witness.testify(asking).good
         if not good or ("pair" in decision.codes and not judge.site.is_linked(good)):
             return []
+        if not judge.witness.runs_with_its_list(asking):
+            return []
         waits = Finding("waits", asking, f"{outcome}\nwithout the plugin: {good}", twin=good)
         return self._in_crowd([waits], decision)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Callable
 
 from oracle.finding import Finding
-from oracle.request import Request
+from oracle.request import GPU_OPTIONS, Request
 from sandbox.allocation import Allocation
 from sandbox.system import PROJECT, SandboxError, slurm_release
 
@@ -46,7 +46,7 @@ def _loses_a_half(finding: Finding) -> bool:
         return re.match(r"\d+ CPUs (of|against min_)", finding.subject) is not None
     if finding.got and finding.twin:
         return finding.got.cpus < finding.twin.cpus and _follows_the_size(finding)
-    return _is_turned_away(finding)
+    return _is_turned_away(finding) or finding.kind == "broken"
 
 
 def _tasks(request: Request) -> int:
@@ -117,7 +117,9 @@ def _is_filled(finding: Finding) -> bool:
 
 def _is_lowered(finding: Finding) -> bool:
     is_memory = finding.kind == "variable" and "_MEM_" in finding.subject
-    return "lowered" in finding.notes and (is_memory or _follows_the_size(finding))
+    has_list = len(finding.request.items("partition")) > 1  # whose defaults differ
+    has_more = finding.kind == "grown" and finding.subject != "GPUs" and has_list
+    return "lowered" in finding.notes and (is_memory or has_more or _follows_the_size(finding))
 
 
 def _has_filled_tasks(finding: Finding) -> bool:
@@ -128,11 +130,72 @@ def _has_filled_tasks(finding: Finding) -> bool:
     return finding.kind == "step" or bool(re.search("TASK|NPROCS|CPUS", finding.subject))
 
 
+def _is_bound(finding: Finding) -> bool:
+    return finding.request.options.get("gres-flags") == "enforce-binding"
+
+
 def _has_no_unasked_cpus(finding: Finding) -> bool:
-    if not (finding.got and finding.twin and _follows_the_size(finding)):
+    if not (finding.got and finding.twin and finding.got.cpus < finding.twin.cpus):
         return False
-    is_bound = finding.request.options.get("gres-flags") == "enforce-binding"
-    return is_bound and finding.got.cpus < finding.twin.cpus
+    if "block_sockets" in finding.notes and _follows_the_size(finding):
+        return True
+    # Slurm had made tasks of those CPUs, or a step had used them.
+    has_no_count = not finding.request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")
+    has_fewer_tasks = has_no_count and re.search("TASKS|NPROCS|^(srun|mpirun)$", finding.subject)
+    lacks_cpus = "More processors requested" in finding.values[0]
+    is_affected = has_fewer_tasks or lacks_cpus or _follows_the_size(finding)
+    return _is_bound(finding) and bool(is_affected)
+
+
+def _has_slots_for_held_cpus(finding: Finding) -> bool:
+    if not finding.got or "ntasks_per_node" not in finding.notes:
+        return False
+    nodes = len(finding.got.nodes)
+    if not finding.request.number("ntasks") % nodes:
+        return False
+    if finding.kind == "grown":
+        return _is_bound(finding) and finding.subject != "GPUs"
+    is_slots = finding.subject in ("SLURM_TASKS_PER_NODE", "mpirun") and not finding.is_failed_step
+    return is_slots and 0 < _slots(finding.values[0]) - _slots(finding.values[1]) < nodes
+
+
+def _has_least_slots(finding: Finding) -> bool:
+    is_counted = {"pair", "ntasks_per_node"} <= finding.notes and not finding.request.uses("ntasks")
+    if not is_counted or finding.subject not in ("SLURM_TASKS_PER_NODE", "mpirun"):
+        return False
+    ours, stock = map(_slots, finding.values)
+    # Only a thread that the job did not ask for may lack its slot.
+    return slurm_release() >= (26, 5) and finding.got is not None and (
+        0 < stock - ours <= len(finding.got.nodes) <= ours
+    )
+
+
+def _has_written_gpus(finding: Finding) -> bool:
+    is_implied = not finding.request.uses(*GPU_OPTIONS) and finding.request.wants_gpu
+    is_small_step = finding.kind == "step" and finding.subject not in ("srun", "mpirun")
+    return is_implied and is_small_step and "tres_per_job" in finding.notes
+
+
+def _counts_every_socket(finding: Finding) -> bool:
+    if finding.kind != "refused" or "CR_Socket" not in finding.conditions:
+        return False
+    is_memory = "too-much-memory" in finding.notes and slurm_release() < (23, 2)
+    has_several = finding.twin is not None and finding.twin.gpus > len(finding.twin.nodes)
+    return has_several and (is_memory or (_is_bound(finding) and "too-many-cpus" in finding.notes))
+
+
+def _hides_overcommit(finding: Finding) -> bool:
+    is_refused_update = finding.kind == "refused" and "update" in finding.notes
+    return is_refused_update and finding.request.uses("overcommit")
+
+
+def _pays_for_default_memory(finding: Finding) -> bool:
+    is_for_default = "of its default memory (MaxMemPerCPU)" in finding.detail
+    return finding.kind == "refused" and is_for_default
+
+
+def _is_far_from_a_way_in(finding: Finding) -> bool:
+    return finding.kind == "no-advice"
 
 
 def _waits_for_fewer_nodes(finding: Finding) -> bool:
@@ -183,12 +246,19 @@ EXCUSES = [
     Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
     Excuse("unclear-gpus", "Where Slurm's count of GPUs varies", 0.5, _may_lose_gpus),
     Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
+    Excuse("hidden-overcommit", "Slurm shows no filter the `--overcommit`", 0.5, _hides_overcommit),
+    Excuse("every-socket", "each socket that its GPUs may be on", 0.5, _counts_every_socket),
+    Excuse("default-memory", "even beside `--mem-per-gpu`", 0.5, _pays_for_default_memory),
+    Excuse("short-search", "The search is short", 0.3, _is_far_from_a_way_in),
     Excuse("even-split", "an even split over its nodes", 3, _is_evened),
     Excuse("count-mark", "`:` before the count in `SLURM_TRES_PER_TASK`", 2, _has_other_mark),
     Excuse("filled", "the CPUs or memory that it was given", 5, _is_filled),
     Excuse("filled-tasks", "a task for each GPU", 3, _has_filled_tasks),
     Excuse("lowered", "the smallest share among its node types", 3, _is_lowered),
     Excuse("unasked-cpus", "no more CPUs than it asked for", 1, _has_no_unasked_cpus),
+    Excuse("odd-tasks", "a slot for each CPU that it holds", 0.5, _has_slots_for_held_cpus),
+    Excuse("least-slots", "the least that any of its node types", 0.5, _has_least_slots),
+    Excuse("written-gpus", "a smaller step needs its own `--gpus`", 0.5, _has_written_gpus),
 ]
 
 

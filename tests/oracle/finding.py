@@ -36,6 +36,7 @@ class Finding:
     got: Allocation | None = None
     twin: Allocation | None = None  # without the plugin
     notes: frozenset[str] = frozenset()  # the codes, the edited fields, and what rules may fill
+    conditions: str = ""  # the round's rules and settings
     values: tuple[str, str] = ("", "")  # of a variable or step, with the plugin and without
 
     @property

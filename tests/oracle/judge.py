@@ -170,7 +170,11 @@ class Judge:
         named = request.items("partition")
         if all(self.site.settings(request, p).get("partition_list") != "refuse" for p in named):
             return False
-        return not all(self.witness.testify(request.plus({"partition": p})).good for p in named)
+        candidates = self.site.candidates(request)
+        return not all(
+            self.witness.testify(request, [each for each in candidates if each.partition == p]).good
+            for p in self.site.partitions_for(request)
+        )
 
     def _check_advice(self, request: Request, advice: str, runs_on_stock: bool) -> list[Finding]:
         advised = request.advised(advice)

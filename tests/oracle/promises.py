@@ -16,9 +16,17 @@ def _may_have_whole_nodes(site: Site, request: Request, got: Allocation) -> bool
     all_gpus = sum(len(site.type_of[node.host].gpus) for node in got.nodes)
     asks_for_all = request.gpus_on(len(got.nodes)) >= all_gpus
     choices = {
-        settings.get("whole_node", "all_gpus") for _, _, settings in site.each_gpu(request, got)
+        settings.get("whole_node", "all_gpus")
+        for _, model, settings in site.each_gpu(request, got)
+        if model in (request.gpu_types or [model])
     }
     return choices <= ({"allow", "all_gpus"} if asks_for_all else {"allow"})
+
+
+def _least_to_give(site: Site, got: Allocation) -> int:
+    """Under CR_Socket, Slurm has no fewer CPUs to give than a socket of each node."""
+    kinds = [site.type_of[node.host] for node in got.nodes]
+    return sum(kind.cpus // kind.sockets for kind in kinds) * site.slurm.gives("CR_Socket")
 
 
 def over_share(site: Site, request: Request, got: Allocation) -> Iterator[str]:
@@ -32,12 +40,8 @@ def over_share(site: Site, request: Request, got: Allocation) -> Iterator[str]:
             yield "whole nodes"
         return
     cpus, memory_mib = site.share(request, got)
-    unit = "CPUs"
-    if site.slurm.gives("CR_Socket"):  # Slurm has nothing less to give
-        unit = "CPUs in whole sockets"
-        kinds = [site.type_of[node.host] for node in got.nodes]
-        cpus = max(cpus, sum(kind.cpus // kind.sockets for kind in kinds))
-    if got.cpus > cpus:
+    unit = "CPUs in whole sockets" if site.slurm.gives("CR_Socket") else "CPUs"
+    if got.cpus > max(cpus, _least_to_give(site, got)):
         yield f"{got.cpus} {unit} for a share of {cpus}"
     if got.memory_mib > memory_mib:
         yield f"{got.memory_mib}M for a share of {memory_mib}M"
@@ -98,7 +102,7 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
         for node in got.nodes:
             where = Candidate(partition, site.type_of[node.host])
             most = site.settings_at(request, where)[0].get("max_cpus_without_gpu", got.cpus)
-            if got.cpus > most:
+            if got.cpus > max(most, _least_to_give(site, got)):
                 yield f"{got.cpus} CPUs against max_cpus_without_gpu {most}"
         return
     # An exclusive job's GPUs are Slurm's gift, not the user's choice.
@@ -150,17 +154,36 @@ def _misplaced(site: Site, request: Request, got: Allocation) -> Iterator[str]:
         yield f"{', '.join(sorted(models))} for {request.gpu_type}"
 
 
+def _cpus_asked(request: Request, nodes: int) -> int:
+    if request.uses("overcommit"):
+        return 0
+    for_gpus = request.number("cpus-per-gpu") * request.gpus_on(nodes)
+    for_tasks = request.number("cpus-per-task") * request.tasks_on(nodes)
+    return max(for_gpus or for_tasks, request.number("mincpus") * nodes)
+
+
+def is_lucky(site: Site, request: Request, got: Allocation) -> bool:
+    """
+    Whether it asks for more CPUs than its share, and passes only because a socket is the least
+    that Slurm gives, or because a node gave fewer than its GPUs ask for.
+    """
+    if not got.gpus or request.wants_whole_nodes or site.slurm.is_exclusive(got.fields["Partition"]):
+        return False
+    nodes, each_gpu = len(got.nodes), request.number("cpus-per-gpu")
+    threads = site.type_of[got.nodes[0].host].threads
+    in_cores = sum(math.ceil(each_gpu * len(node.gpus) / threads) * threads for node in got.nodes)
+    tasks = 0 if request.uses("overcommit") else request.tasks_on(nodes)
+    asked = max(_cpus_asked(request, nodes), tasks)
+    if request.options.get("hint") == "nomultithread" or request.number("threads-per-core") == 1:
+        asked *= threads
+    return max(asked, in_cores) > site.share(request, got)[0]
+
+
 def short_of_request(site: Site, request: Request, got: Allocation) -> Iterator[str]:
     """`request` is what the job means in the partition that it got."""
     yield from _misplaced(site, request, got)
     nodes = len(got.nodes)
-    gpus = request.gpus_on(nodes)
-    cpus = request.number("cpus-per-gpu") * gpus or request.number(
-        "cpus-per-task"
-    ) * request.tasks_on(nodes)
-    cpus = max(cpus, request.number("mincpus") * nodes)
-    if request.uses("overcommit"):
-        cpus = 0
+    gpus, cpus = request.gpus_on(nodes), _cpus_asked(request, nodes)
     times = {"mem": nodes, "mem-per-gpu": gpus, "mem-per-cpu": cpus}
     memory = sum(
         size_mib(request.options[name]) * count

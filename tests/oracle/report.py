@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from textwrap import indent
 
 from oracle.excuses import EXCUSES, Excuse, excuse_for
@@ -35,7 +35,8 @@ class Report:
     def add(self, number: int, conditions: str, findings: list[Finding]) -> None:
         groups: dict[Excuse | str, list[Finding]] = {}
         for each in findings:
-            groups.setdefault(excuse_for(each) or each.kind, []).append(each)
+            excuse = excuse_for(replace(each, conditions=conditions))
+            groups.setdefault(excuse or each.kind, []).append(each)
         with self.lock:
             for key, group in groups.items():
                 entry = Entry(number, conditions, group)

@@ -29,7 +29,7 @@ def probe(random: Random, request: Request) -> str:
 
 def _seen(outcome: Outcome) -> dict[str, str]:
     seen = dict(re.findall(r"(?m)^sees (.+?): (.*)$", outcome.printed))
-    if tasks := re.findall(r"(?m)^task GPUs=(.*)$", outcome.printed):
+    if tasks := re.findall(r"(?m)^task on \S* GPUs=(.*)$", outcome.printed):
         each = sorted(Counter(len(re.findall(r"\d+", gpus)) for gpus in tasks).items())
         seen["srun"] = ", ".join(f"{count} tasks with {gpus} GPUs" for gpus, count in each)
     return seen

@@ -129,6 +129,7 @@ class Site:
             candidate
             for candidate in found
             if self.settings(request, candidate.partition).get("untyped") != "reject"
+            and not all(each.get("deny") for each in self.settings_at(request, candidate))
         ]
         if all(self.is_sliced(candidate.kind) for candidate in open_to_it):
             return found

@@ -28,6 +28,12 @@ class SlurmSettings:
         """Whether the cluster or any partition has such a setting."""
         return setting in str(self)
 
+    def default_cpus(self, partition: str) -> int:
+        """For each GPU; 0 for no default."""
+        settings = " ".join(self.partitions.get(partition, []) + self.cluster)
+        found = re.search(r"DefCpuPerGPU=(\d+)", settings)
+        return int(found[1]) if found else 0
+
     def is_exclusive(self, partition: str) -> bool:
         return "OverSubscribe=EXCLUSIVE" in self.partitions.get(partition, [])
 

@@ -121,7 +121,8 @@ class Stage:
         if self._favoured != ",".join(hosts):
             self._favoured = ",".join(hosts)
             for names, weight in ((HOSTS, 10), (self._favoured, 1)):
-                self.guarded.ask("scontrol", "update", f"NodeName={names}", f"Weight={weight}")
+                for cluster in (self.guarded, self.stock):
+                    cluster.ask("scontrol", "update", f"NodeName={names}", f"Weight={weight}")
 
     def casualties(self) -> str:
         dead = [name for name, each in self._started.items() if not each.daemons.pid("slurmctld")]

@@ -107,7 +107,7 @@ def _play(cluster: Cluster, request: Request, fields: list[str]) -> Result | Non
 
 
 def _updated(request: Request, updates: list[Update]) -> Request:
-    for update in updates:
+    for update in sorted(updates, key=lambda each: "mem-per-gpu" in each.options):
         if update.options.keys() & {"mem", "mem-per-cpu"}:  # MemPerTres replaces neither
             request = request.without(*MEMORY_OPTIONS)
         if "gres" in update.options:
@@ -152,7 +152,9 @@ def check(
             faults.append(("broken", "the update was refused, and yet the job changed"))
         twin = on_stock(witness, Started(request, first.got), fields)
         has_total = twin and all(twin.cpus >= update.cpus for update in updates)
-        if twin and has_total and witness.keeps_the_policy(wanted, twin):
+        is_good = twin and has_total and witness.keeps_the_policy(wanted, twin)
+        # On idle nodes a job may keep its share only because it is spread over many.
+        if is_good and (not ours.codes or witness.testify(wanted).good):
             faults.append(("refused" if ours.codes else "broken", f"without the plugin: {twin}"))
 
     story = f"held, update {' '.join(fields)}: {ours.said or 'done'}\nreleased: {ours.outcome}"

@@ -41,13 +41,24 @@ class Witness:
         others = [host for host in self.site.type_of if host not in hosts]
         return request.plus({"exclude": ",".join(others)}) if others else request
 
+    def _has_too_many_default_cpus(self, request: Request, partition: str, hosts: list[str]) -> bool:
+        site = self.site
+        return any(
+            site.slurm.default_cpus(partition)
+            > site.gpu_share(kind, model, site.settings(request, partition, kind.name, model), "cpus")
+            for kind in (site.type_of[host] for host in hosts)
+            for model in {gpu.model for gpu in kind.gpus}
+            if partition in kind.partitions
+        )
+
     def confined(self, request: Request, partition: str, hosts: list[str]) -> Request:
         """What the user means, on no other hosts than these, and without too large a default."""
         if not request.uses("time"):
             request = request.plus({"time": ANY_RULE_ALLOWS})
         if self.site.slurm.gives("DefMem") and not request.uses(*MEMORY_OPTIONS):
             request = request.plus({"mem": "1G"})
-        if self.site.slurm.gives("DefCpu") and not request.uses("cpus-per-task", "cpus-per-gpu"):
+        has_cpus = request.uses("cpus-per-task", "cpus-per-gpu")
+        if not has_cpus and self._has_too_many_default_cpus(request, partition, hosts):
             request = request.plus({"cpus-per-task": "1"})
         return self.only_on(self.site.meaning(request, partition), hosts)
 
@@ -56,7 +67,9 @@ class Witness:
         meant = self.site.meaning(request, got.fields["Partition"])
         unasked = got.gpus > meant.gpus_on(len(got.nodes)) and not request.wants_whole_nodes
         lacks = any(promises.short_of_request(self.site, meant, got))
-        return not (unasked or lacks or promises.beyond_policy(self.site, request, got))
+        if unasked or lacks or promises.is_lucky(self.site, meant, got):
+            return False
+        return not promises.beyond_policy(self.site, request, got)
 
     def _on_fewest_nodes(self, request: Request, candidate: Candidate) -> Allocation | None:
         usable = [host for host in candidate.kind.hosts if host not in request.items("exclude")]
@@ -87,4 +100,13 @@ class Witness:
         """Slurm can turn a request away just because it has more nodes to choose from."""
         kind = self.site.type_of[good.nodes[0].host]
         hosts = [host for host in kind.hosts if host not in request.items("exclude")]
-        return bool(run(self.stock, self.confined(request, good.fields["Partition"], hosts)).got)
+        placed = self.confined(request, good.fields["Partition"], hosts)
+        return bool(run(self.stock, placed).got) and self.runs_with_its_list(request)
+
+    def runs_with_its_list(self, request: Request) -> bool:
+        """A try in one partition can spoil a job for the next."""
+        listed = list(dict.fromkeys(each.partition for each in self.site.candidates(request)))
+        if len(listed) < 2:
+            return True
+        placed = self.confined(request, listed[0], list(self.site.type_of))
+        return bool(run(self.stock, placed.plus({"partition": ",".join(listed)})).got)

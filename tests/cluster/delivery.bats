@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+# An accepted update leaves the job that was judged, where Slurm would pass over a part of it. The
+# cluster is the oracle's: an a100 has 12 CPUs and 128G on nv, and 6 CPUs and 96G on pc.
+# shellcheck disable=SC2154 # the helpers set these variables
+
+load helpers
+
+setup_file() { start_cluster tests/oracle/site.json --nodes-per-type 3; }
+teardown_file() { stop_cluster; }
+teardown() { cancel_jobs; }
+
+setup() {
+    gres=gres:gpu
+    ! slurm_at_least 23.11 || gres=gres/gpu
+}
+
+@test "GPUs with a type do not take their old CPUs and memory to a smaller share" {
+    use_rules '{"fill": ["cpus", "memory"]}'
+    AS=as-owner submit --hold -C nvlink --gres=gpu:a100:1
+    run_updated Features=pcie
+    assert_got 'nodes=pc?' cpus=6 memory=98304
+    AS=as-owner submit --hold -C nvlink --gres=gpu:a100:1 --cpus-per-gpu=12 --mem-per-gpu=128G
+    as-owner scontrol update JobId="$job" CpusPerTres=$gres:8
+    run_updated Features=pcie CpusPerTres=$gres:5 MemPerTres=$gres:5000
+    assert_got 'nodes=pc?' cpus=5 memory=5000
+}
+
+@test "a pair job that is cut to one node loses the tasks of the other, and starts" {
+    use_rules
+    AS=as-owner submit --hold -p short --gpus-per-node=rtx:2 -N2 --ntasks-per-node=3 --cpus-per-gpu=2
+    run_updated NumNodes=1-1
+    assert_got node_count=1 gpus=2 cpus=4
+    assert_equal "$(job_field NumTasks)" 3
+}
+
+@test "more tasks get their CPUs where the filled ones come off" {
+    use_rules '{"fill": "cpus"}'
+    AS=as-owner submit --hold -p quad --gpus=2 -N2
+    run_updated NumTasks=12
+    assert_got gpus=2 cpus=12
+}
+
+@test "a filled job starts after an update to just the CPUs that it was given" {
+    use_rules '{"fill": "cpus"}'
+    local tasks
+    for tasks in --ntasks=12 --ntasks-per-node=12; do
+        AS=as-owner submit --hold -C nvlink -N1 --gres=gpu:4 $tasks
+        run_updated CPUsPerTask=4 MinCPUsNode=4 NumCPUs=48
+        assert_got gpus=4 cpus=48
+    done
+}
