@@ -20,8 +20,8 @@ setup() {
     run_updated Features=pcie
     assert_got 'nodes=pc?' cpus=6 memory=98304
     AS=as-owner submit --hold -C nvlink --gres=gpu:a100:1 --cpus-per-gpu=12 --mem-per-gpu=128G
-    as-owner scontrol update JobId="$job" CpusPerTres=$gres:8
-    run_updated Features=pcie CpusPerTres=$gres:5 MemPerTres=$gres:5000
+    as-owner scontrol update JobId="$job" CpusPerTres="$gres":8
+    run_updated Features=pcie CpusPerTres="$gres":5 MemPerTres="$gres":5000
     assert_got 'nodes=pc?' cpus=5 memory=5000
 }
 

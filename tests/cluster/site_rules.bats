@@ -52,9 +52,10 @@ teardown() {
     assert_fixable forbidden-option -G1 -t5 --mem=0 -c2
     assert_refused forbidden-option -G1 -t5 --switches=1
     assert_fixable option-required -G1
+    assert_gets cpus=64 -G1 -t5 --exclusive
+    use_rules '{"require": "--mem"}'
     assert_refused option-required -G1 --mem-per-gpu=1G
     assert_contains "$said" 'without --mem-per-gpu'
-    assert_gets cpus=64 -G1 -t5 --exclusive
 }
 
 @test "partition_list" {
