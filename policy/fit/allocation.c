@@ -161,12 +161,20 @@ static bool is_loosely_bound(const adding *sum)
            sum->allocation.total.nodes > 1 && gp_has_free_total(sum->request);
 }
 
+/* So it is later, where --ntasks-per-node leaves the job's nodes too little room for its tasks. */
+static bool has_tasks_left_over(const adding *sum)
+{
+    const gp_job *job = &sum->request->job;
+    uint64_t room = gp_times(job->tasks_per_node, job->max_nodes);
+    return room && job->tasks > room && gp_has_free_total(sum->request);
+}
+
 /* A node gives the most CPUs that any one option asks of it. */
 static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
 {
     const gp_job *job = &sum->request->job;
     bool shares_cpus = tasks_share_cpus(sum);
-    if (is_loosely_bound(sum)) {
+    if (is_loosely_bound(sum) || has_tasks_left_over(sum)) {
         gpus = gp_min(sum->allocation.total.gpus, sum->node->gpus);
         tasks = gp_max(tasks, gpus * job->tasks_per_gpu);
     }

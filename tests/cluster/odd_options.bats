@@ -389,6 +389,11 @@ assert_at_most() {
     assert_at_most 11 --gpus-per-task=v100:1 -n3 --cpus-per-gpu=4 --overcommit --hint=memory_bound
 }
 
+@test "tasks that --ntasks-per-node has no room for give no node the CPUs of all GPUs" {
+    assert_at_most 12 -C nvlink --gpus=2 -N2 -n9 --ntasks-per-node=4 --cpus-per-gpu=8 -m plane=1
+    assert_at_most 12 -C nvlink --gpus=2 -N1-2 -n9 --ntasks-per-node=4 --cpus-per-gpu=8 -m plane=1
+}
+
 @test "a bound total that is held to one node has the CPUs of both sockets" {
     assert_gets 'node_count=1 gpus=4 cpus=44' --gpus=4 --cpus-per-gpu=11 --gres-flags=enforce-binding
 }
