@@ -194,6 +194,9 @@ void gp_lower_default(gp_plan *plan, gp_resource resource)
         return;
     }
     gp_option option = resource == GP_CPUS ? GP_OPT_CPUS_PER_GPU : GP_OPT_MEM_PER_GPU;
+    /* On a node that the job has to itself, DefMemPerCPU counts until --mem replaces it. */
+    if (plan->request.job.flags & GP_JOB_EXCLUSIVE && gp_same_text(setting, "DefMemPerCPU"))
+        option = GP_OPT_MEM;
     uint64_t amount = gp_give_share(plan, option);
     /* Under MaxMemPerCPU, a default brings its CPUs until --mem replaces it. */
     if (!amount && resource == GP_MEMORY) {

@@ -102,6 +102,9 @@ static void move_cpus_to_tasks(gp_plan *plan)
     uint64_t cpus = gp_min(gp_times(request->cpus_per_gpu, asked->gpus), INT16_MAX);
     gp_request moved = *request;
     moved.job.cpus_per_task = (uint32_t)gp_over_up(cpus, tasks);
+    /* Over several nodes, Slurm holds a job whose two figures do not agree. */
+    if (asked->nodes > 1 && cpus % tasks)
+        moved.cpus_per_gpu = 0;
     /* CPUs of our own giving need not be kept to the last. */
     if (!gp_does_no_harm(plan, &moved) && !request->cpus_said) {
         moved.job.cpus_per_task = (uint32_t)(cpus / tasks);
@@ -124,7 +127,7 @@ static bool gpu_cpus_do_harm(const gp_plan *plan)
     if (request->gres_count > 1)
         return true;
     if (!plan->eval->site->quirks.levels_gpu_cpus || gp_most_nodes(request) == 1 ||
-        !(gres->per[GP_PER_TASK] || request->job.tasks_per_gpu))
+        request->cpus_said || !(gres->per[GP_PER_TASK] || request->job.tasks_per_gpu))
         return false;
     return !gp_gpus_each(request, gres, gp_max(gp_nodes_for_any(plan->kept), 2));
 }

@@ -277,6 +277,20 @@ static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
         request->cpus_per_gpu = needed;
 }
 
+/* An update's total may be more than the GPUs bring. Slurm then adds a node, or starts no job. */
+static void give_gpus_the_total(gp_request *request, const gp_candidate *where)
+{
+    const gp_job *job = &request->job;
+    uint64_t nodes = gp_most_nodes(request);
+    uint64_t for_tasks = gp_times(gp_asked_tasks(request, nodes), gp_max(job->cpus_per_task, 1));
+    if (job->min_cpus <= for_tasks)
+        return;
+    uint64_t each_gpu = gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
+    uint64_t needed = gp_over_up(job->min_cpus, gp_request_gpus(request, nodes));
+    if (each_gpu && each_gpu < needed)
+        request->cpus_per_gpu = needed;
+}
+
 /*
  * Tasks are dealt out a plane at a time. A node that gets none gives no GPU, and keeps all the CPUs
  * that were set aside on it. 22.05 counts the tasks from the CPUs, which two things can make fewer.
@@ -347,7 +361,7 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     bool is_plain = request->gres_count == 1 && !request->gres[0].per[GP_PER_SOCKET] &&
                     request->job.tasks <= 1 && !request->job.tasks_per_gpu &&
                     !request->job.plane_size && !where->live->whole_sockets;
-    if (is_plain && !may_need_pins(request, where) &&
+    if (is_plain && !may_need_pins(request, where) && eval->pass.kind != GP_UPDATE &&
         !where->settings->source[GP_SET_MIN_CPUS_PER_GPU])
         return false;
     *adapted = *request;
@@ -361,6 +375,8 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     raise_cpus(quirks, adapted, where);
     cancel_default_cpus(adapted, where);
     give_each_task_a_cpu(adapted, where);
+    if (eval->pass.kind == GP_UPDATE)
+        give_gpus_the_total(adapted, where);
     if (may_need_pins(adapted, where))
         pin_layout(quirks, adapted, where);
     if (eval->pass.kind == GP_SUBMISSION)

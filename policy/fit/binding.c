@@ -118,6 +118,21 @@ static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_
     job->tasks_per_socket = (uint32_t)gp_min(tasks, UINT16_MAX - 2);
 }
 
+/* Whether the job's share is all of its nodes, so that Slurm can throw in nothing too much. */
+static bool may_have_whole_nodes(const gp_request *request, gp_candidates kept)
+{
+    GP_EACH (each, kept) {
+        const gp_node_type *node = each->node;
+        const gp_size *share = &each->share;
+        if (request->gres[0].per[GP_PER_NODE] != node->gpus || !node->cpus ||
+            share->cpus < gp_times(share->nodes, node->cpus) ||
+            share->memory_mib < gp_times(share->nodes, node->memory_mib) ||
+            gp_setting_number(each->settings, GP_SET_MAX_TASKS_PER_GPU))
+            return false;
+    }
+    return true;
+}
+
 /* Keeps the CPUs of a bound job that gave no task count, in a way that the job does not see. */
 static void count_slots(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
@@ -228,7 +243,7 @@ void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates ke
         ask_per_node(request, kept.items[0]->asked.nodes);
     if (eval->site->quirks.bound_tasks_lose_gpus)
         count_gpus_of_tasks(request, kept);
-    if (!job->tasks && !job->tasks_per_node)
+    if (!job->tasks && !job->tasks_per_node && !may_have_whole_nodes(request, kept))
         count_slots(eval, request, kept);
     if (eval->pass.kind != GP_SUBMISSION)
         give_task_all_cpus(eval, request, kept);

@@ -42,6 +42,12 @@ static const char *apply_default_memory(gp_request *request, const gp_candidate 
         return NULL;
     if (live->def_mem_per_gpu && !gp_is_shard_job(request)) {
         request->memory_per_gpu_mib = live->def_mem_per_gpu;
+        /* Slurm still checks the default for each CPU against a node that the job has to itself. */
+        if (request->job.flags & GP_JOB_EXCLUSIVE &&
+            gp_times(live->def_mem_per_cpu, where->node->cpus) > where->node->memory_mib) {
+            request->job.mem_per_cpu_mib = live->def_mem_per_cpu;
+            return "DefMemPerCPU";
+        }
         return "DefMemPerGPU";
     }
     if (live->def_mem_per_cpu) {

@@ -49,3 +49,13 @@ setup() {
         assert_got gpus=4 cpus=48
     done
 }
+
+@test "a total of more CPUs than the GPUs bring adds no node" {
+    use_rules
+    AS=as-owner submit --hold -C nvlink --gpus=2 --cpus-per-gpu=4
+    run_updated NumCPUs=9
+    assert_got node_count=1 gpus=2 cpus=10
+    AS=as-owner submit --hold -p long --gpus=rtx:2 -n1 --ntasks-per-node=4 --cpus-per-gpu=4
+    run ! as-owner scontrol update JobId="$job" NumCPUs=9 NumTasks=1
+    assert_contains "$output" 'CPU count specification invalid'
+}

@@ -12,6 +12,8 @@ setup_file() {
         --partition "ceiling $nv DefCpuPerGPU=12 MaxMemPerCPU=4000" \
         --partition "capped Nodes=rt[1-2] MaxMemPerCPU=4000" \
         --partition "memory $nv DefMemPerGPU=16000" \
+        --partition "rich $nv DefMemPerCPU=16000" \
+        --partition "both $nv DefMemPerCPU=16000 DefMemPerGPU=16000" \
         --partition "wide $nv MinNodes=2" \
         --partition "slices Nodes=mg[1-2] DefCpuPerGPU=16" \
         --partition "topo $nv$(! has_exclusive_topo || echo ' ExclusiveTopo=YES')"
@@ -410,4 +412,24 @@ assert_at_most() {
 @test "a default model gives way to a named host, also for a job that could take more nodes" {
     use_rules '{"default_model": "v100"}'
     assert_gets 'nodes=rt2 gpus=2' -p short -w rt2 --gpus=2 -n6
+}
+
+@test "a bound job with all of a node's GPUs keeps the CPUs that Slurm throws in" {
+    local request=(-C pcie --gres=gpu:8 -N2 -c12 --gres-flags=enforce-binding)
+    use_rules '{"mode": "off"}'
+    allocate "${request[@]}"
+    release
+    use_rules
+    assert_gets "gpus=16 cpus=$cpus" "${request[@]}"
+}
+
+@test "CPUs for each GPU that do not divide over the tasks of two nodes still start" {
+    start_job -C smt -N2 -n6 --gres=gpu:4 --cpus-per-gpu=4 --mem=0 --hint=nomultithread
+    assert_got gpus=8
+    ((cpus >= 64))
+}
+
+@test "an exclusive job starts under a DefMemPerCPU that no whole node could give" {
+    assert_gets 'gpus=4 memory=524288' -p rich --gres=gpu:4 --exclusive
+    assert_gets 'gpus=4 memory=524288' -p both --gres=gpu:4 --exclusive
 }

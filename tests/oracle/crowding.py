@@ -29,6 +29,8 @@ class Crowding:
         asking = replace(first.request, client="salloc").with_gpu_types(judge.site.model_named)
         decision = judge.explain(asking)
         outcome = run(judge.guarded, asking)
+        if "insufficient priority" in outcome.said:  # the job before it had not yet left the queue
+            outcome = run(judge.guarded, asking)
         if outcome.got:
             found = judge.check_allocation(asking, outcome.got, decision.codes)
             return self._in_crowd(found, decision)
@@ -38,7 +40,7 @@ class Crowding:
         good = judge.witness.testify(asking).good
         if not good or ("pair" in decision.codes and not judge.site.is_linked(good)):
             return []
-        if not judge.witness.runs_with_its_list(asking):
+        if not judge.witness.runs_on_any_nodes(asking):
             return []
         waits = Finding("waits", asking, f"{outcome}\nwithout the plugin: {good}", twin=good)
         return self._in_crowd([waits], decision)
@@ -61,6 +63,6 @@ class Crowding:
         found = []
         if outcome.got:
             found = self.judge.check_allocation(first.request, outcome.got, decision.codes)
-        elif on_stock(self.judge.witness, first, []):
+        elif decision.edits and on_stock(self.judge.witness, first, []):
             found = [Finding("broken", first.request, f"after the crowd has left, {outcome}")]
         return self._in_crowd(found, decision)

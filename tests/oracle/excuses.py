@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Callable
 
 from oracle.finding import Finding
-from oracle.request import GPU_OPTIONS, Request
+from oracle.request import GPU_OPTIONS, MEMORY_OPTIONS, Request
 from sandbox.allocation import Allocation
 from sandbox.system import PROJECT, SandboxError, slurm_release
 
@@ -63,7 +63,9 @@ def _mincpus_above_tasks(finding: Finding) -> bool:
     tasks_each = math.ceil(_tasks(request) / max(request.number("nodes"), 1))
     is_above = request.number("mincpus") > tasks_each * max(request.number("cpus-per-task"), 1)
     has_tasks = request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")
-    return _loses_a_half(finding) and has_tasks and is_above
+    has_default = "DefCpuPerGPU" in finding.conditions and request.uses("mincpus")
+    is_short = finding.kind == "short" and has_default
+    return _loses_a_half(finding) and (has_tasks and is_above or is_short)
 
 
 def _fewer_cpus_than_tasks(finding: Finding) -> bool:
@@ -78,6 +80,7 @@ def _overcommit_with_cpus(finding: Finding) -> bool:
     has_cpus = finding.request.uses("cpus-per-task", "cpus-per-gpu", "mincpus")
     has_cpus |= "min_cpus_per_gpu" in finding.subject
     gets_them = finding.kind == "grown" and finding.subject != "GPUs"
+    gets_them |= finding.kind == "variable" and _follows_the_size(finding)
     is_affected = gets_them or _loses_a_half(finding)
     return is_affected and has_cpus and finding.request.uses("overcommit")
 
@@ -109,14 +112,39 @@ def _is_evened(finding: Finding) -> bool:
 
 
 def _is_filled(finding: Finding) -> bool:
-    if "mem_per_tres" in finding.notes and finding.subject == "SLURM_MEM_PER_CPU":
-        return finding.values[0] == "unset"
-    is_bare_srun = finding.subject == "srun"  # it must still run as many tasks
-    return "fill cpus" in finding.notes and _follows_the_size(finding) and not is_bare_srun
+    if "mem_per_tres" in finding.notes and re.fullmatch("SLURM_MEM_PER_(CPU|NODE)", finding.subject):
+        return finding.values[0] == "unset" and not finding.request.uses(*MEMORY_OPTIONS)
+    if "fill cpus" not in finding.notes or not _follows_the_size(finding):
+        return False
+    ours, stock = map(_slots, finding.values)
+    return finding.subject != "srun" or ours == stock  # a bare srun must run as many tasks
+
+
+def _has_cpus_by_task(finding: Finding) -> bool:
+    if finding.request.uses("cpus-per-task"):
+        return False
+    if finding.kind == "refused":
+        is_given = "fill" in finding.conditions or "min_cpus_per_gpu" in finding.conditions
+        by_task = finding.request.uses("gpus-per-task", "ntasks-per-gpu")
+        is_too_large = bool({"too-many-cpus", "too-much-memory"} & finding.notes)
+        return "update" in finding.notes and is_given and by_task and is_too_large
+    is_dealt_anew = _follows_the_size(finding) and "TASKS_PER_NODE" in finding.subject
+    is_told = finding.subject in ("SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK")
+    return "cpus_per_task" in finding.notes and (is_dealt_anew or is_told)
+
+
+def _has_tasks_for_slots(finding: Finding) -> bool:
+    is_counted = _is_bound(finding) and "ntasks_per_node" in finding.notes
+    is_told = finding.subject in ("SLURM_NTASKS", "SLURM_NPROCS") and finding.values[1] == "unset"
+    runs_them = finding.subject == "srun" and finding.request.uses("mincpus")
+    is_affected = is_told or (runs_them and not finding.is_failed_step)
+    return slurm_release() < (23, 2) and is_counted and is_affected
 
 
 def _is_lowered(finding: Finding) -> bool:
     is_memory = finding.kind == "variable" and "_MEM_" in finding.subject
+    if "mem_per_node" in finding.notes:  # and with it the CPUs that MaxMemPerCPU adds
+        is_memory |= "_PER_TASK" in finding.subject or "one after the other" in finding.values[0]
     has_list = len(finding.request.items("partition")) > 1  # whose defaults differ
     has_more = finding.kind == "grown" and finding.subject != "GPUs" and has_list
     return "lowered" in finding.notes and (is_memory or has_more or _follows_the_size(finding))
@@ -239,7 +267,7 @@ EXCUSES = [
     Excuse("tasks-per-node", "more `--ntasks-per-node` than `--ntasks`", 1, _more_per_node),
     Excuse("mincpus", "`--mincpus` above what the tasks take", 1, _mincpus_above_tasks),
     Excuse("cpus-per-gpu", "fewer CPUs by `--cpus-per-gpu` than tasks", 3, _fewer_cpus_than_tasks),
-    Excuse("overcommit", "`--overcommit` with a CPU count", 1, _overcommit_with_cpus),
+    Excuse("overcommit", "`--overcommit` with a CPU count", 2, _overcommit_with_cpus),
     Excuse("slurms-reasons", "Slurm may have its own reasons", 1, _cannot_run_where_it_fits),
     Excuse("sockets", "may hold every socket that its GPUs are on", 1, _holds_more_sockets),
     Excuse("least-cpus", "22.05 may give fewer", 0.5, _lacks_least_cpus),
@@ -256,6 +284,8 @@ EXCUSES = [
     Excuse("filled-tasks", "a task for each GPU", 3, _has_filled_tasks),
     Excuse("lowered", "the smallest share among its node types", 3, _is_lowered),
     Excuse("unasked-cpus", "no more CPUs than it asked for", 1, _has_no_unasked_cpus),
+    Excuse("by-task", "as if by `--cpus-per-task`", 1, _has_cpus_by_task),
+    Excuse("bound-tasks", "a task for each slot", 0.5, _has_tasks_for_slots),
     Excuse("odd-tasks", "a slot for each CPU that it holds", 0.5, _has_slots_for_held_cpus),
     Excuse("least-slots", "the least that any of its node types", 0.5, _has_least_slots),
     Excuse("written-gpus", "a smaller step needs its own `--gpus`", 0.5, _has_written_gpus),

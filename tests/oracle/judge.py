@@ -147,10 +147,12 @@ class Judge:
         testimony = self.witness.testify(request)
         twin = testimony.good or testimony.bad
         finding = Finding("", request, f"{outcome}\nwithout the plugin: {twin}", twin=twin)
-        if testimony.good and outcome.refused and not self._would_lose_a_partition(request):
+        if testimony.good and outcome.refused and not self.witness.loses_a_partition(request):
             return [replace(finding, kind="refused")]
         if testimony.good and not outcome.refused:
             is_ours = self.witness.runs_on_all_like_nodes(request, testimony.good)
+            if not decision.edits:  # so the witness needs none of its own either
+                is_ours = is_ours and bool(run(self.witness.stock, request).got)
             return [replace(finding, kind="broken")] if is_ours else []
         if not outcome.refused:
             candidates = self.site.candidates(request)
@@ -164,17 +166,6 @@ class Judge:
         if not advice and twin and SIZE_CODES & set(outcome.codes):
             return [replace(finding, kind="no-advice")]
         return [each for line in advice for each in self._check_advice(request, line, bool(twin))]
-
-    def _would_lose_a_partition(self, request: Request) -> bool:
-        """Under a rule that refuses such a job."""
-        named = request.items("partition")
-        if all(self.site.settings(request, p).get("partition_list") != "refuse" for p in named):
-            return False
-        candidates = self.site.candidates(request)
-        return not all(
-            self.witness.testify(request, [each for each in candidates if each.partition == p]).good
-            for p in self.site.partitions_for(request)
-        )
 
     def _check_advice(self, request: Request, advice: str, runs_on_stock: bool) -> list[Finding]:
         advised = request.advised(advice)

@@ -17,6 +17,8 @@ PROBE = Path(__file__).with_name("probe")
 PATTERNS = ["--exact", "--exclusive", "gpu-each", "one-gpu", "mpirun"]
 # What salloc and srun say or not, as the timing falls out.
 CHATTER = r"Waiting for resource|ready for job|has been revoked|Relinquishing|Granted"
+# Its port was last used by a job of another cluster, whose slurmctld still writes to it.
+STRAY_MESSAGE = r"[Mm]unge|authenticat"
 
 
 def probe(random: Random, request: Request) -> str:
@@ -38,7 +40,7 @@ def _seen(outcome: Outcome) -> dict[str, str]:
 def _said(outcome: Outcome) -> set[str]:
     """The client's own lines."""
     lines = [re.sub(r"\d+", "N", line) for line in outcome.said.splitlines()]
-    return {line for line in lines if not re.search(f"{CHATTER}|GPU policy: ", line)}
+    return {line for line in lines if not re.search(f"{CHATTER}|{STRAY_MESSAGE}|GPU policy: ", line)}
 
 
 def differences(request: Request, ours: Outcome, twin: Outcome) -> Iterator[Finding]:

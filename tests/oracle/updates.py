@@ -154,7 +154,9 @@ def check(
         has_total = twin and all(twin.cpus >= update.cpus for update in updates)
         is_good = twin and has_total and witness.keeps_the_policy(wanted, twin)
         # On idle nodes a job may keep its share only because it is spread over many.
-        if is_good and (not ours.codes or witness.testify(wanted).good):
+        if is_good and ours.codes:
+            is_good = bool(witness.testify(wanted).good) and not witness.loses_a_partition(wanted)
+        if is_good:
             faults.append(("refused" if ours.codes else "broken", f"without the plugin: {twin}"))
 
     story = f"held, update {' '.join(fields)}: {ours.said or 'done'}\nreleased: {ours.outcome}"

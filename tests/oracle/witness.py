@@ -101,12 +101,21 @@ class Witness:
         kind = self.site.type_of[good.nodes[0].host]
         hosts = [host for host in kind.hosts if host not in request.items("exclude")]
         placed = self.confined(request, good.fields["Partition"], hosts)
-        return bool(run(self.stock, placed).got) and self.runs_with_its_list(request)
+        return bool(run(self.stock, placed).got) and self.runs_on_any_nodes(request)
 
-    def runs_with_its_list(self, request: Request) -> bool:
-        """A try in one partition can spoil a job for the next."""
+    def runs_on_any_nodes(self, request: Request) -> bool:
+        """A try on one node type, or in one partition, can spoil a job for the next."""
         listed = list(dict.fromkeys(each.partition for each in self.site.candidates(request)))
-        if len(listed) < 2:
-            return True
         placed = self.confined(request, listed[0], list(self.site.type_of))
         return bool(run(self.stock, placed.plus({"partition": ",".join(listed)})).got)
+
+    def loses_a_partition(self, request: Request) -> bool:
+        """Under a rule that refuses such a job."""
+        named = request.items("partition")
+        if all(self.site.settings(request, p).get("partition_list") != "refuse" for p in named):
+            return False
+        candidates = self.site.candidates(request)
+        return not all(
+            self.testify(request, [each for each in candidates if each.partition == p]).good
+            for p in self.site.partitions_for(request)
+        )
