@@ -118,6 +118,17 @@ static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_
     job->tasks_per_socket = (uint32_t)gp_min(tasks, UINT16_MAX - 2);
 }
 
+static bool has_one_cpu_a_task(const gp_request *request, gp_candidates kept)
+{
+    GP_EACH (each, kept) {
+        gp_job raised;
+        memory_adds_cpus(request, each, &raised);
+        if (raised.cpus_per_task > 1 || cpus_per_gpu_on(request, each))
+            return false;
+    }
+    return true;
+}
+
 /* Whether the job's share is all of its nodes, so that Slurm can throw in nothing too much. */
 static bool may_have_whole_nodes(const gp_request *request, gp_candidates kept)
 {
@@ -145,6 +156,9 @@ static void count_slots(const gp_eval *eval, gp_request *request, gp_candidates 
             count_tasks_per_socket(eval, request, kept);
         return;
     }
+    /* What 22.05 adds is a part of a task's CPUs. */
+    if (!quirks->binding_needs_tasks && has_one_cpu_a_task(request, kept))
+        return;
     /* CPUs for each GPU are a ceiling already, and a count would only take slots away. */
     if (quirks->slots_follow_tasks_per_node && has_cpus_per_gpu(request, kept))
         return;

@@ -433,3 +433,9 @@ assert_at_most() {
     assert_gets 'gpus=4 memory=524288' -p rich --gres=gpu:4 --exclusive
     assert_gets 'gpus=4 memory=524288' -p both --gres=gpu:4 --exclusive
 }
+
+@test "a bound job with --mincpus on two nodes runs one task on each" {
+    run_batch 'srun echo task' -C nvlink --gres=gpu:1 -N2 --mincpus=4 --gres-flags=enforce-binding
+    assert_got gpus=2 cpus=8
+    assert_equal "$(xargs <<<"$printed")" 'task task'
+}

@@ -64,7 +64,8 @@ def _broken_limits(
     tasks = request.tasks_on(nodes)
     recorded = int(got.fields["NumTasks"].replace("N/A", "0"))
     # The client makes tasks of these. Beside --mincpus, the record counts slots instead.
-    if request.uses("cores-per-socket", "sockets-per-node") and not request.uses("ntasks", "mincpus"):
+    has_parts = request.uses("cores-per-socket", "sockets-per-node")
+    if has_parts and not request.uses("ntasks", "mincpus"):
         tasks = max(tasks, recorded)
     tasks = min(tasks, recorded or tasks)  # a count of GPUs can overrule --ntasks
     has = {"max_gpus_per_job": gpus, "max_nodes": nodes, "max_tasks_per_gpu": tasks / gpus}
@@ -167,7 +168,8 @@ def is_lucky(site: Site, request: Request, got: Allocation) -> bool:
     Whether it asks for more CPUs than its share, and passes only because a socket is the least
     that Slurm gives, or because a node gave fewer than its GPUs ask for.
     """
-    if not got.gpus or request.wants_whole_nodes or site.slurm.is_exclusive(got.fields["Partition"]):
+    has_whole_nodes = request.wants_whole_nodes or site.slurm.is_exclusive(got.fields["Partition"])
+    if has_whole_nodes or not got.gpus:
         return False
     nodes, each_gpu = len(got.nodes), request.number("cpus-per-gpu")
     threads = site.type_of[got.nodes[0].host].threads

@@ -46,7 +46,8 @@ class ShareRound(Round):
     def request(self, number: int) -> Request:
         request = generate.any_request(self.run.random("request", number), self.site)
         # There a step with fewer tasks than nodes can crash a slurmctld with no plugin loaded.
-        if request.client == "srun" and self.site.slurm.gives("MinNodes") and slurm_release() < (23, 2):
+        may_crash = self.site.slurm.gives("MinNodes") and slurm_release() < (23, 2)
+        if request.client == "srun" and may_crash:
             return replace(request, client="salloc")
         return request
 

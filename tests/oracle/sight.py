@@ -40,7 +40,8 @@ def _seen(outcome: Outcome) -> dict[str, str]:
 def _said(outcome: Outcome) -> set[str]:
     """The client's own lines."""
     lines = [re.sub(r"\d+", "N", line) for line in outcome.said.splitlines()]
-    return {line for line in lines if not re.search(f"{CHATTER}|{STRAY_MESSAGE}|GPU policy: ", line)}
+    beside_the_point = f"{CHATTER}|{STRAY_MESSAGE}|GPU policy: "
+    return {line for line in lines if not re.search(beside_the_point, line)}
 
 
 def differences(request: Request, ours: Outcome, twin: Outcome) -> Iterator[Finding]:

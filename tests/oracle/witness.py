@@ -41,15 +41,15 @@ class Witness:
         others = [host for host in self.site.type_of if host not in hosts]
         return request.plus({"exclude": ",".join(others)}) if others else request
 
-    def _has_too_many_default_cpus(self, request: Request, partition: str, hosts: list[str]) -> bool:
+    def _default_is_too_many(self, request: Request, partition: str, hosts: list[str]) -> bool:
         site = self.site
-        return any(
-            site.slurm.default_cpus(partition)
-            > site.gpu_share(kind, model, site.settings(request, partition, kind.name, model), "cpus")
+        shares = [
+            site.gpu_share(kind, model, site.settings(request, partition, kind.name, model), "cpus")
             for kind in (site.type_of[host] for host in hosts)
             for model in {gpu.model for gpu in kind.gpus}
             if partition in kind.partitions
-        )
+        ]
+        return any(site.slurm.default_cpus(partition) > share for share in shares)
 
     def confined(self, request: Request, partition: str, hosts: list[str]) -> Request:
         """What the user means, on no other hosts than these, and without too large a default."""
@@ -58,7 +58,7 @@ class Witness:
         if self.site.slurm.gives("DefMem") and not request.uses(*MEMORY_OPTIONS):
             request = request.plus({"mem": "1G"})
         has_cpus = request.uses("cpus-per-task", "cpus-per-gpu")
-        if not has_cpus and self._has_too_many_default_cpus(request, partition, hosts):
+        if not has_cpus and self._default_is_too_many(request, partition, hosts):
             request = request.plus({"cpus-per-task": "1"})
         return self.only_on(self.site.meaning(request, partition), hosts)
 
