@@ -196,6 +196,12 @@ gp_option gp_unclear_option(const gp_request *request)
             return GP_OPT_GPUS_PER_SOCKET;
         if (has_total(gres) && may_lose_gpus)
             return GP_OPT_OVERCOMMIT;
+        /* Slurm refuses most of these, and gives the others the GPUs of the fewer tasks. */
+        if (gres->per[GP_PER_TASK] && gp_has_tasks_left_over(job))
+            return GP_OPT_NTASKS_PER_NODE;
+        if (gres->per[GP_PER_TASK] && job->tasks && job->flags & GP_JOB_TASKS_SET &&
+            gres->per[GP_PER_JOB] > gp_times(job->tasks, gres->per[GP_PER_TASK]))
+            return GP_OPT_GPUS;
     }
     return GP_OPTION_COUNT;
 }

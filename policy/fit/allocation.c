@@ -154,19 +154,16 @@ static gp_option blamed_for_tasks(const gp_job *job, gp_option of_count)
     return job->cpus_per_task > 1 ? GP_OPT_CPUS_PER_TASK : of_count;
 }
 
-/* Before 23.11, binding gives a node the CPUs of all the GPUs that it might have given. */
-static bool is_loosely_bound(const adding *sum)
-{
-    return sum->request->job.flags & GP_JOB_ENFORCE_BINDING && !sum->quirks->levels_gpu_cpus &&
-           sum->allocation.total.nodes > 1 && gp_has_free_total(sum->request);
-}
-
-/* So it is later, where --ntasks-per-node leaves the job's nodes too little room for its tasks. */
-static bool has_tasks_left_over(const adding *sum)
+/*
+ * Whether a node gets the CPUs of all the GPUs that it might have given. It does where tasks are
+ * left over, and before 23.11 where the job is bound.
+ */
+static bool pays_for_any_split(const adding *sum)
 {
     const gp_job *job = &sum->request->job;
-    uint64_t room = gp_times(job->tasks_per_node, job->max_nodes);
-    return room && job->tasks > room && gp_has_free_total(sum->request);
+    bool is_bound = job->flags & GP_JOB_ENFORCE_BINDING && !sum->quirks->levels_gpu_cpus;
+    return sum->allocation.total.nodes > 1 && gp_has_free_total(sum->request) &&
+           (is_bound || gp_has_tasks_left_over(job));
 }
 
 /* A node gives the most CPUs that any one option asks of it. */
@@ -174,7 +171,7 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
 {
     const gp_job *job = &sum->request->job;
     bool shares_cpus = tasks_share_cpus(sum);
-    if (is_loosely_bound(sum) || has_tasks_left_over(sum)) {
+    if (pays_for_any_split(sum)) {
         gpus = gp_min(sum->allocation.total.gpus, sum->node->gpus);
         tasks = gp_max(tasks, gpus * job->tasks_per_gpu);
     }
@@ -286,6 +283,14 @@ static void add_evenly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpu
     add_nodes(sum, nodes - either, tasks / nodes, gpus / nodes);
 }
 
+/* Before 23.11, those of --ntasks-per-gpu stray from a GPU total, and onto spare CPUs. */
+static bool tasks_follow_gpus(const adding *sum)
+{
+    const gp_job *job = &sum->request->job;
+    bool may_stray = gp_has_free_total(sum->request) || job->min_cpus_per_node > task_cpus(job);
+    return job->tasks_per_gpu && (sum->quirks->levels_gpu_cpus || sum->has_gpu_cpus || !may_stray);
+}
+
 /* As many nodes as can be are filled, and the others get the least that a node may have. */
 static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t gpus)
 {
@@ -300,7 +305,7 @@ static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t
             full = gp_min((gpus - few_gpus * nodes) / (room - few_gpus), nodes - 1);
     }
     uint64_t full_tasks = few_tasks;
-    if (job->tasks_per_gpu) {
+    if (tasks_follow_gpus(sum)) {
         few_tasks = tasks / gpus * few_gpus;
         full_tasks = tasks / gpus * room;
     } else if (gres->per[GP_PER_TASK] && tasks <= gpus) {

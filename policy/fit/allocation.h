@@ -50,6 +50,13 @@ static inline bool gp_has_too_few_tasks(const gp_job *job)
     return job->tasks && job->tasks < job->tasks_per_node;
 }
 
+/* Whether it leaves the job's nodes too little room for them. */
+static inline bool gp_has_tasks_left_over(const gp_job *job)
+{
+    uint64_t room = (uint64_t)job->tasks_per_node * job->max_nodes;
+    return room && job->tasks > room;
+}
+
 /* Whether --cpus-per-gpu contradicts the task count, which each release settles in its own way. */
 bool gp_has_more_tasks_than_cpus(const gp_request *request);
 

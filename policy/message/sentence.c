@@ -169,7 +169,13 @@ static void unclear_gpus(gp_sentence *s)
 {
     if (s->diagnostic->option == GP_OPT_OVERCOMMIT)
         gp_text_add(&s->text, "with --overcommit, Slurm could give a job that is kept to some "
-                              "sockets too few GPUs, or a node without one.");
+                              "sockets or threads too few GPUs, or a node without one.");
+    else if (s->diagnostic->option == GP_OPT_NTASKS_PER_NODE)
+        gp_text_add(&s->text, "the job has more tasks than its nodes take, so Slurm could leave "
+                              "out the GPUs of the rest.");
+    else if (s->diagnostic->option == GP_OPT_GPUS)
+        gp_text_add(&s->text, "--gpus is more than --gpus-per-task for each of the job's tasks, so "
+                              "Slurm could give it either number.");
     else if (s->diagnostic->option == GP_OPT_NTASKS)
         gp_text_printf(&s->text,
                        "the job has fewer tasks (%ju) than nodes (%ju), and each node needs one.",

@@ -16,9 +16,10 @@ setup() {
 
 @test "GPUs with a type do not take their old CPUs and memory to a smaller share" {
     use_rules '{"fill": ["cpus", "memory"]}'
-    AS=as-owner submit --hold -C nvlink --gres=gpu:a100:1
+    SCRIPT='srun echo task; sleep 600' AS=as-owner submit --hold -C nvlink --gres=gpu:a100:1
     run_updated Features=pcie
     assert_got 'nodes=pc?' cpus=6 memory=98304
+    wait_until grep -qx task "$SANDBOX/work/slurm-$job.out"
     AS=as-owner submit --hold -C nvlink --gres=gpu:a100:1 --cpus-per-gpu=12 --mem-per-gpu=128G
     as-owner scontrol update JobId="$job" CpusPerTres="$gres":8
     run_updated Features=pcie CpusPerTres="$gres":5 MemPerTres="$gres":5000

@@ -12,6 +12,7 @@ setup_file() {
         --partition "ceiling $nv DefCpuPerGPU=12 MaxMemPerCPU=4000" \
         --partition "capped Nodes=rt[1-2] MaxMemPerCPU=4000" \
         --partition "memory $nv DefMemPerGPU=16000" \
+        --partition "quiet Nodes=qd[1-2] MaxMemPerCPU=4000" \
         --partition "rich $nv DefMemPerCPU=16000" \
         --partition "both $nv DefMemPerCPU=16000 DefMemPerGPU=16000" \
         --partition "wide $nv MinNodes=2" \
@@ -438,4 +439,19 @@ assert_at_most() {
     run_batch 'srun echo task' -C nvlink --gres=gpu:1 -N2 --mincpus=4 --gres-flags=enforce-binding
     assert_got gpus=2 cpus=8
     assert_equal "$(xargs <<<"$printed")" 'task task'
+}
+
+@test "tasks that do not fit their nodes or their GPU total are not trusted to bring their GPUs" {
+    assert_refused unclear-gpus -w ht3 -N1 --gpus-per-task=1 -n3 --ntasks-per-node=2 --mem=288G
+    AS=as-owner submit --hold -C smt -N1 -n4 --gpus=4 --gpus-per-task=1 --mem=384G
+    run ! as-owner scontrol update JobId="$job" NumTasks=2
+    run_updated Comment=unchanged
+    assert_got gpus=4
+}
+
+@test "the tasks of --ntasks-per-gpu are not heaped on one node past the share" {
+    assert_at_most 8 -p quiet --gres=gpu:2 -N2 --ntasks-per-gpu=3 -c2 --mem=63550M
+    use_rules '{"max_cpus_per_gpu": 2}'
+    allocate -C smt -N3 --gres=gpu:3
+    assert_at_most 2 --gpus=v100:2 --gres-flags=disable-binding -c1 --ntasks-per-gpu=2
 }

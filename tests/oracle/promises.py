@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Iterator
 
 from oracle.request import Request
 from oracle.site import Candidate, Site, minutes
 from sandbox.allocation import Allocation
 from sandbox.hardware import Json, as_list, size_mib
+
+
+def _models_chosen(request: Request, got: Allocation) -> set[str]:
+    """By the user, or else by the plugin. A whole node brings its other models too."""
+    counts = " ".join(value for name, value in got.fields.items() if name.startswith("TresPer"))
+    return set(request.gpu_types or re.findall(r"gpu:([^:=,\s]+)[:=]\d", counts))
 
 
 def _may_have_whole_nodes(site: Site, request: Request, got: Allocation) -> bool:
@@ -18,7 +25,7 @@ def _may_have_whole_nodes(site: Site, request: Request, got: Allocation) -> bool
     choices = {
         settings.get("whole_node", "all_gpus")
         for _, model, settings in site.each_gpu(request, got)
-        if model in (request.gpu_types or [model])
+        if model in (_models_chosen(request, got) or [model])
     }
     return choices <= ({"allow", "all_gpus"} if asks_for_all else {"allow"})
 
@@ -113,7 +120,7 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
         kind = site.type_of[node.host]
         count = gpus // len(got.nodes) if is_exclusive else len(node.gpus)
         models = {kind.gpus[index].model for index in node.gpus}
-        for model in models & set(request.gpu_types or models) if is_exclusive else models:
+        for model in models & (_models_chosen(request, got) or models) if is_exclusive else models:
             settings = site.settings(request, partition, kind.name, model)
             node_gpus = sum(gpu.model in (request.gpu_types or [gpu.model]) for gpu in kind.gpus)
             yield from _broken_limits(request, got, gpus, node_gpus or len(kind.gpus), settings)
