@@ -65,6 +65,18 @@ static uint64_t threads_for_tasks(const gp_job *job, const gp_candidate *where)
     return where->node->threads_per_core;
 }
 
+/* Under CR_Socket a job holds these whatever it asks for. It has slots for those in its share. */
+static uint64_t cpus_of_its_socket(const gp_candidate *where, uint64_t threads)
+{
+    const gp_node_type *node = where->node;
+    if (!where->live->whole_sockets || where->live->max_mem_per_cpu ||
+        gp_setting_number(where->settings, GP_SET_MAX_TASKS_PER_GPU))
+        return 0;
+    uint64_t cpus = gp_min(gp_over(node->cpus, node->sockets),
+                           where->fair_share.cpus / where->fair_share.nodes);
+    return cpus / node->threads_per_core * threads;
+}
+
 /* Whether MaxMemPerCPU adds CPUs for its own or default memory. Sets `raised` either way. */
 static bool memory_adds_cpus(const gp_request *request, const gp_candidate *where, gp_job *raised)
 {
@@ -91,7 +103,7 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
             cpus *= gp_max(least_cpus_each(job, each->asked.nodes) / task_cpus, 1);
         if (eval->site->quirks.slots_follow_tasks_per_node) {
             uint64_t threads = threads_for_tasks(job, each);
-            cpus = gp_over_up(cpus, threads) * threads;
+            cpus = gp_max(gp_over_up(cpus, threads) * threads, cpus_of_its_socket(each, threads));
         }
         slots = gp_min(slots, cpus / task_cpus);
     }

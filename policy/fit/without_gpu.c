@@ -56,6 +56,10 @@ static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *setti
     if (memory_mib && job->flags & GP_JOB_ALL_MEMORY)
         return whole_node_fault(job, memory_rule);
 
+    uint64_t ceiling = where->live->max_mem_per_cpu; /* which makes CPUs of memory */
+    if (job->flags & GP_JOB_ALL_MEMORY && gp_over_up(where->node->memory_mib, ceiling) > cpus)
+        return whole_node_fault(job, cpu_rule);
+
     /* However Slurm spreads the job, no node gives more than its total on the fewest. */
     gp_allocation taken = gp_allocation_at(&eval->request, &eval->site->quirks, where,
                                            gp_max(job->min_nodes, 1), GP_EVEN);

@@ -119,6 +119,18 @@ assert_left_alone() {
     assert_contains "$said" 'and Slurm gives all of each socket that the job uses'
 }
 
+@test "under CR_Socket a pair job has a slot for each CPU of its socket" {
+    run_batch 'echo $SLURM_TASKS_PER_NODE; srun echo task' -p socket --gres=gpu:2
+    assert_got cpus=16 'gpu_indices=@(0,1|2,3)'
+    assert_equal "$(xargs <<<"$printed")" '16 task'
+}
+
+@test "all of a node's memory is no way round max_cpus_without_gpu under MaxMemPerCPU" {
+    use_rules '{"max_cpus_without_gpu": 12}'
+    assert_refused whole-node -p ceiling --mem=0
+    assert_gets cpus=1 -p cpus --mem=0
+}
+
 @test "shares do not bind in an exclusive partition" {
     assert_left_alone 'gpus=4 cpus=32' -p whole --gres=gpu:1 -c20 --mem=200G
     assert_left_alone gpus=4 -p whole --gres=gpu:1 --exclusive

@@ -60,3 +60,14 @@ setup() {
     run ! as-owner scontrol update JobId="$job" NumCPUs=9 NumTasks=1
     assert_contains "$output" 'CPU count specification invalid'
 }
+
+@test "a pair job that is given two tasks on one node starts, or is told to resubmit" {
+    use_rules
+    AS=as-owner submit --hold -p long --gres=gpu:a100:2 -N2-4 -c6
+    if as-owner scontrol update JobId="$job" NumNodes=1-1 NumTasks=2; then
+        run_updated Comment=released
+        assert_got node_count=1 gpus=2 cpus=12
+    else
+        controller_log | grep "update job=$job .*code=resubmit"
+    fi
+}

@@ -29,14 +29,14 @@ class Crowding:
         asking = replace(first.request, client="salloc").with_gpu_types(judge.site.model_named)
         decision = judge.explain(asking)
         outcome = run(judge.guarded, asking)
-        if "insufficient priority" in outcome.said:  # the job before it had not yet left the queue
-            outcome = run(judge.guarded, asking)
         if outcome.got:
             found = judge.check_allocation(asking, outcome.got, decision.codes)
             return self._in_crowd(found, decision)
         if outcome.refused:  # by a rule on the job's type
             return []
         self._queue(number, replace(first, request=replace(first.request, client="sbatch")))
+        if "insufficient priority" in outcome.said:  # a held job is ahead, so Slurm did not try
+            return []
         good = judge.witness.testify(asking).good
         if not good or ("pair" in decision.codes and not judge.site.is_linked(good)):
             return []

@@ -34,10 +34,13 @@ def is_bound(finding: Finding) -> bool:
 
 
 def is_evened(finding: Finding) -> bool:
-    def is_even(got: Allocation | None) -> bool:
-        return got is not None and len({(len(node.gpus), node.cpus) for node in got.nodes}) == 1
+    def is_even(got: Allocation, with_cpus: bool) -> bool:
+        return len({(len(node.gpus), node.cpus * with_cpus) for node in got.nodes}) == 1
 
-    return follows_the_size(finding) and is_even(finding.got) and not is_even(finding.twin)
+    got, twin = finding.got, finding.twin
+    if not (got and twin and follows_the_size(finding)):
+        return False
+    return any(is_even(got, each) and not is_even(twin, each) for each in (False, True))
 
 
 def is_filled(finding: Finding) -> bool:
@@ -108,6 +111,9 @@ def has_tasks_for_slots(finding: Finding) -> bool:
 
 
 def has_slots_for_held_cpus(finding: Finding) -> bool:
+    if finding.kind == "refused" and finding.twin:
+        is_odd = finding.request.number("ntasks") % len(finding.twin.nodes) != 0
+        return is_odd and is_bound(finding)
     if not finding.got or "ntasks_per_node" not in finding.notes:
         return False
     nodes = len(finding.got.nodes)
