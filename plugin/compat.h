@@ -156,6 +156,8 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .typed_tasks_break_steps = release >= 2505,
         /* _eval_nodes_spread passes a null pointer, which a GPU count for the job then follows. */
         .spreading_crashes = release >= 2405 && release < 2505,
+        /* `-n1 --gres=gpu:1 --gpus-per-task=1 --overcommit --cores-per-socket=2`. */
+        .overcommit_crashes = release >= 2405 && release < 2505,
         /* An update's GPUs are laid over a copy of the job's, not put in their place. */
         .updates_keep_types = release < 2302,
     };

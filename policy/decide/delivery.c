@@ -5,6 +5,25 @@
 #include "policy/slurm/tres.h"
 #include "policy/util/arithmetic.h"
 
+bool gp_loses_implied_gpus(const gp_job *job, uint64_t sent)
+{
+    const uint64_t counts =
+        GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES);
+    gp_job written = *job;
+    written.tasks_per_gpu = 0;
+    return sent & (counts | GP_GPU_FIELDS | GP_PER_GPU_FIELDS) && job->tasks_per_gpu &&
+           !gp_job_asks_for_gpu(&written);
+}
+
+gp_job gp_with_gpus_written(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                            gp_arena *arena)
+{
+    gp_request request;
+    gp_request_read(policy, job, arena, &request);
+    request.gpus_said = true;
+    return gp_request_write(&request, &site->quirks, arena);
+}
+
 static bool changes(const gp_decision *decision, gp_field field)
 {
     return gp_decision_changes(decision) & GP_BIT(field);
@@ -84,6 +103,9 @@ void gp_deliver_update(const gp_update *update, gp_decision *decision)
     write_tasks(update, decision);
     write_cpu_total(update, decision);
     keep_cpu_total(update, decision);
+    if (gp_loses_implied_gpus(&decision->edited, gp_decision_changes(decision)))
+        decision->edited = gp_with_gpus_written(decision->policy, decision->site, &decision->edited,
+                                                decision->arena);
     if (decision->site->quirks.updates_keep_types)
         name_types(update, decision);
 }

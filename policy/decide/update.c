@@ -24,28 +24,6 @@ typedef struct {
 static const uint64_t task_fields = GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_CPUS_PER_TASK) |
                                     GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
 
-/*
- * Slurm works out the GPUs of --ntasks-per-gpu only once. After a new count of tasks or nodes it
- * keeps the old ones, or on 26.05 loses them all.
- */
-static bool loses_implied_gpus(const gp_update *update)
-{
-    const uint64_t counts =
-        GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES);
-    gp_job written = update->requested;
-    written.tasks_per_gpu = 0;
-    return update->named & counts && update->requested.tasks_per_gpu &&
-           !gp_job_asks_for_gpu(&written);
-}
-
-static gp_job with_gpus_written(const judging *judge, const gp_job *job)
-{
-    gp_request request;
-    gp_request_read(judge->policy, job, judge->arena, &request);
-    request.gpus_said = true;
-    return gp_request_write(&request, &judge->site->quirks, judge->arena);
-}
-
 /* Judges the requested job, with each field that the update leaves alone as it is in `own`. */
 static gp_decision decide_from(const judging *judge, const gp_job *own)
 {
@@ -57,8 +35,8 @@ static gp_decision decide_from(const judging *judge, const gp_job *own)
         job.flags |= GP_JOB_SETTLED;
     if (!job.cpus_per_task)
         job.flags &= ~(uint32_t)GP_JOB_CPUS_SET;
-    if (loses_implied_gpus(update))
-        job = with_gpus_written(judge, &job);
+    if (gp_loses_implied_gpus(&update->requested, update->named))
+        job = gp_with_gpus_written(judge->policy, judge->site, &job, judge->arena);
     gp_decision decision;
     gp_decide_on(judge->policy, judge->site, &job, judge->pass, judge->arena, &decision);
     /* The binding bit outlives the pair that it was set for. */
@@ -258,7 +236,8 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
 {
     const gp_job *current = &update->current, *requested = &update->requested;
     *decision = gp_decision_of(policy, site, requested, arena);
-    if ((gp_job_same(current, requested) && !loses_implied_gpus(update)) ||
+    if ((gp_job_same(current, requested) &&
+         !gp_loses_implied_gpus(&update->requested, update->named)) ||
         (!gp_policy_concerns(policy, current) && !gp_policy_concerns(policy, requested)))
         return;
 

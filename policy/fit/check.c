@@ -23,6 +23,18 @@ static void check_types(const gp_eval *eval, const gp_request *request, gp_candi
     }
 }
 
+/* Some releases start such a job without all of its GPUs, or crash on it. */
+static bool overcommit_is_unsafe(const gp_request *request, const gp_slurm_quirks *quirks,
+                                 const gp_candidate *where)
+{
+    const gp_job *job = &request->job;
+    bool has_spare_cores = job->cores_per_socket > 1 || job->sockets_per_node > 1;
+    if (!(job->flags & GP_JOB_OVERCOMMIT) || !request->gres[0].per[GP_PER_TASK])
+        return false;
+    return (quirks->overcommit_crashes && has_spare_cores) ||
+           gp_never_starts(request, quirks, where);
+}
+
 static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
     gp_diagnostic fault = {.code = GP_UNCLEAR_GPUS, .option = gp_unclear_option(request)};
@@ -30,8 +42,7 @@ static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_ca
     uint64_t tasks = request->job.tasks_per_gpu ? 0 : request->job.tasks;
     const gp_slurm_quirks *quirks = &eval->site->quirks;
     bool would_crash = quirks->short_steps_crash && request->job.flags & GP_JOB_SRUN;
-    /* Overcommitted, such a job does start, but without all of its GPUs. */
-    if (request->job.flags & GP_JOB_OVERCOMMIT && gp_never_starts(request, quirks, where))
+    if (overcommit_is_unsafe(request, quirks, where))
         fault.option = GP_OPT_OVERCOMMIT;
     if (fault.option == GP_OPTION_COUNT && tasks && (quirks->nodes_need_tasks || would_crash)) {
         fault.asked = tasks;

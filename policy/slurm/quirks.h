@@ -48,6 +48,7 @@ typedef struct {
     bool srun_takes_job_gres;       /* srun's step asks for the --gres that its job was given */
     bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
     bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */
+    bool overcommit_crashes;      /* so may overcommitted --gpus-per-task on several cores */
     bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
     gp_client_quirks client;
 } gp_slurm_quirks;

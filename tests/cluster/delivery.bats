@@ -71,3 +71,18 @@ setup() {
         controller_log | grep "update job=$job .*code=resubmit"
     fi
 }
+
+@test "no field about GPUs takes away those that --ntasks-per-gpu implies" {
+    use_rules
+    local field
+    for field in CpusPerTres= TresPerNode=; do
+        AS=as-owner submit --hold -p quad -N1-2 -n2 --ntasks-per-gpu=1 --cpus-per-gpu=2
+        run_updated $field
+        assert_got gpus=2
+    done
+    use_rules '{"when": {"partition": "gpu"}, "fill": "memory"}'
+    AS=as-owner submit --hold -p gpu -n1 --ntasks-per-gpu=1
+    wait_until as-owner scontrol update JobId="$job" Partition=quad
+    run_updated Comment=moved
+    assert_got gpus=1
+}

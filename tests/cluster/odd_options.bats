@@ -455,3 +455,11 @@ assert_at_most() {
     allocate -C smt -N3 --gres=gpu:3
     assert_at_most 2 --gpus=v100:2 --gres-flags=disable-binding -c1 --ntasks-per-gpu=2
 }
+
+@test "overcommitted tasks on several cores do not end slurmctld" {
+    local cores
+    for cores in --cores-per-socket=2 --sockets-per-node=2; do
+        assert_at_most 12 -C nvlink -n1 --gpus-per-task=2 --overcommit $cores
+        assert_at_most 12 -C nvlink -n1 --gpus-per-task=2 --overcommit $cores --gres=gpu:2
+    done
+}
