@@ -69,31 +69,35 @@ static void keep_cpu_total(const gp_update *update, gp_decision *decision)
         edited->min_cpus_per_node = 0;
 }
 
-static const char *for_each_type(const gp_request *request, const char *per_gpu,
-                                 const gp_decision *decision)
+/* NULL for no amount, which clears the field. */
+static const char *for_each_type(const gp_decision *decision, const gp_request *request,
+                                 uint64_t amount)
 {
     gp_span prefix = gp_span_of(decision->site->quirks.gres_prefix);
     gp_text list = gp_text_in(decision->arena);
-    gp_tres_add_gpu(&list, prefix, gp_span_of(""), gp_tres_per_gpu(per_gpu));
+    if (!amount)
+        return NULL;
+    gp_tres_add_gpu(&list, prefix, gp_span_of(""), amount);
     for (size_t i = 0; i < request->gres_count; i++)
-        gp_tres_add_gpu(&list, prefix, request->gres[i].type, gp_tres_per_gpu(per_gpu));
+        if (request->gres[i].type.length)
+            gp_tres_add_gpu(&list, prefix, request->gres[i].type, amount);
     return list.bytes;
 }
 
-/* GPUs with a type keep their old CPUs and memory, unless the new figure names that type. */
-static void name_types(const gp_update *update, gp_decision *decision)
+/* GPUs keep their old CPUs and memory where the new figure is 0, or does not name their type. */
+static void replace_amounts(const gp_update *update, gp_decision *decision)
 {
     gp_job *edited = &decision->edited;
+    const gp_job *current = &update->current;
+    uint64_t sent = update->named | gp_decision_changes(decision);
     gp_request request;
     gp_request_read(decision->policy, edited, decision->arena, &request);
-    if (!request.gres_count || !request.gres[0].type.length)
+    if (!request.gres_count)
         return;
-    for (gp_field field = GP_FIELD_CPUS_PER_TRES; field <= GP_FIELD_MEM_PER_TRES; field++) {
-        bool is_sent = update->named & GP_BIT(field) || changes(decision, field);
-        if (is_sent && gp_tres_per_gpu(update->current.texts[field]) &&
-            !gp_is_empty(edited->texts[field]))
-            edited->texts[field] = for_each_type(&request, edited->texts[field], decision);
-    }
+    if (sent & GP_BIT(GP_FIELD_CPUS_PER_TRES) && !gp_is_empty(current->cpus_per_tres))
+        edited->cpus_per_tres = for_each_type(decision, &request, request.cpus_per_gpu);
+    if (sent & GP_BIT(GP_FIELD_MEM_PER_TRES) && !gp_is_empty(current->mem_per_tres))
+        edited->mem_per_tres = for_each_type(decision, &request, request.memory_per_gpu_mib);
 }
 
 void gp_deliver_update(const gp_update *update, gp_decision *decision)
@@ -107,5 +111,5 @@ void gp_deliver_update(const gp_update *update, gp_decision *decision)
         decision->edited = gp_with_gpus_written(decision->policy, decision->site, &decision->edited,
                                                 decision->arena);
     if (decision->site->quirks.updates_keep_types)
-        name_types(update, decision);
+        replace_amounts(update, decision);
 }

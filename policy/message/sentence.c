@@ -169,7 +169,7 @@ static void unclear_gpus(gp_sentence *s)
 {
     if (s->diagnostic->option == GP_OPT_OVERCOMMIT)
         gp_text_add(&s->text, "with --overcommit, Slurm could give a job that is kept to some "
-                              "sockets or threads too few GPUs, or a node without one.");
+                              "sockets or cores too few GPUs, or a node without one.");
     else if (s->diagnostic->option == GP_OPT_NTASKS_PER_NODE)
         gp_text_add(&s->text, "the job has more tasks than its nodes take, so Slurm could leave "
                               "out the GPUs of the rest.");

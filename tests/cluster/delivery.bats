@@ -26,6 +26,16 @@ setup() {
     assert_got 'nodes=pc?' cpus=5 memory=5000
 }
 
+@test "a figure of 0 for each GPU takes the old one away" {
+    use_rules
+    local type
+    for type in '' a100:; do
+        AS=as-owner submit --hold -C nvlink --gres=gpu:${type}1 --cpus-per-gpu=12 --mem-per-gpu=128G
+        run_updated Features=pcie CpusPerTres="$gres":0 MemPerTres="$gres":0
+        assert_got 'nodes=pc?' cpus=1 memory=100
+    done
+}
+
 @test "a pair job that is cut to one node loses the tasks of the other, and starts" {
     use_rules
     AS=as-owner submit --hold -p short --gpus-per-node=rtx:2 -N2 --ntasks-per-node=3 --cpus-per-gpu=2
