@@ -35,6 +35,10 @@ static gp_decision decide_from(const judging *judge, const gp_job *own)
         job.flags |= GP_JOB_SETTLED;
     if (!job.cpus_per_task)
         job.flags &= ~(uint32_t)GP_JOB_CPUS_SET;
+    /* A total that only counted the old tasks is no call for more CPUs for each GPU. */
+    if (job.tasks < update->current.tasks && !gp_is_empty(job.cpus_per_tres) &&
+        !(changed & GP_BIT(GP_FIELD_MIN_CPUS)) && job.min_cpus == update->current.tasks)
+        job.min_cpus = job.tasks;
     if (gp_loses_implied_gpus(&update->requested, update->named))
         job = gp_with_gpus_written(judge->policy, judge->site, &job, judge->arena);
     gp_decision decision;
