@@ -247,15 +247,24 @@ static void lift_socket_limit(gp_request *request, const gp_candidate *where)
 }
 
 /*
- * The clients count CPUs by --ntasks, even where --ntasks-per-gpu then overrules it. For the spare
- * ones, 22.05 adds nodes and takes no GPU from them.
+ * The clients count CPUs by --ntasks, even where --ntasks-per-gpu then overrules it, and Slurm adds
+ * nodes for the spare ones. From those 22.05 takes no GPU of a total. A job with GPUs on each node
+ * wants them, but loses them once `min_cpus_per_gpu` has given it the CPUs.
  */
-static void drop_overruled_tasks(gp_request *request)
+static void settle_overruled_tasks(gp_request *request, const gp_candidate *where)
 {
     gp_job *job = &request->job;
     uint64_t cpus = job->tasks * gp_max(job->cpus_per_task, 1);
-    if (job->tasks_per_gpu && job->tasks && gp_has_free_total(request) && !request->cpus_per_gpu)
-        job->min_cpus = (uint32_t)gp_min(job->min_cpus, cpus);
+    if (!job->tasks_per_gpu || !cpus || job->min_cpus <= cpus || request->cpus_per_gpu)
+        return;
+    bool is_silent = !job->max_nodes && !job->cpus_per_task && job->min_cpus_per_node <= 1;
+    if (gp_has_free_total(request)) {
+        job->min_cpus = (uint32_t)cpus;
+    } else if (is_silent && gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU)) {
+        gp_pin_nodes(job, gp_over_up(job->min_cpus, cpus));
+        job->min_cpus = job->tasks = (uint32_t)gp_min(gp_times(cpus, job->min_nodes), INT32_MAX);
+        request->cpus_said = false;
+    }
 }
 
 /*
@@ -374,7 +383,7 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     pin_sockets(adapted, where);
     count_implied_tasks(adapted);
     if (eval->pass.kind == GP_SUBMISSION)
-        drop_overruled_tasks(adapted);
+        settle_overruled_tasks(adapted, where);
     else if (eval->pass.kind == GP_UPDATE)
         give_each_node_a_task(adapted);
     lift_socket_limit(adapted, where);

@@ -338,7 +338,9 @@ assert_at_most() {
     assert_gets 'node_count=1 gpus=1 cpus=2' --gres=gpu:a100:1 -N1-2 --ntasks-per-gpu=2 -c1
     assert_gets 'node_count=2 gpus=2 cpus=4' --gres=gpu:a100:1 -N2-3 --ntasks-per-gpu=2 -c1
     assert_gets 'node_count=2 gpus=2 cpus=4' --gres=gpu:a100:1 -N1-2 --ntasks-per-gpu=2 -c2
-    assert_gets 'node_count=2 gpus=2' -C nvlink --gres=gpu:a100:1 -n4 --ntasks-per-gpu=2
+    assert_gets 'node_count=2 gpus=2 cpus=4' -C nvlink --gres=gpu:a100:1 -n4 --ntasks-per-gpu=2
+    use_rules '{"min_cpus_per_gpu": 4}'
+    assert_gets 'node_count=2 gpus=2 cpus=8' -C nvlink --gres=gpu:a100:1 -n4 --ntasks-per-gpu=2
 }
 
 @test "an allowance lets no GPU total book more memory than its node has" {
