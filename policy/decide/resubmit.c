@@ -5,17 +5,24 @@
 #include "policy/fit/binding.h"
 #include "policy/fit/defaults.h"
 
-/* 22.05 takes a bound job's tasks for each socket as a ceiling on its tasks and on its CPUs. */
-static bool passes_socket_tasks(const gp_candidate *where, const gp_slurm_quirks *quirks)
+/*
+ * 22.05 takes a bound job's tasks for each socket as a ceiling on its tasks and on its CPUs, and
+ * looks for room for that many.
+ */
+static bool passes_socket_tasks(const gp_job *current, const gp_candidate *where,
+                                const gp_slurm_quirks *quirks)
 {
     const gp_request *request = where->request;
     const gp_job *job = &request->job;
     if (quirks->binding_needs_tasks || !job->tasks_per_socket)
         return false;
+    uint64_t room = job->tasks_per_socket * gp_max(job->cpus_per_task, 1);
+    uint64_t socket = gp_over(where->node->cpus, where->node->sockets);
+    if (job->cpus_per_task > gp_max(current->cpus_per_task, 1) && socket && room > socket)
+        return true;
     uint64_t sockets = gp_times(where->asked.nodes, job->sockets_per_node);
     return job->tasks > gp_times(sockets, job->tasks_per_socket) ||
-           gp_times(request->cpus_per_gpu, request->gres[0].per[GP_PER_SOCKET]) >
-               job->tasks_per_socket * gp_max(job->cpus_per_task, 1);
+           gp_times(request->cpus_per_gpu, request->gres[0].per[GP_PER_SOCKET]) > room;
 }
 
 /* The binding bit outlives every update, and with it a job gets no CPU of another socket. */
@@ -28,7 +35,7 @@ static bool could_not_start(const gp_update *update, const gp_decision *decision
     if (has_new_tasks && job->tasks != job->tasks_per_node * decision->asked.min_nodes)
         return true;
     GP_EACH (each, decision->kept) {
-        if (passes_socket_tasks(each, &decision->site->quirks))
+        if (passes_socket_tasks(current, each, &decision->site->quirks))
             continue;
         bool has_every_gpu = each->asked.gpus == each->asked.nodes * each->node->gpus;
         if (has_every_gpu || gp_fits_a_socket(each->request, &decision->site->quirks, each))

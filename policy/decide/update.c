@@ -80,6 +80,28 @@ static uint32_t cpus_less_those_of_gpus(const judging *judge)
                             gp_max(job->tasks, nodes) * gp_max(job->cpus_per_task, 1));
 }
 
+/*
+ * Slurm changes no other count with a task's CPUs, and never starts a job whose counts disagree.
+ * The owner of a job that a rule gave CPUs cannot know of those counts, so they follow here.
+ */
+static void follow_task_cpus(const judging *judge, gp_job *own)
+{
+    const uint64_t giving = GP_BIT(GP_SET_FILL) | GP_BIT(GP_SET_MIN_CPUS_PER_GPU);
+    const gp_job *current = &judge->update.current, *requested = &judge->update.requested;
+    uint64_t tasks = gp_max(requested->tasks, requested->min_nodes);
+    if (current->cpus_per_task == requested->cpus_per_task || !gp_job_asks_for_gpu(current) ||
+        !(judge->policy->index->rules.all_settings & giving))
+        return;
+    if (current->cpus_per_task) /* no client sends both */
+        own->cpus_per_tres = NULL;
+    uint64_t each_node = gp_max(current->tasks_per_node, 1);
+    if (own->cpus_per_tres ||
+        own->min_cpus_per_node > each_node * gp_max(current->cpus_per_task, 1))
+        return;
+    own->min_cpus_per_node = (uint32_t)gp_min(each_node * requested->cpus_per_task, INT16_MAX);
+    own->min_cpus = (uint32_t)gp_min(gp_times(tasks, requested->cpus_per_task), INT32_MAX);
+}
+
 static gp_decision decide_with_fresh_edits(const judging *judge)
 {
     gp_job current = judge->update.current;
@@ -94,6 +116,7 @@ static gp_decision decide_with_fresh_edits(const judging *judge)
     /* Tasks that `fill` gave stay as if typed, until new GPUs call for a new count. */
     if (!gp_update_changes(&judge->update, GP_GPU_FIELDS))
         gp_job_copy_fields(&own, &current, task_fields);
+    follow_task_cpus(judge, &own);
 
     /*
      * The node count may well be the user's too, so it goes only if it must. Exclusions are applied

@@ -98,7 +98,7 @@ static uint64_t share_by(const gp_plan *plan, gp_option option)
     return share;
 }
 
-/* A GPU's CPUs must hold its tasks, and meet `min_cpus_per_gpu`. */
+/* A GPU's CPUs must hold its tasks, and meet --mincpus and `min_cpus_per_gpu`. */
 static uint64_t least_cpus(const gp_plan *plan)
 {
     const gp_job *job = &plan->request.job;
@@ -107,6 +107,9 @@ static uint64_t least_cpus(const gp_plan *plan)
         uint64_t tasks = gp_max(job->tasks, job->tasks_per_node * each->asked.nodes);
         if (!(job->flags & GP_JOB_OVERCOMMIT))
             least = gp_max(least, gp_over_up(tasks, each->asked.gpus));
+        if (!tasks)
+            least = gp_max(
+                least, gp_over_up(job->min_cpus_per_node * each->asked.nodes, each->asked.gpus));
         least = gp_max(least, gp_setting_number(each->settings, GP_SET_MIN_CPUS_PER_GPU));
     }
     return least;

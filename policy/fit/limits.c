@@ -42,10 +42,14 @@ static void check_amount(gp_measuring *job, gp_diagnostic fault, uint64_t busies
         gp_add_fault(job, fault);
 }
 
-static uint64_t memory_for_all_cpus(const gp_job *job, const gp_node_type *node)
+/* MaxMemPerCPU first cuts down the memory of each. */
+static uint64_t memory_for_all_cpus(const gp_request *request, const gp_candidate *where)
 {
-    uint64_t threads = gp_tighter(node->threads_per_core, job->threads_per_core);
-    return gp_times(job->mem_per_cpu_mib, node->cpus / node->threads_per_core * threads);
+    const gp_node_type *node = where->node;
+    gp_job job = request->job;
+    gp_add_cpus_for_memory(request, where, false, &job);
+    uint64_t threads = gp_tighter(node->threads_per_core, job.threads_per_core);
+    return gp_times(job.mem_per_cpu_mib, node->cpus / node->threads_per_core * threads);
 }
 
 static void check_least_cpus(gp_measuring *job, const gp_slurm_quirks *quirks)
@@ -88,7 +92,7 @@ static void check_share(gp_measuring *job, const gp_slurm_quirks *quirks, gp_lay
         share = job->share;
     else if (job->request->job.flags & GP_JOB_EXCLUSIVE)
         busiest.memory_mib =
-            gp_max(busiest.memory_mib, memory_for_all_cpus(&job->request->job, node));
+            gp_max(busiest.memory_mib, memory_for_all_cpus(job->request, job->where));
     gp_diagnostic cpus = {.code = GP_TOO_MANY_CPUS,
                           .option = allocation->cpu_option,
                           .asked = allocation->total.cpus,

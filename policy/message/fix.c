@@ -149,12 +149,14 @@ static bool fix_gpus(const fixing *fix, const gp_diagnostic *fault, uint64_t all
     return scale_first(fix, counts, by) || scale_first(fix, tasks, by);
 }
 
-/* The nearest allowed count below, or failing that above. */
+/* The nearest allowed count below, or above where that would leave the job too few. */
 static uint64_t allowed_count(const gp_candidate *where, uint64_t asked)
 {
     uint64_t count = gp_min(asked - 1, where->gpus);
     while (count && !gp_count_is_allowed(where->settings, count))
         count--;
+    count = gp_max(count, gp_over_up(gp_setting_number(where->settings, GP_SET_MIN_GPUS_PER_JOB),
+                                     where->asked.nodes));
     while (count < GP_MAX_ALLOWED_COUNT && !gp_count_is_allowed(where->settings, count))
         count++;
     return count;
@@ -271,6 +273,7 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     const gp_option of_tasks[] = {fault->option, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, END};
     const char **added = fix->advice->added.values;
     const char *tasks_per_gpu = added[GP_OPT_NTASKS_PER_GPU];
+    const char *tasks_per_node = added[GP_OPT_NTASKS_PER_NODE];
     ratio by = {gp_total_before_rounding(fault, fix->decision->nearest), fault->allowed};
     /* These CPUs are for Slurm's default memory, which only --mem replaces. */
     if (fault->code == GP_TOO_MANY_CPUS && fault->option == GP_OPT_MEM_PER_GPU)
@@ -283,11 +286,17 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
         return leave_out(fix, GP_OPT_GRES_FLAGS);
     if (!scale_first(fix, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
         return false;
-    /* The tasks over the tasks for each GPU must still come to the same GPUs. */
-    if (added[GP_OPT_NTASKS_PER_GPU] != tasks_per_gpu && where &&
-        fix->options->values[GP_OPT_NTASKS])
+    if (!where || !fix->options->values[GP_OPT_NTASKS])
+        return true;
+    /* The tasks must still come to the same GPUs, and find room on the same nodes. */
+    uint64_t room =
+        gp_times(where->asked.nodes, scaled(figure_of(fix, GP_OPT_NTASKS_PER_NODE), by));
+    if (added[GP_OPT_NTASKS_PER_GPU] != tasks_per_gpu)
         set_number(fix, GP_OPT_NTASKS,
                    gp_times(where->asked.gpus, scaled(figure_of(fix, GP_OPT_NTASKS_PER_GPU), by)));
+    else if (added[GP_OPT_NTASKS_PER_NODE] != tasks_per_node &&
+             figure_of(fix, GP_OPT_NTASKS) > room)
+        set_number(fix, GP_OPT_NTASKS, room);
     return true;
 }
 

@@ -44,6 +44,9 @@ assert_left_alone() {
     assert_lowered 'cpus=4 memory=65536' -p cpus --gres=gpu:1 --mem-per-cpu=16G
     assert_lowered 'cpus=1 memory=196608' -p cpus --gres=gpu:3 --mem-per-cpu=192G
     assert_contains "$said" '--cpus-per-task=1.'
+    use_rules '{"max_cpus_per_gpu": 4.5}'
+    assert_lowered cpus=9 -p cpus --gres=gpu:2 --mincpus=9
+    use_rules
     assert_left_alone cpus=2 -p cpus --gres=gpu:1 -c2
     assert_left_alone cpus=2 -p cpus -n2 --ntasks-per-gpu=2
     assert_left_alone 'gpus=2 cpus=14' -p cpus -N2 --ntasks-per-gpu=7
@@ -88,6 +91,7 @@ assert_left_alone() {
     assert_left_alone cpus=6 -p ceiling -N1 --gpus-per-task=1 --cpus-per-gpu=2 --mem-per-cpu=9000
     assert_left_alone 'cpus=8 memory=32000' -p ceiling --gres=gpu:1 --mem=32000
     assert_left_alone 'cpus=1 memory=61440' -p ceiling --gres=gpu:1 --mem-per-gpu=60G
+    assert_left_alone 'cpus=32 memory=96000' -p ceiling --gres=gpu:4 --exclusive --mem-per-cpu=9000
     assert_lowered 'cpus=8 memory=32000' -p both --gres=gpu:1
     assert_lowered 'cpus=8 memory=32000' -p above --gres=gpu:1 -c4
     assert_refused too-many-cpus -p both --gres=gpu:1 --mem-per-gpu=1G

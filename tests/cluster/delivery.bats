@@ -96,3 +96,32 @@ setup() {
     run_updated Comment=moved
     assert_got gpus=1
 }
+
+@test "a filled job gets the CPUs of a bare CPUsPerTask" {
+    use_rules '{"fill": "cpus"}'
+    AS=as-owner submit --hold -p quad --gres=gpu:1
+    run_updated CPUsPerTask=6
+    assert_got gpus=1 cpus=6
+    AS=as-owner submit --hold -C nvlink --gpus-per-task=a100:1 --ntasks-per-node=2 -N2
+    run_updated CPUsPerTask=6
+    assert_got gpus=4 cpus=24
+    use_rules '{"fill": ["cpus", "tasks"]}'
+    AS=as-owner submit --hold -p quad --gres=gpu:1
+    run_updated CPUsPerTask=1
+    assert_got gpus=1 cpus=1
+    AS=as-owner submit --hold -p quad --gres=gpu:1 -N2
+    run_updated CPUsPerTask=3
+    assert_got gpus=2 cpus=6
+}
+
+@test "a filled pair job on two nodes gets them too, or is told to resubmit" {
+    use_rules '{"fill": "cpus"}'
+    AS=as-owner submit --hold -C nvlink --gres=gpu:2 -N2
+    if slurm_at_least 23.02; then
+        run_updated CPUsPerTask=6
+        assert_got gpus=4 cpus=12
+    else
+        run ! as-owner scontrol update JobId="$job" CPUsPerTask=6
+        controller_log | grep "update job=$job .*code=resubmit"
+    fi
+}

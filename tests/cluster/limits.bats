@@ -127,3 +127,16 @@ teardown() {
     assert_kept_on cpu-1 -p gpu --exclusive
     assert_kept_on cpu-1 -p gpu --mem=0
 }
+
+@test "the advice meets a least and an allowed count of GPUs at once" {
+    use_rules '{"min_gpus_per_job": 3, "allowed_gpus_per_node": [1, 4]}'
+    assert_fixable too-few-gpus --gpus=1
+    assert_fixable gpu-count --gres=gpu:2 -N2
+}
+
+@test "the advice lowers --ntasks along with --ntasks-per-node" {
+    use_rules '{"max_cpus_per_gpu": 4}'
+    assert_refused too-many-cpus --gpus=1 -n5 --ntasks-per-node=5
+    assert_contains "$said" 'Try: --ntasks=4 --ntasks-per-node=4'
+    assert_gets 'gpus=1 cpus=4' --gpus=1 -n4 --ntasks-per-node=4
+}

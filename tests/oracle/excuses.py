@@ -43,7 +43,8 @@ def _is_turned_away(finding: Finding) -> bool:
 def _loses_a_half(finding: Finding) -> bool:
     """What may become of a request that contradicts itself."""
     if finding.kind in ("short", "against-rule"):
-        return re.match(r"\d+ CPUs (of|against min_)", finding.subject) is not None
+        unit = "(CPUs|MiB)" if finding.request.uses("mem-per-cpu") else "CPUs"
+        return re.match(rf"\d+ {unit} (of|against min_)", finding.subject) is not None
     if finding.got and finding.twin:
         return finding.got.cpus < finding.twin.cpus and seen.follows_the_size(finding)
     return _is_turned_away(finding) or finding.kind == "broken"
@@ -108,6 +109,19 @@ def _waits_for_fewer_nodes(finding: Finding) -> bool:
     return finding.kind == "waits" and "max_nodes" in finding.notes and is_spread
 
 
+def _waits_in_fewer_partitions(finding: Finding) -> bool:
+    kept = re.search(r"kept to partition (\S+): the edits that it needs", finding.detail)
+    if finding.kind != "waits" or not kept or not finding.twin:
+        return False
+    return finding.twin.fields["Partition"] not in kept[1].split(",")
+
+
+def _is_held_with_implied_gpus(finding: Finding) -> bool:
+    is_stuck = finding.kind == "broken" and "never starts" in finding.detail
+    is_fixed = finding.request.has_implied_gpus and "max_nodes" in finding.notes
+    return is_stuck and is_fixed and slurm_release() == (24, 11)
+
+
 def _cannot_run_where_it_fits(finding: Finding) -> bool:
     return _is_turned_away(finding) and finding.kind != "refused" and not finding.twin
 
@@ -142,12 +156,15 @@ EXCUSES = [
     Excuse("sockets", "may hold every socket that its GPUs are on", 1, _holds_more_sockets),
     Excuse("least-cpus", "22.05 may give fewer", 0.5, _lacks_least_cpus),
     Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
+    Excuse("one-list", "it loses the later partition", 0.5, _waits_in_fewer_partitions),
+    Excuse("held-implied", "24.11 never starts a held job", 0.5, _is_held_with_implied_gpus),
     Excuse("unclear-gpus", "Where Slurm's count of GPUs varies", 0.5, _may_lose_gpus),
     Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
     Excuse("hidden-overcommit", "Slurm shows no filter the `--overcommit`", 0.5, _hides_overcommit),
     Excuse("every-socket", "each socket that its GPUs may be on", 0.5, _counts_every_socket),
     Excuse("default-memory", "even beside `--mem-per-gpu`", 0.5, _pays_for_default_memory),
     Excuse("even-split", "an even split over its nodes", 3, seen.is_evened),
+    Excuse("unspread", "dealt out as without that option", 0.5, seen.is_unspread),
     Excuse("count-mark", "`:` before the count in `SLURM_TRES_PER_TASK`", 2, seen.has_other_mark),
     Excuse("filled", "the CPUs or memory that it was given", 5, seen.is_filled),
     Excuse("filled-tasks", "a task for each GPU", 3, seen.has_filled_tasks),

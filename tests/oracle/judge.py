@@ -72,7 +72,8 @@ class Judge:
             faults.append(("short", "another partition"))
         open_types = [candidate.kind for candidate in self.site.candidates(request)]
         given_types = [self.site.type_of[node.host] for node in got.nodes]
-        if any(self.site.is_sliced(kind) and kind not in open_types for kind in given_types):
+        slices = [kind for kind in given_types if self.site.is_sliced(kind)]
+        if request.wants_gpu and any(kind not in open_types for kind in slices):
             faults.append(("short", "a slice, for a request that names no model"))
         if "pair" in codes and not self.site.is_linked(got):
             faults.append(("no-pair", "it was promised a pair"))
@@ -123,7 +124,10 @@ class Judge:
             if is_alike and self.witness.keeps_the_policy(request, twin.got):
                 found += differences + self._grown(request, got, twin.got)
             else:  # the plugin had to make a difference, but steps must still run
-                found += [each for each in differences if each.is_failed_step]
+                # A step on one node inherits a GPU total, which fails on any job that is spread.
+                names = ("srun", "mpirun") if request.uses("gpus") and not is_alike else None
+                failed = [each for each in differences if each.is_failed_step]
+                found += [each for each in failed if not names or each.subject in names]
         sides = f"with: {ours}\nwithout: {twin}"
         fills = frozenset(f"fill {each}" for each in self.site.fills(request))
         return [
@@ -176,6 +180,8 @@ class Judge:
         if not outcome.refused and not runs_on_stock:
             return []
         good = self.witness.testify(advised).good
+        if good and not outcome.refused and not self.witness.runs_on_all_like_nodes(advised, good):
+            good = None
         detail = f"Try: {advice}\n{outcome}\nwithout the plugin: {good or 'no good run'}"
         subject = "policy" if outcome.refused else "Slurm"
         return [Finding("bad-advice", advised, detail, subject, twin=good)]

@@ -80,6 +80,10 @@ class Request:
         return [(gpu_type, int(count)) for gpu_type, _, count in items]
 
     @property
+    def has_implied_gpus(self) -> bool:
+        return self.wants_gpu and not self.uses(*GPU_OPTIONS)
+
+    @property
     def wants_gpu(self) -> bool:
         return self.uses(*GPU_OPTIONS, "ntasks-per-gpu")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from oracle.finding import Finding
-from oracle.request import GPU_OPTIONS, MEMORY_OPTIONS
+from oracle.request import MEMORY_OPTIONS
 from sandbox.allocation import Allocation
 from sandbox.system import slurm_release
 
@@ -41,6 +41,10 @@ def is_evened(finding: Finding) -> bool:
     if not (got and twin and follows_the_size(finding)):
         return False
     return any(is_even(got, each) and not is_even(twin, each) for each in (False, True))
+
+
+def is_unspread(finding: Finding) -> bool:
+    return "spread_job" in finding.notes and follows_the_size(finding)
 
 
 def is_filled(finding: Finding) -> bool:
@@ -137,6 +141,5 @@ def has_least_slots(finding: Finding) -> bool:
 
 
 def has_written_gpus(finding: Finding) -> bool:
-    is_implied = not finding.request.uses(*GPU_OPTIONS) and finding.request.wants_gpu
     is_small_step = finding.kind == "step" and finding.subject not in ("srun", "mpirun")
-    return is_implied and is_small_step and "tres_per_job" in finding.notes
+    return finding.request.has_implied_gpus and is_small_step and "tres_per_job" in finding.notes

@@ -55,6 +55,8 @@ class Witness:
         """What the user means, on no other hosts than these, and without too large a default."""
         if not request.uses("time"):
             request = request.plus({"time": ANY_RULE_ALLOWS})
+        if self.site.slurm.is_exclusive(partition):  # no share binds there, so none is too large
+            return self.only_on(self.site.meaning(request, partition), hosts)
         if self.site.slurm.gives("DefMem") and not request.uses(*MEMORY_OPTIONS):
             request = request.plus({"mem": "1G"})
         has_cpus = request.uses("cpus-per-task", "cpus-per-gpu")
