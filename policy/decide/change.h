@@ -28,6 +28,9 @@ bool gp_update_changes(const gp_update *update, uint64_t fields);
 /* Sets of fields that change together. */
 #define GP_GPU_FIELDS (GP_BIT(GP_FIELD_TRES_PER_TASK + 1) - GP_BIT(GP_FIELD_TRES_PER_JOB))
 #define GP_PER_GPU_FIELDS (GP_BIT(GP_FIELD_CPUS_PER_TRES) | GP_BIT(GP_FIELD_MEM_PER_TRES))
+#define GP_NODE_FIELDS                                                                   \
+    (GP_BIT(GP_FIELD_CONSTRAINT) | GP_BIT(GP_FIELD_PREFER) | GP_BIT(GP_FIELD_NODELIST) | \
+     GP_BIT(GP_FIELD_EXCLUDE))
 #define GP_PLACE_FIELDS                                                             \
     (GP_BIT(GP_FIELD_PARTITION) | GP_BIT(GP_FIELD_ACCOUNT) | GP_BIT(GP_FIELD_QOS) | \
      GP_BIT(GP_FIELD_RESERVATION))

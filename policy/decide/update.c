@@ -212,10 +212,12 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
     current->mem_per_tres = unless_default(current->mem_per_tres);
     gp_job_copy_fields(requested, current, GP_PER_GPU_FIELDS & ~update->named);
 
-    judge.pass = (gp_pass){.kind = GP_UPDATE,
-                           .effort = effort,
-                           .may_bind = current->flags & GP_JOB_ENFORCE_BINDING,
-                           .has_moved = gp_update_changes(update, GP_PLACE_FIELDS)};
+    judge.pass =
+        (gp_pass){.kind = GP_UPDATE,
+                  .effort = effort,
+                  .may_bind = current->flags & GP_JOB_ENFORCE_BINDING,
+                  .has_moved = gp_update_changes(update, GP_PLACE_FIELDS),
+                  .has_new_nodes = gp_update_changes(update, GP_NODE_FIELDS | GP_GPU_FIELDS)};
     if (current->flags & GP_JOB_EXCLUSIVE_TOPO && !has_own_topo(&judge)) {
         current->flags &= ~(uint32_t)GP_JOB_EXCLUSIVE_TOPO;
         requested->flags &= ~(uint32_t)GP_JOB_EXCLUSIVE_TOPO;

@@ -8,6 +8,7 @@
 #include "node_count.h"
 #include "policy/fit/adapt.h"
 #include "policy/fit/allocation.h"
+#include "policy/fit/defaults.h"
 #include "policy/util/arithmetic.h"
 
 enum { FILL_CPUS = 1 << GP_CPUS, FILL_MEMORY = 1 << GP_MEMORY };
@@ -146,6 +147,26 @@ static void give_cpus_by_task(gp_plan *plan)
         gp_give_task_cpus(plan, gp_max(gp_over(cpus, tasks), 1));
 }
 
+/*
+ * MaxMemPerCPU multiplies a task's CPUs, but not the least that a node gives. With a task to a core
+ * and --distribution=*:block, a node that falls short then gives a whole socket.
+ */
+static void give_each_node_its_task(gp_plan *plan)
+{
+    gp_request raised = plan->request;
+    gp_job *job = &raised.job;
+    if (job->tasks_per_core != 1 || job->tasks_per_node || gp_most_nodes(&raised) == 1)
+        return;
+    GP_EACH (each, plan->kept) {
+        gp_job split;
+        if (gp_memory_adds_cpus(&plan->request, each, &split) &&
+            split.cpus_per_task > gp_max(job->min_cpus_per_node, 1))
+            job->min_cpus_per_node = split.cpus_per_task;
+    }
+    if (gp_does_no_harm(plan, &raised))
+        plan->request = raised;
+}
+
 void gp_fill(gp_plan *plan)
 {
     unsigned wanted = plan->eval->pass.kind == GP_RECHECK ? 0 : wanted_by(plan);
@@ -162,4 +183,5 @@ void gp_fill(gp_plan *plan)
     if (wanted & FILL_MEMORY)
         gp_give_share(plan, GP_OPT_MEM_PER_GPU);
     gp_lower_default(plan, GP_MEMORY);
+    give_each_node_its_task(plan);
 }

@@ -57,9 +57,15 @@ static bool may_outgrow_counts(const gp_plan *plan)
     /* Clients end a range of nodes at --ntasks, but not at implied tasks; nor does an update. */
     if (job->tasks && job->max_nodes > job->tasks)
         return true;
-    if (job->max_nodes || per[GP_PER_NODE])
+    if (job->max_nodes)
         return false;
     const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
+    /* So it does for an update's CPUs, where they are more than the tasks take. */
+    if (quirks->nodes_need_tasks && plan->eval->pass.kind == GP_UPDATE && job->tasks &&
+        !plan->request.cpus_per_gpu && job->min_cpus > job->tasks * gp_max(job->cpus_per_task, 1))
+        return true;
+    if (per[GP_PER_NODE])
+        return false;
     if (job->flags & GP_JOB_SPREAD && !quirks->spreading_miscounts)
         return true;
     /* A job with --distribution=arbitrary, which no update shows, takes no new count of nodes. */

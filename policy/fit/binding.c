@@ -77,16 +77,6 @@ static uint64_t cpus_of_its_socket(const gp_candidate *where, uint64_t threads)
     return cpus / node->threads_per_core * threads;
 }
 
-/* Whether MaxMemPerCPU adds CPUs for its own or default memory. Sets `raised` either way. */
-static bool memory_adds_cpus(const gp_request *request, const gp_candidate *where, gp_job *raised)
-{
-    gp_request seen = *request;
-    gp_apply_default(&seen, where, GP_MEMORY);
-    gp_option cause = gp_add_cpus_for_memory(&seen, where, false, &seen.job);
-    *raised = seen.job;
-    return cause != GP_OPTION_COUNT;
-}
-
 /*
  * A job with no task count has a slot for as many tasks as its CPUs hold, which Open MPI reads from
  * SLURM_TASKS_PER_NODE. This is the fewest that any candidate would give it.
@@ -99,7 +89,7 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
         uint64_t cpus = task_cpus;
         gp_job raised;
         /* MaxMemPerCPU would multiply the CPUs, or round them up, for each slot that we gave. */
-        if (!request->cpus_per_gpu && !memory_adds_cpus(request, each, &raised))
+        if (!request->cpus_per_gpu && !gp_memory_adds_cpus(request, each, &raised))
             cpus *= gp_max(least_cpus_each(job, each->asked.nodes) / task_cpus, 1);
         if (eval->site->quirks.slots_follow_tasks_per_node) {
             uint64_t threads = threads_for_tasks(job, each);
@@ -120,7 +110,7 @@ static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_
     uint64_t tasks = slots_on_a_node(eval, request, kept);
     GP_EACH (each, kept) {
         gp_job raised;
-        memory_adds_cpus(request, each, &raised);
+        gp_memory_adds_cpus(request, each, &raised);
         uint64_t gpus = request->gres[0].per[GP_PER_SOCKET];
         uint64_t gpu_cpus = gp_times(cpus_per_gpu_on(request, each), gpus);
         uint64_t task_cpus = gp_max(raised.cpus_per_task, 1);
@@ -134,7 +124,7 @@ static bool has_one_cpu_a_task(const gp_request *request, gp_candidates kept)
 {
     GP_EACH (each, kept) {
         gp_job raised;
-        memory_adds_cpus(request, each, &raised);
+        gp_memory_adds_cpus(request, each, &raised);
         if (raised.cpus_per_task > 1 || cpus_per_gpu_on(request, each))
             return false;
     }

@@ -126,3 +126,12 @@ gp_option gp_add_cpus_for_memory(const gp_request *request, const gp_candidate *
         return GP_OPTION_COUNT;
     return cause;
 }
+
+bool gp_memory_adds_cpus(const gp_request *request, const gp_candidate *where, gp_job *raised)
+{
+    gp_request seen = *request;
+    gp_apply_default(&seen, where, GP_MEMORY);
+    gp_option cause = gp_add_cpus_for_memory(&seen, where, false, &seen.job);
+    *raised = seen.job;
+    return cause != GP_OPTION_COUNT;
+}

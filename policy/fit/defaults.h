@@ -20,4 +20,7 @@ const char *gp_give_all_memory(gp_request *request, const gp_candidate *where);
 gp_option gp_add_cpus_for_memory(const gp_request *request, const gp_candidate *where, bool by_task,
                                  gp_job *job);
 
+/* Whether MaxMemPerCPU adds CPUs for its own or default memory. Sets `raised` either way. */
+bool gp_memory_adds_cpus(const gp_request *request, const gp_candidate *where, gp_job *raised);
+
 #endif

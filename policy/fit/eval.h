@@ -16,6 +16,7 @@ typedef struct {
     gp_pass_kind kind;
     bool may_bind;        /* the job already has the binding bit, which no update can set */
     bool has_moved;       /* so a request with no model is one again, whatever was settled */
+    bool has_new_nodes;   /* an update names other nodes or GPUs */
     bool time_is_unknown; /* a job with no time limit may have any, not just the default */
     bool tests_advice;    /* so it must pass as it is, with nothing adjusted */
     bool is_adjusted;     /* so its list of partitions may be ours */

@@ -23,12 +23,14 @@ static void add_faults(const gp_eval *eval, gp_candidate *where, gp_code code, g
     }
 }
 
-/* An update need not bring what the job never had, unless it moves the job. */
-static uint64_t options_to_require(const gp_pass *pass)
+/* An update need not bring what the job never had, unless it may move the job under the rule. */
+static uint64_t options_to_require(const gp_pass *pass, const gp_rule *rule)
 {
-    if (pass->excused_options == UINT64_MAX)
+    if (!rule || pass->excused_options == UINT64_MAX)
         return 0;
-    return pass->kind == GP_SUBMISSION || pass->has_moved ? UINT64_MAX : pass->excused_options;
+    bool is_for_hardware = (rule->when.named | rule->unless.named) & GP_MATCHES_HARDWARE;
+    bool may_be_new = pass->has_moved || (pass->has_new_nodes && is_for_hardware);
+    return pass->kind == GP_SUBMISSION || may_be_new ? UINT64_MAX : pass->excused_options;
 }
 
 void gp_check_options(gp_eval *eval, gp_candidate *where)
@@ -38,8 +40,8 @@ void gp_check_options(gp_eval *eval, gp_candidate *where)
     if (eval->request.job.flags & GP_JOB_SETTLED && pass->kind == GP_SUBMISSION)
         return;
     uint64_t forbidden = gp_setting_number(where->settings, GP_SET_FORBID) & ~pass->excused_options;
-    uint64_t required =
-        gp_setting_number(where->settings, GP_SET_REQUIRE) & options_to_require(pass);
+    uint64_t required = gp_setting_number(where->settings, GP_SET_REQUIRE) &
+                        options_to_require(pass, where->settings->source[GP_SET_REQUIRE]);
     if (forbidden)
         add_faults(eval, where, GP_FORBIDDEN_OPTION, GP_SET_FORBID, forbidden & used_options(eval));
     if (required)

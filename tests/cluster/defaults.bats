@@ -98,6 +98,14 @@ assert_left_alone() {
     assert_contains "$said" 'Try: without --mem-per-gpu'
 }
 
+@test "and bring no whole socket where tasks are dealt out in blocks" {
+    local order
+    for order in block:block plane=2; do
+        assert_gets 'gpus=2 cpus=6' -p ceiling --gres=gpu:1 -N2 -n3 -c1 --ntasks-per-core=1 \
+            --mem-per-cpu=6000 --distribution=$order
+    done
+}
+
 @test "MinNodes counts, and is not undercut by a cap on the nodes" {
     assert_fixable too-much-memory -p wide --gpus=2 --mem=128G
     assert_left_alone 'node_count=2 memory=262144' -p wide --gpus=4 --mem=128G

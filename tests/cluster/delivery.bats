@@ -14,6 +14,8 @@ setup() {
     ! slurm_at_least 23.11 || gres=gres/gpu
 }
 
+has_been_tried() { [[ $(job_field JobState) == RUNNING || $(job_field Reason) != None ]]; }
+
 @test "GPUs with a type do not take their old CPUs and memory to a smaller share" {
     use_rules '{"fill": ["cpus", "memory"]}'
     SCRIPT='srun echo task; sleep 600' AS=as-owner submit --hold -C nvlink --gres=gpu:a100:1
@@ -124,4 +126,25 @@ setup() {
         run ! as-owner scontrol update JobId="$job" CPUsPerTask=6
         controller_log | grep "update job=$job .*code=resubmit"
     fi
+}
+
+@test "more CPUs than a lone task takes bring no node without a GPU" {
+    use_rules
+    local field
+    for field in MinCPUsNode=3 NumCPUs=3; do
+        AS=as-owner submit --hold -C smt --gres=gpu:1 -n1 -c1 --distribution=block:block
+        as-owner scontrol update JobId="$job" $field
+        as-owner scontrol release "$job"
+        wait_until has_been_tried
+        [[ $(job_field NumNodes) == @(1|1-1) ]]
+        cancel_jobs
+    done
+}
+
+@test "a job that loses its constraint is kept off the models whose required option it lacks" {
+    use_rules '{"unless": {"model": "v100"}, "require": "--mem"}'
+    AS=as-owner submit --hold -C smt --gres=gpu:1
+    run ! as-owner scontrol update JobId="$job" Features=pcie
+    run_updated Features=
+    assert_got 'nodes=ht?'
 }
