@@ -164,6 +164,7 @@ EXCUSES = [
     Excuse("every-socket", "each socket that its GPUs may be on", 0.5, _counts_every_socket),
     Excuse("default-memory", "even beside `--mem-per-gpu`", 0.5, _pays_for_default_memory),
     Excuse("even-split", "an even split over its nodes", 3, seen.is_evened),
+    Excuse("no-default", "as Slurm gives on one node", 0.5, seen.has_default_cancelled),
     Excuse("unspread", "dealt out as without that option", 0.5, seen.is_unspread),
     Excuse("count-mark", "`:` before the count in `SLURM_TRES_PER_TASK`", 2, seen.has_other_mark),
     Excuse("filled", "the CPUs or memory that it was given", 5, seen.is_filled),

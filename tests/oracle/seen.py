@@ -43,6 +43,13 @@ def is_evened(finding: Finding) -> bool:
     return any(is_even(got, each) and not is_even(twin, each) for each in (False, True))
 
 
+def has_default_cancelled(finding: Finding) -> bool:
+    request = finding.request
+    is_silent = request.uses("ntasks-per-gpu") and not request.uses("cpus-per-task", "cpus-per-gpu")
+    is_edited = "DefCpuPerGPU" in finding.conditions and "cpus_per_tres" in finding.notes
+    return is_silent and is_edited and follows_the_size(finding)
+
+
 def is_unspread(finding: Finding) -> bool:
     return "spread_job" in finding.notes and follows_the_size(finding)
 
