@@ -195,6 +195,10 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
                         usable_threads(job, sum->node),
                     GP_OPT_CORES_PER_SOCKET);
     raise_claim(&most, job->min_cpus_per_node, GP_OPT_MINCPUS);
+    /* Where nothing counts the tasks, --mincpus does, and each of those is rounded up. */
+    if (!job->tasks && !job->tasks_per_node)
+        raise_claim(&most, job->min_cpus_per_node / task_cpus(job) * cpus_of_a_task(sum),
+                    GP_OPT_MINCPUS);
     return most;
 }
 
@@ -215,6 +219,12 @@ static uint64_t least_sockets(const adding *sum, uint64_t cpus, uint64_t gpus)
     uint64_t sockets = gp_max(job->sockets_per_node, gp_over_up(tasks, job->tasks_per_socket));
     if (job->flags & GP_JOB_ENFORCE_BINDING && !job->sockets_per_node)
         sockets = gp_max(sockets, gpus); /* each of which may be on another */
+    /* --distribution=arbitrary repeats a host for each task, and cannot be told to fill sockets. */
+    size_t named = sum->request->listed_hosts;
+    const gp_size *total = &sum->allocation.total;
+    if (named == job->tasks && named > job->min_nodes && total->gpus > total->nodes &&
+        !sum->quirks->spreads_over_sockets)
+        sockets = gp_max(sockets, tasks);
     return gp_min(sockets, sum->node->sockets);
 }
 

@@ -227,7 +227,8 @@ static void ask_per_node(gp_request *request, uint64_t nodes)
 static void count_gpus_of_tasks(gp_request *request, gp_candidates kept)
 {
     gp_gres_request *gres = &request->gres[0];
-    bool is_core_each = request->job.cpus_per_task <= 1 && !request->cpus_per_gpu;
+    bool is_core_each = request->job.cpus_per_task <= 1 && !request->cpus_per_gpu &&
+                        request->job.tasks_per_core <= 1;
     GP_EACH (each, kept)
         is_core_each &= request->job.tasks <= 1 || each->node->threads_per_core == 1;
     if (!is_core_each && gres->per[GP_PER_TASK] && !gres->per[GP_PER_NODE] &&

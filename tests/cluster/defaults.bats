@@ -131,6 +131,16 @@ assert_left_alone() {
     assert_contains "$said" 'and Slurm gives all of each socket that the job uses'
 }
 
+@test "under CR_Socket, tasks that are placed by hand count for each socket" {
+    local request=(-p socket --gpus=4 --distribution=arbitrary '--nodelist=n-1,n-2,n-1,n-2')
+    use_rules '{"max_cpus_per_gpu": 6}'
+    if slurm_at_least 23.02; then
+        assert_refused too-many-cpus "${request[@]}"
+    else
+        assert_gets cpus=32 "${request[@]}"
+    fi
+}
+
 @test "under CR_Socket a pair job has a slot for each CPU of its socket" {
     run_batch 'echo $SLURM_TASKS_PER_NODE; srun echo task' -p socket --gres=gpu:2
     assert_got cpus=16 'gpu_indices=@(0,1|2,3)'

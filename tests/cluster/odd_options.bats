@@ -465,3 +465,20 @@ assert_at_most() {
         assert_at_most 12 -C nvlink -n1 --gpus-per-task=2 --overcommit $cores --gres=gpu:2
     done
 }
+
+@test "the tasks that --mincpus makes room for are each rounded up to cores" {
+    use_rules
+    assert_fixable too-many-cpus -C smt --gres=gpu:1 --ntasks-per-core=1 -c5 --mincpus=10
+}
+
+@test "bound tasks keep their GPUs with two to a core" {
+    use_rules
+    assert_gets gpus=8 -C nvlink --gpus=8 -N2-4 --gpus-per-task=1 -c1 --ntasks-per-core=2 \
+        --gres-flags=enforce-binding
+}
+
+@test "min_gpus_per_job counts on no node that has no task" {
+    use_rules '{"min_gpus_per_job": 3}'
+    assert_fixable unclear-gpus -C nvlink --gpus=3 -n2 --overcommit --gpus-per-socket=1 \
+        --sockets-per-node=1
+}

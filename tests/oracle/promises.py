@@ -131,7 +131,8 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
 def _as_adjusted(site: Site, request: Request, got: Allocation) -> Request:
     """Without the options for whole nodes, where a rule has taken them off."""
     settings = site.settings(request, got.fields["Partition"])
-    has_no_fault = _may_have_whole_nodes(site, request, got) and "forbid" not in settings
+    is_forbidden = any(_uses(request, option) for option in as_list(settings.get("forbid")))
+    has_no_fault = _may_have_whole_nodes(site, request, got) and not is_forbidden
     if "whole_node" not in settings.get("adjust", []) or has_no_fault:
         return request
     all_gpus = sum(len(site.type_of[node.host].gpus) for node in got.nodes)
