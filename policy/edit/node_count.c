@@ -46,6 +46,17 @@ void gp_cap_nodes(gp_plan *plan, uint64_t cap)
     job->max_nodes = (uint32_t)cap;
 }
 
+static bool has_count_limits(const gp_plan *plan)
+{
+    GP_EACH (each, plan->kept)
+        if (gp_setting_number(each->settings, GP_SET_MAX_NODES) ||
+            gp_setting_number(each->settings, GP_SET_MULTI_NODE) ||
+            gp_setting_number(each->settings, GP_SET_MAX_GPUS_PER_JOB) ||
+            gp_setting_number(each->settings, GP_SET_ALLOWED_GPUS_PER_NODE))
+            return true;
+    return false;
+}
+
 /*
  * Whether Slurm must be told that a job has no more nodes than tasks or GPUs. Where an option for
  * hosts, sockets, cores or the order of tasks leaves it short, it adds a node, even with no GPU.
@@ -63,6 +74,10 @@ static bool may_outgrow_counts(const gp_plan *plan)
     /* So it does for an update's CPUs, where they are more than the tasks take. */
     if (quirks->nodes_need_tasks && plan->eval->pass.kind == GP_UPDATE && job->tasks &&
         !plan->request.cpus_per_gpu && job->min_cpus > job->tasks * gp_max(job->cpus_per_task, 1))
+        return true;
+    /* 22.05 may take one more for tasks that share cores. It has GPUs, which only a rule minds. */
+    if (!quirks->levels_gpu_cpus && job->tasks && job->tasks_per_node && job->cpus_per_task > 1 &&
+        has_count_limits(plan))
         return true;
     if (per[GP_PER_NODE])
         return false;
@@ -161,17 +176,6 @@ void gp_hold_to_nodes_that_fit(gp_plan *plan)
             GP_APPEND(plan->eval->arena, &within, each);
     gp_keep_if_viable(plan, within);
     gp_cap_nodes(plan, cap);
-}
-
-static bool has_count_limits(const gp_plan *plan)
-{
-    GP_EACH (each, plan->kept)
-        if (gp_setting_number(each->settings, GP_SET_MAX_NODES) ||
-            gp_setting_number(each->settings, GP_SET_MULTI_NODE) ||
-            gp_setting_number(each->settings, GP_SET_MAX_GPUS_PER_JOB) ||
-            gp_setting_number(each->settings, GP_SET_ALLOWED_GPUS_PER_NODE))
-            return true;
-    return false;
 }
 
 static bool has_cpus_per_gpu(const gp_plan *plan)

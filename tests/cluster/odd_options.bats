@@ -482,3 +482,9 @@ assert_at_most() {
     assert_fixable unclear-gpus -C nvlink --gpus=3 -n2 --overcommit --gpus-per-socket=1 \
         --sockets-per-node=1
 }
+
+@test "max_gpus_per_job holds where tasks that share cores meet a busy node" {
+    use_rules '{"max_gpus_per_job": 4}'
+    allocate -C smt --gres=gpu:1 -c10
+    assert_gets 'node_count=2 gpus=4' -C smt --gres=gpu:2 --ntasks-per-node=2 -n4 -c11
+}
