@@ -159,6 +159,24 @@ bool gp_give_task_cpus(gp_plan *plan, uint64_t cpus)
     return true;
 }
 
+gp_option gp_memory_option(const gp_plan *plan)
+{
+    const gp_request *request = &plan->request;
+    GP_EACH (each, plan->kept) {
+        const gp_node_type *node = each->node;
+        if (!each->live->def_mem_per_cpu || !node->memory_mib)
+            continue;
+        uint64_t cpus =
+            gp_allocation_at(request, &plan->eval->site->quirks, each, each->asked.nodes, GP_EVEN)
+                .busiest.cpus;
+        if (request->job.flags & GP_JOB_EXCLUSIVE)
+            cpus = node->cpus;
+        if (gp_times(cpus, each->live->def_mem_per_cpu) > node->memory_mib)
+            return GP_OPT_MEM;
+    }
+    return GP_OPT_MEM_PER_GPU;
+}
+
 static bool has_default_memory_per_gpu(const gp_plan *plan)
 {
     GP_EACH (each, plan->kept)
@@ -196,10 +214,7 @@ void gp_lower_default(gp_plan *plan, gp_resource resource)
         *plan = capped;
         return;
     }
-    gp_option option = resource == GP_CPUS ? GP_OPT_CPUS_PER_GPU : GP_OPT_MEM_PER_GPU;
-    /* On a node that the job has to itself, DefMemPerCPU counts until --mem replaces it. */
-    if (plan->request.job.flags & GP_JOB_EXCLUSIVE && gp_same_text(setting, "DefMemPerCPU"))
-        option = GP_OPT_MEM;
+    gp_option option = resource == GP_CPUS ? GP_OPT_CPUS_PER_GPU : gp_memory_option(plan);
     uint64_t amount = gp_give_share(plan, option);
     /* Under MaxMemPerCPU, a default brings its CPUs until --mem replaces it. */
     if (!amount && resource == GP_MEMORY) {

@@ -19,4 +19,10 @@ void gp_lower_default(gp_plan *plan, gp_resource resource);
 /* Puts these in place of CPUs for each GPU, unless that does harm. It may cap the job's nodes. */
 bool gp_give_task_cpus(gp_plan *plan, uint64_t cpus);
 
+/*
+ * How the job is to be given memory. Slurm checks DefMemPerCPU against a node even beside
+ * --mem-per-gpu, so where that would not fit, only --mem will do.
+ */
+gp_option gp_memory_option(const gp_plan *plan);
+
 #endif

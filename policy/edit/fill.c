@@ -181,7 +181,7 @@ void gp_fill(gp_plan *plan)
         move_cpus_to_tasks(plan);
     gp_drop_unsafe_spreading(plan);
     if (wanted & FILL_MEMORY)
-        gp_give_share(plan, GP_OPT_MEM_PER_GPU);
+        gp_give_share(plan, gp_memory_option(plan));
     gp_lower_default(plan, GP_MEMORY);
     give_each_node_its_task(plan);
 }

@@ -193,13 +193,17 @@ static void give_task_all_cpus(const gp_eval *eval, gp_request *request, gp_cand
  * Slurm works out a task's CPUs from --cpus-per-gpu only for untyped GPUs; with typed ones, 22.05
  * gives all of a node's GPUs, and 26.05 never starts a bound job.
  */
-static void count_task_cpus(gp_request *request, uint64_t nodes)
+static void count_task_cpus(gp_request *request, const gp_slurm_quirks *quirks, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     uint64_t gpus = 0;
     for (size_t i = 0; i < request->gres_count; i++)
         gpus = gp_plus(gpus, request->gres[i].per[GP_PER_TASK]);
     if (!gpus || !request->gres[0].type.length || job->cpus_per_task)
+        return;
+    /* Later releases round only one of the two figures up to cores, and then hold the job. */
+    if (quirks->levels_gpu_cpus && job->tasks_per_core == 1 &&
+        !(job->flags & GP_JOB_ENFORCE_BINDING))
         return;
     /* The tasks also carry the CPUs of a type that is not counted by the task. */
     if (request->gres_count > 1)
@@ -252,7 +256,7 @@ static bool total_passes_socket(const gp_request *request, const gp_slurm_quirks
 void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
     const gp_job *job = &request->job;
-    count_task_cpus(request, kept.items[0]->asked.nodes);
+    count_task_cpus(request, &eval->site->quirks, kept.items[0]->asked.nodes);
     if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->flags & GP_JOB_EXCLUSIVE)
         return;
     if (eval->site->quirks.binds_a_task_to_each_gpu ||

@@ -60,6 +60,12 @@ assert_left_alone() {
     assert_left_alone memory=100 -p gpu --gres=gpu:1 --mem=100
 }
 
+@test "a DefMemPerCPU that comes to more than a node has is replaced, also by fill" {
+    assert_lowered 'cpus=20 memory=262144' -p cpu --gres=gpu:4 -c20
+    use_rules '{"fill": ["cpus", "memory"]}'
+    assert_gets 'cpus=24 memory=196608' -p cpu --gres=gpu:3
+}
+
 @test "a default within the share is left alone" {
     assert_left_alone 'cpus=4 memory=10000' -p modest --gres=gpu:1
     assert_left_alone memory=64000 -p cpu --gres=gpu:1 -c4

@@ -488,3 +488,8 @@ assert_at_most() {
     allocate -C smt --gres=gpu:1 -c10
     assert_gets 'node_count=2 gpus=4' -C smt --gres=gpu:2 --ntasks-per-node=2 -n4 -c11
 }
+
+@test "a typed GPU for a task with its own cores starts with an odd number of CPUs" {
+    use_rules
+    assert_gets 'gpus=1 cpus=6' --gpus-per-task=v100:1 -n1 --cpus-per-gpu=5 --ntasks-per-core=1
+}
