@@ -11,6 +11,7 @@ enum {
     UNIT_CORE = 1 << 2,
     COUNTS_MEMORY = 1 << 4,
     TASK_FOR_CORE = 1 << 8,
+    LEAST_LOADED = 1 << 14,
 };
 
 /* Slurm takes blanks in some names, but then neither scontrol's text nor ours can hold them. */
@@ -80,6 +81,8 @@ static void add_settings(gp_text *text, uint64_t default_memory, uint64_t most_m
     add_memory(text, "Max", most_memory);
     if (gpu_defaults)
         slurm_list_for_each(gpu_defaults, add_gpu_default, text);
+    if (selection & LEAST_LOADED)
+        gp_text_add(text, " LLN=YES");
     if (!(selection & (UNIT_SOCKET | UNIT_CORE | COUNTS_MEMORY)))
         return;
     gp_text_add(text, " SelectTypeParameters=CR_");
@@ -111,6 +114,8 @@ static void add_partition(gp_text *text, const partition_info_t *partition)
         gp_text_printf(text, " MaxNodes=%u", partition->max_nodes);
     if (partition->flags & PART_FLAG_DEFAULT)
         gp_text_add(text, " Default=YES");
+    if (partition->flags & PART_FLAG_LLN)
+        gp_text_add(text, " LLN=YES");
     if (!(partition->max_share & ~SHARED_FORCE))
         gp_text_add(text, " OverSubscribe=EXCLUSIVE");
     if (!(partition->state_up & PARTITION_SUBMIT))

@@ -121,6 +121,8 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .binds_a_task_to_each_gpu = release == 2302,
         /* `--gpus-per-task=3 -n1 -c36 --gres-flags=enforce-binding` gets the 2 of one socket. */
         .bound_tasks_lose_gpus = release >= 2405 && release < 2511,
+        /* Under LLN, `--gres=gpu:2 -N2 --cpus-per-gpu=6 --gres-flags=enforce-binding` fails. */
+        .lln_refuses_binding = release < 2311,
         /* Under CR_Socket, `--gres=gpu:3 -N1 -n4` holds both sockets, and later one. */
         .spreads_over_sockets = release < 2302,
         /* `-O -n30 -c2` is 2 CPUs on 22.05, and 60 later. */

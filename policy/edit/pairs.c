@@ -5,6 +5,7 @@
 #include "pairs.h"
 
 #include "policy/fit/binding.h"
+#include "policy/fit/defaults.h"
 #include "policy/fit/limits.h"
 #include "policy/fit/links.h"
 #include "policy/request/diagnostic.h"
@@ -77,6 +78,18 @@ static offer offer_as_it_is(const gp_plan *plan, const gp_candidate *where)
     return (offer){.way = AS_IT_IS, .where = where};
 }
 
+/* Whether Slurm would refuse the job once it is bound, for the CPUs that it has or is to get. */
+static bool is_lost_to_lln(const gp_plan *plan, const gp_candidate *where)
+{
+    const gp_request *request = &plan->request;
+    if (!plan->eval->site->quirks.lln_refuses_binding || !where->live->least_loaded ||
+        where->asked.nodes == 1)
+        return false;
+    uint64_t filled = gp_setting_number(where->settings, GP_SET_FILL) | request->wants_share;
+    return request->cpus_per_gpu || gp_default_cpus(request, where) ||
+           (!request->cpus_said && filled & GP_BIT(GP_CPUS));
+}
+
 static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_eval *eval = plan->eval;
@@ -85,6 +98,8 @@ static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
         return (offer){NO_WAY, GP_PAST_SOCKET, where};
     if (job->tasks % where->asked.nodes)
         return (offer){NO_WAY, GP_UNEVEN_TASKS, where};
+    if (is_lost_to_lln(plan, where))
+        return (offer){NO_WAY, GP_LEAST_LOADED, where};
     /* Once bound, each task gets a CPU of its own in spite of --overcommit. */
     bool has_several_tasks = job->tasks > where->asked.nodes || job->tasks_per_node > 1;
     bool shares_a_cpu = job->flags & GP_JOB_OVERCOMMIT && has_several_tasks && !job->cpus_per_task;
@@ -181,7 +196,8 @@ static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
     uint64_t gpus_on_a_socket = gp_over_up(node->gpus, gp_max(node->sockets, 1));
     if (gpus_to_link(&plan->request, where) > gp_max(gpus_on_a_socket, 2))
         return false;
-    if (node->threads_per_core > 1 && plan->request.job.tasks_per_core)
+    if ((node->threads_per_core > 1 && plan->request.job.tasks_per_core) ||
+        is_lost_to_lln(plan, where))
         return false;
     return gp_fits_a_socket(&plan->request, &plan->eval->site->quirks, where);
 }

@@ -105,6 +105,7 @@ enum {
     GP_UNSTEERED,
     GP_HARMS_TASKS,
     GP_BINDING_IGNORED,
+    GP_LEAST_LOADED,
 };
 
 /* adjusted */

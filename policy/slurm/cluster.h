@@ -47,6 +47,7 @@ typedef struct {
     bool whole_sockets;                                          /* CR_Socket */
     bool tracks_memory;                                          /* CR_*_Memory */
     bool one_task_per_core;                                      /* CR_ONE_TASK_PER_CORE */
+    bool least_loaded;                                           /* LLN, or CR_LLN */
     bool is_closed;        /* DRAIN or INACTIVE, so Slurm sends new jobs to... */
     const char *alternate; /* ...this partition; NULL for none */
 } gp_live_partition;

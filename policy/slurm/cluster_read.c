@@ -195,6 +195,7 @@ static void read_selection(reader *in, gp_live_partition *partition)
         partition->whole_sockets = sockets;
     }
     partition->one_task_per_core |= says(in, key, "CR_ONE_TASK_PER_CORE");
+    partition->least_loaded |= says(in, key, "CR_LLN") || says(in, "LLN", "YES");
 }
 
 static gp_live_partition read_settings(reader *in)

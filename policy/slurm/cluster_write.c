@@ -91,6 +91,8 @@ static void add_partition(gp_text *text, const gp_live_partition *partition, boo
                    partition->whole_sockets ? "Socket" : "Core",
                    partition->tracks_memory ? "_Memory" : "",
                    partition->one_task_per_core ? ",CR_ONE_TASK_PER_CORE" : "");
+    if (partition->least_loaded)
+        gp_text_add(text, " LLN=YES");
     if (partition->is_exclusive)
         gp_text_add(text, " OverSubscribe=EXCLUSIVE");
     if (partition->is_closed)

@@ -31,7 +31,8 @@ typedef struct {
     bool ignores_binding;          /* enforce-binding does not keep a job's cores beside its GPUs */
     bool binds_a_task_to_each_gpu; /* bound GPUs for the job each bring a task's CPUs */
     bool bound_tasks_lose_gpus;    /* bound --gpus-per-task may give fewer than the tasks need */
-    bool spreads_over_sockets;     /* a job of several GPUs may get a core on every socket */
+    bool lln_refuses_binding;  /* under LLN, no bound job has CPUs for each GPU on several nodes */
+    bool spreads_over_sockets; /* a job of several GPUs may get a core on every socket */
     bool slots_follow_tasks_per_node; /* SLURM_TASKS_PER_NODE is ntasks_per_node, not the CPUs */
     bool overcommit_counts_tasks;     /* --overcommit with -c still gives each task its CPUs */
     bool updates_recount_tasks;  /* any update makes the tasks the nodes times --ntasks-per-node */

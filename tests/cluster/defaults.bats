@@ -16,6 +16,7 @@ setup_file() {
         --partition 'both MaxMemPerCPU=4000 DefMemPerNode=60000' \
         --partition 'above MaxMemPerCPU=4000 DefMemPerCPU=10000' \
         --partition "wide MinNodes=2 $little" \
+        --partition "idlest LLN=YES DefCpuPerGPU=4 $little" \
         --partition 'socket SelectTypeParameters=CR_Socket' \
         --partition "whole OverSubscribe=EXCLUSIVE $little" <<'EOF'
 {"version": 1, "node_types": {"n": {"gpus": {"a100": 4}, "cpus": 32, "memory": "256G", "sockets": 2,
@@ -110,6 +111,20 @@ assert_left_alone() {
         assert_gets 'gpus=2 cpus=6' -p ceiling --gres=gpu:1 -N2 -n3 -c1 --ntasks-per-core=1 \
             --mem-per-cpu=6000 --distribution=$order
     done
+}
+
+@test "under LLN a job of two nodes starts with its CPUs for each GPU" {
+    local tasks
+    for tasks in -N2 '-N2 -n4' '-N2 --ntasks-per-node=3'; do
+        # shellcheck disable=SC2086 # several options
+        assert_gets 'gpus=4 cpus=24' -p idlest --gres=gpu:2 --cpus-per-gpu=6 $tasks
+    done
+    assert_gets 'gpus=4 cpus=16' -p idlest --gres=gpu:2 -N2
+    assert_gets 'gpus=4 gpu_indices=@(0,1|2,3)*' -p idlest --gres=gpu:2 -N2 -c4
+    use_rules '{"fill": "cpus"}'
+    assert_gets 'gpus=4 cpus=32' -p idlest --gres=gpu:2 -N2
+    use_rules '{"allowed_gpus_per_node": [2]}'
+    assert_gets 'gpus=4 cpus=24' -p idlest --gpus=4 -N2 --cpus-per-gpu=6
 }
 
 @test "MinNodes counts, and is not undercut by a cap on the nodes" {
