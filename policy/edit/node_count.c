@@ -196,13 +196,13 @@ void gp_drop_unsafe_spreading(gp_plan *plan)
         has_total |= request->gres[i].per[GP_PER_JOB] || request->gres[i].per[GP_PER_TASK];
     const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     bool crashes = has_total && quirks->spreading_crashes;
-    /* Each node gets the CPUs of all GPUs; or more nodes are picked than tasks, and none starts. */
-    bool has_free_tasks = request->gres[0].per[GP_PER_TASK] && !request->job.max_nodes;
+    /* Each node gets the CPUs of all GPUs; or more nodes are picked than tasks or --nodes allow. */
+    bool has_task_gpus = request->gres[0].per[GP_PER_TASK];
     /* And a GPU total is spread past a range's top, or with --ntasks-per-node past its GPUs. */
     bool has_top =
         request->gres[0].per[GP_PER_JOB] && (request->job.max_nodes || request->job.tasks_per_node);
     bool miscounts = has_total && quirks->spreading_miscounts &&
-                     (has_cpus_per_gpu(plan) || has_free_tasks || has_top);
+                     (has_cpus_per_gpu(plan) || has_task_gpus || has_top);
     /* Spreading takes a GPU on each node that it can get, past a total too. */
     bool may_grow = has_total || !request->job.max_nodes;
     /* For the CPUs of --mincpus it adds nodes of any type to those that --nodelist names. */

@@ -208,14 +208,15 @@ gp_option gp_unclear_option(const gp_request *request)
 
 /*
  * Before 25.05, the CPU total leaves out tasks that the GPUs imply. Slurm then counts the tasks
- * back from it, and gives the GPUs of just those.
+ * back from it, and gives the GPUs of just those; or for --ntasks-per-gpu, just their CPUs.
  */
-static void count_implied_tasks(gp_request *request)
+static void count_implied_tasks(gp_request *request, const gp_candidate *where)
 {
     gp_job *job = &request->job;
     uint64_t cpus = (uint64_t)job->tasks * job->cpus_per_task;
     bool has_own_cpus = job->flags & GP_JOB_CPUS_SET && !(job->flags & GP_JOB_OVERCOMMIT);
-    if (request->gres[0].per[GP_PER_TASK] && has_own_cpus)
+    bool has_least = gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU);
+    if (has_own_cpus && (request->gres[0].per[GP_PER_TASK] || (job->tasks_per_gpu && has_least)))
         job->min_cpus = (uint32_t)gp_min(gp_max(job->min_cpus, cpus), INT32_MAX);
 }
 
@@ -381,7 +382,7 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
         return false;
     *adapted = *request;
     pin_sockets(adapted, where);
-    count_implied_tasks(adapted);
+    count_implied_tasks(adapted, where);
     if (eval->pass.kind == GP_SUBMISSION)
         settle_overruled_tasks(adapted, where);
     else if (eval->pass.kind == GP_UPDATE)

@@ -493,3 +493,14 @@ assert_at_most() {
     use_rules
     assert_gets 'gpus=1 cpus=6' --gpus-per-task=v100:1 -n1 --cpus-per-gpu=5 --ntasks-per-core=1
 }
+
+@test "--spread-job takes tasks with their own GPUs to no more than their nodes" {
+    use_rules
+    allocate -C nvlink -N3 --gres=gpu:2
+    assert_waits -C nvlink --gpus-per-task=2 -n3 -N2 --spread-job --mem=256G
+}
+
+@test "min_cpus_per_gpu holds for the tasks that --ntasks-per-gpu makes of a GPU total" {
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_gets 'gpus=2 cpus=4' -p long --gpus=rtx:2 --ntasks-per-gpu=1 -c2
+}

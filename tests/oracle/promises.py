@@ -131,7 +131,8 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
 def _as_adjusted(site: Site, request: Request, got: Allocation) -> Request:
     """Without the options for whole nodes, where a rule has taken them off."""
     settings = site.settings(request, got.fields["Partition"])
-    is_forbidden = any(_uses(request, option) for option in as_list(settings.get("forbid")))
+    forbidden = [as_list(each.get("forbid")) for _, _, each in site.each_gpu(request, got)]
+    is_forbidden = any(_uses(request, option) for options in forbidden for option in options)
     has_no_fault = _may_have_whole_nodes(site, request, got) and not is_forbidden
     if "whole_node" not in settings.get("adjust", []) or has_no_fault:
         return request
