@@ -153,13 +153,15 @@ static void give_cpus_by_task(gp_plan *plan)
  */
 static void give_each_node_its_task(gp_plan *plan)
 {
-    gp_request raised = plan->request;
-    gp_job *job = &raised.job;
-    if (job->tasks_per_core != 1 || job->tasks_per_node || gp_most_nodes(&raised) == 1)
+    const gp_request *request = &plan->request;
+    if (request->job.tasks_per_core != 1 || request->job.tasks_per_node ||
+        gp_most_nodes(request) == 1)
         return;
+    gp_request raised = *request;
+    gp_job *job = &raised.job;
     GP_EACH (each, plan->kept) {
         gp_job split;
-        if (gp_memory_adds_cpus(&plan->request, each, &split) &&
+        if (gp_memory_adds_cpus(request, each, &split) &&
             split.cpus_per_task > gp_max(job->min_cpus_per_node, 1))
             job->min_cpus_per_node = split.cpus_per_task;
     }

@@ -86,8 +86,7 @@ static bool is_lost_to_lln(const gp_plan *plan, const gp_candidate *where)
         where->asked.nodes == 1)
         return false;
     uint64_t filled = gp_setting_number(where->settings, GP_SET_FILL) | request->wants_share;
-    return request->cpus_per_gpu || gp_default_cpus(request, where) ||
-           (!request->cpus_said && filled & GP_BIT(GP_CPUS));
+    return gp_cpus_per_gpu_on(request, where) || (!request->cpus_said && filled & GP_BIT(GP_CPUS));
 }
 
 static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)

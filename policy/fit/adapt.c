@@ -287,7 +287,7 @@ static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
     bool has_fixed_nodes = job->max_nodes && job->max_nodes == job->min_nodes;
     if (!request->gres[0].per[GP_PER_JOB] || has_fixed_nodes || job->flags & GP_JOB_OVERCOMMIT)
         return;
-    uint64_t each_gpu = gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
+    uint64_t each_gpu = gp_cpus_per_gpu_on(request, where);
     uint64_t needed = gp_over_up(job->tasks, gp_request_gpus(request, 1));
     if (each_gpu && each_gpu < needed)
         request->cpus_per_gpu = needed;
@@ -301,7 +301,7 @@ static void give_gpus_the_total(gp_request *request, const gp_candidate *where)
     uint64_t for_tasks = gp_times(gp_asked_tasks(request, nodes), gp_max(job->cpus_per_task, 1));
     if (job->min_cpus <= for_tasks)
         return;
-    uint64_t each_gpu = gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
+    uint64_t each_gpu = gp_cpus_per_gpu_on(request, where);
     uint64_t needed = gp_over_up(job->min_cpus, gp_request_gpus(request, nodes));
     if (each_gpu && each_gpu < needed)
         request->cpus_per_gpu = needed;

@@ -436,7 +436,7 @@ static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *qu
                   .quirks = quirks,
                   .node = where->node,
                   .whole_sockets = where->live->whole_sockets,
-                  .has_gpu_cpus = request->cpus_per_gpu || gp_default_cpus(request, where),
+                  .has_gpu_cpus = gp_cpus_per_gpu_on(request, where),
                   .allocation = {.total = {.nodes = nodes, .gpus = gpus},
                                  .tasks = tasks,
                                  .most_gpus = most_gpus(request, where->node, nodes),

@@ -37,16 +37,10 @@ static bool is_on_one_socket(const gp_request *request)
     return request->job.sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
 }
 
-/* The job's own figure, or else DefCpuPerGPU; 0 for neither. */
-static uint64_t cpus_per_gpu_on(const gp_request *request, const gp_candidate *where)
-{
-    return gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
-}
-
 static bool has_cpus_per_gpu(const gp_request *request, gp_candidates kept)
 {
     GP_EACH (each, kept)
-        if (!cpus_per_gpu_on(request, each))
+        if (!gp_cpus_per_gpu_on(request, each))
             return false;
     return true;
 }
@@ -112,7 +106,7 @@ static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_
         gp_job raised;
         gp_memory_adds_cpus(request, each, &raised);
         uint64_t gpus = request->gres[0].per[GP_PER_SOCKET];
-        uint64_t gpu_cpus = gp_times(cpus_per_gpu_on(request, each), gpus);
+        uint64_t gpu_cpus = gp_times(gp_cpus_per_gpu_on(request, each), gpus);
         uint64_t task_cpus = gp_max(raised.cpus_per_task, 1);
         tasks = gp_max(tasks, gp_over_up(gpu_cpus, task_cpus));
         tasks = gp_max(tasks, raised.min_cpus_per_node / task_cpus);
@@ -125,7 +119,7 @@ static bool has_one_cpu_a_task(const gp_request *request, gp_candidates kept)
     GP_EACH (each, kept) {
         gp_job raised;
         gp_memory_adds_cpus(request, each, &raised);
-        if (raised.cpus_per_task > 1 || cpus_per_gpu_on(request, each))
+        if (raised.cpus_per_task > 1 || gp_cpus_per_gpu_on(request, each))
             return false;
     }
     return true;
@@ -262,7 +256,7 @@ static void drop_pinned_total(const gp_eval *eval, gp_request *request, gp_candi
         job->min_nodes != job->max_nodes)
         return;
     GP_EACH (each, kept)
-        if (each->live->least_loaded && cpus_per_gpu_on(request, each))
+        if (each->live->least_loaded && gp_cpus_per_gpu_on(request, each))
             per[GP_PER_JOB] = 0;
 }
 

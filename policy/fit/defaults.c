@@ -12,6 +12,11 @@ uint64_t gp_default_cpus(const gp_request *request, const gp_candidate *where)
     return gp_is_shard_job(request) ? 0 : where->live->def_cpus_per_gpu;
 }
 
+uint64_t gp_cpus_per_gpu_on(const gp_request *request, const gp_candidate *where)
+{
+    return gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
+}
+
 static bool names_memory(const gp_request *request)
 {
     const gp_job *job = &request->job;

@@ -7,6 +7,9 @@
 /* The DefCpuPerGPU that this request would get; 0 where it gets none. */
 uint64_t gp_default_cpus(const gp_request *request, const gp_candidate *where);
 
+/* The job's own figure, or else DefCpuPerGPU; 0 for neither. */
+uint64_t gp_cpus_per_gpu_on(const gp_request *request, const gp_candidate *where);
+
 /* Gives the request Slurm's default, if it would get one. Returns the setting's name, or NULL. */
 const char *gp_apply_default(gp_request *request, const gp_candidate *where, gp_resource resource);
 
