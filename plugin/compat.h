@@ -152,6 +152,8 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .tasks_per_node_pack_gpus = release >= 2605,
         /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs up to 23.02, and 8 later. */
         .levels_gpu_cpus = release >= 2311,
+        /* The tasks of --ntasks-per-gpu, and the CPUs of a GPU total, may be heaped on any node. */
+        .tasks_stray = release < 2311,
         /* The reply to an allocation carries its tres_per_node, which srun takes as its --gres. */
         .srun_takes_job_gres = release >= 2302,
         /* Steps inherit the job's tres_per_task, and typed and untyped GPUs do not mix. */

@@ -133,13 +133,22 @@ static bool gpu_cpus_do_harm(const gp_plan *plan)
     return !gp_gpus_each(request, gres, gp_max(gp_nodes_for_any(plan->kept), 2));
 }
 
+/* Whether the job's CPUs for each GPU are of our giving, or a rule counts on them. */
+static bool answers_for_gpu_cpus(const gp_plan *plan)
+{
+    bool has_least = false;
+    GP_EACH (each, plan->kept)
+        has_least |= gp_setting_number(each->settings, GP_SET_MIN_CPUS_PER_GPU) != 0;
+    return plan->request.cpus_per_gpu && (has_least || !plan->eval->request.cpus_per_gpu);
+}
+
 static void give_cpus_by_task(gp_plan *plan)
 {
     const gp_request *request = &plan->request;
     const gp_size *asked = &plan->kept.items[0]->asked;
     uint64_t for_gpus = gp_times(asked->gpus, request->job.tasks_per_gpu);
     /* But 22.05 may not give the tasks of --ntasks-per-gpu their CPUs either. */
-    if (for_gpus && !plan->eval->site->quirks.levels_gpu_cpus)
+    if (for_gpus && plan->eval->site->quirks.tasks_stray)
         return;
     uint64_t tasks = gp_max(gp_asked_tasks(request, asked->nodes), for_gpus);
     uint64_t cpus = gp_times(request->cpus_per_gpu, asked->gpus);
@@ -176,8 +185,7 @@ void gp_fill(gp_plan *plan)
     if (wanted & FILL_CPUS)
         gp_give_share(plan, has_our_tasks ? GP_OPT_CPUS_PER_TASK : GP_OPT_CPUS_PER_GPU);
     gp_lower_default(plan, GP_CPUS);
-    bool has_our_cpus = plan->request.cpus_per_gpu && !plan->eval->request.cpus_per_gpu;
-    if (has_our_cpus && gpu_cpus_do_harm(plan))
+    if (answers_for_gpu_cpus(plan) && gpu_cpus_do_harm(plan))
         give_cpus_by_task(plan);
     if (plan->request.cpus_per_gpu && plan->eval->site->quirks.gpu_cpus_need_threads)
         move_cpus_to_tasks(plan);

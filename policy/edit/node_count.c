@@ -76,7 +76,7 @@ static bool may_outgrow_counts(const gp_plan *plan)
         !plan->request.cpus_per_gpu && job->min_cpus > job->tasks * gp_max(job->cpus_per_task, 1))
         return true;
     /* 22.05 may take one more for tasks that share cores. It has GPUs, which only a rule minds. */
-    if (!quirks->levels_gpu_cpus && job->tasks && job->tasks_per_node && job->cpus_per_task > 1 &&
+    if (quirks->tasks_stray && job->tasks && job->tasks_per_node && job->cpus_per_task > 1 &&
         has_count_limits(plan))
         return true;
     if (per[GP_PER_NODE])

@@ -298,7 +298,7 @@ static bool tasks_follow_gpus(const adding *sum)
 {
     const gp_job *job = &sum->request->job;
     bool may_stray = gp_has_free_total(sum->request) || job->min_cpus_per_node > task_cpus(job);
-    return job->tasks_per_gpu && (sum->quirks->levels_gpu_cpus || sum->has_gpu_cpus || !may_stray);
+    return job->tasks_per_gpu && (!sum->quirks->tasks_stray || sum->has_gpu_cpus || !may_stray);
 }
 
 /* As many nodes as can be are filled, and the others get the least that a node may have. */
@@ -338,7 +338,7 @@ static void add_lopsidedly(adding *sum, uint64_t nodes, uint64_t tasks, uint64_t
 static void add_odd_core(adding *sum)
 {
     const gp_request *request = sum->request;
-    if (sum->quirks->levels_gpu_cpus || sum->node->threads_per_core == 1 ||
+    if (!sum->quirks->tasks_stray || sum->node->threads_per_core == 1 ||
         !gp_has_free_total(request))
         return;
     if (request->cpus_per_gpu && request->job.tasks_per_node)
@@ -351,7 +351,7 @@ static void add_cores_of_odd_tasks(adding *sum)
 {
     const gp_job *job = &sum->request->job;
     gp_size *total = &sum->allocation.total;
-    if (sum->quirks->levels_gpu_cpus || !job->tasks_per_gpu || !job->cores_per_socket ||
+    if (!sum->quirks->tasks_stray || !job->tasks_per_gpu || !job->cores_per_socket ||
         task_cpus(job) % usable_threads(job, sum->node) == 0)
         return;
     uint64_t cores = total->nodes - 1;
@@ -495,6 +495,13 @@ uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
     job->tasks_per_socket = job->cores_per_socket = 0;
     if (job->tasks && job->tasks < job->tasks_per_node * nodes)
         job->tasks_per_node = 0;
+    /* The CPUs that a node's memory calls for may replace --cpus-per-task, even with fewer. */
+    gp_job raised = *job;
+    if (quirks->memory_cpus_go_by_task && job->tasks && !job->tasks_per_node &&
+        gp_add_cpus_for_memory(request, where, false, &raised) == GP_OPT_MEM) {
+        uint64_t cpus = gp_times(raised.min_cpus_per_node, gp_max(job->min_nodes, 1));
+        job->cpus_per_task = (uint32_t)gp_min(job->cpus_per_task, gp_over_up(cpus, job->tasks));
+    }
     if (job->tasks || job->tasks_per_node)
         job->min_cpus_per_node = 0;
     gp_allocation even = gp_allocation_at(&least, quirks, where, nodes, GP_EVEN);

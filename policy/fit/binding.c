@@ -247,7 +247,10 @@ static bool total_passes_socket(const gp_request *request, const gp_slurm_quirks
     return false;
 }
 
-/* Under LLN, Slurm may refuse a total beside the count for each node that we gave for it. */
+/*
+ * Beside the count for each node that we gave for it, a total may have Slurm refuse the job under
+ * LLN, or with --overcommit keep it from partly full nodes.
+ */
 static void drop_pinned_total(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
     uint64_t *per = request->gres[0].per;
@@ -255,17 +258,19 @@ static void drop_pinned_total(const gp_eval *eval, gp_request *request, gp_candi
     if (!per[GP_PER_NODE] || eval->request.gres[0].per[GP_PER_NODE] || job->min_nodes < 2 ||
         job->min_nodes != job->max_nodes)
         return;
+    bool does_harm = job->flags & GP_JOB_OVERCOMMIT;
     GP_EACH (each, kept)
-        if (each->live->least_loaded && gp_cpus_per_gpu_on(request, each))
-            per[GP_PER_JOB] = 0;
+        does_harm |= eval->site->quirks.lln_refuses_binding && each->live->least_loaded &&
+                     gp_cpus_per_gpu_on(request, each);
+    if (does_harm)
+        per[GP_PER_JOB] = 0;
 }
 
 void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
     const gp_job *job = &request->job;
     count_task_cpus(request, &eval->site->quirks, kept.items[0]->asked.nodes);
-    if (eval->site->quirks.lln_refuses_binding)
-        drop_pinned_total(eval, request, kept);
+    drop_pinned_total(eval, request, kept);
     if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->flags & GP_JOB_EXCLUSIVE)
         return;
     if (eval->site->quirks.binds_a_task_to_each_gpu ||

@@ -73,6 +73,11 @@ static inline uint64_t gp_nodes_for_any(gp_candidates candidates)
     return nodes;
 }
 
+static inline bool gp_gets_whole_nodes(const gp_request *request, const gp_candidate *where)
+{
+    return request->job.flags & GP_JOB_EXCLUSIVE || where->live->is_exclusive;
+}
+
 /* Whether a node could hold the job at all, whatever its share. */
 static inline bool gp_could_hold(const gp_candidate *where)
 {

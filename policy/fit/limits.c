@@ -42,23 +42,22 @@ static void check_amount(gp_measuring *job, gp_diagnostic fault, uint64_t busies
         gp_add_fault(job, fault);
 }
 
-/* MaxMemPerCPU first cuts down the memory of each. */
-static uint64_t memory_for_all_cpus(const gp_request *request, const gp_candidate *where)
+/* A whole node is charged for all of its CPUs or GPUs. MaxMemPerCPU first cuts a CPU's down. */
+static uint64_t memory_of_whole_node(const gp_request *request, const gp_candidate *where)
 {
     const gp_node_type *node = where->node;
     gp_job job = request->job;
     gp_add_cpus_for_memory(request, where, false, &job);
     uint64_t threads = gp_tighter(node->threads_per_core, job.threads_per_core);
-    return gp_times(job.mem_per_cpu_mib, node->cpus / node->threads_per_core * threads);
+    return gp_max(gp_times(job.mem_per_cpu_mib, node->cpus / node->threads_per_core * threads),
+                  gp_times(request->memory_per_gpu_mib, where->gpus));
 }
 
 static void check_least_cpus(gp_measuring *job, const gp_slurm_quirks *quirks)
 {
     const gp_size *total = &job->allocation.total;
     uint64_t least = gp_times(gp_limit_of(job, GP_SET_MIN_CPUS_PER_GPU), total->gpus);
-    bool has_all_cpus =
-        job->request->job.flags & GP_JOB_EXCLUSIVE || job->where->live->is_exclusive;
-    if (!least || has_all_cpus || gp_is_shard_job(job->request))
+    if (!least || gp_gets_whole_nodes(job->request, job->where) || gp_is_shard_job(job->request))
         return;
     uint64_t by_default = gp_times(gp_default_cpus(job->request, job->where), total->gpus);
     uint64_t sure = gp_sure_cpus(job->request, quirks, job->where, total->nodes);
@@ -90,9 +89,9 @@ static void check_share(gp_measuring *job, const gp_slurm_quirks *quirks, gp_lay
     gp_size share = {.cpus = GP_NO_LIMIT, .memory_mib = GP_NO_LIMIT};
     if (!check_whole_node(job))
         share = job->share;
-    else if (job->request->job.flags & GP_JOB_EXCLUSIVE)
+    if (gp_gets_whole_nodes(job->request, job->where) && !(job->codes & GP_BIT(GP_WHOLE_NODE)))
         busiest.memory_mib =
-            gp_max(busiest.memory_mib, memory_for_all_cpus(job->request, job->where));
+            gp_max(busiest.memory_mib, memory_of_whole_node(job->request, job->where));
     gp_diagnostic cpus = {.code = GP_TOO_MANY_CPUS,
                           .option = allocation->cpu_option,
                           .asked = allocation->total.cpus,

@@ -239,7 +239,9 @@ static bool fix_too_few_cpus(const fixing *fix, const gp_diagnostic *fault)
     uint64_t tasks = job->tasks ? job->tasks : asked->nodes * gp_max(job->tasks_per_node, 1);
     if (fix->options->values[GP_OPT_CPUS_PER_GPU])
         return set_number(fix, GP_OPT_CPUS_PER_GPU, fault->allowed / asked->gpus);
-    return set_number(fix, GP_OPT_CPUS_PER_TASK, gp_over_up(fault->allowed, tasks));
+    /* Under MaxMemPerCPU, Slurm may replace a figure that reads as enough, but not a larger one. */
+    uint64_t more = figure_of(fix, GP_OPT_CPUS_PER_TASK) + 1;
+    return set_number(fix, GP_OPT_CPUS_PER_TASK, gp_max(gp_over_up(fault->allowed, tasks), more));
 }
 
 static bool fix_whole_node(const fixing *fix, const gp_diagnostic *fault)
@@ -267,9 +269,12 @@ static bool fix_name(const fixing *fix, const gp_diagnostic *fault)
 
 static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
 {
-    const gp_option options[] = {fault->option,         GP_OPT_CPUS_PER_TASK,
-                                 GP_OPT_NTASKS_PER_GPU, GP_OPT_NTASKS_PER_NODE,
-                                 GP_OPT_NTASKS,         END};
+    /* `min_cpus_per_gpu` turns --mincpus into CPUs for each GPU. */
+    bool is_ours = fault->option == GP_OPT_CPUS_PER_GPU && !fix->options->values[fault->option];
+    gp_option blamed = is_ours ? GP_OPT_MINCPUS : fault->option;
+    const gp_option options[] = {
+        blamed, GP_OPT_CPUS_PER_TASK, GP_OPT_NTASKS_PER_GPU, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS,
+        END};
     const gp_option of_tasks[] = {fault->option, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, END};
     const char **added = fix->advice->added.values;
     const char *tasks_per_gpu = added[GP_OPT_NTASKS_PER_GPU];

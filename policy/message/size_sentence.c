@@ -224,6 +224,11 @@ void gp_say_too_much_memory(gp_sentence *s)
     char letter = unit == 1 ? 'M' : 'G';
     gp_text_printf(&s->text, "%ju%c of memory is too much for ", asked / unit, letter);
     add_limit(s, gp_format(s->text.arena, "%ju%c", allowed / unit, letter));
+    gp_option option = s->diagnostic->option;
+    if (s->where && s->diagnostic->variant == GP_ON_A_NODE && option != GP_OPT_MEM &&
+        gp_gets_whole_nodes(s->where->request, s->where))
+        gp_text_printf(&s->text, " The job gets whole nodes, so %s counts for all of their %s.",
+                       gp_option_name(option), option == GP_OPT_MEM_PER_CPU ? "CPUs" : "GPUs");
     add_derivation(s);
 }
 

@@ -46,6 +46,7 @@ typedef struct {
     bool amounts_need_written_gpus; /* an update takes no figure for each GPU beside implied ones */
     bool tasks_per_node_pack_gpus;  /* a GPU total takes only the nodes that its tasks fill */
     bool levels_gpu_cpus;           /* --cpus-per-gpu gives every node the CPUs of the fullest */
+    bool tasks_stray;               /* tasks and CPUs are dealt out with no regard for the GPUs */
     bool srun_takes_job_gres;       /* srun's step asks for the --gres that its job was given */
     bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
     bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */

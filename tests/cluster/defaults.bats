@@ -179,6 +179,26 @@ assert_left_alone() {
     assert_left_alone gpus=4 -p whole --gres=gpu:1 --exclusive
 }
 
+@test "there, memory counts for all CPUs or GPUs of a node" {
+    assert_refused too-much-memory -p whole --gres=gpu:1 --mem-per-gpu=65G
+    assert_contains "$said" 'whole nodes, so --mem-per-gpu counts for all of their GPUs.'
+    assert_fixable too-much-memory -p whole --gres=gpu:1 --mem-per-cpu=9G
+    assert_left_alone 'gpus=4 memory=262144' -p whole --gres=gpu:1 --mem-per-gpu=64G
+    use_rules '{"whole_node": "allow"}'
+    assert_fixable too-much-memory -p modest --gres=gpu:1 --exclusive --mem-per-gpu=65G
+}
+
+@test "min_cpus_per_gpu counts what MaxMemPerCPU leaves of --cpus-per-task" {
+    local request=(-p ceiling --gres=gpu:4 -N2 -n4 -c5 --mem=24000)
+    use_rules '{"min_cpus_per_gpu": 2}'
+    if slurm_at_least 24.11; then
+        assert_fixable too-few-cpus "${request[@]}"
+    else
+        allocate "${request[@]}"
+    fi
+    ((cpus >= 16))
+}
+
 @test "an update is held to the share with its defaults, and is not refused for them" {
     AS=as-owner submit --hold -p cpu --gres=gpu:1 -c2
     run_updated CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8

@@ -160,8 +160,10 @@ assert_at_most() {
 }
 
 @test "srun with fewer tasks than nodes is refused, and does not end slurmctld" {
-    run ! timeout 60 srun -p wide -n1 --gpus-per-task=a100:2 --cpus-per-gpu=12 true
-    assert_contains "$output" 'fewer tasks (1) than nodes (2)'
+    if slurm_at_least 24.11 || ! slurm_at_least 23.02; then
+        run ! timeout 60 srun -p wide -n1 --gpus-per-task=a100:2 --cpus-per-gpu=12 true
+        assert_contains "$output" 'fewer tasks (1) than nodes (2)'
+    fi
     run -0 srun -p wide -n2 --gres=gpu:1 true
 }
 
@@ -503,4 +505,20 @@ assert_at_most() {
 @test "min_cpus_per_gpu holds for the tasks that --ntasks-per-gpu makes of a GPU total" {
     use_rules '{"min_cpus_per_gpu": 2}'
     assert_gets 'gpus=2 cpus=4' -p long --gpus=rtx:2 --ntasks-per-gpu=1 -c2
+}
+
+@test "and for a --cpus-per-gpu beside two GPU types" {
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_gets 'gpus=4 cpus=8' -p mig -N2 -n2 --gres=gpu:1g.10gb:1,gpu:3g.40gb:1 --cpus-per-gpu=2
+}
+
+@test "the advice lowers a --mincpus that min_cpus_per_gpu has turned into CPUs for each GPU" {
+    use_rules '{"min_cpus_per_gpu": 2}'
+    assert_refused too-many-cpus -p quad --gres=gpu:1 --ntasks-per-node=9 --mincpus=16
+    assert_contains "$said" 'Try: --ntasks-per-node=8 --mincpus=8'
+}
+
+@test "an overcommitted GPU total that is split into pairs starts on partly full nodes" {
+    allocate -C smt -N3 --gres=gpu:1
+    assert_gets 'node_count=2 gpus=4' -w 'ht[2-3]' --gpus=4 -N2 --overcommit
 }
