@@ -47,7 +47,7 @@ def _loses_a_half(finding: Finding) -> bool:
         return re.match(rf"\d+ {unit} (of|against min_)", finding.subject) is not None
     if finding.got and finding.twin:
         return finding.got.cpus < finding.twin.cpus and seen.follows_the_size(finding)
-    return _is_turned_away(finding) or finding.kind == "broken"
+    return _is_turned_away(finding) or finding.kind in ("broken", "waits")
 
 
 def _tasks(request: Request) -> int:
@@ -86,12 +86,14 @@ def _overcommit_with_cpus(finding: Finding) -> bool:
 
 
 def _counts_every_socket(finding: Finding) -> bool:
-    if finding.kind != "refused" or "CR_Socket" not in finding.conditions:
+    twin = finding.twin
+    if finding.kind != "refused" or not twin or twin.gpus == len(twin.nodes):
         return False
-    is_memory = "too-much-memory" in finding.notes and slurm_release() < (23, 2)
-    has_several = finding.twin is not None and finding.twin.gpus > len(finding.twin.nodes)
+    is_memory = "too-much-memory" in finding.notes
+    if "CR_Socket" not in finding.conditions:
+        return is_memory and seen.is_bound(finding) and twin.cpus == len(twin.nodes)
     is_cpus = "too-many-cpus" in finding.notes and seen.is_bound(finding)
-    return has_several and (is_memory or is_cpus)
+    return is_cpus or is_memory and slurm_release() < (23, 2)
 
 
 def _hides_overcommit(finding: Finding) -> bool:
@@ -163,7 +165,7 @@ EXCUSES = [
     Excuse("hidden-overcommit", "Slurm shows no filter the `--overcommit`", 0.5, _hides_overcommit),
     Excuse("every-socket", "each socket that its GPUs may be on", 0.5, _counts_every_socket),
     Excuse("default-memory", "even beside `--mem-per-gpu`", 0.5, _pays_for_default_memory),
-    Excuse("even-split", "an even split over its nodes", 3, seen.is_evened),
+    Excuse("even-split", "An even split over its nodes", 3, seen.is_evened),
     Excuse("no-default", "as Slurm gives on one node", 0.5, seen.has_default_cancelled),
     Excuse("unspread", "dealt out as without that option", 0.5, seen.is_unspread),
     Excuse("count-mark", "`:` before the count in `SLURM_TRES_PER_TASK`", 2, seen.has_other_mark),

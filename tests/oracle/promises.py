@@ -9,7 +9,7 @@ from typing import Iterator
 from oracle.request import Request
 from oracle.site import Candidate, Site, minutes
 from sandbox.allocation import Allocation
-from sandbox.hardware import Json, as_list, size_mib
+from sandbox.hardware import Json, NodeType, as_list, size_mib
 
 
 def _models_chosen(request: Request, got: Allocation) -> set[str]:
@@ -64,10 +64,11 @@ def _uses(request: Request, option: str) -> bool:
 
 
 def _broken_limits(
-    request: Request, got: Allocation, gpus: int, node_gpus: int, settings: Json
+    request: Request, got: Allocation, gpus: int, kind: NodeType, settings: Json
 ) -> Iterator[str]:
-    """`gpus` are the job's, and `node_gpus` those of its model on a whole node."""
-    nodes = len(got.nodes)
+    """`gpus` are the job's, and `kind` is the type of one of its nodes."""
+    nodes, all_gpus = len(got.nodes), len(kind.gpus)
+    of_its_model = sum(gpu.model in request.gpu_types for gpu in kind.gpus) or all_gpus
     tasks = request.tasks_on(nodes)
     recorded = int(got.fields["NumTasks"].replace("N/A", "0"))
     # The client makes tasks of these. Beside --mincpus, the record counts slots instead.
@@ -81,7 +82,7 @@ def _broken_limits(
             yield f"{value:g} against {name} {settings[name]}"
     if gpus < settings.get("min_gpus_per_job", 0):
         yield f"{gpus} against min_gpus_per_job {settings['min_gpus_per_job']}"
-    most_nodes = {"fewest": math.ceil(gpus / node_gpus), "all_gpus": max(gpus // node_gpus, 1)}
+    most_nodes = {"fewest": math.ceil(gpus / of_its_model), "all_gpus": max(gpus // all_gpus, 1)}
     if nodes > most_nodes.get(settings.get("multi_node"), nodes):
         yield f"{gpus} GPUs on {nodes} nodes against multi_node {settings['multi_node']}"
     shortest, longest = settings.get("min_time", "0"), settings.get("max_time", "UNLIMITED")
@@ -122,8 +123,7 @@ def against_rules(site: Site, request: Request, got: Allocation) -> Iterator[str
         models = {kind.gpus[index].model for index in node.gpus}
         for model in models & (_models_chosen(request, got) or models) if is_exclusive else models:
             settings = site.settings(request, partition, kind.name, model)
-            node_gpus = sum(gpu.model in (request.gpu_types or [gpu.model]) for gpu in kind.gpus)
-            yield from _broken_limits(request, got, gpus, node_gpus or len(kind.gpus), settings)
+            yield from _broken_limits(request, got, gpus, kind, settings)
             if count not in settings.get("allowed_gpus_per_node", [count]):
                 yield f"{count} GPUs on {node.host}"
 
@@ -155,6 +155,8 @@ def _misplaced(site: Site, request: Request, got: Allocation) -> Iterator[str]:
     hosts = {node.host for node in got.nodes}
     if not hosts >= set(request.items("nodelist")) or hosts & set(request.items("exclude")):
         yield "other hosts than it named"
+    if len(hosts) > max(map(int, re.findall(r"\d+", request.options.get("nodes", ""))), default=99):
+        yield "more nodes than it allows"
     for host in hosts:
         # Slurm itself lets --prefer stand in for the constraint.
         if not request.accepts_features(site.type_of[host].features) and not request.uses("prefer"):
@@ -175,7 +177,8 @@ def _cpus_asked(request: Request, nodes: int) -> int:
 def is_lucky(site: Site, request: Request, got: Allocation) -> bool:
     """
     Whether it asks for more CPUs than its share, and passes only because a socket is the least
-    that Slurm gives, or because a node gave fewer than its GPUs ask for.
+    that Slurm gives, or because a node gave fewer than its GPUs ask for. Or whether only that
+    socket brings it up to `min_cpus_per_gpu`.
     """
     has_whole_nodes = request.wants_whole_nodes or site.slurm.is_exclusive(got.fields["Partition"])
     if has_whole_nodes or not got.gpus:
@@ -187,6 +190,9 @@ def is_lucky(site: Site, request: Request, got: Allocation) -> bool:
     asked = max(_cpus_asked(request, nodes), tasks)
     if request.options.get("hint") == "nomultithread" or request.number("threads-per-core") == 1:
         asked *= threads
+    least = sum(each.get("min_cpus_per_gpu", 0) for _, _, each in site.each_gpu(request, got))
+    if site.slurm.gives("CR_Socket") and 0 < _cpus_asked(request, nodes) <= asked < least:
+        return True
     return max(asked, in_cores) > site.share(request, got)[0]
 
 

@@ -90,7 +90,9 @@ def has_other_mark(finding: Finding) -> bool:
 def has_no_unasked_cpus(finding: Finding) -> bool:
     if not (finding.got and finding.twin and finding.got.cpus < finding.twin.cpus):
         return False
-    if "block_sockets" in finding.notes and follows_the_size(finding):
+    has_own_figure = finding.request.uses("cpus-per-gpu") and "cpus_per_task" in finding.notes
+    is_over_default = has_own_figure and "DefCpuPerGPU" in finding.conditions
+    if ("block_sockets" in finding.notes or is_over_default) and follows_the_size(finding):
         return True
     # Slurm had made tasks of those CPUs, or a step had used them.
     has_no_count = not finding.request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")

@@ -83,8 +83,11 @@ class Site:
                 filled.update(settings.get("fill", []), ["cpus"] * ("min_cpus_per_gpu" in settings))
         return filled
 
+    def is_route(self, request: Request, partition: str) -> bool:
+        return bool(self.settings(request, partition).get("route"))
+
     def partitions_for(self, request: Request) -> list[str]:
-        routed = [p for p in self.partitions if self.settings(request, p).get("route")]
+        routed = [each for each in self.partitions if self.is_route(request, each)]
         unsaid = [*routed, DEFAULT_PARTITION] if request.wants_gpu else [DEFAULT_PARTITION]
         named = request.items("partition") or unsaid
         return list(dict.fromkeys(map(self.slurm.in_place_of, named)))

@@ -153,8 +153,9 @@ def check(
         twin = on_stock(witness, Started(request, first.got), fields)
         has_total = twin and all(twin.cpus >= update.cpus for update in updates)
         is_good = twin and has_total and witness.keeps_the_policy(wanted, twin)
-        # On idle nodes a job may keep its share only because it is spread over many.
-        if is_good and ours.codes:
+        # On idle nodes a job may keep its share only because it is spread over many. And by chance,
+        # Slurm starts or strands one with a preference that it would refuse in a new job.
+        if is_good and (ours.codes or wanted.uses("prefer")):
             is_good = bool(witness.testify(wanted).good) and not witness.loses_a_partition(wanted)
         if is_good:
             faults.append(("refused" if ours.codes else "broken", f"without the plugin: {twin}"))
