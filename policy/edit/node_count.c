@@ -72,12 +72,13 @@ static bool may_outgrow_counts(const gp_plan *plan)
         return false;
     const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     /* So it does for an update's CPUs, where they are more than the tasks take. */
-    if (quirks->nodes_need_tasks && plan->eval->pass.kind == GP_UPDATE && job->tasks &&
+    bool may_lack_gpus = quirks->nodes_need_tasks || !per[GP_PER_NODE];
+    if (may_lack_gpus && plan->eval->pass.kind == GP_UPDATE && job->tasks &&
         !plan->request.cpus_per_gpu && job->min_cpus > job->tasks * gp_max(job->cpus_per_task, 1))
         return true;
-    /* 22.05 may take one more for tasks that share cores. It has GPUs, which only a rule minds. */
-    if (quirks->tasks_stray && job->tasks && job->tasks_per_node && job->cpus_per_task > 1 &&
-        has_count_limits(plan))
+    /* 22.05 may take one more than --ntasks-per-node needs. It has GPUs, which only a rule minds.
+     */
+    if (quirks->tasks_stray && job->tasks && job->tasks_per_node && has_count_limits(plan))
         return true;
     if (per[GP_PER_NODE])
         return false;
@@ -155,8 +156,38 @@ static void keep_like_cores(gp_plan *plan)
         gp_keep_if_viable(plan, unlike);
 }
 
+/*
+ * With GPUs on each node, a type may fit only because it takes more nodes than `compact` does.
+ * Mixed with that one it takes no more, and brings too small a share.
+ */
+static bool thins_the_share(const gp_candidate *where, const gp_candidate *compact)
+{
+    const gp_size *share = &where->share, *asked = &compact->asked;
+    if (share->gpus <= asked->gpus ||
+        (gp_share_fills_nodes(where) && gp_share_fills_nodes(compact)))
+        return false;
+    return asked->cpus > share->cpus / share->nodes * asked->nodes ||
+           asked->memory_mib > share->memory_mib / share->nodes * asked->nodes;
+}
+
+static void drop_thin_shares(gp_plan *plan)
+{
+    const gp_candidate *compact = NULL;
+    GP_EACH (each, plan->kept)
+        if (each->asked.nodes > 1 && (!compact || each->asked.nodes < compact->asked.nodes))
+            compact = each;
+    if (!compact)
+        return;
+    gp_candidates left = {0};
+    GP_EACH (each, plan->kept)
+        if (!thins_the_share(each, compact))
+            GP_APPEND(plan->eval->arena, &left, each);
+    gp_keep_if_viable(plan, left);
+}
+
 void gp_hold_to_nodes_that_fit(gp_plan *plan)
 {
+    drop_thin_shares(plan);
     uint64_t most = gp_most_nodes(&plan->request), cap = arbitrary_nodes(plan);
     GP_EACH (each, plan->kept)
         cap = gp_tighter(cap, most_that_fit(plan, each, most));

@@ -221,6 +221,22 @@ static void count_implied_tasks(gp_request *request, const gp_candidate *where)
 }
 
 /*
+ * Any update, even a release, may count the tasks anew from the least nodes. With too few of those,
+ * a job loses GPUs with its tasks, or ends slurmctld with a node that has no task.
+ */
+static void give_tasks_their_nodes(const gp_slurm_quirks *quirks, gp_request *request)
+{
+    gp_job *job = &request->job;
+    const uint64_t *per = request->gres[0].per;
+    if (!quirks->updates_recount_tasks || !per[GP_PER_TASK])
+        return;
+    uint64_t each_node = gp_tighter(job->tasks_per_node, per[GP_PER_NODE] / per[GP_PER_TASK]);
+    uint64_t nodes = gp_tighter(gp_over_up(job->tasks, each_node), job->max_nodes);
+    if (each_node && job->tasks && nodes > gp_max(job->min_nodes, 1))
+        job->min_nodes = (uint32_t)nodes;
+}
+
+/*
  * The clients ask each node for a task's CPUs, and an update does not. Slurm then counts too few
  * tasks from the CPUs, and a node that gets none gives no GPU.
  */
@@ -383,6 +399,7 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     *adapted = *request;
     pin_sockets(adapted, where);
     count_implied_tasks(adapted, where);
+    give_tasks_their_nodes(quirks, adapted);
     if (eval->pass.kind == GP_SUBMISSION)
         settle_overruled_tasks(adapted, where);
     else if (eval->pass.kind == GP_UPDATE)

@@ -148,6 +148,17 @@ static uint64_t gpus_with_cpus(const adding *sum, uint64_t gpus)
     return gp_max(gpus, gp_min(sum->allocation.busiest.gpus, sum->node->gpus));
 }
 
+/* From 23.11, Slurm gives a bound total's tasks their CPUs by the GPU, where those divide. */
+static uint64_t bound_cpus_per_gpu(const adding *sum)
+{
+    const gp_job *job = &sum->request->job;
+    uint64_t gpus = sum->allocation.total.gpus, cpus = gp_times(job->tasks, task_cpus(job));
+    if (!sum->quirks->levels_gpu_cpus || !(job->flags & GP_JOB_ENFORCE_BINDING) ||
+        !gp_has_free_total(sum->request) || sum->has_gpu_cpus || !job->tasks)
+        return 0;
+    return cpus % gpus || (job->tasks % gpus && gpus % job->tasks) ? 0 : cpus / gpus;
+}
+
 /* What to blame for the CPUs of tasks: their size, or else the option that gave their number. */
 static gp_option blamed_for_tasks(const gp_job *job, gp_option of_count)
 {
@@ -179,6 +190,8 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
     raise_claim(&most, gp_times(sum->request->cpus_per_gpu, gpus_with_cpus(sum, gpus)),
                 GP_OPT_CPUS_PER_GPU);
     raise_claim(&most, gp_times(shares_cpus ? 1 : tasks, cpus_of_a_task(sum)),
+                blamed_for_tasks(job, sum->allocation.task_option));
+    raise_claim(&most, gp_times(bound_cpus_per_gpu(sum), gpus_with_cpus(sum, gpus)),
                 blamed_for_tasks(job, sum->allocation.task_option));
     if (!shares_cpus && holds_tasks_per_node(sum))
         raise_claim(&most, job->tasks_per_node * cpus_of_a_task(sum),

@@ -128,15 +128,10 @@ static bool has_one_cpu_a_task(const gp_request *request, gp_candidates kept)
 /* Whether the job's share is all of its nodes, so that Slurm can throw in nothing too much. */
 static bool may_have_whole_nodes(const gp_request *request, gp_candidates kept)
 {
-    GP_EACH (each, kept) {
-        const gp_node_type *node = each->node;
-        const gp_size *share = &each->share;
-        if (request->gres[0].per[GP_PER_NODE] != node->gpus || !node->cpus ||
-            share->cpus < gp_times(share->nodes, node->cpus) ||
-            share->memory_mib < gp_times(share->nodes, node->memory_mib) ||
+    GP_EACH (each, kept)
+        if (request->gres[0].per[GP_PER_NODE] != each->node->gpus || !gp_share_fills_nodes(each) ||
             gp_setting_number(each->settings, GP_SET_MAX_TASKS_PER_GPU))
             return false;
-    }
     return true;
 }
 
@@ -225,12 +220,7 @@ static void ask_per_node(gp_request *request, uint64_t nodes)
 static void count_gpus_of_tasks(gp_request *request, gp_candidates kept)
 {
     gp_gres_request *gres = &request->gres[0];
-    bool is_core_each = request->job.cpus_per_task <= 1 && !request->cpus_per_gpu &&
-                        request->job.tasks_per_core <= 1;
-    GP_EACH (each, kept)
-        is_core_each &= request->job.tasks <= 1 || each->node->threads_per_core == 1;
-    if (!is_core_each && gres->per[GP_PER_TASK] && !gres->per[GP_PER_NODE] &&
-        !is_on_one_socket(request))
+    if (gres->per[GP_PER_TASK] && !gres->per[GP_PER_NODE] && !is_on_one_socket(request))
         gres->per[GP_PER_NODE] = gp_gpus_each(request, gres, kept.items[0]->asked.nodes);
 }
 

@@ -148,3 +148,23 @@ has_been_tried() { [[ $(job_field JobState) == RUNNING || $(job_field Reason) !=
     run_updated Features=
     assert_got 'nodes=ht?'
 }
+
+@test "tasks with GPUs of their own keep their nodes through an update, and do not end slurmctld" {
+    use_rules
+    local tasks spellings=('-n2 --gpus-per-node=1')
+    ! slurm_at_least 23.02 || spellings+=('--gpus=2 --ntasks-per-node=1')
+    for tasks in "${spellings[@]}"; do
+        # shellcheck disable=SC2086 # each is two options
+        AS=as-owner submit --hold -C nvlink --gpus-per-task=1 -c6 $tasks
+        run_updated CPUsPerTask=11 MinCPUsNode=11 NumCPUs=22
+        assert_got node_count=2 gpus=2 cpus=22
+    done
+}
+
+@test "a CPU total past the tasks brings a GPU total no second node" {
+    use_rules
+    AS=as-owner submit --hold -C nvlink --gpus=1 --ntasks-per-node=2 -c5
+    run ! as-owner scontrol update JobId="$job" NumCPUs=11
+    run_updated Comment=unchanged
+    assert_got node_count=1 cpus=10
+}

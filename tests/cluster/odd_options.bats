@@ -522,3 +522,32 @@ assert_at_most() {
     allocate -C smt -N3 --gres=gpu:1
     assert_gets 'node_count=2 gpus=4' -w 'ht[2-3]' --gpus=4 -N2 --overcommit
 }
+
+@test "a type that needs more nodes for a job's tasks is not mixed with one that needs fewer" {
+    allocate -w ht1 --gres=gpu:1 -c6
+    allocate -w 'ht[2-3]' --gres=gpu:2
+    assert_gets 'cpus=72 nodes=nv*nv*' --gres=gpu:3 --use-min-nodes -n3 -c24
+}
+
+@test "a bound GPU total counts the CPUs of its fullest node for each" {
+    local request=(-p short -N2 -n6 --gpus=1g.10gb:3 --gres-flags=enforce-binding)
+    if slurm_at_least 23.11; then
+        assert_fixable too-many-cpus "${request[@]}"
+    else
+        assert_gets 'gpus=3 cpus=6' "${request[@]}"
+    fi
+}
+
+@test "bound tasks of one CPU have all their GPUs, where the sockets have unlike numbers free" {
+    allocate -C pcie -N2 --gres=gpu:2
+    if allocate_now -C pcie -n6 --gpus-per-task=1 --gres-flags=enforce-binding; then
+        assert_got gpus=6
+    else
+        slurm_at_least 25.11
+    fi
+}
+
+@test "a rule on nodes holds where --ntasks-per-socket leaves --ntasks-per-node short" {
+    use_rules '{"multi_node": "fewest"}'
+    assert_gets node_count=1 -p long --gpus-per-node=rtx:3 --ntasks-per-socket=2 --ntasks-per-node=3
+}

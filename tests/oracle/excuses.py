@@ -136,6 +136,8 @@ def _holds_more_sockets(finding: Finding) -> bool:
 
 def _lacks_least_cpus(finding: Finding) -> bool:
     is_below = finding.kind == "against-rule" and "min_cpus_per_gpu" in finding.subject
+    if finding.request.uses("ntasks-per-gpu") and "update" in finding.notes:
+        return is_below and slurm_release() == (24, 11)
     has_total = finding.request.uses("gpus", "gpus-per-task")
     return is_below and has_total and finding.request.uses("ntasks-per-node")
 
