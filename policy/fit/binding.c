@@ -239,7 +239,7 @@ static bool total_passes_socket(const gp_request *request, const gp_slurm_quirks
 
 /*
  * Beside the count for each node that we gave for it, a total may have Slurm refuse the job under
- * LLN, or with --overcommit keep it from partly full nodes.
+ * LLN or with --spread-job, or with --overcommit keep it from partly full nodes.
  */
 static void drop_pinned_total(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
@@ -248,7 +248,7 @@ static void drop_pinned_total(const gp_eval *eval, gp_request *request, gp_candi
     if (!per[GP_PER_NODE] || eval->request.gres[0].per[GP_PER_NODE] || job->min_nodes < 2 ||
         job->min_nodes != job->max_nodes)
         return;
-    bool does_harm = job->flags & GP_JOB_OVERCOMMIT;
+    bool does_harm = job->flags & (GP_JOB_OVERCOMMIT | GP_JOB_SPREAD);
     GP_EACH (each, kept)
         does_harm |= eval->site->quirks.lln_refuses_binding && each->live->least_loaded &&
                      gp_cpus_per_gpu_on(request, each);

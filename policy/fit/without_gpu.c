@@ -60,9 +60,11 @@ static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *setti
     if (job->flags & GP_JOB_ALL_MEMORY && gp_over_up(where->node->memory_mib, ceiling) > cpus)
         return whole_node_fault(job, cpu_rule);
 
-    /* However Slurm spreads the job, no node gives more than its total on the fewest. */
-    gp_allocation taken = gp_allocation_at(&eval->request, &eval->site->quirks, where,
-                                           gp_max(job->min_nodes, 1), GP_EVEN);
+    /* Slurm aims for the top of a range. If it spreads another job, no node gives more than this.
+     */
+    uint64_t nodes = job->max_nodes ? eval->filter.most_nodes : gp_max(job->min_nodes, 1);
+    gp_allocation taken =
+        gp_allocation_at(&eval->request, &eval->site->quirks, where, nodes, GP_EVEN);
     if (cpus && taken.total.cpus > cpus)
         return (gp_diagnostic){.code = GP_TOO_MANY_CPUS,
                                .variant = GP_WITHOUT_GPUS,

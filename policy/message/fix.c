@@ -174,6 +174,7 @@ static bool fix_nodes(const fixing *fix, uint64_t nodes)
 static bool repack(const fixing *fix, uint64_t gpus)
 {
     static const gp_option for_each_node[] = {GP_OPT_GRES, GP_OPT_GPUS_PER_NODE, END};
+    static const gp_option for_each_socket[] = {GP_OPT_GPUS_PER_SOCKET, END};
     static const gp_option for_the_job[] = {GP_OPT_GPUS, END};
     static const gp_option tasks[] = {GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, GP_OPT_GPUS_PER_TASK,
                                       END};
@@ -187,6 +188,8 @@ static bool repack(const fixing *fix, uint64_t gpus)
     uint64_t each = gp_over_up(gpus, nodes);
     bool changed = scale_first(fix, for_the_job, (ratio){0, gpus});
     changed |= scale_first(fix, for_each_node, (ratio){0, each});
+    uint64_t on_a_socket = gp_over_up(each, gp_max(where->request->job.sockets_per_node, 1));
+    changed |= scale_first(fix, for_each_socket, (ratio){0, on_a_socket});
     if (!changed && where->request->gres[0].per[GP_PER_TASK] &&
         fix->options->values[GP_OPT_NTASKS_PER_NODE])
         changed =
@@ -269,8 +272,10 @@ static bool fix_name(const fixing *fix, const gp_diagnostic *fault)
 
 static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
 {
-    /* `min_cpus_per_gpu` turns --mincpus into CPUs for each GPU. */
-    bool is_ours = fault->option == GP_OPT_CPUS_PER_GPU && !fix->options->values[fault->option];
+    const gp_candidate *where = fix->decision->nearest;
+    /* We give each GPU the CPUs of its tasks, or under `min_cpus_per_gpu` those of --mincpus. */
+    bool is_ours = fault->option == GP_OPT_CPUS_PER_GPU && where &&
+                   where->request->cpus_per_gpu > figure_of(fix, fault->option);
     gp_option blamed = is_ours ? GP_OPT_MINCPUS : fault->option;
     const gp_option options[] = {
         blamed, GP_OPT_CPUS_PER_TASK, GP_OPT_NTASKS_PER_GPU, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS,
@@ -284,7 +289,6 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     if (fault->code == GP_TOO_MANY_CPUS && fault->option == GP_OPT_MEM_PER_GPU)
         return leave_out(fix, fault->option);
     /* Under CR_Socket, binding may cost a socket for each GPU. */
-    const gp_candidate *where = fix->decision->nearest;
     const gp_job *job = &fix->decision->asked;
     if (fault->code == GP_TOO_MANY_CPUS && where && where->live->whole_sockets &&
         job->flags & GP_JOB_ENFORCE_BINDING && !job->sockets_per_node && where->asked.gpus > 1)

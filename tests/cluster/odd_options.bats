@@ -523,6 +523,23 @@ assert_at_most() {
     assert_gets 'node_count=2 gpus=4' -w 'ht[2-3]' --gpus=4 -N2 --overcommit
 }
 
+@test "so does one with --spread-job" {
+    assert_gets 'gpus=4 cpus=20' -p short --gpus=v100:4 -N2 -n9 --cpus-per-gpu=5 --spread-job
+}
+
+@test "the advice lowers tasks that outnumber their GPUs' CPUs, and raises --gpus-per-socket" {
+    assert_fixable too-many-cpus --gpus=v100:1 -n12 --cpus-per-gpu=11
+    use_rules '{"min_gpus_per_job": 3}'
+    assert_fixable too-few-gpus -p short --gpus-per-socket=rtx:1 --sockets-per-node=1
+}
+
+@test "max_cpus_without_gpu counts the top of a range of nodes" {
+    use_rules '{"max_cpus_without_gpu": 12}'
+    assert_fixable too-many-cpus -p quad -N1-2 -c9
+    assert_gets 'node_count=2 cpus=12' -p quad -N1-2 -c6
+    assert_gets cpus=12 -p quad -N1-2 -n4 -c3
+}
+
 @test "a type that needs more nodes for a job's tasks is not mixed with one that needs fewer" {
     allocate -w ht1 --gres=gpu:1 -c6
     allocate -w 'ht[2-3]' --gres=gpu:2
@@ -549,5 +566,9 @@ assert_at_most() {
 
 @test "a rule on nodes holds where --ntasks-per-socket leaves --ntasks-per-node short" {
     use_rules '{"multi_node": "fewest"}'
-    assert_gets node_count=1 -p long --gpus-per-node=rtx:3 --ntasks-per-socket=2 --ntasks-per-node=3
+    if allocate_now -p long --gpus-per-node=rtx:3 --ntasks-per-socket=2 --ntasks-per-node=3; then
+        assert_got node_count=1
+    else
+        slurm_at_least 23.02 # which may not start it without the plugin either
+    fi
 }

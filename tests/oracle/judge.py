@@ -115,8 +115,11 @@ class Judge:
         twin = run(self.witness.stock, self.witness.only_on(spelled, hosts), probe)
         meant = self.site.meaning(request, partition)
         lacks = set(promises.short_of_request(self.site, meant, got))
-        if twin.got:
-            lacks -= set(promises.short_of_request(self.site, meant, twin.got))
+        for theirs in promises.short_of_request(self.site, meant, twin.got) if twin.got else []:
+            # With GPUs that Slurm threw in, the twin may lack less of the same thing.
+            has_more = twin.got is not None and twin.got.gpus > got.gpus
+            same = theirs.lstrip("0123456789") if has_more else theirs
+            lacks = {each for each in lacks if not each.endswith(same)}
         found = [Finding("short", request, each, each) for each in sorted(lacks)]
         if twin.got:
             differences = list(sight.differences(request, ours, twin))
@@ -125,7 +128,9 @@ class Judge:
                 found += differences + self._grown(request, got, twin.got)
             else:  # the plugin had to make a difference, but steps must still run
                 # A step on one node inherits a GPU total, which fails on any job that is spread.
-                names = ("srun", "mpirun") if request.uses("gpus") and not is_alike else None
+                # Nor can steps side by side count on GPUs that Slurm threw in.
+                is_unlike = (request.uses("gpus") and not is_alike) or twin.got.gpus > got.gpus
+                names = ("srun", "mpirun") if is_unlike else None
                 failed = [each for each in differences if each.is_failed_step]
                 found += [each for each in failed if not names or each.subject in names]
         sides = f"with: {ours}\nwithout: {twin}"

@@ -190,6 +190,8 @@ def is_lucky(site: Site, request: Request, got: Allocation) -> bool:
     asked = max(_cpus_asked(request, nodes), tasks)
     if request.options.get("hint") == "nomultithread" or request.number("threads-per-core") == 1:
         asked *= threads
+    elif site.slurm.gives("CR_Socket"):  # which hides that each node gives whole cores
+        asked = math.ceil(asked / nodes / threads) * threads * nodes
     least = sum(each.get("min_cpus_per_gpu", 0) for _, _, each in site.each_gpu(request, got))
     if site.slurm.gives("CR_Socket") and 0 < _cpus_asked(request, nodes) <= asked < least:
         return True

@@ -91,8 +91,7 @@ def has_no_unasked_cpus(finding: Finding) -> bool:
     if not (finding.got and finding.twin and finding.got.cpus < finding.twin.cpus):
         return False
     has_own_figure = finding.request.uses("cpus-per-gpu") and "cpus_per_task" in finding.notes
-    is_over_default = has_own_figure and "DefCpuPerGPU" in finding.conditions
-    if ("block_sockets" in finding.notes or is_over_default) and follows_the_size(finding):
+    if ("block_sockets" in finding.notes or has_own_figure) and follows_the_size(finding):
         return True
     # Slurm had made tasks of those CPUs, or a step had used them.
     has_no_count = not finding.request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")
@@ -139,14 +138,16 @@ def has_slots_for_held_cpus(finding: Finding) -> bool:
 
 
 def has_least_slots(finding: Finding) -> bool:
-    is_counted = {"pair", "ntasks_per_node"} <= finding.notes and not finding.request.uses("ntasks")
+    is_counted = "ntasks_per_node" in finding.notes and not finding.request.uses("ntasks")
     if not is_counted or finding.subject not in ("SLURM_TASKS_PER_NODE", "mpirun"):
         return False
+    if slurm_release() < (26, 5) or not finding.got or finding.is_failed_step:
+        return False
     ours, stock = map(_slots, finding.values)
-    # Only a thread that the job did not ask for may lack its slot.
-    return slurm_release() >= (26, 5) and finding.got is not None and (
-        0 < stock - ours <= len(finding.got.nodes) <= ours
-    )
+    # Only a thread, or a part of a socket, that the job did not ask for may lack its slot.
+    if is_bound(finding) and "CR_Socket" in finding.conditions:
+        return finding.request.number("mincpus") <= ours < stock
+    return "pair" in finding.notes and 0 < stock - ours <= len(finding.got.nodes) <= ours
 
 
 def has_written_gpus(finding: Finding) -> bool:

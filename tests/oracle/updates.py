@@ -152,6 +152,9 @@ def check(
             faults.append(("broken", "the update was refused, and yet the job changed"))
         twin = on_stock(witness, Started(request, first.got), fields)
         has_total = twin and all(twin.cpus >= update.cpus for update in updates)
+        # A total would be too much on the job's fewest nodes, where a busy cluster puts it.
+        if twin and any(update.cpus for update in updates) and "NumNodes" not in " ".join(fields):
+            has_total = has_total and len(twin.nodes) <= max(request.number("nodes"), 1)
         is_good = twin and has_total and witness.keeps_the_policy(wanted, twin)
         # On idle nodes a job may keep its share only because it is spread over many. And by chance,
         # Slurm starts or strands one with a preference that it would refuse in a new job.
