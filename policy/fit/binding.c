@@ -178,28 +178,40 @@ static void give_task_all_cpus(const gp_eval *eval, gp_request *request, gp_cand
         job->cpus_per_task = (uint32_t)gp_min(cpus, INT16_MAX);
 }
 
+static bool any_has_default_cpus(gp_candidates kept)
+{
+    GP_EACH (each, kept)
+        if (each->live->def_cpus_per_gpu)
+            return true;
+    return false;
+}
+
 /*
  * Slurm works out a task's CPUs from --cpus-per-gpu only for untyped GPUs; with typed ones, 22.05
- * gives all of a node's GPUs, and 26.05 never starts a bound job.
+ * gives all of a node's GPUs, 24.11 goes by DefCpuPerGPU, and 26.05 never starts a bound job.
  */
-static void count_task_cpus(gp_request *request, const gp_slurm_quirks *quirks, uint64_t nodes)
+static void count_task_cpus(gp_request *request, const gp_slurm_quirks *quirks, gp_candidates kept)
 {
-    const gp_job *job = &request->job;
-    uint64_t gpus = 0;
+    gp_job *job = &request->job;
+    uint64_t gpus = 0, nodes = kept.items[0]->asked.nodes;
     for (size_t i = 0; i < request->gres_count; i++)
         gpus = gp_plus(gpus, request->gres[i].per[GP_PER_TASK]);
     if (!gpus || !request->gres[0].type.length || job->cpus_per_task)
         return;
     /* Later releases round only one of the two figures up to cores, and then hold the job. */
-    if (quirks->levels_gpu_cpus && job->tasks_per_core == 1 &&
-        !(job->flags & GP_JOB_ENFORCE_BINDING))
+    bool takes_one_figure = quirks->levels_gpu_cpus && job->tasks_per_core == 1 &&
+                            !(job->flags & GP_JOB_ENFORCE_BINDING);
+    if (takes_one_figure && !any_has_default_cpus(kept))
         return;
     /* The tasks also carry the CPUs of a type that is not counted by the task. */
     if (request->gres_count > 1)
         gpus = gp_request_gpus(request, nodes) / gp_asked_tasks(request, nodes);
     uint64_t cpus = gp_times(request->cpus_per_gpu, gpus);
-    if (cpus < INT16_MAX)
-        request->job.cpus_per_task = (uint32_t)cpus;
+    if (!cpus || cpus >= INT16_MAX)
+        return;
+    job->cpus_per_task = (uint32_t)cpus;
+    if (takes_one_figure)
+        request->cpus_per_gpu = 0;
 }
 
 /* 23.02 gives each GPU of a bound job a task's CPUs, unless they are asked for per node alone. */
@@ -259,7 +271,7 @@ static void drop_pinned_total(const gp_eval *eval, gp_request *request, gp_candi
 void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
     const gp_job *job = &request->job;
-    count_task_cpus(request, &eval->site->quirks, kept.items[0]->asked.nodes);
+    count_task_cpus(request, &eval->site->quirks, kept);
     drop_pinned_total(eval, request, kept);
     if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->flags & GP_JOB_EXCLUSIVE)
         return;

@@ -572,3 +572,9 @@ assert_at_most() {
         slurm_at_least 23.02 # which may not start it without the plugin either
     fi
 }
+
+@test "DefCpuPerGPU does not outrank the --cpus-per-gpu of typed tasks with a core each" {
+    local request=(-p slices --gpus-per-task=1g.10gb:1 -n1 --ntasks-per-core=1)
+    assert_gets 'gpus=1 cpus=2' "${request[@]}" --cpus-per-gpu=2
+    assert_gets 'gpus=1 cpus=2' "${request[@]}"
+}
