@@ -95,6 +95,4 @@ class Round(ABC):
             self.send(numbers)
         except (SandboxError, TimeoutExpired) as error:
             detail = f"{self.stage.casualties()}{error}"
-            if isinstance(error, TimeoutExpired):
-                detail += f"\nits last words: {(error.stdout or b'')[-80:]!r} {error.stderr!r}"
             self.record([Finding("trouble", self.request(self.number), detail)])

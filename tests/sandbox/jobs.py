@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from dataclasses import dataclass
+from subprocess import TimeoutExpired
 
 from sandbox import allocation
 from sandbox.allocation import Allocation
@@ -118,5 +119,12 @@ def run(
     script = _script(*commands)
     if client == "srun":  # it is the step
         script = f'[ "$SLURM_PROCID" != 0 ] || {{ {LOOK}; echo StepStatus=0; }}; {TASK}; {probe}'
-    ran = cluster.run(client, "--immediate=1", *options, "sh", "-c", script)
-    return _wait_for_free_nodes(cluster, _outcome(ran.stderr, ran.stdout))
+    try:
+        ran = cluster.run(client, "--immediate=1", *options, "sh", "-c", script)
+        said, printed = ran.stderr, ran.stdout
+    except TimeoutExpired as hung:
+        # With no plugin too, one salloc of 26.05 in a few thousand hangs once its job has ended.
+        said, printed = (hung.stderr or b"").decode(), (hung.stdout or b"").decode()
+        if "Relinquishing job allocation" not in said:
+            raise
+    return _wait_for_free_nodes(cluster, _outcome(said, printed))
