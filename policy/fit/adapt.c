@@ -236,6 +236,16 @@ static void give_tasks_their_nodes(const gp_slurm_quirks *quirks, gp_request *re
         job->min_nodes = (uint32_t)nodes;
 }
 
+/* After an update of its nodes, 22.05 may give a GPU total too few, and still all of its CPUs. */
+static void give_total_its_nodes(gp_request *request)
+{
+    gp_job *job = &request->job;
+    const uint64_t *per = request->gres[0].per;
+    uint64_t nodes = gp_over(per[GP_PER_JOB], per[GP_PER_NODE]);
+    if (nodes > gp_max(job->min_nodes, 1) && (!job->max_nodes || nodes <= job->max_nodes))
+        job->min_nodes = (uint32_t)nodes;
+}
+
 /*
  * The clients ask each node for a task's CPUs, and an update does not. Slurm then counts too few
  * tasks from the CPUs, and a node that gets none gives no GPU.
@@ -400,10 +410,12 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     pin_sockets(adapted, where);
     count_implied_tasks(adapted, where);
     give_tasks_their_nodes(quirks, adapted);
-    if (eval->pass.kind == GP_SUBMISSION)
+    if (eval->pass.kind == GP_SUBMISSION) {
         settle_overruled_tasks(adapted, where);
-    else if (eval->pass.kind == GP_UPDATE)
+    } else if (eval->pass.kind == GP_UPDATE) {
+        give_total_its_nodes(adapted);
         give_each_node_a_task(adapted);
+    }
     lift_socket_limit(adapted, where);
     raise_cpus(quirks, adapted, where);
     cancel_default_cpus(adapted, where);

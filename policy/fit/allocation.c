@@ -619,7 +619,10 @@ uint64_t gp_most_nodes(const gp_request *request)
     /* Slurm may go by --ntasks-per-node in place of fewer tasks, which then bound no GPU total. */
     if (gp_has_too_few_tasks(job) && gp_has_free_total(request))
         most = gp_tighter(job->max_nodes, request->gres[0].per[GP_PER_JOB]);
+    /* Named hosts, and a total beside a count for each node, outrank the tasks too. */
+    const gp_gres_request *gres = &request->gres[0];
     if (!job->max_nodes)
-        most = gp_max(most, request->listed_hosts);
+        most = gp_max(gp_max(most, request->listed_hosts),
+                      gp_over(gres->per[GP_PER_JOB], least_each(request, gres)));
     return gp_max(gp_max(most, job->min_nodes), 1);
 }

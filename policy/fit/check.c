@@ -44,8 +44,9 @@ static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_ca
     bool would_crash = quirks->short_steps_crash && request->job.flags & GP_JOB_SRUN;
     if (overcommit_is_unsafe(request, quirks, where))
         fault.option = GP_OPT_OVERCOMMIT;
-    /* Earlier releases may leave out a node that has no task, and its GPUs with it. */
+    /* Earlier releases may leave out a node that has no task, or under --overcommit its GPUs. */
     bool needs_each_node = quirks->nodes_need_tasks || would_crash ||
+                           request->job.flags & GP_JOB_OVERCOMMIT ||
                            gp_setting_number(where->settings, GP_SET_MIN_GPUS_PER_JOB);
     if (fault.option == GP_OPTION_COUNT && tasks && needs_each_node) {
         fault.asked = tasks;

@@ -168,3 +168,10 @@ has_been_tried() { [[ $(job_field JobState) == RUNNING || $(job_field Reason) !=
     run_updated Comment=unchanged
     assert_got node_count=1 cpus=10
 }
+
+@test "a GPU total beside a count for each node keeps its nodes when their range is opened" {
+    use_rules
+    AS=as-owner submit --hold -p quad --gpus=2 -N2 --gpus-per-node=1 -c8
+    run_updated NumNodes=1-3
+    assert_got node_count=2 gpus=2 cpus=16
+}

@@ -578,3 +578,13 @@ assert_at_most() {
     assert_gets 'gpus=1 cpus=2' "${request[@]}" --cpus-per-gpu=2
     assert_gets 'gpus=1 cpus=2' "${request[@]}"
 }
+
+@test "an overcommitted job needs a task for each node, or one would give no GPU" {
+    assert_fixable unclear-gpus -p wide --gres=gpu:2 -n1 --overcommit --distribution=block:block
+    assert_got node_count=2 gpus=4
+}
+
+@test "the node that a GPU total adds to --nodelist is one that the job fits" {
+    allocate -w 'nv[1-2]' --gres=gpu:4
+    run ! allocate_now -w nv3 --gpus=a100:2 --gpus-per-socket=a100:1 --sockets-per-node=1 --mem=128G
+}
