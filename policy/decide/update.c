@@ -81,16 +81,14 @@ static uint32_t cpus_less_those_of_gpus(const judging *judge)
 }
 
 /*
- * Slurm changes no other count with a task's CPUs, and never starts a job whose counts disagree.
- * The owner of a job that a rule gave CPUs cannot know of those counts, so they follow here.
+ * Slurm changes no other count with a task's CPUs. Where the counts disagree, it never starts a job
+ * whose nodes are fixed, as by our edits, and gives too few GPUs to another. So they follow here.
  */
 static void follow_task_cpus(const judging *judge, gp_job *own)
 {
-    const uint64_t giving = GP_BIT(GP_SET_FILL) | GP_BIT(GP_SET_MIN_CPUS_PER_GPU);
     const gp_job *current = &judge->update.current, *requested = &judge->update.requested;
     uint64_t tasks = gp_max(requested->tasks, requested->min_nodes);
-    if (current->cpus_per_task == requested->cpus_per_task || !gp_job_asks_for_gpu(current) ||
-        !(judge->policy->index->rules.all_settings & giving))
+    if (current->cpus_per_task == requested->cpus_per_task || !gp_job_asks_for_gpu(current))
         return;
     if (current->cpus_per_task) /* no client sends both */
         own->cpus_per_tres = NULL;
@@ -100,6 +98,22 @@ static void follow_task_cpus(const judging *judge, gp_job *own)
         return;
     own->min_cpus_per_node = (uint32_t)gp_min(each_node * requested->cpus_per_task, INT16_MAX);
     own->min_cpus = (uint32_t)gp_min(gp_times(tasks, requested->cpus_per_task), INT32_MAX);
+}
+
+/* So do the CPUs that we gave a task for its typed GPUs, when those of a GPU change. */
+static void follow_gpu_cpus(const judging *judge, gp_job *own)
+{
+    gp_request before, after;
+    if (!own->cpus_per_task || !gp_update_changes(&judge->update, GP_BIT(GP_FIELD_CPUS_PER_TRES)))
+        return;
+    gp_request_read(judge->policy, &judge->update.current, judge->arena, &before);
+    gp_request_read(judge->policy, &judge->update.requested, judge->arena, &after);
+    uint64_t gpus = before.gres[0].type.length ? before.gres[0].per[GP_PER_TASK] : 0;
+    if (!after.cpus_per_gpu || own->cpus_per_task != gp_times(gpus, before.cpus_per_gpu))
+        return;
+    own->cpus_per_task = (uint32_t)gp_min(gp_times(gpus, after.cpus_per_gpu), INT16_MAX);
+    own->min_cpus_per_node = own->cpus_per_task;
+    own->min_cpus = (uint32_t)gp_min(gp_max(own->tasks, 1) * own->cpus_per_task, INT32_MAX);
 }
 
 static gp_decision decide_with_fresh_edits(const judging *judge)
@@ -117,6 +131,7 @@ static gp_decision decide_with_fresh_edits(const judging *judge)
     if (!gp_update_changes(&judge->update, GP_GPU_FIELDS))
         gp_job_copy_fields(&own, &current, task_fields);
     follow_task_cpus(judge, &own);
+    follow_gpu_cpus(judge, &own);
 
     /*
      * The node count may well be the user's too, so it goes only if it must. Exclusions are applied

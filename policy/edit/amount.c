@@ -192,12 +192,16 @@ static const char *harmful_default(const gp_plan *plan, gp_resource resource)
     GP_EACH (each, plan->kept) {
         gp_request seen = plan->request;
         const char *name = gp_apply_default(&seen, each, resource);
-        /* A try in a partition with DefMemPerGPU wipes the default that the job has elsewhere. */
-        if (name && may_be_wiped && !each->live->def_mem_per_gpu)
-            name = gp_give_all_memory(&seen, each);
         if (!name || each->live->is_exclusive)
             continue;
         gp_apply_default(&seen, each, GP_CPUS); /* which memory may go by */
+        /* A try in a partition with DefMemPerGPU wipes the default that the job has elsewhere. */
+        if (may_be_wiped && !each->live->def_mem_per_gpu) {
+            gp_request wiped = seen;
+            const char *all = gp_give_all_memory(&wiped, each);
+            if (fares_worse(plan, &wiped, each))
+                return all;
+        }
         if (fares_worse(plan, &seen, each))
             return name;
     }

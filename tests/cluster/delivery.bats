@@ -175,3 +175,25 @@ has_been_tried() { [[ $(job_field JobState) == RUNNING || $(job_field Reason) !=
     run_updated NumNodes=1-3
     assert_got node_count=2 gpus=2 cpus=16
 }
+
+@test "a bare CPUsPerTask gives each task of a pair job just those CPUs" {
+    use_rules
+    AS=as-owner submit --hold -C nvlink --gres=gpu:2 -n2 -c8
+    run_updated CPUsPerTask=4
+    assert_got gpus=2 cpus=8
+    AS=as-owner submit --hold -C nvlink --gres=gpu:2 -N2 -n4 -c8
+    run_updated CPUsPerTask=4
+    assert_got gpus=4 cpus=16
+}
+
+@test "tasks with typed GPUs keep them through a new figure for each task, or for each GPU" {
+    use_rules
+    local gres=gres:gpu
+    ! slurm_at_least 23.11 || gres=gres/gpu
+    AS=as-owner submit --hold -C nvlink --gpus-per-task=a100:1 -n3 --cpus-per-gpu=3
+    run_updated CPUsPerTask=5
+    assert_got gpus=3 cpus=15
+    AS=as-owner submit --hold -C nvlink --gpus-per-task=a100:1 -n2 --cpus-per-gpu=3
+    run_updated CpusPerTres=$gres:11
+    assert_got gpus=2 cpus=22
+}

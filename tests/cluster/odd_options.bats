@@ -588,3 +588,7 @@ assert_at_most() {
     allocate -w 'nv[1-2]' --gres=gpu:4
     run ! allocate_now -w nv3 --gpus=a100:2 --gpus-per-socket=a100:1 --sockets-per-node=1 --mem=128G
 }
+
+@test "a DefMemPerCPU past the node is replaced, also in a list with DefMemPerGPU" {
+    assert_gets 'gpus=4 cpus=48' -p rich,memory --gres=gpu:4 -c48
+}

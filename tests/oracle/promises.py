@@ -11,6 +11,8 @@ from oracle.site import Candidate, Site, minutes
 from sandbox.allocation import Allocation
 from sandbox.hardware import Json, NodeType, as_list, size_mib
 
+NO_MODEL = "no model named"
+
 
 def _models_chosen(request: Request, got: Allocation) -> set[str]:
     """By the user, or else by the plugin. A whole node brings its other models too."""
@@ -93,7 +95,7 @@ def _broken_limits(
     if settings.get("deny"):
         yield "a denied GPU"
     if settings.get("untyped") == "reject" and not request.gpu_type:
-        yield "no model named"
+        yield NO_MODEL
     for option in as_list(settings.get("forbid")):
         if _uses(request, option):
             yield f"the forbidden {option}"
@@ -148,6 +150,8 @@ def beyond_policy(site: Site, request: Request, got: Allocation) -> list[tuple[s
     meant = _as_adjusted(site, site.meaning(request, got.fields["Partition"]), got)
     faults = [("over-share", each) for each in over_share(site, meant, got) if meant.wants_gpu]
     faults += [("against-rule", each) for each in against_rules(site, meant, got)]
+    if not request.wants_gpu:  # `untyped` does not bind the GPU that a rule adds
+        faults = [each for each in faults if each[1] != NO_MODEL]
     return list(dict.fromkeys(faults))
 
 

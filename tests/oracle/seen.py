@@ -46,8 +46,9 @@ def is_evened(finding: Finding) -> bool:
 def has_default_cancelled(finding: Finding) -> bool:
     request = finding.request
     is_silent = request.uses("ntasks-per-gpu") and not request.uses("cpus-per-task", "cpus-per-gpu")
-    is_edited = "DefCpuPerGPU" in finding.conditions and "cpus_per_tres" in finding.notes
-    return is_silent and is_edited and follows_the_size(finding)
+    is_edited = bool({"cpus_per_tres", "cpus_per_task"} & finding.notes)
+    has_default = "DefCpuPerGPU" in finding.conditions
+    return is_silent and is_edited and has_default and follows_the_size(finding)
 
 
 def is_unspread(finding: Finding) -> bool:
@@ -67,6 +68,7 @@ def is_lowered(finding: Finding) -> bool:
     is_memory = finding.kind == "variable" and "_MEM_" in finding.subject
     if "mem_per_node" in finding.notes:  # and with it the CPUs that MaxMemPerCPU adds
         is_memory |= "_PER_TASK" in finding.subject or "one after the other" in finding.values[0]
+        is_memory |= finding.subject == "CPUs" and "MaxMemPerCPU" in finding.conditions
     has_list = len(finding.request.items("partition")) > 1  # whose defaults differ
     has_more = finding.kind == "grown" and finding.subject != "GPUs" and has_list
     return "lowered" in finding.notes and (is_memory or has_more or follows_the_size(finding))

@@ -55,6 +55,7 @@ def _draw(random: Random, site: Site, request: Request, got: Allocation) -> list
         Update(
             f"CPUsPerTask={each} MinCPUsNode={each} NumCPUs={each * tasks}",
             {"cpus-per-task": str(each)},
+            each * tasks,
         ),
         Update(f"NumCPUs={total}", {}, total),
         Update(f"MinCPUsNode={node_cpus}", {"mincpus": str(node_cpus)}),
