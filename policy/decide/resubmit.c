@@ -34,7 +34,14 @@ static bool could_not_start(const gp_update *update, const gp_decision *decision
     bool has_new_tasks = job->tasks_per_node && job->tasks != current->tasks;
     if (has_new_tasks && job->tasks != job->tasks_per_node * decision->asked.min_nodes)
         return true;
+    /* New nodes would multiply the typed tasks of a pair, and their GPUs; 22.05 fails half way. */
+    bool is_unasked =
+        current->flags & GP_JOB_TASKS_SET && !(update->named & GP_BIT(GP_FIELD_TASKS));
+    bool cannot_grow = has_new_tasks && job->tasks > current->tasks &&
+                       (is_unasked || decision->site->quirks.updates_keep_types);
     GP_EACH (each, decision->kept) {
+        if (cannot_grow && each->request->gres[0].per[GP_PER_TASK])
+            return true;
         if (passes_socket_tasks(current, each, &decision->site->quirks))
             continue;
         bool has_every_gpu = each->asked.gpus == each->asked.nodes * each->node->gpus;
@@ -47,16 +54,19 @@ static bool could_not_start(const gp_update *update, const gp_decision *decision
 /* A job that is bound, or that we hold to one node, gets no more CPUs than its tasks take. */
 static bool asks_past_its_tasks(const gp_update *update, const gp_decision *decision)
 {
-    const gp_job *job = &decision->edited;
-    bool is_held = job->flags & GP_JOB_ENFORCE_BINDING || decision->asked.max_nodes != 1;
+    const gp_job *job = &decision->edited, *asked = &decision->asked;
+    bool is_bound = job->flags & GP_JOB_ENFORCE_BINDING;
+    bool is_pinned = is_bound && job->tasks_per_node && asked->min_nodes == asked->max_nodes;
+    bool is_held = is_pinned || (job->max_nodes == 1 && (is_bound || asked->max_nodes != 1));
+    uint64_t nodes = is_pinned ? asked->max_nodes : 1;
     uint64_t totals = GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
-    if (job->max_nodes != 1 || !is_held || job->tasks < 2 || !gp_is_empty(job->cpus_per_tres) ||
+    if (!is_held || job->tasks <= nodes || !gp_is_empty(job->cpus_per_tres) ||
         !gp_update_changes(update, totals))
         return false;
     GP_EACH (each, decision->kept)
         if (gp_default_cpus(each->request, each))
             return false;
-    return gp_max(job->min_cpus, job->min_cpus_per_node) >
+    return gp_max(job->min_cpus, job->min_cpus_per_node * nodes) >
            job->tasks * gp_max(job->cpus_per_task, 1);
 }
 

@@ -236,17 +236,12 @@ static void count_gpus_of_tasks(gp_request *request, gp_candidates kept)
         gres->per[GP_PER_NODE] = gp_gpus_each(request, gres, kept.items[0]->asked.nodes);
 }
 
-/* On one node, 22.05 takes a bound total's CPUs for each GPU from one socket, or refuses it. */
-static bool total_passes_socket(const gp_request *request, const gp_slurm_quirks *quirks,
-                                gp_candidates kept)
+/* On one node, 22.05 takes a bound total with CPUs for each GPU from one socket, or not at all. */
+static bool total_may_pass_socket(const gp_request *request, const gp_slurm_quirks *quirks,
+                                  gp_candidates kept)
 {
-    if (quirks->binding_needs_tasks || request->job.max_nodes != 1 ||
-        !has_cpus_per_gpu(request, kept))
-        return false;
-    GP_EACH (each, kept)
-        if (!gp_fits_a_socket(request, quirks, each))
-            return true;
-    return false;
+    return !quirks->binding_needs_tasks && request->job.max_nodes == 1 &&
+           !is_on_one_socket(request) && has_cpus_per_gpu(request, kept);
 }
 
 /*
@@ -276,7 +271,7 @@ void gp_finish_counts(const gp_eval *eval, gp_request *request, gp_candidates ke
     if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->flags & GP_JOB_EXCLUSIVE)
         return;
     if (eval->site->quirks.binds_a_task_to_each_gpu ||
-        total_passes_socket(request, &eval->site->quirks, kept))
+        total_may_pass_socket(request, &eval->site->quirks, kept))
         ask_per_node(request, kept.items[0]->asked.nodes);
     if (eval->site->quirks.bound_tasks_lose_gpus)
         count_gpus_of_tasks(request, kept);

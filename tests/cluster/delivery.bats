@@ -197,3 +197,20 @@ has_been_tried() { [[ $(job_field JobState) == RUNNING || $(job_field Reason) !=
     run_updated CpusPerTres=$gres:11
     assert_got gpus=2 cpus=22
 }
+
+@test "a pair job starts after an update to three GPUs, and after those that are refused" {
+    use_rules
+    local gres=gres:gpu
+    ! slurm_at_least 23.11 || gres=gres/gpu
+    AS=as-owner submit --hold -C nvlink --gpus=2 --cpus-per-gpu=4
+    run_updated TresPerJob=$gres:3
+    assert_got gpus=3 cpus=12
+    AS=as-owner submit --hold -C nvlink -n2 --gpus-per-task=1 -c4
+    run ! as-owner scontrol update JobId="$job" NumNodes=2
+    run_updated Comment=unchanged
+    assert_got gpus=2 cpus=8
+    AS=as-owner submit --hold -C nvlink --gres=gpu:2 -N2 -n4 -c4
+    run ! as-owner scontrol update JobId="$job" MinCPUsNode=10
+    run_updated Comment=unchanged
+    assert_got gpus=4 cpus=16
+}
