@@ -236,9 +236,10 @@ void gp_drop_unsafe_spreading(gp_plan *plan)
                      (has_cpus_per_gpu(plan) || has_task_gpus || has_top);
     /* Spreading takes a GPU on each node that it can get, past a total too. */
     bool may_grow = has_total || !request->job.max_nodes;
-    /* For the CPUs of --mincpus it adds nodes of any type to those that --nodelist names. */
-    bool leaves_hosts = request->listed_hosts && !request->job.tasks &&
-                        request->job.min_cpus_per_node > gp_max(request->job.cpus_per_task, 1);
+    /* For CPUs that no task count bounds, it adds nodes of any type to those that --nodelist names.
+     */
+    bool leaves_hosts =
+        request->listed_hosts && !request->job.tasks && request->job.min_cpus_per_node > 1;
     if (crashes || miscounts || leaves_hosts || (may_grow && has_count_limits(plan)))
         request->job.flags &= ~(uint32_t)GP_JOB_SPREAD;
 }

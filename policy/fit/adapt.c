@@ -275,23 +275,31 @@ static void lift_socket_limit(gp_request *request, const gp_candidate *where)
 
 /*
  * The clients count CPUs by --ntasks, even where --ntasks-per-gpu then overrules it, and Slurm adds
- * nodes for the spare ones. From those 22.05 takes no GPU of a total. A job with GPUs on each node
- * wants them, but loses them once `min_cpus_per_gpu` has given it the CPUs.
+ * nodes for the spare ones. From those 22.05 takes no GPU of a total, and 24.11 none at all. A job
+ * with GPUs on each node wants them, so it gets them with their tasks.
  */
-static void settle_overruled_tasks(gp_request *request, const gp_candidate *where)
+static void settle_overruled_tasks(const gp_slurm_quirks *quirks, gp_request *request,
+                                   const gp_candidate *where)
 {
     gp_job *job = &request->job;
-    uint64_t cpus = job->tasks * gp_max(job->cpus_per_task, 1);
+    uint64_t each_task = gp_max(job->cpus_per_task, 1), cpus = job->tasks * each_task;
     if (!job->tasks_per_gpu || !cpus || job->min_cpus <= cpus || request->cpus_per_gpu)
         return;
-    bool is_silent = !job->max_nodes && !job->cpus_per_task && job->min_cpus_per_node <= 1;
     if (gp_has_free_total(request)) {
         job->min_cpus = (uint32_t)cpus;
-    } else if (is_silent && gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU)) {
-        gp_pin_nodes(job, gp_over_up(job->min_cpus, cpus));
-        job->min_cpus = job->tasks = (uint32_t)gp_min(gp_times(cpus, job->min_nodes), INT32_MAX);
-        request->cpus_said = false;
+        return;
     }
+    /* Earlier releases lose those nodes only once `min_cpus_per_gpu` has given the job its CPUs. */
+    bool is_silent = !job->max_nodes && !job->cpus_per_task && job->min_cpus_per_node <= 1;
+    bool is_raised = is_silent && gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU);
+    if (!is_raised && !quirks->nodes_need_tasks)
+        return;
+    uint64_t tasks_each = gp_over_up(job->tasks, gp_max(job->min_nodes, 1));
+    gp_pin_nodes(job,
+                 gp_tighter(gp_over_up(job->min_cpus, tasks_each * each_task), job->max_nodes));
+    job->tasks = (uint32_t)gp_min(gp_times(tasks_each, job->min_nodes), INT32_MAX);
+    job->min_cpus = (uint32_t)gp_min(gp_times(job->tasks, each_task), INT32_MAX);
+    request->cpus_said &= !is_raised;
 }
 
 /*
@@ -411,7 +419,7 @@ bool gp_adapt(const gp_eval *eval, const gp_request *request, const gp_candidate
     count_implied_tasks(adapted, where);
     give_tasks_their_nodes(quirks, adapted);
     if (eval->pass.kind == GP_SUBMISSION) {
-        settle_overruled_tasks(adapted, where);
+        settle_overruled_tasks(quirks, adapted, where);
     } else if (eval->pass.kind == GP_UPDATE) {
         give_total_its_nodes(adapted);
         give_each_node_a_task(adapted);

@@ -408,15 +408,16 @@ static gp_option memory_option(const gp_request *request, uint64_t gpus, uint64_
  * Up to 24.11, Slurm gives GPUs for all the tasks that --ntasks-per-node makes room for, though the
  * job has fewer; and for those that --mincpus does, unless it has just one CPU by its tasks.
  */
-static uint64_t most_gpus(const gp_request *request, const gp_node_type *node, uint64_t nodes)
+static uint64_t most_gpus(const gp_request *request, const gp_candidate *where, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     uint64_t room = job->tasks_per_node, gpus = 0;
-    if (!room && (nodes > 1 || job->min_cpus > 1 || job->tasks_per_core || job->tasks_per_socket))
+    bool has_more_cpus = nodes > 1 || job->min_cpus > 1 || gp_default_cpus(request, where);
+    if (!room && (has_more_cpus || job->tasks_per_core || job->tasks_per_socket))
         room = job->min_cpus_per_node / task_cpus(job);
     for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
          gres++) {
-        uint64_t each_node = gp_min(gp_times(room, gres->per[GP_PER_TASK]), node->gpus);
+        uint64_t each_node = gp_min(gp_times(room, gres->per[GP_PER_TASK]), where->node->gpus);
         gpus =
             gp_plus(gpus, gp_max(gp_gres_gpus(request, gres, nodes), gp_times(nodes, each_node)));
     }
@@ -452,7 +453,7 @@ static gp_allocation add_up(const gp_request *request, const gp_slurm_quirks *qu
                   .has_gpu_cpus = gp_cpus_per_gpu_on(request, where),
                   .allocation = {.total = {.nodes = nodes, .gpus = gpus},
                                  .tasks = tasks,
-                                 .most_gpus = most_gpus(request, where->node, nodes),
+                                 .most_gpus = most_gpus(request, where, nodes),
                                  .task_option = task_option(job),
                                  .memory_option = memory_option(request, gpus, nodes)}};
     if (layout == GP_EVEN)

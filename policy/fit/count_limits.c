@@ -142,8 +142,11 @@ void gp_check_counts(gp_measuring *job)
           (gp_diagnostic){.code = GP_TOO_MANY_NODES, .asked = total->nodes});
     if (!(job->codes & GP_BIT(GP_TOO_MANY_NODES)))
         check_multi_node(job);
+    /* 22.05 counts the tasks of --ntasks-per-node for one node, and then runs them on each. */
+    const gp_job *asked = &job->request->job;
+    uint64_t on_each = asked->tasks == asked->tasks_per_node ? asked->tasks_per_node : 0;
     limit(job, GP_SET_MAX_TASKS_PER_GPU, total->gpus,
           (gp_diagnostic){.code = GP_TOO_MANY_TASKS,
                           .option = job->allocation.task_option,
-                          .asked = job->allocation.tasks});
+                          .asked = gp_max(job->allocation.tasks, gp_times(on_each, total->nodes))});
 }

@@ -592,3 +592,32 @@ assert_at_most() {
 @test "a DefMemPerCPU past the node is replaced, also in a list with DefMemPerGPU" {
     assert_gets 'gpus=4 cpus=48' -p rich,memory --gres=gpu:4 -c48
 }
+
+@test "the nodes of an --ntasks that --ntasks-per-gpu overrules all give their GPUs" {
+    local request=(-C smt --gres=gpu:1 --distribution=block:block)
+    if slurm_at_least 24.11; then
+        assert_gets 'node_count=3 gpus=3' "${request[@]}" -n3 --ntasks-per-gpu=1
+        assert_gets 'node_count=3 gpus=3' "${request[@]}" -n6 --ntasks-per-gpu=2 -c2
+    else
+        assert_at_most 2 "${request[@]}" -n3 --ntasks-per-gpu=1
+    fi
+}
+
+@test "--spread-job adds no node to --nodelist for --cpus-per-task" {
+    assert_gets 'node_count=2 cpus=24' -w 'nv[2-3]' --gres=gpu:1 --spread-job -c12
+}
+
+@test "max_tasks_per_gpu counts --ntasks-per-node on each node of a GPU total" {
+    use_rules '{"max_tasks_per_gpu": 1}'
+    assert_refused too-many-tasks --gpus=a100:4 --gpus-per-node=a100:2 --ntasks-per-node=4
+}
+
+@test "max_gpus_per_job counts those that MaxMemPerCPU makes room for under DefCpuPerGPU" {
+    use_rules '{"max_gpus_per_job": 2}'
+    local request=(-p ceiling --gpus-per-task=a100:2 -n1 --mem=80G)
+    if slurm_at_least 24.11; then
+        assert_gets gpus=2 "${request[@]}"
+    else
+        assert_refused too-many-gpus "${request[@]}"
+    fi
+}

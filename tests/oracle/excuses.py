@@ -12,6 +12,8 @@ from typing import Callable
 from oracle import seen
 from oracle.finding import Finding
 from oracle.request import Request
+from oracle.site import Site
+from oracle.stage import TABLE
 from sandbox.system import PROJECT, SandboxError, slurm_release
 
 LIMITS = "docs/limits.md"
@@ -136,10 +138,21 @@ def _holds_more_sockets(finding: Finding) -> bool:
 
 def _lacks_least_cpus(finding: Finding) -> bool:
     is_below = finding.kind == "against-rule" and "min_cpus_per_gpu" in finding.subject
-    if finding.request.uses("ntasks-per-gpu") and "update" in finding.notes:
-        return is_below and slurm_release() == (24, 11)
+    if is_below and finding.request.uses("ntasks-per-gpu") and finding.got:
+        is_spread = len(finding.got.nodes) > 1 and slurm_release() < (23, 2)
+        if is_spread or ("update" in finding.notes and slurm_release() == (24, 11)):
+            return True
     has_total = finding.request.uses("gpus", "gpus-per-task")
     return is_below and has_total and finding.request.uses("ntasks-per-node")
+
+
+def _takes_whole_nodes_along(finding: Finding) -> bool:
+    is_count = finding.kind == "against-rule" and re.match(r"\d+ GPUs on \w+$", finding.subject)
+    if not is_count or not finding.got or "EXCLUSIVE" not in finding.conditions:
+        return False
+    kinds = Site(TABLE).type_of
+    is_whole = all(node.cpus == kinds[node.host].cpus for node in finding.got.nodes)
+    return is_whole and slurm_release() < (23, 2)
 
 
 def _must_resubmit(finding: Finding) -> bool:
@@ -158,6 +171,7 @@ EXCUSES = [
     Excuse("overcommit", "`--overcommit` with a CPU count", 1, _overcommit_with_cpus),
     Excuse("slurms-reasons", "Slurm may have its own reasons", 1, _cannot_run_where_it_fits),
     Excuse("sockets", "may hold every socket that its GPUs are on", 1, _holds_more_sockets),
+    Excuse("listed-exclusive", "in its other partitions too", 0.5, _takes_whole_nodes_along),
     Excuse("least-cpus", "22.05 may give fewer", 0.5, _lacks_least_cpus),
     Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
     Excuse("one-list", "it loses the later partition", 0.5, _waits_in_fewer_partitions),

@@ -18,6 +18,8 @@ TASK = "echo a-task-ran"
 STEP = f"timeout 60 srun --immediate=10 {TASK} 2>&1; echo StepStatus=$?"
 # The scheduler runs each second. A job that it holds back at two looks will wait for ever.
 LOOK_SECONDS = 1.5
+# It gives no reason for one whose hosts contradict its other options.
+UNEXPLAINED_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ def collect(cluster: Cluster, job: str, said: str) -> Outcome:
     output = cluster.folder / "work" / f"slurm-{job}.out"
     reasons: list[str] = []
     next_look = time.monotonic() + LOOK_SECONDS
+    no_reason_by = next_look + UNEXPLAINED_SECONDS
 
     def has_ended_or_is_stuck() -> bool:
         nonlocal next_look
@@ -95,7 +98,7 @@ def collect(cluster: Cluster, job: str, said: str) -> Outcome:
             return False
         next_look = time.monotonic() + LOOK_SECONDS
         state, reason = cluster.ask("squeue", "-ht", "all", "-j", job, "-o", "%T %r").split(" ", 1)
-        if state == "PENDING" and reason.strip() != "None":
+        if state == "PENDING" and (reason.strip() != "None" or next_look > no_reason_by):
             reasons.append(reason.strip())
         return state in ("FAILED", "CANCELLED") or (state == "PENDING" and len(reasons) > 1)
 
