@@ -56,7 +56,8 @@ static bool asks_past_its_tasks(const gp_update *update, const gp_decision *deci
 {
     const gp_job *job = &decision->edited, *asked = &decision->asked;
     bool is_bound = job->flags & GP_JOB_ENFORCE_BINDING;
-    bool is_pinned = is_bound && job->tasks_per_node && asked->min_nodes == asked->max_nodes;
+    bool is_pinned =
+        is_bound && job->tasks_per_node && asked->max_nodes == gp_max(asked->min_nodes, 1);
     bool is_held = is_pinned || (job->max_nodes == 1 && (is_bound || asked->max_nodes != 1));
     uint64_t nodes = is_pinned ? asked->max_nodes : 1;
     uint64_t totals = GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);

@@ -76,8 +76,7 @@ static bool may_outgrow_counts(const gp_plan *plan)
     if (may_lack_gpus && plan->eval->pass.kind == GP_UPDATE && job->tasks &&
         !plan->request.cpus_per_gpu && job->min_cpus > job->tasks * gp_max(job->cpus_per_task, 1))
         return true;
-    /* 22.05 may take one more than --ntasks-per-node needs. It has GPUs, which only a rule minds.
-     */
+    /* 22.05 may take one more than --ntasks-per-node needs, with GPUs. Only a rule minds that. */
     if (quirks->tasks_stray && job->tasks && job->tasks_per_node && has_count_limits(plan))
         return true;
     if (per[GP_PER_NODE])
@@ -236,8 +235,7 @@ void gp_drop_unsafe_spreading(gp_plan *plan)
                      (has_cpus_per_gpu(plan) || has_task_gpus || has_top);
     /* Spreading takes a GPU on each node that it can get, past a total too. */
     bool may_grow = has_total || !request->job.max_nodes;
-    /* For CPUs that no task count bounds, it adds nodes of any type to those that --nodelist names.
-     */
+    /* For CPUs that no task count bounds, it adds nodes of any type to those of --nodelist. */
     bool leaves_hosts =
         request->listed_hosts && !request->job.tasks && request->job.min_cpus_per_node > 1;
     if (crashes || miscounts || leaves_hosts || (may_grow && has_count_limits(plan)))

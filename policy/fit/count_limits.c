@@ -125,6 +125,16 @@ static void check_multi_node(gp_measuring *job)
                                           .rule = gp_rule_behind(job, GP_SET_MULTI_NODE)});
 }
 
+/* 22.05 counts --ntasks-per-node for one node, though a GPU total then calls for several. */
+static uint64_t most_tasks(const gp_measuring *job)
+{
+    const gp_job *asked = &job->request->job;
+    const uint64_t *per = job->request->gres[0].per;
+    if (asked->tasks != asked->tasks_per_node || !per[GP_PER_JOB] || !per[GP_PER_NODE])
+        return job->allocation.tasks;
+    return gp_max(job->allocation.tasks, gp_times(asked->tasks, job->allocation.total.nodes));
+}
+
 void gp_check_counts(gp_measuring *job)
 {
     const gp_size *total = &job->allocation.total;
@@ -142,11 +152,8 @@ void gp_check_counts(gp_measuring *job)
           (gp_diagnostic){.code = GP_TOO_MANY_NODES, .asked = total->nodes});
     if (!(job->codes & GP_BIT(GP_TOO_MANY_NODES)))
         check_multi_node(job);
-    /* 22.05 counts the tasks of --ntasks-per-node for one node, and then runs them on each. */
-    const gp_job *asked = &job->request->job;
-    uint64_t on_each = asked->tasks == asked->tasks_per_node ? asked->tasks_per_node : 0;
     limit(job, GP_SET_MAX_TASKS_PER_GPU, total->gpus,
           (gp_diagnostic){.code = GP_TOO_MANY_TASKS,
                           .option = job->allocation.task_option,
-                          .asked = gp_max(job->allocation.tasks, gp_times(on_each, total->nodes))});
+                          .asked = most_tasks(job)});
 }

@@ -60,8 +60,7 @@ static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *setti
     if (job->flags & GP_JOB_ALL_MEMORY && gp_over_up(where->node->memory_mib, ceiling) > cpus)
         return whole_node_fault(job, cpu_rule);
 
-    /* Slurm aims for the top of a range. If it spreads another job, no node gives more than this.
-     */
+    /* Slurm aims for the top of a range. If it spreads another job, no node gives more. */
     uint64_t nodes = job->max_nodes ? eval->filter.most_nodes : gp_max(job->min_nodes, 1);
     gp_allocation taken =
         gp_allocation_at(&eval->request, &eval->site->quirks, where, nodes, GP_EVEN);

@@ -610,6 +610,7 @@ assert_at_most() {
 @test "max_tasks_per_gpu counts --ntasks-per-node on each node of a GPU total" {
     use_rules '{"max_tasks_per_gpu": 1}'
     assert_refused too-many-tasks --gpus=a100:4 --gpus-per-node=a100:2 --ntasks-per-node=4
+    assert_accepted -N2 -n4 --gres=gpu:a100:2 --ntasks-per-node=4
 }
 
 @test "max_gpus_per_job counts those that MaxMemPerCPU makes room for under DefCpuPerGPU" {
