@@ -292,9 +292,10 @@ static void settle_overruled_tasks(const gp_slurm_quirks *quirks, gp_request *re
     /* Earlier releases lose those nodes only once `min_cpus_per_gpu` has given the job its CPUs. */
     bool is_silent = !job->max_nodes && !job->cpus_per_task && job->min_cpus_per_node <= 1;
     bool is_raised = is_silent && gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU);
-    if (!is_raised && !quirks->nodes_need_tasks)
-        return;
     uint64_t tasks_each = gp_over_up(job->tasks, gp_max(job->min_nodes, 1));
+    /* Slurm takes no job with more tasks for a socket than for a node. */
+    if (!is_raised && (!quirks->nodes_need_tasks || job->tasks_per_socket > tasks_each))
+        return;
     gp_pin_nodes(job,
                  gp_tighter(gp_over_up(job->min_cpus, tasks_each * each_task), job->max_nodes));
     job->tasks = (uint32_t)gp_min(gp_times(tasks_each, job->min_nodes), INT32_MAX);
