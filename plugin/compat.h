@@ -113,9 +113,7 @@ static inline gp_slurm_quirks compat_quirks(uint32_t release)
         .binding_needs_tasks = release >= 2302,
         /* These take enforce-binding, and then give cores of any socket. */
         .ignores_binding = compat_is_before(release, 2205, 7) || compat_is_before(release, 2302, 1),
-        /*
-         * Before, a job with no task count has a slot for each CPU, whatever its ntasks_per_node.
-         */
+        /* Before, a job with no task count has a slot for each CPU, whatever ntasks_per_node is. */
         .slots_follow_tasks_per_node = release >= 2605,
         /* `--gpus=2 -c2 --gres-flags=enforce-binding` is 4 CPUs, where `--gres=gpu:2` gives 2. */
         .binds_a_task_to_each_gpu = release == 2302,
