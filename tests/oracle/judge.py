@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, replace
 from random import Random
+from string import digits
 
 from oracle import promises, sight
 from oracle.finding import Finding
@@ -115,11 +116,13 @@ class Judge:
         twin = run(self.witness.stock, self.witness.only_on(spelled, hosts), probe)
         meant = self.site.meaning(request, partition)
         lacks = set(promises.short_of_request(self.site, meant, got))
-        for theirs in promises.short_of_request(self.site, meant, twin.got) if twin.got else []:
+        if twin.got:
+            theirs = set(promises.short_of_request(self.site, meant, twin.got))
+            lacks -= theirs
             # With GPUs that Slurm threw in, the twin may lack less of the same thing.
-            has_more = twin.got is not None and twin.got.gpus > got.gpus
-            same = theirs.lstrip("0123456789") if has_more else theirs
-            lacks = {each for each in lacks if not each.endswith(same)}
+            if twin.got.gpus > got.gpus:
+                things = {each.lstrip(digits) for each in theirs}
+                lacks = {each for each in lacks if each.lstrip(digits) not in things}
         found = [Finding("short", request, each, each) for each in sorted(lacks)]
         if twin.got:
             differences = list(sight.differences(request, ours, twin))
