@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/cluster/scontrol.h"
-#include "policy/decide/undo.h"
+#include "policy/update/undo.h"
 
 static bool is_free_text(gp_span line)
 {

@@ -3,7 +3,7 @@
 #define GP_RESUBMIT_H
 
 #include "change.h"
-#include "decision.h"
+#include "policy/decide/decision.h"
 #include "policy/util/effort.h"
 
 /* Gives the fault `resubmit` where Slurm would not apply all of the update, or start the job. */

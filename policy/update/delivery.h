@@ -3,7 +3,7 @@
 #define GP_DELIVERY_H
 
 #include "change.h"
-#include "decision.h"
+#include "policy/decide/decision.h"
 
 /*
  * Slurm works out the GPUs of --ntasks-per-gpu only once. After an update that sends counts of

@@ -3,7 +3,7 @@
 #define GP_UPDATE_H
 
 #include "change.h"
-#include "decide.h"
+#include "policy/decide/decide.h"
 
 /* As gp_decide. The decision's `asked` is `requested`, and its edits are to join the update. */
 void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_update *update,

@@ -5,7 +5,7 @@
 #ifndef GP_UNDO_H
 #define GP_UNDO_H
 
-#include "decide.h"
+#include "policy/decide/decide.h"
 
 /* The job less each edit that is ours. It is decided again on `pass`. */
 gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const gp_job *job,

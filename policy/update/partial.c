@@ -1,7 +1,7 @@
 /* The states in which Slurm could leave a job, if an update of it failed part way. */
 #include "partial.h"
 
-#include "decide.h"
+#include "policy/decide/decide.h"
 #include "policy/fit/allocation.h"
 #include "policy/util/arithmetic.h"
 
