@@ -24,7 +24,7 @@ ALL_LDLIBS = $(JANSSON_LIBS) $(LDLIBS)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 ENGINE := $(BUILD)/libgpu_policy.a
 CLIENT_SOURCES := $(wildcard plugin/cli_filter*.c)
-CONTROLLER_SOURCES := $(filter-out $(CLIENT_SOURCES),$(wildcard plugin/*.c))
+CONTROLLER_SOURCES := $(filter-out $(CLIENT_SOURCES),$(wildcard plugin/*.c plugin/*/*.c))
 COMMAND_SOURCES := $(wildcard cli/*.c cli/*/*.c)
 CONTROLLER_PLUGIN := $(BUILD)/job_submit_gpu_policy.so
 CLIENT_PLUGIN := $(BUILD)/cli_filter_gpu_policy.so
@@ -58,7 +58,7 @@ $(CONTROLLER_PLUGIN) $(CLIENT_PLUGIN): plugin/exports.map
 	$(CC) -shared $(ALL_CFLAGS) $(ALL_LDFLAGS) -Wl,--version-script=plugin/exports.map \
 	    -o $@ $(filter %.o,$^) $(ENGINE) $(ALL_LDLIBS)
 
-$(COMMAND): $(call objects,$(COMMAND_SOURCES) plugin/name_service.c) $(ENGINE)
+$(COMMAND): $(call objects,$(COMMAND_SOURCES) plugin/users/name_service.c) $(ENGINE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 clean:

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "compat.h"
-#include "marker.h"
+#include "plugin/common/marker.h"
+#include "plugin/compat.h"
 
 const char plugin_name[] = MARKER_PLUGIN_NAME;
 const char plugin_type[] = "cli_filter/gpu_policy";

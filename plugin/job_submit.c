@@ -5,18 +5,18 @@
 #include <errno.h>
 #include <string.h>
 
-#include "background.h"
-#include "counters.h"
-#include "identity.h"
-#include "job_client.h"
-#include "job_fields.h"
-#include "job_memo.h"
-#include "job_site.h"
-#include "job_update.h"
-#include "known_users.h"
-#include "marker.h"
-#include "policy_lease.h"
-#include "refusal_log.h"
+#include "plugin/cluster/background.h"
+#include "plugin/common/marker.h"
+#include "plugin/job/job_client.h"
+#include "plugin/job/job_fields.h"
+#include "plugin/job/job_memo.h"
+#include "plugin/job/job_site.h"
+#include "plugin/job/job_update.h"
+#include "plugin/job/refusal_log.h"
+#include "plugin/state/counters.h"
+#include "plugin/state/policy_lease.h"
+#include "plugin/users/identity.h"
+#include "plugin/users/known_users.h"
 
 const char plugin_name[] = MARKER_PLUGIN_NAME;
 const char plugin_type[] = "job_submit/gpu_policy";

@@ -9,6 +9,6 @@ MIRROR := $(BUILD)/tests/cluster/job_submit_mirror.so
 
 test-cluster: $(MIRROR)
 
-$(MIRROR): $(call objects,tests/cluster/mirror.c plugin/job_fields.c plugin/job_client.c) $(ENGINE)
+$(MIRROR): $(call objects,tests/cluster/mirror.c plugin/job/job_fields.c plugin/job/job_client.c) $(ENGINE)
 	$(CC) -shared $(ALL_CFLAGS) $(ALL_LDFLAGS) -Wl,--version-script=plugin/exports.map \
 	    -o $@ $^ $(ALL_LDLIBS)

@@ -23,7 +23,7 @@ fuzzers: $(FUZZERS)
 
 # Archives, so that each fuzzer takes only what it calls.
 $(BUILD)/tests/fuzz/support.a: \
-    $(call objects,tests/unit/sample.c plugin/name_service.c $(filter-out %/main.c,$(COMMAND_SOURCES)))
+    $(call objects,tests/unit/sample.c plugin/users/name_service.c $(filter-out %/main.c,$(COMMAND_SOURCES)))
 	$(RM) $@
 	$(AR) qcs $@ $^
 

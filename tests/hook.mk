@@ -10,5 +10,6 @@ $(CONFINED)/job_submit_gpu_policy.so: $(BUILD)/tests/starved/hooks.o \
 	    -Wl,--version-script=plugin/exports.map -o $@ $^ $(ALL_LDLIBS)
 
 $(BUILD)/tests/unit/test_memo: $(call objects,tests/unit/sample.c $(addprefix plugin/, \
-    job_memo.c job_reply.c refusal_log.c counters.c identity.c name_service.c worker.c))
+    job/job_memo.c job/job_reply.c job/refusal_log.c state/counters.c users/identity.c \
+    users/name_service.c common/worker.c))
 $(BUILD)/tests/unit/test_memo: private ALL_LDLIBS += -ldl

@@ -2,9 +2,8 @@
 
 wrap = $(foreach name,$(1),-Wl,--wrap=$(name))
 WRAP_HEAP := $(call wrap,malloc calloc free)
-IDENTITY_OBJECTS := $(call objects,$(addprefix plugin/,identity.c name_service.c worker.c))
-CACHE_OBJECTS := $(call objects,$(addprefix plugin/,policy_cache.c policy_lease.c state_store.c worker.c \
-    counters.c drift_log.c state_saver.c))
+IDENTITY_OBJECTS := $(call objects,plugin/users/identity.c plugin/users/name_service.c plugin/common/worker.c)
+CACHE_OBJECTS := $(call objects,$(wildcard plugin/state/*.c) plugin/common/worker.c)
 UNIT := $(BUILD)/tests/unit
 
 $(UNIT)/test_identity: $(IDENTITY_OBJECTS)

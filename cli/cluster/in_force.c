@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "plugin/state_files.h"
+#include "plugin/state/state_files.h"
 
 static const char *string_field(const json_t *status, const char *key, gp_arena *arena)
 {

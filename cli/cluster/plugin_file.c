@@ -6,7 +6,7 @@
 
 #include "cli/common/output.h"
 #include "cluster.h"
-#include "plugin/marker.h"
+#include "plugin/common/marker.h"
 
 static const char *version_text(uint32_t number, gp_arena *arena)
 {

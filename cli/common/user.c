@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "output.h"
-#include "plugin/name_service.h"
+#include "plugin/users/name_service.h"
 
 static const struct passwd *find_entry(const char *name)
 {

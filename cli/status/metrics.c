@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "plugin/counters.h"
+#include "plugin/state/counters.h"
 
 #define PREFIX "gpu_policy_"
 

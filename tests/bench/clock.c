@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "plugin/slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 typedef int submit_hook(job_desc_msg_t *job, uint32_t uid, char **message);
 typedef int modify_hook(job_desc_msg_t *change, struct job_record *job,

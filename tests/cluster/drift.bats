@@ -132,7 +132,7 @@ plugin_for_other_release() {
 #include <slurm/slurm_version.h>
 #undef SLURM_VERSION_NUMBER
 #define SLURM_VERSION_NUMBER 0x150803
-#include "$PROJECT/plugin/marker.h"
+#include "$PROJECT/plugin/common/marker.h"
 const char plugin_name[] = ${2:-MARKER_PLUGIN_NAME}, plugin_type[] = "$1/gpu_policy";
 const unsigned plugin_version = SLURM_VERSION_NUMBER;
 PLUGIN

@@ -2,7 +2,7 @@
 #ifndef WRAPPED_HOOKS_H
 #define WRAPPED_HOOKS_H
 
-#include "plugin/slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 typedef struct {
     job_desc_msg_t *description;

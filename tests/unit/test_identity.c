@@ -13,8 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "plugin/identity.h"
-#include "plugin/worker.h"
+#include "plugin/common/worker.h"
+#include "plugin/users/identity.h"
 
 enum { ADA = 1000, BOB = 1001, STRANGER = 5000, STAFF = 100, HUGE_GROUP = 101, FIRST_EXTRA = 2000 };
 enum { HOUR_MS = 3600 * 1000, POLLS = 30000 };

@@ -1,7 +1,7 @@
 /* A remembered answer is the one that a full decision gives, whatever has changed in between. */
 #include "support.h"
 
-#include "plugin/job_memo.h"
+#include "plugin/job/job_memo.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/cluster_text.h"
 #include "sample.h"

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "heap.h"
-#include "plugin/identity.h"
+#include "plugin/users/identity.h"
 #include "sample.h"
 
 enum { THREADS = 3, STAGES = 10, MOST_JOBS = 128 };

@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
-#include "plugin/policy_cache.h"
-#include "plugin/state_files.h"
+#include "plugin/state/policy_cache.h"
+#include "plugin/state/state_files.h"
 
 /* The scratch folder is the working directory from watched_enter to watched_leave. */
 #define WATCHED_POLICY "gpu_policy.json"

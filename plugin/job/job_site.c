@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "identity.h"
+#include "plugin/users/identity.h"
 
 static const char *copy_of(const job_site *site, const char *text)
 {

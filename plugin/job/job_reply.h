@@ -2,7 +2,7 @@
 #ifndef GP_JOB_REPLY_H
 #define GP_JOB_REPLY_H
 
-#include "slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 /* All that is said of a decision. It names no job and no user, and so serves any like request. */
 typedef struct {

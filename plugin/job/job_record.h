@@ -2,7 +2,7 @@
 #ifndef GP_JOB_RECORD_H
 #define GP_JOB_RECORD_H
 
-#include "slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 typedef struct {
     job_info_msg_t *shown; /* it holds the strings of the rest */

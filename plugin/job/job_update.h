@@ -2,8 +2,8 @@
 #ifndef GP_JOB_UPDATE_H
 #define GP_JOB_UPDATE_H
 
-#include "policy_lease.h"
-#include "slurmctld.h"
+#include "plugin/common/slurmctld.h"
+#include "plugin/state/policy_lease.h"
 
 /* Judges `change` for one job, and adds the policy's edits to it. Returns the hook's status. */
 int job_update_judge(const policy_lease *lease, job_desc_msg_t *change, struct job_record *job,

@@ -6,11 +6,11 @@
 #include "cluster_poll.h"
 
 #include "cluster_query.h"
-#include "in_control.h"
+#include "plugin/common/in_control.h"
+#include "plugin/common/slurmctld.h"
+#include "plugin/common/worker.h"
+#include "plugin/state/policy_cache.h"
 #include "policy/slurm/cluster_text.h"
-#include "policy_cache.h"
-#include "slurmctld.h"
-#include "worker.h"
 
 enum {
     LOOK_MS = 100,

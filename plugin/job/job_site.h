@@ -2,7 +2,7 @@
 #ifndef GP_JOB_SITE_H
 #define GP_JOB_SITE_H
 
-#include "slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 typedef struct {
     gp_site engine;

@@ -2,7 +2,7 @@
 #ifndef GP_JOB_CLIENT_H
 #define GP_JOB_CLIENT_H
 
-#include "slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 /*
  * The gp_job_flag bits that tell of the client. Only the first part of a heterogeneous job has a

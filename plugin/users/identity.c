@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "worker.h"
+#include "plugin/common/worker.h"
 
 enum {
     ENTRIES = 32768,

@@ -9,7 +9,7 @@
 #include <slurm/slurm_errno.h>
 #include <slurm/slurmdb.h>
 
-#include "compat.h"
+#include "plugin/compat.h"
 
 struct job_record;
 

@@ -5,11 +5,11 @@
  */
 #include "job_update.h"
 
-#include "counters.h"
 #include "job_fields.h"
 #include "job_record.h"
 #include "job_reply.h"
 #include "job_site.h"
+#include "plugin/state/counters.h"
 
 static struct {
     const job_desc_msg_t *change;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 /* Bits of SelectTypeParameters. Slurm's names for them changed in 25.11, but not their values. */
 enum {

@@ -7,7 +7,7 @@
 #include <pwd.h>
 #include <stdio.h>
 
-#include "slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 extern void *assoc_mgr_user_list;
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "counters.h"
-#include "worker.h"
+#include "plugin/common/worker.h"
 
 enum { COUNTERS_MS = 2000, LINE_BYTES = 2048 };
 

@@ -2,7 +2,7 @@
 #ifndef GP_JOB_FIELDS_H
 #define GP_JOB_FIELDS_H
 
-#include "slurmctld.h"
+#include "plugin/common/slurmctld.h"
 
 /*
  * Lays each field that `description` sets over `job`, which then borrows its strings. Returns the

@@ -12,10 +12,10 @@
 #include <string.h>
 
 #include "drift_log.h"
+#include "plugin/common/worker.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/cluster_text.h"
 #include "state_saver.h"
-#include "worker.h"
 
 enum { POLL_MS = 250, SETTLE_FRACTION = 5, LINE_BYTES = 2048, ERROR_BYTES = 1024 };
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "cluster_poll.h"
-#include "in_control.h"
-#include "policy_cache.h"
-#include "slurmctld.h"
+#include "plugin/common/in_control.h"
+#include "plugin/common/slurmctld.h"
+#include "plugin/state/policy_cache.h"
 
 static void log_line(bool is_error, const char *line)
 {

@@ -1,8 +1,8 @@
 /* A ring of lines, and the thread that empties it. */
 #include "refusal_log.h"
 
-#include "slurmctld.h"
-#include "worker.h"
+#include "plugin/common/slurmctld.h"
+#include "plugin/common/worker.h"
 
 enum { MOST_WAITING = 64, STOP_MS = 1000 };
 

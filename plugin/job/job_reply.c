@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "counters.h"
-#include "identity.h"
+#include "plugin/state/counters.h"
+#include "plugin/users/identity.h"
 #include "refusal_log.h"
 
 /* The clients print the error's own text after ours; for an update on 22.05, it is all there is. */
