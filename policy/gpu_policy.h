@@ -12,7 +12,6 @@
 #include "policy/config/pattern.h"
 #include "policy/config/policy.h"
 #include "policy/decide/decide.h"
-#include "policy/decide/leeway.h"
 #include "policy/edit/rename.h"
 #include "policy/fit/share.h"
 #include "policy/lint/lint.h"

@@ -49,12 +49,6 @@ test-fast: test-unit test-cases test-cli
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ENGINE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(ENGINE) $(ALL_LDLIBS) $(CMOCKA_LIBS)
 
-# The sanitizer's arena takes all memory from the heap, so no answer would fit the memo's own room.
-$(BUILD)/tests/unit/test_memo: $(BUILD)/tests/unit/plain_arena.o
-$(BUILD)/tests/unit/plain_arena.o: policy/util/arena.c policy/util/arena.h $(BUILD)/flags
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -UGP_ARENA_EXACT -c -o $@ $<
-
 test-unit: $(UNIT_TESTS)
 	@status=0; for test in $(abspath $(UNIT_TESTS)); do $$test || status=1; done; exit $$status
 

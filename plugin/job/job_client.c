@@ -26,7 +26,7 @@ static uint32_t interactive_flags(const job_desc_msg_t *description)
     return strstr(line, " --gpus-per-n") ? flags | GP_JOB_GPUS_PER_NODE : flags;
 }
 
-GP_HOT uint32_t job_client_flags(const job_desc_msg_t *description)
+uint32_t job_client_flags(const job_desc_msg_t *description)
 {
     static _Thread_local uint32_t of_first_part;
     uint32_t part = description->het_job_offset;
@@ -99,7 +99,7 @@ job_variable *job_renamed_variables(const job_desc_msg_t *description, const gp_
     return variables;
 }
 
-GP_HOT void job_write_variables(job_desc_msg_t *description, const job_variable *variables)
+void job_write_variables(job_desc_msg_t *description, const job_variable *variables)
 {
     for (const job_variable *each = variables; each; each = each->next) {
         slurm_xfree((void **)&description->environment[each->index]);

@@ -136,7 +136,7 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
 }
 
 /* Unrolled, the loops need no table from memory, and each field has a branch of its own. */
-GP_HOT uint64_t job_read(const job_desc_msg_t *description, gp_job *job)
+uint64_t job_read(const job_desc_msg_t *description, gp_job *job)
 {
     reading read = {.job = job};
 #pragma GCC unroll 64
@@ -227,8 +227,8 @@ static void repeat_gpus(job_desc_msg_t *change, const gp_job *job)
             AT(char *, change, field) = slurm_xstrdup(job->texts[field]);
 }
 
-GP_HOT void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *after,
-                      uint64_t changed, bool is_update)
+void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *after,
+               uint64_t changed, bool is_update)
 {
     if (is_update && changed & GP_BIT(GP_FIELD_MEM_PER_TRES) && !gp_is_empty(after->mem_per_tres))
         repeat_gpus(description, after);

@@ -6,7 +6,6 @@
 
 #include "plugin/state/counters.h"
 #include "plugin/users/identity.h"
-#include "refusal_log.h"
 
 /* The clients print the error's own text after ours; for an update on 22.05, it is all there is. */
 static int error_for(gp_code code)
@@ -99,18 +98,13 @@ static void write_log(const job_reply *reply, const job_desc_msg_t *job, uint32_
     if (job_id)
         (void)snprintf(event, sizeof(event), "update job=%u", job_id);
     bool has_name = identity_name(job->user_id, job->group_id, user, sizeof(user));
-    char *line = slurm_xstrdup_printf("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event,
-                                      has_name ? as_one_word(user_word, user) : "?", job->user_id,
-                                      reply->logged, as_one_word(name_word, job->name),
-                                      is_test_only(job) ? " test=1" : "");
-    if (reply->verdict == GP_REFUSE && !job_id && refusal_log_add(line))
-        return;
-    slurm_info("%s", line);
-    slurm_xfree((void **)&line);
+    slurm_info("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event,
+               has_name ? as_one_word(user_word, user) : "?", job->user_id, reply->logged,
+               as_one_word(name_word, job->name), is_test_only(job) ? " test=1" : "");
 }
 
-GP_HOT int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id,
-                          char **message)
+int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id,
+                   char **message)
 {
     counters_add_decision(reply->verdict, reply->codes);
     if (reply->logged)

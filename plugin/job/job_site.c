@@ -10,16 +10,9 @@ static const char *copy_of(const job_site *site, const char *text)
     return text ? gp_arena_copy(site->arena, text, strlen(text)) : NULL;
 }
 
-static job_site *asked(void *context)
-{
-    job_site *site = context;
-    site->was_asked = true;
-    return site;
-}
-
 static const gp_identity *identity(void *context)
 {
-    const job_site *site = asked(context);
+    const job_site *site = context;
     return identity_find(site->uid, site->gid, site->arena);
 }
 
@@ -59,7 +52,7 @@ static const char *default_account(void *context, const char *partition)
 {
     slurmdb_assoc_rec_t wanted;
     assoc_mgr_lock(&accounting_locks);
-    association(asked(context), partition, NULL, &wanted);
+    association(context, partition, NULL, &wanted);
     const char *account = copy_of(context, wanted.acct);
     assoc_mgr_unlock(&accounting_locks);
     return account;
@@ -69,8 +62,7 @@ static const char *default_qos(void *context, const char *partition, const char 
 {
     slurmdb_qos_rec_t wanted = {0};
     assoc_mgr_lock(&accounting_locks);
-    assoc_mgr_get_default_qos_info(association_in_effect(asked(context), partition, account),
-                                   &wanted);
+    assoc_mgr_get_default_qos_info(association_in_effect(context, partition, account), &wanted);
     const slurmdb_qos_rec_t *qos = find_qos(&wanted);
     const char *name = qos ? copy_of(context, qos->name) : NULL;
     assoc_mgr_unlock(&accounting_locks);
@@ -88,7 +80,7 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
 {
     slurmdb_qos_rec_t wanted = {.name = (char *)name};
     assoc_mgr_lock(&accounting_locks);
-    const slurmdb_assoc_rec_t *found = association_in_effect(asked(context), partition, account);
+    const slurmdb_assoc_rec_t *found = association_in_effect(context, partition, account);
     const slurmdb_qos_rec_t *qos = find_qos(&wanted);
     bool is_checked = found && accounting_enforce & ACCOUNTING_ENFORCES_QOS;
     bool may_use = qos && (!is_checked || lists_qos(found, qos));

@@ -8,7 +8,6 @@ typedef struct {
     gp_site engine;
     uint32_t uid, gid;
     gp_arena *arena;
-    bool was_asked; /* so the decision rests on more than the policy and the job */
 } job_site;
 
 /* Sets up `site` in place for one job, under the locks that the hooks run with. */

@@ -18,7 +18,7 @@ void counters_start(void)
         counted.since = (uint64_t)time(NULL);
 }
 
-GP_HOT void counters_add_decision(gp_verdict verdict, uint64_t codes)
+void counters_add_decision(gp_verdict verdict, uint64_t codes)
 {
     counted.verdicts[verdict]++;
     for (gp_code code = 0; codes; code++, codes >>= 1)
@@ -26,14 +26,14 @@ GP_HOT void counters_add_decision(gp_verdict verdict, uint64_t codes)
             counted.codes[verdict][code]++;
 }
 
-GP_HOT uint64_t counters_clock(void)
+uint64_t counters_clock(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-GP_HOT void counters_add_call(uint64_t started)
+void counters_add_call(uint64_t started)
 {
     counted.nanoseconds += counters_clock() - started;
     counted.calls++;

@@ -10,7 +10,7 @@ static struct {
     pthread_cond_t old_is_free;
 } shelf = {.lock = PTHREAD_MUTEX_INITIALIZER, .old_is_free = PTHREAD_COND_INITIALIZER};
 
-GP_HOT policy_lease policy_cache_acquire(void)
+policy_lease policy_cache_acquire(void)
 {
     pthread_mutex_lock(&shelf.lock);
     policy_lease lease = shelf.in_force;
@@ -20,7 +20,7 @@ GP_HOT policy_lease policy_cache_acquire(void)
     return lease;
 }
 
-GP_HOT void policy_cache_release(policy_lease *lease)
+void policy_cache_release(policy_lease *lease)
 {
     if (!lease->policy)
         return;
@@ -39,7 +39,7 @@ void policy_publish(gp_policy *policy, bool had_policy)
 
     pthread_mutex_lock(&shelf.lock);
     const gp_policy *old = shelf.in_force.policy;
-    shelf.in_force = (policy_lease){policy, had_policy, concerns_all, shelf.in_force.serial + 1};
+    shelf.in_force = (policy_lease){policy, had_policy, concerns_all};
     shelf.old_leases = shelf.leases;
     shelf.leases = 0;
     while (shelf.old_leases)

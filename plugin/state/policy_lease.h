@@ -8,7 +8,6 @@ typedef struct {
     const gp_policy *policy; /* NULL where none is in force */
     bool had_policy;         /* this cluster has, or has had, a policy */
     bool concerns_all; /* gp_policy_concerns every job; here, so that the others need not read it */
-    uint64_t serial;   /* counts the policies put in force, from 1 */
 } policy_lease;
 
 /* The policy stays whole and alive until its release. Neither call allocates or frees. */

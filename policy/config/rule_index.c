@@ -75,15 +75,3 @@ bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
     }
     return !policy->arena.failed;
 }
-
-time_t gp_policy_next_change(const gp_policy *policy, time_t now)
-{
-    uint64_t next = 0;
-    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
-        if (rule->from > now)
-            next = gp_tighter(next, (uint64_t)rule->from);
-        if (rule->until > now)
-            next = gp_tighter(next, (uint64_t)rule->until);
-    }
-    return (time_t)next;
-}

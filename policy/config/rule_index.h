@@ -37,7 +37,4 @@ enum {
 /* False when memory runs out. */
 bool gp_file_rules(gp_policy *policy, gp_rule_file *file);
 
-/* The first time after `now` at which a rule starts or ends; 0 where there is none. */
-time_t gp_policy_next_change(const gp_policy *policy, time_t now);
-
 #endif

@@ -67,7 +67,7 @@ const char *gp_job_field_name(size_t field)
     return field < GP_FIELD_COUNT ? fields[field].name : NULL;
 }
 
-GP_HOT uint64_t gp_job_number(const gp_job *job, gp_field field)
+uint64_t gp_job_number(const gp_job *job, gp_field field)
 {
     if (field >= GP_FIRST_FLAG_FIELD)
         return (job->flags & fields[field].flag) != 0;
@@ -76,7 +76,7 @@ GP_HOT uint64_t gp_job_number(const gp_job *job, gp_field field)
     return field == GP_FIELD_MEM_PER_NODE ? job->mem_per_node_mib : job->mem_per_cpu_mib;
 }
 
-GP_HOT void gp_job_set_number(gp_job *job, gp_field field, uint64_t number)
+void gp_job_set_number(gp_job *job, gp_field field, uint64_t number)
 {
     if (field >= GP_FIRST_FLAG_FIELD && number)
         job->flags |= fields[field].flag;
@@ -159,7 +159,7 @@ size_t gp_job_edits(const gp_job *before, const gp_job *after, gp_arena *arena, 
     return count;
 }
 
-GP_HOT bool gp_job_mentions_gpu(const gp_job *job)
+bool gp_job_mentions_gpu(const gp_job *job)
 {
     for (int scope = 0; scope < GP_SCOPE_COUNT; scope++)
         for (const char *at = job->tres[scope]; at && *at; at++)

@@ -75,7 +75,7 @@ void *gp_arena_grow(gp_arena *arena, void *items, size_t count, size_t item_size
     return grown ? memcpy(grown, items, count * item_size) : NULL;
 }
 
-GP_HOT void gp_arena_free(gp_arena *arena)
+void gp_arena_free(gp_arena *arena)
 {
     struct gp_block *block = arena->blocks;
     *arena = (gp_arena){0};

@@ -8,12 +8,6 @@
 #define GP_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /*
- * Marks a function that runs even for a remembered answer. The linker puts all such side by side,
- * and touching fewer pages saves a quarter of the time that such an answer takes.
- */
-#define GP_HOT __attribute__((hot))
-
-/*
  * A zeroed arena is empty and ready. `failed` stays set once an allocation has failed, so a long
  * computation may carry on with what it has and check once, at its end.
  */

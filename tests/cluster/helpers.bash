@@ -100,15 +100,8 @@ slurm_at_least() {
     [[ $(sinfo --version) =~ ([0-9]+)\.([0-9]+) ]] && ((BASH_REMATCH[1] * 100 + 10#${BASH_REMATCH[2]} >= ${1/./}))
 }
 
-# A thread logs refusals. It is woken before the client has its answer, and sleeps once it is done.
-log_is_written() {
-    local pid
-    pid=$(cat "$SANDBOX/run/slurmctld.pid" 2>/dev/null) || return 0
-    ! grep -qs '(gpu_policy_log) [RD]' /proc/"$pid"/task/*/stat
-}
-
 controller_log() {
-    wait_until log_is_written && cat "$SANDBOX/log/slurmctld.log"
+    cat "$SANDBOX/log/slurmctld.log"
 }
 
 policy_loads() {

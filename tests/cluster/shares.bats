@@ -60,13 +60,7 @@ assert_limits() {
     assert_refused too-many-cpus --gpus=1 -c17
 }
 
-@test "an answer that is remembered for other memory and time keeps a job's own, and ends at the share" {
-    for gib in 10 20 64; do
-        allocate --gres=gpu:v100:1 -c6 --mem=${gib}G --time=$gib
-        assert_got memory=$((gib * 1024)) 'nodes=v100a*'
-        assert_equal "$(job_field TimeLimit)" "$(date -ud "@$((gib * 60))" +%T)"
-        release
-    done
+@test "a share of memory ends at its last MiB" {
     assert_gets memory=98304 --gres=gpu:v100:1 -c6 --mem=96G --time=5
     assert_refused too-much-memory --gres=gpu:v100:1 -c6 --mem=98305M --time=5
 }
