@@ -63,6 +63,12 @@ static const char *sentence_for(const drift_check *check, const gp_drift *drift)
         return "Slurm has no node like this; remove it, or give its hosts";
     if (!strcmp(drift->key, "hosts"))
         return gp_format(arena, "Slurm does not know %s; remove them", drift->hosts);
+    if (!strcmp(drift->key, "nvlink"))
+        return gp_format(arena,
+                         "Slurm has the GPUs of %s on %s, but these groups are on %s, so no job is "
+                         "bound to one; give each group the Cores= of one socket, as `gpu-policy "
+                         "topology` writes them, with any config_overrides, and restart slurmd",
+                         drift->hosts, counted(drift->cluster, "socket", arena), drift->policy);
     if (lists_partition && gp_cluster_partition(check->cluster->facts, drift->policy))
         return gp_format(arena, "the partition %s holds none of these nodes", drift->policy);
     if (lists_partition)
@@ -87,7 +93,8 @@ static bool is_a_slip(const gp_drift *drift)
 static void report_drift(const drift_check *check, const gp_drift *drift)
 {
     const char *key = strcmp(drift->key, "node_types") ? drift->key : NULL;
-    if (check->policy->discover && !is_a_slip(drift))
+    bool breaks_promise = !strcmp(drift->key, "nvlink");
+    if (check->policy->discover && !is_a_slip(drift) && !breaks_promise)
         drift_warning(check, drift->type, key, "%s", sentence_for(check, drift));
     else
         drift_error(check, drift->type, key, "%s", sentence_for(check, drift));

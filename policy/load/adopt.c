@@ -148,10 +148,12 @@ static void fit_links(const gp_node_type *written, const gp_node_group *group, g
     uint32_t whole = written->gpus ? written->gpus : group->twin->like->gpus.total;
     bool has_shifted = node->link_count && (node->gpus != whole || node->gpus < needed);
     bool lacks_sockets = node->nvlink == GP_NVLINK_PER_SOCKET && node->link_count > node->sockets;
+    bool is_misplaced = gp_links_are_misplaced(written, node->gpus, group->gpu_sockets);
+    bool has_unlisted = node->link_count && needed < node->gpus;
     if (has_shifted || node->gpus < 2) {
         node->nvlink = GP_NVLINK_NONE;
         node->link_count = 0;
-    } else if (lacks_sockets || (node->link_count && node->nvlink && needed < node->gpus)) {
+    } else if (node->nvlink && (lacks_sockets || is_misplaced || has_unlisted)) {
         node->nvlink = GP_NVLINK_PARTIAL;
     }
 }

@@ -56,7 +56,7 @@ static void compare_gpus(comparison *with, const gp_live_gres *live)
     if (agrees)
         return;
     gp_live_gpus items[GP_MAX_MODELS_PER_NODE];
-    gp_live_gres written = {items, type->gpus ? type->model_count : 0, type->gpus};
+    gp_live_gres written = {.items = items, .count = type->gpus ? type->model_count : 0};
     for (size_t i = 0; i < written.count; i++)
         items[i] = (gp_live_gpus){type->models[i].gres_type, type->models[i].count};
     differ(with, "gpus", gres_text(&written, with->arena), gres_text(live, with->arena),
@@ -114,6 +114,9 @@ static comparison compare(const gp_policy *policy, const gp_node_type *type,
     /* One thread is also what a node type has that is silent. */
     if (type->threads_per_core > 1 || !policy->discover)
         compare_count(&with, "threads_per_core", type->threads_per_core, node->threads_per_core);
+    if (gp_links_are_misplaced(type, node->gpus.total, group->gpu_sockets))
+        differ(&with, "nvlink", gp_format(arena, "%u", gp_sockets_of_links(type)),
+               gp_format(arena, "%d", __builtin_popcountll(group->gpu_sockets)), COST_OF_A_LABEL);
     compare_labels(&with, group);
     return with;
 }

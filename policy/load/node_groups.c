@@ -127,6 +127,27 @@ static bool takes_memory(const gp_node_group *group, uint64_t mib)
     return gp_is_nearly(gp_min(group->least_mib, mib), gp_max(group->most_mib, mib));
 }
 
+uint32_t gp_sockets_of_links(const gp_node_type *type)
+{
+    uint64_t sockets = 0;
+    for (size_t i = 0; i < type->link_count; i++)
+        sockets |= UINT64_C(1) << type->links[i].socket % 64;
+    return (uint32_t)__builtin_popcountll(sockets);
+}
+
+bool gp_links_are_misplaced(const gp_node_type *type, uint32_t gpus, uint64_t sockets)
+{
+    uint32_t listed = 0, live = (uint32_t)__builtin_popcountll(sockets);
+    for (size_t i = 0; i < type->link_count; i++)
+        listed += (uint32_t)type->links[i].gpu_count;
+    bool has_lost_gpu = gpus < listed || gpus < type->gpus;
+    bool is_one_group = type->link_count == 1 && listed == gpus;
+    if (!live || !listed || has_lost_gpu || is_one_group)
+        return false;
+    uint32_t declared = gp_sockets_of_links(type);
+    return live < declared || live > declared + gpus - listed;
+}
+
 static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type *type)
 {
     gp_names features = features_that_count(all, node);
@@ -134,6 +155,8 @@ static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type 
     add_names(&kind, features);
     gp_text_printf(&key, "%s %s\n", gp_text_string(&kind), type ? type->name : "");
     add_names(&key, node->partitions);
+    if (type && gp_links_are_misplaced(type, node->gpus.total, node->gpus.sockets))
+        gp_text_printf(&key, "\n%ju", node->gpus.sockets);
 
     gp_node_group **link =
         gp_map_entry_for(&all->first_groups, all->arena, gp_text_string(&key), sizeof(void *));
@@ -153,6 +176,8 @@ static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type 
     gp_node_group *group = *link;
     group->least_mib = gp_min(group->least_mib, node->memory_mib);
     group->most_mib = gp_max(group->most_mib, node->memory_mib);
+    if (__builtin_popcountll(node->gpus.sockets) > __builtin_popcountll(group->gpu_sockets))
+        group->gpu_sockets = node->gpus.sockets;
     GP_APPEND(all->arena, &group->hosts, node->name);
 }
 

@@ -9,7 +9,8 @@ typedef struct gp_node_group {
     gp_names hosts;
     gp_names features; /* those that count */
     uint64_t least_mib, most_mib;
-    const char *kind; /* the same for groups that differ only in partitions or memory */
+    uint64_t gpu_sockets; /* of the one whose GPUs are on the most */
+    const char *kind;     /* the same for groups that differ only in partitions or memory */
     const struct gp_node_group *twin; /* the same machine with the most GPUs; often itself */
     const gp_node_type *type;         /* the table's for them, or NULL */
     bool is_ambiguous;                /* several node types without `hosts` are as like them */
@@ -26,6 +27,15 @@ typedef struct {
  * lists. Sets `type` where `hosts` name them.
  */
 gp_node_groups gp_group_nodes(const gp_policy *policy, gp_arena *arena);
+
+/*
+ * Whether a type's linked groups cannot lie as it says, where Slurm has `gpus` on `sockets`. Slurm
+ * shows only which sockets have some GPU, and may number them another way, so they are counted.
+ */
+bool gp_links_are_misplaced(const gp_node_type *type, uint32_t gpus, uint64_t sockets);
+
+/* How many sockets the type's linked groups are on. */
+uint32_t gp_sockets_of_links(const gp_node_type *type);
 
 /* Like nodes report a little more or less memory, by firmware and kernel. */
 static inline bool gp_is_nearly(uint64_t a, uint64_t b)

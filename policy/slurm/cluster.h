@@ -18,6 +18,7 @@ typedef struct {
     gp_live_gpus *items;
     size_t count;
     uint32_t total;
+    uint64_t sockets; /* a bit for each that their Cores= are on; 0 until slurmd has said */
 } gp_live_gres;
 
 /* All figures are 0 for a node of which only the name is known. */

@@ -96,6 +96,8 @@ static gp_live_gres read_gres(reader *in)
             break;
         gres.items[at].count += (uint32_t)gpus.count;
         gres.total += (uint32_t)gpus.count;
+        if (gp_span_skip(&detail, "S:"))
+            gres.sockets |= gp_list_bits(detail);
     }
     return gres;
 }

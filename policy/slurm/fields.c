@@ -1,4 +1,4 @@
-/* Finds fields and list items in Slurm's text. It takes any bytes, and allocates nothing. */
+/* Finds fields and list items in Slurm's text. It takes any bytes. */
 #include "fields.h"
 
 #include <string.h>
@@ -38,6 +38,29 @@ bool gp_list_has(gp_span list, const char *word)
         if (gp_span_is_any_case(item, word))
             return true;
     return false;
+}
+
+uint64_t gp_list_bits(gp_span list)
+{
+    uint64_t bits = 0, first, last;
+    for (gp_span range, from; gp_span_next(&list, ',', &range);) {
+        if (!gp_span_next(&range, '-', &from) || !gp_read_count(from, &first))
+            continue;
+        gp_span_skip(&range, "-");
+        if (!gp_read_count(range, &last))
+            last = first;
+        for (; first <= last && first < 64; first++)
+            bits |= UINT64_C(1) << first;
+    }
+    return bits;
+}
+
+void gp_text_add_sockets(gp_text *text, uint64_t sockets)
+{
+    for (uint64_t rest = sockets; rest; rest &= rest - 1)
+        gp_text_printf(text, "%s%d", rest == sockets ? "(S:" : ",", __builtin_ctzll(rest));
+    if (sockets)
+        gp_text_add(text, ")");
 }
 
 bool gp_gres_next_gpus(gp_span *rest, gp_tres *gpus, gp_span *detail)

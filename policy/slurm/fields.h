@@ -13,6 +13,12 @@ gp_span gp_word_value(gp_span text, const char *key);
 /* Whether a list such as "CR_CORE_MEMORY,CR_LLN" has a word, in any letter case. */
 bool gp_list_has(gp_span list, const char *word);
 
+/* A bit for each number below 64 in a list such as "0,2-3". */
+uint64_t gp_list_bits(gp_span list);
+
+/* Adds such bits to a node's list of GPUs, as "(S:0,1)"; nothing for none. */
+void gp_text_add_sockets(gp_text *text, uint64_t sockets);
+
 /*
  * Moves the next GPUs of a node's list, such as "gpu:a100:2(S:0,1),scratch:1", from `rest` to
  * `gpus`, and what stands in their brackets to `detail`. False at the list's end.

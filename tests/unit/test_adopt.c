@@ -106,6 +106,21 @@ static void a_node_that_has_lost_a_gpu_keeps_the_share_of_its_twins(void **state
                    "t n[1-2] p 4xa 8 250 pairs; t n3 p 3xa 8 250; ");
 }
 
+static void groups_that_the_cluster_contradicts_bind_no_job(void **state)
+{
+    (void)state;
+    static const char paired[] = DISCOVER ", 'node_types': {'t': {'hosts': 'n[1-3]', " PAIRS "}}";
+    assert_adopted(paired, TWO_AND(FACTS " Gres=gpu:a:4(S:0-1)"), "t n[1-3] p 4xa 8 250 pairs; ");
+    assert_adopted(paired, TWO_AND(FACTS " Gres=gpu:a:4(S:1)"),
+                   "t n[1-2] p 4xa 8 250 pairs; t n3 p 4xa 8 250 linked; "
+                   "node=n3 node_type=t key=nvlink policy=2 cluster=1; ");
+    assert_adopted(paired, TWO_AND(" CPUs=32 Sockets=4 RealMemory=1000 Gres=gpu:a:4(S:0-3)"),
+                   "t n[1-2] p 4xa 8 250 pairs; t n3 p 4xa 8 250 linked; "
+                   "node=n3 node_type=t key=nvlink policy=2 cluster=4; ");
+    assert_adopted(paired, TWO_AND(" CPUs=32 Sockets=4 RealMemory=1000 Gres=gpu:a:4(S:1,3)"),
+                   "t n[1-2] p 4xa 8 250 pairs; t n3 p 4xa 8 250 pairs; ");
+}
+
 static void unlisted_nodes_are_discovered_or_else_left_alone(void **state)
 {
     (void)state;
@@ -261,6 +276,7 @@ int main(void)
         cmocka_unit_test(the_cluster_wins_only_where_it_is_smaller),
         cmocka_unit_test(stated_shares_shrink_unless_they_were_meant_to_overlap),
         cmocka_unit_test(a_node_that_has_lost_a_gpu_keeps_the_share_of_its_twins),
+        cmocka_unit_test(groups_that_the_cluster_contradicts_bind_no_job),
         cmocka_unit_test(unlisted_nodes_are_discovered_or_else_left_alone),
         cmocka_unit_test(an_entry_with_hosts_may_leave_the_rest_to_slurm),
         cmocka_unit_test(hosts_that_slurm_does_not_know_are_dropped),
