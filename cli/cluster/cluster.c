@@ -1,10 +1,15 @@
-/* Asks scontrol and sinfo, so that the command needs neither libslurm nor its structs. */
+/*
+ * Asks scontrol, so that the command needs neither libslurm nor its structs. It does not ask sinfo,
+ * whose time grows with the square of the nodes.
+ */
 #include "cluster.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/common/output.h"
 #include "policy/slurm/cluster_text.h"
+#include "policy/slurm/hostlist.h"
 
 /* In a map of nodes by name, it stands for a name that came twice. */
 static const slurm_node DOUBTFUL;
@@ -24,7 +29,7 @@ static const char *ask_for_node(const char *name, gp_arena *arena, slurm_node *n
 {
     gp_span text;
     const char *why =
-        SLURM_ASK(arena, &text, "scontrol", "--all", "--details", "show", "node", name);
+        SLURM_ASK(arena, &text, "scontrol", "--all", "--future", "--details", "show", "node", name);
     if (why)
         return why;
     slurm_nodes shown = scontrol_read_nodes(text, arena);
@@ -34,38 +39,67 @@ static const char *ask_for_node(const char *name, gp_arena *arena, slurm_node *n
     return NULL;
 }
 
-/* sinfo prints no free text here, so it can vouch for the names. */
-static const char *ask_for_nodes(gp_arena *arena, slurm_cluster *cluster)
+/* scontrol has the words of a cluster's text already; but it also has "No reservations". */
+static const char *add_shown(gp_text *text, const char *what, const char *first_key)
 {
-    gp_span names, text;
-    const char *why = SLURM_ASK(arena, &names, "sinfo", "--all", "--local", "--noheader", "--Node",
-                                "--sort=N", "--Format=NodeList:");
-    if (!why)
-        why = SLURM_ASK(arena, &text, "scontrol", "--all", "--future", "--details", "show", "node");
+    gp_span shown;
+    const char *why =
+        SLURM_ASK(text->arena, &shown, "scontrol", "--all", "--local", "--oneliner", "show", what);
+    for (gp_span line; !why && gp_span_next(&shown, '\n', &line);)
+        if (gp_span_skip(&line, first_key))
+            gp_text_printf(text, "%s%.*s\n", first_key, (int)line.length, line.start);
+    return why;
+}
+
+typedef struct {
+    gp_arena *arena;
+    gp_map names;
+} name_set;
+
+static void add_name(gp_span host, void *context)
+{
+    name_set *set = context;
+    if (!gp_map_find(&set->names, host))
+        cli_need(gp_map_entry_for(&set->names, set->arena, cli_copy(set->arena, host), 1));
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp(((const slurm_node *)a)->name, ((const slurm_node *)b)->name);
+}
+
+/* A node's free text can look like another node. `partitions` has none, so it vouches for names. */
+static const char *ask_for_nodes(gp_span partitions, gp_arena *arena, slurm_cluster *cluster)
+{
+    gp_span text;
+    const char *why = SLURM_ASK(arena, &text, "scontrol", "--all", "--local", "--future",
+                                "--details", "show", "node");
     if (why)
         return why;
+    name_set real = {.arena = arena};
+    for (gp_span line; gp_span_next(&partitions, '\n', &line);)
+        gp_hostlist_each(gp_word_value(line, "Nodes"), add_name, &real);
     cluster->shown = scontrol_read_nodes(text, arena);
     gp_map shown_by_name = index_nodes(cluster->shown, arena);
 
     slurm_nodes *nodes = &cluster->nodes;
-    gp_map seen = {0};
-    for (gp_span line; !why && gp_span_next(&names, '\n', &line);) {
-        const char *name = cli_copy(arena, gp_span_trim(line));
-        void **place = cli_need(gp_map_place(&seen, arena, name));
-        if (*place)
+    for (size_t i = 0; i < cluster->shown.count; i++) {
+        slurm_node node = cluster->shown.items[i];
+        bool *is_taken = gp_map_find(&real.names, gp_span_of(node.name));
+        if (!is_taken || *is_taken)
             continue;
-        *place = nodes;
-        nodes->items =
-            cli_need(gp_arena_grow(arena, nodes->items, nodes->count, sizeof(slurm_node)));
-        const slurm_node *shown = gp_map_find(&shown_by_name, gp_span_of(name));
-        if (shown && shown != &DOUBTFUL)
-            nodes->items[nodes->count] = *shown;
-        else
-            why = ask_for_node(name, arena, &nodes->items[nodes->count]);
-        nodes->count += !why;
+        *is_taken = true;
+        if (gp_map_find(&shown_by_name, gp_span_of(node.name)) == &DOUBTFUL)
+            why = ask_for_node(node.name, arena, &node);
+        if (why)
+            return why;
+        if (!node.is_future)
+            GP_APPEND(arena, nodes, node);
     }
+    if (nodes->count)
+        qsort(nodes->items, nodes->count, sizeof(*nodes->items), by_name);
     cluster->by_name = index_nodes(*nodes, arena);
-    return why;
+    return NULL;
 }
 
 static bool may_hide_cloud_nodes(gp_span config, gp_arena *arena)
@@ -88,7 +122,7 @@ static void add_node(gp_text *text, const slurm_node *node)
     gp_text_add(text, "\n");
 }
 
-/* Of a node that sinfo does not vouch for, only the name is taken, and only a plain one. */
+/* Of a node that gets no jobs, only the name is taken, and only a plain one. */
 static void add_nodes(gp_text *text, const slurm_cluster *cluster)
 {
     for (size_t i = 0; i < cluster->nodes.count; i++)
@@ -117,41 +151,29 @@ static void add_settings(gp_text *text, gp_span config)
     gp_text_add(text, "\n");
 }
 
-/* scontrol has the words of a cluster's text already; but it also has "No reservations". */
-static const char *add_shown(gp_text *text, const char *what, const char *first_key)
-{
-    gp_span shown;
-    const char *why =
-        SLURM_ASK(text->arena, &shown, "scontrol", "--all", "--oneliner", "show", what);
-    for (gp_span line; !why && gp_span_next(&shown, '\n', &line);)
-        if (gp_span_skip(&line, first_key))
-            gp_text_printf(text, "%s%.*s\n", first_key, (int)line.length, line.start);
-    return why;
-}
-
-/* The nodes are those in `cluster`. */
+/* Where only the nodes cannot be had, it says why, but there are `facts` without them. */
 static const char *ask_for_facts(gp_arena *arena, slurm_cluster *cluster)
 {
-    gp_text text = gp_text_in(arena);
-    add_nodes(&text, cluster);
+    gp_text partitions = gp_text_in(arena), text = gp_text_in(arena);
+    const char *why = add_shown(&partitions, "partition", "PartitionName=");
+    if (why)
+        return why;
+    const char *why_no_nodes = ask_for_nodes(gp_span_of(partitions.bytes), arena, cluster);
+    if (!why_no_nodes)
+        add_nodes(&text, cluster);
     add_settings(&text, cluster->config);
-    const char *why = add_shown(&text, "partition", "PartitionName=");
-    if (!why)
-        why = add_shown(&text, "reservation", "ReservationName=");
+    gp_text_add(&text, gp_text_string(&partitions));
+    why = add_shown(&text, "reservation", "ReservationName=");
     if (why)
         return why;
     cluster->facts = gp_cluster_read(gp_span_of(text.bytes), arena, &why);
-    return why ? gp_format(arena, "cannot read what scontrol shows: %s", why) : NULL;
+    return why ? gp_format(arena, "cannot read what scontrol shows: %s", why) : why_no_nodes;
 }
 
 const gp_cluster *cluster_ask_facts(gp_span config, gp_arena *arena, const char **why)
 {
     slurm_cluster cluster = {.config = config};
-    const char *why_no_nodes = ask_for_nodes(arena, &cluster);
-    if (why_no_nodes)
-        cluster = (slurm_cluster){.config = config};
-    const char *why_nothing = ask_for_facts(arena, &cluster);
-    *why = why_nothing ? why_nothing : why_no_nodes;
+    *why = ask_for_facts(arena, &cluster);
     return cluster.facts;
 }
 
@@ -163,6 +185,5 @@ const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster)
         return why;
     if (may_hide_cloud_nodes(cluster->config, arena))
         cli_note("without PrivateData=cloud, Slurm 22.05 hides cloud nodes that are powered down");
-    why = ask_for_nodes(arena, cluster);
-    return why ? why : ask_for_facts(arena, cluster);
+    return ask_for_facts(arena, cluster);
 }

@@ -122,13 +122,13 @@ static gp_names read_sorted(gp_span list, gp_arena *arena)
 }
 
 /* "IDLE+DRAIN"; a `*` is the older mark of a node that does not respond. */
-static bool takes_jobs(gp_span state, gp_arena *arena)
+static bool takes_jobs(const char *state)
 {
     static const char *const bars[] = {"DOWN",     "DRAIN",          "FAIL",       "MAINTENANCE",
                                        "RESERVED", "NOT_RESPONDING", "INVALID_REG"};
-    if (strchr(cli_copy(arena, state), '*'))
+    if (strchr(state, '*'))
         return false;
-    for (gp_span word; gp_span_next(&state, '+', &word);)
+    for (gp_span rest = gp_span_of(state), word; gp_span_next(&rest, '+', &word);)
         for (size_t i = 0; i < GP_COUNT_OF(bars); i++)
             if (gp_span_is(word, bars[i]))
                 return false;
@@ -137,6 +137,7 @@ static bool takes_jobs(gp_span state, gp_arena *arena)
 
 static slurm_node read_node(gp_span fields, gp_arena *arena)
 {
+    const char *state = cli_copy(arena, gp_word_value(fields, "State"));
     uint64_t memory = scontrol_number(fields, "RealMemory");
     uint64_t sockets = scontrol_number(fields, "Sockets");
     uint64_t cores = sockets * scontrol_number(fields, "CoresPerSocket");
@@ -155,7 +156,8 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
         .features = read_sorted(gp_word_value(fields, "AvailableFeatures"), arena),
         .partitions = read_sorted(gp_word_value(fields, "Partitions"), arena),
         .has_registered = gp_word_value(fields, "Version").length > 0,
-        .takes_jobs = takes_jobs(gp_word_value(fields, "State"), arena),
+        .is_future = strstr(state, "FUTURE") != NULL,
+        .takes_jobs = takes_jobs(state),
     };
 }
 

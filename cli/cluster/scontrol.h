@@ -32,6 +32,7 @@ typedef struct {
     uint32_t threads_per_core;     /* Slurm CPUs on a core: at least 1 */
     gp_names features, partitions; /* sorted */
     bool has_registered;           /* its slurmd has reported its gres.conf */
+    bool is_future;                /* Slurm knows its name, and gives it no jobs */
     bool takes_jobs;               /* now, and from anyone */
 } slurm_node;
 

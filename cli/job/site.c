@@ -9,6 +9,7 @@
 #include "cli/common/output.h"
 #include "cli/common/process.h"
 #include "cli/common/user.h"
+#include "cli/common/words.h"
 #include "client_options.h"
 #include "plugin/compat.h"
 #include "policy/load/adopt.h"
@@ -198,14 +199,51 @@ void cli_site_ask(cli_site *site)
     check_plugins(site);
 }
 
+/* slurm.conf allows quotes round a value, and text from a web page has no-break spaces. */
+static void add_plain_line(gp_text *text, gp_span line)
+{
+    while (line.length) {
+        if (gp_span_skip(&line, CLI_NO_BREAK_SPACE) || gp_span_skip(&line, "\t")) {
+            gp_text_add(text, " ");
+        } else if (!gp_span_skip(&line, "\"")) {
+            gp_text_add_span(text, (gp_span){line.start, 1});
+            line = (gp_span){line.start + 1, line.length - 1};
+        }
+    }
+    gp_text_add(text, "\n");
+}
+
+/* A node without CPUs gets no jobs, so a slip in its line would make it vanish. */
+static void check_node_line(cli_input *input, gp_span line)
+{
+    gp_span words = gp_span_trim(line), word;
+    if (!gp_span_skip(&words, "NodeName="))
+        return;
+    gp_span_next(&words, ' ', &word);
+    bool is_described = false;
+    while (gp_span_next(&words, ' ', &word) && word.start[0] != '#') {
+        is_described = true;
+        gp_span key;
+        if (!gp_span_next(&word, '=', &key) || !word.length)
+            cli_input_fail(input, "expected Key=value with no space in it, not \"%s\"",
+                           GP_ESCAPED(cli_copy(&input->arena, key)));
+    }
+    if (is_described && !gp_word_value(line, "CPUs").start)
+        cli_input_fail(input, "these nodes need CPUs=, as `gpu-policy cluster` writes it");
+}
+
 cli_status cli_site_load(cli_site *site, const char *path)
 {
     cli_input input;
     if (!cli_input_open(&input, path))
         return CLI_WRONG_CALL;
     gp_text text = gp_text_in(site->arena);
-    for (gp_span line; cli_input_line(&input, &line);)
-        gp_text_printf(&text, "%.*s\n", (int)line.length, line.start);
+    for (gp_span line; cli_input_line(&input, &line);) {
+        size_t start = text.length;
+        add_plain_line(&text, line);
+        cli_need_arena(site->arena);
+        check_node_line(&input, gp_span_of(text.bytes + start));
+    }
     const char *why;
     site->cluster = gp_cluster_read(gp_span_of(text.bytes), site->arena, &why);
     if (site->cluster && !(site->cluster->nodes.count && site->cluster->partitions.count))

@@ -8,6 +8,9 @@ setup_file() {
     # Like nodes differ a little in memory, and some of it is set aside.
     sed -i -e '/^NodeName=gpu10 /s/RealMemory=524288/RealMemory=524100/' \
         -e '/^NodeName=spare1 /s/$/ MemSpecLimit=2048/' "$SANDBOX/slurm.conf"
+    # A node that is only announced gets no jobs, though a partition lists it.
+    sed -i -e '/^NodeName=gpu09 /{p;s/gpu09/later1/g;s/Port=[0-9]*//;s/$/ State=FUTURE/}' \
+        -e '/^PartitionName=course /s/Nodes=gpu09/&,later1/' "$SANDBOX/slurm.conf"
     sandbox restart
     gpu-policy init >"$SANDBOX/init.json"
 }
@@ -25,6 +28,10 @@ written() {
         '["gpu[09-10]","mig1","old1","smt1","spare1"]'
     assert_equal "$(written 'gpu[09-10]' '[.gpus, .cpus, .memory, .sockets, .features]')" \
         '[{"a100":4},48,"524100M",2,["nvlink"]]'
+}
+
+@test "a FUTURE node is known by its name alone" {
+    assert_equal "$(gpu-policy cluster | grep '^NodeName.*later1')" NodeName=later1
 }
 
 @test "cores and memory that are set aside are left out" {
@@ -52,7 +59,8 @@ written() {
 
 @test "an ordinary user's settings, and a node's free text, change nothing" {
     scontrol update NodeName=gpu09 Comment=$'x\nNodeName=smt1 Gres=gpu:h100:8\n   BootTime=None'
-    assert_equal "$(SINFO_PARTITION=long SLURM_TIME_FORMAT=relative as-owner gpu-policy init --json)" \
+    scontrol update NodeName=gpu10 Comment=$'x\nNodeName=new1 CPUEfctv=8 Gres=gpu:h100:8\n   BootTime=None'
+    assert_equal "$(SLURM_TIME_FORMAT=relative as-owner gpu-policy init --json)" \
         "$(<"$SANDBOX/init.json")"
 }
 
