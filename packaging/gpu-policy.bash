@@ -40,7 +40,7 @@ _gpu_policy_value() {
         # To bash, the word being completed starts after the last colon.
         [[ $3 != *:* || $COMP_WORDBREAKS != *:* ]] || COMPREPLY=("${COMPREPLY[@]#"${3%:*}:"}")
         ;;
-    --account | --qos | --reservation | --date | --since | --until) ;;
+    --account | --qos | --reservation | --date | --release | --since | --until) ;;
     *) return 1 ;;
     esac
 }

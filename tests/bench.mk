@@ -21,6 +21,6 @@ $(CLOCKS): tests/bench/clock.c $(BUILD)/flags
 $(BUILD)/tests/bench/load: $(call objects,tests/bench/load.c tests/unit/heap.c) $(ENGINE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(WRAP_HEAP) -o $@ $^ $(ALL_LDLIBS)
 
-$(BUILD)/tests/bench/client: $(call objects,tests/bench/client.c)
+$(BUILD)/tests/bench/client: $(call objects,tests/bench/client.c) $(ENGINE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ -lslurm \
 	    $(if $(SLURM_PREFIX),-L$(SLURM_PREFIX)/lib -Xlinker -rpath=$(SLURM_PREFIX)/lib)

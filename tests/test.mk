@@ -52,9 +52,14 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(ENGINE)
 test-unit: $(UNIT_TESTS)
 	@status=0; for test in $(abspath $(UNIT_TESTS)); do $$test || status=1; done; exit $$status
 
+KNOWN_RELEASES = $(shell sed -n 's/.*define GP_RELEASES "\(.*\)"/\1/p' policy/slurm/quirks.h)
+
 test-cases: $(COMMAND)
-	@status=0; for cases in $(CASE_FILES); do \
-	    $(abspath $(COMMAND)) test --policy $${cases%.cases}.json $$cases || status=1; \
+	@status=0; for release in $(or $(KNOWN_RELEASES),$(error no releases in quirks.h)); do \
+	    echo "# as Slurm $$release"; \
+	    for cases in $(CASE_FILES); do \
+	        $(abspath $(COMMAND)) test --release $$release --policy $${cases%.cases}.json $$cases || status=1; \
+	    done; \
 	done; exit $$status
 
 test-cli: all

@@ -2,13 +2,27 @@
 #include "command.h"
 
 #include <getopt.h>
+#include <slurm/slurm_version.h>
 #include <string.h>
 
-#include "plugin/compat.h"
+static gp_slurm_quirks chosen_quirks;
 
 gp_slurm_quirks cli_quirks(void)
 {
-    return compat_quirks(COMPAT_RELEASE);
+    const uint32_t built = SLURM_VERSION_NUMBER;
+    if (chosen_quirks.release)
+        return chosen_quirks;
+    return gp_quirks_of(SLURM_VERSION_MAJOR(built) * 100 + SLURM_VERSION_MINOR(built),
+                        SLURM_VERSION_MICRO(built));
+}
+
+bool cli_choose_release(const char *release)
+{
+    gp_span known = gp_span_of(GP_RELEASES);
+    for (gp_span each; gp_span_next(&known, ' ', &each);)
+        if (gp_span_is(each, release))
+            return gp_read_release(each, &chosen_quirks);
+    return false;
 }
 
 static size_t flag_count(const cli_command *command)

@@ -47,7 +47,10 @@ const char *cli_operand(const cli_call *call);
 /* Says what is wrong, as gp_format would, and points to --help. Returns CLI_WRONG_CALL. */
 cli_status cli_wrong_call(const cli_call *call, const char *format, ...) GP_PRINTF(2);
 
-/* The Slurm release that the command was built against. */
+/* The Slurm release that the command was built against, unless another has been chosen. */
 gp_slurm_quirks cli_quirks(void);
+
+/* False for what is not one of GP_RELEASES. */
+bool cli_choose_release(const char *release);
 
 #endif

@@ -221,6 +221,10 @@ static cli_status run(const cli_call *call)
     const char *policy_path = cli_flag_value(call, "--policy");
     if (gp_same_text(policy_path, "-") && gp_same_text(cli_operand(call), "-"))
         return cli_wrong_call(call, "the policy and the cases cannot both be standard input");
+    const char *release = cli_flag_value(call, "--release");
+    if (release && !cli_choose_release(release))
+        return cli_wrong_call(call, "'%s' is not one of the Slurm releases " GP_RELEASES,
+                              GP_ESCAPED(release));
     cli_input input;
     cli_cases cases;
     if (!cli_input_open(&input, cli_operand(call)))
@@ -265,6 +269,7 @@ const cli_command cli_test = {
     .flags = {{"--policy", "FILE", "the policy to test, in place of the installed one"},
               CLI_FACTS_FLAG,
               CLI_DATE_FLAG,
+              {"--release", "YY.MM", "judge as that release of Slurm would, such as 24.11"},
               {"--json", NULL, "print every case and its result for a program"}},
     .min_operands = 1,
     .max_operands = 1,

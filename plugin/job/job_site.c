@@ -90,7 +90,7 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
 
 void job_site_start(job_site *site, const job_desc_msg_t *description, time_t now, gp_arena *arena)
 {
-    *site = (job_site){.engine = {.quirks = compat_quirks(COMPAT_RELEASE),
+    *site = (job_site){.engine = {.quirks = COMPAT_QUIRKS,
                                   .default_partition = default_part_name,
                                   .now = now,
                                   .context = site,

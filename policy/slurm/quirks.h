@@ -2,8 +2,11 @@
 #ifndef GP_QUIRKS_H
 #define GP_QUIRKS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "policy/util/text.h"
+
+/* The releases that the table knows. A later one is taken to be like the newest. */
+#define GP_RELEASES "22.05 23.02 23.11 24.05 24.11 25.05 25.11 26.05"
+enum { GP_NEWEST_RELEASE = 2605, GP_LAST_MICRO = 255 };
 
 /* How sbatch, salloc and srun of one release differ from the others. */
 typedef struct {
@@ -23,7 +26,7 @@ typedef struct {
     bool refuses_two_per_node;      /* --gres=gpu with --gpus-per-node */
 } gp_client_quirks;
 
-/* How one release of Slurm differs from the others; plugin/compat.h says which does what. */
+/* How one release of Slurm differs from the others; quirks.c says which does what. */
 typedef struct {
     const char *gres_prefix;       /* "gres:" or "gres/" */
     uint32_t release;              /* 2205, 2411...: only to name it */
@@ -54,5 +57,11 @@ typedef struct {
     bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
     gp_client_quirks client;
 } gp_slurm_quirks;
+
+/* Slurm 24.11.5 is release 2411 and micro 5. GP_LAST_MICRO has every mend of its release. */
+gp_slurm_quirks gp_quirks_of(uint32_t release, uint32_t micro);
+
+/* Reads "24.11" or "24.11.5". False, with `quirks` untouched, for what is neither. */
+bool gp_read_release(gp_span text, gp_slurm_quirks *quirks);
 
 #endif

@@ -35,8 +35,7 @@ static void allocate(void)
     resource_allocation_response_msg_t *response;
     slurm_init_job_desc_msg(&job);
     job.partition = next_word();
-    snprintf(gres, sizeof(gres), "%sgpu:%u", compat_quirks(COMPAT_RELEASE).gres_prefix,
-             next_number());
+    snprintf(gres, sizeof(gres), "%sgpu:%u", COMPAT_QUIRKS.gres_prefix, next_number());
     job.tres_per_node = gres;
     job.min_cpus = job.cpus_per_task = (uint16_t)next_number();
     job.bitflags |= JOB_CPUS_SET;

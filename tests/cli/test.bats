@@ -181,3 +181,12 @@ update MinMemoryNode=1000                    => accept unchanged
 update CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8 => accept exc_nodes=
 CASES
 }
+
+@test "--release judges as that release of Slurm would" {
+    echo '-p short --gres=gpu:v100:1 --segment=1 => accept' >site.cases
+    run -0 gpu-policy test --release 24.11 site.cases
+    run -1 gpu-policy test --release 22.05 site.cases
+    [[ $output == *segment* ]]
+    run -2 gpu-policy test --release 24.1 site.cases
+    [[ $output == *"'24.1' is not one of the Slurm releases 22.05 23.02 "* ]]
+}

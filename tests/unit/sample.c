@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/compat.h"
+#include "policy/gpu_policy.h"
 
 static void give_up(const char *path, const char *why)
 {
@@ -51,7 +51,7 @@ static const char *physics(void *context, const char *partition)
 
 gp_site sample_site(uint32_t release)
 {
-    return (gp_site){.quirks = compat_quirks(release),
+    return (gp_site){.quirks = gp_quirks_of(release, GP_LAST_MICRO),
                      .default_partition = "gpu",
                      .identity = ada,
                      .default_account = physics};

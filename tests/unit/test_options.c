@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "plugin/compat.h"
+#include "policy/gpu_policy.h"
 
 static const uint32_t releases[] = {2205, 2302, 2311, 2405, 2411, 2505, 2511, 2605};
 
@@ -93,7 +93,7 @@ static void options_give_the_job_that_the_client_sends(void **state)
     };
     gp_arena *arena = *state;
     for (size_t i = 0; i < GP_COUNT_OF(cases); i++) {
-        gp_slurm_quirks quirks = compat_quirks(cases[i].release);
+        gp_slurm_quirks quirks = gp_quirks_of(cases[i].release, GP_LAST_MICRO);
         gp_options options = parse(cases[i].options, arena);
         gp_job job;
         const char *refusal = gp_options_to_job(&options, &quirks, arena, &job);
@@ -117,7 +117,7 @@ static void common_requests_read_back_as_typed(void **state)
     gp_arena *arena = *state;
     for (size_t i = 0; i < GP_COUNT_OF(requests) * GP_COUNT_OF(releases); i++) {
         const char *request = requests[i % GP_COUNT_OF(requests)];
-        gp_slurm_quirks quirks = compat_quirks(releases[i / GP_COUNT_OF(requests)]);
+        gp_slurm_quirks quirks = gp_quirks_of(releases[i / GP_COUNT_OF(requests)], GP_LAST_MICRO);
         gp_options options = parse(request, arena);
         gp_job job;
         assert_null(gp_options_to_job(&options, &quirks, arena, &job));
@@ -129,7 +129,7 @@ static void common_requests_read_back_as_typed(void **state)
 static void the_other_reading_types_what_may_be_derived(void **state)
 {
     gp_arena *arena = *state;
-    gp_slurm_quirks quirks = compat_quirks(2205);
+    gp_slurm_quirks quirks = gp_quirks_of(2205, GP_LAST_MICRO);
     gp_options options = parse("--nodes=2 --ntasks-per-node=4", arena);
     gp_job job;
     assert_null(gp_options_to_job(&options, &quirks, arena, &job));
@@ -183,7 +183,8 @@ static void any_job_of_a_client_survives_the_way_back(void **state)
     size_t made = 0, lost = 0;
     for (size_t round = 0; round < 200000; round++) {
         gp_arena arena = {0};
-        gp_slurm_quirks quirks = compat_quirks(releases[round % GP_COUNT_OF(releases)]);
+        gp_slurm_quirks quirks =
+            gp_quirks_of(releases[round % GP_COUNT_OF(releases)], GP_LAST_MICRO);
         gp_options typed = random_options(&seed, &arena), read;
         gp_job job, again;
         if (!gp_options_to_job(&typed, &quirks, &arena, &job)) {

@@ -1,7 +1,7 @@
 /* What must hold of every decision, on seeded random requests under seeded random rules. */
 #include "support.h"
 
-#include "plugin/compat.h"
+#include "policy/gpu_policy.h"
 
 enum { POLICIES = 60, REQUESTS = 150 };
 
@@ -68,7 +68,8 @@ static void with_each_policy_and(const char *rule, void (*check)(trial *))
 {
     static const uint32_t releases[] = {2205, 2411, 2605};
     for (uint64_t round = 0; round < POLICIES; round++) {
-        trial t = {.seed = round + 1, .site = {compat_quirks(releases[round % 3]), "gpu"}};
+        trial t = {.seed = round + 1,
+                   .site = {gp_quirks_of(releases[round % 3], GP_LAST_MICRO), "gpu"}};
         t.rules = round < 6 ? "" : gp_format(&t.arena, "%s, %s", random_rule(&t), random_rule(&t));
         t.policy =
             policy_from(gp_format(&t.arena, "{'version': 1, %s, 'rules': [%s]}", table, t.rules));
