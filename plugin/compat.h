@@ -31,6 +31,13 @@
 #define COMPAT_HAS_SIZE_LIST(description) false
 #endif
 
+/* MaxCPUsPerSocket is from 23.02. */
+#if COMPAT_RELEASE >= 2302
+#define COMPAT_MAX_CPUS_PER_SOCKET(partition) ((partition)->max_cpus_per_socket)
+#else
+#define COMPAT_MAX_CPUS_PER_SOCKET(partition) INFINITE
+#endif
+
 /* --segment and --exclusive=topo came with the block topology of 24.05. */
 #if COMPAT_RELEASE >= 2405
 #define COMPAT_SEGMENT(description) ((description)->segment_size)

@@ -111,12 +111,9 @@ static bool may_hide_cloud_nodes(gp_span config, gp_arena *arena)
 
 static void add_node(gp_text *text, const slurm_node *node)
 {
-    gp_text_printf(text, "NodeName=%s CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju Gres=",
+    gp_text_printf(text, "NodeName=%s CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju",
                    node->name, node->cpus, node->sockets, node->threads_per_core, node->memory_mib);
-    for (size_t i = 0; i < node->gpus.count; i++) {
-        const slurm_gpus *gpus = &node->gpus.items[i];
-        gp_text_printf(text, "gpu:%s%s%u,", gpus->type, *gpus->type ? ":" : "", gpus->count);
-    }
+    gp_text_printf(text, " CpuSpecList=%s Gres=%s", node->spec_cpus, node->gres);
     for (size_t i = 0; i < node->features.count; i++)
         gp_text_printf(text, "%s%s", i ? "," : " Features=", node->features.items[i]);
     gp_text_add(text, "\n");

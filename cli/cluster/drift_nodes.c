@@ -46,6 +46,10 @@ static difference difference_of(const drift_check *check, const gp_drift *drift)
     if (!strcmp(key, "threads_per_core"))
         return (difference){gp_format(arena, "%s a core", counted(live, "CPU", arena)),
                             gp_format(arena, "counts %s", drift->policy)};
+    if (!strcmp(key, "shards_per_gpu"))
+        return (difference){
+            gp_format(arena, "%s a GPU", counted(*live ? live : "0", "shard", arena)),
+            *drift->policy ? says : "gives them no share, so a shard may take the whole node"};
     if (!strcmp(key, "partitions"))
         return (difference){gp_format(arena, "a place in the partition %s", GP_ESCAPED(live)),
                             "does not list it"};
@@ -94,7 +98,8 @@ static void report_drift(const drift_check *check, const gp_drift *drift)
 {
     const char *key = strcmp(drift->key, "node_types") ? drift->key : NULL;
     bool breaks_promise = !strcmp(drift->key, "nvlink");
-    if (check->policy->discover && !is_a_slip(drift) && !breaks_promise)
+    bool leaves_shards_open = !strcmp(drift->key, "shards_per_gpu");
+    if (leaves_shards_open || (check->policy->discover && !is_a_slip(drift) && !breaks_promise))
         drift_warning(check, drift->type, key, "%s", sentence_for(check, drift));
     else
         drift_error(check, drift->type, key, "%s", sentence_for(check, drift));

@@ -78,7 +78,7 @@ static json_t *amount_of(uint64_t amount, gp_resource resource, gp_arena *arena)
     return json_integer((json_int_t)(amount / THOUSANDTHS));
 }
 
-/* A node has shares of its own where its GPUs are of several sizes, or it has lost one. */
+/* A node has shares of its own where its GPUs are of several sizes. */
 static void set_shares(json_t *entry, const char *key, gp_resource resource,
                        const gp_node_type *type, const gp_policy *policy, gp_arena *arena)
 {
@@ -106,6 +106,8 @@ json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_are
     cli_json_set(entry, "sockets", json_integer(type->sockets));
     if (type->threads_per_core > 1)
         cli_json_set(entry, "threads_per_core", json_integer(type->threads_per_core));
+    if (type->shards_per_gpu)
+        cli_json_set(entry, "shards_per_gpu", json_integer(type->shards_per_gpu));
 
     gp_names features = {0};
     for (size_t i = 0; i < type->features.count; i++)

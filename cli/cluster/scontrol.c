@@ -6,8 +6,6 @@
 
 #include "cli/common/output.h"
 
-enum { KNOWN_INDEXES = 64 };
-
 static uint64_t at_most(uint64_t number, uint64_t most)
 {
     return number < most ? number : most;
@@ -48,22 +46,6 @@ plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena)
     return plugins;
 }
 
-/* "0,2-3" */
-static uint64_t read_indexes(gp_span list)
-{
-    uint64_t indexes = 0, first, last;
-    for (gp_span range, from; gp_span_next(&list, ',', &range);) {
-        if (!gp_span_next(&range, '-', &from) || !gp_read_count(from, &first))
-            continue;
-        gp_span_skip(&range, "-");
-        if (!gp_read_count(range, &last))
-            last = first;
-        for (; first <= last && first < KNOWN_INDEXES; first++)
-            indexes |= UINT64_C(1) << first;
-    }
-    return indexes;
-}
-
 static slurm_gpus *gpus_of_type(slurm_gres *gres, gp_span type, gp_arena *arena)
 {
     for (size_t i = 0; i < gres->count; i++)
@@ -97,9 +79,9 @@ slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena)
         slurm_gpus *gpus = gpus_of_type(&gres, tres.type, arena);
         gpus->count += (uint32_t)tres.count;
         if (gp_span_skip(&detail, "S:"))
-            gpus->sockets |= read_indexes(detail);
+            gpus->sockets |= gp_list_bits(detail);
         if (gp_span_skip(&detail, "IDX:"))
-            gpus->indexes |= read_indexes(detail);
+            gpus->indexes |= gp_list_bits(detail);
         gres.total += (uint32_t)tres.count;
         gres.indexes |= gpus->indexes;
     }
@@ -145,6 +127,8 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
     uint64_t threads = cores ? scontrol_number(fields, "CPUTot") / cores : 0;
     return (slurm_node){
         .name = cli_copy(arena, gp_word_value(fields, "NodeName")),
+        .gres = cli_copy(arena, gp_word_value(fields, "Gres")),
+        .spec_cpus = cli_copy(arena, gp_word_value(fields, "CPUSpecList")),
         .gpus = scontrol_read_gres(gp_word_value(fields, "Gres"), arena),
         .used_gpus = scontrol_read_gres(gp_word_value(fields, "GresUsed"), arena),
         .cpus = (uint32_t)scontrol_number(fields, "CPUEfctv"),
@@ -152,6 +136,7 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
         .memory_mib = memory - at_most(scontrol_number(fields, "MemSpecLimit"), memory),
         .used_memory_mib = scontrol_number(fields, "AllocMem"),
         .sockets = (uint32_t)sockets,
+        .cores_per_socket = (uint32_t)scontrol_number(fields, "CoresPerSocket"),
         .threads_per_core = threads ? (uint32_t)threads : 1,
         .features = read_sorted(gp_word_value(fields, "AvailableFeatures"), arena),
         .partitions = read_sorted(gp_word_value(fields, "Partitions"), arena),

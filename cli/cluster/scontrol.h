@@ -25,10 +25,11 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const char *gres, *spec_cpus; /* as shown */
     slurm_gres gpus, used_gpus;
     uint32_t cpus, used_cpus; /* `cpus` and `memory_mib` leave out what is set aside */
     uint64_t memory_mib, used_memory_mib;
-    uint32_t sockets;
+    uint32_t sockets, cores_per_socket;
     uint32_t threads_per_core;     /* Slurm CPUs on a core: at least 1 */
     gp_names features, partitions; /* sorted */
     bool has_registered;           /* its slurmd has reported its gres.conf */

@@ -7,6 +7,7 @@
 
 /* Bits of SelectTypeParameters. Slurm's names for them changed in 25.11, but not their values. */
 enum {
+    UNIT_CPU = 1 << 0,
     UNIT_SOCKET = 1 << 1,
     UNIT_CORE = 1 << 2,
     COUNTS_MEMORY = 1 << 4,
@@ -35,6 +36,7 @@ static void add_node(gp_text *text, const node_info_t *node)
         uint64_t mib = node->real_memory - gp_min(node->mem_spec_limit, node->real_memory);
         gp_text_printf(text, " CPUs=%u Sockets=%u ThreadsPerCore=%ju RealMemory=%ju",
                        node->cpus_efctv, node->sockets, threads, mib);
+        add_name(text, "CpuSpecList", node->cpu_spec_list);
         add_name(text, "Gres", node->gres);
         add_name(text, "Features", node->features);
     }
@@ -83,10 +85,10 @@ static void add_settings(gp_text *text, uint64_t default_memory, uint64_t most_m
         slurm_list_for_each(gpu_defaults, add_gpu_default, text);
     if (selection & LEAST_LOADED)
         gp_text_add(text, " LLN=YES");
-    if (!(selection & (UNIT_SOCKET | UNIT_CORE | COUNTS_MEMORY)))
+    if (!(selection & (UNIT_CPU | UNIT_SOCKET | UNIT_CORE | COUNTS_MEMORY)))
         return;
-    gp_text_add(text, " SelectTypeParameters=CR_");
-    gp_text_add(text, selection & UNIT_SOCKET ? "SOCKET" : "CORE");
+    const char *unit = selection & UNIT_CPU ? "CPU" : "CORE";
+    gp_text_printf(text, " SelectTypeParameters=CR_%s", selection & UNIT_SOCKET ? "SOCKET" : unit);
     if (selection & COUNTS_MEMORY)
         gp_text_add(text, "_MEMORY");
     if (selection & TASK_FOR_CORE)
@@ -112,6 +114,8 @@ static void add_partition(gp_text *text, const partition_info_t *partition)
                  partition->job_defaults_list, partition->cr_type);
     if (partition->max_nodes != INFINITE)
         gp_text_printf(text, " MaxNodes=%u", partition->max_nodes);
+    if (COMPAT_MAX_CPUS_PER_SOCKET(partition) != INFINITE)
+        gp_text_printf(text, " MaxCPUsPerSocket=%u", COMPAT_MAX_CPUS_PER_SOCKET(partition));
     if (partition->flags & PART_FLAG_DEFAULT)
         gp_text_add(text, " Default=YES");
     if (partition->flags & PART_FLAG_LLN)

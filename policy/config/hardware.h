@@ -76,7 +76,9 @@ typedef struct gp_node_type {
     const char *hosts;        /* one host list */
     bool may_have_more_hosts; /* its entry lists none, and not every GPU node is accounted for */
     gp_version driver, max_cuda;
+    const char *other_gres; /* as a live node's; NULL where the nodes are unknown */
     uint32_t sockets;
+    uint32_t smallest_socket;  /* its CPUs, under a CpuSpecList; else 0 */
     uint32_t threads_per_core; /* at least 1 */
     gp_nvlink nvlink;
     const gp_link_group *links;

@@ -155,6 +155,14 @@ typedef struct {
     gp_arena arena; /* holds all of the above */
 } gp_policy;
 
+/* The CPUs that a job can have on whichever socket it gets; 0 where that is unknown. */
+static inline uint64_t gp_socket_cpus(const gp_node_type *node, const gp_live_partition *partition)
+{
+    uint64_t cpus = gp_tighter(gp_over(node->cpus, node->sockets), node->smallest_socket);
+    cpus = gp_tighter(cpus, partition->max_cpus_per_socket);
+    return cpus > node->threads_per_core ? cpus - cpus % node->threads_per_core : cpus;
+}
+
 /* False for a policy that discovers its nodes, until it has adopted a cluster. */
 static inline bool gp_knows_all_nodes(const gp_policy *policy)
 {

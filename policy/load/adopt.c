@@ -145,8 +145,8 @@ static void fit_links(const gp_node_type *written, const gp_node_group *group, g
     for (size_t i = 0; i < node->link_count; i++)
         for (size_t j = 0; j < node->links[i].gpu_count; j++)
             needed = (uint32_t)gp_max(needed, node->links[i].gpus[j] + 1);
-    uint32_t whole = written->gpus ? written->gpus : group->twin->like->gpus.total;
-    bool has_shifted = node->link_count && (node->gpus != whole || node->gpus < needed);
+    bool has_other_count = written->gpus && node->gpus != written->gpus;
+    bool has_shifted = node->link_count && (has_other_count || node->gpus < needed);
     bool lacks_sockets = node->nvlink == GP_NVLINK_PER_SOCKET && node->link_count > node->sockets;
     bool is_misplaced = gp_links_are_misplaced(written, node->gpus, group->gpu_sockets);
     bool has_unlisted = node->link_count && needed < node->gpus;
@@ -173,7 +173,11 @@ static gp_node_type *add_live_type(adoption *work, const gp_node_type *written,
     if (live->is_hidden)
         return node;
     node->features = group->features;
+    node->other_gres = live->other_gres ? live->other_gres : "";
+    if (work->policy->discover && !node->shards_per_gpu)
+        node->shards_per_gpu = gp_shards_per_gpu(live);
     node->sockets = live->sockets;
+    node->smallest_socket = live->smallest_socket;
     node->threads_per_core = live->threads_per_core;
     gp_fit_shares(work->policy, written, group, node);
     fit_links(written, group, node);

@@ -49,6 +49,11 @@ static const char *size_text(uint64_t mib, gp_arena *arena)
     return gp_text_string(&text);
 }
 
+static const char *figure_text(uint32_t figure, gp_arena *arena)
+{
+    return figure ? gp_format(arena, "%u", figure) : "";
+}
+
 static void compare_gpus(comparison *with, const gp_live_gres *live)
 {
     const gp_node_type *type = with->type;
@@ -66,7 +71,7 @@ static void compare_gpus(comparison *with, const gp_live_gres *live)
 static void compare_count(comparison *with, const char *key, uint32_t written, uint32_t live)
 {
     if (written && written != live)
-        differ(with, key, gp_format(with->arena, "%u", written), gp_format(with->arena, "%u", live),
+        differ(with, key, figure_text(written, with->arena), gp_format(with->arena, "%u", live),
                COST_OF_HARDWARE);
 }
 
@@ -117,6 +122,10 @@ static comparison compare(const gp_policy *policy, const gp_node_type *type,
     if (gp_links_are_misplaced(type, node->gpus.total, group->gpu_sockets))
         differ(&with, "nvlink", gp_format(arena, "%u", gp_sockets_of_links(type)),
                gp_format(arena, "%d", __builtin_popcountll(group->gpu_sockets)), COST_OF_A_LABEL);
+    uint32_t shards = gp_shards_per_gpu(node);
+    if (type->shards_per_gpu != shards && (type->shards_per_gpu || !policy->discover))
+        differ(&with, "shards_per_gpu", figure_text(type->shards_per_gpu, arena),
+               figure_text(shards, arena), COST_OF_A_LABEL);
     compare_labels(&with, group);
     return with;
 }
@@ -135,7 +144,8 @@ static bool is_related(const gp_policy *policy, const gp_node_type *type, const 
 
 /*
  * Takes the nearest node type that costs less than `too_far`. One in `taken` has found its nodes
- * already; but a site that discovers nothing has always had it stand for all nodes with its GPUs.
+ * already; but a site that discovers nothing has always had it stand for all nodes with its GPUs,
+ * and for the same machine with fewer.
  */
 static void match_nearest(const gp_policy *policy, gp_node_group *group, size_t too_far,
                           const bool *taken, gp_arena *scratch)
@@ -145,9 +155,12 @@ static void match_nearest(const gp_policy *policy, gp_node_group *group, size_t 
         const gp_node_type *type = &policy->table.items[i];
         if (type->hosts || !is_related(policy, type, group->like))
             continue;
-        if (taken && taken[i] && (policy->discover || !gp_has_gpus(type, &group->like->gpus)))
-            continue;
         size_t cost = compare(policy, type, group, scratch).cost;
+        bool has_its_gpus = cost < COST_OF_OTHER_GPUS;
+        bool has_lost_gpus =
+            group->like->gpus.total < type->gpus && cost < COST_OF_OTHER_GPUS + COST_OF_HARDWARE;
+        if (taken && taken[i] && (policy->discover || !(has_its_gpus || has_lost_gpus)))
+            continue;
         if (cost == least && group->type)
             group->is_ambiguous = true;
         if (cost < least) {
@@ -170,11 +183,6 @@ void gp_match_groups(const gp_policy *policy, gp_node_groups groups, gp_arena *s
     }
     for (size_t i = 0; taken && i < groups.count; i++) {
         gp_node_group *group = groups.items[i];
-        const gp_node_group *twin = group->twin;
-        if (!group->type && twin->type && !twin->type->hosts) {
-            group->type = twin->type;
-            group->is_ambiguous = twin->is_ambiguous;
-        }
         if (!group->type)
             match_nearest(policy, group, SIZE_MAX, taken, scratch);
     }

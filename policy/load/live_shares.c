@@ -28,7 +28,7 @@ typedef struct {
     gp_node_type *node;
     uint64_t *by_gpu_count;
     uint64_t live, written; /* the node's total */
-    uint32_t gpus_if_whole; /* by the table, or else by the node's twin */
+    uint32_t gpus_if_whole; /* by the table */
 } fitting;
 
 /* An entry without `gpus` holds a share for all of its models under no model. */
@@ -127,7 +127,7 @@ static uint64_t fit_resource(gp_policy *policy, const gp_node_type *written,
                              const gp_node_group *group, fitting fit)
 {
     gp_node_type *node = fit.node;
-    fit.gpus_if_whole = written->gpus ? written->gpus : group->twin->like->gpus.total;
+    fit.gpus_if_whole = written->gpus ? written->gpus : node->gpus;
     fit.written = gp_node_total(written, fit.resource);
     /* More GPUs than the table has may keep the table's share, if the node has that much. */
     if (node->gpus > fit.gpus_if_whole)
@@ -143,7 +143,7 @@ static uint64_t fit_resource(gp_policy *policy, const gp_node_type *written,
     uint64_t total = has_limit ? gp_tighter(fit.live, fit.written) : 0;
     shrink_to_node(&fit, sum);
     if (!written->gpus)
-        share_by_size(&fit, &group->twin->like->gpus, total);
+        share_by_size(&fit, &group->like->gpus, total);
     keep_share_of_whole(&fit, total);
     return total;
 }

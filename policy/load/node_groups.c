@@ -1,8 +1,9 @@
-/* Sorts the live nodes into groups, and finds the twins of those that have lost a GPU. */
+/* Sorts the live nodes into groups. */
 #include "node_groups.h"
 
 #include "policy/slurm/cluster_text.h"
 #include "policy/slurm/hostlist.h"
+#include "policy/slurm/tres.h"
 
 /* More sets of features than this on the same hardware come from names of racks or switches. */
 enum { MOST_FEATURE_SETS = 4 };
@@ -51,10 +52,23 @@ static void add_names(gp_text *text, gp_names names)
         gp_text_printf(text, ",%s", names.items[i]);
 }
 
+/* Shards that have a type are all on the GPUs of that type. */
+uint32_t gp_shards_per_gpu(const gp_live_node *node)
+{
+    const gp_span shard = gp_span_of("shard");
+    uint64_t shards = gp_tres_count(node->other_gres, shard, gp_span_of("")), gpus = 0;
+    for (size_t i = 0; i < node->gpus.count; i++)
+        if (gp_tres_count(node->other_gres, shard, gp_span_of(node->gpus.items[i].type)))
+            gpus += node->gpus.items[i].count;
+    return (uint32_t)gp_min(gp_over_up(shards, gpus ? gpus : node->gpus.total),
+                            GP_MAX_CPUS_PER_NODE);
+}
+
 static gp_text hardware_of(const gp_live_node *node, gp_arena *arena)
 {
     gp_text text = gp_text_in(arena);
-    gp_text_printf(&text, "%u %u %u ", node->cpus, node->sockets, node->threads_per_core);
+    gp_text_printf(&text, "%u %u %u %u ", node->cpus, node->sockets, node->threads_per_core,
+                   gp_shards_per_gpu(node));
     gp_text_add_gres(&text, &node->gpus);
     return text;
 }
@@ -153,7 +167,9 @@ static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type 
     gp_names features = features_that_count(all, node);
     gp_text kind = hardware_of(node, all->arena), key = gp_text_in(all->arena);
     add_names(&kind, features);
-    gp_text_printf(&key, "%s %s\n", gp_text_string(&kind), type ? type->name : "");
+    gp_text_printf(&key, "%s %s\n%u ", gp_text_string(&kind), type ? type->name : "",
+                   node->smallest_socket);
+    gp_text_add_span(&key, gp_span_of(node->other_gres));
     add_names(&key, node->partitions);
     if (type && gp_links_are_misplaced(type, node->gpus.total, node->gpus.sockets))
         gp_text_printf(&key, "\n%ju", node->gpus.sockets);
@@ -167,7 +183,6 @@ static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type 
                                  .features = features,
                                  .least_mib = node->memory_mib,
                                  .kind = gp_text_string(&kind),
-                                 .twin = *link,
                                  .type = type};
         GP_APPEND(all->arena, &all->groups, *link);
     }
@@ -179,29 +194,6 @@ static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type 
     if (__builtin_popcountll(node->gpus.sockets) > __builtin_popcountll(group->gpu_sockets))
         group->gpu_sockets = node->gpus.sockets;
     GP_APPEND(all->arena, &group->hosts, node->name);
-}
-
-/* Whether `group` is the machine of `whole`, less some of its GPUs. */
-static bool has_lost_gpus(const gp_node_group *group, const gp_node_group *whole)
-{
-    const gp_live_node *node = group->like, *other = whole->like;
-    if (node->gpus.total >= other->gpus.total || node->gpus.count != other->gpus.count ||
-        node->cpus != other->cpus || node->sockets != other->sockets ||
-        !gp_is_nearly(group->least_mib, whole->least_mib))
-        return false;
-    for (size_t i = 0; i < node->gpus.count; i++)
-        if (!gp_same_text(node->gpus.items[i].type, other->gpus.items[i].type) ||
-            node->gpus.items[i].count > other->gpus.items[i].count)
-            return false;
-    return true;
-}
-
-static void find_twins(gp_node_groups groups)
-{
-    for (size_t i = 0; i < groups.count; i++)
-        for (size_t j = 0; j < groups.count; j++)
-            if (has_lost_gpus(groups.items[i]->twin, groups.items[j]))
-                groups.items[i]->twin = groups.items[j];
 }
 
 gp_node_groups gp_group_nodes(const gp_policy *policy, gp_arena *arena)
@@ -217,6 +209,5 @@ gp_node_groups gp_group_nodes(const gp_policy *policy, gp_arena *arena)
         if (node->partitions.count && (type || node->gpus.total || node->is_hidden))
             sort_node(&all, node, type);
     }
-    find_twins(all.groups);
     return all.groups;
 }

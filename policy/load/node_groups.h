@@ -10,10 +10,9 @@ typedef struct gp_node_group {
     gp_names features; /* those that count */
     uint64_t least_mib, most_mib;
     uint64_t gpu_sockets; /* of the one whose GPUs are on the most */
-    const char *kind;     /* the same for groups that differ only in partitions or memory */
-    const struct gp_node_group *twin; /* the same machine with the most GPUs; often itself */
-    const gp_node_type *type;         /* the table's for them, or NULL */
-    bool is_ambiguous;                /* several node types without `hosts` are as like them */
+    const char *kind; /* the same for groups that differ only in partitions, memory or other GRES */
+    const gp_node_type *type; /* the table's for them, or NULL */
+    bool is_ambiguous;        /* several node types without `hosts` are as like them */
     struct gp_node_group *next_by_memory;
 } gp_node_group;
 
@@ -36,6 +35,9 @@ bool gp_links_are_misplaced(const gp_node_type *type, uint32_t gpus, uint64_t so
 
 /* How many sockets the type's linked groups are on. */
 uint32_t gp_sockets_of_links(const gp_node_type *type);
+
+/* 0 for a node with no shards. */
+uint32_t gp_shards_per_gpu(const gp_live_node *node);
 
 /* Like nodes report a little more or less memory, by firmware and kernel. */
 static inline bool gp_is_nearly(uint64_t a, uint64_t b)

@@ -25,7 +25,10 @@ typedef struct {
 typedef struct {
     const char *name;
     gp_live_gres gpus;
-    uint32_t cpus; /* like `memory_mib`, less what is set aside for the system */
+    const char *other_gres;   /* "gpumem:80G,shard:a100:8"; NULL for none */
+    const char *spec_cpus;    /* CpuSpecList; NULL for none */
+    uint32_t smallest_socket; /* the CPUs that the list leaves there; 0 without one */
+    uint32_t cpus;            /* like `memory_mib`, less what is set aside for the system */
     uint32_t sockets, threads_per_core;
     uint64_t memory_mib;
     gp_names features;   /* sorted */
@@ -41,11 +44,13 @@ typedef struct {
     uint32_t default_minutes; /* DefaultTime, or else MaxTime; GP_FOREVER for no limit */
     uint32_t max_minutes;     /* GP_FOREVER for no limit */
     uint32_t min_nodes, max_nodes;
+    uint32_t max_cpus_per_socket;
     uint64_t def_cpus_per_gpu;
     uint64_t def_mem_per_gpu, def_mem_per_cpu, def_mem_per_node; /* MiB; not both of the last two */
     uint64_t max_mem_per_cpu, max_mem_per_node;                  /* MiB; not both */
     bool is_exclusive;                                           /* every job gets whole nodes */
     bool whole_sockets;                                          /* CR_Socket */
+    bool single_threads;                                         /* CR_CPU */
     bool tracks_memory;                                          /* CR_*_Memory */
     bool one_task_per_core;                                      /* CR_ONE_TASK_PER_CORE */
     bool least_loaded;                                           /* LLN, or CR_LLN */

@@ -5,6 +5,7 @@
 #include "cluster_text.h"
 #include "fields.h"
 #include "hostlist.h"
+#include "policy/util/arithmetic.h"
 #include "units.h"
 
 /* Slurm's own fields hold no more, or no machine does. */
@@ -102,6 +103,40 @@ static gp_live_gres read_gres(reader *in)
     return gres;
 }
 
+/* To a job, it is all one whether a resource is "no_consume". */
+static const char *read_other_gres(reader *in)
+{
+    gp_text list = gp_text_in(in->arena);
+    gp_span rest = gp_word_value(in->line, "Gres"), detail;
+    for (gp_tres item; gp_gres_next(&rest, &item, &detail);) {
+        const char *separator = ",";
+        for (gp_span word; !gp_span_is(item.name, "gpu") && gp_span_next(&item.whole, ':', &word);
+             separator = ":")
+            if (!gp_span_is(word, "no_consume"))
+                gp_text_add_item(&list, separator, word);
+    }
+    return list.bytes;
+}
+
+/* Slurm numbers CPUs socket by socket, and lists all the threads of a core that is set aside. */
+static uint32_t smallest_socket(const gp_live_node *node)
+{
+    uint64_t aside = 0, most_aside = 0, here = 0, socket = 0, first, last;
+    for (gp_span rest = gp_span_of(node->spec_cpus); gp_range_next(&rest, &first, &last);)
+        aside += gp_min(last - first, MOST_CPUS) + 1;
+    if (!aside || aside > MOST_CPUS)
+        return 0;
+    uint64_t each = gp_over_up(node->cpus + aside, node->sockets);
+    for (gp_span rest = gp_span_of(node->spec_cpus); gp_range_next(&rest, &first, &last);)
+        for (uint64_t cpu = first; cpu <= gp_min(last, MOST_CPUS); cpu++) {
+            here = cpu / each == socket ? here + 1 : 1;
+            socket = cpu / each;
+            most_aside = gp_max(most_aside, here);
+        }
+    /* 0 would read as unknown. */
+    return (uint32_t)(most_aside < each ? each - most_aside : 1);
+}
+
 static int by_name(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -159,6 +194,9 @@ static void read_nodes(reader *in)
         in->node.threads_per_core = threads ? threads : 1;
         in->node.memory_mib = read_number(in, "RealMemory", MOST_MIB);
         in->node.features = read_features(in);
+        in->node.other_gres = read_other_gres(in);
+        in->node.spec_cpus = read_name(in, "CpuSpecList");
+        in->node.smallest_socket = smallest_socket(&in->node);
     }
     gp_hostlist_each(gp_span_of(read_hosts(in, "NodeName")), add_node, in);
 }
@@ -192,7 +230,9 @@ static void read_selection(reader *in, gp_live_partition *partition)
     bool memory = says(in, key, "CR_CORE_MEMORY") || says(in, key, "CR_SOCKET_MEMORY") ||
                   says(in, key, "CR_CPU_MEMORY") || says(in, key, "CR_MEMORY");
     bool sockets = says(in, key, "CR_SOCKET") || says(in, key, "CR_SOCKET_MEMORY");
-    if (memory || sockets || says(in, key, "CR_CORE")) {
+    bool threads = says(in, key, "CR_CPU") || says(in, key, "CR_CPU_MEMORY");
+    if (memory || sockets || threads || says(in, key, "CR_CORE")) {
+        partition->single_threads = threads;
         partition->tracks_memory = memory;
         partition->whole_sockets = sockets;
     }
@@ -212,6 +252,7 @@ static gp_live_partition read_settings(reader *in)
     own.default_minutes = read_time(in, "DefaultTime", own.max_minutes);
     own.min_nodes = (uint32_t)read_number(in, "MinNodes", UINT32_MAX);
     own.max_nodes = (uint32_t)read_number(in, "MaxNodes", UINT32_MAX);
+    own.max_cpus_per_socket = (uint32_t)read_number(in, "MaxCPUsPerSocket", MOST_CPUS);
     /* The key Exclusive is from 26.05. */
     own.is_exclusive = says(in, "OverSubscribe", "EXCLUSIVE") || says(in, "Exclusive", "NODE") ||
                        says(in, "Exclusive", "TOPO");

@@ -1,5 +1,6 @@
 /* Writes a cluster's text. Like nodes share a line, and each partition states all its settings. */
 #include "cluster_text.h"
+#include "fields.h"
 #include "host_ranges.h"
 #include "units.h"
 
@@ -32,9 +33,13 @@ static const char *facts_of(const gp_live_node *node, gp_arena *arena)
         return "";
     gp_text_printf(&text, " CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju", node->cpus,
                    node->sockets, node->threads_per_core, node->memory_mib);
-    if (node->gpus.total)
+    add_name(&text, "CpuSpecList", node->spec_cpus);
+    if (node->gpus.total || node->other_gres)
         gp_text_add(&text, " Gres=");
     gp_text_add_gres(&text, &node->gpus);
+    gp_text_add_sockets(&text, node->gpus.sockets);
+    if (node->other_gres)
+        gp_text_printf(&text, "%s%s", node->gpus.total ? "," : "", node->other_gres);
     for (size_t i = 0; i < node->features.count; i++)
         gp_text_printf(&text, "%s%s", i ? "," : " Features=", node->features.items[i]);
     return gp_text_string(&text);
@@ -81,14 +86,16 @@ static void add_partition(gp_text *text, const gp_live_partition *partition, boo
     add_time(text, "DefaultTime", partition->default_minutes, partition->max_minutes);
     add_number(text, "MinNodes", partition->min_nodes);
     add_number(text, "MaxNodes", partition->max_nodes);
+    add_number(text, "MaxCPUsPerSocket", partition->max_cpus_per_socket);
     add_number(text, "DefCpuPerGPU", partition->def_cpus_per_gpu);
     add_number(text, "DefMemPerGPU", partition->def_mem_per_gpu);
     add_number(text, "DefMemPerCPU", partition->def_mem_per_cpu);
     add_number(text, "DefMemPerNode", partition->def_mem_per_node);
     add_number(text, "MaxMemPerCPU", partition->max_mem_per_cpu);
     add_number(text, "MaxMemPerNode", partition->max_mem_per_node);
+    const char *unit = partition->single_threads ? "CPU" : "Core";
     gp_text_printf(text, " SelectTypeParameters=CR_%s%s%s",
-                   partition->whole_sockets ? "Socket" : "Core",
+                   partition->whole_sockets ? "Socket" : unit,
                    partition->tracks_memory ? "_Memory" : "",
                    partition->one_task_per_core ? ",CR_ONE_TASK_PER_CORE" : "");
     if (partition->least_loaded)

@@ -40,18 +40,23 @@ bool gp_list_has(gp_span list, const char *word)
     return false;
 }
 
+bool gp_range_next(gp_span *list, uint64_t *first, uint64_t *last)
+{
+    gp_span range;
+    if (!gp_span_next(list, ',', &range) || !gp_read_count(take_until(&range, "-"), first))
+        return false;
+    *last = *first;
+    if (gp_span_skip(&range, "-") && !gp_read_count(range, last))
+        return false;
+    return *first <= *last;
+}
+
 uint64_t gp_list_bits(gp_span list)
 {
-    uint64_t bits = 0, first, last;
-    for (gp_span range, from; gp_span_next(&list, ',', &range);) {
-        if (!gp_span_next(&range, '-', &from) || !gp_read_count(from, &first))
-            continue;
-        gp_span_skip(&range, "-");
-        if (!gp_read_count(range, &last))
-            last = first;
+    uint64_t bits = 0;
+    for (uint64_t first, last; gp_range_next(&list, &first, &last);)
         for (; first <= last && first < 64; first++)
             bits |= UINT64_C(1) << first;
-    }
     return bits;
 }
 
@@ -63,18 +68,26 @@ void gp_text_add_sockets(gp_text *text, uint64_t sockets)
         gp_text_add(text, ")");
 }
 
-bool gp_gres_next_gpus(gp_span *rest, gp_tres *gpus, gp_span *detail)
+bool gp_gres_next(gp_span *rest, gp_tres *item, gp_span *detail)
 {
     while (rest->length) {
         gp_span name = take_until(rest, ",(");
         *detail = gp_span_skip(rest, "(") ? take_until(rest, ")") : gp_span_of("");
         skip_mark(rest);
-        if (!gp_tres_next(&name, gpus) || gpus->kind != GP_TRES_GPU)
+        if (!gp_tres_next(&name, item))
             continue;
         if (gp_span_skip(detail, "CNT:")) /* of GPUs that Slurm has no device files for */
-            gp_read_count(*detail, &gpus->count);
-        if (gpus->count)
+            gp_read_count(*detail, &item->count);
+        if (item->count)
             return true;
     }
+    return false;
+}
+
+bool gp_gres_next_gpus(gp_span *rest, gp_tres *gpus, gp_span *detail)
+{
+    while (gp_gres_next(rest, gpus, detail))
+        if (gpus->kind == GP_TRES_GPU)
+            return true;
     return false;
 }

@@ -95,10 +95,11 @@ bool gp_tres_next(gp_span *rest, gp_tres *item)
     while (name.length < text.length && !is_separator(text.start[name.length]))
         name.length++;
     gp_span tail = {text.start + name.length, text.length - name.length};
+    bool is_readable = read_type_and_count(tail, item);
+    item->name = name;
     if (gp_span_is(name, "gpu"))
-        item->kind = read_type_and_count(tail, item) ? GP_TRES_GPU : GP_TRES_BROKEN_GPU;
-    else if ((gp_span_is(name, "shard") || gp_span_is(name, "mps")) &&
-             read_type_and_count(tail, item) && item->count)
+        item->kind = is_readable ? GP_TRES_GPU : GP_TRES_BROKEN_GPU;
+    else if ((gp_span_is(name, "shard") || gp_span_is(name, "mps")) && is_readable && item->count)
         item->kind = GP_TRES_GPU_PART;
     return true;
 }
@@ -134,4 +135,14 @@ uint64_t gp_tres_per_gpu(const char *list)
         if (item.kind == GP_TRES_GPU)
             return item.count;
     return 0;
+}
+
+uint64_t gp_tres_count(const char *list, gp_span name, gp_span type)
+{
+    uint64_t count = 0;
+    gp_span rest = gp_span_of(list);
+    for (gp_tres item; gp_tres_next(&rest, &item);)
+        if (gp_span_equals(item.name, name) && (!type.length || gp_span_equals(item.type, type)))
+            count = gp_plus(count, item.count);
+    return count;
 }

@@ -105,11 +105,13 @@ reserve() {
     assert_refused too-many-gpus -p new --gres=gpu:h200:2
 }
 
-@test "discover alone is a whole policy, and a node that lost a GPU has the share of its twins" {
+@test "discover alone is a whole policy, and a node has lost a GPU only where the table has more" {
     use_policy <<<'{"version": 1, "discover": true}'
     assert_gets 'nodes=n* cpus=8' --gres=gpu:a100:1 -c8
     assert_fixable too-many-cpus --gres=gpu:a100:1 -c9
-    assert_gets 'nodes=lost1 cpus=8' -p new --gres=gpu:a100:1 -c8
+    assert_gets 'nodes=lost1 cpus=10' -p new --gres=gpu:a100:1 -c10
+    assert_refused too-many-cpus -p new --gres=gpu:a100:1 -c11
+    use_table '.discover = true | .node_types.large.hosts = "n[1-2],lost1"'
     assert_fixable too-many-cpus -p new --gres=gpu:a100:1 -c9
 }
 

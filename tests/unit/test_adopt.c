@@ -32,6 +32,8 @@ static void describe(gp_text *text, const gp_node_type *node)
     }
     if (node->by_gpu_count[GP_MEMORY])
         gp_text_printf(text, " up to %ju", node->by_gpu_count[GP_MEMORY][node->gpus - 1]);
+    if (node->shards_per_gpu)
+        gp_text_printf(text, " /%u", node->shards_per_gpu);
     if (node->nvlink)
         gp_text_add(text, node->nvlink == GP_NVLINK_PER_SOCKET ? " pairs" : " linked");
     for (size_t i = 0; i < node->features.count; i++)
@@ -93,7 +95,7 @@ static void stated_shares_shrink_unless_they_were_meant_to_overlap(void **state)
     assert_adopted(TYPE("'cpus': 32, 'cpus_per_gpu': 12"), THREE, "t n[1-3] p 4xa 12 0; ");
 }
 
-static void a_node_that_has_lost_a_gpu_keeps_the_share_of_its_twins(void **state)
+static void a_node_has_lost_a_gpu_only_where_the_table_has_more(void **state)
 {
     (void)state;
     static const char lost[] = TWO_AND(FACTS " Gres=gpu:a:3");
@@ -101,9 +103,10 @@ static void a_node_that_has_lost_a_gpu_keeps_the_share_of_its_twins(void **state
                                "node=n3 node_type=t key=gpus policy=gpu:a:4 cluster=gpu:a:3; ";
     assert_adopted(LISTED, lost, told);
     assert_adopted(UNLISTED, lost, told);
-    assert_adopted(DISCOVER, lost, "4x-a n[1-2] p 4xa 8 250; 3x-a n3 p 3xa 8 250; ");
+    assert_adopted(DISCOVER, lost, "4x-a n[1-2] p 4xa 8 250; 3x-a n3 p 3xa 10.666 333; ");
     assert_adopted(DISCOVER ", 'node_types': {'t': {'hosts': 'n[1-3]', " PAIRS "}}", lost,
-                   "t n[1-2] p 4xa 8 250 pairs; t n3 p 3xa 8 250; ");
+                   "t n[1-2] p 4xa 8 250 pairs; t n3 p 3xa 10.666 333; ");
+    assert_adopted(DISCOVER ", " LISTED, lost, told);
 }
 
 static void groups_that_the_cluster_contradicts_bind_no_job(void **state)
@@ -144,6 +147,21 @@ static void an_entry_with_hosts_may_leave_the_rest_to_slurm(void **state)
                    "NodeName=m CPUs=14 RealMemory=700 Gres=gpu:1g.5gb:4,gpu:3g.20gb:1\n"
                    "PartitionName=p Nodes=m",
                    "t m p 4x1g.5gb 1 100 1x3g.20gb 6 300; ");
+}
+
+static void shards_are_discovered_or_else_drift(void **state)
+{
+    (void)state;
+    static const char cluster[] = TWO_AND(FACTS " Gres=gpu:a:4,shard:32");
+    assert_adopted(DISCOVER, cluster, "4x-a n[1-2] p 4xa 8 250; 4x-a-2 n3 p 4xa 8 250 /8; ");
+    assert_adopted(DISCOVER, TWO_AND(FACTS " Gres=gpu:a:2,gpu:b:2,shard:b:6(S:1)"),
+                   "4x-a n[1-2] p 4xa 8 250; 2x-a-2x-b n3 p 2xa 8 250 2xb 8 250 /3; ");
+    assert_adopted(LISTED, cluster,
+                   "t n[1-2] p 4xa 8 250; t n3 p 4xa 8 250; "
+                   "node=n3 node_type=t key=shards_per_gpu policy=none cluster=8; ");
+    assert_adopted(DISCOVER ", " TYPE("'hosts': 'n3', 'shards_per_gpu': 4"), cluster,
+                   "t n3 p 4xa 8 250 /4; 4x-a n[1-2] p 4xa 8 250; "
+                   "node=n3 node_type=t key=shards_per_gpu policy=4 cluster=8; ");
 }
 
 static void hosts_that_slurm_does_not_know_are_dropped(void **state)
@@ -275,10 +293,11 @@ int main(void)
         cmocka_unit_test(a_true_table_only_gains_hosts_and_partitions),
         cmocka_unit_test(the_cluster_wins_only_where_it_is_smaller),
         cmocka_unit_test(stated_shares_shrink_unless_they_were_meant_to_overlap),
-        cmocka_unit_test(a_node_that_has_lost_a_gpu_keeps_the_share_of_its_twins),
+        cmocka_unit_test(a_node_has_lost_a_gpu_only_where_the_table_has_more),
         cmocka_unit_test(groups_that_the_cluster_contradicts_bind_no_job),
         cmocka_unit_test(unlisted_nodes_are_discovered_or_else_left_alone),
         cmocka_unit_test(an_entry_with_hosts_may_leave_the_rest_to_slurm),
+        cmocka_unit_test(shards_are_discovered_or_else_drift),
         cmocka_unit_test(hosts_that_slurm_does_not_know_are_dropped),
         cmocka_unit_test(node_types_that_slurm_cannot_tell_apart_stay_as_written),
         cmocka_unit_test(features_of_racks_make_no_node_types),

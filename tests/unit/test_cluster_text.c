@@ -7,7 +7,8 @@
 static const char site[] =
     "# A comment, and an empty line.\n\n"
     "NodeName=gpu[09-10] CPUs=32 Sockets=2 RealMemory=1000 Features=ib,amd"
-    " Gres=gpu:a100:2(S:0),shard:8,gpu:a100:2(S:1),gpu:3(S:0,1)\n"
+    " Gres=gpu:a100:2(S:0),shard:8,gpu:a100:2(S:1),gpu:3(S:0,1),gpumem:no_consume:80G"
+    " CpuSpecList=0-3,31\n"
     "NodeName=cpu1,spare CPUs=8\n"
     "NodeName=future\n"
     "PartitionName=DEFAULT SelectTypeParameters=CR_CORE_MEMORY DefMemPerCPU=100 MaxMemPerCPU=4000"
@@ -17,6 +18,7 @@ static const char site[] =
     "PartitionName=own Nodes=gpu10 DefaultTime=30 MaxTime=UNLIMITED MinNodes=2 MaxNodes=UNLIMITED"
     " JobDefaults=DefCpuPerGPU=16 DefMemPerNode=900 MaxMemPerNode=950 OverSubscribe=EXCLUSIVE"
     " SelectTypeParameters=CR_SOCKET State=DRAIN Alternate=gpu\n"
+    "PartitionName=threads SelectTypeParameters=CR_CPU_MEMORY MaxCPUsPerSocket=12\n"
     "ReservationName=course Nodes=gpu09 PartitionName=(null) Flags=SPEC_NODES,MAGNETIC\n";
 
 static const gp_cluster *cluster_of(const char *text)
@@ -42,13 +44,15 @@ static void each_partition_has_its_own_settings_or_else_the_clusters(void **stat
         "NodeName=cpu1 CPUs=8 Sockets=1 ThreadsPerCore=1 RealMemory=0\n"
         "NodeName=future,spare\n"
         "NodeName=gpu[09-10] CPUs=32 Sockets=2 ThreadsPerCore=1 RealMemory=1000"
-        " Gres=gpu:a100:4,gpu:3 Features=amd,ib\n"
+        " CpuSpecList=0-3,31 Gres=gpu:a100:4,gpu:3(S:0,1),shard:8,gpumem:80G Features=amd,ib\n"
         "PartitionName=gpu Nodes=gpu[09-10],cpu1,future,cloud1 Default=YES MaxTime=1-00:00:00"
         " DefCpuPerGPU=4 DefMemPerGPU=50 DefMemPerCPU=100 MaxMemPerCPU=4000"
         " SelectTypeParameters=CR_Core_Memory\n"
         "PartitionName=own Nodes=gpu10 DefaultTime=00:30:00 MinNodes=2 DefCpuPerGPU=16"
         " DefMemPerGPU=50 DefMemPerNode=900 MaxMemPerNode=950 SelectTypeParameters=CR_Socket"
         " OverSubscribe=EXCLUSIVE State=INACTIVE Alternate=gpu\n"
+        "PartitionName=threads MaxCPUsPerSocket=12 DefCpuPerGPU=4 DefMemPerGPU=50 DefMemPerCPU=100"
+        " MaxMemPerCPU=4000 SelectTypeParameters=CR_CPU_Memory\n"
         "ReservationName=course Nodes=gpu09 Flags=MAGNETIC\n");
     assert_int_equal(gp_cluster_partition(cluster_of(site), "gpu")->default_minutes, 24 * 60);
 }
@@ -63,6 +67,25 @@ static void nodes_are_in_the_partitions_that_list_them(void **state)
     assert_true(gp_cluster_node(cluster, "cloud1")->is_hidden);
     assert_int_equal(gp_cluster_partition(cluster, "gpu")->node_count, 5);
     assert_null(gp_cluster_node(cluster, "gpu11"));
+}
+
+static void cpus_that_are_set_aside_shrink_their_own_sockets(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *words;
+        uint32_t smallest;
+    } nodes[] = {{"CPUs=32", 0},
+                 {"CPUs=28 CpuSpecList=0-3", 12},
+                 {"CPUs=28 CpuSpecList=14-17", 14},
+                 {"CPUs=29 CpuSpecList=0,30,31", 14},
+                 {"CPUs=16 CpuSpecList=0-15", 1},
+                 {"CPUs=28 CpuSpecList=3-0", 0}};
+    for (size_t i = 0; i < GP_COUNT_OF(nodes); i++) {
+        const char *line = gp_format(scratch(), "NodeName=n Sockets=2 %s", nodes[i].words);
+        assert_int_equal(gp_cluster_node(cluster_of(line), "n")->smallest_socket,
+                         nodes[i].smallest);
+    }
 }
 
 static void a_saved_cluster_reads_back_the_same_from_any_editor(void **state)
@@ -109,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_partition_has_its_own_settings_or_else_the_clusters),
         cmocka_unit_test(nodes_are_in_the_partitions_that_list_them),
+        cmocka_unit_test(cpus_that_are_set_aside_shrink_their_own_sockets),
         cmocka_unit_test(a_saved_cluster_reads_back_the_same_from_any_editor),
         cmocka_unit_test(an_error_names_its_line_and_cause),
         cmocka_unit_test(names_fold_into_ranges),
