@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/cluster/cluster.h"
+#include "cli/cluster/gres_conf.h"
 #include "cli/cluster/node_entry.h"
 #include "cli/common/command.h"
 
@@ -49,10 +50,8 @@ static json_t *policy_of(const gp_cluster *cluster, entry_list entries, gp_arena
                          model_entry(&like->models[j], arena));
         cli_json_set(types, like->name, entry_of_nodes(entries.items[i], NULL, arena));
     }
-    return cli_need(json_pack("{si ss sb so so so}", "version", 1, "comment",
-                              "Slurm does not show NVLink: add that from `gpu-policy topology`.",
-                              "discover", true, "models", models, "node_types", types, "rules",
-                              first_rules(cluster)));
+    return cli_need(json_pack("{si sb so so so}", "version", 1, "discover", true, "models", models,
+                              "node_types", types, "rules", first_rules(cluster)));
 }
 
 /* Slurm allows some things that a policy does not, such as two types that differ only in case. */
@@ -86,11 +85,15 @@ static cli_status run(const cli_call *call)
     }
     json_t *policy = policy_of(cluster.facts, entries, call->arena);
     gp_policy_free(entries.discovered);
+    cli_status status = gres_add_links(json_object_get(policy, "node_types"),
+                                       cli_flag_value(call, "--gres"), &cluster, call->arena);
     const char *text = entry_laid_out(policy, call->arena);
     json_decref(policy);
     cli_need_arena(call->arena);
+    if (status == CLI_WRONG_CALL)
+        return status;
     printf("%s\n", text);
-    return report_errors(text) ? CLI_GOOD : CLI_FAULTS;
+    return report_errors(text) ? status : CLI_FAULTS;
 }
 
 const cli_command cli_init = {
@@ -100,6 +103,7 @@ const cli_command cli_init = {
         "Prints a policy with a node type for each kind of GPU node that Slurm has, and that\n"
         "discovers those to come. It is in audit mode, so it only logs until you change that.",
     .example = "gpu-policy init > gpu_policy.json",
-    .flags = {{"--json", NULL, "changes nothing: a policy is JSON already"}},
+    .flags = {{"--gres", "FILE", "take links from this gres.conf, or saved output of slurmd -G"},
+              {"--json", NULL, "changes nothing: a policy is JSON already"}},
     .run = run,
 };

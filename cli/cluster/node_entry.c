@@ -118,6 +118,14 @@ json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_are
     return entry;
 }
 
+json_t *entry_of_group(uint64_t gpus, uint32_t socket)
+{
+    json_t *indexes = cli_need(json_array());
+    for (uint64_t rest = gpus; rest; rest &= rest - 1)
+        cli_json_append(indexes, json_integer(__builtin_ctzll(rest)));
+    return json_pack("{so si}", "gpus", indexes, "socket", (int)socket);
+}
+
 const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena)
 {
     const char *unused = name;

@@ -26,6 +26,9 @@ const char *entry_model_key(const char *gres_type, const gp_policy *policy, gp_a
 /* A `node_types` entry. For one that is to join a `policy`, only the features that it lists. */
 json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_arena *arena);
 
+/* One of an entry's linked groups. `gpus` has a bit for each. */
+json_t *entry_of_group(uint64_t gpus, uint32_t socket);
+
 /* `name`, with a number if it is `taken` already; and then it is. */
 const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena);
 

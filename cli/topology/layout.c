@@ -73,6 +73,17 @@ static void rank_nodes(const gpu_matrix *matrix, numa_nodes *numa)
     }
 }
 
+/* Without a count, the last socket is taken to have a GPU, and each 1, 2 or 4 NUMA nodes. */
+static void take_named_nodes(const gpu_matrix *matrix, uint32_t sockets, numa_nodes *numa)
+{
+    numa->count = matrix->numa_count ? matrix->numa_count : sockets;
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
+        numa->of_gpu[gpu] = matrix->numa_node[gpu];
+        while (numa->count <= numa->of_gpu[gpu])
+            numa->count *= 2;
+    }
+}
+
 static uint32_t first_known(uint32_t best, uint32_t second)
 {
     return best ? best : second ? second : 1;
@@ -145,12 +156,12 @@ static void place_gpus(const gpu_matrix *matrix, const numa_nodes *numa, node_la
     }
 }
 
-/* Those of `among` that `gpu` has an NVLink to. */
+/* Those of `among` that `gpu` has a link to. */
 static uint64_t peers_of(const gpu_matrix *matrix, uint32_t gpu, uint64_t among)
 {
     uint64_t peers = 0;
     for (uint32_t other = 0; other < matrix->gpu_count; other++)
-        if (matrix->nvlinks[gpu][other])
+        if (matrix->links[gpu][other])
             peers |= bit(other);
     return peers & among;
 }
@@ -232,6 +243,26 @@ static bool has_socket_without_pair(const gpu_matrix *matrix, const node_layout 
     return false;
 }
 
+static void group_by_socket(const gpu_matrix *matrix, node_layout *layout)
+{
+    for (uint32_t socket = 0; socket < layout->shape.sockets; socket++)
+        if (gpus_on(matrix, layout, socket))
+            layout->groups[layout->group_count++] = gpus_on(matrix, layout, socket);
+}
+
+static const char *why_unplaced(const gpu_matrix *matrix, uint32_t sockets, gp_arena *arena)
+{
+    if (matrix->is_amd)
+        return gp_format(arena,
+                         "the text does not show which of the %u sockets each GPU is on; add the "
+                         "output of `amd-smi static --numa`, or give all of `rocm-smi --showtopo`",
+                         sockets);
+    return gp_format(arena,
+                     "the CPU Affinity column does not show which of the %u sockets each GPU is "
+                     "on; run nvidia-smi outside any job or container, with NUMA on in the BIOS",
+                     sockets);
+}
+
 static bool has_any_link(const gpu_matrix *matrix)
 {
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
@@ -246,13 +277,22 @@ const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena
     *layout = (node_layout){.parts = 1, .doubt = doubt_affinity(matrix, known, arena)};
     int linked = __builtin_popcountll(group_around(matrix, 0, UINT64_MAX));
     layout->all_linked = linked > 1 && (uint32_t)linked == matrix->gpu_count;
-    bool has_groups = has_any_link(matrix) && !layout->all_linked;
+    if (known.by_socket && has_any_link(matrix))
+        return "these GPUs have links, which make their groups; leave out --by-socket";
+    if (matrix->is_amd && (!known.cpus || !known.sockets))
+        return "AMD's tools do not show the node's CPUs; give --cpus and --sockets, or put the "
+               "output of `slurmd -C` above the table";
+    bool has_groups = known.by_socket || (has_any_link(matrix) && !layout->all_linked);
 
     numa_nodes numa = {0};
-    if (is_regular(matrix))
+    if (matrix->has_numa_nodes)
+        take_named_nodes(matrix, known.sockets, &numa);
+    else if (is_regular(matrix))
         find_regular_nodes(matrix, known, &numa);
     else
         rank_nodes(matrix, &numa);
+    if (matrix->has_numa_nodes && !matrix->numa_count && known.sockets > 1)
+        layout->guessed_numa = numa.count;
     const char *fault =
         settle_shape(&numa, known, has_groups && !known.socket_per_group, arena, layout);
     if (fault)
@@ -261,11 +301,14 @@ const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena
     if (!has_groups)
         return NULL;
     if (!layout->placed)
-        return gp_format(arena,
-                         "the CPU Affinity column does not show which of the %u sockets each GPU "
-                         "is on; run nvidia-smi outside any job or container, with NUMA on in the "
-                         "BIOS",
-                         layout->shape.sockets);
+        return why_unplaced(matrix, layout->shape.sockets, arena);
+    if (known.by_socket) {
+        group_by_socket(matrix, layout);
+        bool has_choice = layout->group_count > 1 && layout->group_count < matrix->gpu_count;
+        return has_choice ? NULL
+                          : "these GPUs are all on one socket, or each on its own, so --by-socket "
+                            "has no groups to make";
+    }
     find_groups(matrix, layout);
     layout->hides_sockets = !known.socket_per_group && has_socket_without_pair(matrix, layout);
     return NULL;

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t cpus, sockets, threads_per_core;
     bool numa_as_socket;   /* the sockets are NUMA nodes, as Slurm must be told */
     bool socket_per_group; /* each linked group is to have a socket of its own */
+    bool by_socket;        /* the GPUs of each socket are to be a group, without any link */
 } cpu_shape;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     bool placed;           /* the GPUs' sockets are known */
     bool hides_sockets;    /* gres.conf must not name them, or Slurm would pass over the links */
     const char *doubt;     /* why the CPU Affinity column cannot be the node's; or NULL */
+    uint32_t guessed_numa; /* the NUMA nodes that it is taken to have, where that decides sockets */
     uint32_t parts;        /* how many of Slurm's sockets each real one is cut into; at least 1 */
     uint32_t unused_cores; /* of each real socket, which its parts leave over */
     uint32_t wired_socket[MATRIX_MAX_GPUS]; /* the real one */

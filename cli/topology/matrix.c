@@ -10,13 +10,7 @@
 enum { MAX_CPU_NUMBER = 65535, MAX_NVLINKS = 255, ECHO_LIMIT = 40 };
 
 typedef struct {
-    gp_span rest;
-    gp_span word;            /* empty at the end of the text */
-    uint32_t line, previous; /* of this word, and of the one before it */
-} cursor;
-
-typedef struct {
-    cursor at; /* after a fault, its line is the one to blame */
+    matrix_cursor at; /* after a fault, its line is the one to blame */
     gp_arena *arena;
     gpu_matrix *matrix;
     uint32_t devices; /* columns of links: GPUs, then network cards */
@@ -50,7 +44,7 @@ static bool skip_gap(gp_span *rest)
            skip_colour(rest);
 }
 
-static void next_word(cursor *at)
+void matrix_next_word(matrix_cursor *at)
 {
     uint32_t line = at->line;
     for (const char *gap = at->rest.start; skip_gap(&at->rest); gap = at->rest.start)
@@ -69,12 +63,11 @@ static bool ends_with(gp_span word, char last)
     return word.length && word.start[word.length - 1] == last;
 }
 
-/* Passes over labels too, such as the "gpu01:" that pdsh puts before each line. */
-static void advance(cursor *at)
+void matrix_advance(matrix_cursor *at)
 {
     at->previous = at->line;
     do
-        next_word(at);
+        matrix_next_word(at);
     while (ends_with(at->word, ':'));
 }
 
@@ -103,21 +96,21 @@ static bool is_link(gp_span word, uint64_t *nvlinks)
 }
 
 /* "GPU0 X" starts a matrix's rows. */
-static bool is_first_row(cursor at)
+static bool is_first_row(matrix_cursor at)
 {
     if (!is_gpu(at.word, 0))
         return false;
-    advance(&at);
+    matrix_advance(&at);
     return gp_span_is_any_case(at.word, "X");
 }
 
 /* "GPU2 SYS" starts a row. */
-static bool is_row(cursor at, uint64_t *gpu)
+static bool is_row(matrix_cursor at, uint64_t *gpu)
 {
     uint64_t nvlinks;
     if (!is_numbered(at.word, "GPU", gpu))
         return false;
-    advance(&at);
+    matrix_advance(&at);
     return is_link(at.word, &nvlinks);
 }
 
@@ -127,16 +120,20 @@ static const char *blame(reader *in, uint32_t line, const char *fault)
     return fault;
 }
 
-static const char *expected(const reader *in, const char *what)
+const char *matrix_expected(const matrix_cursor *at, const char *what, gp_arena *arena)
 {
-    if (!in->at.word.length)
-        return gp_format(in->arena, "the text ends where %s should be; copy the whole matrix",
-                         what);
-    gp_text text = gp_text_in(in->arena);
+    if (!at->word.length)
+        return gp_format(arena, "the text ends where %s should be; copy the whole matrix", what);
+    gp_text text = gp_text_in(arena);
     gp_text_printf(&text, "expected %s, but found \"", what);
-    gp_text_add_escaped(&text, in->at.word, ECHO_LIMIT);
+    gp_text_add_escaped(&text, at->word, ECHO_LIMIT);
     gp_text_add(&text, "\"");
     return gp_text_string(&text);
+}
+
+static const char *expected(const reader *in, const char *what)
+{
+    return matrix_expected(&in->at, what, in->arena);
 }
 
 /* Says what is left of a matrix whose first row is not to be found, from the start of the text. */
@@ -144,11 +141,13 @@ static const char *why_no_first_row(reader *in)
 {
     uint64_t gpu;
     while (in->at.word.length && !is_row(in->at, &gpu))
-        advance(&in->at);
+        matrix_advance(&in->at);
     if (!in->at.word.length)
-        return blame(in, 0,
-                     "no matrix here: no row starts with \"GPU0 X\", parted by tabs or spaces, as "
-                     "in the output of `nvidia-smi topo -m`");
+        return blame(
+            in, 0,
+            "no matrix here: no row starts with \"GPU0 X\", parted by tabs or spaces, as "
+            "in the output of `nvidia-smi topo -m`, and there is no table of link types from "
+            "`rocm-smi --showtopo` or `amd-smi topology`");
     if (gpu == 0)
         return "the row of GPU0 has lost the X that it starts with";
     return "the row of GPU0 is missing above this one; copy the whole matrix";
@@ -157,9 +156,9 @@ static const char *why_no_first_row(reader *in)
 /* Moves to the header: the last "GPU0" before the first row. */
 static const char *find_header(reader *in)
 {
-    cursor start = in->at, header = {0};
+    matrix_cursor start = in->at, header = {0};
     uint32_t second_column = 0;
-    for (; in->at.word.length && !is_first_row(in->at); advance(&in->at)) {
+    for (; in->at.word.length && !is_first_row(in->at); matrix_advance(&in->at)) {
         if (is_gpu(in->at.word, 0))
             header = in->at;
         if (is_gpu(in->at.word, 1))
@@ -186,11 +185,11 @@ static bool follows_devices(gp_span name)
 static const char *read_header(reader *in)
 {
     in->header_line = in->at.line;
-    for (; is_gpu(in->at.word, in->devices) && !is_first_row(in->at); advance(&in->at))
+    for (; is_gpu(in->at.word, in->devices) && !is_first_row(in->at); matrix_advance(&in->at))
         if (++in->devices > MATRIX_MAX_GPUS)
             return gp_format(in->arena, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
     in->matrix->gpu_count = in->devices;
-    for (bool past_devices = false; !is_first_row(in->at); advance(&in->at)) {
+    for (bool past_devices = false; !is_first_row(in->at); matrix_advance(&in->at)) {
         uint64_t number;
         if (is_numbered(in->at.word, "GPU", &number))
             return expected(in, "the GPUs' columns in nvidia-smi's own order");
@@ -257,7 +256,7 @@ static const char *read_affinity(reader *in, uint32_t gpu)
         return NULL;
     }
     /* The list may have been spaced out, or wrapped, after a comma. */
-    for (advance(&in->at); ends_with(list, ','); advance(&in->at)) {
+    for (matrix_advance(&in->at); ends_with(list, ','); matrix_advance(&in->at)) {
         cpu_affinity longer = *affinity;
         list = in->at.word;
         if (!add_cpus(list, &longer))
@@ -280,14 +279,14 @@ static const char *no_link(reader *in, uint32_t gpu, uint32_t column)
 static const char *read_links(reader *in, uint32_t gpu)
 {
     uint64_t nvlinks;
-    for (uint32_t column = 0; column < in->devices; column++, advance(&in->at)) {
+    for (uint32_t column = 0; column < in->devices; column++, matrix_advance(&in->at)) {
         if (!is_link(in->at.word, &nvlinks))
             return no_link(in, gpu, column);
         if (gp_span_is_any_case(in->at.word, "X") != (column == gpu))
             return expected(in,
                             gp_format(in->arena, "GPU%u's X in its own column and no other", gpu));
         if (column < in->matrix->gpu_count)
-            in->matrix->nvlinks[gpu][column] = (uint8_t)nvlinks;
+            in->matrix->links[gpu][column] = (uint8_t)nvlinks;
     }
     if (!is_link(in->at.word, &nvlinks))
         return NULL;
@@ -306,7 +305,7 @@ static const char *read_links(reader *in, uint32_t gpu)
 static const char *find_row(reader *in, uint32_t gpu)
 {
     uint64_t number;
-    for (; in->at.word.length && !is_numbered(in->at.word, "GPU", &number); advance(&in->at))
+    for (; in->at.word.length && !is_numbered(in->at.word, "GPU", &number); matrix_advance(&in->at))
         if (is_link(in->at.word, &number))
             return gp_format(in->arena, "expected the row of GPU%u, but this is not it", gpu);
     if (!in->at.word.length)
@@ -314,7 +313,7 @@ static const char *find_row(reader *in, uint32_t gpu)
     if (!is_gpu(in->at.word, gpu))
         return expected(in, gp_format(in->arena, "the row of GPU%u", gpu));
     in->row_line[gpu] = in->at.line;
-    advance(&in->at);
+    matrix_advance(&in->at);
     return NULL;
 }
 
@@ -326,7 +325,7 @@ static const char *read_row(reader *in, uint32_t gpu)
     if (fault)
         return fault;
     for (uint32_t other = 0; other < gpu; other++)
-        if (in->matrix->nvlinks[gpu][other] != in->matrix->nvlinks[other][gpu])
+        if (in->matrix->links[gpu][other] != in->matrix->links[other][gpu])
             return blame(in, in->row_line[gpu],
                          gp_format(in->arena,
                                    "the rows of GPU%u and GPU%u disagree on their link; the "
@@ -356,13 +355,13 @@ static const char *find_lost_affinity(reader *in)
 static const char *refuse_more(reader *in)
 {
     uint32_t gpus = in->matrix->gpu_count;
-    for (; in->at.word.length; advance(&in->at)) {
+    for (; in->at.word.length; matrix_advance(&in->at)) {
         uint64_t number;
         if (in->at.line <= in->row_line[gpus - 1] + 1 && is_row(in->at, &number) && number == gpus)
             return gp_format(in->arena, "GPU%u has a row, but no column", gpus);
-        cursor third = in->at;
-        advance(&third);
-        advance(&third);
+        matrix_cursor third = in->at;
+        matrix_advance(&third);
+        matrix_advance(&third);
         if (is_first_row(in->at) && is_link(third.word, &number))
             return "a second matrix starts here; give one node's at a time";
     }
@@ -373,7 +372,7 @@ const char *matrix_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint3
 {
     reader in = {.at = {.rest = text, .line = 1}, .arena = arena, .matrix = matrix};
     *matrix = (gpu_matrix){0};
-    advance(&in.at);
+    matrix_advance(&in.at);
     const char *fault = find_header(&in);
     if (!fault)
         fault = read_header(&in);

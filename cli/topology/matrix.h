@@ -1,4 +1,4 @@
-/* The table that `nvidia-smi topo -m` prints. */
+/* The table of links between a node's GPUs, as NVIDIA's or AMD's tools print it. */
 #ifndef CLI_MATRIX_H
 #define CLI_MATRIX_H
 
@@ -15,8 +15,13 @@ typedef struct {
 
 typedef struct {
     uint32_t gpu_count;
-    uint8_t nvlinks[MATRIX_MAX_GPUS][MATRIX_MAX_GPUS]; /* how many join two GPUs */
+    uint8_t links[MATRIX_MAX_GPUS][MATRIX_MAX_GPUS]; /* how many join two GPUs */
     cpu_affinity affinity[MATRIX_MAX_GPUS];
+
+    /* AMD's tools give NUMA nodes in place of `affinity`. */
+    bool is_amd, has_numa_nodes;
+    uint32_t numa_node[MATRIX_MAX_GPUS];
+    uint32_t numa_count; /* 0 where the text does not say */
 } gpu_matrix;
 
 /*
@@ -24,5 +29,24 @@ typedef struct {
  * cannot be read, with the place in `*line`: 0 for the text as a whole.
  */
 const char *matrix_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line);
+
+/* The same for a text that has one of AMD's tables. */
+bool xgmi_is_in(gp_span text);
+const char *xgmi_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line);
+
+/* Both readers go word by word. */
+typedef struct {
+    gp_span rest;
+    gp_span word;            /* empty at the end of the text */
+    uint32_t line, previous; /* of this word, and of the one before it */
+} matrix_cursor;
+
+void matrix_next_word(matrix_cursor *at);
+
+/* Passes over labels too, such as the "gpu01:" that pdsh puts before each line. */
+void matrix_advance(matrix_cursor *at);
+
+/* Says that the word at hand is not `what`. */
+const char *matrix_expected(const matrix_cursor *at, const char *what, gp_arena *arena);
 
 #endif

@@ -5,9 +5,24 @@
 
 #define STAND_IN_HOST "gpu01"
 
-static bool has_nvlink(const node_plan *node)
+enum { FIRST_RENDER_DEVICE = 128 };
+
+static bool has_groups(const node_plan *node)
 {
     return node->layout.all_linked || node->layout.group_count;
+}
+
+static bool has_links(const node_plan *node)
+{
+    return has_groups(node) && !node->facts.shape.by_socket;
+}
+
+/* By this feature, jobs are kept off like nodes that have no groups. */
+static const char *feature_of(const node_plan *node)
+{
+    if (node->facts.shape.by_socket)
+        return "by_socket";
+    return node->matrix.is_amd ? "xgmi" : "nvlink";
 }
 
 static uint32_t cores_per_socket(const node_plan *node)
@@ -33,15 +48,21 @@ gp_names plan_gres_conf(const node_plan *node)
     gp_names lines = {0};
     for (uint32_t gpu = 0; gpu < node->matrix.gpu_count; gpu++) {
         gp_text line = gp_text_in(node->arena);
-        gp_text_printf(&line, "NodeName=%s AutoDetect=off Name=gpu%s%s File=/dev/nvidia%u",
-                       hosts_of(node), *node->facts.type ? " Type=" : "", node->facts.type, gpu);
+        gp_text_printf(&line, "NodeName=%s AutoDetect=off Name=gpu%s%s", hosts_of(node),
+                       *node->facts.type ? " Type=" : "", node->facts.type);
+        /* Without the flag Slurm sets CUDA_VISIBLE_DEVICES too, and ROCm applies both lists. */
+        if (node->matrix.is_amd)
+            gp_text_printf(&line, " File=/dev/dri/renderD%u Flags=amd_gpu_env",
+                           FIRST_RENDER_DEVICE + gpu);
+        else
+            gp_text_printf(&line, " File=/dev/nvidia%u", gpu);
         uint32_t first_core = node->layout.socket[gpu] * cores_per_socket(node);
         if (node->layout.placed && !node->layout.hides_sockets)
             gp_text_printf(&line, " Cores=%u-%u", first_core,
                            first_core + cores_per_socket(node) - 1);
-        for (uint32_t other = 0; has_nvlink(node) && other < node->matrix.gpu_count; other++)
+        for (uint32_t other = 0; has_links(node) && other < node->matrix.gpu_count; other++)
             gp_text_printf(&line, other == gpu ? "%s-1" : "%s%u",
-                           other ? "," : " Links=", node->matrix.nvlinks[gpu][other]);
+                           other ? "," : " Links=", node->matrix.links[gpu][other]);
         cli_names_add(&lines, gp_text_string(&line), node->arena);
     }
     return lines;
@@ -69,8 +90,9 @@ gp_names plan_slurm_conf(const node_plan *node)
                    node->layout.shape.threads_per_core);
     if (node->facts.memory_mib)
         gp_text_printf(&line, " RealMemory=%ju", node->facts.memory_mib);
-    gp_text_printf(&line, " Gres=%s%s", gres_of(node, node->matrix.gpu_count),
-                   has_nvlink(node) ? " Features=nvlink" : "");
+    gp_text_printf(&line, " Gres=%s", gres_of(node, node->matrix.gpu_count));
+    if (has_groups(node))
+        gp_text_printf(&line, " Features=%s", feature_of(node));
     if (needs_override && overrides_node_alone())
         gp_text_add(&line, " Parameters=config_overrides");
     cli_names_add(&lines, gp_text_string(&line), node->arena);
@@ -81,11 +103,8 @@ static json_t *link_groups(const node_layout *layout)
 {
     json_t *groups = cli_need(json_array());
     for (uint32_t i = 0; i < layout->group_count; i++) {
-        json_t *gpus = cli_need(json_array());
-        for (uint64_t rest = layout->groups[i]; rest; rest &= rest - 1)
-            cli_json_append(gpus, json_integer(__builtin_ctzll(rest)));
-        int socket = (int)layout->socket[__builtin_ctzll(layout->groups[i])];
-        cli_json_append(groups, json_pack("{so si}", "gpus", gpus, "socket", socket));
+        uint64_t gpus = layout->groups[i];
+        cli_json_append(groups, entry_of_group(gpus, layout->socket[__builtin_ctzll(gpus)]));
     }
     return groups;
 }
@@ -100,22 +119,25 @@ json_t *plan_policy(const node_plan *node)
                          .memory_mib = node->facts.memory_mib,
                          .sockets = shape->sockets,
                          .threads_per_core = shape->threads_per_core,
-                         .features = {(const char *[]){"nvlink"}, has_nvlink(node)}};
+                         .features = {(const char *[]){feature_of(node)}, has_groups(node)}};
     entry_nodes nodes = {&like, {(const char *[]){hosts_of(node)}, 1}};
     json_t *entry = entry_of_nodes(&nodes, NULL, node->arena);
-    if (has_nvlink(node))
+    if (has_groups(node))
         cli_json_set(entry, "nvlink",
                      node->layout.all_linked ? json_string("all") : link_groups(&node->layout));
-    return json_pack("{si s{so}}", "version", 1, "node_types",
-                     gp_format(node->arena, "%ux-%s", gpus.count,
-                               entry_model_key(gpus.gres_type, NULL, node->arena)),
-                     entry);
+    const char *name = gp_format(node->arena, "%ux-%s", gpus.count,
+                                 entry_model_key(gpus.gres_type, NULL, node->arena));
+    json_t *policy = cli_need(json_pack("{si s{so}}", "version", 1, "node_types", name, entry));
+    if (node->facts.shape.by_socket)
+        cli_json_set(policy, "rules",
+                     json_pack("[{s{ss} ss}]", "when", "node_type", name, "links", "require"));
+    return policy;
 }
 
 gp_names plan_usage(const node_plan *node)
 {
     gp_names lines = {0};
-    const char *gres = gres_of(node, has_nvlink(node) ? 2 : 1);
+    const char *gres = gres_of(node, has_groups(node) ? 2 : 1);
     cli_names_add(&lines, gp_format(node->arena, "sbatch --gres=%s job.sh", gres), node->arena);
     cli_names_add(&lines, gp_format(node->arena, "srun --gres=%s --pty bash", gres), node->arena);
     return lines;
@@ -124,7 +146,16 @@ gp_names plan_usage(const node_plan *node)
 static void note_guesses(const node_plan *node, gp_names *notes)
 {
     const cpu_shape *known = &node->facts.shape;
-    if (!known->cpus || !known->threads_per_core || !(known->sockets || known->numa_as_socket))
+    if (node->layout.guessed_numa)
+        cli_names_add(notes,
+                      gp_format(node->arena,
+                                "Cores= takes the node to have %u NUMA nodes; to be sure, put the "
+                                "output of `lscpu` above the table",
+                                node->layout.guessed_numa),
+                      node->arena);
+    bool is_shape_known =
+        known->cpus && known->threads_per_core && (known->sockets || known->numa_as_socket);
+    if (!is_shape_known && !node->matrix.is_amd)
         cli_names_add(notes,
                       "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long "
                       "CPU lists short; for the true ones, put the output of `slurmd -C` above it",
@@ -197,7 +228,7 @@ gp_names plan_notes(const node_plan *node)
     note_guesses(node, &notes);
     if (layout->parts > 1)
         note_cost_of_parts(node, &notes);
-    if (has_group_past_a_pair(layout))
+    if (has_links(node) && has_group_past_a_pair(layout))
         cli_names_add(&notes,
                       "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one "
                       "group too",
@@ -211,11 +242,17 @@ gp_names plan_notes(const node_plan *node)
         if (layout->socket[gpu] / layout->parts != layout->wired_socket[gpu])
             cli_names_add(&notes,
                           gp_format(node->arena,
-                                    "GPU%u is wired to socket %u, but has the Cores= of its NVLink "
+                                    "GPU%u is wired to socket %u, but has the Cores= of its linked "
                                     "peer's socket: Slurm keeps GPUs together only on one socket",
                                     gpu, layout->wired_socket[gpu]),
                           node->arena);
-    if (has_nvlink(node))
+    if (node->matrix.is_amd)
+        cli_names_add(
+            &notes,
+            "File= takes the GPUs to be renderD128, renderD129 and so on; where `ls -l "
+            "/dev/dri/by-path` shows others, put those in File= and keep the order of the lines",
+            node->arena);
+    else if (has_groups(node))
         cli_names_add(&notes,
                       "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other "
                       "Minor Numbers, put those in File= and keep the order of the lines",

@@ -21,13 +21,18 @@ static uint32_t first_of(uint64_t gpus)
     return (uint32_t)__builtin_ctzll(gpus);
 }
 
+static uint32_t place_of(const gpu_matrix *matrix, uint32_t gpu)
+{
+    return matrix->is_amd ? matrix->numa_node[gpu] : matrix->affinity[gpu].first;
+}
+
 /* A group's place among those of its socket, in the order of their CPUs and then of their GPUs. */
 static uint32_t rank_on_socket(const gpu_matrix *matrix, const node_layout *layout, uint32_t group)
 {
     uint32_t gpu = first_of(layout->groups[group]), rank = 0;
     for (uint32_t i = 0; i < layout->group_count; i++) {
         uint32_t other = first_of(layout->groups[i]);
-        uint32_t ours = matrix->affinity[gpu].first, theirs = matrix->affinity[other].first;
+        uint32_t ours = place_of(matrix, gpu), theirs = place_of(matrix, other);
         bool comes_first = theirs < ours || (theirs == ours && other < gpu);
         rank += comes_first && layout->socket[other] == layout->socket[gpu];
     }

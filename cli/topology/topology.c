@@ -1,4 +1,4 @@
-/* gpu-policy topology: from `nvidia-smi topo -m` to the lines that give jobs an NVLink pair. */
+/* gpu-policy topology: from a node's table of links to the lines that give jobs linked GPUs. */
 #include <string.h>
 #include <unistd.h>
 
@@ -15,7 +15,9 @@ enum { MAX_MATRIX_BYTES = 1 << 20 };
 static const struct {
     const char *name, *guarantee;
 } layouts[] = {
-    [GP_NVLINK_NONE] = {"none", "These GPUs have no NVLink between them, so there are no pairs."},
+    [GP_NVLINK_NONE] = {"none",
+                        "These GPUs have no links between them, so there are no pairs. To keep a "
+                        "job's GPUs on one socket, run this again with --by-socket."},
     [GP_NVLINK_ALL] = {"all", "Any two of these GPUs are linked: a 2-GPU job always gets a pair."},
     [GP_NVLINK_PER_SOCKET] = {"per-socket",
                               "Each socket's GPUs are linked: a 2-GPU job always gets a pair, and "
@@ -25,6 +27,14 @@ static const struct {
     [GP_NVLINK_PARTIAL] = {"partial",
                            "Some GPUs are not linked, so there is no guarantee: " IF_FREE},
 };
+
+static const char *guarantee_of(const node_plan *node, gp_nvlink layout)
+{
+    if (node->facts.shape.by_socket)
+        return "A job whose GPUs one socket could hold always gets them from one, and waits until "
+               "it can.";
+    return layouts[layout].guarantee;
+}
 
 static node_facts facts_from_slurmd(gp_span text, gp_arena *arena)
 {
@@ -83,6 +93,9 @@ static cli_status apply_flags(const cli_call *call, node_facts *facts)
                               GP_ESCAPED(facts->type));
     facts->shape.numa_as_socket = cli_flag_value(call, "--numa-as-socket") != NULL;
     facts->shape.socket_per_group = cli_flag_value(call, "--socket-per-group") != NULL;
+    facts->shape.by_socket = cli_flag_value(call, "--by-socket") != NULL;
+    if (facts->shape.by_socket && facts->shape.socket_per_group)
+        return cli_wrong_call(call, "give --socket-per-group or --by-socket, not both");
     if (facts->shape.numa_as_socket && facts->shape.socket_per_group)
         return cli_wrong_call(call, "give --socket-per-group or --numa-as-socket, not both");
     return read_count_flag(call, "--cpus", &facts->shape.cpus) &&
@@ -96,7 +109,8 @@ static cli_status read_topology(const cli_call *call, node_plan *node)
 {
     cli_input input;
     if (!cli_operand(call) && isatty(STDIN_FILENO))
-        cli_note("paste the output of `nvidia-smi topo -m`, then press Ctrl-D");
+        cli_note(
+            "paste the output of `nvidia-smi topo -m` or `rocm-smi --showtopo`, then press Ctrl-D");
     if (!cli_input_open(&input, cli_operand(call) ? cli_operand(call) : "-"))
         return CLI_WRONG_CALL;
     gp_text text = gp_text_in(node->arena);
@@ -112,7 +126,8 @@ static cli_status read_topology(const cli_call *call, node_plan *node)
         return CLI_WRONG_CALL;
     }
     uint32_t line;
-    const char *fault = matrix_read(whole, node->arena, &node->matrix, &line);
+    const char *fault = xgmi_is_in(whole) ? xgmi_read(whole, node->arena, &node->matrix, &line)
+                                          : matrix_read(whole, node->arena, &node->matrix, &line);
     input.line = fault ? line : 0;
     if (!fault)
         fault = layout_of(&node->matrix, node->facts.shape, node->arena, &node->layout);
@@ -135,7 +150,7 @@ static void print_text(const node_plan *node, const char *policy, gp_nvlink nvli
     print_section("gres.conf", plan_gres_conf(node));
     printf("\n");
     print_section("slurm.conf", plan_slurm_conf(node));
-    printf("\n# gpu_policy.json\n%s\n\n# Guarantee\n%s\n\n", policy, layouts[nvlink].guarantee);
+    printf("\n# gpu_policy.json\n%s\n\n# Guarantee\n%s\n\n", policy, guarantee_of(node, nvlink));
     print_section("What users type", plan_usage(node));
     fflush(stdout);
     gp_names notes = plan_notes(node);
@@ -164,7 +179,7 @@ static cli_status run(const cli_call *call)
         cli_json_print(json_pack("{so so sO ss ss so so ss?}", "gres_conf",
                                  cli_json_names(plan_gres_conf(&node)), "slurm_conf",
                                  cli_json_names(plan_slurm_conf(&node)), "policy", policy, "layout",
-                                 layouts[nvlink].name, "guarantee", layouts[nvlink].guarantee,
+                                 layouts[nvlink].name, "guarantee", guarantee_of(&node, nvlink),
                                  "usage", cli_json_names(plan_usage(&node)), "notes",
                                  cli_json_names(plan_notes(&node)), "warning", warning));
     else
@@ -180,11 +195,11 @@ static cli_status run(const cli_call *call)
 const cli_command cli_topology = {
     .name = "topology",
     .operands = "[MATRIX-FILE]",
-    .summary = "write gres.conf, slurm.conf and policy lines from nvidia-smi topo -m",
+    .summary = "write gres.conf, slurm.conf and policy lines for linked GPUs",
     .details =
-        "Reads the output of `nvidia-smi topo -m`, by default from standard input, and says\n"
-        "what to configure so that jobs get GPUs that are linked. With the output of\n"
-        "`slurmd -C` above the matrix, it takes the node's name, CPUs and memory from that.",
+        "Reads the output of `nvidia-smi topo -m`, `rocm-smi --showtopo` or `amd-smi topology`,\n"
+        "by default from standard input, and says what to configure so that jobs get GPUs that\n"
+        "are linked. From `slurmd -C` above it, it takes the node's name, CPUs and memory.",
     .example = "ssh gpu01 'slurmd -C; nvidia-smi topo -m' | gpu-policy topology --model a100",
     .flags = {{"--model", "NAME", "the GPUs' type in Slurm (default: none)"},
               {"--hosts", "LIST", "the nodes that are built like this one"},
@@ -194,6 +209,7 @@ const cli_command cli_topology = {
               {"--threads-per-core", "N", "the threads of each core"},
               {"--socket-per-group", NULL,
                "give each linked group a Slurm socket, for a guarantee"},
+              {"--by-socket", NULL, "without links, make a group of each socket's GPUs"},
               {"--numa-as-socket", NULL, "have Slurm take each NUMA node for a socket"},
               {"--json", NULL, "print the result for a program"}},
     .max_operands = 1,

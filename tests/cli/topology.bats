@@ -224,3 +224,47 @@ apart() {
         assert_equal "$output" ''
     done
 }
+
+@test "rocm-smi's XGMI groups become groups, with AMD's device files and no word of NVLink" {
+    assert_equal "$(links rocm-smi)" 'per-socket [{"gpus":[0,1,2,3],"socket":0},{"gpus":[4,5,6,7],"socket":1}]'
+    assert_equal "$(plan rocm-smi '.gres_conf[4]' --model mi210)" \
+        'NodeName=amd01 AutoDetect=off Name=gpu Type=mi210 File=/dev/dri/renderD132 Flags=amd_gpu_env Cores=32-63 Links=0,0,0,0,-1,1,1,1'
+    run -0 gpu-policy topology "$MATRICES/rocm-smi.txt"
+    assert_contains "$output" Features=xgmi
+    assert_lacks "$output" NVLink
+    assert_lacks "$output" nvidia
+    assert_equal "$(sed 's/^/amd01: /; s/$/\r/' "$MATRICES/rocm-smi.txt" | gpu-policy topology 2>&1)" "$output"
+}
+
+@test "amd-smi needs NUMA nodes only where not all GPUs are linked, and lscpu settles their number" {
+    assert_equal "$(links amd-smi)" 'per-socket [{"gpus":[0,1],"socket":0},{"gpus":[2,3],"socket":1}]'
+    assert_contains "$(plan amd-smi .notes)" 'to have 8 NUMA nodes'
+    run -0 --separate-stderr gpu-policy topology --json < <(echo 'NUMA node(s): 16' && cat "$MATRICES/amd-smi.txt")
+    assert_equal "$(jq -c '[.policy.node_types[].nvlink[].socket]' <<<"$output")" '[0,0]'
+    run -1 gpu-policy topology < <(grep -v NODE: "$MATRICES/amd-smi.txt")
+    assert_contains "$output" 'amd-smi static --numa'
+    run -0 gpu-policy topology < <(sed '/NODE:/d; s/PCIE/XGMI/g' "$MATRICES/amd-smi.txt")
+    assert_contains "$output" '"nvlink": "all"'
+}
+
+@test "a damaged table of AMD's is refused at its line" {
+    local damage
+    for damage in '18s/XGMI/PCIE/=:18: error: the rows of GPU0 and GPU1 disagree' \
+        '19d=:19: error: expected the row of GPU2' '19s/PCIE$//=:20: error: expected XGMI or PCIE' \
+        '20,99d=the text ends where the row of GPU3' '1d=give --cpus and --sockets' \
+        "\$r $MATRICES/rocm-smi.txt=a second table"; do
+        run -1 gpu-policy topology < <(sed "${damage%%=*}" "$MATRICES/rocm-smi.txt")
+        assert_contains "$output" "${damage#*=}"
+    done
+}
+
+@test "--by-socket groups GPUs that have no links, and no others" {
+    assert_equal "$(links eight-pcie --by-socket)" \
+        'per-socket [{"gpus":[0,1,2,3],"socket":0},{"gpus":[4,5,6,7],"socket":1}]'
+    assert_equal "$(plan eight-pcie .policy.rules --by-socket)" '[{"when":{"node_type":"8x-generic"},"links":"require"}]'
+    assert_lacks "$(plan eight-pcie .gres_conf --by-socket)" Links
+    run -1 gpu-policy topology --by-socket "$MATRICES/e-mail.txt"
+    assert_contains "$output" 'these GPUs have links'
+    run -1 gpu-policy topology --by-socket --sockets 1 "$MATRICES/eight-pcie.txt"
+    assert_contains "$output" 'no groups to make'
+}

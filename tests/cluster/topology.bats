@@ -1,16 +1,18 @@
 # A cluster that is configured by `gpu-policy topology` gives pairs. The matrix is the judge.
-# shellcheck disable=SC2154 # helpers.bash sets $job, $printed and $gpu_indices
+# shellcheck disable=SC2154,SC2030,SC2031 # helpers.bash sets $job, $printed and $gpu_indices
 
 load helpers
 
 MATRICES=tests/cli/matrices
-LAYOUTS=(e-mail crossed-bridges alternating-sockets two-bridges cube-mesh one-bridge)
+LAYOUTS=(e-mail crossed-bridges alternating-sockets two-bridges cube-mesh one-bridge rocm-smi eight-pcie)
 
 # Each matrix has one node and one model, both of its own name.
 plans() {
     local name
+    local -A flag=([eight-pcie]=--by-socket)
     for name in "${LAYOUTS[@]}"; do
-        gpu-policy topology --json --hosts "$name" --model "$name" --memory 64G "$MATRICES/$name.txt"
+        gpu-policy topology --json --hosts "$name" --model "$name" --memory 64G ${flag[$name]:+"${flag[$name]}"} \
+            "$MATRICES/$name.txt"
     done
 }
 
@@ -23,7 +25,8 @@ restart_on_planned_lines() {
     local name line
     sandbox stop-controller
     rm "$SANDBOX"/state/node_state*
-    jq -r '.gres_conf[]' <<<"$1" | sed "s|/dev/nvidia|$SANDBOX/dev/gpu|" >"$SANDBOX/gres.conf"
+    jq -r '.gres_conf[] | sub("dri/renderD(?<n>[0-9]+)"; "nvidia\(.n | tonumber - 128)")' <<<"$1" |
+        sed "s|/dev/nvidia|$SANDBOX/dev/gpu|" >"$SANDBOX/gres.conf"
     for name in "${LAYOUTS[@]}"; do
         line=$(jq -r '.slurm_conf[]' <<<"$1" | grep "^NodeName=$name ")
         sed -Ei "s|^NodeName=$name (NodeAddr=\S+).* (Port=\S+)|$line \1 \2|" "$SANDBOX/slurm.conf"
@@ -39,7 +42,8 @@ restart_on_planned_lines() {
 setup_file() {
     local planned
     planned=$(PATH=${BUILD:-build}:$PATH plans)
-    start_cluster - <<<"$(jq --slurp '{version: 1, node_types: map(.policy.node_types) | add}' <<<"$planned")"
+    start_cluster - <<<"$(jq --slurp 'map(.policy) |
+        {version: 1, node_types: map(.node_types) | add, rules: map(.rules) | add}' <<<"$planned")"
     restart_on_planned_lines "$planned"
 }
 
@@ -101,4 +105,26 @@ assert_linked() {
 @test "on a node with one bridge, a 2-GPU job gets it while it is free" {
     allocate --gres=gpu:one-bridge:2
     assert_got gpu_indices=2,3
+}
+
+@test "an AMD job gets two GPUs of one XGMI group, and only ROCm's list of them" {
+    for _ in 1 2 3; do allocate --gres=gpu:rocm-smi:1; done
+    # shellcheck disable=SC2016 # for the job's shell
+    run_batch 'echo "$ROCR_VISIBLE_DEVICES/$CUDA_VISIBLE_DEVICES"' --gres=gpu:rocm-smi:2
+    [[ $printed =~ ^([0-3],[0-3]|[4-7],[4-7])/$ ]] || fail "it saw $printed"
+}
+
+@test "--by-socket keeps four GPUs on one socket, where Slurm alone takes both" {
+    local jobs=()
+    for _ in {1..8}; do
+        allocate --gres=gpu:eight-pcie:1
+        jobs[gpu_indices]=$job
+    done
+    for job in "${jobs[@]:2:5}"; do release; done
+    allocate --gres=gpu:eight-pcie:4 --gres-flags=disable-binding
+    release
+    run ! allocate_now --gres=gpu:eight-pcie:4
+    job=${jobs[7]} release
+    allocate --gres=gpu:eight-pcie:4
+    assert_got gpu_indices=4,5,6,7
 }

@@ -56,12 +56,15 @@ static void read_jobs(gp_span text, gp_arena *arena)
 
 static void read_matrix(gp_span text, gp_arena *arena)
 {
-    static const cpu_shape known[] = {
-        {0}, {.cpus = 12, .sockets = 2}, {.threads_per_core = 2}, {.sockets = 1}};
+    static const cpu_shape known[] = {{0},
+                                      {.cpus = 12, .sockets = 2},
+                                      {.threads_per_core = 2},
+                                      {.sockets = 1},
+                                      {.by_socket = true}};
     gpu_matrix matrix;
     node_layout layout;
     uint32_t line;
-    const char *fault = matrix_read(text, arena, &matrix, &line);
+    const char *fault = (xgmi_is_in(text) ? xgmi_read : matrix_read)(text, arena, &matrix, &line);
     REQUIRE(!fault || fuzz_is_printable(fault, false));
     for (size_t i = 0; !fault && i < GP_COUNT_OF(known); i++)
         if (!layout_of(&matrix, known[i], arena, &layout))
