@@ -100,11 +100,25 @@ static uint64_t rounded(uint64_t mib)
     return mib - mib % (mib >= LARGE ? GIB : SMALL_STEP);
 }
 
+/* Under MaxMemPerCPU, more memory than this would bring more CPUs than the share. */
+static const uint64_t *memory_ceilings(const search *trial, const gp_job *job)
+{
+    const gp_node_gpus *gpus = trial->offer->node_gpus;
+    const gp_live_partition *live = gp_cluster_partition(trial->policy->cluster, job->partition);
+    uint64_t *ceilings = cli_need(GP_NEW(trial->arena, uint64_t, gpus->count + 1));
+    for (uint32_t count = 1; live && live->max_mem_per_cpu && count <= gpus->count; count++) {
+        gp_holding holding = {gpus, count};
+        gp_size share = gp_share_of(trial->policy, &trial->site, job, &holding, 1, trial->arena);
+        ceilings[count] = gp_times(live->max_mem_per_cpu, share.cpus);
+    }
+    return ceilings;
+}
+
 static gp_size share_of(const search *trial, const gp_job *job, uint32_t gpus)
 {
     gp_holding holding = {trial->offer->node_gpus, gpus};
     gp_size share = gp_share_of(trial->policy, &trial->site, job, &holding, 1, trial->arena);
-    share.memory_mib = rounded(share.memory_mib);
+    share.memory_mib = rounded(gp_tighter(share.memory_mib, trial->offer->most_memory_mib[gpus]));
     return share;
 }
 
@@ -116,6 +130,7 @@ static bool try_client(const search *trial, gp_options who, gp_client client)
     gp_options_to_job(&who, &trial->site.quirks, trial->arena, &job);
     gp_settings_for(trial->policy, &trial->site, &job, offer->partition, offer->node_gpus,
                     trial->arena, &offer->settings);
+    offer->most_memory_mib = memory_ceilings(trial, &job);
     offer->share = share_of(trial, &job, 1);
     gp_size bare = least_size(offer), full = bare;
     gp_size share = share_of(trial, &job, (uint32_t)gp_over(bare.gpus, bare.nodes));
@@ -152,6 +167,8 @@ const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool e
             uint64_t share = gp_max(node->by_gpu_count[resource][i],
                                     gp_min(allowed * (i + 1), gp_node_total(node, resource)));
             gp_text_add(&text, i ? ", " : "");
+            if (!cpus)
+                share = gp_tighter(share, offer->most_memory_mib[i + 1]);
             add(&text, exact || cpus ? share : rounded(share));
         }
         gp_text_printf(&text, " for 1-%u", node->gpus);
@@ -162,6 +179,6 @@ const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool e
         return "";
     if (exact && !allowed)
         share = by_rule ? by_rule : gp_share_times_gpus(offer->node_gpus, resource) / node->gpus;
-    add(&text, share);
+    add(&text, cpus ? share : gp_tighter(share, offer->most_memory_mib[1]));
     return gp_text_string(&text);
 }

@@ -15,7 +15,8 @@ typedef struct {
     const gp_node_gpus *node_gpus;
     const char *partition; /* NULL: any that no rule names */
     gp_settings settings;
-    gp_size share;       /* of one GPU: whole cores, and memory rounded down to a round figure */
+    gp_size share; /* of one GPU: whole cores, and memory rounded down to a round figure */
+    const uint64_t *most_memory_mib; /* under MaxMemPerCPU, by the number of GPUs; or 0 */
     const char *example; /* a request for a full share that passes the policy, or NULL */
     const char *note;    /* why there is none, or none for sbatch */
 } cli_offer;

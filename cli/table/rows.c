@@ -1,6 +1,8 @@
 /* Turns each model's offers into cells, and joins the rows that read the same. */
 #include "rows.h"
 
+#include "policy/config/property.h"
+
 typedef struct {
     const gp_policy *policy;
     cli_customer who;
@@ -38,7 +40,7 @@ static void describe_hardware(const gp_node_gpus *node_gpus, gp_arena *arena, co
     cells[TABLE_SPECIFIER] = model->key;
     cells[TABLE_DESCRIPTION] = model->description;
     cells[TABLE_GPUS] = cli_figure(arena, node_gpus->count);
-    cells[TABLE_GPU_MEMORY] = model->gpu_memory_mib ? cli_size(arena, model->gpu_memory_mib) : NULL;
+    cells[TABLE_GPU_MEMORY] = gp_property_of(GP_GPU_MEM, node_gpus, arena);
     cells[TABLE_CAPABILITY] = model->compute_capability.text;
     cells[TABLE_CUDA] = cuda_range(node_gpus, arena);
     cells[TABLE_DRIVER] = node_gpus->node->driver.text;
@@ -62,6 +64,8 @@ static table_row describe(const builder *table, const cli_offer *offer)
     table_row row = {.old_names =
                          table->old_names[offer->node_gpus->model - table->policy->models]};
     describe_hardware(offer->node_gpus, arena, row.cells);
+    if (offer->node_gpus->model->gpu_memory_mib)
+        row.least_gpu_memory = cli_size(arena, offer->node_gpus->model->gpu_memory_mib);
     row.cells[TABLE_OLD_NAMES] = cli_joined(arena, row.old_names);
     row.cells[TABLE_CPUS] = cli_offer_share(offer, GP_CPUS, false, arena);
     row.cells[TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, false, arena);

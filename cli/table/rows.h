@@ -33,6 +33,7 @@ typedef struct table_row {
     struct table_row *next;
     const char *cells[TABLE_COLUMN_COUNT]; /* NULL or "" where there is nothing to say */
     const char *exact[GP_RESOURCE_COUNT];  /* the share before it is rounded */
+    const char *least_gpu_memory;          /* "40G", where the cell has "40G or more" */
     gp_names old_names;
     gp_names hosts;      /* of each node type; its name, where the policy gives none */
     gp_names partitions; /* none: any, or any other than those of the model's other rows */

@@ -106,6 +106,7 @@ static json_t *table_json(const gp_policy *policy, const table_row *row)
             cli_json_set(object, columns[i].key, cli_json_text(row->cells[i]));
         cli_json_set(object, columns[TABLE_OLD_NAMES].key, cli_json_names(row->old_names));
         cli_json_set(object, columns[TABLE_PARTITIONS].key, cli_json_names(row->partitions));
+        cli_json_set(object, columns[TABLE_GPU_MEMORY].key, cli_json_text(row->least_gpu_memory));
         json_t *rounded =
             json_pack("{sO sO}", "cpus", json_object_get(object, columns[TABLE_CPUS].key), "memory",
                       json_object_get(object, columns[TABLE_MEMORY].key));

@@ -32,10 +32,13 @@ typedef struct {
     gp_place place;
     gp_names aliases;
     const char *description, *retired;
-    uint64_t gpu_memory_mib;
+    uint64_t gpu_memory_mib, most_gpu_memory_mib; /* they differ where a name has several sizes */
     gp_version compute_capability, min_cuda, max_cuda;
     uint64_t charge_per_hour; /* thousandths */
     bool slice;
+    struct {
+        bool gpu_memory, compute_capability, slice;
+    } stated; /* by its entry; the others go by its names */
 } gp_model;
 
 /* The GPUs of one model on one node type. */

@@ -63,14 +63,17 @@ static const char *stated(gp_version version)
 const char *gp_property_of(gp_property_kind kind, const gp_node_gpus *node_gpus, gp_arena *arena)
 {
     gp_version oldest = node_gpus->model->min_cuda, newest = newest_cuda(node_gpus);
+    const gp_model *model = node_gpus->model;
     gp_text text = gp_text_in(arena);
     if (kind == GP_GPU_CC)
-        return stated(node_gpus->model->compute_capability);
+        return stated(model->compute_capability);
     if (kind == GP_GPU_DRIVER)
         return stated(node_gpus->node->driver);
-    if (kind == GP_GPU_MEM && node_gpus->model->gpu_memory_mib)
-        gp_text_add_size(&text, node_gpus->model->gpu_memory_mib);
-    else if (kind == GP_CUDA && oldest.text)
+    if (kind == GP_GPU_MEM && model->gpu_memory_mib)
+        gp_text_add_size(&text, model->gpu_memory_mib);
+    if (text.length && model->most_gpu_memory_mib > model->gpu_memory_mib)
+        gp_text_add(&text, " or more");
+    if (kind == GP_CUDA && oldest.text)
         gp_text_printf(&text, "%s %s%s", oldest.text, newest.text ? "to " : "on", stated(newest));
     else if (kind == GP_CUDA && newest.text)
         gp_text_printf(&text, "up to %s", newest.text);

@@ -2,6 +2,7 @@
 #include "adopt.h"
 
 #include "drift.h"
+#include "known_gpus.h"
 #include "live_shares.h"
 #include "policy/config/index.h"
 #include "policy/slurm/host_ranges.h"
@@ -102,13 +103,7 @@ static const gp_model *live_model(adoption *work, const gp_node_type *written, c
     for (size_t i = 0; written->gpus && i < written->model_count; i++)
         if (gp_same_text(written->models[i].gres_type, type))
             return moved(work, written->models[i].model);
-    gp_model *model = model_of(work, type);
-    uint64_t slice_gib = gp_mig_profile_of(type).gib;
-    if (model && slice_gib && !model->gpu_memory_mib) {
-        model->slice = true;
-        model->gpu_memory_mib = slice_gib << 10;
-    }
-    return model;
+    return model_of(work, type);
 }
 
 static gp_node_type *new_with_live_gpus(adoption *work, const gp_node_type *written,
@@ -353,5 +348,6 @@ bool gp_policy_adopt_cluster(gp_policy *policy, const gp_cluster *cluster)
     if (policy->discover)
         discover(&work);
     drop_absent_models(policy);
+    gp_complete_models(policy);
     return !work.arena->failed && gp_policy_index(policy);
 }

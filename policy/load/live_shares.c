@@ -1,26 +1,9 @@
 /* The cluster wins where it is smaller, and fills in where the table leaves that to it. */
 #include "live_shares.h"
 
-#include <string.h>
+#include "known_gpus.h"
 
-#include "policy/slurm/units.h"
-
-enum { SLICES_OF_A_GPU = 7, MAX_SLICE_GIB = 1 << 16, THOUSANDTHS = 1000 };
-
-/* The profile may stand anywhere in a type: "nvidia_a100_3g.20gb", "1g.10gb+me". */
-gp_mig_profile gp_mig_profile_of(const char *gres_type)
-{
-    for (const char *g = gres_type; (g = strstr(g, "g.")); g++) {
-        gp_mig_profile profile;
-        gp_span gib = {g + 2, strspn(g + 2, "0123456789")};
-        if (g == gres_type || strncmp(gib.start + gib.length, "gb", 2) != 0)
-            continue;
-        if (gp_read_count((gp_span){g - 1, 1}, &profile.sevenths) && profile.sevenths &&
-            gp_read_count(gib, &profile.gib) && profile.gib && profile.gib < MAX_SLICE_GIB)
-            return profile;
-    }
-    return (gp_mig_profile){SLICES_OF_A_GPU, 0};
-}
+enum { THOUSANDTHS = 1000 };
 
 /* One resource of one node type. Amounts are in the units of gp_resource; 0 is unknown. */
 typedef struct {
@@ -92,21 +75,21 @@ static void shrink_to_node(const fitting *fit, uint64_t sum)
 }
 
 /* Equal shares would give the smallest MIG slice as much as a whole GPU beside it. */
-static void share_by_size(const fitting *fit, const gp_live_gres *whole, uint64_t total)
+static void share_by_size(const fitting *fit, uint64_t total)
 {
-    uint64_t sevenths = 0;
+    gp_node_type *node = fit->node;
+    uint64_t weights[GP_MAX_MODELS_PER_NODE], sum = 0;
     bool is_uneven = false;
-    for (size_t i = 0; i < whole->count; i++) {
-        uint64_t each = gp_mig_profile_of(whole->items[i].type).sevenths;
-        sevenths += each * whole->items[i].count;
-        is_uneven |= each != gp_mig_profile_of(whole->items[0].type).sevenths;
+    for (size_t i = 0; i < node->model_count; i++) {
+        weights[i] = gp_weight_of(&node->models[i]);
+        if (!weights[i])
+            return;
+        sum += weights[i] * node->models[i].count;
+        is_uneven |= weights[i] != weights[0];
     }
-    for (size_t i = 0; is_uneven && total && i < fit->node->model_count; i++) {
-        gp_node_gpus *gpus = &fit->node->models[i];
-        uint64_t share = gp_over(total * gp_mig_profile_of(gpus->gres_type).sevenths, sevenths);
-        if (!gpus->per_gpu[fit->resource])
-            gpus->per_gpu[fit->resource] = gp_max(share, 1);
-    }
+    for (size_t i = 0; is_uneven && total && i < node->model_count; i++)
+        if (!node->models[i].per_gpu[fit->resource])
+            node->models[i].per_gpu[fit->resource] = gp_max(gp_over(total * weights[i], sum), 1);
 }
 
 /* Left to divide the total by the GPUs that are left, the engine would give each of them more. */
@@ -123,8 +106,7 @@ static void keep_share_of_whole(const fitting *fit, uint64_t total)
 }
 
 /* Returns the node's total. */
-static uint64_t fit_resource(gp_policy *policy, const gp_node_type *written,
-                             const gp_node_group *group, fitting fit)
+static uint64_t fit_resource(gp_policy *policy, const gp_node_type *written, fitting fit)
 {
     gp_node_type *node = fit.node;
     fit.gpus_if_whole = written->gpus ? written->gpus : node->gpus;
@@ -143,7 +125,7 @@ static uint64_t fit_resource(gp_policy *policy, const gp_node_type *written,
     uint64_t total = has_limit ? gp_tighter(fit.live, fit.written) : 0;
     shrink_to_node(&fit, sum);
     if (!written->gpus)
-        share_by_size(&fit, &group->like->gpus, total);
+        share_by_size(&fit, total);
     keep_share_of_whole(&fit, total);
     return total;
 }
@@ -151,12 +133,9 @@ static uint64_t fit_resource(gp_policy *policy, const gp_node_type *written,
 void gp_fit_shares(gp_policy *policy, const gp_node_type *written, const gp_node_group *group,
                    gp_node_type *node)
 {
-    static const gp_node_type silent;
-    if (!written)
-        written = &silent;
     /* 1 MiB is Slurm's figure for a node whose RealMemory nobody gave. */
     fitting memory = {GP_MEMORY, node, .live = group->least_mib > 1 ? group->least_mib : 0};
     fitting cpus = {GP_CPUS, node, .live = (uint64_t)group->like->cpus * THOUSANDTHS};
-    node->cpus = (uint32_t)(fit_resource(policy, written, group, cpus) / THOUSANDTHS);
-    node->memory_mib = fit_resource(policy, written, group, memory);
+    node->cpus = (uint32_t)(fit_resource(policy, written, cpus) / THOUSANDTHS);
+    node->memory_mib = fit_resource(policy, written, memory);
 }

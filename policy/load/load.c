@@ -1,6 +1,7 @@
 /* A load from end to end: syntax, then each value by itself, then the policy as a whole. */
 #include "load.h"
 
+#include "known_gpus.h"
 #include "loader.h"
 #include "policy/config/index.h"
 #include "validate.h"
@@ -48,6 +49,8 @@ gp_policy *gp_policy_load(const char *bytes, size_t length, gp_findings *finding
     bool failed = !loader.policy || ran_out(&loader);
     bool valid = findings->count == earlier_findings && !gp_findings_are_full(findings);
     gp_arena_free(&loader.document.arena);
+    if (!failed && valid)
+        gp_complete_models(loader.policy);
     if (!failed && valid && gp_policy_index(loader.policy))
         return loader.policy;
 

@@ -52,6 +52,9 @@ static void read_facts(gp_loader *loader, const gp_json *entry, gp_model *model)
     model->max_cuda = gp_load_version(loader, max_cuda);
     model->charge_per_hour = gp_load_number(gp_json_get(entry, "charge_per_hour"));
     model->slice = gp_load_number(gp_json_get(entry, "slice"));
+    model->stated.gpu_memory = model->gpu_memory_mib;
+    model->stated.compute_capability = model->compute_capability.text;
+    model->stated.slice = gp_json_get(entry, "slice");
     if (max_cuda && max_cuda->number < model->min_cuda.number)
         gp_value_error(&loader->document, max_cuda, "this is older than min_cuda, %s",
                        model->min_cuda.text);

@@ -14,9 +14,9 @@ assert_examples_pass() {
     run -0 gpu-policy table
     assert_equal "$(sed -E 's/  +/|/g' <<<"$output")" "\
 specifier|old names|GPU|partitions|GPUs/node|CPUs/GPU|memory/GPU|GPU memory|capability|CUDA|features|charge/hour|example
-a100|A100-PCIE-40GB|gpu, long|4|12|128G|40G|big|1.5|sbatch --gres=gpu:a100:1 --cpus-per-task=12 --mem=128G --partition=gpu
-a100|A100-PCIE-40GB|gpu|8|6|96G|40G|dense|1.5|sbatch --gres=gpu:a100:1 --cpus-per-task=6 --mem=96G --partition=gpu
-v100|Tesla V100|gpu, short|8|4|48G|7.0|from 9.0|sbatch --gres=gpu:v100:1 --cpus-per-task=4 --mem=48G --partition=gpu
+a100|A100-PCIE-40GB|gpu, long|4|12|128G|40G|8.0|big|1.5|sbatch --gres=gpu:a100:1 --cpus-per-task=12 --mem=128G --partition=gpu
+a100|A100-PCIE-40GB|gpu|8|6|96G|40G|8.0|dense|1.5|sbatch --gres=gpu:a100:1 --cpus-per-task=6 --mem=96G --partition=gpu
+v100|Tesla V100|gpu, short|8|4|48G|16G or more|7.0|from 9.0|sbatch --gres=gpu:v100:1 --cpus-per-task=4 --mem=48G --partition=gpu
 
 Shares are rounded down here. Several GPUs together may get a little more.
 

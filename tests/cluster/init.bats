@@ -47,7 +47,7 @@ written() {
 @test "MIG slices are marked, and share the node by their size" {
     assert_equal "$(jq -c '.models["3g.40gb"]' "$SANDBOX/init.json")" '{"slice":true,"gpu_memory":"40G"}'
     assert_equal "$(written mig1 '[.cpus_per_gpu, .memory_per_gpu]')" \
-        '[{"1g.10gb":2,"3g.40gb":6},{"1g.10gb":"10G","3g.40gb":"30G"}]'
+        '[{"1g.10gb":1.75,"3g.40gb":7},{"1g.10gb":"8960M","3g.40gb":"35G"}]'
 }
 
 @test "the policy passes check --cluster with no warning, and is laid out for a person" {

@@ -146,7 +146,7 @@ static void an_entry_with_hosts_may_leave_the_rest_to_slurm(void **state)
     assert_adopted(DISCOVER ", 'node_types': {'t': {'hosts': 'm', 'cpus_per_gpu': {'1g.5gb': 1}}}",
                    "NodeName=m CPUs=14 RealMemory=700 Gres=gpu:1g.5gb:4,gpu:3g.20gb:1\n"
                    "PartitionName=p Nodes=m",
-                   "t m p 4x1g.5gb 1 100 1x3g.20gb 6 300; ");
+                   "t m p 4x1g.5gb 1 87 1x3g.20gb 7 350; ");
 }
 
 static void shards_are_discovered_or_else_drift(void **state)
