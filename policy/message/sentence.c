@@ -212,18 +212,17 @@ static void cannot_steer(gp_sentence *s)
 
 static void resubmit(gp_sentence *s)
 {
-    if (s->diagnostic->variant == GP_HALF_APPLIED)
-        gp_text_add(&s->text, "Slurm may apply only part of this update, and the job would then be "
-                              "past the policy. Change one thing at a time, or");
-    else if (s->diagnostic->variant == GP_HIDDEN_MEMORY)
-        gp_text_add(&s->text, "MaxMemPerCPU may multiply this job's new CPUs past its share. Give "
-                              "it a new MinMemoryCPU in the same update, or");
-    else if (s->diagnostic->variant == GP_CANNOT_EDIT)
-        gp_text_add(&s->text, "Slurm cannot make this change, or one that it would need, to a "
-                              "waiting job. Please");
-    else
-        gp_text_add(&s->text,
-                    "this job is bound to an NVLink pair, and could not start as updated. Please");
+    static const char *const reasons[] = {
+        [GP_HALF_APPLIED] = "Slurm may apply only part of this update, and the job would then be "
+                            "past the policy. Change one thing at a time, or",
+        [GP_CANNOT_EDIT] =
+            "Slurm cannot make this change, or one that it would need, to a waiting job. Please",
+        [GP_IS_BOUND] =
+            "this job's CPUs are bound to its GPUs, and it might not start as updated. Please",
+        [GP_COUNTS_DISAGREE] = "the job's counts would no longer agree. Set NumNodes, NumTasks, "
+                               "CPUsPerTask, MinCPUsNode and NumCPUs to match, or",
+        [GP_HAS_STARTED] = "if this job were requeued, it could start past the policy. Please"};
+    gp_text_add(&s->text, reasons[s->diagnostic->variant]);
     gp_text_add(&s->text, " cancel the job and resubmit it.");
 }
 

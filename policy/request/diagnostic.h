@@ -93,7 +93,7 @@ enum { GP_NEEDS_ALL_GPUS, GP_NEVER_WHOLE, GP_NEEDS_A_GPU };
 /* For gpu-required, the variant is the gp_match that `subject` is the job's value of. */
 
 /* resubmit */
-enum { GP_HALF_APPLIED, GP_CANNOT_EDIT, GP_PAIR_STUCK, GP_HIDDEN_MEMORY };
+enum { GP_HALF_APPLIED, GP_CANNOT_EDIT, GP_IS_BOUND, GP_COUNTS_DISAGREE, GP_HAS_STARTED };
 
 /* no-pair. In it and in pair, `asked` is the job's GPUs on a node; 0 stands for two. */
 enum {

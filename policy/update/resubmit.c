@@ -116,9 +116,9 @@ void gp_refuse_unless_workable(const gp_update *update, gp_decision *decision, g
     if (!slurm_would_apply(update, decision) || asks_past_its_tasks(update, decision))
         ask_to_resubmit(decision, GP_CANNOT_EDIT);
     else if (could_not_start(update, decision))
-        ask_to_resubmit(decision, GP_PAIR_STUCK);
+        ask_to_resubmit(decision, GP_IS_BOUND);
     else if (!update->by_admin && !gp_is_safe_with_hidden_memory(update, decision, effort))
-        ask_to_resubmit(decision, GP_HIDDEN_MEMORY);
+        ask_to_resubmit(decision, GP_CANNOT_EDIT);
     else if (!update->by_admin && !gp_is_safe_in_part(update, decision, effort))
         ask_to_resubmit(decision, GP_HALF_APPLIED);
 }
