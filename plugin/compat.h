@@ -38,6 +38,13 @@
 #define COMPAT_MAX_CPUS_PER_SOCKET(partition) INFINITE
 #endif
 
+/* From 23.11, a job may come with its owner's names. */
+#if COMPAT_RELEASE >= 2311
+#define COMPAT_IDENTITY(description) ((description)->id)
+#else
+#define COMPAT_IDENTITY(description) NULL
+#endif
+
 /* --segment and --exclusive=topo came with the block topology of 24.05. */
 #if COMPAT_RELEASE >= 2405
 #define COMPAT_SEGMENT(description) ((description)->segment_size)
@@ -68,10 +75,5 @@
 #else
 #define COMPAT_IMPLICIT_MAX_NODES 0
 #endif
-
-static inline gp_slurm_quirks compat_quirks(uint32_t release)
-{
-    return gp_quirks_of(release, GP_LAST_MICRO);
-}
 
 #endif

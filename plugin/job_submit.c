@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "plugin/cluster/background.h"
+#include "plugin/cluster/cluster_poll.h"
 #include "plugin/common/marker.h"
 #include "plugin/job/job_client.h"
 #include "plugin/job/job_fields.h"
@@ -13,9 +13,8 @@
 #include "plugin/job/job_site.h"
 #include "plugin/job/job_update.h"
 #include "plugin/state/counters.h"
-#include "plugin/state/policy_lease.h"
+#include "plugin/state/policy_cache.h"
 #include "plugin/users/identity.h"
-#include "plugin/users/known_users.h"
 
 const char plugin_name[] = MARKER_PLUGIN_NAME;
 const char plugin_type[] = "job_submit/gpu_policy";
@@ -29,21 +28,52 @@ int job_modify(job_desc_msg_t *change, struct job_record *job,
 
 enum { STACK_WORDS = 512 }; /* any more, and logging reaches a fresh page of the stack */
 
+static void log_line(bool is_error, const char *line)
+{
+    (is_error ? slurm_error : slurm_info)("gpu_policy: %s", line);
+}
+
+static bool start_watcher(void)
+{
+    gp_arena arena = {0};
+    const char *conf = slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
+    const char *slash = strrchr(conf, '/');
+    int folder_length = slash ? (int)(slash + 1 - conf) : 0;
+    const policy_cache_config config = {
+        .policy_path = gp_format(&arena, "%.*sgpu_policy.json", folder_length, conf),
+        .state_dir = slurm_conf.state_save_location,
+        .log = log_line,
+        .in_control = slurmctld_in_control,
+        .controller = (unsigned)backup_inx,
+        .controller_count = slurm_conf.control_cnt,
+    };
+    bool started = !arena.failed && policy_cache_start(&config);
+    gp_arena_free(&arena);
+    return started;
+}
+
 int init(void)
 {
+    uint32_t release = COMPAT_QUIRKS.release;
+    if (release > GP_NEWEST_RELEASE)
+        slurm_error(
+            "gpu_policy: Slurm %u.%02u is untested, and is taken to allocate as %d.%02d does",
+            release / 100, release % 100, GP_NEWEST_RELEASE / 100, GP_NEWEST_RELEASE % 100);
+    const identity_config users = {
+        .list_users = known_users,
+        .clients_send_names = slurm_conf.authinfo && strstr(slurm_conf.authinfo, "use_client_ids")};
     counters_start();
-    if (identity_start() && background_start()) {
-        identity_look_ahead(known_users);
+    if (identity_start(users) && start_watcher() && cluster_poll_start())
         return SLURM_SUCCESS;
-    }
-    identity_stop();
+    fini();
     slurm_error("gpu_policy: cannot start: no memory or no thread is to be had");
     return SLURM_ERROR;
 }
 
 COMPAT_FINI_RESULT fini(void)
 {
-    background_stop();
+    cluster_poll_stop();
+    policy_cache_stop();
     identity_stop();
     job_update_forget();
     return COMPAT_FINI_SUCCESS;
@@ -106,8 +136,11 @@ int job_submit(job_desc_msg_t *description, uint32_t submit_uid, char **message)
                   .tasks_per_gpu = description->ntasks_per_tres != NO_VAL16};
     int status = SLURM_SUCCESS;
     policy_lease lease = policy_cache_acquire();
-    if (lease.policy &&
-        (lease.concerns_all || gp_job_mentions_gpu(&job) || description->het_job_offset == 0)) {
+    bool is_concerned =
+        lease.concerns_all || gp_job_mentions_gpu(&job) || description->het_job_offset == 0;
+    if (lease.awaits_cluster && (is_concerned || !lease.policy)) {
+        status = job_refuse(GP_TRY_AGAIN, message);
+    } else if (lease.policy && is_concerned) {
         uint64_t started = counters_clock();
         job.flags = job_client_flags(description);
         job_read(description, &job);
@@ -128,6 +161,8 @@ int job_modify(job_desc_msg_t *change, struct job_record *job,
     /* An admin's update is edited and logged like any other, but never answered or refused. */
     if (uid == 0 || uid == slurm_conf.slurm_user_id)
         (void)job_update_judge(&lease, change, job, true, NULL);
+    else if (lease.awaits_cluster && job_read(change, &(gp_job){0}))
+        status = job_refuse(GP_TRY_AGAIN, COMPAT_MESSAGE);
     else
         status = job_update_judge(&lease, change, job, false, COMPAT_MESSAGE);
     policy_cache_release(&lease);

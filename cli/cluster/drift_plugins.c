@@ -73,6 +73,15 @@ void drift_in_plugins(const drift_check *check)
                       "JobSubmitPlugins",
                       GP_ESCAPED(cli_joined(check->arena, loaded.after_ours)));
 
+    gp_slurm_quirks running = {0};
+    gp_read_release(scontrol_setting(check->cluster->config, "SLURM_VERSION"), &running);
+    if (running.release > GP_NEWEST_RELEASE)
+        drift_warning(check, NULL, NULL,
+                      "Slurm %u.%02u is untested, and is taken to allocate as %d.%02d does; look "
+                      "for a newer gpu-policy",
+                      running.release / 100, running.release % 100, GP_NEWEST_RELEASE / 100,
+                      GP_NEWEST_RELEASE % 100);
+
     gp_names misfits = misfits_in(scontrol_setting(check->cluster->config, "PluginDir"),
                                   installed_slurm_version(check->arena), check->arena);
     for (size_t i = 0; i < misfits.count; i++)

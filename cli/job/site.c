@@ -11,7 +11,6 @@
 #include "cli/common/user.h"
 #include "cli/common/words.h"
 #include "client_options.h"
-#include "plugin/compat.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/cluster_text.h"
 
@@ -148,15 +147,6 @@ void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
                        GP_ESCAPED(site->identity.user)));
 }
 
-static void read_release(cli_site *site)
-{
-    gp_span version = scontrol_setting(site->config, "SLURM_VERSION"), year, month;
-    uint64_t major, minor;
-    if (gp_span_next(&version, '.', &year) && gp_span_next(&version, '.', &month) &&
-        gp_read_count(year, &major) && gp_read_count(month, &minor))
-        site->engine.quirks = compat_quirks((uint32_t)(major * 100 + minor));
-}
-
 static void check_plugins(cli_site *site)
 {
     plugin_list controller = scontrol_plugins(site->config, "JobSubmitPlugins", site->arena);
@@ -195,7 +185,7 @@ void cli_site_ask(cli_site *site)
         warn(site, gp_format(site->arena, "Slurm's nodes are unknown: %s", why));
     site->is_live = true;
     site->engine.default_partition = site->cluster->default_partition;
-    read_release(site);
+    gp_read_release(scontrol_setting(site->config, "SLURM_VERSION"), &site->engine.quirks);
     check_plugins(site);
 }
 

@@ -6,11 +6,9 @@
 #include "cluster_poll.h"
 
 #include "cluster_query.h"
-#include "plugin/common/in_control.h"
 #include "plugin/common/slurmctld.h"
 #include "plugin/common/worker.h"
 #include "plugin/state/policy_cache.h"
-#include "policy/slurm/cluster_text.h"
 
 enum {
     LOOK_MS = 100,
@@ -21,9 +19,8 @@ enum {
     STOP_MS = 200,
 };
 
-/* One kind of line, as Slurm last gave them. */
+/* Some kinds of line, as Slurm last gave them. */
 typedef struct {
-    bool (*query)(gp_text *text);
     gp_arena arena;
     const char *lines;
     time_t stamp;   /* Slurm's, before we asked */
@@ -38,7 +35,7 @@ static bool is_restarted; /* under the poller's lock */
 
 /* The poller's alone. */
 static struct {
-    section nodes, partitions, reservations;
+    section nodes, reservations;
     uint64_t nodes_due_ms, node_pause_ms;
     bool has_news;
     unsigned failures;
@@ -47,11 +44,8 @@ static struct {
 static void forget(void)
 {
     gp_arena_free(&known.nodes.arena);
-    gp_arena_free(&known.partitions.arena);
     gp_arena_free(&known.reservations.arena);
-    known.nodes = (section){.query = cluster_query_nodes};
-    known.partitions = (section){.query = cluster_query_partitions};
-    known.reservations = (section){.query = cluster_query_reservations};
+    known.nodes = known.reservations = (section){0};
     known.nodes_due_ms = 0;
     known.node_pause_ms = FIRST_NODE_PAUSE_MS;
 }
@@ -61,55 +55,48 @@ static bool is_stale(const section *part, time_t stamp)
     return !part->lines || stamp != part->stamp || (part->is_recent && time(NULL) > stamp);
 }
 
-static bool refresh(section *part, time_t stamp)
+static bool refresh(section *part, bool (*query)(gp_text *), time_t stamp)
 {
     bool is_recent = time(NULL) <= stamp;
     gp_arena arena = {0};
     gp_text text = gp_text_in(&arena);
-    if (!part->query(&text) || arena.failed) {
+    if (!query(&text) || arena.failed) {
         gp_arena_free(&arena);
         return false;
     }
     known.has_news |= !part->lines || !gp_same_text(part->lines, text.bytes);
     gp_arena_free(&part->arena);
-    *part = (section){part->query, arena, gp_text_string(&text), stamp, is_recent};
+    *part = (section){arena, gp_text_string(&text), stamp, is_recent};
     return true;
 }
 
-/* In its shortest form, which is also the proof that it can be read. */
+/* A node that joins enters its partitions, and leaves their stamp as it was. */
+static bool query_nodes_and_partitions(gp_text *text)
+{
+    return cluster_query_nodes(text) && cluster_query_partitions(text);
+}
+
 static bool hand_over(void)
 {
     gp_arena arena = {0};
-    gp_text whole = gp_text_in(&arena), shortest = gp_text_in(&arena);
-    gp_text_add(&whole, known.nodes.lines);
-    gp_text_add(&whole, known.partitions.lines);
-    gp_text_add(&whole, known.reservations.lines);
-    const char *why;
-    const gp_cluster *cluster = gp_cluster_read(gp_span_of(whole.bytes), &arena, &why);
-    if (cluster)
-        gp_text_add_cluster(&shortest, cluster);
-    else if (!arena.failed)
-        slurm_error("gpu_policy: cannot read what Slurm says of the cluster: %s", why);
-    bool is_done =
-        !arena.failed && (!cluster || policy_cache_offer_cluster(gp_text_string(&shortest)));
+    const char *whole = gp_format(&arena, "%s%s", known.nodes.lines, known.reservations.lines);
+    bool is_done = !arena.failed && policy_cache_offer_cluster(whole);
     gp_arena_free(&arena);
     return is_done;
 }
 
-/* A new node and a reconfigure both stamp the partitions. */
 static bool catch_up(void)
 {
     time_t partitions = __atomic_load_n(&last_part_update, __ATOMIC_RELAXED);
     time_t reservations = __atomic_load_n(&last_resv_update, __ATOMIC_RELAXED);
-    if (is_stale(&known.partitions, partitions) && !refresh(&known.partitions, partitions))
-        return false;
     if (is_stale(&known.nodes, partitions) || worker_now_ms() >= known.nodes_due_ms) {
-        if (!refresh(&known.nodes, partitions))
+        if (!refresh(&known.nodes, query_nodes_and_partitions, partitions))
             return false;
         known.nodes_due_ms = worker_now_ms() + known.node_pause_ms;
         known.node_pause_ms = gp_min(2 * known.node_pause_ms, LONGEST_NODE_PAUSE_MS);
     }
-    if (is_stale(&known.reservations, reservations) && !refresh(&known.reservations, reservations))
+    if (is_stale(&known.reservations, reservations) &&
+        !refresh(&known.reservations, cluster_query_reservations, reservations))
         return false;
     if (known.has_news && !hand_over())
         return false;

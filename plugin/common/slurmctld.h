@@ -20,11 +20,30 @@ struct slurm_buffer {
     uint32_t capacity, length;
 };
 
+/* The head of Slurm's identity_t: alike from 23.11 to 26.05. */
+struct slurm_identity {
+    uid_t uid;
+    gid_t gid;
+    const char *name, *gecos, *home, *shell;
+    int group_count;
+    const gid_t *gids;
+    const char **group_names; /* NULL where they were not sent */
+};
+
 extern slurm_conf_t slurm_conf;
 extern char *default_part_name;
 extern void *acct_db_conn;
 extern uint16_t accounting_enforce;
 extern time_t last_part_update, last_resv_update;
+
+/* `control_time` is 0 until a backup takes over, and again once it is back on standby. */
+extern int backup_inx;
+extern time_t control_time;
+
+static inline bool slurmctld_in_control(void)
+{
+    return backup_inx == 0 || __atomic_load_n(&control_time, __ATOMIC_RELAXED) != 0;
+}
 
 slurm_conf_t *slurm_conf_lock(void);
 void slurm_conf_unlock(void);

@@ -14,16 +14,42 @@ static bool was_sent_by(const char *line, const char *program)
     return gp_span_is((gp_span){name, (size_t)(end - name)}, program);
 }
 
-/* The clients take any start of an option's name that is not ambiguous. */
+/*
+ * Whether the client itself was given an option, or its name cut to no less than `shortest`. What
+ * follows the first operand is the user's command. The line has lost its quotes, and a word behind
+ * an option that has no value yet may be that value.
+ */
+static bool has_option(const char *line, const char *shortest, const char *rest_of_name)
+{
+    gp_span words = gp_span_of(line), word;
+    bool may_be_value = true; /* the client's own name */
+    while (gp_span_next(&words, ' ', &word) && !gp_span_is(word, "--")) {
+        bool is_option = word.start[0] == '-';
+        if (!is_option && !may_be_value && !gp_span_is(word, ":"))
+            return false;
+        gp_span name = {word.start, strcspn(word.start, "= ")};
+        bool is_long = is_option && word.start[1] == '-';
+        may_be_value = is_long ? name.length == word.length : is_option && word.length == 2;
+        if (gp_span_skip(&name, shortest) && !strncmp(name.start, rest_of_name, name.length))
+            return true;
+    }
+    return false;
+}
+
+static bool has_gpus_per_node(const char *line)
+{
+    return has_option(line, "--gpus-per-n", "ode");
+}
+
 static uint32_t interactive_flags(const job_desc_msg_t *description)
 {
     const char *line = description->submit_line ? description->submit_line : "";
     uint32_t flags = GP_JOB_INTERACTIVE;
     if (was_sent_by(line, "srun"))
         flags |= GP_JOB_SRUN;
-    else if (!was_sent_by(line, "salloc") || strstr(line, " --no-sh"))
+    else if (!was_sent_by(line, "salloc") || has_option(line, "--no-sh", "ell"))
         flags |= GP_JOB_DETACHED;
-    return strstr(line, " --gpus-per-n") ? flags | GP_JOB_GPUS_PER_NODE : flags;
+    return has_gpus_per_node(line) ? flags | GP_JOB_GPUS_PER_NODE : flags;
 }
 
 uint32_t job_client_flags(const job_desc_msg_t *description)
@@ -74,7 +100,7 @@ bool job_exports_gpus_per_node(const job_desc_msg_t *description)
             memmem(description->tres_per_node, strlen(description->tres_per_node), value,
                    strcspn(value, ",")))
             return true;
-    return description->submit_line && strstr(description->submit_line, " --gpus-per-n");
+    return has_gpus_per_node(description->submit_line);
 }
 
 job_variable *job_renamed_variables(const job_desc_msg_t *description, const gp_policy *policy,

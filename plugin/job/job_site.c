@@ -88,8 +88,20 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
     return may_use;
 }
 
+/* Under use_client_ids, Slurm gives the sender's names. Root may send a job for another user. */
+static void learn_owner(const job_desc_msg_t *description, gp_arena *arena)
+{
+    const struct slurm_identity *sender = COMPAT_IDENTITY(description);
+    if (!sender || sender->uid != description->user_id || !sender->name || !sender->group_names)
+        return;
+    const gp_identity owner = {.user = sender->name,
+                               .groups = {sender->group_names, (size_t)sender->group_count}};
+    identity_learn(description->user_id, description->group_id, &owner, arena);
+}
+
 void job_site_start(job_site *site, const job_desc_msg_t *description, time_t now, gp_arena *arena)
 {
+    learn_owner(description, arena);
     *site = (job_site){.engine = {.quirks = COMPAT_QUIRKS,
                                   .default_partition = default_part_name,
                                   .now = now,

@@ -26,22 +26,32 @@ typedef struct {
     const char *error;
 } reading;
 
+/* The cluster, which the policy in force borrows. Zeroed, it is unknown. */
+typedef struct {
+    gp_arena arena;
+    const gp_cluster *value;
+    gp_span text; /* the shortest that reads back as the same */
+    bool is_live; /* and not just as it was saved, which may be from before an edit */
+} known_cluster;
+
+static const char awaits_cluster[] =
+    "Slurm has yet to describe the nodes that the policy discovers";
+
 static void watch(void);
 
 static worker watcher = {.name = "gpu_policy", .work = watch, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-static reading offered_cluster; /* under the watcher's lock */
+static known_cluster offered_cluster; /* under the watcher's lock */
 
 /* The watcher's alone, once it runs. */
 static struct {
     policy_cache_config config;
     char policy_path[PATH_MAX], state_dir[PATH_MAX];
-    reading file;         /* as last judged */
-    reading kept;         /* as last rejected */
-    reading in_force;     /* the bytes behind the policy, to be kept */
-    reading cluster;      /* as last known; its bytes are NULL until then */
-    bool cluster_is_news; /* to the policy in force */
-    bool cluster_is_live; /* and not just as it was saved, which may be from before an edit */
+    reading file;     /* as last judged */
+    reading kept;     /* as last rejected */
+    reading in_force; /* the bytes behind the policy, to be kept */
+    reading saved;    /* the saved cluster, as last read */
+    known_cluster cluster, next_cluster;
     drift_log drift;
     state_status status;
     char file_error[ERROR_BYTES];
@@ -75,6 +85,13 @@ static void replace_reading(reading *old, reading *fresh)
     *fresh = (reading){0};
 }
 
+static void replace_cluster(known_cluster *old, known_cluster *fresh)
+{
+    gp_arena_free(&old->arena);
+    *old = *fresh;
+    *fresh = (known_cluster){0};
+}
+
 static reading read_policy_file(void)
 {
     reading file = {0};
@@ -103,16 +120,12 @@ static reading copy_of(gp_span bytes)
     return copy;
 }
 
-/* As gp_policy_load, on the cluster where that is known. Each policy has its own copy of it. */
-static gp_policy *load_on_cluster(gp_span bytes, gp_findings *findings)
+/* As gp_policy_load, on the cluster where that is known. */
+static gp_policy *load_on_cluster(gp_span bytes, const gp_cluster *cluster, gp_findings *findings)
 {
     gp_policy *policy = gp_policy_load(bytes.start, bytes.length, findings);
-    if (!policy || !cache.cluster.bytes.start)
+    if (!policy || !cluster || gp_policy_adopt_cluster(policy, cluster))
         return policy;
-    const char *why;
-    const gp_cluster *cluster = gp_cluster_read(cache.cluster.bytes, &policy->arena, &why);
-    if (cluster ? gp_policy_adopt_cluster(policy, cluster) : !policy->arena.failed)
-        return policy; /* a saved cluster that is damaged counts as none */
     gp_policy_free(policy);
     return NULL;
 }
@@ -147,7 +160,7 @@ static outcome load(const reading *file, const char *name, const char *source, c
         return REJECTED;
     }
     gp_findings findings = {0};
-    gp_policy *policy = load_on_cluster(file->bytes, &findings);
+    gp_policy *policy = load_on_cluster(file->bytes, cache.cluster.value, &findings);
     if (!policy && findings.count && !findings.arena.failed)
         describe_findings(&findings, name, why);
     gp_findings_free(&findings);
@@ -158,7 +171,7 @@ static outcome load(const reading *file, const char *name, const char *source, c
     if (!policy || !put_in_force(policy, file->bytes, source))
         return why[0] ? REJECTED : OUT_OF_MEMORY;
     say(false, "loaded %s, checksum %u", name, cache.status.checksum);
-    if (cache.cluster_is_live)
+    if (cache.cluster.is_live)
         drift_log_nodes(&cache.drift, policy);
     return LOADED;
 }
@@ -184,7 +197,7 @@ static bool judge_file(reading *file)
         [LOADED] = NULL,
         [REJECTED] = cache.file_error,
         [OUT_OF_MEMORY] = "out of memory while loading the policy file",
-        [AWAITS_CLUSTER] = "Slurm has yet to describe the nodes that the policy discovers",
+        [AWAITS_CLUSTER] = awaits_cluster,
     };
     outcome result = load(file, cache.policy_path, SOURCE_FILE, cache.file_error);
     bool is_final = result == LOADED || result == REJECTED;
@@ -228,7 +241,10 @@ static bool settle_for_nothing(void)
 static void complain(void)
 {
     const state_status *status = &cache.status;
-    if (status->loaded_at)
+    if (status->file_error == awaits_cluster)
+        say(false, "%s; jobs are asked to try again, for up to %d seconds", awaits_cluster,
+            CLUSTER_PATIENCE_SECONDS);
+    else if (status->loaded_at)
         say(true, "%s; the policy with checksum %u stays in force", status->file_error,
             status->checksum);
     else if (gp_same_text(status->source, SOURCE_LOST))
@@ -237,33 +253,61 @@ static void complain(void)
         say(true, "%s; all jobs pass unchecked until a first policy loads", status->file_error);
 }
 
+/* Its value is NULL where memory ran out, or else with `*why` set. */
+static known_cluster read_cluster(gp_span text, const char **why)
+{
+    known_cluster read = {0};
+    const gp_cluster *value = gp_cluster_read(text, &read.arena, why);
+    gp_arena scratch = {0};
+    gp_text shortest = gp_text_in(&scratch);
+    if (value)
+        gp_text_add_cluster(&shortest, value);
+    read.text.start = gp_arena_copy(&read.arena, gp_text_string(&shortest), shortest.length);
+    read.text.length = shortest.length;
+    read.arena.failed |= scratch.failed;
+    read.value = read.arena.failed ? NULL : value;
+    gp_arena_free(&scratch);
+    return read;
+}
+
 /* So the first job after a start or a takeover is judged as the last one before it was. */
 static void read_saved_cluster(void)
 {
     reading saved = {0};
-    if (!state_read(cache.state_dir, STATE_CLUSTER_FILE, &saved.arena, &saved.bytes) &&
-        !same_reading(&saved, &cache.cluster)) {
-        replace_reading(&cache.cluster, &saved);
-        cache.cluster_is_news = cache.status.loaded_at != 0;
+    saved.error = state_read(cache.state_dir, STATE_CLUSTER_FILE, &saved.arena, &saved.bytes);
+    if (saved.error || same_reading(&saved, &cache.saved)) {
+        gp_arena_free(&saved.arena);
+        return;
     }
+    const char *why;
+    known_cluster read = read_cluster(saved.bytes, &why);
+    /* Partitions are written after nodes, so a file that was cut short lacks them or a line end. */
+    bool is_whole = read.value && read.value->partitions.count &&
+                    saved.bytes.start[saved.bytes.length - 1] == '\n';
+    if (!read.arena.failed)
+        replace_reading(&cache.saved, &saved);
+    if (is_whole)
+        replace_cluster(&cache.next_cluster, &read);
+    gp_arena_free(&read.arena);
     gp_arena_free(&saved.arena);
 }
 
 /* Loads the policy in force anew. For want of memory it leaves that to the next look. */
 static void follow_cluster(void)
 {
+    known_cluster *next = &cache.next_cluster;
     if (cache.status.loaded_at) {
         gp_findings findings = {0};
-        gp_policy *policy = load_on_cluster(cache.in_force.bytes, &findings);
+        gp_policy *policy = load_on_cluster(cache.in_force.bytes, next->value, &findings);
         gp_findings_free(&findings);
         if (!policy)
             return;
         policy_publish(policy, true);
-        if (cache.cluster_is_live)
+        if (next->is_live)
             drift_log_nodes(&cache.drift, policy);
     }
-    say(false, "knows the cluster, checksum %u", gp_checksum(cache.cluster.bytes));
-    cache.cluster_is_news = cache.saver.cluster.is_current = false;
+    replace_cluster(&cache.cluster, next);
+    cache.saver.cluster.is_current = false;
 }
 
 static void follow_file(bool is_first, bool in_control)
@@ -292,9 +336,14 @@ static void look(bool is_first)
 
     if (is_first || !in_control)
         read_saved_cluster();
-    follow_file(is_first, in_control);
-    if (cache.cluster_is_news)
+    bool has_new_cluster = cache.next_cluster.value;
+    if (has_new_cluster)
         follow_cluster();
+    follow_file(is_first, in_control);
+    bool has_policy = cache.status.loaded_at || cache.status.file_error == awaits_cluster;
+    policy_await_cluster(has_policy && !cache.cluster.value);
+    if (has_new_cluster && !cache.next_cluster.value && !is_first)
+        say(false, "knows the cluster, checksum %u", gp_checksum(cache.cluster.text));
 
     if (!in_control) {
         state_save_status(&cache.saver, config->controller, &cache.status);
@@ -305,8 +354,8 @@ static void look(bool is_first)
         cache.saver.status.is_current = false;
     if (cache.status.loaded_at)
         state_save_policy(&cache.saver, cache.in_force.bytes, &cache.status);
-    if (cache.cluster_is_live && !cache.cluster_is_news)
-        state_save_cluster(&cache.saver, cache.cluster.bytes);
+    if (cache.cluster.is_live)
+        state_save_cluster(&cache.saver, cache.cluster.text);
     state_save_status(&cache.saver, 0, &cache.status);
     state_save_counters(&cache.saver);
 }
@@ -314,14 +363,12 @@ static void look(bool is_first)
 static void watch(void)
 {
     while (!watcher.stopping) {
-        if (!offered_cluster.bytes.start)
+        if (!offered_cluster.value)
             worker_wait(&watcher, worker_now_ms() + cache.config.poll_ms);
         if (watcher.stopping)
             break;
-        if (offered_cluster.bytes.start) {
-            replace_reading(&cache.cluster, &offered_cluster);
-            cache.cluster_is_news = cache.cluster_is_live = true;
-        }
+        if (offered_cluster.value)
+            replace_cluster(&cache.next_cluster, &offered_cluster);
         pthread_mutex_unlock(&watcher.lock);
         look(false);
         pthread_mutex_lock(&watcher.lock);
@@ -330,17 +377,21 @@ static void watch(void)
 
 bool policy_cache_offer_cluster(const char *text)
 {
-    reading copy = copy_of(gp_span_of(text));
-    if (!copy.bytes.start)
-        return false;
+    const char *why;
+    known_cluster read = read_cluster(gp_span_of(text), &why);
+    bool had_memory = !read.arena.failed;
+    read.is_live = true;
     pthread_mutex_lock(&watcher.lock);
-    if (watcher.joinable && !watcher.stopping) {
-        replace_reading(&offered_cluster, &copy);
+    bool is_wanted = had_memory && watcher.joinable && !watcher.stopping;
+    if (is_wanted && read.value) {
+        replace_cluster(&offered_cluster, &read);
         pthread_cond_broadcast(&watcher.changed);
+    } else if (is_wanted) {
+        say(true, "cannot read what Slurm says of the cluster: %s", why);
     }
     pthread_mutex_unlock(&watcher.lock);
-    gp_arena_free(&copy.arena);
-    return true;
+    gp_arena_free(&read.arena);
+    return had_memory;
 }
 
 bool policy_cache_start(const policy_cache_config *config)
@@ -364,11 +415,14 @@ void policy_cache_stop(void)
 {
     worker_stop(&watcher, WORKER_NO_DEADLINE);
     policy_publish(NULL, false);
+    policy_await_cluster(false);
     gp_arena_free(&cache.file.arena);
     gp_arena_free(&cache.kept.arena);
     gp_arena_free(&cache.in_force.arena);
     gp_arena_free(&cache.cluster.arena);
-    replace_reading(&offered_cluster, &(reading){0});
+    gp_arena_free(&cache.next_cluster.arena);
+    gp_arena_free(&cache.saved.arena);
+    replace_cluster(&offered_cluster, &(known_cluster){0});
     drift_log_free(&cache.drift);
     memset(&cache, 0, sizeof(cache));
 }

@@ -11,9 +11,9 @@
 typedef struct {
     const char *policy_path, *state_dir;          /* both are copied */
     void (*log)(bool is_error, const char *line); /* the line is safe to print, with no prefix */
-    bool (*in_control)(void); /* see in_control.h; a standby only reads the state. NULL: always */
-    unsigned poll_ms;         /* between looks at the file; 0 for the default */
-    unsigned controller, controller_count; /* this one's place among SlurmctldHost, from 0 */
+    bool (*in_control)(void);                     /* a standby only reads the state. NULL: always */
+    unsigned poll_ms;                             /* between looks at the file; 0 for the default */
+    unsigned controller, controller_count;        /* this one's place among SlurmctldHost, from 0 */
 } policy_cache_config;
 
 /*
@@ -25,7 +25,7 @@ bool policy_cache_start(const policy_cache_config *config);
 /* Joins the watcher and frees the policy. It may be called twice, and start may follow it. */
 void policy_cache_stop(void);
 
-/* Takes a copy of the cluster's text, from any thread. False when memory runs out. */
+/* Reads the cluster's text, on any thread, for the watcher. False when memory runs out. */
 bool policy_cache_offer_cluster(const char *text);
 
 #endif

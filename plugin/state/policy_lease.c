@@ -1,19 +1,30 @@
 /* A mutex and a count of leases. The mutex is never held for more than a few assignments. */
 #include "policy_lease.h"
 
-#include <pthread.h>
+#include "plugin/common/worker.h"
 
 static struct {
     pthread_mutex_t lock;
     policy_lease in_force;
     unsigned leases, old_leases; /* on the policy in force, and on the one before */
     pthread_cond_t old_is_free;
+    bool awaits_cluster;
+    uint64_t patience_ends_ms; /* 0 until a job has come */
 } shelf = {.lock = PTHREAD_MUTEX_INITIALIZER, .old_is_free = PTHREAD_COND_INITIALIZER};
+
+/* It counts from the first job, since slurmctld may take minutes to recover its state. */
+static bool is_patient(void)
+{
+    if (!shelf.patience_ends_ms)
+        shelf.patience_ends_ms = worker_now_ms() + UINT64_C(1000) * CLUSTER_PATIENCE_SECONDS;
+    return worker_now_ms() < shelf.patience_ends_ms;
+}
 
 policy_lease policy_cache_acquire(void)
 {
     pthread_mutex_lock(&shelf.lock);
     policy_lease lease = shelf.in_force;
+    lease.awaits_cluster = shelf.awaits_cluster && is_patient();
     if (lease.policy)
         shelf.leases++;
     pthread_mutex_unlock(&shelf.lock);
@@ -39,7 +50,8 @@ void policy_publish(gp_policy *policy, bool had_policy)
 
     pthread_mutex_lock(&shelf.lock);
     const gp_policy *old = shelf.in_force.policy;
-    shelf.in_force = (policy_lease){policy, had_policy, concerns_all};
+    shelf.in_force =
+        (policy_lease){.policy = policy, .had_policy = had_policy, .concerns_all = concerns_all};
     shelf.old_leases = shelf.leases;
     shelf.leases = 0;
     while (shelf.old_leases)
@@ -47,4 +59,13 @@ void policy_publish(gp_policy *policy, bool had_policy)
     pthread_mutex_unlock(&shelf.lock);
 
     gp_policy_free((gp_policy *)old);
+}
+
+void policy_await_cluster(bool awaits)
+{
+    pthread_mutex_lock(&shelf.lock);
+    shelf.awaits_cluster = awaits;
+    if (!awaits)
+        shelf.patience_ends_ms = 0;
+    pthread_mutex_unlock(&shelf.lock);
 }

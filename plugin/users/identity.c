@@ -1,14 +1,14 @@
 /* A bounded cache of users' names, and the worker that fills it. */
 #include "identity.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "plugin/common/worker.h"
 
 enum {
-    ENTRIES = 32768,
-    WAYS = 8,             /* places where one user may be kept */
+    MOST_ENTRIES = 65536, /* then all are forgotten; looking ahead fills no more than half */
     FRESH_MS = 60 * 1000, /* an older answer is still served, and asked for again */
     RETRY_MS = 1000,      /* after the name service failed */
     FIRST_LISTING_PAUSE_MS = 1000,
@@ -17,12 +17,13 @@ enum {
 };
 
 typedef struct entry {
+    char key[sizeof("4294967295:4294967295")];
     uint32_t uid, gid;
     char *names; /* as name_service_list gives them; NULL until the first answer */
     size_t name_bytes, name_count;
-    uint64_t used_ms, expires_ms; /* 0: a free entry */
-    bool queued;                  /* it is the worker's, so nobody may evict it */
-    struct entry *next_queued;
+    uint64_t expires_ms;
+    bool is_queued, is_from_client;
+    struct entry *next, *next_queued;
 } entry;
 
 static void serve(void);
@@ -31,52 +32,48 @@ static worker resolver = {
     .name = "gpu_policy_id", .work = serve, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* All under the resolver's lock, which is never held across a look-up. */
+static identity_config settings;
 static struct {
-    entry *entries;
+    gp_arena arena;
+    gp_map by_key;
+    gp_map expected_uids; /* those that were looked up ahead */
+    entry *all;
     entry *misses, *refreshes; /* a job was turned away for each miss, so those go first */
-    identity_uids (*list_users)(gp_arena *arena);
-    gp_arena listing;
-    identity_uids expected; /* those of the last listing that are still to be looked at */
-    uint64_t next_listing_ms, listing_pause_ms;
 } cache;
 
-/* The WAYS entries in which a user may be. NULL where memory lacks. */
-static entry *ways_for(uint32_t uid)
+static bool is_full(void)
 {
-    /* Only the pages of it that are used take up memory. */
-    if (!cache.entries)
-        cache.entries = calloc(ENTRIES, sizeof(entry));
-    size_t set = (uid * 0x9e3779b1U >> 16) % (ENTRIES / WAYS);
-    return cache.entries ? cache.entries + set * WAYS : NULL;
+    return cache.by_key.count >= MOST_ENTRIES || cache.arena.failed;
 }
 
-/* The user's entry, made in place of the longest unused one if need be. NULL where none is free. */
+/* NULL where there is no room, until the worker has made some. */
 static entry *entry_for(uint32_t uid, uint32_t gid)
 {
-    entry *ways = ways_for(uid), *oldest = NULL;
-    for (entry *way = ways; ways && way < ways + WAYS; way++) {
-        if (way->used_ms && way->uid == uid && way->gid == gid)
-            return way;
-        if (!way->queued && (!oldest || way->used_ms < oldest->used_ms))
-            oldest = way;
-    }
-    if (oldest) {
-        free(oldest->names);
-        *oldest = (entry){.uid = uid, .gid = gid};
-    }
-    return oldest;
+    entry new = {.uid = uid, .gid = gid, .next = cache.all};
+    (void)snprintf(new.key, sizeof(new.key), "%u:%u", uid, gid);
+    entry *user = gp_map_find(&cache.by_key, gp_span_of(new.key));
+    if (user || !resolver.joinable || resolver.stopping)
+        return user;
+    pthread_cond_broadcast(&resolver.changed);
+    user = is_full() ? NULL : GP_NEW(&cache.arena, entry, 1);
+    if (!user)
+        return NULL;
+    *user = new;
+    void **place = gp_map_place(&cache.by_key, &cache.arena, user->key);
+    if (!place)
+        return NULL;
+    return *place = cache.all = user;
 }
 
 /* The user's entry, if it has an answer. One that is missing or old is asked for. */
 static const entry *ask_for(uint32_t uid, uint32_t gid)
 {
-    entry *user = resolver.joinable && !resolver.stopping ? entry_for(uid, gid) : NULL;
+    entry *user = entry_for(uid, gid);
     if (!user)
         return NULL;
-    user->used_ms = worker_now_ms();
-    if (!user->queued && user->used_ms >= user->expires_ms) {
+    if (!user->is_queued && !user->is_from_client && worker_now_ms() >= user->expires_ms) {
         entry **queue = user->names ? &cache.refreshes : &cache.misses;
-        user->queued = true;
+        user->is_queued = true;
         user->next_queued = *queue;
         *queue = user;
         pthread_cond_broadcast(&resolver.changed);
@@ -84,100 +81,106 @@ static const entry *ask_for(uint32_t uid, uint32_t gid)
     return user->names ? user : NULL;
 }
 
+/* False, with the old names kept, for no names or no memory. */
+static bool set_names(entry *user, const gp_text *listed, size_t count)
+{
+    char *names = count ? malloc(listed->length) : NULL;
+    if (!names)
+        return false;
+    free(user->names);
+    user->names = memcpy(names, listed->bytes, listed->length);
+    user->name_bytes = listed->length;
+    user->name_count = count;
+    return true;
+}
+
 static void resolve_next(entry **queue)
 {
     entry *user = *queue;
-    uint32_t uid = user->uid, gid = user->gid;
     *queue = user->next_queued;
+    bool needs_a_name = settings.clients_send_names;
     pthread_mutex_unlock(&resolver.lock);
 
     gp_arena scratch = {0};
     gp_text listed = gp_text_in(&scratch);
-    size_t count = name_service_list(uid, gid, &listed);
-    char *names = count ? malloc(listed.length) : NULL;
-    if (names)
-        memcpy(names, listed.bytes, listed.length);
-    gp_arena_free(&scratch);
+    size_t count = 0;
+    if (!needs_a_name || name_service_first_group(user->uid) != IDENTITY_NO_GID)
+        count = name_service_list(user->uid, user->gid, &listed);
 
     pthread_mutex_lock(&resolver.lock);
-    if (names) {
-        free(user->names);
-        user->names = names;
-        user->name_bytes = listed.length;
-        user->name_count = count;
-    }
-    user->expires_ms = worker_now_ms() + (names ? FRESH_MS : RETRY_MS);
-    user->queued = false;
+    bool is_answered = !user->is_from_client && set_names(user, &listed, count);
+    user->expires_ms = worker_now_ms() + (is_answered ? FRESH_MS : RETRY_MS);
+    user->is_queued = false;
+    gp_arena_free(&scratch);
 }
 
-/* Someone who has sent no job is looked up once, and takes nobody's place. */
-static bool is_worth_expecting(uint32_t uid)
+/* Someone who has sent no job is looked up once. */
+static void look_ahead(uint32_t uid)
 {
-    const entry *ways = ways_for(uid);
-    bool has_room = false;
-    for (const entry *way = ways; ways && way < ways + WAYS; way++) {
-        if (way->names && way->uid == uid)
-            return false;
-        has_room |= !way->used_ms;
-    }
-    return has_room;
-}
-
-static void expect_next(void)
-{
-    uint32_t uid = cache.expected.items[--cache.expected.count];
-    if (!is_worth_expecting(uid))
+    char key[sizeof("4294967295")];
+    (void)snprintf(key, sizeof(key), "%u", uid);
+    if (cache.by_key.count >= MOST_ENTRIES / 2 ||
+        gp_map_find(&cache.expected_uids, gp_span_of(key)))
         return;
     pthread_mutex_unlock(&resolver.lock);
     uint32_t gid = name_service_first_group(uid);
     pthread_mutex_lock(&resolver.lock);
-    if (gid != IDENTITY_NO_GID)
-        ask_for(uid, gid);
+    if (gid == IDENTITY_NO_GID)
+        return;
+    ask_for(uid, gid);
+    gp_map_entry_for(&cache.expected_uids, &cache.arena, gp_format(&cache.arena, "%u", uid), 1);
 }
 
-/* slurmctld hears from its database only some time after it has started us. */
-static void list_expected_users(void)
+static identity_uids list_expected_users(gp_arena *listing)
 {
-    identity_uids (*list_users)(gp_arena *) = cache.list_users;
+    identity_uids (*list_users)(gp_arena *) = settings.list_users;
     pthread_mutex_unlock(&resolver.lock);
-    gp_arena_free(&cache.listing);
-    identity_uids users = list_users(&cache.listing);
+    gp_arena_free(listing);
+    identity_uids users = list_users ? list_users(listing) : (identity_uids){0};
     pthread_mutex_lock(&resolver.lock);
-    cache.expected = users;
-    cache.next_listing_ms = worker_now_ms() + cache.listing_pause_ms;
-    cache.listing_pause_ms = gp_min(2 * cache.listing_pause_ms, LONGEST_LISTING_PAUSE_MS);
+    return users;
 }
 
 static void forget_everyone(void)
 {
-    for (size_t i = 0; cache.entries && i < ENTRIES; i++)
-        free(cache.entries[i].names);
-    free(cache.entries);
-    gp_arena_free(&cache.listing);
+    for (entry *user = cache.all; user; user = user->next)
+        free(user->names);
+    gp_arena_free(&cache.arena);
     memset(&cache, 0, sizeof(cache));
 }
 
+/* It lists users again and again, as slurmctld hears from its database only after it started us. */
 static void serve(void)
 {
+    gp_arena listing = {0};
+    identity_uids expected = {0};
+    uint64_t next_listing_ms = 0, pause_ms = FIRST_LISTING_PAUSE_MS;
     while (!resolver.stopping) {
-        if (cache.misses)
+        if (is_full()) {
+            forget_everyone();
+        } else if (cache.misses) {
             resolve_next(&cache.misses);
-        else if (cache.refreshes)
+        } else if (cache.refreshes) {
             resolve_next(&cache.refreshes);
-        else if (cache.expected.count)
-            expect_next();
-        else if (!cache.list_users)
-            worker_wait(&resolver, WORKER_NO_DEADLINE);
-        else if (worker_now_ms() < cache.next_listing_ms)
-            worker_wait(&resolver, cache.next_listing_ms);
-        else
-            list_expected_users();
+        } else if (expected.count) {
+            look_ahead(expected.items[--expected.count]);
+        } else if (worker_now_ms() < next_listing_ms) {
+            worker_wait(&resolver, next_listing_ms);
+        } else {
+            expected = list_expected_users(&listing);
+            next_listing_ms = worker_now_ms() + pause_ms;
+            pause_ms = gp_min(2 * pause_ms, LONGEST_LISTING_PAUSE_MS);
+        }
     }
     forget_everyone();
+    gp_arena_free(&listing);
 }
 
-bool identity_start(void)
+bool identity_start(identity_config config)
 {
+    pthread_mutex_lock(&resolver.lock);
+    settings = config;
+    pthread_mutex_unlock(&resolver.lock);
     return worker_start(&resolver);
 }
 
@@ -186,13 +189,17 @@ void identity_stop(void)
     worker_stop(&resolver, worker_now_ms() + STOP_MS);
 }
 
-void identity_look_ahead(identity_uids (*list)(gp_arena *arena))
+void identity_learn(uint32_t uid, uint32_t gid, const gp_identity *told, gp_arena *scratch)
 {
+    gp_text listed = gp_text_in(scratch);
+    for (size_t i = 0; i <= told->groups.count; i++) {
+        const char *name = i ? told->groups.items[i - 1] : told->user;
+        gp_text_add_span(&listed, (gp_span){name, strlen(name) + 1});
+    }
     pthread_mutex_lock(&resolver.lock);
-    cache.list_users = list;
-    cache.next_listing_ms = 0;
-    cache.listing_pause_ms = FIRST_LISTING_PAUSE_MS;
-    pthread_cond_broadcast(&resolver.changed);
+    entry *user = scratch->failed ? NULL : entry_for(uid, gid);
+    if (user && set_names(user, &listed, 1 + told->groups.count))
+        user->is_from_client = true;
     pthread_mutex_unlock(&resolver.lock);
 }
 

@@ -7,20 +7,27 @@
 
 #include "name_service.h"
 
-/* False where no thread could be started. Stop may be called twice, and start may follow it. */
-bool identity_start(void);
-void identity_stop(void);
-
 typedef struct {
     uint32_t *items;
     size_t count;
 } identity_uids;
 
-/*
- * Has the worker look up the users that `list` gives before any of them sends a job. It calls
- * `list` at once, and then ever more seldom.
- */
-void identity_look_ahead(identity_uids (*list)(gp_arena *arena));
+/* The users of /etc/passwd and of Slurm's accounting. It reads a file, so no hook may call it. */
+identity_uids known_users(gp_arena *arena);
+
+typedef struct {
+    /* Who is to be looked up before they send a job; called ever more seldom. NULL: nobody. */
+    identity_uids (*list_users)(gp_arena *arena);
+    /* The name service may lack users, so one whom it does not know has no answer. */
+    bool clients_send_names;
+} identity_config;
+
+/* False where no thread could be started. Stop may be called twice, and start may follow it. */
+bool identity_start(identity_config config);
+void identity_stop(void);
+
+/* Keeps names that Slurm vouches for, in place of any from the name service. */
+void identity_learn(uint32_t uid, uint32_t gid, const gp_identity *told, gp_arena *scratch);
 
 /*
  * The user's name and the names of all their groups, `gid` among them, copied into the arena. An

@@ -2,11 +2,10 @@
  * Lists users without getpwent, which keeps one position for the whole process, and which
  * slurmctld uses itself.
  */
-#include "known_users.h"
-
 #include <pwd.h>
 #include <stdio.h>
 
+#include "identity.h"
 #include "plugin/common/slurmctld.h"
 
 extern void *assoc_mgr_user_list;

@@ -90,6 +90,9 @@ add_option() {
     try sbatch -G2 -m plane=2 -N2 -n2 --wrap=true
     try salloc --no-shell -G1
     try srun -l -G1 true -c 9
+    try salloc -N 1 --no-she -G1
+    try salloc -G1 true --no-shell --gpus-per-node=1
+    try srun --gres gpu:1 true --gpus-per-node=1
     try sbatch --sockets-per-node=1 --cores-per-socket=3 --threads-per-core=1 -B 2:4 --cores-per-socket=2 --wrap=true
     try sbatch --mem=1.5G --mem=2G --wrap=true
     try sbatch --switches=2@5 --exclusive=topo --wrap=true

@@ -269,7 +269,7 @@ has_threads() {
 }
 
 @test "no thread outlives the plugin, which can be taken out and put back" {
-    wait_until has_threads 4
+    wait_until has_threads 3
     sed -i 's/^JobSubmitPlugins/#&/' "$SANDBOX/slurm.conf"
     scontrol reconfigure
     wait_until assert_accepted --gres=gpu:1 -c16
@@ -278,7 +278,7 @@ has_threads() {
     scontrol reconfigure
     policy 5 | save
     wait_until judged_by 5
-    wait_until has_threads 4
+    wait_until has_threads 3
 }
 
 # Last, since it leaves no controller behind.

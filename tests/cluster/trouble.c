@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -65,6 +66,24 @@ int getgrouplist(const char *user, gid_t group, gid_t *groups, int *count)
     *(void **)&real = dlsym(RTLD_NEXT, "getgrouplist");
     hang_during("slow-groups");
     return real(user, group, groups, count);
+}
+
+int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
+{
+    hang_during("slow-answer");
+    return (int)syscall(SYS_connect, fd, address, length);
+}
+
+/* The controller's host knows only root. Unlike the others, this troubles Slurm's threads too. */
+int getpwuid_r(uid_t uid, struct passwd *user, char *bytes, size_t size, struct passwd **found)
+{
+    char path[PATH_MAX];
+    int (*real)(uid_t, struct passwd *, char *, size_t, struct passwd **);
+    *(void **)&real = dlsym(RTLD_NEXT, "getpwuid_r");
+    *found = NULL;
+    if (uid != 0 && access(flag(path, "no-directory", ""), F_OK) == 0)
+        return 0;
+    return real(uid, user, bytes, size, found);
 }
 
 /* Always: as at a site whose users are all in LDAP, nobody's names are looked up ahead of need. */

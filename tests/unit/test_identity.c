@@ -112,7 +112,7 @@ static int start(void **state)
     hangs = is_down = false;
     extra_groups = lookups = 0;
     skipped_ms = 0;
-    return identity_start() ? 0 : -1;
+    return identity_start((identity_config){0}) ? 0 : -1;
 }
 
 static int stop_worker(void **state)
@@ -188,12 +188,12 @@ static void nobody_waits_for_the_worker(void **state)
     own_waits = 0;
     assert_string_equal(find(ADA, STAFF), "");
     await_lookups(1);
-    for (uint32_t uid = BOB; uid < BOB + 50000; uid++)
+    for (uint32_t uid = BOB; uid < BOB + 100000; uid++)
         assert_string_equal(find(uid, STAFF), "");
     assert_int_equal(own_waits, 0);
     hangs = false;
     becomes(ADA, STAFF, "ada:staff");
-    assert_true(lookups >= 2 && lookups <= 32768 + 2);
+    assert_true(lookups < 10); /* the full cache was emptied, with all that it had queued */
 }
 
 static identity_uids ada_and_a_stranger(gp_arena *listing)
@@ -208,7 +208,8 @@ static void an_expected_user_is_known_at_the_first_asking(void **state)
 {
     (void)state;
     char name[3];
-    identity_look_ahead(ada_and_a_stranger);
+    identity_stop();
+    assert_true(identity_start((identity_config){.list_users = ada_and_a_stranger}));
     /* Ada's first group, then her names, and only then the stranger's first group. */
     for (int i = 0; i < POLLS && lookups < 3; i++)
         usleep(1000);
@@ -219,6 +220,26 @@ static void an_expected_user_is_known_at_the_first_asking(void **state)
     assert_false(identity_name(BOB, STAFF, name, sizeof(name)));
 }
 
+static void names_from_a_client_outrank_the_name_service_and_no_number_stands_in(void **state)
+{
+    (void)state;
+    identity_stop();
+    assert_true(identity_start((identity_config){.clients_send_names = true}));
+    assert_string_equal(find(STRANGER, 77), "");
+    await_lookups(1);
+    becomes(ADA, STAFF, "ada:staff");
+    assert_string_equal(find(STRANGER, 77), "");
+
+    const char *groups[] = {"lab", "gpu"};
+    identity_learn(STRANGER, 77, &(gp_identity){"eve", {groups, 2}}, &arena);
+    identity_learn(ADA, STAFF, &(gp_identity){"ada", {groups, 1}}, &arena);
+    skipped_ms += HOUR_MS;
+    assert_string_equal(find(ADA, STAFF), "ada:lab");
+    becomes(BOB, STAFF, "bob:staff");
+    assert_string_equal(find(ADA, STAFF), "ada:lab");
+    assert_string_equal(find(STRANGER, 77), "eve:lab,gpu");
+}
+
 static void a_stuck_worker_holds_up_no_stop_and_serves_the_next_start(void **state)
 {
     (void)state;
@@ -227,7 +248,7 @@ static void a_stuck_worker_holds_up_no_stop_and_serves_the_next_start(void **sta
     await_lookups(1);
     identity_stop();
     assert_string_equal(find(BOB, STAFF), "");
-    assert_true(identity_start());
+    assert_true(identity_start((identity_config){0}));
     hangs = false;
     becomes(BOB, STAFF, "bob:staff");
 }
@@ -243,6 +264,7 @@ int main(void)
         TEST(a_failure_is_no_answer_and_spoils_no_old_one),
         TEST(nobody_waits_for_the_worker),
         TEST(an_expected_user_is_known_at_the_first_asking),
+        TEST(names_from_a_client_outrank_the_name_service_and_no_number_stands_in),
         TEST(a_stuck_worker_holds_up_no_stop_and_serves_the_next_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

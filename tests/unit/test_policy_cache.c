@@ -252,6 +252,33 @@ static void a_policy_with_nothing_but_discover_waits_for_the_cluster(void **stat
     assert_string_equal(status(STATUS_LOAD_ERRORS), "0");
 }
 
+static bool awaits_cluster(void)
+{
+    policy_lease lease = policy_cache_acquire();
+    policy_cache_release(&lease);
+    return lease.awaits_cluster;
+}
+
+static void jobs_wait_for_the_cluster_unless_it_was_saved_whole(void **state)
+{
+    (void)state;
+    static const char *const damaged[] = {"", "damaged\n", "NodeName=n1 CPUs=8\n",
+                                          "NodeName=n1 CPUs=8\nPartitionName=p Nodes=n"};
+    watched_start();
+    assert_false(awaits_cluster()); /* with no policy, there is nothing to wait for */
+    start_with("one");
+    for (size_t i = 0; i < GP_COUNT_OF(damaged); i++) {
+        policy_cache_stop();
+        watched_save(WATCHED_CLUSTER, damaged[i]);
+        watched_start();
+        assert_true(awaits_cluster());
+        offer(small_cluster);
+        assert_false(awaits_cluster());
+    }
+    watched_start();
+    assert_false(awaits_cluster());
+}
+
 static void settle_for_long(void)
 {
     for (int i = 0; i < 4; i++)
@@ -335,6 +362,7 @@ int main(void)
         TEST(a_lease_outlives_a_reload),
         TEST(the_cluster_outlasts_a_reload_and_a_restart_and_drift_is_told_once),
         TEST(a_policy_with_nothing_but_discover_waits_for_the_cluster),
+        TEST(jobs_wait_for_the_cluster_unless_it_was_saved_whole),
         TEST(a_backup_with_another_policy_is_told_of_until_it_catches_up),
         TEST(no_thread_or_descriptor_outlives_a_stop),
         TEST(the_watcher_takes_no_signal),

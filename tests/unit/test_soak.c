@@ -115,7 +115,7 @@ static void jobs_meet_whole_policies_and_memory_stays_flat(void **state)
     size_t bytes_before = heap_live_bytes;
     save_policy(0);
     watched_start();
-    assert_true(identity_start());
+    assert_true(identity_start((identity_config){0}));
     size_t first_bytes = 0;
     unsigned long made = 0;
     for (unsigned stage = 1; stage <= STAGES; stage++) {
