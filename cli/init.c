@@ -11,9 +11,15 @@ static json_t *model_entry(const gp_node_gpus *gpus, gp_arena *arena)
     if (!*gpus->gres_type)
         return json_pack("{ss}", "comment",
                          "Slurm knows no type for these GPUs. Give each kind its own name here.");
-    if (gpus->model->slice)
-        return json_pack("{sb ss}", "slice", true, "gpu_memory",
-                         cli_size(arena, gpus->model->gpu_memory_mib));
+    const gp_model *model = gpus->model;
+    const char *memory = model->gpu_memory_mib ? cli_size(arena, model->gpu_memory_mib) : NULL;
+    if (model->slice)
+        return json_pack("{sb ss*}", "slice", true, "gpu_memory", memory);
+    if (model->most_gpu_memory_mib > model->gpu_memory_mib)
+        return json_pack("{ss}", "comment",
+                         gp_format(arena,
+                                   "Sold with %s to %s. Counts as %s until you give gpu_memory.",
+                                   memory, cli_size(arena, model->most_gpu_memory_mib), memory));
     return json_pack("{s[]}", "aliases");
 }
 

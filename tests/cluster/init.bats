@@ -18,6 +18,13 @@ setup_file() {
 teardown_file() { stop_cluster; }
 teardown() { cancel_jobs; }
 
+# figures POLICY: of each kind of GPU. The 128G of gpu09 are left out: init gives it gpu10's.
+figures() {
+    gpu-policy table --cluster --json --partition gpu "$1" |
+        jq -c '[.rows[] | select(.memory_per_gpu != "128G") | del(.example, .hosts, .old_names)
+                | .specifier |= ascii_downcase] | sort'
+}
+
 # written HOSTS JQ-FILTER: of the node type with these hosts.
 written() {
     jq -c --arg hosts "$1" ".node_types[] | select(.hosts == \$hosts) | $2" "$SANDBOX/init.json"
@@ -48,6 +55,19 @@ written() {
     assert_equal "$(jq -c '.models["3g.40gb"]' "$SANDBOX/init.json")" '{"slice":true,"gpu_memory":"40G"}'
     assert_equal "$(written mig1 '[.cpus_per_gpu, .memory_per_gpu]')" \
         '[{"1g.10gb":1.75,"3g.40gb":7},{"1g.10gb":"8960M","3g.40gb":"35G"}]'
+}
+
+@test "it says where a name could be several sizes, and writes the shards" {
+    assert_equal "$(jq -r .models.a100.comment "$SANDBOX/init.json")" \
+        'Sold with 40G to 80G. Counts as 40G until you give gpu_memory.'
+    assert_equal "$(written 'gpu[09-10]' .shards_per_gpu)" 5
+}
+
+@test "its shares and properties are those of discover alone" {
+    local written
+    written=$(figures "$SANDBOX/init.json")
+    assert_equal "$(jq length <<<"$written")" 5
+    assert_equal "$written" "$(figures - <<<'{"version": 1, "discover": true}')"
 }
 
 @test "the policy passes check --cluster with no warning, and is laid out for a person" {
