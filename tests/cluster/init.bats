@@ -21,7 +21,7 @@ teardown() { cancel_jobs; }
 # figures POLICY: of each kind of GPU. The 128G of gpu09 are left out: init gives it gpu10's.
 figures() {
     gpu-policy table --cluster --json --partition gpu "$1" |
-        jq -c '[.rows[] | select(.memory_per_gpu != "128G") | del(.example, .hosts, .old_names)
+        jq -c '[.rows[] | select(.memory_per_gpu != "128G") | del(.example, .hosts, .old_names, .nvlink)
                 | .specifier |= ascii_downcase] | sort'
 }
 
