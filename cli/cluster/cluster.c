@@ -109,21 +109,39 @@ static bool may_hide_cloud_nodes(gp_span config, gp_arena *arena)
            !strstr(cli_copy(arena, scontrol_setting(config, "PrivateData")), "cloud");
 }
 
-static void add_node(gp_text *text, const slurm_node *node)
+/* Those that node_features/helpers can change. It shows each as "Feature = NAME Helper=PATH". */
+static gp_names helpers_features(gp_span config, gp_arena *arena)
+{
+    gp_names features = {0};
+    for (gp_span line, name; gp_span_next(&config, '\n', &line);) {
+        gp_span value = scontrol_setting(line, "Feature");
+        if (gp_span_next(&value, ' ', &name))
+            cli_names_add(&features, cli_copy(arena, name), arena);
+    }
+    return features;
+}
+
+static void add_node(gp_text *text, const slurm_node *node, const gp_names *changeable)
 {
     gp_text_printf(text, "NodeName=%s CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju",
                    node->name, node->cpus, node->sockets, node->threads_per_core, node->memory_mib);
     gp_text_printf(text, " CpuSpecList=%s Gres=%s", node->spec_cpus, node->gres);
     for (size_t i = 0; i < node->features.count; i++)
         gp_text_printf(text, "%s%s", i ? "," : " Features=", node->features.items[i]);
+    gp_text_add(text, " ChangingFeatures=");
+    GP_EACH (name, node->features)
+        if (gp_names_hold(changeable, gp_span_of(name)) ||
+            !gp_names_hold(&node->active_features, gp_span_of(name)))
+            gp_text_printf(text, "%s,", name);
     gp_text_add(text, "\n");
 }
 
 /* Of a node that gets no jobs, only the name is taken, and only a plain one. */
 static void add_nodes(gp_text *text, const slurm_cluster *cluster)
 {
+    gp_names changeable = helpers_features(cluster->config, text->arena);
     for (size_t i = 0; i < cluster->nodes.count; i++)
-        add_node(text, &cluster->nodes.items[i]);
+        add_node(text, &cluster->nodes.items[i], &changeable);
     gp_map added = {0};
     for (size_t i = 0; i < cluster->shown.count; i++) {
         const char *name = cluster->shown.items[i].name;
@@ -138,7 +156,8 @@ static void add_nodes(gp_text *text, const slurm_cluster *cluster)
 static void add_settings(gp_text *text, gp_span config)
 {
     static const char *const keys[] = {"SelectTypeParameters", "JobDefaults",  "DefMemPerCPU",
-                                       "DefMemPerNode",        "MaxMemPerCPU", "MaxMemPerNode"};
+                                       "DefMemPerNode",        "MaxMemPerCPU", "MaxMemPerNode",
+                                       "PrivateData"};
     gp_text_add(text, "PartitionName=DEFAULT");
     for (size_t i = 0; i < GP_COUNT_OF(keys); i++) {
         gp_span value = scontrol_setting(config, keys[i]);

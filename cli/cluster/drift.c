@@ -59,6 +59,7 @@ bool drift_find(gp_policy *policy, gp_findings *findings, gp_arena *arena)
     drift_in_nodes(&check);
     drift_in_links(&check);
     drift_in_names(&check);
+    drift_in_steering(&check);
     drift_in_settings(&check);
     drift_in_plugins(&check);
     return true;

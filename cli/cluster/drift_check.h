@@ -14,6 +14,7 @@ typedef struct {
 void drift_in_nodes(const drift_check *check);
 void drift_in_links(const drift_check *check);
 void drift_in_names(const drift_check *check);
+void drift_in_steering(const drift_check *check);
 void drift_in_settings(const drift_check *check);
 void drift_in_plugins(const drift_check *check);
 

@@ -30,6 +30,7 @@ entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena
             GP_APPEND(arena, &list, nodes);
         if (!nodes->like || type->memory_mib < nodes->like->memory_mib)
             nodes->like = type;
+        nodes->discovered = list.discovered;
         cli_names_add(&nodes->hosts, node->name, arena);
     }
     return list;
@@ -91,6 +92,17 @@ static void set_shares(json_t *entry, const char *key, gp_resource resource,
     cli_json_set(entry, key, shares);
 }
 
+/* To list a feature is to have jobs steered by it, so a first policy lists only those that do. */
+static bool is_worth_listing(const entry_nodes *nodes, const gp_policy *policy, const char *name)
+{
+    if (policy)
+        return gp_map_find(&policy->index->features, gp_span_of(name));
+    if (!nodes->discovered)
+        return true;
+    const gp_feature *feature = gp_map_find(&nodes->discovered->index->features, gp_span_of(name));
+    return feature->steers;
+}
+
 /* It has no `partitions`: Slurm knows those, and they change too often to be worth a copy. */
 json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_arena *arena)
 {
@@ -110,9 +122,9 @@ json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_are
         cli_json_set(entry, "shards_per_gpu", json_integer(type->shards_per_gpu));
 
     gp_names features = {0};
-    for (size_t i = 0; i < type->features.count; i++)
-        if (!policy || gp_map_find(&policy->index->features, gp_span_of(type->features.items[i])))
-            cli_names_add(&features, type->features.items[i], arena);
+    GP_EACH (name, type->features)
+        if (is_worth_listing(nodes, policy, name))
+            cli_names_add(&features, name, arena);
     if (features.count)
         cli_json_set(entry, "features", cli_json_names(features));
     return entry;

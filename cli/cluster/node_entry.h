@@ -9,6 +9,7 @@
 typedef struct {
     const gp_node_type *like; /* the one of them with the least memory */
     gp_names hosts;
+    const gp_policy *discovered; /* that holds `like`; NULL for nodes that are only planned */
 } entry_nodes;
 
 typedef struct {

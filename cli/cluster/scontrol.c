@@ -139,6 +139,8 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
         .cores_per_socket = (uint32_t)scontrol_number(fields, "CoresPerSocket"),
         .threads_per_core = threads ? (uint32_t)threads : 1,
         .features = read_sorted(gp_word_value(fields, "AvailableFeatures"), arena),
+        .active_features = read_sorted(gp_word_value(fields, "ActiveFeatures"), arena),
+        .is_dynamic = strstr(cli_copy(arena, gp_word_value(fields, "State")), "DYNAMIC"),
         .partitions = read_sorted(gp_word_value(fields, "Partitions"), arena),
         .has_registered = gp_word_value(fields, "Version").length > 0,
         .is_future = strstr(state, "FUTURE") != NULL,

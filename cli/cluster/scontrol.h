@@ -30,11 +30,12 @@ typedef struct {
     uint32_t cpus, used_cpus; /* `cpus` and `memory_mib` leave out what is set aside */
     uint64_t memory_mib, used_memory_mib;
     uint32_t sockets, cores_per_socket;
-    uint32_t threads_per_core;     /* Slurm CPUs on a core: at least 1 */
-    gp_names features, partitions; /* sorted */
-    bool has_registered;           /* its slurmd has reported its gres.conf */
-    bool is_future;                /* Slurm knows its name, and gives it no jobs */
-    bool takes_jobs;               /* now, and from anyone */
+    uint32_t threads_per_core;                      /* Slurm CPUs on a core: at least 1 */
+    gp_names features, active_features, partitions; /* sorted */
+    bool has_registered;                            /* its slurmd has reported its gres.conf */
+    bool is_dynamic; /* it is in no slurm.conf, so it may come and go */
+    bool is_future;  /* Slurm knows its name, and gives it no jobs */
+    bool takes_jobs; /* now, and from anyone */
 } slurm_node;
 
 typedef struct {

@@ -120,7 +120,7 @@ json_t *plan_policy(const node_plan *node)
                          .sockets = shape->sockets,
                          .threads_per_core = shape->threads_per_core,
                          .features = {(const char *[]){feature_of(node)}, has_groups(node)}};
-    entry_nodes nodes = {&like, {(const char *[]){hosts_of(node)}, 1}};
+    entry_nodes nodes = {.like = &like, .hosts = {(const char *[]){hosts_of(node)}, 1}};
     json_t *entry = entry_of_nodes(&nodes, NULL, node->arena);
     if (has_groups(node))
         cli_json_set(entry, "nvlink",

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "plugin/common/slurmctld.h"
+#include "policy/slurm/fields.h"
+
+bool node_features_g_changeable_feature(char *feature);
 
 /* Bits of SelectTypeParameters. Slurm's names for them changed in 25.11, but not their values. */
 enum {
@@ -27,6 +30,22 @@ static void add_name(gp_text *text, const char *key, const char *name)
         gp_text_printf(text, " %s=%s", key, name);
 }
 
+static void add_changing_features(gp_text *text, const node_info_t *node)
+{
+    const char *mark = " ChangingFeatures=";
+    gp_span rest = gp_span_of(is_one_word(node->features) ? node->features : NULL);
+    for (gp_span each; gp_span_next(&rest, ',', &each);) {
+        char *name = gp_arena_copy(text->arena, each.start, each.length);
+        if (!name)
+            return;
+        bool is_active = gp_list_has(gp_span_of(node->features_act), name);
+        if (is_active && !node_features_g_changeable_feature(name))
+            continue;
+        gp_text_printf(text, "%s%s", mark, name);
+        mark = ",";
+    }
+}
+
 static void add_node(gp_text *text, const node_info_t *node)
 {
     gp_text_printf(text, "NodeName=%s", node->name);
@@ -39,6 +58,7 @@ static void add_node(gp_text *text, const node_info_t *node)
         add_name(text, "CpuSpecList", node->cpu_spec_list);
         add_name(text, "Gres", node->gres);
         add_name(text, "Features", node->features);
+        add_changing_features(text, node);
     }
     gp_text_add(text, "\n");
 }
@@ -103,11 +123,29 @@ static void add_time(gp_text *text, const char *key, uint32_t minutes)
         gp_text_printf(text, " %s=%u", key, minutes);
 }
 
+static void add_access(gp_text *text, const partition_info_t *partition)
+{
+    gp_text_printf(text, " PriorityTier=%u", partition->priority_tier);
+    add_name(text, "QoS", partition->qos_char);
+    add_name(text, "AllowGroups", partition->allow_groups);
+    add_name(text, "AllowAccounts", partition->allow_accounts);
+    add_name(text, "DenyAccounts", partition->deny_accounts);
+    add_name(text, "AllowQos", partition->allow_qos);
+    add_name(text, "DenyQos", partition->deny_qos);
+    if (partition->flags & PART_FLAG_ROOT_ONLY)
+        gp_text_add(text, " RootOnly=YES");
+    if (partition->flags & PART_FLAG_REQ_RESV)
+        gp_text_add(text, " ReqResv=YES");
+    if (partition->flags & PART_FLAG_HIDDEN)
+        gp_text_add(text, " Hidden=YES");
+}
+
 static void add_partition(gp_text *text, const partition_info_t *partition)
 {
     gp_text_printf(text, "PartitionName=%s MinNodes=%u", partition->name, partition->min_nodes);
     add_name(text, "Nodes", partition->nodes);
     add_name(text, "Alternate", partition->alternate);
+    add_access(text, partition);
     add_time(text, "MaxTime", partition->max_time);
     add_time(text, "DefaultTime", partition->default_time);
     add_settings(text, partition->def_mem_per_cpu, partition->max_mem_per_cpu,
@@ -137,6 +175,8 @@ bool cluster_query_partitions(gp_text *text)
     gp_text_add(text, "PartitionName=DEFAULT");
     add_settings(text, conf->def_mem_per_cpu, conf->max_mem_per_cpu, conf->job_defaults_list,
                  conf->select_type_param);
+    if (conf->private_data & PRIVATE_DATA_PARTITIONS)
+        gp_text_add(text, " PrivateData=partitions");
     gp_text_add(text, "\n");
     slurm_conf_unlock();
     for (uint32_t i = 0; i < answer->record_count; i++)

@@ -125,6 +125,8 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
     if (description->time_limit != NO_VAL)
         take(read, GP_FIELD_MINUTES,
              description->time_limit ? description->time_limit : GP_FOREVER);
+    if (description->time_min && description->time_min != NO_VAL)
+        read->job->flags |= GP_JOB_TIME_MIN;
     read_sharing(description->shared, read);
     read_arbitrary_tasks(description, read);
     if (spared != NO_VAL16 && spared != INFINITE16)

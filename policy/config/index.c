@@ -75,9 +75,35 @@ static void index_features(gp_arena *arena, gp_index *index, const gp_node_type 
         const char *name = node->features.items[i];
         gp_feature *feature = gp_map_entry_for(&index->features, arena, name, sizeof(*feature));
         if (feature && !feature->name)
-            *feature = (gp_feature){name, (uint32_t)index->features.count - 1};
+            *feature = (gp_feature){.name = name, .id = (uint32_t)index->features.count - 1};
         facts->features[i] = feature;
     }
+}
+
+static void set_steers(gp_index *index, const char *name, bool steers)
+{
+    gp_feature *feature = gp_map_find(&index->features, gp_span_of(name));
+    if (feature)
+        feature->steers = steers;
+}
+
+/*
+ * A site renames its racks and fabrics without a thought for the queue, so we steer only by what
+ * the policy lists, or by a model's name. A job that asks for a changing feature may reboot a node.
+ */
+static void choose_steering_features(const gp_policy *policy, gp_index *index)
+{
+    for (size_t i = 0; i < policy->node_type_count; i++)
+        GP_EACH (name, policy->node_types[i].features)
+            set_steers(index, name, gp_policy_model(policy, gp_span_of(name)));
+    for (size_t i = 0; i < policy->table.count; i++)
+        GP_EACH (name, policy->table.items[i].features)
+            set_steers(index, name, true);
+    if (!policy->cluster)
+        return;
+    GP_EACH (node, policy->cluster->nodes)
+        GP_EACH (name, node->changing_features)
+            set_steers(index, name, false);
 }
 
 typedef struct {
@@ -193,6 +219,7 @@ bool gp_policy_index(gp_policy *policy)
                          &(host_filing){arena, &index->hosts, node, &facts[i], NULL});
     }
     index_gpu_names(policy, index);
+    choose_steering_features(policy, index);
     index_partitions(policy, index);
     for (size_t i = 0; policy->cluster && i < policy->cluster->reservations.count; i++)
         index_reservation(policy, index, policy->cluster->reservations.items[i]);

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t id;
+    bool steers; /* it is steady enough to be written into a job that may wait for weeks */
 } gp_feature;
 
 typedef struct gp_host {

@@ -3,18 +3,24 @@
 
 #include "pattern.h"
 
-static const gp_identity *identity_of(gp_sender *sender)
+const gp_identity *gp_identity_if_known(gp_sender *sender)
 {
-    static const gp_identity nobody;
     if (!sender->identity_asked && sender->site->identity)
         sender->identity = sender->site->identity(sender->site->context);
     sender->identity_asked = true;
-    return sender->identity ? sender->identity : &nobody;
+    return sender->identity;
+}
+
+static const gp_identity *identity_of(gp_sender *sender)
+{
+    static const gp_identity nobody;
+    sender->rules_need_identity = true;
+    return gp_identity_if_known(sender) ? sender->identity : &nobody;
 }
 
 bool gp_sender_is_unknown(const gp_sender *sender)
 {
-    return sender->identity_asked && sender->site->identity && !sender->identity;
+    return sender->rules_need_identity && sender->site->identity && !sender->identity;
 }
 
 static const char *account_of(gp_subject *subject)

@@ -24,15 +24,17 @@ static inline const char *gp_setting_text(const gp_settings *settings, gp_settin
     return settings->source[setting] ? settings->source[setting]->values[setting].text : NULL;
 }
 
-/* Who sent a job. The site is asked at most once, and only if a rule needs to know. */
+/* Who sent a job. The site is asked at most once, and only if there is need to know. */
 typedef struct {
     const gp_policy *policy;
     const gp_site *site;
     const gp_job *job;
     gp_trial trials; /* the rules on trial that count: none, those that warn, or all */
     gp_effort *effort;
+    gp_arena *arena;
     const gp_identity *identity;
     bool identity_asked;
+    bool rules_need_identity;
 } gp_sender;
 
 /* A sender in one partition. Set the first two members; the rest is filled in as it is needed. */
@@ -61,6 +63,9 @@ const char *gp_name_matched(gp_subject *subject, gp_match key);
 
 /* Tightens `settings` wherever `other` is stricter. */
 void gp_settings_tighten(gp_settings *settings, const gp_settings *other);
+
+/* NULL where the site cannot give the sender's names yet. No job is turned away for that. */
+const gp_identity *gp_identity_if_known(gp_sender *sender);
 
 /* Whether a rule needed the sender's names, and the site could not give them yet. */
 bool gp_sender_is_unknown(const gp_sender *sender);

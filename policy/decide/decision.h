@@ -40,6 +40,15 @@ uint64_t gp_decision_changes(const gp_decision *decision);
 /* Refuses the job for this one fault, whatever the mode, and drops its edits. */
 void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault);
 
+/* For questions about who sent the job. */
+static inline gp_sender gp_sender_of(const gp_decision *decision)
+{
+    return (gp_sender){.policy = decision->policy,
+                       .site = decision->site,
+                       .job = &decision->asked,
+                       .arena = decision->arena};
+}
+
 /* A decision with nothing to say yet. */
 gp_decision gp_decision_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
                            gp_arena *arena);

@@ -1,6 +1,7 @@
 /* A decision from end to end. Read gp_run_stages, at the bottom, first. */
 #include "stages.h"
 
+#include "policy/edit/notices.h"
 #include "policy/edit/partition_list.h"
 #include "policy/fit/candidates.h"
 #include "policy/fit/check.h"
@@ -8,60 +9,130 @@
 #include "policy/fit/without_gpu.h"
 #include "policy/request/host_parts.h"
 
+/* What one partition makes of a job that has had its edits. */
+static gp_decision recheck_in(const gp_eval *eval, const gp_partition *partition, gp_job job)
+{
+    job.partition = partition->name;
+    job.flags |= GP_JOB_SETTLED;
+    gp_pass recheck = {.kind = GP_RECHECK,
+                       .has_moved = true,
+                       .excused_options = UINT64_MAX,
+                       .effort = eval->pass.effort};
+    return gp_run_stages(eval->policy, eval->site, &job, recheck, eval->arena);
+}
+
+static bool is_a_place(const gp_candidate *where)
+{
+    return !where->extra && gp_could_hold(where);
+}
+
+/* With NULL for `like`, any place will do. */
+static bool has_place(const gp_decision *decision, const gp_candidate *like)
+{
+    GP_EACH (each, decision->candidates) {
+        bool is_like = !like || (each->node == like->node && each->node_gpus == like->node_gpus);
+        if (is_like && is_a_place(each))
+            return true;
+    }
+    return false;
+}
+
 /*
  * Whether the job, edited for other partitions, is as well held in this one, and could run there.
  */
 static bool also_serves(const gp_eval *eval, const gp_partition *partition,
                         const gp_partition *lead, const gp_edits *edits)
 {
-    gp_job edited = edits->job;
-    bool only_audits = !gp_mode_edits(partition->mode);
-    if (only_audits && gp_job_same(&edited, &eval->request.job))
-        return true;
-    if (!only_audits && !gp_partition_lets_in(partition, lead))
-        return false;
-    edited.partition = partition->name;
-    edited.flags |= GP_JOB_SETTLED;
-    gp_pass recheck = {.kind = GP_RECHECK,
-                       .has_moved = true,
-                       .excused_options = UINT64_MAX,
-                       .effort = eval->pass.effort};
-    gp_decision alone = gp_run_stages(eval->policy, eval->site, &edited, recheck, eval->arena);
-    if (!only_audits && (gp_decision_refuses(&alone) || !gp_job_same(&edited, &alone.edited)))
-        return false;
-    bool could_run = false;
-    GP_EACH (each, alone.candidates) {
-        /* The way to a pair holds only on the node types that it was chosen for. */
-        if (!only_audits && edits->is_linked && !gp_candidates_have_node(edits->kept, each->node))
-            return false;
-        could_run |= !each->extra && gp_could_hold(each);
+    if (!gp_mode_edits(partition->mode)) {
+        if (gp_job_same(&edits->job, &eval->request.job))
+            return true;
+        gp_decision alone = recheck_in(eval, partition, edits->job);
+        return has_place(&alone, NULL);
     }
-    return could_run;
+    if (!gp_partition_lets_in(partition, lead))
+        return false;
+    gp_decision alone = recheck_in(eval, partition, edits->job);
+    if (gp_decision_refuses(&alone) || !gp_job_same(&alone.asked, &alone.edited))
+        return false;
+    /* The way to a pair holds only on the node types that it was chosen for. */
+    GP_EACH (each, alone.candidates)
+        if (edits->is_linked && !gp_candidates_have_node(edits->kept, each->node))
+            return false;
+    return has_place(&alone, NULL);
+}
+
+/* Whether the edits take nodes or time from the job, in a partition that would have made none. */
+static bool costs_it(const gp_eval *eval, const gp_partition *lenient, const gp_edits *edits)
+{
+    const gp_job *asked = &eval->request.job;
+    if (gp_job_same(&edits->job, asked))
+        return false;
+    gp_decision before = recheck_in(eval, lenient, *asked);
+    gp_decision after = recheck_in(eval, lenient, edits->job);
+    bool has_less_time =
+        edits->job.minutes && edits->job.minutes < gp_minutes_in(eval, asked, lenient->name);
+    GP_EACH (each, before.candidates)
+        if (is_a_place(each) && (has_less_time || !has_place(&after, each)))
+            return true;
+    return false;
+}
+
+/*
+ * A partition that is off or only audits takes the job as it is. It decides in place of `lead` if
+ * the edits cannot be made, or would cost the job a place that Slurm tries first.
+ */
+static const gp_partition *overrules(const gp_eval *eval, gp_partitions partitions,
+                                     const gp_partition *lead, const gp_edits *edits)
+{
+    bool slurm_needs_edits = edits->retypes || eval->filter.ours.count;
+    if (lead->routed || !lead->nearest || slurm_needs_edits)
+        return NULL;
+    GP_EACH (each, partitions) {
+        if (gp_mode_edits(each->mode))
+            continue;
+        if (edits->fault) {
+            gp_decision as_it_is = recheck_in(eval, each, eval->request.job);
+            if (has_place(&as_it_is, NULL))
+                return each;
+        } else if (each->live->tier > lead->live->tier && costs_it(eval, each, edits)) {
+            return each;
+        }
+    }
+    return NULL;
 }
 
 static void keep_all_that_are_served(const gp_eval *eval, const gp_partition *lead, gp_edits *edits)
 {
-    GP_EACH (each, edits->set_aside)
-        if (also_serves(eval, each, lead, edits))
-            GP_APPEND(eval->arena, &edits->partitions, each);
+    GP_EACH (each, edits->set_aside) {
+        if (!also_serves(eval, each, lead, edits))
+            continue;
+        GP_APPEND(eval->arena, &edits->partitions, each);
+        bool is_spared = gp_names_hold(&eval->lenient, gp_span_of(each->name));
+        if (is_spared && costs_it(eval, each, edits))
+            gp_diagnostic_add(eval->arena, &edits->notices,
+                              (gp_diagnostic){.code = GP_NARROWED,
+                                              .variant = GP_IN_A_PARTITION,
+                                              .subject = each->name});
+    }
 }
 
 /*
- * A partition that only audits must not carry a job into one that would refuse it. So the job loses
- * those, and that much is enforced. Returns whether it has any.
+ * A partition that only audits must not carry a job into one that would refuse or edit it. So the
+ * job loses those, and that much is enforced. Returns whether it loses any.
  */
-static bool drop_enforcing(const gp_eval *eval, gp_partitions partitions, gp_edits *edits)
+static bool drop_enforcing(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
+                           gp_edits *edits)
 {
-    gp_partitions lenient = {0};
+    gp_edits unedited = {.job = eval->request.job};
     if (gp_is_empty(eval->request.job.partition))
         return false;
     GP_EACH (each, partitions)
-        if (!gp_mode_edits(each->mode))
-            GP_APPEND(eval->arena, &lenient, each);
-    edits->partitions = lenient;
-    if (lenient.count == partitions.count)
+        if (also_serves(eval, each, lead, &unedited))
+            GP_APPEND(eval->arena, &unedited.partitions, each);
+    edits->partitions = unedited.partitions;
+    if (unedited.partitions.count == partitions.count)
         return false;
-    *edits = (gp_edits){.job = eval->request.job, .partitions = lenient};
+    *edits = unedited;
     return true;
 }
 
@@ -75,6 +146,7 @@ static bool must_wait_for_names(const gp_eval *eval, gp_mode mode)
 static void report_faults(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
                           gp_decision *decision)
 {
+    *decision = gp_decision_of(eval->policy, eval->site, &decision->asked, eval->arena);
     decision->mode = lead->mode;
     decision->wants_gpu = lead->request->gres_count;
     decision->told = (gp_notices)gp_setting_number(&lead->settings, GP_SET_NOTICES);
@@ -95,7 +167,7 @@ static void report_edits(const gp_eval *eval, gp_partitions partitions, const gp
 {
     if (gp_mode_edits(lead->mode)) {
         keep_all_that_are_served(eval, lead, &edits);
-    } else if (drop_enforcing(eval, partitions, &edits)) {
+    } else if (drop_enforcing(eval, partitions, lead, &edits)) {
         decision->mode = GP_MODE_ENFORCE;
         decision->faults = NULL;
     }
@@ -110,6 +182,46 @@ static void report_edits(const gp_eval *eval, gp_partitions partitions, const gp
     decision->edited = edits.job;
     decision->notices = edits.notices;
     decision->kept = edits.kept;
+}
+
+/* Only the `usable` partitions have a say. The others stay if the edited job is held there too. */
+static void decide_among(gp_eval *eval, gp_partitions all, gp_partitions usable,
+                         gp_decision *decision)
+{
+    const gp_partition *lead = gp_choose_partition(usable);
+    report_faults(eval, usable, lead, decision);
+    if (gp_decision_refuses(decision))
+        return;
+    eval->lenient = (gp_names){0};
+    GP_EACH (each, usable)
+        if (gp_mode_edits(lead->mode) && !gp_mode_edits(each->mode) && !lead->routed)
+            GP_APPEND(eval->arena, &eval->lenient, each->name);
+    gp_edits edits = gp_edit_job(eval, usable, lead);
+    const gp_partition *lenient =
+        eval->lenient.count ? overrules(eval, usable, lead, &edits) : NULL;
+    if (lenient) {
+        lead = lenient;
+        edits = (gp_edits){.job = eval->request.job};
+        report_faults(eval, usable, lead, decision);
+    }
+    GP_EACH (each, all)
+        if (!gp_partitions_hold(usable, each) && !each->routed && !lead->routed)
+            GP_APPEND(eval->arena, &edits.set_aside, each);
+    report_edits(eval, all, lead, edits, decision);
+}
+
+/* A job must not give up a partition where it may run for one where it would wait for ever. */
+static void decide_without_barred(gp_eval *eval, gp_partitions partitions, gp_decision *decision)
+{
+    bool loses_nothing = !decision->faults && gp_job_same(&decision->asked, &decision->edited);
+    if (loses_nothing || eval->pass.kind == GP_RECHECK)
+        return;
+    gp_partitions usable = gp_usable_partitions(eval, partitions);
+    if (!usable.count || usable.count == partitions.count)
+        return;
+    /* Where no other has its GPUs, Slurm has the better words for what is wrong. */
+    if (!gp_diagnostic_find(gp_choose_partition(usable)->faults, GP_WRONG_PARTITION))
+        decide_among(eval, partitions, usable, decision);
 }
 
 gp_decision gp_run_stages(const gp_policy *policy, const gp_site *site, const gp_job *job,
@@ -128,12 +240,11 @@ gp_decision gp_run_stages(const gp_policy *policy, const gp_site *site, const gp
     gp_check_without_gpu(eval, partitions);
     gp_list_candidates(eval, partitions);
     gp_check_candidates(eval, partitions);
-    const gp_partition *lead = gp_choose_partition(partitions);
     if (arena->failed || !gp_spend(pass.effort, 0))
         return gp_decision_past_limit(policy, site, job, arena);
-    report_faults(eval, partitions, lead, &decision);
-    if (!gp_decision_refuses(&decision))
-        report_edits(eval, partitions, lead, gp_edit_job(eval, partitions, lead), &decision);
+    decide_among(eval, partitions, partitions, &decision);
+    if (partitions.count > 1)
+        decide_without_barred(eval, partitions, &decision);
     if (must_wait_for_names(eval, decision.mode))
         gp_decision_refuse(&decision, (gp_diagnostic){.code = GP_TRY_AGAIN});
     return decision;

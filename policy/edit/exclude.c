@@ -22,9 +22,10 @@ static void count_features(feature_search *search, const gp_node_types *nodes, b
 {
     for (size_t i = 0; i < nodes->count; i++) {
         const gp_feature **features = gp_facts_of(search->policy, nodes->items[i])->features;
-        for (size_t j = 0; j < nodes->items[i]->features.count; j++)
-            (*(good ? &search->tallies[features[j]->id].good
-                    : &search->tallies[features[j]->id].bad))++;
+        for (size_t j = 0; j < nodes->items[i]->features.count; j++) {
+            search->tallies[features[j]->id].good += good;
+            search->tallies[features[j]->id].bad += !good;
+        }
     }
 }
 
@@ -37,17 +38,26 @@ static bool meets_clause(const feature_search *search, const gp_node_type *node)
     return false;
 }
 
-/* Of those that `bad` lacks, the one that excludes the most others, and then serves the most. */
+/* The better feature excludes more bad node types, or else serves more good ones. */
+static bool is_better(const tally *this, const tally *than)
+{
+    if (this->bad != than->bad)
+        return this->bad < than->bad;
+    return this->good > than->good;
+}
+
+/* Among those that `bad` lacks. */
 static const gp_feature *best_feature(const feature_search *search, const gp_node_type *good,
                                       const gp_node_type *bad)
 {
     const gp_feature **features = gp_facts_of(search->policy, good)->features, *best = NULL;
     for (size_t i = 0; i < good->features.count; i++) {
         const tally *this = &search->tallies[features[i]->id];
-        const tally *that = best ? &search->tallies[best->id] : NULL;
+        if (!features[i]->steers)
+            continue;
         if (this->bad && gp_has_feature(search->policy, bad, features[i]))
             continue;
-        if (!that || this->bad < that->bad || (this->bad == that->bad && this->good > that->good))
+        if (!best || is_better(this, &search->tallies[best->id]))
             best = features[i];
     }
     return best;

@@ -28,7 +28,7 @@ static void tell_of_renaming(gp_plan *plan, gp_diagnostic **notices)
 }
 
 /* Only GPUs that Slurm alone could have given the job are ours to have taken. */
-static void tell_of_narrowing(gp_plan *plan, gp_partitions partitions)
+static void tell_of_size(gp_plan *plan, gp_partitions partitions)
 {
     const gp_eval *eval = plan->eval;
     gp_candidates all = {0};
@@ -46,6 +46,38 @@ static void tell_of_narrowing(gp_plan *plan, gp_partitions partitions)
     if (is_exact && left < total - left)
         gp_diagnostic_add(eval->arena, &plan->notices,
                           (gp_diagnostic){.code = GP_NARROWED, .asked = left, .allowed = total});
+}
+
+/* A job may fit a model and still be kept off it: for a pair, or as Slurm cannot be told finer. */
+static void tell_of_lost_models(gp_plan *plan, gp_partitions partitions)
+{
+    gp_arena *arena = plan->eval->arena;
+    gp_diagnostic *lost = NULL;
+    size_t fitting = 0;
+    GP_EACH (partition, partitions)
+        GP_EACH (each, partition->candidates)
+            fitting += !each->faults;
+    if (fitting == plan->kept.count)
+        return;
+    const gp_model *models = plan->eval->policy->models;
+    bool *is_seen = GP_NEW(arena, bool, plan->eval->policy->model_count);
+    if (!is_seen)
+        return;
+    GP_EACH (each, plan->kept)
+        for (size_t i = 0; i < each->part_count; i++)
+            is_seen[each->parts[i].node_gpus->model - models] = true;
+    GP_EACH (partition, partitions)
+        GP_EACH (each, partition->candidates) {
+            const gp_model *model = each->parts[0].node_gpus->model;
+            if (each->faults || each->extra || !each->node_gpus || is_seen[model - models])
+                continue;
+            is_seen[model - models] = true;
+            gp_diagnostic_add(arena, &lost, (gp_diagnostic){.subject = model->key});
+        }
+    if (lost)
+        gp_diagnostic_add(
+            arena, &plan->notices,
+            (gp_diagnostic){.code = GP_NARROWED, .variant = GP_OFF_MODELS, .causes = lost});
 }
 
 /* In thousandths, on as many nodes as Slurm could give. */
@@ -116,8 +148,10 @@ void gp_add_notices(gp_plan *plan, gp_partitions partitions)
     while (*end)
         end = &(*end)->next;
     *end = of_edits;
-    if (!plan->has_faults)
-        tell_of_narrowing(plan, partitions);
+    if (!plan->has_faults) {
+        tell_of_size(plan, partitions);
+        tell_of_lost_models(plan, partitions);
+    }
     tell_of_cost(plan);
     tell_site_notices(plan);
 }

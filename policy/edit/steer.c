@@ -1,6 +1,7 @@
 /*
- * Keeps a job on the candidates that it fits: looks for the GPU type with which a survey comes out
- * exact, changing as little as it can, and then writes what that survey found into the job.
+ * Keeps a job on the candidates that it fits, by the first of four means that is enough: a shorter
+ * list of partitions, a constraint, excluded hosts, and a GPU type. A survey tries the first three
+ * under one choice of type. Read find_steering for the choices, and gp_steer for the rest.
  */
 #include "steer.h"
 
@@ -17,16 +18,19 @@ static bool type_breaks_srun(const gp_plan *plan)
 {
     const gp_gres_request *asked = &plan->eval->request.gres[0];
     uint32_t flags = plan->request.job.flags;
-    return flags & GP_JOB_SRUN && plan->eval->site->quirks.srun_takes_job_gres &&
-           !asked->type.length && plan->request.gres[0].per[GP_PER_NODE] &&
-           gp_step_repeats(asked, flags);
+    if (!(flags & GP_JOB_SRUN) || !plan->eval->site->quirks.srun_takes_job_gres)
+        return false;
+    if (asked->type.length || !plan->request.gres[0].per[GP_PER_NODE])
+        return false;
+    return gp_step_repeats(asked, flags);
 }
 
 static bool type_harms_steps(const gp_plan *plan)
 {
-    return type_breaks_srun(plan) || gp_must_keep_gpus_implied(&plan->request) ||
-           (plan->request.gres[0].per[GP_PER_TASK] &&
-            plan->eval->site->quirks.typed_tasks_break_steps);
+    if (type_breaks_srun(plan) || gp_must_keep_gpus_implied(&plan->request))
+        return true;
+    bool has_gpus_per_task = plan->request.gres[0].per[GP_PER_TASK];
+    return has_gpus_per_task && plan->eval->site->quirks.typed_tasks_break_steps;
 }
 
 /* On one node, GPUs for the job say the same, and srun does not see those. */
@@ -50,11 +54,15 @@ static const gp_candidate *natural_type(const gp_plan *plan)
     const gp_request *request = &plan->request;
     const gp_gres_request *gres = &request->gres[0];
     const gp_candidate *first = plan->kept.items[0];
-    if (request->gres_count > 1 || (gp_type_is_fixed(plan->eval, gres) && !plan->has_faults))
+    if (request->gres_count > 1)
+        return first;
+    if (gp_type_is_fixed(plan->eval, gres) && !plan->has_faults)
         return first;
     if (!gres->name || !gres->name->gres_type)
         return NULL;
-    return gres->type.length || !type_harms_steps(plan) ? first : NULL;
+    if (!gres->type.length && type_harms_steps(plan))
+        return NULL;
+    return first;
 }
 
 /* The first kept candidate of the type that the user gave, or else the first of all. */
@@ -66,32 +74,55 @@ static const gp_candidate *first_type(const gp_plan *plan)
     return plan->kept.items[0];
 }
 
-static bool try_each(gp_survey *survey, bool with_its_type, bool on_its_node_alone)
+static gp_candidates first_few(const gp_plan *plan)
 {
-    const gp_candidate *natural = natural_type(survey->plan);
-    int tries = 0;
-    GP_EACH (each, survey->plan->kept) {
-        if (++tries > MOST_TRIES)
-            break;
-        if (gp_try_steering(survey, with_its_type ? each : natural,
-                            on_its_node_alone ? each->node : NULL))
+    return (gp_candidates){plan->kept.items, gp_min(plan->kept.count, MOST_TRIES)};
+}
+
+static bool try_one_gpu_type(gp_survey *survey)
+{
+    if (gp_try_steering(survey, first_type(survey->plan), NULL))
+        return true;
+    gp_candidates tried = first_few(survey->plan);
+    GP_EACH (each, tried)
+        if (gp_try_steering(survey, each, NULL))
             return true;
-    }
     return false;
 }
 
+static bool try_one_node_type(gp_survey *survey)
+{
+    gp_candidates tried = first_few(survey->plan);
+    GP_EACH (each, tried)
+        if (gp_try_steering(survey, NULL, each->node))
+            return true;
+    return false;
+}
+
+static bool try_one_of_each(gp_survey *survey)
+{
+    gp_candidates tried = first_few(survey->plan);
+    GP_EACH (each, tried)
+        if (gp_try_steering(survey, each, each->node))
+            return true;
+    return false;
+}
+
+/* Each step leaves the job less choice than the one before. */
 static bool find_steering(gp_survey *survey)
 {
     const gp_candidate *natural = natural_type(survey->plan);
     if (gp_try_steering(survey, natural, NULL))
         return true;
     if (natural)
-        return try_each(survey, true, true);
-    if (type_harms_steps(survey->plan) && try_each(survey, false, true))
+        return try_one_of_each(survey);
+    if (type_harms_steps(survey->plan) && try_one_node_type(survey))
         return true;
-    return gp_try_steering(survey, first_type(survey->plan), NULL) ||
-           try_each(survey, true, false) || try_each(survey, false, true) ||
-           try_each(survey, true, true);
+    if (try_one_gpu_type(survey))
+        return true;
+    if (try_one_node_type(survey))
+        return true;
+    return try_one_of_each(survey);
 }
 
 /*
@@ -101,9 +132,11 @@ static void settle_for_less(gp_survey *survey)
 {
     const gp_plan *plan = survey->plan;
     gp_try_steering(survey, natural_type(plan), NULL);
-    size_t loose = survey->loose;
+    size_t loose_as_it_is = survey->loose;
     gp_try_steering(survey, first_type(plan), NULL);
-    if (!plan->request.gres[0].name && !plan->eval->filter.ours.count && loose <= survey->loose)
+    bool chose_gpus = plan->request.gres[0].name || plan->eval->filter.ours.count;
+    bool type_helps = survey->loose < loose_as_it_is;
+    if (!chose_gpus && !type_helps)
         gp_try_steering(survey, natural_type(plan), NULL);
 }
 
@@ -174,6 +207,21 @@ static void apply(const gp_survey *survey)
     gp_exclude_hosts(eval, &survey->bad, job);
 }
 
+/* Says why no survey came out exact, and leaves the best that there is. */
+static gp_steering give_up(gp_survey *survey)
+{
+    bool is_blocked = false;
+    if (!survey->may_add_features) {
+        survey->may_add_features = true;
+        is_blocked = find_steering(survey);
+        survey->may_add_features = false;
+    }
+    settle_for_less(survey);
+    if (is_blocked)
+        return GP_BLOCKED;
+    return survey->loose == SIZE_MAX ? GP_NO_CHOICE : GP_LOOSE;
+}
+
 gp_steering gp_steer(gp_plan *plan)
 {
     const gp_eval *eval = plan->eval;
@@ -185,16 +233,7 @@ gp_steering gp_steer(gp_plan *plan)
                         .may_add_features = !is_counted};
     if (!survey.marks || !survey.chosen.items)
         return GP_LOOSE;
-    gp_steering steering = find_steering(&survey) ? GP_STEERED : GP_LOOSE;
-    if (steering == GP_LOOSE && is_counted) {
-        survey.may_add_features = true;
-        steering = find_steering(&survey) ? GP_BLOCKED : GP_LOOSE;
-        survey.may_add_features = false;
-    }
-    if (steering != GP_STEERED)
-        settle_for_less(&survey);
-    if (steering == GP_LOOSE && survey.loose == SIZE_MAX)
-        steering = GP_NO_CHOICE;
+    gp_steering steering = find_steering(&survey) ? GP_STEERED : give_up(&survey);
     apply(&survey);
     return hide_type_from_srun(plan) ? steering : GP_BREAKS_SRUN;
 }

@@ -111,6 +111,40 @@ static size_t survey_partition(gp_survey *survey, size_t first, const gp_node_ty
     return end;
 }
 
+/* Whether the job could get this node type only in a partition that does not hold it to anything.
+ */
+static bool is_spared(const gp_survey *survey, const gp_node_type *node)
+{
+    const gp_eval *eval = survey->plan->eval;
+    if (survey->marks[gp_node_id(eval->policy, node)])
+        return false;
+    GP_EACH (partition, eval->lenient)
+        if (verdict_on(survey, partition, node))
+            return true;
+    return false;
+}
+
+static size_t count_without_hosts(gp_node_types nodes)
+{
+    size_t count = 0;
+    GP_EACH (node, nodes)
+        count += !node->hosts;
+    return count;
+}
+
+/* A constraint holds in all partitions, so it must let in the spared nodes, if hosts can do the
+ * rest. */
+static void exclude_by_features(gp_survey *survey)
+{
+    const gp_eval *eval = survey->plan->eval;
+    const gp_policy *policy = eval->policy;
+    if (eval->lenient.count && !count_without_hosts(survey->bad))
+        for (size_t i = 0; i < policy->node_type_count; i++)
+            if (is_spared(survey, &policy->node_types[i]))
+                GP_APPEND(eval->arena, &survey->good, &policy->node_types[i]);
+    gp_exclude_by_features(eval, &survey->good, &survey->bad, &survey->clauses);
+}
+
 bool gp_try_steering(gp_survey *survey, const gp_candidate *typed_as, const gp_node_type *only)
 {
     const gp_eval *eval = survey->plan->eval;
@@ -128,8 +162,7 @@ bool gp_try_steering(gp_survey *survey, const gp_candidate *typed_as, const gp_n
         return false;
     }
     if (survey->bad.count && survey->may_add_features && !eval->filter.is_pool)
-        gp_exclude_by_features(eval, &survey->good, &survey->bad, &survey->clauses);
-    for (size_t i = 0; i < survey->bad.count; i++)
-        survey->loose += !survey->bad.items[i]->hosts;
+        exclude_by_features(survey);
+    survey->loose = count_without_hosts(survey->bad);
     return !survey->loose;
 }

@@ -1,6 +1,7 @@
 /* Lists the node types that Slurm could give a job in one partition, or says why there is none. */
 #include "candidates.h"
 
+#include "access.h"
 #include "allocation.h"
 
 static const gp_node_gpus_list *gpus_for(const gp_eval *eval, const gp_gres_request *gres)
@@ -257,33 +258,46 @@ static bool find_obstacle(const gp_eval *eval, const gp_request *request,
     return true;
 }
 
-static void add_new_names(gp_arena *arena, gp_names *list, const gp_names *names)
+static void add_new_names(gp_sender *sender, gp_names *list, gp_names partitions)
 {
     enum { MOST_NAMED = 16 };
-    for (size_t i = 0; i < names->count && list->count < MOST_NAMED; i++)
-        if (!gp_names_hold(list, gp_span_of(names->items[i])))
-            GP_APPEND(arena, list, names->items[i]);
+    GP_EACH (name, partitions) {
+        if (list->count == MOST_NAMED)
+            return;
+        if (!gp_names_hold(list, gp_span_of(name)) && gp_may_name_partition(sender, name))
+            GP_APPEND(sender->arena, list, name);
+    }
+}
+
+/* Advice and `adjust` send the job to `other`, so partitions that would not run it stand apart. */
+static gp_diagnostic wrong_partition(gp_sender *sender, const char *partition, gp_names elsewhere)
+{
+    gp_text open = gp_text_in(sender->arena), barred = gp_text_in(sender->arena);
+    GP_EACH (name, elsewhere)
+        gp_text_add_item(gp_bars_in(sender, name, NULL) ? &barred : &open, ", ", gp_span_of(name));
+    gp_diagnostic fault = {.code = GP_WRONG_PARTITION, .subject = partition, .other = open.bytes};
+    if (barred.length)
+        fault.causes = gp_diagnostic_new(sender->arena, (gp_diagnostic){.subject = barred.bytes});
+    return fault;
 }
 
 gp_diagnostic *gp_why_no_candidate(const gp_eval *eval, const gp_partition *partition)
 {
-    const gp_node_gpus_list *models = gpus_for(eval, partition->request->gres);
+    gp_sender sender = eval->sender;
     gp_diagnostic fault = {.code = GP_NO_SUCH_GPU, .subject = partition->name};
     gp_names elsewhere = {0};
-    for (size_t i = 0; i < models->count; i++) {
-        const gp_node_type *node = models->items[i]->node;
+    bool is_elsewhere = false;
+    GP_EACH (gpus, *gpus_for(eval, partition->request->gres)) {
         unsigned obstacle = GP_BY_HOSTS; /* where a listed host of another type is what fails */
-        if (!find_obstacle(eval, partition->request, models->items[i], &obstacle) &&
-            !gp_node_in_partition(node, partition->name))
-            add_new_names(eval->arena, &elsewhere, &node->partitions);
-        else if (obstacle > fault.variant)
+        bool would_do = !find_obstacle(eval, partition->request, gpus, &obstacle);
+        if (would_do && !gp_node_in_partition(gpus->node, partition->name)) {
+            is_elsewhere = true;
+            add_new_names(&sender, &elsewhere, gpus->node->partitions);
+        } else if (obstacle > fault.variant) {
             fault.variant = obstacle;
+        }
     }
-    gp_text names = gp_text_in(eval->arena);
-    for (size_t i = 0; i < elsewhere.count; i++)
-        gp_text_add_item(&names, ", ", gp_span_of(elsewhere.items[i]));
-    if (elsewhere.count)
-        fault = (gp_diagnostic){
-            .code = GP_WRONG_PARTITION, .subject = fault.subject, .other = names.bytes};
+    if (is_elsewhere)
+        fault = wrong_partition(&sender, partition->name, elsewhere);
     return gp_diagnostic_new(eval->arena, fault);
 }

@@ -1,6 +1,7 @@
 /* Ranks a job's partitions by how it fares in them. */
 #include "choose.h"
 
+#include "access.h"
 #include "check.h"
 
 /* From worst to best. */
@@ -17,11 +18,12 @@ static int rank_of(const gp_partition *partition)
 
 static bool is_better(const gp_partition *partition, const gp_partition *than)
 {
-    if (rank_of(partition) == REFUSES && rank_of(than) == REFUSES)
+    int rank = rank_of(partition);
+    if (rank != rank_of(than))
+        return rank > rank_of(than);
+    if (rank == REFUSES)
         return gp_is_nearer(partition->faults, than->faults);
-    if (rank_of(partition) == rank_of(than))
-        return gp_mode_edits(partition->mode) && !gp_mode_edits(than->mode);
-    return rank_of(partition) > rank_of(than);
+    return gp_mode_edits(partition->mode) && !gp_mode_edits(than->mode);
 }
 
 const gp_partition *gp_choose_partition(gp_partitions partitions)
@@ -31,4 +33,16 @@ const gp_partition *gp_choose_partition(gp_partitions partitions)
         if (!lead || is_better(each, lead))
             lead = each;
     return lead;
+}
+
+gp_partitions gp_usable_partitions(gp_eval *eval, gp_partitions partitions)
+{
+    gp_partitions usable = {0};
+    GP_EACH (each, partitions) {
+        /* Only a partition's own QOS sets it apart from the job's others by a count of GPUs. */
+        const gp_candidate *counted = each->live->qos ? each->nearest : NULL;
+        if (!gp_bars_in(&eval->sender, each->name, counted))
+            GP_APPEND(eval->arena, &usable, each);
+    }
+    return usable;
 }

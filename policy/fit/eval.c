@@ -17,7 +17,8 @@ gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_jo
                                .site = site,
                                .job = &eval->request.job,
                                .trials = pass.trials,
-                               .effort = pass.effort};
+                               .effort = pass.effort,
+                               .arena = arena};
     eval->faults = gp_request_read(policy, job, arena, &eval->request);
     eval->request.wants_share = pass.wants_share;
     return eval;

@@ -36,6 +36,7 @@ typedef struct {
     gp_diagnostic *faults; /* that keep the request from being judged at all */
     gp_node_filter filter; /* read once some partition needs it */
     uint64_t used_options; /* 0 until a rule needs them */
+    gp_names lenient; /* those of its partitions, off or in audit, that its edits should spare */
 } gp_eval;
 
 /* Parses the job. NULL when memory runs out. */

@@ -111,6 +111,26 @@ static bool may_be_routed(const gp_eval *eval)
            eval->request.gres_count && !partition_of_reservation(eval->policy, &eval->request.job);
 }
 
+/* Slurm tries the highest PriorityTier first, so the job's edits do too. Equals keep their order.
+ */
+static void add_by_tier(gp_arena *arena, gp_partitions *partitions, gp_partition *partition)
+{
+    GP_APPEND(arena, partitions, partition);
+    if (arena->failed)
+        return;
+    size_t at = partitions->count - 1;
+    for (; at && partitions->items[at - 1]->live->tier < partition->live->tier; at--)
+        partitions->items[at] = partitions->items[at - 1];
+    partitions->items[at] = partition;
+}
+
+/* Slurm refuses a job for a partition that it lacks, and takes none in a closed one. */
+static bool takes_jobs(const gp_cluster *cluster, const char *name)
+{
+    const gp_live_partition *live = gp_cluster_partition(cluster, name);
+    return live ? !live->is_closed : !cluster;
+}
+
 /* The default comes last, for the job that fits no route. */
 static gp_partitions routes_and_default(gp_eval *eval, gp_partition *fallback)
 {
@@ -118,18 +138,15 @@ static gp_partitions routes_and_default(gp_eval *eval, gp_partition *fallback)
     gp_partitions partitions = {0};
     bool needs_fallback = true;
     for (size_t i = 0; i < known->count && may_be_routed(eval); i++) {
-        const gp_live_partition *live =
-            gp_cluster_partition(eval->policy->cluster, known->items[i]);
-        /* Slurm refuses a job for a partition that it lacks, and takes none in a closed one. */
-        bool is_usable = !eval->policy->cluster || (live && !live->is_closed);
-        if (!is_usable || !routes_to(eval, known->items[i]))
+        if (!takes_jobs(eval->policy->cluster, known->items[i]) ||
+            !routes_to(eval, known->items[i]))
             continue;
         gp_partition *route = new_partition(eval, known->items[i]);
         /* One that only audits moves no job, so it cannot stand in for a default that enforces. */
         if (!route || (!gp_mode_edits(route->mode) && gp_mode_edits(fallback->mode)))
             continue;
         route->routed = true;
-        GP_APPEND(eval->arena, &partitions, route);
+        add_by_tier(eval->arena, &partitions, route);
         if (!fallback->name || gp_same_text(route->name, fallback->name))
             needs_fallback = false;
     }
@@ -150,7 +167,7 @@ gp_partitions gp_list_partitions(gp_eval *eval)
     for (size_t i = 0; i < names.count; i++) {
         gp_partition *partition = new_partition(eval, names.items[i]);
         if (partition)
-            GP_APPEND(eval->arena, &partitions, partition);
+            add_by_tier(eval->arena, &partitions, partition);
     }
     return partitions;
 }

@@ -31,7 +31,8 @@ typedef struct {
     size_t count;
 } gp_partitions;
 
-/* For a job without GPUs, their settings are not read yet. */
+/* In the order in which Slurm tries them. For a job without GPUs, their settings are not read yet.
+ */
 gp_partitions gp_list_partitions(gp_eval *eval);
 
 /* That of a job which names none; NULL where it is unknown. */

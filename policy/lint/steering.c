@@ -1,4 +1,5 @@
 /* Warnings about node types that a job cannot be steered between. */
+#include "lint.h"
 #include "linter.h"
 
 #include "policy/util/arithmetic.h"
@@ -45,15 +46,11 @@ static bool has_larger_share(const gp_node_gpus *a, const gp_node_gpus *b, gp_re
     return false;
 }
 
-/*
- * What a job for the first GPUs would be wrongly given, or denied, on the other; NULL for nothing.
- */
-static const char *loss(const gp_policy *policy, const gp_node_gpus *home,
-                        const gp_node_gpus *other)
+/* What a job for the first GPUs would be wrongly given or denied on the other, models aside. */
+static const char *lesser_terms(const gp_policy *policy, const gp_node_gpus *home,
+                                const gp_node_gpus *other)
 {
     const gp_node_type *a = home->node, *b = other->node;
-    if (home->model != other->model)
-        return "another model";
     if (has_larger_share(home, other, GP_CPUS) || has_larger_share(home, other, GP_MEMORY))
         return "a smaller share";
     if (a->nvlink && (!b->nvlink || a->nvlink < b->nvlink))
@@ -63,6 +60,26 @@ static const char *loss(const gp_policy *policy, const gp_node_gpus *home,
     if (rules_differ(policy, home, other))
         return "other rules";
     return a->gpus < b->gpus ? "more GPUs for --exclusive to hold" : NULL;
+}
+
+/* NULL for nothing. */
+static const char *loss(const gp_policy *policy, const gp_node_gpus *home,
+                        const gp_node_gpus *other)
+{
+    return home->model != other->model ? "another model" : lesser_terms(policy, home, other);
+}
+
+/* Types of one name are one machine that differs in a partition, a label or a lost GPU. */
+bool gp_only_hosts_steer(const gp_policy *policy, const gp_node_type *home,
+                         const gp_node_type *other)
+{
+    if (!home->hosts || !other->hosts || gp_same_text(home->name, other->name))
+        return false;
+    const gp_feature **features = gp_facts_of(policy, home)->features;
+    for (size_t i = 0; i < home->features.count; i++)
+        if (features[i]->steers && !gp_has_feature(policy, other, features[i]))
+            return false;
+    return share_a_partition(home, other) && lesser_terms(policy, home->models, other->models);
 }
 
 /* Returns whether it warned. */

@@ -2,6 +2,7 @@
 #include "notice_sentence.h"
 
 #include "advice.h"
+#include "policy/edit/notices.h"
 #include "policy/edit/rename.h"
 #include "policy/slurm/units.h"
 #include "suggest.h"
@@ -41,7 +42,7 @@ void gp_say_lowered(gp_sentence *s)
                    gp_figure_text(notice->option, notice->allowed, s->text.arena));
 }
 
-void gp_say_narrowed(gp_sentence *s)
+static void narrowed_by_size(gp_sentence *s)
 {
     const char *way = gp_decision_widening(s->decision);
     gp_text_printf(&s->text,
@@ -50,6 +51,37 @@ void gp_say_narrowed(gp_sentence *s)
     if (way)
         gp_text_printf(&s->text, "; %s opens the rest", way);
     gp_text_add(&s->text, ".");
+}
+
+static void narrowed_off_models(gp_sentence *s)
+{
+    const gp_diagnostic *lost = s->diagnostic->causes;
+    gp_text names = gp_text_in(s->text.arena);
+    size_t count = 0;
+    for (const gp_diagnostic *each = lost; each && gp_may_list(&names, &count); each = each->next)
+        gp_text_add_item(&names, ", ", gp_span_of(each->subject));
+    gp_text_printf(&s->text, "the job fits %s too, but is kept off those GPUs",
+                   gp_text_string(&names));
+    if (gp_diagnostic_find(s->decision->notices, GP_PAIR))
+        gp_text_add(&s->text, " to get linked ones");
+    const char *way = gp_decision_opening(s->decision, lost->subject);
+    if (way)
+        gp_text_printf(&s->text, "; %s opens %s", way, count > 1 ? lost->subject : "them");
+    gp_text_add(&s->text, ".");
+}
+
+void gp_say_narrowed(gp_sentence *s)
+{
+    const char *partition = GP_ESCAPED(s->diagnostic->subject);
+    if (s->diagnostic->variant == GP_BY_SIZE)
+        narrowed_by_size(s);
+    else if (s->diagnostic->variant == GP_OFF_MODELS)
+        narrowed_off_models(s);
+    else
+        gp_text_printf(&s->text,
+                       "the edits for its other partitions leave the job fewer nodes or less time "
+                       "in %s; --partition=%s has them all.",
+                       partition, partition);
 }
 
 void gp_say_renamed(gp_sentence *s)

@@ -1,11 +1,13 @@
 /* Ways into a refused job. Each is turned into a job as its client would, and decided on again. */
 #include "suggest.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "fix.h"
 #include "policy/decide/decide.h"
 #include "policy/edit/rename.h"
+#include "policy/fit/access.h"
 #include "policy/fit/check.h"
 #include "policy/fit/gpu_count.h"
 #include "policy/fit/limits.h"
@@ -14,7 +16,7 @@
 #include "policy/util/arithmetic.h"
 
 /* slurmctld waits while we search, so the search is short. */
-enum { MOST_LINES = 3, MOST_ROUNDS = 8, MOST_DECISIONS = 48, MOST_OPENINGS = 8 };
+enum { MOST_LINES = 3, MOST_ROUNDS = 8, MOST_DECISIONS = 48, MOST_OPENINGS = 8, MOST_PLACES = 16 };
 
 typedef struct {
     const gp_decision *refused;
@@ -68,6 +70,28 @@ static bool decide(adviser *advice_for, const gp_options *options, gp_decision *
     return !refused->arena->failed && gp_spend(pass.effort, 0);
 }
 
+/* What keeps Slurm from starting the job in any of its places. */
+static unsigned bars_on(const gp_decision *decision)
+{
+    gp_sender sender = gp_sender_of(decision);
+    sender.job = &decision->edited;
+    if (!decision->kept.count)
+        return gp_bars_in(&sender, decision->partition, decision->nearest);
+    unsigned bars = UINT_MAX;
+    for (size_t i = 0; bars && i < gp_min(decision->kept.count, MOST_PLACES); i++)
+        bars &= gp_bars_in(&sender, decision->kept.items[i]->partition, decision->kept.items[i]);
+    return bars;
+}
+
+/* Advice must not lead to a job that waits for ever. What bars it as it is, is not our doing. */
+static bool would_run(const adviser *advice_for, const gp_advice *advice, const gp_decision *passed)
+{
+    unsigned bars = bars_on(passed);
+    if (!bars)
+        return true;
+    return !advice->added.values[GP_OPT_PARTITION] && !(bars & ~bars_on(advice_for->refused));
+}
+
 /* Fixes what is still wrong until the job passes, however the user had typed it. */
 static bool complete(adviser *advice_for, gp_advice *advice, gp_decision *passed)
 {
@@ -84,7 +108,7 @@ static bool complete(adviser *advice_for, gp_advice *advice, gp_decision *passed
             return false;
         reading = 0;
     }
-    return reading;
+    return would_run(advice_for, advice, passed);
 }
 
 static void follow(adviser *advice_for, gp_advice advice)
@@ -184,9 +208,12 @@ static void try_more_gpus(adviser *advice_for)
 /* Beside a line that keeps the job where it is, only a move that needs no other change is news. */
 static void try_partition(adviser *advice_for, gp_span name)
 {
+    gp_sender sender = gp_sender_of(advice_for->refused);
+    const char *partition = gp_arena_copy(sender.arena, name.start, name.length);
+    if (!gp_may_name_partition(&sender, partition))
+        return;
     gp_advice advice = no_advice(advice_for);
-    advice.added.values[GP_OPT_PARTITION] =
-        gp_arena_copy(advice_for->refused->arena, name.start, name.length);
+    advice.added.values[GP_OPT_PARTITION] = partition;
     if (!advice_for->refused->wants_gpu && advice_for->line_count) {
         gp_options options = gp_advised_options(advice_for->readings, &advice);
         gp_decision moved;
@@ -214,32 +241,49 @@ static void try_other_partitions(adviser *advice_for)
             try_partition(advice_for, gp_span_of(known->items[i]));
 }
 
+/* False where the user's options have no place for a type. */
+static bool advise_model(const adviser *advice_for, const char *model, gp_advice *advice)
+{
+    const gp_decision *refused = advice_for->refused;
+    const gp_options *typed = advice_for->readings;
+    if (gp_advise_type(typed, NULL, model, refused->arena, advice))
+        return true;
+    if (!refused->asked.tasks_per_gpu || typed->values[GP_OPT_GPUS])
+        return false;
+    uint64_t gpus = gp_over_up(refused->asked.tasks, refused->asked.tasks_per_gpu);
+    advice->added.values[GP_OPT_GPUS] = gp_format(refused->arena, "%s:%ju", model, gpus);
+    return true;
+}
+
+/* The one partition that the job can be in; NULL where there may be several. */
+static const char *only_partition(const gp_decision *refused)
+{
+    const char *partition = refused->asked.partition;
+    if (refused->policy->index->rules.all_settings & GP_BIT(GP_SET_ROUTE))
+        return NULL;
+    if (gp_is_empty(partition))
+        return gp_default_partition(refused->policy, refused->site, &refused->asked);
+    return strchr(partition, ',') ? NULL : partition;
+}
+
 static void try_other_models(adviser *advice_for)
 {
     const gp_decision *refused = advice_for->refused;
-    const gp_node_gpus_list *models = &refused->policy->index->all_gpus;
-    const char *partition = refused->asked.partition;
-    if (gp_is_empty(partition))
-        partition = gp_default_partition(refused->policy, refused->site, &refused->asked);
+    const char *partition = only_partition(refused);
+    gp_sender sender = gp_sender_of(refused);
     gp_names tried = {0};
-    for (size_t i = 0; i < models->count && tried.count < MOST_OPENINGS; i++) {
-        const gp_model *model = models->items[i]->model;
-        bool is_near = !partition || strchr(partition, ',') ||
-                       refused->policy->index->rules.all_settings & GP_BIT(GP_SET_ROUTE) ||
-                       gp_node_in_partition(models->items[i]->node, partition);
-        if (!is_near || model->retired || gp_names_hold(&tried, gp_span_of(model->key)))
+    GP_EACH (gpus, refused->policy->index->all_gpus) {
+        const gp_model *model = gpus->model;
+        if (tried.count == MOST_OPENINGS)
+            return;
+        if (model->retired || gp_names_hold(&tried, gp_span_of(model->key)))
+            continue;
+        if (!gp_node_in_partition(gpus->node, partition) || !gp_may_name_nodes(&sender, gpus->node))
             continue;
         GP_APPEND(refused->arena, &tried, model->key);
         gp_advice advice = no_advice(advice_for);
-        const gp_options *typed = advice_for->readings;
-        if (gp_advise_type(typed, NULL, model->key, refused->arena, &advice)) {
+        if (advise_model(advice_for, model->key, &advice))
             follow(advice_for, advice);
-        } else if (refused->asked.tasks_per_gpu && !typed->values[GP_OPT_GPUS]) {
-            advice.added.values[GP_OPT_GPUS] =
-                gp_format(refused->arena, "%s:%ju", model->key,
-                          gp_over_up(refused->asked.tasks, refused->asked.tasks_per_gpu));
-            follow(advice_for, advice);
-        }
     }
 }
 
@@ -322,4 +366,29 @@ const char *gp_decision_widening(const gp_decision *decision)
     adviser advice_for = adviser_for(decision);
     widen(&advice_for, no_advice(&advice_for), *decision, UINT64_MAX);
     return advice_for.line_count ? advice_for.lines[0] : NULL;
+}
+
+/* Whether the job passes with just this change, and may then run on the model. */
+static bool opens(adviser *advice_for, const gp_advice *advice, const char *model)
+{
+    gp_options options = gp_advised_options(advice_for->readings, advice);
+    gp_decision passed;
+    if (!decide(advice_for, &options, &passed) || passed.faults)
+        return false;
+    GP_EACH (each, passed.kept)
+        if (gp_same_text(each->parts[0].node_gpus->model->key, model))
+            return true;
+    return false;
+}
+
+const char *gp_decision_opening(const gp_decision *decision, const char *model)
+{
+    adviser advice_for = adviser_for(decision);
+    gp_advice unlinked = no_advice(&advice_for), typed = no_advice(&advice_for);
+    unlinked.added.values[GP_OPT_GRES_FLAGS] = "disable-binding";
+    if (gp_diagnostic_find(decision->notices, GP_PAIR) && opens(&advice_for, &unlinked, model))
+        return gp_advice_text(advice_for.readings, &unlinked, decision->arena);
+    if (advise_model(&advice_for, model, &typed) && opens(&advice_for, &typed, model))
+        return gp_advice_text(advice_for.readings, &typed, decision->arena);
+    return NULL;
 }

@@ -47,6 +47,7 @@ static const char *const names[GP_OPTION_COUNT] = {
     [GP_OPT_EXCLUDE] = "--exclude",
     [GP_OPT_TIME] = "--time",
     [GP_OPT_NO_SHELL] = "--no-shell",
+    [GP_OPT_TIME_MIN] = "--time-min",
 };
 
 const char *gp_option_name(gp_option option)
@@ -64,7 +65,8 @@ bool gp_option_is_visible(gp_option option)
     case GP_OPT_EXTRA_NODE_INFO:
     case GP_OPT_HINT:
     case GP_OPT_NO_SHELL:
-    /* Of this one we keep only a plane's size. */
+    /* Of these we keep only that it was given, and a plane's size. */
+    case GP_OPT_TIME_MIN:
     case GP_OPT_DISTRIBUTION:
         return false;
     default:

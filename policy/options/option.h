@@ -49,6 +49,7 @@ typedef enum {
     GP_OPT_EXCLUDE,
     GP_OPT_TIME,
     GP_OPT_NO_SHELL,
+    GP_OPT_TIME_MIN,
     GP_OPTION_COUNT
 } gp_option;
 

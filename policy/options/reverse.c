@@ -173,6 +173,7 @@ static void read_plain_fields(const reading *read)
     values[GP_OPT_SPREAD_JOB] = flag(read, GP_JOB_SPREAD, "");
     values[GP_OPT_USE_MIN_NODES] = flag(read, GP_JOB_USE_MIN_NODES, "");
     values[GP_OPT_NO_SHELL] = flag(read, GP_JOB_DETACHED, "");
+    values[GP_OPT_TIME_MIN] = flag(read, GP_JOB_TIME_MIN, "1");
     values[GP_OPT_PARTITION] = given(job->partition);
     values[GP_OPT_ACCOUNT] = given(job->account);
     values[GP_OPT_QOS] = given(job->qos);

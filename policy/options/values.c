@@ -296,6 +296,7 @@ const char *gp_client_read_values(gp_client_state *state)
         [GP_OPT_USE_MIN_NODES] = GP_JOB_USE_MIN_NODES,
         [GP_OPT_GPUS_PER_NODE] = GP_JOB_GPUS_PER_NODE,
         [GP_OPT_NO_SHELL] = GP_JOB_DETACHED,
+        [GP_OPT_TIME_MIN] = GP_JOB_TIME_MIN,
     };
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
         const char *value = state->options->values[option];

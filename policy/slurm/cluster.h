@@ -31,10 +31,16 @@ typedef struct {
     uint32_t cpus;            /* like `memory_mib`, less what is set aside for the system */
     uint32_t sockets, threads_per_core;
     uint64_t memory_mib;
-    gp_names features;   /* sorted */
-    gp_names partitions; /* none for a node that gets no jobs, such as a FUTURE one */
-    bool is_hidden;      /* it gets jobs, but Slurm does not describe it */
+    gp_names features;          /* sorted */
+    gp_names changing_features; /* those of them that are not active, or that a plugin can change */
+    gp_names partitions;        /* none for a node that gets no jobs, such as a FUTURE one */
+    bool is_hidden;             /* it gets jobs, but Slurm does not describe it */
 } gp_live_node;
+
+/* Two lists with commas, such as AllowAccounts and DenyAccounts; NULL where unset. */
+typedef struct {
+    const char *allowed, *denied;
+} gp_live_door;
 
 /* Each setting is the one in effect: the partition's own, or else the cluster's. 0 means unset. */
 typedef struct {
@@ -56,6 +62,13 @@ typedef struct {
     bool least_loaded;                                           /* LLN, or CR_LLN */
     bool is_closed;        /* DRAIN or INACTIVE, so Slurm sends new jobs to... */
     const char *alternate; /* ...this partition; NULL for none */
+
+    uint32_t tier;              /* PriorityTier */
+    const char *qos;            /* its own, whose limits bind all its jobs */
+    const char *allowed_groups; /* NULL for all */
+    gp_live_door account_door, qos_door;
+    bool is_root_only, needs_reservation;
+    bool is_hidden; /* by Hidden=YES, or by PrivateData=partitions */
 } gp_live_partition;
 
 typedef struct {

@@ -142,10 +142,10 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static gp_names read_features(reader *in)
+static gp_names read_features(reader *in, const char *key)
 {
     gp_names features = {0};
-    gp_span rest = gp_word_value(in->line, "Features");
+    gp_span rest = gp_word_value(in->line, key);
     for (gp_span name; gp_span_next(&rest, ',', &name);)
         GP_APPEND(in->arena, &features, copy_of(in, name));
     if (features.count)
@@ -193,7 +193,8 @@ static void read_nodes(reader *in)
         in->node.sockets = sockets ? sockets : 1;
         in->node.threads_per_core = threads ? threads : 1;
         in->node.memory_mib = read_number(in, "RealMemory", MOST_MIB);
-        in->node.features = read_features(in);
+        in->node.features = read_features(in, "Features");
+        in->node.changing_features = read_features(in, "ChangingFeatures");
         in->node.other_gres = read_other_gres(in);
         in->node.spec_cpus = read_name(in, "CpuSpecList");
         in->node.smallest_socket = smallest_socket(&in->node);
@@ -240,6 +241,27 @@ static void read_selection(reader *in, gp_live_partition *partition)
     partition->least_loaded |= says(in, key, "CR_LLN") || says(in, "LLN", "YES");
 }
 
+/* NULL too for `unset`, which is scontrol's word for that. */
+static const char *read_name_but(reader *in, const char *key, const char *unset)
+{
+    return gp_span_is_any_case(gp_word_value(in->line, key), unset) ? NULL : read_name(in, key);
+}
+
+static void read_access(reader *in, gp_live_partition *partition)
+{
+    bool has_tier = gp_word_value(in->line, "PriorityTier").start;
+    partition->tier = has_tier ? (uint32_t)read_number(in, "PriorityTier", UINT16_MAX) : 1;
+    partition->qos = read_name_but(in, "QoS", "N/A");
+    partition->allowed_groups = read_name_but(in, "AllowGroups", "ALL");
+    partition->account_door.allowed = read_name_but(in, "AllowAccounts", "ALL");
+    partition->account_door.denied = read_name(in, "DenyAccounts");
+    partition->qos_door.allowed = read_name_but(in, "AllowQos", "ALL");
+    partition->qos_door.denied = read_name(in, "DenyQos");
+    partition->is_root_only = says(in, "RootOnly", "YES");
+    partition->needs_reservation = says(in, "ReqResv", "YES");
+    partition->is_hidden |= says(in, "Hidden", "YES") || says(in, "PrivateData", "partitions");
+}
+
 static gp_live_partition read_settings(reader *in)
 {
     gp_live_partition own = in->inherited;
@@ -248,6 +270,7 @@ static gp_live_partition read_settings(reader *in)
     read_memory(in, "DefMemPerCPU", "DefMemPerNode", &own.def_mem_per_cpu, &own.def_mem_per_node);
     read_memory(in, "MaxMemPerCPU", "MaxMemPerNode", &own.max_mem_per_cpu, &own.max_mem_per_node);
     read_selection(in, &own);
+    read_access(in, &own);
     own.max_minutes = read_time(in, "MaxTime", GP_FOREVER);
     own.default_minutes = read_time(in, "DefaultTime", own.max_minutes);
     own.min_nodes = (uint32_t)read_number(in, "MinNodes", UINT32_MAX);

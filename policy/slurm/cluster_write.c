@@ -25,6 +25,14 @@ static void add_name(gp_text *text, const char *key, const char *name)
         gp_text_printf(text, " %s=%s", key, name);
 }
 
+static void add_names(gp_text *text, const char *key, gp_names names)
+{
+    if (names.count)
+        gp_text_printf(text, " %s=", key);
+    for (size_t i = 0; i < names.count; i++)
+        gp_text_printf(text, "%s%s", i ? "," : "", names.items[i]);
+}
+
 /* A node in no partition gets no jobs, so only its name matters. */
 static const char *facts_of(const gp_live_node *node, gp_arena *arena)
 {
@@ -40,8 +48,8 @@ static const char *facts_of(const gp_live_node *node, gp_arena *arena)
     gp_text_add_sockets(&text, node->gpus.sockets);
     if (node->other_gres)
         gp_text_printf(&text, "%s%s", node->gpus.total ? "," : "", node->other_gres);
-    for (size_t i = 0; i < node->features.count; i++)
-        gp_text_printf(&text, "%s%s", i ? "," : " Features=", node->features.items[i]);
+    add_names(&text, "Features", node->features);
+    add_names(&text, "ChangingFeatures", node->changing_features);
     return gp_text_string(&text);
 }
 
@@ -76,6 +84,29 @@ static void add_time(gp_text *text, const char *key, uint32_t minutes, uint32_t 
     gp_text_add_minutes(text, minutes);
 }
 
+static void add_door(gp_text *text, const char *allow_key, const char *deny_key, gp_live_door door)
+{
+    add_name(text, allow_key, door.allowed);
+    if (!door.allowed)
+        add_name(text, deny_key, door.denied);
+}
+
+static void add_access(gp_text *text, const gp_live_partition *partition)
+{
+    if (partition->tier != 1)
+        gp_text_printf(text, " PriorityTier=%u", partition->tier);
+    add_name(text, "QoS", partition->qos);
+    add_name(text, "AllowGroups", partition->allowed_groups);
+    add_door(text, "AllowAccounts", "DenyAccounts", partition->account_door);
+    add_door(text, "AllowQos", "DenyQos", partition->qos_door);
+    if (partition->is_root_only)
+        gp_text_add(text, " RootOnly=YES");
+    if (partition->needs_reservation)
+        gp_text_add(text, " ReqResv=YES");
+    if (partition->is_hidden)
+        gp_text_add(text, " Hidden=YES");
+}
+
 static void add_partition(gp_text *text, const gp_live_partition *partition, bool is_default)
 {
     gp_text_printf(text, "PartitionName=%s", partition->name);
@@ -105,6 +136,7 @@ static void add_partition(gp_text *text, const gp_live_partition *partition, boo
     if (partition->is_closed)
         gp_text_add(text, " State=INACTIVE");
     add_name(text, "Alternate", partition->alternate);
+    add_access(text, partition);
     gp_text_add(text, "\n");
 }
 

@@ -28,6 +28,7 @@ typedef enum {
         1 << 16,                /* it gets what it asks for, and closes a block to all others */
     GP_JOB_COMPONENT = 1 << 17, /* of a heterogeneous job, whose environment no edit can follow */
     GP_JOB_FILLS_SOCKETS = 1 << 18, /* an edit: it takes cores as under --distribution=*:block */
+    GP_JOB_TIME_MIN = 1 << 24,      /* --time-min, so Slurm may shorten it */
     GP_JOB_WHOLE_NODE = GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_ALL_MEMORY |
                         GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC,
 } gp_job_flag;
