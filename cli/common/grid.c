@@ -1,6 +1,8 @@
 /* Collects cells, measures them, and prints them. */
 #include "grid.h"
 
+#include <string.h>
+
 #include "output.h"
 
 void cli_grid_add(cli_grid *grid, const char *const *cells)
@@ -81,4 +83,29 @@ void cli_grid_print_markdown(const cli_grid *grid)
                 fputs(is_right_aligned(grid, i) ? "|--:" : "|---", stdout);
         puts("|");
     }
+}
+
+void cli_print_html_text(const char *text)
+{
+    for (; *text; text++)
+        printf(strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
+}
+
+void cli_grid_print_html(const cli_grid *grid)
+{
+    const size_t *widths = measure(grid);
+    puts("<table>");
+    for (size_t at = 0; at < grid->cells.count; at += grid->columns) {
+        const char *tag = grid->has_heading && !at ? "th" : "td";
+        fputs("<tr>", stdout);
+        for (size_t i = 0; i < grid->columns; i++) {
+            if (!widths[i])
+                continue;
+            printf("<%s%s>", tag, is_right_aligned(grid, i) ? " class=\"figure\"" : "");
+            cli_print_html_text(grid->cells.items[at + i]);
+            printf("</%s>", tag);
+        }
+        puts("</tr>");
+    }
+    puts("</table>");
 }

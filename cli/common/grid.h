@@ -22,4 +22,8 @@ void cli_grid_print(const cli_grid *grid, const char *indent);
 /* As a Markdown table. The cells must be Markdown already, but for their bars. */
 void cli_grid_print_markdown(const cli_grid *grid);
 
+/* As an HTML table. No cell can be taken for markup. */
+void cli_grid_print_html(const cli_grid *grid);
+void cli_print_html_text(const char *text);
+
 #endif

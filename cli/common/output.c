@@ -44,6 +44,22 @@ void cli_print_heading(const char *heading)
     printf("\n%s%s:%s\n", cli_paint(stdout, CLI_BOLD), heading, cli_paint(stdout, CLI_PLAIN));
 }
 
+void cli_print_wrapped(const char *lead, const char *sentence)
+{
+    enum { WIDTH = 96 };
+    gp_span rest = gp_span_of(sentence);
+    size_t column = 0;
+    fputs(lead, stdout);
+    for (gp_span word; gp_span_next(&rest, ' ', &word); column += word.length + 1) {
+        if (column + word.length > WIDTH) {
+            printf("\n%*s", (int)strlen(lead), "");
+            column = 0;
+        }
+        printf("%s%.*s", column ? " " : "", (int)word.length, word.start);
+    }
+    putchar('\n');
+}
+
 const char *cli_paint(FILE *stream, cli_colour colour)
 {
     static const char *const codes[] = {

@@ -21,6 +21,9 @@ void cli_note(const char *format, ...) GP_PRINTF(1);
 /* Prints an empty line, and then "Heading:". */
 void cli_print_heading(const char *heading);
 
+/* Prints `lead`, and then a sentence on as many lines as it needs. */
+void cli_print_wrapped(const char *lead, const char *sentence);
+
 typedef enum { CLI_PLAIN, CLI_BOLD, CLI_RED, CLI_GREEN, CLI_YELLOW } cli_colour;
 
 /* The escape code for a colour; "" unless `stream` is a terminal and NO_COLOR is unset. */

@@ -39,7 +39,7 @@ static bool is_step(const sacct_row *row)
 
 static void read_rows(cli_history *history, cli_input *input)
 {
-    sacct_reader reader = {.input = input};
+    sacct_reader reader = {.input = input, .reads_runs = history->reads_runs};
     progress state = progress_for(input);
     uint64_t jobs = 0;
     for (bool more = true; more;) {
@@ -63,10 +63,15 @@ static void read_rows(cli_history *history, cli_input *input)
 static cli_status read_sacct(cli_history *history, gp_arena *arena)
 {
     const char *since = history->since, *until = history->until;
+    uint64_t wanted = history->reads_runs ? SACCT_RUNS : SACCT_REQUESTS;
     gp_text format = gp_text_in(arena);
     for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++)
-        gp_text_printf(&format, "%s%s", column ? "," : "--format=", sacct_column_name(column));
-    const char *argv[] = {"sacct",
+        if (wanted & GP_BIT(column))
+            gp_text_printf(&format, "%s%s", column ? "," : "--format=", sacct_column_name(column));
+    /* Seconds are not ambiguous when the clocks go back. A requeued job has a row for each run. */
+    const char *argv[] = {history->reads_runs ? "SLURM_TIME_FORMAT=%s"
+                                              : "SLURM_TIME_FORMAT=standard",
+                          "sacct",
                           "--allusers",
                           "--allocations",
                           "--noconvert",
@@ -74,7 +79,8 @@ static cli_status read_sacct(cli_history *history, gp_arena *arena)
                           "--delimiter=\x1f",
                           gp_text_string(&format),
                           gp_format(arena, "--starttime=%s", since ? since : "now-30days"),
-                          until ? gp_format(arena, "--endtime=%s", until) : NULL,
+                          gp_format(arena, "--endtime=%s", until ? until : "now"),
+                          history->reads_runs ? "--duplicates" : NULL,
                           NULL};
     cli_process sacct;
     const char *why = cli_process_start(&sacct, argv, 0, arena);

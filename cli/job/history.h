@@ -7,6 +7,7 @@
 typedef struct {
     const char *path;          /* NULL to run sacct... */
     const char *since, *until; /* ...over these times; NULL for the last 30 days, and for now */
+    bool reads_runs;           /* where and when jobs ran, in place of what they asked for */
 
     /* Called for each job. `scratch` holds the row, and lasts only as long as the call. */
     void (*visit)(void *context, const sacct_row *row, gp_arena *scratch);

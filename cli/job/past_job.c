@@ -223,7 +223,7 @@ static void read_date(past_job *job)
     job->lacks_date = judge->has_dates && !(date && gp_read_date(date, false, &job->site.now));
 }
 
-void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)
+void past_job_start(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)
 {
     *job = (past_job){.row = row,
                       .judge = judge,
@@ -234,6 +234,11 @@ void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, pa
                                .default_account = recorded_account,
                                .default_qos = recorded_qos,
                                .default_minutes = recorded_minutes}};
+}
+
+void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)
+{
+    past_job_start(judge, row, arena, job);
     read_date(job);
     job->basis = row->is_unclear ? PAST_UNCLEAR : judge_row(job);
 }

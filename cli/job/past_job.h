@@ -28,14 +28,17 @@ typedef struct {
     bool lacks_date; /* some rule has dates, and the job was judged as of today */
     gp_options options;
     gp_decision decision;
+    gp_site site; /* it answers with the row's user, account and QOS */
 
     /* Private. */
     past_judge *judge;
     gp_arena *arena;
-    gp_site site;
 } past_job;
 
-/* Judges a row. All that `job` points to is in `arena` or `row`, and `job` must not move. */
+/* Sets up only the site. All that `job` points to is in `arena` or `row`, and it must not move. */
+void past_job_start(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job);
+
+/* The same, and then judges the row. */
 void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job);
 
 /* A judged job as an example of `finding`. */

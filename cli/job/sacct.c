@@ -1,11 +1,11 @@
-/* Finds the header, gathers each row's lines, and reads its fields. */
+/* Finds the header, gathers each row's lines, cuts them into cells, and reads those. */
 #include "sacct.h"
 
 #include <string.h>
 
 #include "cli/common/output.h"
 
-enum { MAX_TITLE_LINES = 100 };
+enum { MAX_TITLE_LINES = 100, MINUTES_A_YEAR = 365 * 24 * 60 };
 
 static const struct {
     const char *name;
@@ -24,6 +24,10 @@ static const struct {
     {"Submit", SACCT_SUBMIT_TIME},
     {"Constraints", SACCT_CONSTRAINTS},
     {"SubmitLine", SACCT_SUBMIT_LINE},
+    {"NodeList", SACCT_NODE_LIST},
+    {"Eligible", SACCT_ELIGIBLE},
+    {"Start", SACCT_START},
+    {"End", SACCT_END},
     {"JobIDRaw", SACCT_JOB_ID},
     {"UID", SACCT_USER},
     {"TimelimitRaw", SACCT_TIME_LIMIT},
@@ -39,6 +43,111 @@ static const struct {
 const char *sacct_column_name(sacct_column column)
 {
     return known[column].name;
+}
+
+/* What lies between the separators of one text, quotes and all. */
+typedef struct {
+    gp_span *items;
+    size_t count;
+    bool quote_is_open;
+} sacct_cells;
+
+/* Where the quoted text that starts `rest` ends, or NULL if it does not. */
+static const char *skip_quoted(gp_span rest)
+{
+    const char *at = rest.start, *end = rest.start + rest.length;
+    while (at < end && *at == '"') {
+        at = memchr(at + 1, '"', (size_t)(end - at - 1));
+        if (!at)
+            return NULL;
+        at++;
+    }
+    return at;
+}
+
+static sacct_cells split(const sacct_layout *layout, gp_span text, gp_arena *arena)
+{
+    sacct_cells cells = {0};
+    const char *end = text.start + text.length;
+    for (const char *start = text.start; start;) {
+        const char *from =
+            layout->has_quotes ? skip_quoted((gp_span){start, (size_t)(end - start)}) : start;
+        const char *stop = from ? memmem(from, (size_t)(end - from), layout->separator.start,
+                                         layout->separator.length)
+                                : NULL;
+        cells.quote_is_open = !from;
+        cells.items = cli_need(gp_arena_grow(arena, cells.items, cells.count, sizeof(gp_span)));
+        cells.items[cells.count++] = (gp_span){start, (size_t)((stop ? stop : end) - start)};
+        start = stop ? stop + layout->separator.length : NULL;
+    }
+    return cells;
+}
+
+/* A cell without its blanks and outer quotes. */
+static gp_span bare(const sacct_layout *layout, gp_span cell)
+{
+    cell = gp_span_trim(cell);
+    bool quoted = layout->has_quotes && cell.length >= 2 && cell.start[0] == '"' &&
+                  cell.start[cell.length - 1] == '"';
+    return quoted ? gp_span_trim((gp_span){cell.start + 1, cell.length - 2}) : cell;
+}
+
+static bool is_free_text(sacct_column column)
+{
+    return column == SACCT_CONSTRAINTS || column == SACCT_SUBMIT_LINE || column == SACCT_FREE_TEXT;
+}
+
+/* "12", "12_3", "12_[4-9%2]", "12+1", "12.batch" */
+static bool is_job_id(gp_span text)
+{
+    size_t digits = 0;
+    while (digits < text.length && gp_is_digit(text.start[digits]))
+        digits++;
+    return digits && (digits == text.length || strchr("_+.", text.start[digits]));
+}
+
+/* Slurm records a year for a job that starts with no limit. */
+static bool read_minutes(gp_span text, uint32_t *minutes)
+{
+    *minutes = 0;
+    if (!text.length || gp_span_is_any_case(text, "Partition_Limit") ||
+        gp_span_is_any_case(text, "INVALID"))
+        return true;
+    if (!gp_read_minutes(text, minutes))
+        return false;
+    if (*minutes >= MINUTES_A_YEAR)
+        *minutes = 0;
+    return true;
+}
+
+/* Finding a day in the time zone is slow, so it is done once for each hour. */
+static bool read_time(sacct_reader *reader, gp_span text, uint32_t *seconds)
+{
+    enum { HOUR_LENGTH = sizeof("2030-01-31T08") - 1 };
+    uint64_t number;
+    if (gp_span_is_any_case(text, "Unknown") || gp_span_is_any_case(text, "None"))
+        return true;
+    /* From SLURM_TIME_FORMAT=%s. A spreadsheet's count of days is far smaller. */
+    if (gp_read_count(text, &number)) {
+        *seconds = (uint32_t)number;
+        return number >= 1000000000 && number <= UINT32_MAX;
+    }
+    struct tm clock = {0};
+    const char *end =
+        text.length > HOUR_LENGTH ? strptime(text.start + HOUR_LENGTH, ":%M:%S", &clock) : NULL;
+    if (!end || *end)
+        return false;
+    gp_span name = {text.start, HOUR_LENGTH};
+    time_t *hour = gp_map_find(&reader->hours, name);
+    if (!hour) {
+        gp_arena *arena = &reader->input->arena;
+        const char *key = cli_copy(arena, name);
+        hour = cli_need(gp_map_entry_for(&reader->hours, arena, key, sizeof(*hour)));
+        if (!gp_read_date(gp_format(arena, "%s:00", key), false, hour))
+            return false;
+    }
+    *seconds = (uint32_t)*hour + (uint32_t)(60 * clock.tm_min + clock.tm_sec);
+    return *seconds >= *hour;
 }
 
 static bool is_alphanumeric(char c)
@@ -70,7 +179,7 @@ static void name_columns(sacct_reader *reader, sacct_cells cells)
     for (size_t k = 0; k < GP_COUNT_OF(known); k++) {
         unsigned bit = known[k].column < SACCT_COLUMN_COUNT ? 1U << known[k].column : 0;
         for (size_t i = 0; i < layout->count && !(reader->present & bit); i++) {
-            if (gp_span_is_any_case(sacct_bare(layout, cells.items[i]), known[k].name)) {
+            if (gp_span_is_any_case(bare(layout, cells.items[i]), known[k].name)) {
                 layout->columns[i] = known[k].column;
                 reader->present |= bit;
             }
@@ -86,11 +195,22 @@ static bool try_header(sacct_reader *reader, gp_span line, gp_arena *arena)
         layout->separator = gp_span_of("|");
     layout->has_quotes = strchr(line.start, '"') || (layout->separator.length == 1 &&
                                                      strchr(",;\t", *layout->separator.start));
-    sacct_cells cells = sacct_split(layout, line, arena);
-    reader->ends_in_separator = !sacct_bare(layout, cells.items[cells.count - 1]).length;
+    sacct_cells cells = split(layout, line, arena);
+    reader->ends_in_separator = !bare(layout, cells.items[cells.count - 1]).length;
     cells.count -= reader->ends_in_separator;
     name_columns(reader, cells);
     return reader->present & (1U << SACCT_REQ_TRES | 1U << SACCT_ALLOC_TRES);
+}
+
+static bool has_needed_columns(sacct_reader *reader, gp_arena *arena)
+{
+    gp_names missing = {0};
+    for (sacct_column column = 0; reader->reads_runs && column < SACCT_COLUMN_COUNT; column++)
+        if (SACCT_RUN_NEEDS & ~reader->present & GP_BIT(column))
+            cli_names_add(&missing, sacct_column_name(column), arena);
+    return !missing.count ||
+           cli_input_fail(reader->input, "the header lacks %s; add that to sacct's --format",
+                          cli_joined(arena, missing));
 }
 
 static bool find_header(sacct_reader *reader, gp_arena *arena)
@@ -101,9 +221,9 @@ static bool find_header(sacct_reader *reader, gp_arena *arena)
     for (gp_span line; input->line < MAX_TITLE_LINES && cli_input_line(input, &line);) {
         reader->header = cli_copy(&input->arena, line);
         if (try_header(reader, gp_span_of(reader->header), arena))
-            return true;
+            return has_needed_columns(reader, arena);
         if (reader->present)
-            problem = "the header has no ReqTRES column; add it to sacct's --format";
+            problem = "the header has no ReqTRES column, nor AllocTRES; add to sacct's --format";
         else if (strcasestr(line.start, " JobID ") || !strncasecmp(line.start, "JobID  ", 7))
             problem = "these columns are aligned with blanks; run sacct with --parsable2";
         else
@@ -117,7 +237,7 @@ static bool find_header(sacct_reader *reader, gp_arena *arena)
 static bool is_blank(const sacct_layout *layout, sacct_cells cells)
 {
     for (size_t i = 0; i < cells.count; i++)
-        if (sacct_bare(layout, cells.items[i]).length)
+        if (bare(layout, cells.items[i]).length)
             return false;
     return true;
 }
@@ -125,9 +245,9 @@ static bool is_blank(const sacct_layout *layout, sacct_cells cells)
 /* As opposed to a further line of some job's command or name. */
 static bool starts_row(const sacct_layout *layout, gp_span line, sacct_cells cells)
 {
-    size_t fewest = layout->count > 1 && sacct_is_free_text(layout->columns[1]) ? 2 : 3;
+    size_t fewest = layout->count > 1 && is_free_text(layout->columns[1]) ? 2 : 3;
     if (layout->columns[0] == SACCT_JOB_ID && cells.count >= fewest &&
-        sacct_is_job_id(sacct_bare(layout, cells.items[0])))
+        is_job_id(bare(layout, cells.items[0])))
         return true;
     return cells.count >= layout->count &&
            (layout->columns[0] != SACCT_JOB_ID || strcasestr(line.start, "cpu="));
@@ -136,7 +256,7 @@ static bool starts_row(const sacct_layout *layout, gp_span line, sacct_cells cel
 static bool breaks_off_in_text(const sacct_layout *layout, sacct_cells cells)
 {
     return cells.quote_is_open ||
-           (cells.count < layout->count && sacct_is_free_text(layout->columns[cells.count - 1]));
+           (cells.count < layout->count && is_free_text(layout->columns[cells.count - 1]));
 }
 
 /* Adds lines to a row that breaks off in the middle of a free text. */
@@ -145,66 +265,92 @@ static void gather_lines(sacct_reader *reader, gp_span line, gp_arena *arena, sa
     sacct_layout *layout = &reader->layout;
     gp_text text = gp_text_in(arena);
     gp_text_add_span(&text, line);
-    *cells = sacct_split(layout, (gp_span){gp_text_string(&text), text.length}, arena);
+    *cells = split(layout, (gp_span){gp_text_string(&text), text.length}, arena);
     while (breaks_off_in_text(layout, *cells) && text.length < CLI_MAX_LINE_BYTES &&
            cli_input_line(reader->input, &line)) {
-        sacct_cells more = sacct_split(layout, line, arena);
+        sacct_cells more = split(layout, line, arena);
         if (more.count >= layout->count && starts_row(layout, line, more))
             return;
         gp_text_add(&text, "\n");
         gp_text_add_span(&text, line);
         if (cells->quote_is_open ? strchr(line.start, '"') != NULL : more.count > 1)
-            *cells = sacct_split(layout, (gp_span){gp_text_string(&text), text.length}, arena);
+            *cells = split(layout, (gp_span){gp_text_string(&text), text.length}, arena);
     }
 }
 
-static bool read_field(sacct_column column, gp_span text, sacct_row *row)
+static bool read_field(sacct_reader *reader, sacct_column column, gp_span text, sacct_row *row)
 {
     if (column == SACCT_REQ_TRES)
         return cli_totals_read(text, &row->requested);
     if (column == SACCT_ALLOC_TRES)
         return cli_totals_read(text, &row->allocated);
     if (column == SACCT_TIME_LIMIT)
-        return sacct_read_minutes(text, &row->minutes);
-    return column != SACCT_JOB_ID || sacct_is_job_id(text);
+        return read_minutes(text, &row->minutes);
+    if (column == SACCT_NODE_LIST)
+        return gp_span_is(text, "None assigned") ||
+               gp_hostlist_count(text, &(size_t){0}) == GP_HOSTS_OK;
+    if (column == SACCT_ELIGIBLE)
+        return read_time(reader, text, &row->eligible);
+    if (column == SACCT_START)
+        return read_time(reader, text, &row->start);
+    if (column == SACCT_END)
+        return read_time(reader, text, &row->end);
+    return column != SACCT_JOB_ID || is_job_id(text);
 }
 
 static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
 {
     sacct_layout *layout = &reader->layout;
+    uint64_t wanted = reader->reads_runs ? SACCT_RUNS : SACCT_REQUESTS;
     for (size_t i = 0; i < layout->count; i++) {
         sacct_column column = layout->columns[i];
-        gp_span text = sacct_bare(layout, cells.items[i]);
-        if (column >= SACCT_COLUMN_COUNT || !text.length)
+        gp_span text = bare(layout, cells.items[i]);
+        if (!(wanted & GP_BIT(column)) || !text.length)
             continue;
         text.start = row->fields[column] = cli_copy(arena, text);
-        if (!read_field(column, text, row)) {
+        if (!read_field(reader, column, text, row)) {
             reader->input->line = row->line;
             return cli_input_fail(reader->input, "'%s' is not a %s as sacct prints it",
-                                  GP_ESCAPED(text.start), sacct_column_name(column));
+                                  GP_ESCAPED(text.start),
+                                  column >= SACCT_ELIGIBLE ? "time, such as 2030-01-31T08:00:00,"
+                                                           : sacct_column_name(column));
         }
     }
     return true;
 }
 
-static bool has_free_text(const sacct_layout *layout)
+/*
+ * sacct does not escape its separator, so a job's name or command can make too many cells. They
+ * belong to the column of free text. False where there are several such columns.
+ */
+static bool rejoin(const sacct_layout *layout, sacct_cells *cells)
 {
-    for (size_t i = 0; i < layout->count; i++)
-        if (sacct_is_free_text(layout->columns[i]))
-            return true;
-    return false;
+    size_t free_columns = 0, at = 0, surplus = cells->count - layout->count;
+    for (size_t i = 0; i < layout->count; i++) {
+        if (is_free_text(layout->columns[i])) {
+            free_columns++;
+            at = i;
+        }
+    }
+    if (free_columns != 1)
+        return !free_columns;
+    gp_span *first = &cells->items[at], *last = first + surplus;
+    first->length = (size_t)(last->start + last->length - first->start);
+    memmove(first + 1, last + 1, (layout->count - at - 1) * sizeof(*first));
+    cells->count = layout->count;
+    return true;
 }
 
 static bool read_row(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
 {
     sacct_layout *layout = &reader->layout;
     bool commas = gp_span_is(layout->separator, ",");
-    reader->may_continue = sacct_is_free_text(layout->columns[layout->count - 1]);
+    reader->may_continue = is_free_text(layout->columns[layout->count - 1]);
     if (cells.count > layout->count && reader->ends_in_separator &&
-        !sacct_bare(layout, cells.items[cells.count - 1]).length)
+        !bare(layout, cells.items[cells.count - 1]).length)
         cells.count--;
-    if (cells.count > layout->count && !commas && has_free_text(layout))
-        row->is_unclear = !sacct_rejoin(layout, &cells, arena);
+    if (cells.count > layout->count && !commas)
+        row->is_unclear = !rejoin(layout, &cells);
     if (row->is_unclear)
         return true;
     if (cells.count == layout->count && !cells.quote_is_open)
@@ -226,7 +372,7 @@ bool sacct_next(sacct_reader *reader, gp_arena *arena, sacct_row *row)
     if (!layout->count && !find_header(reader, arena))
         return false;
     for (gp_span line; cli_input_line(reader->input, &line);) {
-        sacct_cells cells = sacct_split(layout, line, arena);
+        sacct_cells cells = split(layout, line, arena);
         if (is_blank(layout, cells) || !strcmp(line.start, reader->header) ||
             (reader->may_continue && !starts_row(layout, line, cells)))
             continue;

@@ -103,39 +103,53 @@ static void visit_host(gp_span host, void *context)
         check_links(one, node, type);
 }
 
-static bool leaves_room(const slurm_node *node, gp_size share, uint64_t gpus)
+/* Hands out the free GPUs with their shares, and counts those that are left over. */
+stranded_gpus stranded_in(const node_room *room, const gp_policy *policy, const char *partition,
+                          time_t now, gp_arena *arena)
 {
-    uint64_t cpus = share.cpus == GP_NO_LIMIT ? gpus : share.cpus;
-    uint64_t memory = share.memory_mib == GP_NO_LIMIT ? 0 : share.memory_mib;
-    return node->used_cpus + cpus <= node->cpus &&
-           node->used_memory_mib + memory <= node->memory_mib;
-}
-
-/* Hands out a node's idle GPUs with their shares, and counts those that are left over. */
-static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
-{
-    const gp_node_type *type = gp_policy_host(one->all->policy, gp_span_of(node->name));
-    gp_site site = {.quirks = one->site.quirks, .now = one->site.now};
-    gp_job anyone = {.partition = one->job.partition};
-    gp_holding *given = cli_need(GP_NEW(one->all->arena, gp_holding, node->gpus.count));
-    uint64_t idle = 0, usable = 0;
+    gp_site site = {.quirks = cli_quirks(), .now = now};
+    gp_job anyone = {.partition = partition};
+    gp_holding given[GP_MAX_MODELS_PER_NODE];
+    stranded_gpus stranded = {0};
     size_t kinds = 0;
-    for (const slurm_gpus *gpus = node->gpus.items; gpus < node->gpus.items + node->gpus.count;
-         gpus++) {
+    for (size_t model = 0; model < room->type->model_count; model++) {
         gp_holding *holding = &given[kinds];
-        *holding = (gp_holding){node_gpus_of(type, gpus->type), 0};
-        uint32_t used = gpus_of_type(&node->used_gpus, node, gpus->type);
-        for (; holding->node_gpus && used < gpus->count; used++, idle++) {
-            holding->gpus++;
-            gp_size share =
-                gp_share_of(one->all->policy, &site, &anyone, given, kinds + 1, one->all->arena);
-            bool fits = leaves_room(node, share, usable + 1);
-            usable += fits;
-            holding->gpus -= !fits;
+        *holding = (gp_holding){&room->type->models[model], room->gpus[model]};
+        for (; holding->gpus; holding->gpus--) {
+            gp_size share = gp_share_of(policy, &site, &anyone, given, kinds + 1, arena);
+            bool lacks_cpus = room->cpus < (share.cpus == GP_NO_LIMIT ? share.gpus : share.cpus);
+            bool lacks_memory =
+                share.memory_mib != GP_NO_LIMIT && room->memory_mib < share.memory_mib;
+            if (!lacks_cpus && !lacks_memory)
+                break;
+            stranded.lacks[GP_CPUS] |= lacks_cpus;
+            stranded.lacks[GP_MEMORY] |= lacks_memory;
+            stranded.gpus[model]++;
+            stranded.total++;
         }
         kinds += holding->gpus > 0;
     }
-    return idle - usable;
+    return stranded;
+}
+
+static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
+{
+    const survey *all = one->all;
+    node_room room = {
+        .type = gp_policy_host(all->policy, gp_span_of(node->name)),
+        .cpus = node->cpus - gp_min(node->used_cpus, node->cpus),
+        .memory_mib = node->memory_mib - gp_min(node->used_memory_mib, node->memory_mib),
+    };
+    if (!room.type)
+        return 0;
+    for (size_t i = 0; i < node->gpus.count; i++) {
+        const slurm_gpus *gpus = &node->gpus.items[i];
+        const gp_node_gpus *model = node_gpus_of(room.type, gpus->type);
+        uint32_t used = gpus_of_type(&node->used_gpus, node, gpus->type);
+        if (model && used < gpus->count)
+            room.gpus[model - room.type->models] = gpus->count - used;
+    }
+    return stranded_in(&room, all->policy, one->job.partition, one->site.now, all->arena).total;
 }
 
 /* The same, for a host that then counts in the report's total. */

@@ -5,6 +5,23 @@
 #include "cli/cluster/cluster.h"
 #include "cli/cluster/running.h"
 
+/* What the jobs on one node leave of it. */
+typedef struct {
+    const gp_node_type *type;
+    uint32_t gpus[GP_MAX_MODELS_PER_NODE]; /* of each of its models */
+    uint64_t cpus, memory_mib;
+} node_room;
+
+/* Free GPUs whose share of CPUs or memory other jobs hold. */
+typedef struct {
+    uint32_t total, gpus[GP_MAX_MODELS_PER_NODE];
+    bool lacks[GP_RESOURCE_COUNT];
+} stranded_gpus;
+
+/* By the shares that anyone has in `partition` at the time `now`, or for 0 today. */
+stranded_gpus stranded_in(const node_room *room, const gp_policy *policy, const char *partition,
+                          time_t now, gp_arena *arena);
+
 /* One running GPU job, which may well be in order. */
 typedef struct violation {
     struct violation *next;

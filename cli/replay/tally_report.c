@@ -7,7 +7,7 @@ static void add_missing_columns(const cli_tally *tally, gp_names *gaps)
 {
     gp_arena *arena = tally->arena;
     gp_names missing = {0};
-    for (sacct_column column = SACCT_USER; column < SACCT_COLUMN_COUNT; column++)
+    for (sacct_column column = SACCT_USER; SACCT_REQUESTS & GP_BIT(column); column++)
         if (!(tally->columns >> column & 1) && column != SACCT_SUBMIT_TIME)
             cli_names_add(&missing, sacct_column_name(column), arena);
     if (missing.count)
@@ -74,22 +74,6 @@ static void print_summary(const cli_tally *tally)
     cli_grid_print(&grid, "  ");
 }
 
-static void print_wrapped(const char *sentence)
-{
-    enum { WIDTH = 96 };
-    gp_span rest = gp_span_of(sentence);
-    size_t column = 0;
-    fputs("  -", stdout);
-    for (gp_span word; gp_span_next(&rest, ' ', &word); column += word.length + 1) {
-        if (column + word.length > WIDTH) {
-            fputs("\n   ", stdout);
-            column = 0;
-        }
-        printf(" %.*s", (int)word.length, word.start);
-    }
-    putchar('\n');
-}
-
 void tally_print(const cli_tally *tally, size_t most)
 {
     print_summary(tally);
@@ -102,7 +86,7 @@ void tally_print(const cli_tally *tally, size_t most)
     cli_print_heading("Not judged");
     gp_names gaps = list_gaps(tally);
     for (size_t i = 0; i < gaps.count; i++)
-        print_wrapped(gaps.items[i]);
+        cli_print_wrapped("  - ", gaps.items[i]);
 }
 
 json_t *tally_json(const cli_tally *tally)

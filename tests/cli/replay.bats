@@ -90,13 +90,14 @@ assert_passes() {
         'srun -G1 -J two words -c 9 true'
 }
 
-@test "bars and line ends in names, constraints and commands stay in their fields" {
+@test "bars and line ends in names, constraints and commands stay in their fields, or the row is counted as unclear" {
     local tres=cpu=13,gres/gpu=1,node=1
     replay 'JobID|JobName|ReqTRES|User|Constraints|SubmitLine' \
-        "1|a|b|$tres|ada|big|dense|sbatch -C big|dense --wrap a | b" \
+        "1|a|$tres|ada|big|sbatch -C big --wrap a" \
         "2|two" "lines|$tres|bob||sbatch --wrap one" 'two | three' '' 'four' \
         "3|c|$tres|eve||sbatch job.sh"
     assert_json '[.jobs, .refused, [.by_user[].name]]' '[3,3,["ada","bob","eve"]]'
+    replay 'JobID|Constraints|User|ReqTRES' "1|big|dense|ada|$tres"
     assert_contains "$(jq -r '.by_code[0].examples[0].request' <<<"$output")" "--constraint='big|dense'"
     replay 'JobID|JobName|User|Constraints|ReqTRES' "1|a|ada|big|dense|$tres"
     assert_json '[.refused, .skipped]' '[0,1]'

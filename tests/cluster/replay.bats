@@ -47,10 +47,10 @@ assert_counts() {
     assert_equal "$(jq .jobs <<<"$output")" 0
 }
 
-@test "it reads sacct's own --parsable2 and --parsable, with steps and unescaped bars" {
+@test "it reads sacct's own --parsable2 and --parsable, with steps, and bars in jobs' texts" {
     local flag fields=JobID,JobName,ReqTRES,User,Partition,State,AllocTRES,Constraints,Timelimit,SubmitLine
     for flag in --parsable2 --parsable; do
-        run -0 gpu-policy replay --json - < <(sacct --starttime=now-1hours "$flag" --format="$fields")
+        run -0 gpu-policy replay --json - < <(sacct --starttime=now-1hours "$flag" --delimiter='^|^' --format="$fields")
         assert_counts
     done
 }

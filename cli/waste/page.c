@@ -1,0 +1,69 @@
+/* The report as one HTML page that can be mailed: it has no script, and fetches nothing. */
+#include "waste.h"
+
+static const char HEAD[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width\">\n"
+    "<title>Stranded GPU hours</title>\n<style>\n"
+    "body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff;\n"
+    "       max-width: 46em; margin: 1.5em auto; padding: 0 1em; print-color-adjust: exact }\n"
+    "h2 { font-size: 1.15em; margin: 1.5em 0 .4em }\n"
+    "table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }\n"
+    "th, td { padding: .2em .5em; border-bottom: 1px solid #ddd; text-align: left }\n"
+    "td:first-child { overflow-wrap: anywhere }\n"
+    ".figure { text-align: right }\n"
+    ".month { display: grid; grid-template-columns: 5em 1fr 4em; margin: .25em 0 }\n"
+    ".bar { display: flex }\n"
+    ".key { display: inline-block; width: .8em; height: .8em; margin-right: .3em }\n"
+    ".waited { background: #a3200f } .stranded { background: #f0a04b }\n"
+    ".used { background: #3b74a8 } .idle { background: #dde1e5 }\n"
+    "</style>\n<h1>Stranded GPU hours</h1>";
+
+static void print_element(const char *tag, const char *text)
+{
+    printf("<%s>", tag);
+    cli_print_html_text(text);
+    printf("</%s>\n", tag);
+}
+
+static void print_chart(const waste_table *months)
+{
+    puts("<h2>All GPU time, and the part that was stranded</h2>\n"
+         "<p><span class=\"key waited\"></span>stranded while jobs waited&emsp;\n"
+         "<span class=\"key stranded\"></span>stranded otherwise&emsp;\n"
+         "<span class=\"key used\"></span>used&emsp;\n"
+         "<span class=\"key idle\"></span>idle</p>");
+    GP_EACH (month, *months) {
+        const double *seconds = month->seconds;
+        double percent =
+            (seconds[WASTE_USED] + seconds[WASTE_STRANDED] + seconds[WASTE_IDLE]) / 100;
+        printf("<div class=\"month\">%s<div class=\"bar\">"
+               "<div class=\"waited\" style=\"width: %.2f%%\"></div>"
+               "<div class=\"stranded\" style=\"width: %.2f%%\"></div>"
+               "<div class=\"used\" style=\"width: %.2f%%\"></div>"
+               "<div class=\"idle\" style=\"flex: 1\"></div>"
+               "</div><div class=\"figure\">%.1f%%</div></div>\n",
+               month->name, seconds[WASTE_WAITED] / percent,
+               (seconds[WASTE_STRANDED] - seconds[WASTE_WAITED]) / percent,
+               seconds[WASTE_USED] / percent, seconds[WASTE_STRANDED] / percent);
+    }
+}
+
+void waste_print_page(const waste_study *study, const waste_report *report)
+{
+    puts(HEAD);
+    print_element("p", report->period);
+    print_element("p", report->headline);
+    print_chart(&study->tables[BY_MONTH]);
+    for (size_t i = 0; i < report->sections.count; i++) {
+        const waste_section *section = &report->sections.items[i];
+        print_element("h2", section->heading);
+        cli_grid_print_html(&section->grid);
+        if (section->remark)
+            print_element("p", section->remark);
+    }
+    puts("<h2>Assumptions</h2>\n<ul>");
+    for (size_t i = 0; i < report->assumptions.count; i++)
+        print_element("li", report->assumptions.items[i]);
+    puts("</ul>\n</html>");
+}
