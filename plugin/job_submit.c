@@ -87,6 +87,14 @@ static void note_spelling(const job_desc_msg_t *description, gp_decision *decisi
         decision->asked.flags |= GP_JOB_GPUS_PER_NODE;
 }
 
+/* A slip in the user's own --exclude is left for Slurm to refuse. */
+static void drop_deleted_hosts(gp_decision *decision)
+{
+    const char *own = decision->asked.exclude, **edited = &decision->edited.exclude;
+    if (*edited != own && job_known_hosts(own, decision->arena) == own)
+        *edited = job_known_hosts(*edited, decision->arena);
+}
+
 /* The first part of a heterogeneous job holds the environment of them all. */
 static bool needs_new_environment(const job_desc_msg_t *description, const gp_decision *decision)
 {
@@ -121,6 +129,7 @@ static int judge_submission(const gp_policy *policy, job_desc_msg_t *description
     job_site_start(&site, description, time(NULL), &arena);
     gp_decide(policy, &site.engine, job, &arena, &decision);
     note_spelling(description, &decision);
+    drop_deleted_hosts(&decision);
     int status = carry_out(&decision, description, job, message);
     gp_arena_free(&arena);
     return status;

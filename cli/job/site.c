@@ -53,9 +53,9 @@ static void ask_accounting(cli_site *site)
     const char *why = ASK(site, &defaults, "sacctmgr", "--noheader", "--parsable2", "show", "assoc",
                           "onlydefaults", "where", user, cluster, "format=Account");
     if (!why)
-        why =
-            ASK(site, &site->accounting.associations, "sacctmgr", "--noheader", "--parsable2",
-                "show", "assoc", "where", user, cluster, "format=Account,Partition,DefaultQOS,QOS");
+        why = ASK(site, &site->accounting.associations, "sacctmgr", "--noheader", "--parsable2",
+                  "show", "assoc", "where", user, cluster,
+                  "format=Account,Partition,MaxTRES,DefaultQOS,QOS");
     gp_span account;
     if (why)
         warn(site, gp_format(site->arena, "the default account and QOS are unknown: %s", why));
@@ -71,7 +71,8 @@ static const char *default_account(void *context, const char *partition)
     return site->accounting.default_account;
 }
 
-/* The QOS fields of the association for this partition, or else of the one for any partition. */
+/* MaxTRES and the QOS fields of the association for this partition, or else of the one for any
+ * partition. */
 static gp_span find_association(const cli_site *site, const char *partition, const char *account)
 {
     gp_span rest = site->accounting.associations, found = gp_span_of(NULL);
@@ -104,6 +105,7 @@ static const char *default_qos(void *context, const char *partition, const char 
     if (!site->accounting.asked)
         return NULL;
     gp_span allowed = association_in_effect(site, partition, account);
+    take_field(&allowed);
     gp_span preferred = take_field(&allowed);
     if (!preferred.length && !memchr(allowed.start, ',', allowed.length))
         preferred = allowed;
@@ -123,12 +125,103 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
     if (allowed.length &&
         gp_list_has(scontrol_setting(site->config, "AccountingStorageEnforce"), "qos")) {
         take_field(&allowed);
+        take_field(&allowed);
         return gp_list_has(allowed, qos);
     }
     gp_span found;
     return !ASK(site, &found, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "where",
                 gp_format(site->arena, "name=%s", qos), "format=Name") &&
            found.length;
+}
+
+/* Empty for the root, and where sacctmgr will not say. */
+static const char *parent_of(cli_site *site, const char *account)
+{
+    gp_span rows;
+    const char *cluster = cli_copy(site->arena, scontrol_setting(site->config, "ClusterName"));
+    if (ASK(site, &rows, "sacctmgr", "--noheader", "--parsable2", "show", "assoc", "where",
+            gp_format(site->arena, "account=%s", account),
+            gp_format(site->arena, "cluster=%s", cluster), "format=ParentName"))
+        return "";
+    gp_span parent = gp_span_of("");
+    gp_span_next(&rows, '\n', &parent); /* the rows of its users are empty */
+    return cli_copy(site->arena, parent);
+}
+
+/* None where the way up to the root is hidden, so that the partition counts as open. */
+static gp_names accounts_from(cli_site *site, const char *account)
+{
+    gp_names accounts = {0};
+    for (; !gp_is_empty(account); account = parent_of(site, account)) {
+        if (gp_names_hold(&accounts, gp_span_of(account)))
+            break;
+        cli_names_add(&accounts, account, site->arena);
+        if (!strcmp(account, "root"))
+            return accounts;
+    }
+    return (gp_names){0};
+}
+
+typedef struct {
+    gp_span flags, per_job, per_user;
+} qos_limits;
+
+static qos_limits limits_of_qos(cli_site *site, const char *name)
+{
+    gp_span *table = &site->accounting.qos;
+    if (!table->start && ASK(site, table, "sacctmgr", "--noheader", "--parsable2", "show", "qos",
+                             "format=Name,Flags,MaxTRES,MaxTRESPU"))
+        *table = gp_span_of("");
+    qos_limits limits = {0};
+    for (gp_span rest = *table, line; name && gp_span_next(&rest, '\n', &line);) {
+        if (!gp_span_is_any_case(take_field(&line), name))
+            continue;
+        limits.flags = take_field(&line);
+        limits.per_job = take_field(&line);
+        limits.per_user = take_field(&line);
+    }
+    return limits;
+}
+
+/* The limit on `tres` in the first of three lists, such as "cpu=8,gres/gpu=1", that has one. */
+static uint64_t first_limit(const gp_span lists[3], const char *tres)
+{
+    uint64_t limit;
+    for (size_t i = 0; i < 3; i++)
+        for (gp_span rest = lists[i], item; gp_span_next(&rest, ',', &item);)
+            if (gp_read_count(gp_word_value(item, tres), &limit))
+                return limit;
+    return GP_NO_LIMIT;
+}
+
+/* As the plugin works it out from slurmctld's own records. */
+static void standing(void *context, const gp_live_partition *partition, const char *account,
+                     const char *qos, const char *gres_type, gp_standing *allowed)
+{
+    cli_site *site = context;
+    gp_span enforced = scontrol_setting(site->config, "AccountingStorageEnforce");
+    bool lists_accounts = partition->account_door.allowed || partition->account_door.denied;
+    if (site->is_live && site->engine.quirks.release >= 2302 && lists_accounts)
+        allowed->accounts =
+            accounts_from(site, gp_list_has(enforced, "associations") ? account : NULL);
+    ask_accounting(site);
+    if (!site->accounting.asked)
+        return;
+    qos_limits own = limits_of_qos(site, qos), its = limits_of_qos(site, partition->qos);
+    allowed->may_pass_max_time = gp_list_has(own.flags, "PartitionTimeLimit");
+    if (!gp_list_has(enforced, "limits"))
+        return;
+    bool own_comes_first = gp_list_has(own.flags, "OverPartQOS");
+    qos_limits first = own_comes_first ? own : its, second = own_comes_first ? its : own;
+    gp_span association = association_in_effect(site, partition->name, account);
+    gp_span per_job[3] = {first.per_job, second.per_job, take_field(&association)};
+    gp_span per_user[3] = {first.per_user, second.per_user};
+    const char *names[] = {"gres/gpu",
+                           gp_format(site->arena, "gres/gpu:%s", gres_type ? gres_type : "")};
+    for (size_t i = 0; i < GP_COUNT_OF(names); i++) {
+        allowed->most_gpus = gp_min(allowed->most_gpus, first_limit(per_job, names[i]));
+        allowed->most_gpus = gp_min(allowed->most_gpus, first_limit(per_user, names[i]));
+    }
 }
 
 void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
@@ -140,7 +233,8 @@ void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
                                   .identity = identity,
                                   .default_account = default_account,
                                   .default_qos = default_qos,
-                                  .may_use_qos = may_use_qos}};
+                                  .may_use_qos = may_use_qos,
+                                  .standing = standing}};
     if (!cli_user_find(user, arena, &site->identity))
         warn(site,
              gp_format(arena, "this machine knows no user '%s', who is taken to be in no group",
@@ -184,6 +278,9 @@ void cli_site_ask(cli_site *site)
     if (why)
         warn(site, gp_format(site->arena, "Slurm's nodes are unknown: %s", why));
     site->is_live = true;
+    gp_span slurm_user = scontrol_setting(site->config, "SlurmUser"); /* "slurm(64030)" */
+    site->engine.sender_is_admin =
+        gp_span_skip(&slurm_user, site->identity.user) && gp_span_skip(&slurm_user, "(");
     site->engine.default_partition = site->cluster->default_partition;
     gp_read_release(scontrol_setting(site->config, "SLURM_VERSION"), &site->engine.quirks);
     check_plugins(site);

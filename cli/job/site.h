@@ -18,7 +18,7 @@ typedef struct {
     struct {
         bool asked;
         const char *default_account;
-        gp_span associations;
+        gp_span associations, qos;
     } accounting;
 } cli_site;
 

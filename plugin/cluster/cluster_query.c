@@ -6,8 +6,6 @@
 #include "plugin/common/slurmctld.h"
 #include "policy/slurm/fields.h"
 
-bool node_features_g_changeable_feature(char *feature);
-
 /* Bits of SelectTypeParameters. Slurm's names for them changed in 25.11, but not their values. */
 enum {
     UNIT_CPU = 1 << 0,

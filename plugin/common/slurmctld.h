@@ -47,6 +47,8 @@ static inline bool slurmctld_in_control(void)
 
 slurm_conf_t *slurm_conf_lock(void);
 void slurm_conf_unlock(void);
+void *find_node_record2(char *name); /* under the lock on nodes, which both hooks have */
+bool node_features_g_changeable_feature(char *feature);
 int slurm_list_for_each(void *list, int (*visit)(void *item, void *context), void *context);
 
 /* Strings in a job belong to this allocator, which ends the daemon if memory runs out. */
@@ -64,14 +66,20 @@ void slurm_error(const char *form, ...) __attribute__((format(printf, 1, 2)));
 struct slurm_buffer *slurm_init_buf(uint32_t capacity);
 void slurm_free_buf(struct slurm_buffer *buffer);
 
-/* Slurm's assoc_mgr_lock_t, and the bit of `accounting_enforce`: alike from 22.05 to 26.05. */
+/* Slurm's assoc_mgr_lock_t, and the bits of `accounting_enforce`: alike from 22.05 to 26.05. */
 struct assoc_locks {
     int assoc, file, qos, res, tres, user, wckey;
 };
-enum { ASSOC_READ_LOCK = 1, ACCOUNTING_ENFORCES_QOS = 1 << 3 };
+enum {
+    ASSOC_READ_LOCK = 1,
+    ACCOUNTING_ENFORCES_ASSOCIATIONS = 1 << 0,
+    ACCOUNTING_ENFORCES_LIMITS = 1 << 1,
+    ACCOUNTING_ENFORCES_QOS = 1 << 3,
+};
 
 void assoc_mgr_lock(const struct assoc_locks *locks);
 void assoc_mgr_unlock(const struct assoc_locks *locks);
+int assoc_mgr_find_tres_pos(slurmdb_tres_rec_t *wanted, bool locked);
 int slurm_bit_test(bitstr_t *bits, int64_t bit);
 int assoc_mgr_fill_in_assoc(void *database, slurmdb_assoc_rec_t *wanted, int enforce,
                             slurmdb_assoc_rec_t **found, bool locked);

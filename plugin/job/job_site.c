@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "plugin/users/identity.h"
+#include "policy/slurm/hostlist.h"
+#include "policy/util/arithmetic.h"
 
 static const char *copy_of(const job_site *site, const char *text)
 {
@@ -17,8 +19,10 @@ static const gp_identity *identity(void *context)
 }
 
 /* Records of associations and QOS move when slurmdbd sends a change, so all use is under these. */
-static const struct assoc_locks accounting_locks = {
-    .assoc = ASSOC_READ_LOCK, .qos = ASSOC_READ_LOCK, .user = ASSOC_READ_LOCK};
+static const struct assoc_locks accounting_locks = {.assoc = ASSOC_READ_LOCK,
+                                                    .qos = ASSOC_READ_LOCK,
+                                                    .tres = ASSOC_READ_LOCK,
+                                                    .user = ASSOC_READ_LOCK};
 
 static slurmdb_assoc_rec_t *association(const job_site *site, const char *partition,
                                         const char *account, slurmdb_assoc_rec_t *wanted)
@@ -99,18 +103,117 @@ static void learn_owner(const job_desc_msg_t *description, gp_arena *arena)
     identity_learn(description->user_id, description->group_id, &owner, arena);
 }
 
+/* From 23.02 a partition's list takes in the accounts below those named, if it counts at all. */
+static gp_names accounts_of(const job_site *site, const slurmdb_assoc_rec_t *association)
+{
+    gp_names accounts = {0};
+    if (!(accounting_enforce & ACCOUNTING_ENFORCES_ASSOCIATIONS))
+        return accounts;
+    for (; association && association->usage; association = association->usage->parent_assoc_ptr)
+        GP_APPEND(site->arena, &accounts, copy_of(site, association->acct));
+    return accounts;
+}
+
+/* The records that may set a job's limits. Of each limit, the first that is set counts. */
+typedef struct {
+    const slurmdb_qos_rec_t *qos[2];
+    const slurmdb_assoc_rec_t *association;
+} limiters;
+
+static void take_if_unset(uint64_t *limit, const uint64_t *by_tres, int tres)
+{
+    if (*limit == INFINITE64 && by_tres)
+        *limit = by_tres[tres];
+}
+
+static uint64_t limit_on(const limiters *by, const char *gres)
+{
+    slurmdb_tres_rec_t wanted = {.type = (char[]){"gres"}, .name = (char *)gres};
+    int tres = assoc_mgr_find_tres_pos(&wanted, true);
+    uint64_t per_job = INFINITE64, per_user = INFINITE64;
+    if (tres < 0)
+        return INFINITE64;
+    for (size_t i = 0; i < GP_COUNT_OF(by->qos); i++) {
+        if (!by->qos[i])
+            continue;
+        take_if_unset(&per_job, by->qos[i]->max_tres_pj_ctld, tres);
+        take_if_unset(&per_user, by->qos[i]->max_tres_pu_ctld, tres);
+    }
+    if (by->association)
+        take_if_unset(&per_job, by->association->max_tres_ctld, tres);
+    return gp_min(per_job, per_user);
+}
+
+static const slurmdb_qos_rec_t *qos_named(const char *name)
+{
+    return name ? find_qos(&(slurmdb_qos_rec_t){.name = (char *)name}) : NULL;
+}
+
+static void standing(void *context, const gp_live_partition *partition, const char *account,
+                     const char *qos, const char *gres_type, gp_standing *allowed)
+{
+    const job_site *site = context;
+    assoc_mgr_lock(&accounting_locks);
+    const slurmdb_qos_rec_t *own = qos_named(qos), *partitions = qos_named(partition->qos);
+    limiters by = {{partitions, own}, association_in_effect(site, partition->name, account)};
+    if (own && own->flags & QOS_FLAG_OVER_PART_QOS)
+        by = (limiters){{own, partitions}, by.association};
+    if (site->engine.quirks.release >= 2302)
+        allowed->accounts = accounts_of(site, by.association);
+    if (own)
+        allowed->may_pass_max_time = own->flags & QOS_FLAG_PART_TIME_LIMIT;
+    if (accounting_enforce & ACCOUNTING_ENFORCES_LIMITS) {
+        const char *typed = gp_format(site->arena, "gpu:%s", gres_type ? gres_type : "");
+        allowed->most_gpus = gp_min(limit_on(&by, "gpu"), limit_on(&by, typed));
+    }
+    assoc_mgr_unlock(&accounting_locks);
+}
+
+static bool is_a_node(gp_span host)
+{
+    char name[GP_MAX_HOST_NAME + 1];
+    *stpncpy(name, host.start, gp_min(host.length, GP_MAX_HOST_NAME)) = '\0';
+    return find_node_record2(name);
+}
+
+static void note_if_unknown(gp_span host, void *lacks_one)
+{
+    *(bool *)lacks_one |= !is_a_node(host);
+}
+
+static void keep_if_known(gp_span host, void *known)
+{
+    if (is_a_node(host))
+        gp_text_add_item(known, ",", host);
+}
+
+const char *job_known_hosts(const char *list, gp_arena *arena)
+{
+    bool lacks_one = false;
+    gp_hostlist_each(gp_span_of(list), note_if_unknown, &lacks_one);
+    if (!lacks_one)
+        return list;
+    gp_text known = gp_text_in(arena);
+    gp_hostlist_each(gp_span_of(list), keep_if_known, &known);
+    return known.bytes;
+}
+
 void job_site_start(job_site *site, const job_desc_msg_t *description, time_t now, gp_arena *arena)
 {
     learn_owner(description, arena);
-    *site = (job_site){.engine = {.quirks = COMPAT_QUIRKS,
-                                  .default_partition = default_part_name,
-                                  .now = now,
-                                  .context = site,
-                                  .identity = identity,
-                                  .default_account = default_account,
-                                  .default_qos = default_qos,
-                                  .may_use_qos = may_use_qos},
-                       .uid = description->user_id,
-                       .gid = description->group_id,
-                       .arena = arena};
+    *site =
+        (job_site){.engine = {.quirks = COMPAT_QUIRKS,
+                              .default_partition = default_part_name,
+                              .now = now,
+                              .context = site,
+                              .identity = identity,
+                              .default_account = default_account,
+                              .default_qos = default_qos,
+                              .may_use_qos = may_use_qos,
+                              .standing = standing,
+                              .sender_is_admin = description->user_id == 0 ||
+                                                 description->user_id == slurm_conf.slurm_user_id},
+                   .uid = description->user_id,
+                   .gid = description->group_id,
+                   .arena = arena};
 }

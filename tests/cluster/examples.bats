@@ -28,6 +28,11 @@ run_cases() {
     run_cases shared-testbed --cpu-nodes 2 --cpu-partition shared
 }
 
+@test "owners" {
+    run_cases owners --partition 'lab PriorityTier=10' --partition 'gpu PriorityTier=10' \
+        --partition 'spare PreemptMode=REQUEUE' --conf PreemptType=preempt/partition_prio --conf PreemptMode=REQUEUE
+}
+
 @test "small-teaching" {
     run_cases small-teaching
     run -0 script --quiet --return /dev/null \
