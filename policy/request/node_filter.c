@@ -6,6 +6,9 @@
 #include "diagnostic.h"
 #include "host_parts.h"
 #include "policy/slurm/hostlist.h"
+#include "policy/slurm/tres.h"
+
+enum { MOST_GRES = 16 }; /* that are read of one job, to bound the time */
 
 typedef struct {
     const gp_policy *policy;
@@ -81,12 +84,33 @@ gp_diagnostic *gp_node_filter_read_hosts(const gp_policy *policy, const gp_job *
                  : count_hosts(policy, job->exclude, GP_OPT_EXCLUDE, arena, &filter->excluded);
 }
 
+/* What no node type is known to have is left to Slurm: a saved cluster may not list it. */
+static void read_other_gres(const gp_policy *policy, const gp_tres *wanted, gp_arena *arena,
+                            gp_node_filter *filter)
+{
+    const gp_node_type *nodes = policy->node_types;
+    bool is_known = false;
+    for (size_t i = 0; i < policy->node_type_count && !is_known; i++)
+        is_known = gp_tres_count(nodes[i].other_gres, wanted->name, gp_span_of(""));
+    if (is_known && !filter->lacks_gres)
+        filter->lacks_gres = GP_NEW(arena, bool, policy->node_type_count);
+    for (size_t i = 0; is_known && filter->lacks_gres && i < policy->node_type_count; i++)
+        if (nodes[i].other_gres && !nodes[i].may_have_more_hosts)
+            filter->lacks_gres[i] |=
+                gp_tres_count(nodes[i].other_gres, wanted->name, wanted->type) < wanted->count;
+}
+
 gp_diagnostic *gp_node_filter_read(const gp_policy *policy, const gp_job *job, uint64_t most_nodes,
                                    gp_arena *arena, gp_node_filter *filter)
 {
     *filter = (gp_node_filter){.most_nodes = most_nodes};
     if (job->reservation)
         filter->reserved = gp_map_find(&policy->index->reservations, gp_span_of(job->reservation));
+    gp_span gres = gp_span_of(job->tres[GP_PER_NODE]);
+    int left = MOST_GRES;
+    for (gp_tres item; left && gp_tres_next(&gres, &item); left--)
+        if (item.kind == GP_TRES_OTHER)
+            read_other_gres(policy, &item, arena, filter);
     if (!gp_constraint_read(policy, job->constraint, arena, &filter->constraint))
         return gp_bad_request(arena, GP_UNREADABLE, gp_span_of(job->constraint));
     if (!gp_constraint_read(policy, job->prefer, arena, &filter->prefer))
@@ -144,6 +168,8 @@ gp_node_access gp_access_to(const gp_policy *policy, const gp_node_filter *filte
     if (!gp_hosts_open(policy, filter, node) ||
         (!listed && filter->most_nodes <= filter->listed.total))
         return GP_EXCLUDED_BY_HOSTS;
+    if (filter->lacks_gres && filter->lacks_gres[gp_node_id(policy, node)])
+        return GP_EXCLUDED_BY_GRES;
     if (gp_constraint_holds(policy, &filter->constraint, node->models, filter->most_nodes))
         return listed ? GP_WANTED : GP_EXTRA;
     /* While --prefer can be met, Slurm uses it in place of the constraint. */

@@ -1,4 +1,4 @@
-/* Where the user wants a job: its --constraint, --prefer, --nodelist, --exclude and reservation. */
+/* Where the user wants a job: its --constraint, --prefer, hosts, reservation and other GRES. */
 #ifndef GP_NODE_FILTER_H
 #define GP_NODE_FILTER_H
 
@@ -16,6 +16,7 @@ typedef struct {
     gp_constraint ours;               /* models and properties, which it will not */
     gp_host_count listed, excluded;
     const uint32_t *reserved; /* hosts by node type; NULL where no reservation binds the job */
+    bool *lacks_gres;         /* by node type; NULL where the job asks for no other GRES */
     uint64_t most_nodes;
     bool is_pool; /* Slurm picks from the listed hosts, since they are more than --nodes */
 } gp_node_filter;
@@ -23,6 +24,7 @@ typedef struct {
 /* From least to most welcome. */
 typedef enum {
     GP_EXCLUDED_BY_HOSTS, /* by the host lists, or by the reservation */
+    GP_EXCLUDED_BY_GRES,
     GP_EXCLUDED_BY_CONSTRAINT,
     GP_EXTRA, /* only preferred, or only beside the listed hosts */
     GP_WANTED

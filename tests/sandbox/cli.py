@@ -58,6 +58,7 @@ def _add_start_options(parser: argparse.ArgumentParser) -> None:
     repeated("--conf", "conf", "KEY=VALUE", "a slurm.conf line; replaces ours; KEY= removes it")
     repeated("--gres-conf", "gres_conf", "LINE", "a gres.conf line")
     value("--node-gres", "LIST", "more resources on each GPU node, such as shard:8")
+    repeated("--node", "node_settings", "'NAME KEY=VALUE...'", "more for one node; Gres= is added")
     repeated("--controller-env", "controller_env", "NAME=VALUE", "a variable for slurmctld")
     switch("--backup", "backup", True, "a backup controller, with log/backup.log")
     switch("--accounting", "accounting", True, "slurmdbd on a private MariaDB")

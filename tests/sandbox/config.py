@@ -35,6 +35,7 @@ class Options:
     conf: list[str] = field(default_factory=list)
     gres_conf: list[str] = field(default_factory=list)
     node_gres: str = ""
+    node_settings: list[str] = field(default_factory=list)
     controller_env: list[str] = field(default_factory=list)
     backup: bool = False
     accounting: bool = False
@@ -118,9 +119,17 @@ def _node_line(host: str, kind: NodeType, more_gres: str) -> str:
     return " ".join(words)
 
 
+def _with_settings(line: str, host: str, options: Options) -> str:
+    for name, *words in map(str.split, options.node_settings):
+        for word in words if name == host else []:
+            is_gres = word.startswith("Gres=")
+            line = re.sub(r" Gres=\S+", rf"\g<0>,{word[5:]}", line) if is_gres else f"{line} {word}"
+    return line
+
+
 def _node_and_partition_lines(layout: Layout, options: Options, ports: Ports) -> list[str]:
     lines = [
-        f"{_node_line(host, kind, options.node_gres)} Port={port}"
+        _with_settings(f"{_node_line(host, kind, options.node_gres)} Port={port}", host, options)
         for (host, kind), port in zip(layout.nodes.items(), ports.nodes)
     ]
     lines += [f"{_node_line(host, kind, '')} State=FUTURE" for host, kind in layout.absent.items()]
