@@ -51,6 +51,8 @@ static cli_status run(const cli_call *call)
         cli_json_print(json_pack("{so sb so}", "file", cli_json_string(file.path), "valid",
                                  file.policy != NULL, "findings", cli_findings_json(&file)));
     } else {
+        if (file.policy && file.policy->cluster)
+            drift_suggest_a_feature(file.policy);
         cli_findings_print(stdout, &file);
         print_summary(&file, errors, warnings, call->arena);
     }

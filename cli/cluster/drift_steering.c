@@ -3,6 +3,7 @@
  * job waits: it lacks the nodes that join, and from 24.11 one that leaves stops every update.
  */
 #include "cli/common/output.h"
+#include "drift.h"
 #include "drift_check.h"
 #include "policy/config/index.h"
 #include "policy/slurm/host_ranges.h"
@@ -38,11 +39,19 @@ void drift_in_steering(const drift_check *check)
     for (size_t i = 0; i < policy->node_type_count; i++) {
         const gp_node_type *other = &policy->node_types[i];
         const gp_node_type *home = home_that_excludes(policy, other);
-        if (!home)
-            continue;
-        cli_note("only their hosts keep a job for %s off %s; a feature of the first, listed in the "
-                 "policy, would stay right as nodes come and go",
-                 home->hosts, other->hosts);
-        warn_if_dynamic(check, home, other);
+        if (home)
+            warn_if_dynamic(check, home, other);
+    }
+}
+
+void drift_suggest_a_feature(const gp_policy *policy)
+{
+    for (size_t i = 0; i < policy->node_type_count; i++) {
+        const gp_node_type *other = &policy->node_types[i];
+        const gp_node_type *home = home_that_excludes(policy, other);
+        if (home)
+            cli_note("only their hosts keep a job for %s off %s; give %s a feature, and list it in "
+                     "the policy",
+                     home->hosts, other->hosts, home->hosts);
     }
 }

@@ -34,7 +34,7 @@ written() {
     assert_equal "$(jq -c '[.node_types[].hosts] | sort' "$SANDBOX/init.json")" \
         '["gpu[09-10]","mig1","old1","smt1","spare1"]'
     assert_equal "$(written 'gpu[09-10]' '[.gpus, .cpus, .memory, .sockets, .features]')" \
-        '[{"a100":4},48,"524100M",2,["nvlink"]]'
+        '[{"a100":4},48,"524100M",2,null]'
 }
 
 @test "a FUTURE node is known by its name alone" {
@@ -73,7 +73,7 @@ written() {
 @test "the policy passes check --cluster with no warning, and is laid out for a person" {
     gpu-policy check --cluster --strict "$SANDBOX/init.json"
     (($(wc --max-line-length <"$SANDBOX/init.json") <= 100))
-    assert_contains "$(<"$SANDBOX/init.json")" '      "features": ["nvlink"]'
+    assert_contains "$(<"$SANDBOX/init.json")" '      "gpus": {"a100": 4},'
     assert_equal "$(jq .discover "$SANDBOX/init.json")" true
 }
 
