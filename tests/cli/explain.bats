@@ -80,7 +80,7 @@ script() {
 @test "short forms, abbreviations and values in the next word are sbatch's" {
     local words
     for words in '-G1 -c4 -N1' '-G 1 -c 4 -N 1' '--gpus 1 --cpus-per-t=4 --nodes=1' '-HQG1 -c9 -c4 -N1' \
-        '-J --gpus=5 -G1 -c4 -N1 -o out'; do
+        '-J --gpus=5 -G1 -c4 -N1 -o out' '--runtime oci -G1 -c4 -N1'; do
         # shellcheck disable=SC2086 # several words
         explain 0 -- $words
         assert_json .options '{"--gpus":"1","--nodes":"1","--cpus-per-task":"4"}'
