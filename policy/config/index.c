@@ -57,8 +57,9 @@ static void index_gpu_names(gp_policy *policy, gp_index *index)
 
 static void index_node_gpus(gp_arena *arena, gp_index *index, const gp_node_type *node)
 {
-    for (const gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
+    for (gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
          node_gpus++) {
+        node_gpus->id = (uint32_t)index->all_gpus.count;
         GP_APPEND(arena, &index->all_gpus, node_gpus);
         gp_node_gpus_list *typed =
             gp_map_entry_for(&index->gres_types, arena, node_gpus->gres_type, sizeof(*typed));

@@ -3,7 +3,6 @@
 
 #include "drift.h"
 #include "known_gpus.h"
-#include "live_shares.h"
 #include "policy/config/index.h"
 #include "policy/slurm/host_ranges.h"
 #include "policy/slurm/hostlist.h"
@@ -12,112 +11,58 @@ typedef struct {
     gp_policy *policy; /* its index is the table's until the very end */
     gp_arena *arena;   /* the policy's */
     gp_node_groups groups;
-    const gp_model *written_models;
+    struct {
+        const gp_model **items;
+        size_t count;
+    } models;          /* the written ones, and then the new */
     gp_map new_models; /* by Slurm's type */
     gp_map names;      /* of node types; to the group that a new one was made for */
-    uint32_t node_gpus_count;
 
     /* Nodes that may have GPUs but no node type: the table stands for them as it always has. */
     bool has_strangers;
     gp_names strangers_partitions;
 } adoption;
 
-static void add_once(gp_arena *arena, gp_names *names, const char *name)
-{
-    if (!gp_names_hold(names, gp_span_of(name)))
-        GP_APPEND(arena, names, name);
-}
-
-/* Node types point into the arrays of models and of node types, so neither may grow later. */
-static bool make_room(adoption *work)
-{
-    gp_policy *policy = work->policy;
-    size_t most_models = policy->model_count + 1;
-    for (size_t i = 0; i < work->groups.count; i++)
-        most_models += work->groups.items[i]->like->gpus.count;
-    work->written_models = policy->models;
-    policy->models = GP_NEW(work->arena, gp_model, most_models);
-    policy->node_types =
-        GP_NEW(work->arena, gp_node_type, policy->table.count + work->groups.count + 1);
-    policy->node_type_count = 0;
-    if (!policy->models || !policy->node_types)
-        return false;
-    for (size_t i = 0; i < policy->model_count; i++)
-        policy->models[i] = work->written_models[i];
-    return true;
-}
-
-static gp_model *moved(const adoption *work, const gp_model *written)
-{
-    return &work->policy->models[written - work->written_models];
-}
-
-static gp_model *model_of(adoption *work, const char *gres_type)
-{
-    const char *key = *gres_type ? gres_type : GP_UNTYPED_MODEL;
-    const gp_model *written = gp_policy_model(work->policy, gp_span_of(key));
-    if (written)
-        return moved(work, written);
-    void **place = gp_map_place(&work->new_models, work->arena, key);
-    if (place && !*place) {
-        *place = &work->policy->models[work->policy->model_count++];
-        *(gp_model *)*place = (gp_model){.key = key};
-    }
-    return place ? *place : NULL;
-}
-
-static void add_gpus(adoption *work, gp_node_type *node, gp_node_gpus gpus)
-{
-    gpus.node = node;
-    gpus.id = work->node_gpus_count++;
-    node->models[node->model_count++] = gpus;
-    node->gpus += gpus.count;
-}
-
-/* A copy of `written` with room for `most_models`, and no GPUs yet. */
-static gp_node_type *new_node_type(adoption *work, const gp_node_type *written, size_t most_models)
-{
-    gp_node_gpus *models = GP_NEW(work->arena, gp_node_gpus, most_models);
-    if (!models)
-        return NULL;
-    gp_node_type *node = &work->policy->node_types[work->policy->node_type_count++];
-    *node = *written;
-    node->models = models;
-    node->model_count = node->gpus = 0;
-    return node;
-}
-
-static gp_node_type *new_with_written_gpus(adoption *work, const gp_node_type *written)
-{
-    gp_node_type *node = new_node_type(work, written, written->model_count);
-    for (size_t i = 0; node && i < written->model_count; i++) {
-        gp_node_gpus gpus = written->models[i];
-        gpus.model = moved(work, gpus.model);
-        add_gpus(work, node, gpus);
-    }
-    return node;
-}
-
-static const gp_model *live_model(adoption *work, const gp_node_type *written, const char *type)
+static const gp_model *model_of(adoption *work, const gp_node_type *written, const char *gres_type)
 {
     for (size_t i = 0; written->gpus && i < written->model_count; i++)
-        if (gp_same_text(written->models[i].gres_type, type))
-            return moved(work, written->models[i].model);
-    return model_of(work, type);
+        if (gp_same_text(written->models[i].gres_type, gres_type))
+            return written->models[i].model;
+    const char *key = *gres_type ? gres_type : GP_UNTYPED_MODEL;
+    const gp_model *known = gp_policy_model(work->policy, gp_span_of(key));
+    if (known)
+        return known;
+    gp_model *model = gp_map_entry_for(&work->new_models, work->arena, key, sizeof(*model));
+    if (model && !model->key) {
+        model->key = key;
+        GP_APPEND(work->arena, &work->models, model);
+    }
+    return model;
 }
 
-static gp_node_type *new_with_live_gpus(adoption *work, const gp_node_type *written,
-                                        const gp_live_gres *gres)
+/* A copy of `written`, with the GPUs of `live` in place of its own unless that is NULL. */
+static gp_node_type *new_node_type(adoption *work, const gp_node_type *written,
+                                   const gp_live_gres *live)
 {
-    gp_node_type *node = new_node_type(work, written, gres->count);
-    for (size_t i = 0; node && i < gres->count; i++) {
-        const gp_live_gpus *live = &gres->items[i];
-        const gp_model *model = live_model(work, written, live->type);
-        if (!model)
-            return NULL;
-        add_gpus(work, node,
-                 (gp_node_gpus){.model = model, .gres_type = live->type, .count = live->count});
+    size_t count = live ? live->count : written->model_count;
+    gp_node_gpus *models = GP_NEW(work->arena, gp_node_gpus, count);
+    gp_node_type *node = &work->policy->node_types[work->policy->node_type_count];
+    for (size_t i = 0; models && i < count; i++) {
+        if (live)
+            models[i] = (gp_node_gpus){.model = model_of(work, written, live->items[i].type),
+                                       .gres_type = live->items[i].type,
+                                       .count = live->items[i].count};
+        else
+            models[i] = written->models[i];
+        models[i].node = node;
     }
+    if (work->arena->failed)
+        return NULL;
+    work->policy->node_type_count++;
+    *node = *written;
+    node->models = models;
+    node->model_count = count;
+    node->gpus = live ? live->total : written->gpus;
     return node;
 }
 
@@ -157,9 +102,8 @@ static gp_node_type *add_live_type(adoption *work, const gp_node_type *written,
                                    const gp_node_group *group)
 {
     const gp_live_node *live = group->like;
-    gp_node_type *node = takes_live_gpus(work, written, &live->gpus)
-                             ? new_with_live_gpus(work, written, &live->gpus)
-                             : new_with_written_gpus(work, written);
+    bool takes_live = takes_live_gpus(work, written, &live->gpus);
+    gp_node_type *node = new_node_type(work, written, takes_live ? &live->gpus : NULL);
     if (!node)
         return NULL;
     node->hosts = gp_host_ranges(group->hosts, work->arena);
@@ -211,11 +155,11 @@ static void keep_strangers_partitions(adoption *work, const gp_node_type *writte
                                       gp_node_type *node)
 {
     gp_names partitions = {0};
-    for (size_t i = 0; i < node->partitions.count; i++)
-        GP_APPEND(work->arena, &partitions, node->partitions.items[i]);
-    for (size_t i = 0; i < work->strangers_partitions.count; i++)
-        if (gp_node_in_partition(written, work->strangers_partitions.items[i]))
-            add_once(work->arena, &partitions, work->strangers_partitions.items[i]);
+    GP_EACH (name, node->partitions)
+        GP_APPEND(work->arena, &partitions, name);
+    GP_EACH (name, work->strangers_partitions)
+        if (gp_node_in_partition(written, name) && !gp_names_hold(&partitions, gp_span_of(name)))
+            GP_APPEND(work->arena, &partitions, name);
     node->partitions = partitions;
 }
 
@@ -227,7 +171,7 @@ static void add_written_type(adoption *work, const gp_node_type *written)
         hosts = remaining_hosts(&(host_sieve){.work = work}, written);
     if (!written->gpus || (hosts && !*hosts))
         return;
-    gp_node_type *node = new_with_written_gpus(work, written);
+    gp_node_type *node = new_node_type(work, written, NULL);
     if (node)
         node->hosts = hosts;
 }
@@ -236,8 +180,7 @@ static void add_entry(adoption *work, const gp_node_type *written)
 {
     gp_node_type *first = NULL;
     host_sieve sieve = {.work = work};
-    for (size_t i = 0; i < work->groups.count; i++) {
-        const gp_node_group *group = work->groups.items[i];
+    GP_EACH (group, work->groups) {
         uint32_t gpus = group->like->is_hidden ? written->gpus : group->like->gpus.total;
         if (group->type != written || group->is_ambiguous || !gpus)
             continue;
@@ -286,47 +229,48 @@ static void discover(adoption *work)
     const gp_node_table *table = &work->policy->table;
     for (size_t i = 0; i < table->count; i++)
         gp_map_entry_for(&work->names, work->arena, table->items[i].name, sizeof(gp_node_group));
-    for (size_t i = 0; i < work->groups.count; i++) {
-        const gp_node_group *group = work->groups.items[i];
+    GP_EACH (group, work->groups)
         if (!group->type && group->like->gpus.total)
             add_live_type(work, &(gp_node_type){.name = name_for(work, group)}, group);
-    }
 }
 
 static void note_strangers(adoption *work)
 {
-    for (size_t i = 0; i < work->groups.count; i++) {
-        const gp_node_group *group = work->groups.items[i];
+    GP_EACH (group, work->groups) {
         bool is_discovered = work->policy->discover && !group->type && group->like->gpus.total;
         if (is_discovered || (group->type && !group->is_ambiguous))
             continue;
         work->has_strangers = true;
-        for (size_t j = 0; j < group->like->partitions.count; j++)
-            add_once(work->arena, &work->strangers_partitions, group->like->partitions.items[j]);
+        GP_EACH (name, group->like->partitions)
+            if (!gp_names_hold(&work->strangers_partitions, gp_span_of(name)))
+                GP_APPEND(work->arena, &work->strangers_partitions, name);
     }
 }
 
 /* To a user, a model that no node has is no model. */
-static void drop_absent_models(gp_policy *policy)
+static void keep_held_models(adoption *work)
 {
-    gp_model **places = GP_NEW(&policy->arena, gp_model *, policy->model_count + 1);
-    if (!places)
-        return;
+    gp_policy *policy = work->policy;
+    gp_map held = {0}; /* by key, to where the model is now */
     const gp_node_type *end = policy->node_types + policy->node_type_count;
     for (const gp_node_type *node = policy->node_types; node < end; node++)
         for (size_t i = 0; i < node->model_count; i++)
-            places[node->models[i].model - policy->models] = policy->models;
-    size_t kept = 0;
-    for (size_t i = 0; i < policy->model_count; i++) {
-        if (!places[i] && !policy->models[i].retired)
-            continue;
-        places[i] = &policy->models[kept++];
-        *places[i] = policy->models[i];
+            gp_map_entry_for(&held, work->arena, node->models[i].model->key, sizeof(gp_model *));
+    policy->models = GP_NEW(work->arena, gp_model, work->models.count + 1);
+    policy->model_count = 0;
+    if (work->arena->failed)
+        return;
+    GP_EACH (model, work->models) {
+        gp_model **place = gp_map_find(&held, gp_span_of(model->key));
+        if (place)
+            *place = &policy->models[policy->model_count];
+        if (place || model->retired)
+            policy->models[policy->model_count++] = *model;
     }
-    policy->model_count = kept;
     for (const gp_node_type *node = policy->node_types; node < end; node++)
-        for (size_t i = 0; i < node->model_count; i++)
-            node->models[i].model = places[node->models[i].model - policy->models];
+        for (gp_node_gpus *gpus = node->models; gpus < node->models + node->model_count; gpus++)
+            gpus->model = *(gp_model **)gp_map_find(&held, gp_span_of(gpus->model->key));
+    gp_complete_models(policy);
 }
 
 bool gp_policy_adopt_cluster(gp_policy *policy, const gp_cluster *cluster)
@@ -339,7 +283,13 @@ bool gp_policy_adopt_cluster(gp_policy *policy, const gp_cluster *cluster)
     work.arena->failed |= scratch.failed;
     gp_arena_free(&scratch);
     policy->drift = gp_find_drift(policy, work.groups, work.arena);
-    if (work.arena->failed || !make_room(&work))
+    for (size_t i = 0; i < policy->model_count; i++)
+        GP_APPEND(work.arena, &work.models, &policy->models[i]);
+    /* GPUs point at their node type, so this array cannot grow. */
+    policy->node_types =
+        GP_NEW(work.arena, gp_node_type, policy->table.count + work.groups.count + 1);
+    policy->node_type_count = 0;
+    if (work.arena->failed)
         return false;
 
     note_strangers(&work);
@@ -347,7 +297,6 @@ bool gp_policy_adopt_cluster(gp_policy *policy, const gp_cluster *cluster)
         add_entry(&work, &policy->table.items[i]);
     if (policy->discover)
         discover(&work);
-    drop_absent_models(policy);
-    gp_complete_models(policy);
+    keep_held_models(&work);
     return !work.arena->failed && gp_policy_index(policy);
 }

@@ -4,7 +4,6 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "syntax.h"
 #include "tokens.h"
 
 /* NULL when memory runs out. */

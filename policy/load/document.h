@@ -6,6 +6,7 @@
 #define GP_DOCUMENT_H
 
 #include "findings.h"
+#include "policy/config/keys.h"
 
 typedef enum {
     GP_JSON_NULL,
@@ -56,5 +57,17 @@ const gp_json *gp_json_next(const gp_json *list, const gp_json *item);
 
 /* How many items there are, valid or not. */
 size_t gp_json_length(const gp_json *list);
+
+/* Gives a value that fits its `valid` and `number`, and reports one that does not. */
+bool gp_scalar_validate(gp_document *document, gp_json *value, const gp_key *key);
+
+/* Reports that a value is not what its key takes, and returns false. */
+bool gp_scalar_mismatch(gp_document *document, const gp_json *value, const gp_key *key);
+
+/* Why `text` does not fit an alphabet, or NULL. */
+const char *gp_alphabet_fault(const gp_alphabet *alphabet, const char *text, gp_arena *arena);
+
+/* "; did you mean 'x'?" for a speller whose nearest name is near enough; otherwise "". */
+const char *gp_speller_hint(const gp_speller *speller, gp_arena *arena);
 
 #endif

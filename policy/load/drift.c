@@ -174,18 +174,17 @@ static void match_nearest(const gp_policy *policy, gp_node_group *group, size_t 
 void gp_match_groups(const gp_policy *policy, gp_node_groups groups, gp_arena *scratch)
 {
     bool *taken = GP_NEW(scratch, bool, policy->table.count + 1);
-    for (size_t i = 0; taken && i < groups.count; i++) {
-        gp_node_group *group = groups.items[i];
+    if (!taken)
+        return;
+    GP_EACH (group, groups) {
         if (!group->type)
             match_nearest(policy, group, COST_OF_HARDWARE, NULL, scratch);
         if (group->type)
             taken[group->type - policy->table.items] = true;
     }
-    for (size_t i = 0; taken && i < groups.count; i++) {
-        gp_node_group *group = groups.items[i];
+    GP_EACH (group, groups)
         if (!group->type)
             match_nearest(policy, group, SIZE_MAX, taken, scratch);
-    }
 }
 
 /* Groups that differ from the table in the same way make one drift. */
@@ -227,22 +226,18 @@ static void note_if_unknown(gp_span host, void *context)
         GP_APPEND(list->arena, &list->unknown_hosts, name);
 }
 
-static bool may_be_of(const drift_list *list, const gp_node_group *group, const gp_node_type *type)
-{
-    if (group->type == type)
-        return true;
-    return group->is_ambiguous && !type->hosts && is_related(list->policy, type, group->like);
-}
-
-/* Whether any live node is of `type`, and in `partition` unless that is NULL. */
+/* Whether any live node may be of `type`, and in `partition` unless that is NULL. */
 static bool has_nodes(const drift_list *list, gp_node_groups groups, const gp_node_type *type,
                       const char *partition)
 {
-    for (size_t i = 0; i < groups.count; i++)
-        if (may_be_of(list, groups.items[i], type) &&
-            (!partition ||
-             gp_names_hold(&groups.items[i]->like->partitions, gp_span_of(partition))))
+    GP_EACH (group, groups) {
+        if (partition && !gp_names_hold(&group->like->partitions, gp_span_of(partition)))
+            continue;
+        bool may_be =
+            group->is_ambiguous && !type->hosts && is_related(list->policy, type, group->like);
+        if (group->type == type || may_be)
             return true;
+    }
     return false;
 }
 
@@ -259,8 +254,7 @@ static void note_absences(drift_list *list, gp_node_groups groups, const gp_node
     bool is_live = has_nodes(list, groups, type, NULL);
     if (!is_live && !type->hosts)
         note(list, (gp_drift){type, "", "node_types", type->name, ""}, (gp_names){0});
-    for (size_t i = 0; i < type->partitions.count; i++) {
-        const char *name = type->partitions.items[i];
+    GP_EACH (name, type->partitions) {
         if (!gp_cluster_partition(list->policy->cluster, name) ||
             (is_live && !has_nodes(list, groups, type, name)))
             note(list, (gp_drift){type, "", "partitions", name, ""}, (gp_names){0});

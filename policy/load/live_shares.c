@@ -1,7 +1,6 @@
 /* The cluster wins where it is smaller, and fills in where the table leaves that to it. */
-#include "live_shares.h"
-
 #include "known_gpus.h"
+#include "node_groups.h"
 
 enum { THOUSANDTHS = 1000 };
 

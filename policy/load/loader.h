@@ -5,9 +5,9 @@
 #ifndef GP_LOADER_H
 #define GP_LOADER_H
 
+#include "document.h"
 #include "policy/config/pattern.h"
 #include "policy/util/map.h"
-#include "validate_scalar.h"
 
 /* A model that has a certain gres_type, which others may have too. */
 typedef struct gp_type_holder {
@@ -30,7 +30,6 @@ typedef struct {
     gp_map partitions;        /* all that are spelled out */
     gp_model_use *uses;       /* by the model's index */
     bool hardware_has_gaps;   /* an error hides some names, so none can be called unknown */
-    uint32_t model_count;
     size_t host_count, pattern_count, names_spelled;
 } gp_loader;
 

@@ -13,6 +13,7 @@ typedef struct {
     size_t nodes;
     gp_map sets;
     gp_map holders; /* to the number of nodes that have a feature */
+    gp_names features;
 } feature_census;
 
 typedef struct {
@@ -73,55 +74,45 @@ static gp_text hardware_of(const gp_live_node *node, gp_arena *arena)
     return text;
 }
 
-static bool has_gpus_for_jobs(const gp_live_node *node)
-{
-    return node->gpus.total && node->partitions.count;
-}
-
-static feature_census *census_of(gp_map *censuses, const gp_live_node *node, gp_arena *arena)
-{
-    gp_text hardware = hardware_of(node, arena);
-    return gp_map_entry_for(censuses, arena, gp_text_string(&hardware), sizeof(feature_census));
-}
-
 static void count_features(feature_census *census, const gp_live_node *node, gp_arena *arena)
 {
     gp_text set = gp_text_in(arena);
     add_names(&set, node->features);
     gp_map_place(&census->sets, arena, gp_text_string(&set));
     census->nodes++;
-    for (size_t i = 0; i < node->features.count; i++) {
-        size_t *holders =
-            gp_map_entry_for(&census->holders, arena, node->features.items[i], sizeof(*holders));
-        if (holders)
-            (*holders)++;
+    GP_EACH (feature, node->features) {
+        size_t *holders = gp_map_entry_for(&census->holders, arena, feature, sizeof(*holders));
+        if (holders && ++*holders == 1)
+            GP_APPEND(arena, &census->features, feature);
     }
 }
 
 /* A feature that no node type lists may hold anywhere, so leaving one out is always safe. */
 static void find_local_features(sorter *all, const gp_cluster *cluster)
 {
-    gp_map censuses = {0};
-    for (size_t i = 0; i < cluster->nodes.count && !all->arena->failed; i++) {
-        const gp_live_node *node = cluster->nodes.items[i];
-        feature_census *census =
-            has_gpus_for_jobs(node) ? census_of(&censuses, node, all->arena) : NULL;
-        if (census)
-            count_features(census, node, all->arena);
-    }
-    for (size_t i = 0; i < cluster->nodes.count && !all->arena->failed; i++) {
-        const gp_live_node *node = cluster->nodes.items[i];
-        const feature_census *census =
-            has_gpus_for_jobs(node) ? census_of(&censuses, node, all->arena) : NULL;
-        if (!census || census->sets.count <= MOST_FEATURE_SETS)
+    gp_map by_hardware = {0};
+    struct {
+        feature_census **items;
+        size_t count;
+    } censuses = {0};
+    GP_EACH (node, cluster->nodes) {
+        if (!node->gpus.total || !node->partitions.count)
             continue;
-        for (size_t j = 0; j < node->features.count; j++) {
-            const char *feature = node->features.items[j];
+        gp_text hardware = hardware_of(node, all->arena);
+        feature_census *census =
+            gp_map_entry_for(&by_hardware, all->arena, gp_text_string(&hardware), sizeof(*census));
+        if (!census)
+            return;
+        if (!census->nodes)
+            GP_APPEND(all->arena, &censuses, census);
+        count_features(census, node, all->arena);
+    }
+    GP_EACH (census, censuses)
+        GP_EACH (feature, census->features) {
             const size_t *holders = gp_map_find(&census->holders, gp_span_of(feature));
-            if (*holders < census->nodes)
+            if (census->sets.count > MOST_FEATURE_SETS && *holders < census->nodes)
                 gp_map_entry_for(&all->local_features, all->arena, feature, 1);
         }
-    }
 }
 
 static gp_names features_that_count(const sorter *all, const gp_live_node *node)

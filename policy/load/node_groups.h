@@ -46,4 +46,11 @@ static inline bool gp_is_nearly(uint64_t a, uint64_t b)
     return gp_min(a, b) * 100 >= gp_max(a, b) * ALIKE_PERCENT;
 }
 
+/*
+ * Sets the totals and shares of `node`, which has its GPUs, from the live `group` and from its
+ * entry in the table, `written`, which is blank for a discovered one.
+ */
+void gp_fit_shares(gp_policy *policy, const gp_node_type *written, const gp_node_group *group,
+                   gp_node_type *node);
+
 #endif

@@ -12,11 +12,8 @@ static bool add_node_gpus(gp_loader *loader, const gp_json *member, gp_node_type
     if (gp_node_gpus_of(node, model))
         return gp_key_error(&loader->document, member, "the model '%s' is listed twice",
                             model->key);
-    node->models[node->model_count++] = (gp_node_gpus){.node = node,
-                                                       .model = model,
-                                                       .gres_type = model->key,
-                                                       .count = (uint32_t)member->number,
-                                                       .id = loader->model_count++};
+    node->models[node->model_count++] = (gp_node_gpus){
+        .node = node, .model = model, .gres_type = model->key, .count = (uint32_t)member->number};
     node->gpus += (uint32_t)member->number;
     return true;
 }

@@ -1,6 +1,4 @@
 /* jansson judges the syntax. This file guards it against outsize input, and names the causes. */
-#include "syntax.h"
-
 #include <jansson.h>
 #include <locale.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-/* Cuts JSON text into tokens, each with its line and column. It judges nothing. */
+/* JSON text: its tokens, each with its line and column, and whether it is JSON at all. */
 #ifndef GP_TOKENS_H
 #define GP_TOKENS_H
 
-#include "policy/config/policy.h"
+#include "findings.h"
 
 typedef struct {
     gp_span text; /* a string with its quotes, one of {}[],: or a bare word; empty at the end */
@@ -22,5 +22,8 @@ bool gp_token_is(gp_token token, const char *first_bytes);
 
 /* The place of byte number `offset`, counted from 0. */
 gp_place gp_place_at(gp_span text, size_t offset);
+
+/* True for one JSON value. Otherwise it adds the first fault. `text` has no byte-order mark. */
+bool gp_syntax_check(gp_span text, gp_findings *findings);
 
 #endif

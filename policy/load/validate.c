@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "policy/util/map.h"
-#include "validate_scalar.h"
 
 static void validate_value(gp_document *document, gp_json *value, const gp_key *key);
 

@@ -3,7 +3,6 @@
 #define GP_VALIDATE_H
 
 #include "document.h"
-#include "policy/config/keys.h"
 
 /*
  * Holds a document to the table: reports each value that does not fit, and gives the others their

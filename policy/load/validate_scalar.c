@@ -1,8 +1,7 @@
 /* Reads one number, string or truth value as its key says, or tells what was expected. */
-#include "validate_scalar.h"
-
 #include <string.h>
 
+#include "document.h"
 #include "policy/config/date.h"
 #include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"
