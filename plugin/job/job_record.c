@@ -64,7 +64,7 @@ static job_info_msg_t *unpack_jobs(struct slurm_buffer *packed)
  */
 static bool restore_memory(const struct slurm_buffer *packed, slurm_job_info_t *info)
 {
-    if (!job_is_waiting(info) || !info->mem_per_tres || !(info->bitflags & JOB_MEM_SET))
+    if (!info->mem_per_tres || !(info->bitflags & JOB_MEM_SET))
         return true;
     const uint16_t known[] = {htobe16(info->contiguous), htobe16(info->core_spec),
                               htobe16(info->cpus_per_task), htobe16(info->pn_min_cpus)};

@@ -75,6 +75,7 @@ static bool is_like_last(const job_record *record, const gp_change *asked)
     return last.change && job_read(&last.sent, &sent) == asked->fields &&
            gp_job_same(&sent, &asked->values) &&
            asked->may_stop_anywhere == last.may_stop_anywhere &&
+           record->info->job_state == last.record.info->job_state &&
            gp_job_same(&record->job, &last.record.job) &&
            record->job.flags == last.record.job.flags;
 }
@@ -130,15 +131,15 @@ static bool decide(const gp_policy *policy, job_desc_msg_t *change, const gp_cha
     return is_whole;
 }
 
-static int judge_waiting_job(const gp_policy *policy, job_desc_msg_t *change, gp_change asked,
-                             job_record *record, char **message)
+static int judge(const gp_policy *policy, job_desc_msg_t *change, gp_change asked,
+                 job_record *record, char **message)
 {
     if (!policy) {
         bool has_gpus = gp_job_asks_for_gpu(&record->job) || gp_job_asks_for_gpu(&asked.values);
-        return has_gpus ? job_refuse(GP_NO_POLICY, message) : SLURM_SUCCESS;
+        return has_gpus && !asked.has_started ? job_refuse(GP_NO_POLICY, message) : SLURM_SUCCESS;
     }
-    asked.may_stop_anywhere =
-        has_risky_counts(change, record->info) || has_other_risks(change, record->info);
+    asked.may_stop_anywhere = has_risky_counts(change, record->info) ||
+                              has_other_risks(change, record->info) || asked.values.segment;
     if (!is_like_last(record, &asked)) {
         if (!decide(policy, change, &asked, record))
             return job_refuse(GP_TRY_AGAIN, message);
@@ -168,10 +169,8 @@ int job_update_judge(const policy_lease *lease, job_desc_msg_t *change, struct j
         slurm_error("gpu_policy: cannot read a job of this Slurm, so its update is refused");
         return job_refuse(GP_TRY_AGAIN, message);
     }
-    /* Slurm itself lets a job that has started only shrink. */
-    int status = SLURM_SUCCESS;
-    if (job_is_waiting(record.info))
-        status = judge_waiting_job(lease->policy, change, asked, &record, message);
+    asked.has_started = !job_is_waiting(record.info);
+    int status = judge(lease->policy, change, asked, &record, message);
     job_record_free(&record);
     counters_add_call(started);
     return status;

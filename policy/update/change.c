@@ -27,11 +27,16 @@ static void derive_counts(const gp_change *change, gp_job *job)
 {
     if (names(change, GP_FIELD_TASKS))
         job->flags |= GP_JOB_TASKS_SET;
-    else if (names(change, GP_FIELD_MIN_NODES) && job->tasks)
-        job->tasks = job->tasks_per_node ? product(job->min_nodes, job->tasks_per_node)
-                                         : (uint32_t)gp_max(job->tasks, job->min_nodes);
-    if (!names(change, GP_FIELD_MIN_CPUS) && change->values.min_cpus_per_node)
+    else if (names(change, GP_FIELD_MIN_NODES) && job->tasks_per_node)
+        job->tasks = (uint32_t)gp_max(job->tasks, product(job->min_nodes, job->tasks_per_node));
+    if (names(change, GP_FIELD_MIN_CPUS))
+        return;
+    uint32_t each_node =
+        (uint32_t)gp_max(job->min_cpus_per_node, product(job->tasks_per_node, job->cpus_per_task));
+    if (change->values.min_cpus_per_node)
         job->min_cpus = product(job->min_nodes, job->min_cpus_per_node);
+    else if (names(change, GP_FIELD_MIN_NODES))
+        job->min_cpus = (uint32_t)gp_max(job->min_cpus, product(job->min_nodes, each_node));
 }
 
 /* Slurm refuses a 0 for any of these, but only after it has applied other fields. */
@@ -52,13 +57,17 @@ gp_update gp_update_of(const gp_job *record, const gp_change *change)
      * over MinCPUsNode=0 too.
      */
     uint64_t fixed = GP_BIT(GP_FIELD_TASKS_PER_SOCKET) | GP_BIT(GP_FIELD_TASKS_PER_CORE) |
-                     GP_BIT(GP_FIELD_SEGMENT) | GP_BIT(GP_FIELD_OVERCOMMIT);
+                     GP_BIT(GP_FIELD_OVERCOMMIT);
     if (change->values.tasks_per_node < record->tasks_per_node)
         fixed |= GP_BIT(GP_FIELD_TASKS_PER_NODE);
     if (!change->values.min_cpus_per_node)
         fixed |= GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
     if (record->tasks_per_gpu)
         fixed |= GP_BIT(GP_FIELD_TASKS_PER_GPU);
+
+    /* Of a job that runs, only these two change what a requeue would start. */
+    if (change->has_started)
+        fixed = ~(GP_BIT(GP_FIELD_RESERVATION) | GP_MEMORY_FIELDS);
 
     /* CPUsPerTask=1 is what a job without a count has already, so it cancels no DefCpuPerGPU. */
     gp_job current = without_defaults(*record);
@@ -68,10 +77,12 @@ gp_update gp_update_of(const gp_job *record, const gp_change *change)
     gp_update update = {.current = current,
                         .named = change->fields,
                         .may_stop_anywhere = change->may_stop_anywhere || has_bad_count(change),
+                        .has_started = change->has_started,
                         .by_admin = change->by_admin};
     update.requested = update.current;
     gp_job_copy_fields(&update.requested, &change->values, change->fields & ~fixed);
-    derive_counts(change, &update.requested);
+    if (!change->has_started)
+        derive_counts(change, &update.requested);
     return update;
 }
 

@@ -1,4 +1,4 @@
-/* `scontrol update` of a job that is still waiting: what it sets, and what Slurm makes of that. */
+/* `scontrol update` of a job: what it sets, and what Slurm makes of that. */
 #ifndef GP_CHANGE_H
 #define GP_CHANGE_H
 
@@ -9,6 +9,7 @@ typedef struct {
     gp_job values; /* "" and 0 clear a field */
     uint64_t fields;
     bool may_stop_anywhere; /* it also has something that Slurm may refuse, and no gp_job shows */
+    bool has_started;       /* its job runs, and so takes no edit */
     bool by_admin;          /* so it is edited where it fits, and otherwise only logged */
 } gp_change;
 
@@ -16,7 +17,7 @@ typedef struct {
     gp_job current;   /* the job now, with the edits that it was given */
     gp_job requested; /* the same, were all of the change applied */
     uint64_t named;   /* the change's `fields` */
-    bool may_stop_anywhere, by_admin;
+    bool may_stop_anywhere, has_started, by_admin;
 } gp_update;
 
 /* `record` is the job as Slurm holds it. The update borrows the strings of both. */
@@ -28,6 +29,11 @@ bool gp_update_changes(const gp_update *update, uint64_t fields);
 /* Sets of fields that change together. */
 #define GP_GPU_FIELDS (GP_BIT(GP_FIELD_TRES_PER_TASK + 1) - GP_BIT(GP_FIELD_TRES_PER_JOB))
 #define GP_PER_GPU_FIELDS (GP_BIT(GP_FIELD_CPUS_PER_TRES) | GP_BIT(GP_FIELD_MEM_PER_TRES))
+#define GP_MEMORY_FIELDS \
+    (GP_BIT(GP_FIELD_MEM_PER_NODE) | GP_BIT(GP_FIELD_MEM_PER_CPU) | GP_BIT(GP_FIELD_ALL_MEMORY))
+#define GP_BINDING_FIELDS                                                   \
+    (GP_BIT(GP_FIELD_TRES_PER_SOCKET) | GP_BIT(GP_FIELD_SOCKETS_PER_NODE) | \
+     GP_BIT(GP_FIELD_ENFORCE_BINDING))
 #define GP_NODE_FIELDS                                                                   \
     (GP_BIT(GP_FIELD_CONSTRAINT) | GP_BIT(GP_FIELD_PREFER) | GP_BIT(GP_FIELD_NODELIST) | \
      GP_BIT(GP_FIELD_EXCLUDE))

@@ -8,8 +8,4 @@
 /* Whether the job is within the policy wherever Slurm might stop, on its way to `edited`. */
 bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision, gp_effort *effort);
 
-/* Whether `edited` is, with the most --mem-per-cpu that MaxMemPerCPU could be hiding. */
-bool gp_is_safe_with_hidden_memory(const gp_update *update, const gp_decision *decision,
-                                   gp_effort *effort);
-
 #endif

@@ -1,124 +1,159 @@
-/* Finds the updates that the policy would allow, but that would not work. */
+/*
+ * The short list of updates. A waiting job's place, constraint, hosts, memory and time may change.
+ * Its counts may where it is not bound, they then agree, and it needs no edit but steering: Slurm
+ * works out some counts from others, differently in each release, and our edits would strand jobs.
+ */
 #include "resubmit.h"
 
 #include "partial.h"
 #include "policy/fit/binding.h"
-#include "policy/fit/defaults.h"
+#include "policy/util/arithmetic.h"
 
-/*
- * 22.05 takes a bound job's tasks for each socket as a ceiling on its tasks and on its CPUs, and
- * looks for room for that many.
+static const uint64_t node_counts = GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES);
+
+static const uint64_t free_fields = GP_PLACE_FIELDS | GP_NODE_FIELDS | GP_MEMORY_FIELDS |
+                                    GP_BIT(GP_FIELD_MEM_PER_TRES) | GP_BIT(GP_FIELD_MINUTES);
+
+bool gp_loses_implied_gpus(const gp_job *job, uint64_t sent)
+{
+    gp_job written = *job;
+    written.tasks_per_gpu = 0;
+    if (!job->tasks_per_gpu || gp_job_asks_for_gpu(&written))
+        return false;
+    return sent & (GP_BIT(GP_FIELD_TASKS) | node_counts | GP_GPU_FIELDS | GP_PER_GPU_FIELDS);
+}
+
+static gp_request request_of(const gp_decision *decision, const gp_job *job)
+{
+    gp_request request;
+    gp_request_read(decision->policy, job, decision->arena, &request);
+    return request;
+}
+
+/* 22.05 lays new GPUs over the old: their type stays, and so do the figures of a type, or for a 0.
  */
-static bool passes_socket_tasks(const gp_job *current, const gp_candidate *where,
-                                const gp_slurm_quirks *quirks)
+static bool would_keep_old(const gp_update *update, const gp_decision *decision)
 {
-    const gp_request *request = where->request;
-    const gp_job *job = &request->job;
-    if (quirks->binding_needs_tasks || !job->tasks_per_socket)
-        return false;
-    uint64_t room = job->tasks_per_socket * gp_max(job->cpus_per_task, 1);
-    uint64_t socket = gp_over(where->node->cpus, where->node->sockets);
-    if (job->cpus_per_task > gp_max(current->cpus_per_task, 1) && socket && room > socket)
-        return true;
-    uint64_t sockets = gp_times(where->asked.nodes, job->sockets_per_node);
-    return job->tasks > gp_times(sockets, job->tasks_per_socket) ||
-           gp_times(request->cpus_per_gpu, request->gres[0].per[GP_PER_SOCKET]) > room;
-}
-
-/* The binding bit outlives every update, and with it a job gets no CPU of another socket. */
-static bool could_not_start(const gp_update *update, const gp_decision *decision)
-{
-    const gp_job *current = &update->current, *job = &decision->edited;
-    if (!(current->flags & GP_JOB_ENFORCE_BINDING) || !current->sockets_per_node)
-        return false;
-    bool has_new_tasks = job->tasks_per_node && job->tasks != current->tasks;
-    if (has_new_tasks && job->tasks != job->tasks_per_node * decision->asked.min_nodes)
-        return true;
-    /* New nodes would multiply the typed tasks of a pair, and their GPUs; 22.05 fails half way. */
-    bool is_unasked =
-        current->flags & GP_JOB_TASKS_SET && !(update->named & GP_BIT(GP_FIELD_TASKS));
-    bool cannot_grow = has_new_tasks && job->tasks > current->tasks &&
-                       (is_unasked || decision->site->quirks.updates_keep_types);
-    GP_EACH (each, decision->kept) {
-        if (cannot_grow && each->request->gres[0].per[GP_PER_TASK])
-            return true;
-        if (passes_socket_tasks(current, each, &decision->site->quirks))
-            continue;
-        bool has_every_gpu = each->asked.gpus == each->asked.nodes * each->node->gpus;
-        if (has_every_gpu || gp_fits_a_socket(each->request, &decision->site->quirks, each))
-            return false;
-    }
-    return decision->candidates.count;
-}
-
-/* A job that is bound, or that we hold to one node, gets no more CPUs than its tasks take. */
-static bool asks_past_its_tasks(const gp_update *update, const gp_decision *decision)
-{
-    const gp_job *job = &decision->edited, *asked = &decision->asked;
-    bool is_bound = job->flags & GP_JOB_ENFORCE_BINDING;
-    bool is_pinned =
-        is_bound && job->tasks_per_node && asked->max_nodes == gp_max(asked->min_nodes, 1);
-    bool is_held = is_pinned || (job->max_nodes == 1 && (is_bound || asked->max_nodes != 1));
-    uint64_t nodes = is_pinned ? asked->max_nodes : 1;
-    uint64_t totals = GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
-    if (!is_held || job->tasks <= nodes || !gp_is_empty(job->cpus_per_tres) ||
-        !gp_update_changes(update, totals))
-        return false;
-    GP_EACH (each, decision->kept)
-        if (gp_default_cpus(each->request, each))
-            return false;
-    return gp_max(job->min_cpus, job->min_cpus_per_node * nodes) >
-           job->tasks * gp_max(job->cpus_per_task, 1);
-}
-
-static bool keeps_types(const gp_update *update, const gp_decision *decision)
-{
-    gp_request before, after;
-    gp_request_read(decision->policy, &update->current, decision->arena, &before);
-    gp_request_read(decision->policy, &decision->edited, decision->arena, &after);
+    const gp_job *edited = &decision->edited;
+    gp_request before = request_of(decision, &update->current),
+               after = request_of(decision, edited);
     for (size_t i = 0; i < before.gres_count; i++)
         if (i >= after.gres_count || !gp_span_equals(before.gres[i].type, after.gres[i].type))
-            return false;
-    return true;
+            return true;
+    bool is_typed = after.gres[0].type.length;
+    bool new_cpus = before.cpus_per_gpu && before.cpus_per_gpu != after.cpus_per_gpu;
+    bool new_memory =
+        before.memory_per_gpu_mib && before.memory_per_gpu_mib != after.memory_per_gpu_mib;
+    if (new_cpus && !gp_is_empty(edited->cpus_per_tres) && (is_typed || !after.cpus_per_gpu))
+        return true;
+    return new_memory && !gp_is_empty(edited->mem_per_tres) &&
+           (is_typed || !after.memory_per_gpu_mib);
 }
 
-static bool slurm_would_apply(const gp_update *update, const gp_decision *decision)
+static bool slurm_takes_the_gpus(const gp_update *update, const gp_decision *decision)
 {
+    if (gp_loses_implied_gpus(&decision->asked, update->named | gp_decision_changes(decision)))
+        return false;
     /* Slurm reports success when a job's last GPU is taken off, and still allocates it. */
     if (gp_job_asks_for_gpu(&update->current) && !gp_job_asks_for_gpu(&decision->edited))
         return false;
-    if (decision->site->quirks.updates_keep_types && !keeps_types(update, decision))
-        return false;
-    /* No update unsets these. */
-    const gp_job *asked = &decision->asked, *edited = &decision->edited;
-    if ((asked->tasks && !edited->tasks) || (asked->cpus_per_task && !edited->cpus_per_task))
-        return false;
-    /* One CPU a task is what the job has already, so that cannot replace its CPUs for each GPU. */
-    bool loses_gpu_cpus = !gp_is_empty(asked->cpus_per_tres) && gp_is_empty(edited->cpus_per_tres);
-    if (loses_gpu_cpus && !asked->cpus_per_task && edited->cpus_per_task == 1)
-        return false;
-    /* It takes these only from an operator, and our edits count as the sender's own. */
-    uint64_t guarded = GP_BIT(GP_FIELD_TASKS_PER_SOCKET) | GP_BIT(GP_FIELD_TASKS_PER_NODE);
-    return !(gp_job_differences(&decision->asked, &decision->edited) & guarded);
+    return !decision->site->quirks.updates_keep_types || !would_keep_old(update, decision);
 }
 
-static void ask_to_resubmit(gp_decision *decision, unsigned reason)
+/* Steering may give GPUs a type, but no other count. */
+static bool only_steers(const gp_decision *decision)
 {
-    decision->faults =
-        gp_diagnostic_new(decision->arena, (gp_diagnostic){.code = GP_RESUBMIT, .variant = reason});
-    decision->nearest = NULL;
-    decision->notices = NULL;
-    decision->edited = decision->asked;
+    gp_request asked = request_of(decision, &decision->asked);
+    gp_request edited = request_of(decision, &decision->edited);
+    for (gp_scope scope = 0; scope < GP_SCOPE_COUNT; scope++)
+        if (asked.gres[0].per[scope] != edited.gres[0].per[scope])
+            return false;
+    return !(gp_decision_changes(decision) & ~(GP_PLACE_FIELDS | GP_NODE_FIELDS | GP_GPU_FIELDS));
+}
+
+/*
+ * Slurm changes no CPU total with the tasks. After a bare CPUsPerTask, `-N2 -n4 -c3` never starts,
+ * and `-n3 -c4 --gpus-per-task=1` gets six GPUs.
+ */
+static bool counts_agree(const gp_decision *decision)
+{
+    const gp_job *job = &decision->asked;
+    uint64_t nodes = gp_max(job->min_nodes, 1), tasks = job->tasks ? job->tasks : nodes;
+    uint64_t each_task = gp_max(job->cpus_per_task, 1);
+    if (job->max_nodes > nodes || tasks < nodes)
+        return false;
+    if (job->tasks_per_node && tasks != nodes * job->tasks_per_node)
+        return false;
+    gp_request request = request_of(decision, job);
+    if (!job->tasks && !request.gres[0].per[GP_PER_TASK] && !request.cpus_per_gpu)
+        return job->min_cpus >= tasks * each_task;
+    return job->min_cpus == tasks * each_task &&
+           job->min_cpus_per_node <= tasks / nodes * each_task;
+}
+
+/*
+ * MaxMemPerCPU multiplies a task's CPUs and divides the memory of each, and Slurm shows only the
+ * result. New CPUs would each get the memory as it was typed.
+ */
+static bool may_hide_memory(const gp_update *update, const gp_decision *decision)
+{
+    if (!update->current.mem_per_cpu_mib || update->current.cpus_per_task < 2 ||
+        !gp_update_changes(update, GP_BIT(GP_FIELD_CPUS_PER_TASK)))
+        return false;
+    GP_EACH (each, decision->candidates)
+        if (each->live->max_mem_per_cpu)
+            return true;
+    return false;
+}
+
+/* The binding bit outlives every update, and with it a job gets no CPU of another socket. */
+static bool could_start_bound(const gp_decision *decision)
+{
+    GP_EACH (each, decision->kept) {
+        bool has_every_gpu = each->asked.gpus == each->asked.nodes * each->node->gpus;
+        if (has_every_gpu || gp_fits_a_socket(each->request, &decision->site->quirks, each))
+            return true;
+    }
+    return !decision->kept.count;
+}
+
+enum { WORKS = -1 };
+
+static int obstacle_to(const gp_update *update, const gp_decision *decision)
+{
+    uint64_t edits = gp_decision_changes(decision);
+    bool is_bound = update->current.flags & GP_JOB_ENFORCE_BINDING;
+    if (update->has_started)
+        return edits ? GP_HAS_STARTED : WORKS;
+    if (!slurm_takes_the_gpus(update, decision))
+        return GP_CANNOT_EDIT;
+    if (!decision->wants_gpu || !gp_update_changes(update, ~free_fields)) {
+        if (edits & ~(free_fields | GP_GPU_FIELDS | GP_PER_GPU_FIELDS | node_counts))
+            return GP_CANNOT_EDIT;
+        bool is_on_a_socket = is_bound && update->current.sockets_per_node;
+        return is_on_a_socket && !could_start_bound(decision) ? GP_IS_BOUND : WORKS;
+    }
+    if (is_bound)
+        return GP_IS_BOUND;
+    const gp_job *job = &decision->asked;
+    bool has_cpus_twice = job->cpus_per_task && !gp_is_empty(job->cpus_per_tres);
+    if (has_cpus_twice || job->tasks_per_gpu || may_hide_memory(update, decision))
+        return GP_CANNOT_EDIT;
+    if (!counts_agree(decision))
+        return GP_COUNTS_DISAGREE;
+    return only_steers(decision) ? WORKS : GP_CANNOT_EDIT;
 }
 
 void gp_refuse_unless_workable(const gp_update *update, gp_decision *decision, gp_effort *effort)
 {
-    if (!slurm_would_apply(update, decision) || asks_past_its_tasks(update, decision))
-        ask_to_resubmit(decision, GP_CANNOT_EDIT);
-    else if (could_not_start(update, decision))
-        ask_to_resubmit(decision, GP_IS_BOUND);
-    else if (!update->by_admin && !gp_is_safe_with_hidden_memory(update, decision, effort))
-        ask_to_resubmit(decision, GP_CANNOT_EDIT);
-    else if (!update->by_admin && !gp_is_safe_in_part(update, decision, effort))
-        ask_to_resubmit(decision, GP_HALF_APPLIED);
+    int obstacle = obstacle_to(update, decision);
+    if (obstacle == WORKS && !update->by_admin && !gp_is_safe_in_part(update, decision, effort))
+        obstacle = GP_HALF_APPLIED;
+    if (obstacle == WORKS)
+        return;
+    decision->faults = gp_diagnostic_new(
+        decision->arena, (gp_diagnostic){.code = GP_RESUBMIT, .variant = (unsigned)obstacle});
+    decision->nearest = NULL;
+    decision->notices = NULL;
+    decision->edited = decision->asked;
 }

@@ -1,10 +1,11 @@
-/* Takes the policy's edits off a job, one kind at a time, last made first. */
+/* Takes the policy's filling and steering off a job. Its counts stay as they are.
+ */
 #include "undo.h"
 
 #include <string.h>
 
+#include "change.h"
 #include "exclusions.h"
-#include "policy/slurm/tres.h"
 
 enum { MOST_CLAUSES = 8 };
 
@@ -51,51 +52,11 @@ static void undo_fill(undoing *undo)
     undo_if_ours(undo, &job);
 }
 
-/* A task for each GPU, with the CPUs that came with it or else with the user's own. */
-static void undo_tasks(undoing *undo)
-{
-    gp_job job = undo->job;
-    uint32_t nodes = job.min_nodes ? job.min_nodes : 1;
-    if (!job.tasks || job.tasks_per_node ||
-        !(undo->policy->index->rules.all_settings & GP_BIT(GP_SET_FILL)))
-        return;
-    job.tasks = 0;
-    job.flags &= ~(uint32_t)GP_JOB_TASKS_SET;
-    job.min_cpus = nodes * (job.cpus_per_task ? job.cpus_per_task : 1);
-    if (!undo_if_ours(undo, &job))
-        return;
-    job.cpus_per_task = job.min_cpus_per_node = 0;
-    job.flags &= ~(uint32_t)GP_JOB_CPUS_SET;
-    job.min_cpus = nodes;
-    undo_if_ours(undo, &job);
-}
-
-static const char *without_gpus(const undoing *undo, const char *list)
-{
-    gp_text others = gp_text_in(undo->arena);
-    gp_span rest = gp_span_of(list);
-    for (gp_tres item; gp_tres_next(&rest, &item);)
-        if (item.kind != GP_TRES_GPU)
-            gp_text_add_item(&others, ",", item.whole);
-    return others.bytes;
-}
-
+/* The job keeps its binding, but only without that does it show which steering is for the pair. */
 static void undo_binding(undoing *undo)
 {
     gp_job job = undo->job;
-    job.tres[GP_PER_SOCKET] = NULL;
-    job.sockets_per_node = 0;
-    job.flags &= ~(uint32_t)GP_JOB_ENFORCE_BINDING;
-    if (undo_if_ours(undo, &job) && !gp_is_empty(job.tres[GP_PER_NODE])) {
-        job.tres[GP_PER_NODE] = without_gpus(undo, job.tres[GP_PER_NODE]);
-        undo_if_ours(undo, &job);
-    }
-}
-
-static void undo_cap(undoing *undo)
-{
-    gp_job job = undo->job;
-    job.max_nodes = 0;
+    gp_job_copy_fields(&job, &(gp_job){0}, GP_BINDING_FIELDS);
     undo_if_ours(undo, &job);
 }
 
@@ -151,9 +112,7 @@ gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const 
     if (!edit(&undo, &undo.job, &undo.edited))
         return *job;
     undo_fill(&undo);
-    undo_tasks(&undo);
     undo_binding(&undo);
-    undo_cap(&undo);
     undo_exclusions(&undo);
     undo_clauses(&undo);
     return undo.job;

@@ -1,7 +1,6 @@
-/* An update is judged as the job would then stand, with our edits made anew. */
+/* An update is judged as the job would then stand, with our steering and filling made anew. */
 #include "update.h"
 
-#include "delivery.h"
 #include "exclusions.h"
 #include "policy/fit/allocation.h"
 #include "policy/request/diagnostic.h"
@@ -21,52 +20,6 @@ typedef struct {
     uint32_t most_minutes; /* an owner may not raise a time limit, and so neither may we */
 } judging;
 
-static const uint64_t task_fields = GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_CPUS_PER_TASK) |
-                                    GP_BIT(GP_FIELD_MIN_CPUS) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE);
-
-/* Judges the requested job, with each field that the update leaves alone as it is in `own`. */
-static gp_decision decide_from(const judging *judge, const gp_job *own)
-{
-    const gp_update *update = &judge->update;
-    gp_job job = update->requested;
-    uint64_t changed = update->named | gp_job_differences(&update->current, &update->requested);
-    gp_job_copy_fields(&job, own, ~changed);
-    if (!gp_update_changes(update, GP_GPU_FIELDS))
-        job.flags |= GP_JOB_SETTLED;
-    if (!job.cpus_per_task)
-        job.flags &= ~(uint32_t)GP_JOB_CPUS_SET;
-    /* A total that only counted the old tasks is no call for more CPUs for each GPU. */
-    if (job.tasks < update->current.tasks && !gp_is_empty(job.cpus_per_tres) &&
-        !(changed & GP_BIT(GP_FIELD_MIN_CPUS)) && job.min_cpus == update->current.tasks)
-        job.min_cpus = job.tasks;
-    if (gp_loses_implied_gpus(&update->requested, update->named))
-        job = gp_with_gpus_written(judge->policy, judge->site, &job, judge->arena);
-    gp_decision decision;
-    gp_decide_on(judge->policy, judge->site, &job, judge->pass, judge->arena, &decision);
-    /* The binding bit outlives the pair that it was set for. */
-    if (update->current.flags & ~decision.edited.flags & GP_JOB_ENFORCE_BINDING &&
-        !gp_decision_refuses(&decision)) {
-        job.flags |= GP_JOB_ENFORCE_BINDING;
-        gp_decide_on(judge->policy, judge->site, &job, judge->pass, judge->arena, &decision);
-    }
-    if (gp_decision_refuses(&decision))
-        return decision;
-
-    gp_job *edited = &decision.edited;
-    decision.asked = update->requested;
-    edited->flags = update->requested.flags;
-    edited->exclude =
-        gp_exclusions_tidy(judge->policy, edited->exclude, judge->pass.effort, judge->arena);
-    if (!edited->minutes)
-        edited->minutes = update->requested.minutes;
-    else if (judge->most_minutes)
-        edited->minutes = (uint32_t)gp_min(edited->minutes, judge->most_minutes);
-
-    if (gp_decision_edits(&decision))
-        gp_refuse_unless_workable(update, &decision, judge->pass.effort);
-    return decision;
-}
-
 /* From 24.05 a job's CPU total takes in --cpus-per-gpu, and so must follow its GPUs. */
 static uint32_t cpus_less_those_of_gpus(const judging *judge)
 {
@@ -78,90 +31,6 @@ static uint32_t cpus_less_those_of_gpus(const judging *judge)
         return job->min_cpus;
     return (uint32_t)gp_min(job->min_cpus,
                             gp_max(job->tasks, nodes) * gp_max(job->cpus_per_task, 1));
-}
-
-/*
- * Slurm changes no other count with a task's CPUs. Where the counts disagree, it never starts a job
- * whose nodes are fixed, as by our edits, and gives too few GPUs to another. So they follow here.
- */
-static void follow_task_cpus(const judging *judge, gp_job *own)
-{
-    const gp_job *current = &judge->update.current, *requested = &judge->update.requested;
-    uint64_t tasks = gp_max(requested->tasks, requested->min_nodes);
-    if (current->cpus_per_task == requested->cpus_per_task || !gp_job_asks_for_gpu(current))
-        return;
-    if (current->cpus_per_task) /* no client sends both */
-        own->cpus_per_tres = NULL;
-    uint64_t each_node = gp_max(current->tasks_per_node, 1);
-    if (own->cpus_per_tres ||
-        own->min_cpus_per_node > each_node * gp_max(current->cpus_per_task, 1))
-        return;
-    own->min_cpus_per_node = (uint32_t)gp_min(each_node * requested->cpus_per_task, INT16_MAX);
-    own->min_cpus = (uint32_t)gp_min(gp_times(tasks, requested->cpus_per_task), INT32_MAX);
-}
-
-/* So do the CPUs that we gave a task for its typed GPUs, when those of a GPU change. */
-static void follow_gpu_cpus(const judging *judge, gp_job *own)
-{
-    gp_request before, after;
-    if (!own->cpus_per_task || !gp_update_changes(&judge->update, GP_BIT(GP_FIELD_CPUS_PER_TRES)))
-        return;
-    gp_request_read(judge->policy, &judge->update.current, judge->arena, &before);
-    gp_request_read(judge->policy, &judge->update.requested, judge->arena, &after);
-    uint64_t gpus = before.gres[0].type.length ? before.gres[0].per[GP_PER_TASK] : 0;
-    if (!after.cpus_per_gpu || own->cpus_per_task != gp_times(gpus, before.cpus_per_gpu))
-        return;
-    own->cpus_per_task = (uint32_t)gp_min(gp_times(gpus, after.cpus_per_gpu), INT16_MAX);
-    own->min_cpus_per_node = own->cpus_per_task;
-    own->min_cpus = (uint32_t)gp_min(gp_max(own->tasks, 1) * own->cpus_per_task, INT32_MAX);
-}
-
-static gp_decision decide_with_fresh_edits(const judging *judge)
-{
-    gp_job current = judge->update.current;
-    /* Where this effort runs out, the job keeps the rest of the edits that it has. */
-    gp_pass pass = {.kind = GP_UPDATE,
-                    .may_bind = true,
-                    .excused_options = UINT64_MAX,
-                    .effort = gp_effort_new(judge->arena, UNDO_STEPS)};
-    current.flags |= GP_JOB_SETTLED;
-    current.min_cpus = cpus_less_those_of_gpus(judge);
-    gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, pass, judge->arena);
-    /* Tasks that `fill` gave stay as if typed, until new GPUs call for a new count. */
-    if (!gp_update_changes(&judge->update, GP_GPU_FIELDS))
-        gp_job_copy_fields(&own, &current, task_fields);
-    follow_task_cpus(judge, &own);
-    follow_gpu_cpus(judge, &own);
-
-    /*
-     * The node count may well be the user's too, so it goes only if it must. Exclusions are applied
-     * first of all, so lifting them may be what makes a part of the update unsafe.
-     */
-    gp_job ways[] = {own, own, own};
-    if (judge->update.requested.min_nodes <= current.max_nodes)
-        ways[0].max_nodes = ways[1].max_nodes = current.max_nodes;
-    ways[1].exclude = current.exclude;
-    gp_decision first = decide_from(judge, &ways[0]);
-    for (size_t i = 1; first.faults && i < GP_COUNT_OF(ways); i++) {
-        if (gp_job_same(&ways[i], &ways[0]))
-            continue;
-        gp_decision other = decide_from(judge, &ways[i]);
-        if (!other.faults)
-            return other;
-    }
-    return first;
-}
-
-/*
- * Slurm does not show whether a job has --overcommit. One with fewer CPUs than tasks either has, or
- * has had its NumCPUs lowered, to no effect. We take the first for granted only where the CPUs have
- * no say in the update, and then leave the job all the edits that it has.
- */
-static bool may_pass_as_overcommitted(const gp_update *update)
-{
-    uint64_t apart_from_cpus = GP_BIT(GP_FIELD_MEM_PER_NODE) | GP_BIT(GP_FIELD_MINUTES);
-    return update->current.min_cpus < update->current.tasks &&
-           !gp_update_changes(update, ~apart_from_cpus);
 }
 
 /* Slurm shows a job that has no time limit with that of one of its partitions. */
@@ -227,6 +96,17 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
     current->mem_per_tres = unless_default(current->mem_per_tres);
     gp_job_copy_fields(requested, current, GP_PER_GPU_FIELDS & ~update->named);
 
+    current->min_cpus = cpus_less_those_of_gpus(&judge);
+    if (requested->min_cpus == update->current.min_cpus)
+        requested->min_cpus = current->min_cpus;
+
+    /* Slurm does not show --overcommit. It is taken for granted only where CPUs have no say. */
+    if (current->min_cpus < current->tasks &&
+        !gp_update_changes(update, ~(GP_BIT(GP_FIELD_MEM_PER_NODE) | GP_BIT(GP_FIELD_MINUTES)))) {
+        current->flags |= GP_JOB_OVERCOMMIT;
+        requested->flags |= GP_JOB_OVERCOMMIT;
+    }
+
     judge.pass =
         (gp_pass){.kind = GP_UPDATE,
                   .effort = effort,
@@ -248,21 +128,86 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
     return judge;
 }
 
+/* Judges the requested job, with each field that the update leaves alone as it is in `own`. */
+static gp_decision decide_from(const judging *judge, const gp_job *own, gp_pass_kind kind)
+{
+    const gp_update *update = &judge->update;
+    gp_job job = update->requested;
+    uint64_t changed = update->named | gp_job_differences(&update->current, &update->requested);
+    gp_job_copy_fields(&job, own, ~changed);
+    if (!gp_update_changes(update, GP_GPU_FIELDS))
+        job.flags |= GP_JOB_SETTLED;
+    gp_pass pass = judge->pass;
+    pass.kind = kind;
+    gp_decision decision;
+    gp_decide_on(judge->policy, judge->site, &job, pass, judge->arena, &decision);
+    if (!gp_decision_edits(&decision))
+        return decision;
+
+    gp_job *edited = &decision.edited;
+    decision.asked = update->requested;
+    edited->flags &= ~(uint32_t)GP_JOB_FILLS_SOCKETS; /* which the job's record does not show */
+    edited->exclude = gp_exclusions_tidy(judge->policy, edited->exclude, pass.effort, judge->arena);
+    if (!edited->minutes)
+        edited->minutes = update->requested.minutes;
+    else if (judge->most_minutes)
+        edited->minutes = (uint32_t)gp_min(edited->minutes, judge->most_minutes);
+    gp_refuse_unless_workable(update, &decision, pass.effort);
+    return decision;
+}
+
+static gp_decision decide_with_fresh_edits(const judging *judge)
+{
+    gp_job current = judge->update.current;
+    /* Where this effort runs out, the job keeps the rest of the edits that it has. */
+    gp_pass pass = {.kind = GP_UPDATE,
+                    .may_bind = judge->pass.may_bind,
+                    .excused_options = UINT64_MAX,
+                    .effort = gp_effort_new(judge->arena, UNDO_STEPS)};
+    current.flags |= GP_JOB_SETTLED;
+    gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, pass, judge->arena);
+    gp_decision fresh = decide_from(judge, &own, GP_UPDATE);
+    /* The binding outlives the pair that it was set for. */
+    if (current.flags & ~own.flags & GP_JOB_ENFORCE_BINDING &&
+        gp_diagnostic_find(fresh.faults, GP_RESUBMIT)) {
+        gp_job_copy_fields(&own, &current, GP_BINDING_FIELDS);
+        fresh = decide_from(judge, &own, GP_UPDATE);
+    }
+    if (!gp_diagnostic_find(fresh.faults, GP_RESUBMIT))
+        return fresh;
+
+    /* The edits that the job has may do, with no more than its limits call for. */
+    gp_decision kept = decide_from(judge, &current, GP_RECHECK);
+    return kept.faults ? fresh : kept;
+}
+
 static gp_decision decide(const gp_policy *policy, const gp_site *site, const gp_update *update,
                           gp_arena *arena)
 {
     judging judge = start_judging(policy, site, update, arena);
-    gp_decision decision;
-    if (!may_pass_as_overcommitted(update)) {
-        decision = decide_with_fresh_edits(&judge);
-    } else {
-        judge.update.current.flags |= GP_JOB_OVERCOMMIT;
-        judge.update.requested.flags |= GP_JOB_OVERCOMMIT;
-        decision = decide_from(&judge, &judge.update.current);
-    }
+    gp_decision decision = update->has_started
+                               ? decide_from(&judge, &judge.update.current, GP_RECHECK)
+                               : decide_with_fresh_edits(&judge);
     if (decision.faults && !gp_spend(judge.pass.effort, 0))
         return gp_decision_past_limit(policy, site, &update->requested, arena);
+    /* What we took for a default is cleared, in case it was not. */
+    if (gp_decision_edits(&decision) && !update->has_started)
+        gp_job_copy_fields(&decision.asked, &update->requested, GP_PER_GPU_FIELDS);
     return decision;
+}
+
+static bool needs_judging(const gp_policy *policy, const gp_update *update)
+{
+    const gp_job *current = &update->current, *requested = &update->requested;
+    if (!gp_policy_concerns(policy, current) && !gp_policy_concerns(policy, requested))
+        return false;
+    if (!update->has_started)
+        return !gp_job_same(current, requested) || gp_loses_implied_gpus(requested, update->named);
+    if (current->flags & GP_JOB_INTERACTIVE) /* it cannot be requeued */
+        return false;
+    if (requested->mem_per_node_mib && requested->mem_per_node_mib < current->mem_per_node_mib)
+        return gp_update_changes(update, GP_BIT(GP_FIELD_RESERVATION));
+    return !gp_job_same(current, requested);
 }
 
 static void drop_notice(gp_decision *decision, gp_code code)
@@ -280,9 +225,7 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
 {
     const gp_job *current = &update->current, *requested = &update->requested;
     *decision = gp_decision_of(policy, site, requested, arena);
-    if ((gp_job_same(current, requested) &&
-         !gp_loses_implied_gpus(&update->requested, update->named)) ||
-        (!gp_policy_concerns(policy, current) && !gp_policy_concerns(policy, requested)))
+    if (!needs_judging(policy, update))
         return;
 
     /* Even a job that a newer policy would refuse may be shortened, down to any `min_time`. */
@@ -298,8 +241,6 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
     decision->is_update = true;
     if (gp_job_same(&decision->asked, &decision->edited))
         drop_notice(decision, GP_NARROWED); /* the job's owner was told when that was done */
-    if (gp_decision_edits(decision))
-        gp_deliver_update(update, decision);
     if (update->by_admin && decision->faults)
         decision->mode = GP_MODE_AUDIT;
 }

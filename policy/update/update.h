@@ -1,4 +1,4 @@
-/* Judging `scontrol update` of a job that is still waiting. */
+/* Judging `scontrol update` of a job. */
 #ifndef GP_UPDATE_H
 #define GP_UPDATE_H
 

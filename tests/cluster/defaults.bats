@@ -201,7 +201,8 @@ assert_left_alone() {
 
 @test "an update is held to the share with its defaults, and is not refused for them" {
     AS=as-owner submit --hold -p cpu --gres=gpu:1 -c2
-    run_updated CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8
+    run -1 as-owner scontrol update JobId="$job" CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8
+    run_updated CPUsPerTask=8 MinCPUsNode=8 NumCPUs=8 MinMemoryNode=65536
     assert_got cpus=8 memory=65536
     AS=as-owner submit --hold -p gpu --gres=gpu:1 --mem=1G
     run_updated MinMemoryNode=2048

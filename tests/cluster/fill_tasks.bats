@@ -64,10 +64,11 @@ assert_sees() {
     assert_equal "$(cat "$SANDBOX"/work/{gpu,cpu}.out | xargs)" 'ran ran'
 }
 
-@test "the tasks follow an update of the GPUs" {
+@test "filled tasks count as typed in an update, so fewer GPUs need fewer of them" {
     AS=as-owner SCRIPT=$SEEN submit --hold --gres=gpu:3
-    as-owner scontrol update JobId="$job" Gres=gpu:1
+    run ! as-owner scontrol update JobId="$job" Gres=gpu:1
+    as-owner scontrol update JobId="$job" MinMemoryNode=1000
     scontrol release "$job"
     wait_until job_is COMPLETED
-    assert_equal "$(<"$SANDBOX/work/slurm-$job.out")" '1 8 1'
+    assert_equal "$(<"$SANDBOX/work/slurm-$job.out")" '3 8 3'
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What an owner can and cannot do to a waiting job with `scontrol update`.
+# What an owner can and cannot do to a job with `scontrol update`.
 # shellcheck disable=SC2030,SC2031,SC2154 # the helpers and bats set and read these variables
 
 load helpers
@@ -24,10 +24,10 @@ assert_updated() {
 # Before 23.02 Slurm passes on no message, so the code is read from the log.
 assert_update_refused() {
     local before
-    before=$(scontrol show job "$job" | grep -vE 'LastSchedEval|AccrueTime|Reason')
+    before=$(scontrol show job "$job" | grep -vE 'LastSchedEval|AccrueTime|Reason|RunTime')
     ! update "${@:2}" || fail "this update passed: ${*:2}" || return
     assert_contains "$(controller_log | grep "gpu_policy: update job=$job " | tail -n 1)" "$1" || return
-    assert_equal "$(scontrol show job "$job" | grep -vE 'LastSchedEval|AccrueTime|Reason')" "$before" || return
+    assert_equal "$(scontrol show job "$job" | grep -vE 'LastSchedEval|AccrueTime|Reason|RunTime')" "$before" || return
     ! slurm_at_least 23.02 || assert_told "$1"
 }
 
@@ -73,6 +73,9 @@ let_run() {
 @test "GPUs that the tasks implied still count" {
     hold -n3 --ntasks-per-gpu=1
     assert_update_refused too-much-memory MinMemoryNode=500000
+    assert_update_refused resubmit NumTasks=4 NumCPUs=4 # Slurm works them out only once
+    assert_update_refused resubmit TresPerNode=
+    assert_updated MinMemoryNode=1000
 }
 
 @test "a job without GPUs is judged once it is given some, and not before" {
@@ -108,6 +111,7 @@ let_run() {
     scontrol update NodeName='pc[1-2]' Weight=1
     scontrol update NodeName='nv[1-2]' Weight=9
     let_run
+    scontrol update NodeName='nv[1-2]' Weight=1
     assert_got 'nodes=nv*' cpus=10
 }
 
@@ -179,45 +183,74 @@ let_run() {
     assert_got nodes=nv1 gpu_indices=2,3 cpus=4 memory=20000
 }
 
-@test "a pair job can become a job of one GPU, or of four" {
-    hold --gres=gpu:2 -c4
-    assert_updated Gres=gpu:1
-    let_run
-    assert_got gpus=1 cpus=4
-    hold --gpus=2 -c4
-    # On 23.02 a pair job is given its GPUs for each node.
-    if [[ $(job_field TresPerJob) ]]; then assert_updated TresPerJob=gpu:4; else assert_updated TresPerNode=gpu:4; fi
-    let_run
-    assert_got gpus=4 cpus=4
-}
-
-@test "a pair job that is given more CPUs starts with them, on its pair" {
-    for change in NumCPUs=8 MinCPUsNode=8 'CPUsPerTask=8 NumCPUs=8'; do
-        hold --gres=gpu:2 -c4
-        # shellcheck disable=SC2086 # several words
-        assert_updated $change
-        let_run
-        assert_got cpus=8 'gpu_indices=@(0,1|2,3)' || fail "after $change"
-        release
+@test "the counts of a pair job stay as they are, and it starts on its pair" {
+    hold --gres=gpu:2 -n2 -c2
+    for change in Gres=gpu:1 Gres=gpu:4 NumCPUs=8 MinCPUsNode=8 NumTasks=4 NumNodes=2 CPUsPerTask=4; do
+        assert_update_refused resubmit "$change"
     done
-}
-
-@test "a pair job that is given more tasks or nodes starts on pairs, unless it is told to resubmit" {
-    for change in NumTasks=4 NumNodes=2; do
-        hold --gres=gpu:2 -n2 -c2
-        update "$change" || assert_contains "$(controller_log | grep "update job=$job ")" code=resubmit
-        let_run
-        assert_got "gpus=$((2 * node_count))" 'cpus=[48]' 'gpu_indices=+(0,1|2,3| )' || fail "after $change"
-        release
-    done
-}
-
-@test "a pair job is not left unable to start" {
-    use_rules '{"max_cpus_per_gpu": 15}'
-    hold --gres=gpu:2 -c4
-    assert_update_refused resubmit MinCPUsNode=30
     let_run
-    assert_got gpus=2 cpus=4
+    assert_got gpus=2 cpus=4 'gpu_indices=@(0,1|2,3)'
+}
+
+@test "an update on the short list gives the allocation that was judged" {
+    local request change expected gres=gres:gpu
+    ! slurm_at_least 23.11 || gres=gres/gpu
+    use_rules '{"when": {"partition": "long"}, "fill": ["cpus", "memory"]}'
+    while IFS='|' read -r request change expected; do
+        # shellcheck disable=SC2086 # each is several words
+        { hold $request && assert_updated $change && let_run && assert_got $expected; } </dev/null ||
+            fail "for $request, after $change"
+        release </dev/null
+    done <<EOF
+--gres=gpu:1 -c4                          | NumCPUs=8                              | gpus=1 cpus=8 nodes=nv?
+--gres=gpu:1 -c4                          | CPUsPerTask=3 MinCPUsNode=3 NumCPUs=3  | gpus=1 cpus=3
+--gres=gpu:1 -c4                          | NumNodes=2-2                           | gpus=2 cpus=8
+--gres=gpu:1 -N1 -n2 -c2                  | NumTasks=4 NumCPUs=8                   | gpus=1 cpus=8 nodes=nv?
+--gres=gpu:1 -N2 --ntasks-per-node=2 -c3  | CPUsPerTask=2 MinCPUsNode=2 NumCPUs=8  | gpus=2 cpus=8
+--gres=gpu:3 --cpus-per-gpu=2             | CpusPerTres=$gres:3                    | gpus=3 cpus=9
+--gpus=4                                  | MinMemoryNode=500000                   | gpus=4 memory=500000
+--gres=gpu:a100:1                         | Partition=long                         | cpus=12 memory=131072
+--gres=gpu:2 -c4                          | Partition=short                        | gpus=2 cpus=4 nodes=pc?
+EOF
+}
+
+@test "GPUs with a type do not take their filled CPUs and memory to a smaller share" {
+    use_rules '{"fill": ["cpus", "memory"]}'
+    hold -C nvlink --gres=gpu:a100:1
+    if slurm_at_least 23.02; then
+        assert_updated Features=pcie
+        let_run
+        assert_got 'nodes=pc?' cpus=6 memory=98304
+    else
+        assert_update_refused resubmit Features=pcie
+    fi
+}
+
+@test "a job that loses its constraint is kept off the node types whose required option it lacks" {
+    use_rules '{"when": {"node_type": "a100-pcie"}, "require": "--mem"}'
+    hold -C nvlink --gres=gpu:1
+    assert_update_refused option-required Features=pcie
+    assert_updated Features=
+    assert_equal "$(job_field Features)" nvlink
+}
+
+@test "an update cannot have MaxMemPerCPU multiply new CPUs by a factor that it hides" {
+    scontrol create PartitionName=ceiling Nodes='nv[1-2]' MaxMemPerCPU=4000
+    wait_until cluster_is_known
+    hold -p ceiling --gres=gpu:1 -c2 --mem-per-cpu=16000
+    assert_update_refused resubmit CPUsPerTask=6 MinCPUsNode=6 NumCPUs=6
+    let_run
+    assert_got gpus=1 cpus=8
+}
+
+@test "an update is held to a job's --exclusive=topo, but not to its partition's" {
+    slurm_at_least 24.05 || return 0 # there is no such option
+    hold -C nvlink --gres=gpu:4 --exclusive=topo
+    assert_update_refused whole-node TresPerNode=gres/gpu:1
+    scontrol create PartitionName=topo Nodes='nv[1-2]' ExclusiveTopo=YES
+    wait_until cluster_is_known
+    hold -p topo --gres=gpu:3
+    assert_updated TresPerNode=gres/gpu:1
 }
 
 @test "filled memory follows the GPUs, and gives way to the owner's figure" {
@@ -234,7 +267,7 @@ let_run() {
 
 @test "the owner's memory is known in later updates, though squeue hides it from 24.11" {
     use_rules '{"fill": ["memory"]}'
-    hold --gres=gpu:2 -C nvlink
+    hold --gres=gpu:3 -C nvlink
     assert_updated MinMemoryNode=200000
     assert_update_refused too-much-memory Gres=gpu:1
     assert_updated MinMemoryNode=5000
@@ -274,9 +307,25 @@ let_run() {
     hold --gres=gpu:1 -N2 -t 60
     let_run
     assert_updated TimeLimit=30
-    run ! update MinMemoryNode=400000
+    assert_update_refused too-much-memory MinMemoryNode=400000
     (cd "$SANDBOX/work" && assert_updated NumNodes=1)
     assert_equal "$(job_field NumNodes)" 1
+}
+
+@test "a running job cannot leave the reservation that its share rests on, and be requeued" {
+    use_rules '{"when": {"reservation": "class"}, "max_cpus_per_gpu": 24}' '{"fill": "memory"}'
+    scontrol create reservation Reservation=class Nodes=nv1 Users="$SANDBOX_OWNER" StartTime=now Duration=60
+    wait_until cluster_is_known
+    AS=as-owner start_job --reservation=class --gres=gpu:1 -c20
+    assert_update_refused too-many-cpus Reservation=
+    release
+    AS=as-owner start_job --reservation=class --gres=gpu:1 -c10 --mem=1G
+    assert_update_refused resubmit Reservation= # pc has 6 CPUs for a GPU
+    release
+    AS=as-owner start_job --reservation=class --gres=gpu:1 -c4 --mem-per-gpu=1G
+    assert_updated Reservation=
+    release
+    scontrol delete Reservation=class
 }
 
 @test "root is never refused" {
