@@ -5,8 +5,8 @@ RUN_BENCH = BUILD=$(BUILD) PYTHONPATH=tests python3 -B -m
 
 .PHONY: bench bench-worth
 
-bench: all $(CLOCKS) $(BUILD)/tests/bench/load
-	@tests/dependencies demo
+bench: all $(CLOCKS) $(BUILD)/tests/bench/load $(BUILD)/tests/bench/client
+	@tests/dependencies test
 	@$(RUN_BENCH) bench.hook $(BENCH_FLAGS)
 
 bench-worth: all $(BUILD)/tests/bench/client

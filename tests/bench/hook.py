@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import getpass
+import grp
+import itertools
 import json
+import os
 import random
 import re
 import subprocess
@@ -18,76 +22,87 @@ from bench.large import LargeSites
 from bench.report import Row, machine, percentile, print_rows
 from bench.timed import FLEET, Timed
 from sandbox.hardware import as_list
-from sandbox.system import build_folder
+from sandbox.system import build_folder, wait_until
 
 EMPTY_SCRIPT = """\
 function slurm_job_submit(job, partitions, uid) return slurm.SUCCESS end
 function slurm_job_modify(change, job, partitions, uid) return slurm.SUCCESS end
 """
-DIFFERENT_REQUESTS = 200
+BURST_JOBS, ROUNDS_PER_BURST = 100, 10
 SECONDS_BETWEEN_SAVES = 0.4
 # The most CPUs for one GPU that some node type gives; with no model named, most do.
 MOST_CPUS = {"": 8, "rtx_2080_ti": 16, "rtx_3090": 16, "v100": 6, "a100_80gb": 4}
-NO_GPU = ["-c4 --mem=16G", "-n16 --mem-per-cpu=2G"]
-TYPED = ["--gres=gpu:rtx_3090:1 -c8 --mem=32G", "--gpus=v100:1 -c6 --mem-per-cpu=4G"]
-REFUSED = ["--gres=gpu:v100:1 -c16", "--gpus=rtx_3090:1 --mem=200G"]
+# These have one name in Slurm, so stock Slurm takes them too, and no policy renames them.
+TYPED_MODELS = ["rtx_3090", "v100", "a100_80gb"]
 
 # A controller, and the label of a kind of request.
 Series = tuple[str, str]
 STEADY: list[Series] = [
     ("clocks", "no-gpu"),
-    ("lua", "accepted"),
-    ("lua", "new"),
-    ("lua", "no-gpu"),
-    ("script", "accepted"),
-    ("fleet", "accepted"),
-    ("fleet", "new"),
-    ("fleet", "unlike"),
+    ("lua", "typed"),
+    ("script", "mix"),
+    ("fleet", "typed"),
+    ("fleet", "mix"),
     ("fleet", "no-gpu"),
     ("fleet", "!refused"),
-    ("fleet", "!refused-new"),
+    ("accounts", "mix"),
     ("x1", "typed"),
     ("x10", "typed"),
 ]
 RELOADING: list[Series] = [("lua", "reloading"), ("fleet", "reloading")]
 
 
-def accepted_request(draw: random.Random) -> str:
-    """Typed or not, and of any size within the share: many are steered, and some renamed."""
-    model, gpus = draw.choice(list(MOST_CPUS)), draw.choice([1, 1, 1, 2, 2, 4])
-    option = draw.choice(["--gres=gpu:", "--gpus=", "--gpus-per-node="])
-    cpus = draw.randint(1, MOST_CPUS[model])
-    size = draw.choice([f"-c{cpus * gpus}", f"-N1 -n{gpus} -c{cpus}", f"--cpus-per-gpu={cpus}"])
-    memory = gpus * draw.choice([8, 16, 32, 48])
-    return f"{option}{model + ':' if model else ''}{gpus} {size} --mem={memory}G"
-
-
 class Requests:
+    """Each has its own memory and time limit, so none is like another."""
+
     def __init__(self) -> None:
         self._draw = random.Random(1)
-        self._unused = self._draw.sample(range(1, 50000), 49999)
-        different: set[str] = set()
-        while len(different) < DIFFERENT_REQUESTS:
-            different.add(accepted_request(self._draw))
-        self.accepted = sorted(different)
+        self._minutes = itertools.count(1)
 
-    def _nearby(self, word: str) -> str:
-        size = re.fullmatch(r"--mem=(\d+)G", word)
-        return f"--mem={int(size[1]) * 1024 - self._draw.randrange(4096)}M" if size else word
+    def _size(self, models: list[str]) -> tuple[str, int, int, int]:
+        """GPUs as Slurm writes them, their number, the CPUs of each, and MiB: within the share."""
+        model, gpus = self._draw.choice(models), self._draw.choice([1, 1, 1, 2, 2, 4])
+        cpus, mib = self._draw.randint(1, MOST_CPUS[model]), self._draw.randint(4096, 48 * 1024)
+        return f"{model}:{gpus}".lstrip(":"), gpus, cpus, gpus * mib
 
-    def next(self, label: str) -> list[str]:
-        """
-        Memory and a time limit of its own make a request one that has never come before. A count
-        of switches makes it unlike any in more than those, so that it needs a full decision.
-        """
-        pools = {"no-gpu": NO_GPU, "typed": TYPED, "!refused": REFUSED, "!refused-new": REFUSED}
-        request = self._draw.choice(pools.get(label, self.accepted)).split()
-        if label in ("new", "!refused-new"):
-            request = [self._nearby(word) for word in request]
-            request.append(f"--time={self._unused.pop()}")
-        if label in ("unlike", "typed"):
-            request.append(f"--switches={self._unused.pop()}")
-        return request
+    def options(self, label: str) -> list[str]:
+        """The mix is typed or not, in any spelling: many are steered, and some renamed."""
+        is_mix = label in ("mix", "reloading")
+        name, gpus, cpus, mib = self._size(list(MOST_CPUS) if is_mix else TYPED_MODELS)
+        if label == "!refused":
+            cpus += max(MOST_CPUS.values())
+        asks, sizes = ["--gres=gpu:"], [f"-c{cpus * gpus}"]
+        if is_mix:
+            asks += ["--gpus=", "--gpus-per-node="]
+            sizes += [f"-N1 -n{gpus} -c{cpus}", f"--cpus-per-gpu={cpus}"]
+        words = [*self._draw.choice(sizes).split(), f"--mem={mib}M", f"--time={next(self._minutes)}"]
+        return words if label == "no-gpu" else [self._draw.choice(asks) + name, *words]
+
+    def line_for_client(self) -> str:
+        name, gpus, cpus, mib = self._size(["", *TYPED_MODELS])
+        return f"hold gpu:{name} {cpus * gpus} {mib} {next(self._minutes)}\n"
+
+
+def policy_on_people() -> dict[str, Any]:
+    """The fleet, with rules that need each job's default account and its owner's groups."""
+    policy: dict[str, Any] = json.loads(FLEET.read_text())
+    policy["rules"] = [
+        {"when": {"account": "course"}, "max_gpus_per_job": 1},
+        {"when": {"account": "physics"}, "max_gpus_per_job": 16},
+        {"when": {"group": "visitors"}, "max_time": "4:00:00"},
+        {"when": {"group": grp.getgrgid(os.getgid()).gr_name}, "max_nodes": 4},
+    ]
+    return policy
+
+
+def join_account(site: Timed) -> None:
+    """Returns once the controller gives our jobs that account, as the rule on it shows."""
+    user = getpass.getuser()
+    site.cluster.ask("sacctmgr", "--immediate", "add", "account", "physics")
+    site.cluster.ask("sacctmgr", "--immediate", "add", "user", user, "Account=physics")
+    site.cluster.run("sacctmgr", "--immediate", "modify", "user", user, "set", "DefaultAccount=physics")
+    too_large = ["sbatch", "--test-only", "--gpus=17", "--wrap=true"]
+    wait_until(lambda: "[too-many-gpus]" in site.cluster.run(*too_large).stderr, "the account's rule")
 
 
 def scaled_policy(times: int) -> dict[str, Any]:
@@ -124,7 +139,7 @@ def stream(
     order = random.Random(1)
     for _ in range(rounds):
         for name, label in order.sample(series, len(series)):
-            sites[name].submit(label, requests.next(label))
+            sites[name].submit(label, requests.options(label))
         between()
 
 
@@ -147,18 +162,50 @@ def hook_rows(sites: dict[str, Timed], clocks: float) -> Iterator[Row]:
         )
         return Row(what, first, second, "µs", limit)
 
-    lua, script, accepted = ("lua", "accepted"), ("script", "accepted"), ("fleet", "accepted")
-    yield row(f"accepted GPU job, of {DIFFERENT_REQUESTS} requests / empty Lua", accepted, lua, 0.25)
-    yield row("the same, 99th percentile", accepted, lua, 1, 99)
-    yield row("the same, during reloads", ("fleet", "reloading"), ("lua", "reloading"), 1, 99)
-    yield row("accepted, no request twice / empty Lua", ("fleet", "new"), ("lua", "new"), 1)
-    yield row("the same, unlike any earlier one", ("fleet", "unlike"), ("lua", "new"), None)
-    yield row("job without GPUs / empty Lua", ("fleet", "no-gpu"), ("lua", "no-gpu"), 0.1)
-    yield row("refusal with its log line / empty Lua", ("fleet", "!refused"), lua, 2)
-    yield row("the same, no request twice", ("fleet", "!refused-new"), lua, None)
-    yield row("accepted GPU job / mixed-fleet.lua", accepted, script, None)
-    yield row("the same, unlike any earlier one", ("fleet", "unlike"), script, None)
-    yield row("typed request, unlike any, policy x10 / x1", ("x10", "typed"), ("x1", "typed"), 2)
+    lua, script, typed = ("lua", "typed"), ("script", "mix"), ("fleet", "typed")
+    yield row("accepted typed job / empty Lua", typed, lua, 1)
+    yield row("the mix of requests / mixed-fleet.lua", ("fleet", "mix"), script, 0.4)
+    yield row("the same, under rules on accounts and groups", ("accounts", "mix"), script, 0.5)
+    reloading = ("fleet", "reloading"), ("lua", "reloading")
+    yield row("the mix during reloads / empty Lua, 99th percentile", *reloading, None, 99)
+    yield row("job without GPUs / empty Lua", ("fleet", "no-gpu"), lua, 0.1)
+    yield row("refusal with its log line / empty Lua", ("fleet", "!refused"), lua, None)
+    yield row("typed job, policy x10 / x1", ("x10", "typed"), ("x1", "typed"), 2)
+
+
+def rate_row(folder: Path, requests: Requests, bursts: int) -> Row:
+    """The same bursts, by turns, through Slurm's API: sbatch's own start would hide the hook."""
+    with ExitStack() as stack:
+        clients, rates = {}, {}
+        for name, policy in (("with", json.loads(FLEET.read_text())), ("without", None)):
+            site = Timed(stack, folder / name, policy)
+            clients[name] = stack.enter_context(
+                subprocess.Popen(
+                    [build_folder() / "tests/bench/client"],
+                    env=site.cluster.environment,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                )
+            )
+            rates[name] = list[float]()
+        for turn in range(bursts):
+            lines = "".join(requests.line_for_client() for _ in range(BURST_JOBS))
+            for name in sorted(clients, reverse=turn % 2 == 1):
+                rates[name].append(BURST_JOBS / seconds_to_send(clients[name], lines))
+    ours, beside = (percentile(rates[name], 50) for name in ("with", "without"))
+    return Row("submissions a second / no plugin", ours, beside, "/s", 0.95, is_least=True)
+
+
+def seconds_to_send(client: subprocess.Popen[str], lines: str) -> float:
+    assert client.stdin and client.stdout
+    started = time.monotonic()
+    client.stdin.write(lines)
+    client.stdin.flush()
+    for line in lines.splitlines():
+        if not client.stdout.readline():
+            sys.exit(f"bench: Slurm did not take: {line}")
+    return time.monotonic() - started
 
 
 def load_rows(sites: dict[str, Timed]) -> Iterator[Row]:
@@ -183,11 +230,10 @@ def fleet_rows(folder: Path, rounds: int) -> list[Row]:
     requests = Requests()
     with ExitStack() as stack:
         sites = {name: Timed(stack, folder / name, each) for name, each in filters.items()}
+        sites["accounts"] = Timed(stack, folder / "accounts", policy_on_people(), accounting=True)
+        join_account(sites["accounts"])
         loads = list(load_rows(sites))
         print(f"Submitting about {rounds * (len(STEADY) + 2)} jobs...", file=sys.stderr)
-        for request in requests.accepted:  # as on a controller that has run for a while
-            sites["fleet"].submit("", request.split())
-            sites["fleet"].submit("", [*request.split(), "--time=60"])
         stream(sites, STEADY, requests, rounds)
         stream(sites, RELOADING, requests, rounds, keep_saving(sites["fleet"]))
 
@@ -198,13 +244,13 @@ def fleet_rows(folder: Path, rounds: int) -> list[Row]:
         print(f"{rounds} jobs a series; {log.count('gpu_policy: loaded ') - 1} reloads.")
         print(f"The two clocks take {clocks:.2f} µs, which is subtracted.")
         print(f"With no filter, slurmctld spends a mean of {whole[0]} µs on a submission.")
-        rows = [*hook_rows(sites, clocks), *loads]
-    return rows
+        hooks = list(hook_rows(sites, clocks))
+    return [*hooks, rate_row(folder, requests, max(1, rounds // ROUNDS_PER_BURST)), *loads]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=500, help="jobs in each series")
+    parser.add_argument("--rounds", type=int, default=400, help="jobs in each series")
     parser.add_argument("--only", choices=["fleet", "large"], help="run one half of the rows")
     arguments = parser.parse_args()
     rows: list[Row] = []

@@ -14,29 +14,34 @@ from sandbox.cluster import Cluster
 
 @dataclass(frozen=True)
 class Row:
-    """A figure beside its reference, and the most that their ratio may be, if it has a target."""
+    """A figure beside its reference, and the most, or the least, that their ratio may be."""
 
     what: str
     ours: float
     beside: float
     unit: str
     limit: float | None
+    is_least: bool = False
 
     @property
     def is_met(self) -> bool:
-        return self.limit is None or self.ours <= self.limit * self.beside
+        if self.limit is None:
+            return True
+        ratio = self.ours / self.beside
+        return ratio >= self.limit if self.is_least else ratio <= self.limit
 
     def cells(self) -> list[str]:
         figures = [f"{figure:.2f} {self.unit}" for figure in (self.ours, self.beside)]
         cells = [self.what, *figures, f"{self.ours / self.beside:.2f}"]
         if self.limit is None:
             return [*cells, "", ""]
-        return [*cells, f"{self.limit:g}", "yes" if self.is_met else "NO"]
+        target = f"{'≥' if self.is_least else '≤'} {self.limit:g}"
+        return [*cells, target, "yes" if self.is_met else "NO"]
 
 
 def print_rows(rows: Sequence[Row]) -> int:
     """Returns the exit status: 1 where any row has missed its target."""
-    print_table(["what", "ours", "beside", "ratio", "at most", "met"], [r.cells() for r in rows])
+    print_table(["what", "ours", "beside", "ratio", "target", "met"], [r.cells() for r in rows])
     return int(not all(row.is_met for row in rows))
 
 

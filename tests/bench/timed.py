@@ -27,6 +27,7 @@ class Timed:
         filter_is: Json | str | None,
         nodes_of: Path = FLEET,
         conf: Sequence[str] = (),
+        accounting: bool = False,
     ) -> None:
         self.cluster, self.folder = Cluster(folder), folder
         folder.mkdir()
@@ -41,6 +42,7 @@ class Timed:
             Options(
                 nodes_of,
                 install_policy=False,
+                accounting=accounting,
                 plugins=",".join(plugins),
                 plugin_dirs=[build_folder() / "tests/bench"],
                 conf=["MaxJobCount=1000000", *conf],

@@ -8,7 +8,8 @@ setup_file() {
     export TROUBLE=$BATS_FILE_TMPDIR
     cc -D_GNU_SOURCE -shared -fPIC -o "$TROUBLE/trouble.so" tests/cluster/trouble.c -ldl
     start_cluster - --partition 'gpu Nodes=ALL' --conf MaxNodeCount=8 --conf TreeWidth=65533 \
-        --conf PrivateData=cloud --controller-env "LD_PRELOAD=$TROUBLE/trouble.so" <<'NODES'
+        --conf PrivateData=cloud --controller-env "LD_PRELOAD=$TROUBLE/trouble.so" \
+        --gres-conf 'NodeName=late Name=gpu Type=h200 File=/dev/null,/dev/zero' <<'NODES'
 {"version": 1, "node_types": {"n": {"gpus": {"a100": 4}, "cpus": 32, "memory": "256G", "partitions": "gpu"}}}
 NODES
     use_policy <<<'{"version": 1, "discover": true}'
@@ -60,7 +61,9 @@ answer() {
 @test "a node that joins has its share" {
     # Past the second in which the partitions were stamped, as they are then asked for again.
     sleep 2
-    scontrol create NodeName=late CPUs=8 RealMemory=65536 Gres=gpu:h200:2 State=CLOUD
+    # It stays powered down, and has the address of the sandbox's own slurmd only so as to have one.
+    scontrol create NodeName=late NodeAddr=127.0.0.1 "$(grep -om1 '\bPort=[0-9]*' "$SANDBOX/slurm.conf")" \
+        CPUs=8 RealMemory=65536 Gres=gpu:h200:2 State=CLOUD
     wait_until answer_is too-many-cpus --gres=gpu:h200:1 -c5
     assert_accepted --gres=gpu:h200:1 -c4
 }
