@@ -80,8 +80,9 @@ static const char *node_named_by(const char *line, gres_conf *conf, const char *
     gp_span label = {line, strcspn(line, ":.")};
     if (gp_map_find(&conf->cluster->by_name, label))
         return cli_copy(conf->arena, label);
-    if (value_of(line, "SocketsPerBoard").length)
-        return cli_copy(conf->arena, value_of(line, "NodeName"));
+    gp_span name = value_of(line, "NodeName");
+    if (name.length && value_of(line, "SocketsPerBoard").length)
+        return cli_copy(conf->arena, name);
     return last;
 }
 
