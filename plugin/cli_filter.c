@@ -1,11 +1,12 @@
 /*
- * The client plugin. It renames GPU types in the options of salloc and srun, which the controller
- * cannot reach: a step asks for its GPUs again, by the name that the user typed. It never refuses
- * a job, and where it cannot read the policy it changes nothing.
+ * The client plugin. It edits what the controller cannot reach: a step asks again for its GPUs, by
+ * the name that the user typed, and for the CPUs that its job was not given. It never refuses a
+ * job, and where it cannot read the policy it renames nothing.
  */
 #include <errno.h>
 #include <slurm/slurm_errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "plugin/common/marker.h"
@@ -70,6 +71,29 @@ static gp_policy *load_policy(gp_arena *arena)
     return policy;
 }
 
+/*
+ * A step that asks for more CPUs than its job has can wait for them until the time limit. Jobs sent
+ * from the job inherit `marker`, so it counts only where Slurm's own `variable` agrees.
+ */
+static void lower_step(struct slurm_options *theirs, gp_option option, const char *marker,
+                       const char *variable, gp_arena *arena)
+{
+    gp_span figures = gp_span_of(getenv(marker)), old, new;
+    uint64_t asked, given, wanted;
+    if (!gp_span_next(&figures, ' ', &old) || !gp_span_next(&figures, ' ', &new))
+        return;
+    if (!gp_span_is(new, getenv(variable)) || !gp_read_count(old, &asked) ||
+        !gp_read_count(new, &given))
+        return;
+    const char *typed = value_of(theirs, name_of(option), arena);
+    if (!gp_read_count(gp_span_of(typed), &wanted) || wanted <= given || wanted > asked)
+        return;
+    slurm_option_set(theirs, name_of(option), getenv(variable), false);
+    fprintf(stderr,
+            "srun: GPU policy: %s=%ju is lowered to %ju, as it was for the job. [adjusted]\n",
+            gp_option_name(option), wanted, given);
+}
+
 /* A batch job is the controller's to rename, since it has the better means. */
 int cli_filter_p_pre_submit(struct slurm_options *options, int part)
 {
@@ -82,6 +106,11 @@ int cli_filter_p_pre_submit(struct slurm_options *options, int part)
     gp_policy *policy = read_options(options, &arena, &typed) ? load_policy(&arena) : NULL;
     gp_options renamed = typed;
     bool is_step = is_srun && slurm_option_isset(options, "jobid");
+    if (is_step) {
+        lower_step(options, GP_OPT_CPUS_PER_TASK, MARKER_CPUS_PER_TASK, "SLURM_CPUS_PER_TASK",
+                   &arena);
+        lower_step(options, GP_OPT_CPUS_PER_GPU, MARKER_CPUS_PER_GPU, "SLURM_CPUS_PER_GPU", &arena);
+    }
     const char *notice = policy ? gp_rename_options(policy, &renamed, is_step, &arena) : "";
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
         if (renamed.values[option] != typed.values[option])

@@ -61,6 +61,22 @@ static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
     return misfits;
 }
 
+static void check_client_plugin(const drift_check *check)
+{
+    const gp_policy *policy = check->policy;
+    if (scontrol_plugins(check->cluster->config, "CliFilterPlugins", check->arena).has_ours)
+        return;
+    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+        if (!(rule->values[GP_SET_ADJUST].number & GP_BIT(GP_ADJUST_CPUS)))
+            continue;
+        drift_warning(check, NULL, NULL,
+                      "rules[%td] adjusts cpus, so a job's `srun -c` with the old figure fails, or "
+                      "hangs until the time limit; add CliFilterPlugins=gpu_policy to slurm.conf",
+                      rule - policy->rules);
+        return;
+    }
+}
+
 void drift_in_plugins(const drift_check *check)
 {
     plugin_list loaded = scontrol_plugins(check->cluster->config, "JobSubmitPlugins", check->arena);
@@ -72,6 +88,8 @@ void drift_in_plugins(const drift_check *check)
                       "%s can change a job after it was judged; put gpu_policy last in "
                       "JobSubmitPlugins",
                       GP_ESCAPED(cli_joined(check->arena, loaded.after_ours)));
+
+    check_client_plugin(check);
 
     gp_slurm_quirks running = {0};
     gp_read_release(scontrol_setting(check->cluster->config, "SLURM_VERSION"), &running);

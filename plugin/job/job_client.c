@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "plugin/common/marker.h"
 #include "policy/slurm/tres.h"
 
 static bool was_sent_by(const char *line, const char *program)
@@ -133,13 +134,27 @@ void job_write_variables(job_desc_msg_t *description, const job_variable *variab
     }
 }
 
+static void export_text(job_desc_msg_t *description, const char *name, const char *text)
+{
+    bool is_new = !slurm_getenvp(description->environment, name);
+    if (slurm_env_array_overwrite(&description->environment, name, text) && is_new)
+        description->env_size++;
+}
+
 static void export_number(job_desc_msg_t *description, const char *name, uint64_t number)
 {
     char digits[sizeof("18446744073709551615")];
     snprintf(digits, sizeof(digits), "%ju", number);
-    bool is_new = !slurm_getenvp(description->environment, name);
-    if (slurm_env_array_overwrite(&description->environment, name, digits) && is_new)
-        description->env_size++;
+    export_text(description, name, digits);
+}
+
+static void mark_lowered(job_desc_msg_t *description, const char *name, uint64_t before,
+                         uint64_t after)
+{
+    char both[2 * sizeof("18446744073709551615")];
+    snprintf(both, sizeof(both), "%ju %ju", before, after);
+    if (after && after < before)
+        export_text(description, name, both);
 }
 
 /* A figure that sbatch did not export stays so, since a step would take it as its own option. */
@@ -174,12 +189,22 @@ void job_export_edits(job_desc_msg_t *description, const gp_job *before, const g
     if (after->flags & GP_JOB_CPUS_SET && after->cpus_per_task != before->cpus_per_task) {
         export_number(description, "SLURM_CPUS_PER_TASK", after->cpus_per_task);
         follow_task_cpus(description, after->cpus_per_task);
+        mark_lowered(description, MARKER_CPUS_PER_TASK, before->cpus_per_task,
+                     after->cpus_per_task);
     }
+    /* PyTorch Lightning stops where it finds SLURM_NTASKS without this. */
+    uint32_t on_each = after->max_nodes == 1 ? after->tasks : after->tasks_per_node;
+    bool has_our_tasks = after->flags & ~before->flags & GP_JOB_TASKS_SET;
+    if (has_our_tasks && after->tasks > 1 && on_each)
+        export_number(description, "SLURM_NTASKS_PER_NODE", on_each);
     follow(description, "SLURM_NTASKS", before->tasks, after->tasks);
     follow(description, "SLURM_NPROCS", before->tasks, after->tasks);
-    if (before->cpus_per_tres)
-        follow(description, "SLURM_CPUS_PER_GPU", gp_tres_per_gpu(before->cpus_per_tres),
-               gp_tres_per_gpu(after->cpus_per_tres));
+    if (before->cpus_per_tres) {
+        uint64_t asked = gp_tres_per_gpu(before->cpus_per_tres);
+        uint64_t given = gp_tres_per_gpu(after->cpus_per_tres);
+        follow(description, "SLURM_CPUS_PER_GPU", asked, given);
+        mark_lowered(description, MARKER_CPUS_PER_GPU, asked, given);
+    }
     if (before->mem_per_tres)
         follow(description, "SLURM_MEM_PER_GPU", gp_tres_per_gpu(before->mem_per_tres),
                gp_tres_per_gpu(after->mem_per_tres));
