@@ -170,6 +170,8 @@ int job_modify(job_desc_msg_t *change, struct job_record *job,
     /* An admin's update is edited and logged like any other, but never answered or refused. */
     if (uid == 0 || uid == slurm_conf.slurm_user_id)
         (void)job_update_judge(&lease, change, job, true, NULL);
+    else if (lease.policy && lease.policy->is_off)
+        (void)job_update_judge(&lease, change, job, false, NULL);
     else if (lease.awaits_cluster && job_read(change, &(gp_job){0}))
         status = job_refuse(GP_TRY_AGAIN, COMPAT_MESSAGE);
     else

@@ -25,6 +25,7 @@ static const char *read_status(const char *path, gp_arena *arena, policy_in_forc
     state->path = string_field(status, STATUS_POLICY_PATH, arena);
     state->source = string_field(status, STATUS_SOURCE, arena);
     state->has_policy = json_is_integer(checksum);
+    state->is_off = json_is_true(json_object_get(status, STATUS_SWITCHED_OFF));
     state->checksum = (uint32_t)json_integer_value(checksum);
     state->loaded_at = json_integer_value(json_object_get(status, STATUS_LOADED_AT));
     state->file_error = string_field(status, STATUS_FILE_ERROR, arena);
@@ -67,6 +68,8 @@ policy_in_force in_force_read(const slurm_cluster *cluster, gp_arena *arena)
 
 bool in_force_is_sound(const policy_in_force *state)
 {
+    if (state->is_off)
+        return false;
     return state->has_policy && !state->file_differs && !state->file_error && !state->kept_error;
 }
 
@@ -86,7 +89,8 @@ static void print_policy(const policy_in_force *state, gp_arena *arena)
                printable(state->host, arena), when,
                strcmp(state->source, SOURCE_KEPT) ? "the file" : "the kept copy");
     else if (!strcmp(state->source, SOURCE_LOST))
-        printf("In force: none, as the policy was lost; GPU jobs are refused\n");
+        printf("In force: none, as the policy was lost%s\n",
+               state->is_off ? "" : "; GPU jobs are refused");
     else
         printf("In force: none yet; all jobs pass\n");
 }
@@ -101,6 +105,8 @@ void in_force_print(const policy_in_force *state, gp_arena *arena)
         printf("In force: unknown: %s\n", printable(state->unknown, arena));
         return;
     }
+    if (state->is_off)
+        printf("Switched off: no job is refused or steered until `gpu-policy on`\n");
     print_policy(state, arena);
     const char *path = printable(state->path, arena);
     if (state->file_error)
@@ -126,12 +132,12 @@ json_t *in_force_json(const policy_in_force *state)
 {
     const char *source = state->unknown ? "unknown" : state->source ? state->source : SOURCE_NONE;
     return json_pack(
-        "{sb so so so so so so so so so so so}", "plugin_loaded", state->plugin_is_loaded, "source",
-        cli_json_string(source), "why_unknown", cli_json_string(state->unknown), "host",
-        cli_json_string(state->host), "checksum", number_if(state->has_policy, state->checksum),
-        "loaded_at", number_if(state->has_policy, state->loaded_at), "file",
-        cli_json_string(state->path), "file_differs",
-        state->path ? json_boolean(state->file_differs) : json_null(), "file_error",
+        "{sb sb so so so so so so so so so so so}", "plugin_loaded", state->plugin_is_loaded,
+        "switched_off", state->is_off, "source", cli_json_string(source), "why_unknown",
+        cli_json_string(state->unknown), "host", cli_json_string(state->host), "checksum",
+        number_if(state->has_policy, state->checksum), "loaded_at",
+        number_if(state->has_policy, state->loaded_at), "file", cli_json_string(state->path),
+        "file_differs", state->path ? json_boolean(state->file_differs) : json_null(), "file_error",
         cli_json_string(state->file_error), "kept_error", cli_json_string(state->kept_error),
         "load_errors", cli_json_count(state->load_errors), "stale_backups",
         cli_json_names(state->stale_backups));

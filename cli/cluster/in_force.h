@@ -11,6 +11,7 @@ typedef struct {
     const char *host, *path, *state_dir;
     const char *source; /* SOURCE_FILE and the others */
     bool has_policy;
+    bool is_off; /* by `gpu-policy off` */
     uint32_t checksum;
     int64_t loaded_at;
     uint64_t load_errors;

@@ -31,9 +31,9 @@ typedef struct cli_command {
     cli_status (*run)(const cli_call *call);
 } cli_command;
 
-extern const cli_command cli_check, cli_apply, cli_diff, cli_explain, cli_test, cli_table,
-    cli_replay, cli_waste, cli_status_command, cli_why, cli_report, cli_init, cli_cluster,
-    cli_topology, cli_schema;
+extern const cli_command cli_check, cli_apply, cli_off, cli_on, cli_diff, cli_explain, cli_test,
+    cli_table, cli_replay, cli_waste, cli_status_command, cli_why, cli_report, cli_init,
+    cli_cluster, cli_topology, cli_schema;
 
 /* Runs a subcommand or prints its help. `argv` starts with its name. */
 cli_status cli_command_run(const cli_command *command, int argc, char **argv, gp_arena *arena);

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <time.h>
 
+#include "policy/config/index.h"
+#include "policy/slurm/hostlist.h"
+
 #define ANY_OTHER "(any other)" /* partition than those that a rule names */
 enum { OLD, NEW, SIDES };
 
@@ -44,6 +47,7 @@ typedef struct {
         size_t count;
     } audiences;
     gp_map labels;
+    const char **names[SIDES]; /* of each node type; the same nodes have one name on both sides */
     changes found;
 } comparison;
 
@@ -142,38 +146,76 @@ static void state_model(facts *list, const gp_model *model)
     state(list, place, "max_cuda", model->max_cuda.text);
 }
 
-static bool has_type_named(const gp_policy *policy, const char *name)
+typedef struct {
+    const gp_policy *policy;
+    unsigned *likeness; /* for each of its node types */
+} likening;
+
+/* What says that two node types are the same nodes. Each outweighs all that come before it. */
+enum { SAME_GPUS = 1, SAME_SIZE = 2, SAME_NAME = 4, SHARES_HOSTS = 8, MOST_ALIKE = 15 };
+
+static void note_shared_host(gp_span host, void *context)
 {
-    for (size_t i = 0; i < policy->node_type_count; i++)
-        if (!strcmp(policy->node_types[i].name, name))
-            return true;
-    return false;
+    likening *with = context;
+    const gp_node_type *node = gp_policy_host(with->policy, host);
+    if (node)
+        with->likeness[gp_node_id(with->policy, node)] |= SHARES_HOSTS;
 }
 
-static bool are_same_nodes(const gp_node_type *a, const gp_node_type *b)
+static unsigned *likeness_to(const gp_policy *new, const gp_node_type *old, gp_arena *arena)
 {
-    if (a->hosts && b->hosts)
-        return !strcmp(a->hosts, b->hosts);
-    return a->gpus == b->gpus && a->cpus == b->cpus && a->memory_mib == b->memory_mib &&
-           !strcmp(a->models[0].model->key, b->models[0].model->key);
+    likening with = {new, cli_need(GP_NEW(arena, unsigned, new->node_type_count + 1))};
+    gp_hostlist_each(gp_span_of(old->hosts), note_shared_host, &with);
+    for (size_t i = 0; i < new->node_type_count; i++) {
+        const gp_node_type *node = &new->node_types[i];
+        if (!strcmp(node->name, old->name))
+            with.likeness[i] |= SAME_NAME;
+        bool has_other_hosts = old->hosts && node->hosts && with.likeness[i] < SHARES_HOSTS;
+        if (has_other_hosts || node->gpus != old->gpus ||
+            strcmp(node->models[0].model->key, old->models[0].model->key) != 0)
+            continue;
+        with.likeness[i] |= SAME_GPUS;
+        if (node->cpus == old->cpus && node->memory_mib == old->memory_mib)
+            with.likeness[i] |= SAME_SIZE;
+    }
+    return with.likeness;
 }
 
-/* Users never see a node type's name, so one that was only renamed goes by its new name. */
-static const char *name_of(const comparison *all, int side, const gp_node_type *node)
+/* The cluster can split a node type into several of one name. */
+static const char *unused_name(const gp_node_type *node, gp_map *taken, gp_arena *arena)
 {
-    const gp_policy *policy = all->policies[side], *new = all->policies[NEW];
-    /* The cluster can split a node type into several of one name. */
-    for (const gp_node_type *earlier = policy->node_types; policy->cluster && earlier < node;
-         earlier++)
-        if (!strcmp(earlier->name, node->name) && node->hosts)
-            return gp_format(all->arena, "%s (%s)", node->name, node->hosts);
-    if (has_type_named(new, node->name))
-        return node->name;
-    for (const gp_node_type *twin = new->node_types; twin < new->node_types + new->node_type_count;
-         twin++)
-        if (are_same_nodes(node, twin) && !has_type_named(policy, twin->name))
-            return twin->name;
-    return node->name;
+    const char *name = node->name;
+    if (gp_map_find(taken, gp_span_of(name)))
+        name = gp_format(arena, "%s (%s)", name, node->hosts ? node->hosts : "old");
+    cli_need(gp_map_entry_for(taken, arena, name, 1));
+    return name;
+}
+
+/* Users never see a node type's name, so an old one goes by that of the new one most like it. */
+static void name_node_types(comparison *all)
+{
+    const gp_policy *old = all->policies[OLD], *new = all->policies[NEW];
+    const char **old_names = all->names[OLD] =
+        cli_need(GP_NEW(all->arena, const char *, old->node_type_count + 1));
+    const char **new_names = all->names[NEW] =
+        cli_need(GP_NEW(all->arena, const char *, new->node_type_count + 1));
+    unsigned **likeness = cli_need(GP_NEW(all->arena, unsigned *, old->node_type_count + 1));
+    bool *is_matched = cli_need(GP_NEW(all->arena, bool, new->node_type_count + 1));
+    gp_map taken = {0};
+    for (size_t j = 0; j < new->node_type_count; j++)
+        new_names[j] = unused_name(&new->node_types[j], &taken, all->arena);
+    for (size_t i = 0; i < old->node_type_count; i++)
+        likeness[i] = likeness_to(new, &old->node_types[i], all->arena);
+    for (unsigned level = MOST_ALIKE; level; level--)
+        for (size_t i = 0; i < old->node_type_count; i++)
+            for (size_t j = 0; !old_names[i] && j < new->node_type_count; j++)
+                if (likeness[i][j] == level && !is_matched[j]) {
+                    old_names[i] = new_names[j];
+                    is_matched[j] = true;
+                }
+    for (size_t i = 0; i < old->node_type_count; i++)
+        if (!old_names[i])
+            old_names[i] = unused_name(&old->node_types[i], &taken, all->arena);
 }
 
 static void state_hardware(facts *list, const gp_node_gpus *gpus, change_place place)
@@ -296,7 +338,7 @@ static void state_policy(facts *list, const comparison *all, const audience *who
         state_model(list, &policy->models[i]);
     for (size_t i = 0; i < policy->node_type_count; i++) {
         const gp_node_type *node = &policy->node_types[i];
-        const char *name = name_of(all, list->side, node);
+        const char *name = all->names[list->side][i];
         gp_names partitions = node->partitions.count ? node->partitions : all->in_rules;
         for (const gp_node_gpus *gpus = node->models; gpus < node->models + node->model_count;
              gpus++) {
@@ -353,6 +395,7 @@ changes changes_between(const gp_policy *old, const gp_policy *new, gp_arena *ar
 {
     comparison all = {.policies = {old, new}, .arena = arena};
     list_audiences_and_partitions(&all);
+    name_node_types(&all);
     cli_need_arena(arena);
     facts for_anyone = facts_for(&all, &all.audiences.items[0], arena);
     add_changes(&all, &all.audiences.items[0], &for_anyone, &for_anyone);

@@ -25,4 +25,18 @@ typedef struct {
 /* The changes for anyone, and then what is otherwise for those whom a rule of either names. */
 changes changes_between(const gp_policy *old, const gp_policy *new, gp_arena *arena);
 
+/* A kind of job that may have fewer GPUs of a model than before. */
+typedef struct {
+    const char *request, *partition, *model; /* the partition is NULL for any */
+    uint64_t before, after;
+} loss;
+
+typedef struct {
+    loss *items;
+    size_t count;
+} losses;
+
+/* For anyone whom no rule singles out. Under `audit` and `off`, a job has lost nothing yet. */
+losses losses_between(const gp_policy *old, const gp_policy *new, gp_arena *arena);
+
 #endif

@@ -72,6 +72,31 @@ static json_t *changes_json(changes found)
     return array;
 }
 
+static void print_losses(losses found, gp_arena *arena)
+{
+    if (!found.count)
+        return;
+    cli_print_heading("Jobs that lose GPUs");
+    cli_grid grid = {.arena = arena, .columns = 5, .has_heading = true};
+    CLI_GRID_ADD(&grid, "request", "partition", "model", "old", "new");
+    for (const loss *each = found.items; each < found.items + found.count; each++)
+        CLI_GRID_ADD(&grid, each->request, each->partition, each->model,
+                     cli_figure(arena, each->before), gp_format(arena, "%ju", each->after));
+    cli_grid_print(&grid, "  ");
+}
+
+static json_t *losses_json(losses found)
+{
+    json_t *array = cli_need(json_array());
+    for (const loss *each = found.items; each < found.items + found.count; each++)
+        cli_json_append(array,
+                        json_pack("{so so so so so}", "request", cli_json_string(each->request),
+                                  "partition", cli_json_string(each->partition), "model",
+                                  cli_json_string(each->model), "old", cli_json_count(each->before),
+                                  "new", cli_json_count(each->after)));
+    return array;
+}
+
 /* The past jobs whose verdict changes, each under its new outcome. */
 typedef struct {
     past_judge judges[SIDES];
@@ -146,12 +171,15 @@ static cli_status compare(const cli_call *call, const gp_policy *old, const gp_p
     cli_counts_sort(&past.by_user);
 
     changes found = changes_between(old, new, arena);
+    losses lost = losses_between(old, new, arena);
     if (cli_flag_value(call, "--json")) {
-        cli_json_print(json_pack("{so so}", "changes", changes_json(found), "history",
+        cli_json_print(json_pack("{so so so}", "changes", changes_json(found), "losses",
+                                 losses_json(lost), "history",
                                  has_history ? verdicts_json(&past) : json_null()));
         return CLI_GOOD;
     }
     print_changes(found, arena);
+    print_losses(lost, arena);
     if (has_history)
         print_verdicts(&past, cli_flag_value(call, "--all") ? SIZE_MAX : USERS_SHOWN);
     return CLI_GOOD;
@@ -189,7 +217,8 @@ const cli_command cli_diff = {
     .summary = "show what a new policy changes for users",
     .details =
         "Lists the shares, limits, names and modes that differ between two policies, by model\n"
-        "and partition. With a history, it also counts the past jobs whose verdict changes.",
+        "and partition, and the kinds of job that lose GPUs. With a history, it also counts the\n"
+        "past jobs whose verdict changes.",
     .example = "gpu-policy diff --since now-30days /etc/slurm/gpu_policy.json new.json",
     .flags = {{"--history", "FILE", "also judge the jobs in this file, as replay reads it"},
               {"--since", "TIME", "also judge the jobs that sacct has from this time on"},

@@ -105,10 +105,11 @@ bool log_read_line(gp_span line, log_decision *decision)
     const struct {
         const char *key;
         gp_span *value;
-    } fields[] = {
-        {"user", &decision->user},   {"uid", &decision->uid},         {"verdict", &verdict},
-        {"code", &decision->codes},  {"request", &decision->request}, {"rule", &decision->rule},
-        {"limit", &decision->limit}, {"name", &decision->name},       {"test", &test}};
+    } fields[] = {{"user", &decision->user},  {"uid", &decision->uid},
+                  {"verdict", &verdict},      {"mode", &decision->mode},
+                  {"code", &decision->codes}, {"request", &decision->request},
+                  {"rule", &decision->rule},  {"limit", &decision->limit},
+                  {"name", &decision->name},  {"test", &test}};
     size_t next = 0;
     for (gp_span key, value; next_field(&rest, &key, &value);) {
         size_t found = next;

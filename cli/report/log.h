@@ -8,7 +8,7 @@
 typedef struct {
     cli_outcome outcome; /* CLI_UNCHANGED for any job that was accepted */
     bool is_test;        /* from --test-only */
-    gp_span user, uid, codes, request, rule, limit, name;
+    gp_span user, uid, mode, codes, request, rule, limit, name;
     gp_span day; /* "2025-03-01"; or "Mar  1", where the log has no years */
 } log_decision;
 

@@ -14,6 +14,7 @@ typedef enum { BY_CODE, BY_USER, BY_RULE, BY_DAY, BY_REQUEST, VIEW_COUNT } view;
 typedef struct {
     uint64_t outcomes[CLI_OUTCOME_COUNT], tests;
     cli_counts views[VIEW_COUNT];
+    cli_counts edits; /* that `audit` would have made to accepted jobs */
     gp_arena request_arena;
     bool dropped_requests;
 } report;
@@ -43,10 +44,10 @@ static bool is_given(gp_span field)
     return field.length && !gp_span_is(field, "none");
 }
 
-static void count(report *all, view by, gp_span name, const log_decision *decision)
+static void count(cli_counts *counts, gp_span name, const log_decision *decision)
 {
-    cli_group *group = cli_count(&all->views[by], name, decision->outcome);
-    if (by == BY_DAY || !cli_group_wants_example(group, decision->user))
+    cli_group *group = cli_count(counts, name, decision->outcome);
+    if (!cli_group_wants_example(group, decision->user))
         return;
     gp_arena scratch = {0};
     gp_span codes = decision->codes, first = gp_span_of(NULL);
@@ -59,8 +60,20 @@ static void count(report *all, view by, gp_span name, const log_decision *decisi
                                         .user = cli_copy(&scratch, decision->user),
                                         .request = cli_copy(&scratch, decision->request),
                                         .finding = finding},
-                          all->views[by].arena);
+                          counts->arena);
     gp_arena_free(&scratch);
+}
+
+static void count_edits(report *all, log_decision decision)
+{
+    static const gp_code harms[] = {GP_NARROWED, GP_MOVED};
+    gp_span codes = decision.codes;
+    decision.outcome = CLI_AUDITED;
+    for (size_t i = 0; i < GP_COUNT_OF(harms); i++) {
+        decision.codes = gp_span_of(gp_code_name(harms[i]));
+        if (gp_list_has(codes, gp_code_name(harms[i])))
+            count(&all->edits, decision.codes, &decision);
+    }
 }
 
 static void add_decision(report *all, log_decision *decision)
@@ -70,27 +83,30 @@ static void add_decision(report *all, log_decision *decision)
         return;
     }
     all->outcomes[decision->outcome]++;
-    if (decision->outcome == CLI_UNCHANGED)
-        return;
     if (gp_span_is(decision->user, "?"))
         decision->user = decision->uid;
+    if (decision->outcome == CLI_UNCHANGED) {
+        if (gp_span_is(decision->mode, "audit"))
+            count_edits(all, *decision);
+        return;
+    }
 
     gp_span codes = decision->codes, last = gp_span_of(NULL);
     for (gp_span code; gp_span_next(&codes, ',', &code) && !is_notice(code); last = code)
         if (!gp_span_equals(code, last))
-            count(all, BY_CODE, code, decision);
-    count(all, BY_USER, decision->user, decision);
+            count(&all->views[BY_CODE], code, decision);
+    count(&all->views[BY_USER], decision->user, decision);
     char rule[sizeof("rules[4294967295]")] = "no rule";
     uint64_t index;
     if (gp_read_count(decision->rule, &index))
         snprintf(rule, sizeof(rule), "rules[%u]", (unsigned)index);
     if (decision->rule.length)
-        count(all, BY_RULE, gp_span_of(rule), decision);
+        count(&all->views[BY_RULE], gp_span_of(rule), decision);
     if (decision->day.length)
-        count(all, BY_DAY, decision->day, decision);
+        cli_count(&all->views[BY_DAY], decision->day, decision->outcome);
     if (all->views[BY_REQUEST].count == MOST_REQUESTS)
         drop_rare_requests(all);
-    count(all, BY_REQUEST, decision->request, decision);
+    count(&all->views[BY_REQUEST], decision->request, decision);
 }
 
 static cli_status read_log(report *all, const char *path)
@@ -167,6 +183,14 @@ static void print_report(const report *all, size_t most)
     for (view by = 0; by < BY_REQUEST; by++)
         cli_counts_print(&all->views[by], by == BY_USER ? most : SIZE_MAX);
     print_requests(all, most);
+    if (all->edits.count)
+        cli_print_heading("Accepted under audit, and to be edited under warn or enforce");
+    GP_EACH (group, all->edits) {
+        printf("  %s would be %s, such as\n",
+               cli_counted(all->edits.arena, cli_group_faults(group), "job"), group->name);
+        for (size_t i = 0; i < group->example_count; i++)
+            printf("    %s: %s\n", GP_ESCAPED(group->examples[i].user), group->examples[i].request);
+    }
 }
 
 static json_t *report_json(const report *all)
@@ -178,6 +202,7 @@ static json_t *report_json(const report *all)
     cli_json_set(object, "test_only", cli_json_count(all->tests));
     for (view by = 0; by < VIEW_COUNT; by++)
         cli_counts_json(&all->views[by], CLI_CHANGED, object);
+    cli_counts_json(&all->edits, CLI_CHANGED, object);
     cli_json_set(object, "dropped_requests", json_boolean(all->dropped_requests));
     return object;
 }
@@ -200,7 +225,7 @@ static void show(const cli_call *call, report *all)
 static cli_status run(const cli_call *call)
 {
     static const char *const subjects[VIEW_COUNT] = {"code", "user", "rule", "day", "request"};
-    report all = {0};
+    report all = {.edits = {.arena = call->arena, .subject = "edit"}};
     for (view by = 0; by < VIEW_COUNT; by++)
         all.views[by] = (cli_counts){.arena = call->arena, .subject = subjects[by]};
     all.views[BY_REQUEST].arena = &all.request_arena;

@@ -7,6 +7,46 @@
 #include "policy/load/adopt.h"
 #include "policy/slurm/host_ranges.h"
 
+/* The partitions with GPUs that have this mode, for a sender whom no rule singles out. */
+static gp_names partitions_in(gp_mode mode, const gp_policy *policy, gp_arena *arena)
+{
+    gp_names names = {0};
+    GP_EACH (each, policy->cluster->partitions) {
+        gp_settings settings;
+        gp_settings_for(policy, &(gp_site){0}, &(gp_job){0}, each->name, NULL, arena, &settings);
+        bool has_gpus = each->node_count > each->nodes_without_gpus;
+        if (has_gpus && gp_setting_number(&settings, GP_SET_MODE) == mode)
+            cli_names_add(&names, each->name, arena);
+    }
+    return names;
+}
+
+static void print_modes(const gp_policy *policy, gp_arena *arena)
+{
+    for (gp_mode mode = 0; mode <= GP_MODE_OFF; mode++) {
+        gp_names names = partitions_in(mode, policy, arena);
+        if (names.count)
+            printf("Mode: %s in %s\n", gp_rule_keys[GP_SET_MODE].choices[mode],
+                   cli_printable(arena, gp_span_of(cli_joined(arena, names))));
+    }
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const gp_rule *rule = &policy->rules[i];
+        uint64_t by_sender = (rule->when.named | rule->unless.named) & ~GP_BIT(GP_MATCH_PARTITION);
+        if (by_sender && rule->named & GP_BIT(GP_SET_MODE))
+            printf("Mode: %s for the jobs that rules[%zu] matches\n",
+                   gp_rule_keys[GP_SET_MODE].choices[rule->values[GP_SET_MODE].number], i);
+    }
+}
+
+static json_t *modes_json(const gp_policy *policy, gp_arena *arena)
+{
+    json_t *modes = cli_need(json_object());
+    for (gp_mode mode = 0; policy && mode <= GP_MODE_OFF; mode++)
+        cli_json_set(modes, gp_rule_keys[GP_SET_MODE].choices[mode],
+                     cli_json_names(partitions_in(mode, policy, arena)));
+    return modes;
+}
+
 static void print_drift(const gp_policy *policy, gp_arena *arena)
 {
     if (!policy->drift.count)
@@ -84,7 +124,8 @@ static void show(const cli_call *call, const policy_in_force *state, const cli_p
         return;
     }
     if (cli_flag_value(call, "--json")) {
-        cli_json_print(json_pack("{so so so}", "in_force", in_force_json(state), "drift",
+        cli_json_print(json_pack("{so so so so}", "in_force", in_force_json(state), "modes",
+                                 modes_json(file->policy, call->arena), "drift",
                                  drift_json(file->policy), "running",
                                  file->policy ? report_json(report, file->path) : json_null()));
         return;
@@ -94,6 +135,8 @@ static void show(const cli_call *call, const policy_in_force *state, const cli_p
         return;
     if (cli_flag_value(call, "--policy") || !state->copy)
         printf("Jobs are judged here by %s\n", file->path);
+    if (!state->is_off)
+        print_modes(file->policy, call->arena);
     print_drift(file->policy, call->arena);
     print_report(report, call->arena);
 }

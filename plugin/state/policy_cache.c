@@ -124,7 +124,10 @@ static reading copy_of(gp_span bytes)
 static gp_policy *load_on_cluster(gp_span bytes, const gp_cluster *cluster, gp_findings *findings)
 {
     gp_policy *policy = gp_policy_load(bytes.start, bytes.length, findings);
-    if (!policy || !cluster || gp_policy_adopt_cluster(policy, cluster))
+    if (!policy)
+        return NULL;
+    bool is_fitted = !cluster || gp_policy_adopt_cluster(policy, cluster);
+    if (is_fitted && (!cache.status.is_off || gp_policy_switch_off(policy)))
         return policy;
     gp_policy_free(policy);
     return NULL;
@@ -232,7 +235,7 @@ static bool settle_for_nothing(void)
     const char *source = state_shows_a_policy(cache.state_dir) ? SOURCE_LOST : SOURCE_NONE;
     if (gp_same_text(source, cache.status.source))
         return false;
-    policy_publish(NULL, gp_same_text(source, SOURCE_LOST));
+    policy_publish(NULL, gp_same_text(source, SOURCE_LOST) && !cache.status.is_off);
     cache.status.source = source;
     cache.saver.status.is_current = false;
     return true;
@@ -292,22 +295,47 @@ static void read_saved_cluster(void)
     gp_arena_free(&saved.arena);
 }
 
-/* Loads the policy in force anew. For want of memory it leaves that to the next look. */
+/* Loads the policy in force anew. False for want of memory, which leaves that to the next look. */
+static bool reload_on(const known_cluster *cluster)
+{
+    if (!cache.status.loaded_at)
+        return true;
+    gp_findings findings = {0};
+    gp_policy *policy = load_on_cluster(cache.in_force.bytes, cluster->value, &findings);
+    gp_findings_free(&findings);
+    if (!policy)
+        return false;
+    policy_publish(policy, true);
+    if (cluster->is_live)
+        drift_log_nodes(&cache.drift, policy);
+    return true;
+}
+
 static void follow_cluster(void)
 {
-    known_cluster *next = &cache.next_cluster;
-    if (cache.status.loaded_at) {
-        gp_findings findings = {0};
-        gp_policy *policy = load_on_cluster(cache.in_force.bytes, next->value, &findings);
-        gp_findings_free(&findings);
-        if (!policy)
-            return;
-        policy_publish(policy, true);
-        if (next->is_live)
-            drift_log_nodes(&cache.drift, policy);
-    }
-    replace_cluster(&cache.cluster, next);
+    if (!reload_on(&cache.next_cluster))
+        return;
+    replace_cluster(&cache.cluster, &cache.next_cluster);
     cache.saver.cluster.is_current = false;
+}
+
+static void follow_switch(void)
+{
+    bool was_off = cache.status.is_off;
+    cache.status.is_off = state_is_off(cache.state_dir, was_off);
+    if (cache.status.is_off == was_off)
+        return;
+    if (!reload_on(&cache.cluster)) {
+        cache.status.is_off = was_off;
+        return;
+    }
+    if (!cache.status.loaded_at)
+        policy_publish(NULL, was_off && gp_same_text(cache.status.source, SOURCE_LOST));
+    cache.saver.status.is_current = false;
+    if (was_off)
+        say(false, "switched on");
+    else
+        say(true, "switched off; no job is refused or steered until `gpu-policy on`");
 }
 
 static void follow_file(bool is_first, bool in_control)
@@ -334,6 +362,7 @@ static void look(bool is_first)
         cache.saver.status.is_current = cache.saver.policy.is_current = false;
     cache.was_in_control = in_control;
 
+    follow_switch();
     if (is_first || !in_control)
         read_saved_cluster();
     bool has_new_cluster = cache.next_cluster.value;
@@ -341,7 +370,7 @@ static void look(bool is_first)
         follow_cluster();
     follow_file(is_first, in_control);
     bool has_policy = cache.status.loaded_at || cache.status.file_error == awaits_cluster;
-    policy_await_cluster(has_policy && !cache.cluster.value);
+    policy_await_cluster(has_policy && !cache.cluster.value && !cache.status.is_off);
     if (has_new_cluster && !cache.next_cluster.value && !is_first)
         say(false, "knows the cluster, checksum %u", gp_checksum(cache.cluster.text));
 

@@ -11,6 +11,9 @@
 /* The cluster as it was last known, in the form of policy/slurm/cluster_text.h. */
 #define STATE_CLUSTER_FILE "gpu_policy.cluster.conf"
 
+/* `gpu-policy off` makes this file, and `on` removes it. The controllers only look for it. */
+#define STATE_OFF_FILE "gpu_policy.off"
+
 /* One JSON object, padded with spaces, from the controller in control. Its fields follow. */
 #define STATE_STATUS_FILE "gpu_policy.status.json"
 enum { STATE_STATUS_VERSION = 1 };
@@ -30,6 +33,7 @@ enum { STATE_STATUS_VERSION = 1 };
 #define STATUS_KEPT_ERROR "kept_error"         /* why no copy could be kept; null if one was */
 #define STATUS_LOAD_ERRORS "load_errors"       /* how many files did not load since the start */
 #define STATUS_STALE_BACKUPS "stale_backups"   /* with another policy: [{"host", "checksum"}] */
+#define STATUS_SWITCHED_OFF "switched_off"     /* whether it has seen STATE_OFF_FILE */
 
 #define SOURCE_FILE "file" /* the policy file, now or before it went bad */
 #define SOURCE_KEPT "kept" /* the kept copy */

@@ -154,6 +154,7 @@ static json_t *status_object(const state_status *status)
         {STATUS_KEPT_ERROR, json_text(status->kept_error)},
         {STATUS_LOAD_ERRORS, json_integer(status->load_errors)},
         {STATUS_STALE_BACKUPS, stale_backups(status)},
+        {STATUS_SWITCHED_OFF, json_boolean(status->is_off)},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < GP_COUNT_OF(fields); i++) {
@@ -203,4 +204,12 @@ bool state_shows_a_policy(const char *state_dir)
         gp_same_text(json_string_value(json_object_get(status, STATUS_SOURCE)), SOURCE_NONE);
     json_decref(status);
     return !never;
+}
+
+bool state_is_off(const char *state_dir, bool was_off)
+{
+    char path[PATH_MAX];
+    if (access(path_in(path, state_dir, STATE_OFF_FILE, ""), F_OK) == 0)
+        return true;
+    return was_off && errno != ENOENT;
 }

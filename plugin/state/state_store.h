@@ -22,6 +22,7 @@ typedef struct {
     uint32_t checksum;
     time_t loaded_at; /* 0: no policy is in force */
     unsigned load_errors;
+    bool is_off;
     state_backup stale_backups[STATE_MOST_CONTROLLERS];
 } state_status;
 
@@ -38,5 +39,8 @@ const char *state_read(const char *state_dir, const char *name, gp_arena *arena,
 
 /* Whether either file shows that a policy was once in force here. In doubt, one was. */
 bool state_shows_a_policy(const char *state_dir);
+
+/* Whether STATE_OFF_FILE is there; `was_off` where the folder cannot be read. */
+bool state_is_off(const char *state_dir, bool was_off);
 
 #endif

@@ -149,6 +149,7 @@ typedef struct {
     const gp_cluster *cluster; /* NULL where it is unknown */
     gp_drifts drift;           /* where the two differ */
     bool discover;
+    bool is_off; /* by `gpu-policy off` */
     const char *help;
     gp_log_level log;
     const struct gp_index *index;

@@ -29,6 +29,7 @@ typedef struct {
     const char *default_partition; /* NULL: unknown, so any partition may hold the job */
     time_t now;                    /* 0: the clock's time */
     bool sender_is_admin;          /* SlurmUser, whom every partition admits as it does root */
+    bool ends_audit;               /* judge as if each `audit` were `enforce` */
     void *context;
     const gp_identity *(*identity)(void *context); /* NULL: not known yet */
     const char *(*default_account)(void *context, const char *partition);

@@ -5,6 +5,8 @@ void gp_partition_read_settings(gp_partition *partition, uint64_t wanted)
 {
     gp_apply_rules(&partition->subject, wanted, &partition->settings);
     partition->mode = (gp_mode)gp_setting_number(&partition->settings, GP_SET_MODE);
+    if (partition->mode == GP_MODE_AUDIT && partition->subject.sender->site->ends_audit)
+        partition->mode = GP_MODE_ENFORCE;
 }
 
 void gp_partition_set_request(const gp_eval *eval, gp_partition *partition,

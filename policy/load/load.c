@@ -63,6 +63,28 @@ gp_policy *gp_policy_load(const char *bytes, size_t length, gp_findings *finding
     return NULL;
 }
 
+bool gp_policy_switch_off(gp_policy *policy)
+{
+    static const gp_rule anything_goes = {
+        .values = {[GP_SET_MODE] = {.number = GP_MODE_WARN},
+                   [GP_SET_NOTICES] = {.number = GP_NOTICES_NONE},
+                   [GP_SET_PAIRS] = {.number = 1},
+                   [GP_SET_WHOLE_NODE] = {.number = GP_WHOLE_ALLOW},
+                   [GP_SET_ALLOW_CPUS_PER_GPU] = {.number = UINT64_C(1000) * GP_MAX_CPUS_PER_NODE},
+                   [GP_SET_ALLOW_MEMORY_PER_GPU] = {.number = GP_MAX_MEMORY_MIB}}};
+    gp_rule *rule = GP_NEW(&policy->arena, gp_rule, 1);
+    if (!rule)
+        return false;
+    *rule = anything_goes;
+    for (gp_setting setting = 0; setting < GP_SETTING_COUNT; setting++)
+        rule->named |= rule->values[setting].number ? GP_BIT(setting) : 0;
+    policy->rules = rule;
+    policy->rule_count = 1;
+    policy->log = GP_LOG_NONE;
+    policy->is_off = true;
+    return gp_policy_index(policy);
+}
+
 void gp_policy_free(gp_policy *policy)
 {
     gp_arena arena = policy ? policy->arena : (gp_arena){0};

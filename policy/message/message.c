@@ -64,12 +64,21 @@ const char *gp_decision_message(const gp_decision *decision)
     return gp_text_string(&text);
 }
 
+/* So that an admin sees which accepted jobs `enforce` would keep from places. */
+static bool would_lose_places(const gp_decision *decision)
+{
+    if (decision->mode != GP_MODE_AUDIT || decision->is_update)
+        return false;
+    return gp_codes_in(decision->notices) & (GP_BIT(GP_NARROWED) | GP_BIT(GP_MOVED));
+}
+
 bool gp_decision_is_logged(const gp_decision *decision)
 {
     gp_log_level level = decision->policy->log;
     if (level == GP_LOG_NONE || decision->mode == GP_MODE_OFF)
         return false;
-    if (decision->faults || (level == GP_LOG_ALL && decision->wants_gpu))
+    if (decision->faults || would_lose_places(decision) ||
+        (level == GP_LOG_ALL && decision->wants_gpu))
         return true;
     return level != GP_LOG_REFUSALS && !gp_job_same(&decision->asked, &decision->edited);
 }

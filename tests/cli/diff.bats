@@ -74,3 +74,23 @@ a100|dense|gpu|account phys*|cpus_per_gpu|6|9 (48 for 8)"
     assert_json "$ROWS" "-|-|-|-|trial|-|warn of max_gpus_per_job 2
 a100|dense|gpu|from 2099-01-31 00:00|max_nodes|-|1"
 }
+
+@test "a node type that is renamed and changed, or that takes another's name, is the same nodes" {
+    diff_to '.node_types |= {large: (.big | .cpus = 44), eight: .dense, dense: (.old | .hosts = "v[1-5]")}' --json
+    assert_json "$ROWS" "a100|large|gpu|-|cpus_per_gpu|12|11
+a100|large|long|-|cpus_per_gpu|12|11
+v100|dense|-|-|hosts|v[1-4]|v[1-5]"
+}
+
+LOSSES='[.losses[] | [.request, .partition, .model, .old, .new] | join("|")] | join("\n")'
+
+@test "kinds of job that lose GPUs are listed: by links, by a share, and by the end of audit" {
+    diff_to '.node_types.big.nvlink = "all"' --json
+    assert_json "$LOSSES" $'sbatch --gres=gpu:2|gpu|a100|12|4\nsbatch --gres=gpu:2|gpu|v100|32|0'
+    diff_to '.node_types.dense.cpus = 40'
+    assert_contains "$(tr -s ' ' <<<"$output")" '--cpus-per-task=6 --mem=96G gpu a100 12 4'
+    diff_to '.node_types.old.hosts = "v1" | .rules = [{mode: "audit", max_gpus_per_job: 1}]' --json
+    assert_json .losses '[]'
+    run -0 gpu-policy diff --json <(jq '.rules = [{mode: "audit"}]' gpu_policy.json) gpu_policy.json
+    assert_contains "$(jq -r "$LOSSES" <<<"$output")" '--cpus-per-task=12 --mem=128G|gpu|v100|32|0'
+}

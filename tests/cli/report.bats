@@ -79,3 +79,14 @@ END
     run -0 gpu-policy report < <(sed $'s/ada/a\e[31m/; s/train/\e[0m/; s/gpu:1/\e/; s/too-long/\e/' slurmctld.log)
     assert_lacks "$output" $'\e'
 }
+
+@test "accepted jobs that audit would have narrowed or moved are counted apart" {
+    local fields
+    for fields in 'audit code=renamed,narrowed' 'audit code=moved,narrowed' 'enforce code=narrowed'; do
+        sed -n "s/enforce code=pair/$fields/p" slurmctld.log
+    done >edits.log
+    run -0 gpu-policy report --json edits.log
+    assert_json '[.audited, .accepted, (.by_edit[] | .name, .audited)]' '[0,3,"narrowed",2,"moved",1]'
+    run -0 gpu-policy report edits.log
+    assert_contains "$output" $'2 jobs would be narrowed, such as\n    ada: tres_per_job=gpu:2'
+}

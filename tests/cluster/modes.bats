@@ -52,6 +52,16 @@ count_logged_at() {
     assert_lacks "$output" "GPU policy"
 }
 
+@test "audit logs an accepted job that it would have moved, and report counts it" {
+    use_rules '{"mode": "audit"}'
+    submit --hold -J stays -p long --gres=gpu:1 -c2
+    submit --hold -J moves -p long,short --gres=gpu:1 -c10
+    assert_equal "$(job_field Partition)" long,short
+    assert_lacks "$(decisions)" 'name="stays"'
+    run -0 gpu-policy report --json "$SANDBOX/log/slurmctld.log"
+    assert_equal "$(jq -r '.by_edit[] | select(.name == "moved") | .examples[].job' <<<"$output")" moves
+}
+
 @test "off does nothing" {
     use_rules '{"mode": "off", "fill": "memory"}'
     assert_gets 'cpus=20 memory=2000' --gres=gpu:1 -c20

@@ -1,0 +1,146 @@
+/* Sends a few plain kinds of job through both policies, and compares the GPUs that each can get. */
+#include <string.h>
+
+#include "changes.h"
+#include "cli/job/verdict.h"
+#include "policy/config/index.h"
+
+typedef struct {
+    const gp_policy *old, *new;
+    gp_arena *arena;
+    gp_map tried;
+    losses found;
+} survey;
+
+/* A kind of job: `gpus` of `type` on one node, and 0 for a figure that it leaves to Slurm. */
+typedef struct {
+    const char *partition, *type;
+    uint64_t gpus, cpus, memory_mib;
+} probe;
+
+/* GPUs of one model: those that Slurm alone could give a job, and those that it still can. */
+typedef struct {
+    uint64_t possible, open;
+} reach;
+
+static gp_options options_of(const probe *job, gp_arena *arena)
+{
+    gp_options options = {0};
+    options.values[GP_OPT_PARTITION] = job->partition;
+    options.values[GP_OPT_GRES] =
+        gp_format(arena, "gpu:%s%s%ju", job->type, *job->type ? ":" : "", job->gpus);
+    options.values[GP_OPT_CPUS_PER_TASK] = cli_figure(arena, job->cpus);
+    options.values[GP_OPT_MEM] = job->memory_mib ? cli_size(arena, job->memory_mib) : NULL;
+    return options;
+}
+
+static bool could_run_on(const probe *job, const gp_node_gpus *gpus)
+{
+    const gp_node_type *node = gpus->node;
+    if (gpus->count < job->gpus || !gp_node_in_partition(node, job->partition))
+        return false;
+    if (node->cpus && node->cpus < job->cpus)
+        return false;
+    return !node->memory_mib || node->memory_mib >= job->memory_mib;
+}
+
+static bool is_open(const gp_decision *decision, const gp_node_gpus *gpus)
+{
+    if (gp_decision_refuses(decision))
+        return false;
+    if (!gp_decision_edits(decision) || !decision->kept.count)
+        return true;
+    GP_EACH (each, decision->kept)
+        for (size_t i = 0; i < each->part_count; i++)
+            if (each->parts[i].node_gpus == gpus)
+                return true;
+    return false;
+}
+
+/* To a reach for each model's key. A node type without `hosts` counts as one node. */
+static gp_map reach_under(const gp_policy *policy, const probe *kind, gp_arena *arena)
+{
+    const gp_site site = {.quirks = cli_quirks()};
+    gp_options options = options_of(kind, arena);
+    gp_map by_model = {0};
+    gp_job job;
+    gp_decision decision;
+    if (gp_options_to_job(&options, &site.quirks, arena, &job))
+        return by_model;
+    gp_decide(policy, &site, &job, arena, &decision);
+    GP_EACH (gpus, policy->index->all_gpus) {
+        bool is_asked = !*kind->type || gp_same_text(kind->type, gpus->gres_type);
+        if (!is_asked || !could_run_on(kind, gpus))
+            continue;
+        reach *of = cli_need(gp_map_entry_for(&by_model, arena, gpus->model->key, sizeof(reach)));
+        uint64_t count = gp_max(gp_facts_of(policy, gpus->node)->hosts, 1) * gpus->count;
+        of->possible += count;
+        of->open += is_open(&decision, gpus) ? count : 0;
+    }
+    return by_model;
+}
+
+/* GPUs that leave the table are no loss of this kind: the list of changes has those. */
+static void compare(survey *all, const probe *kind, const char *request)
+{
+    gp_arena scratch = {0};
+    gp_map old = reach_under(all->old, kind, &scratch), new = reach_under(all->new, kind, &scratch);
+    for (size_t i = 0; i < all->old->model_count; i++) {
+        const char *model = all->old->models[i].key;
+        const reach *before = gp_map_find(&old, gp_span_of(model));
+        const reach *after = gp_map_find(&new, gp_span_of(model));
+        if (!before || !after || after->open >= before->open)
+            continue;
+        if (after->possible - after->open > before->possible - before->open)
+            GP_APPEND(all->arena, &all->found,
+                      ((loss){request, kind->partition, model, before->open, after->open}));
+    }
+    cli_need_arena(&scratch);
+    gp_arena_free(&scratch);
+}
+
+static void try_once(survey *all, probe kind)
+{
+    gp_options options = options_of(&kind, all->arena);
+    const char *key = cli_command_line(&options, all->arena);
+    bool *is_tried = cli_need(gp_map_entry_for(&all->tried, all->arena, key, sizeof(bool)));
+    options.values[GP_OPT_PARTITION] = NULL;
+    if (!*is_tried)
+        compare(all, &kind, cli_command_line(&options, all->arena));
+    *is_tried = true;
+}
+
+/* Jobs name a type only where they must, or each loss would be told twice. */
+static const char *type_to_ask(const survey *all, const gp_node_gpus *gpus, const char *partition)
+{
+    gp_map open = reach_under(all->old, &(probe){partition, "", 1, 0, 0}, all->arena);
+    const reach *untyped = gp_map_find(&open, gp_span_of(gpus->model->key));
+    return untyped && untyped->open ? "" : gpus->gres_type;
+}
+
+/* 1, 2, 4... GPUs and no more said; and one GPU with all of its old share. */
+static void try_place(survey *all, const gp_node_gpus *gpus, const char *partition)
+{
+    const char *type = type_to_ask(all, gpus, partition);
+    for (uint64_t count = 1; count <= gpus->count; count *= 2)
+        try_once(all, (probe){.partition = partition, .type = type, .gpus = count});
+    gp_size share =
+        gp_share_of(all->old, &(gp_site){.quirks = cli_quirks()}, &(gp_job){.partition = partition},
+                    &(gp_holding){gpus, 1}, 1, all->arena);
+    try_once(all, (probe){partition, type, 1, share.cpus == GP_NO_LIMIT ? 0 : share.cpus,
+                          share.memory_mib == GP_NO_LIMIT ? 0 : share.memory_mib});
+}
+
+losses losses_between(const gp_policy *old, const gp_policy *new, gp_arena *arena)
+{
+    survey all = {.old = old, .new = new, .arena = arena};
+    GP_EACH (gpus, old->index->all_gpus) {
+        const gp_names *partitions = &gpus->node->partitions;
+        for (size_t i = 0; i < partitions->count; i++)
+            try_place(&all, gpus, partitions->items[i]);
+        if (!partitions->count)
+            try_place(&all, gpus, NULL);
+    }
+    cli_need_arena(arena);
+    return all.found;
+}
