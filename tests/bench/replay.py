@@ -1,4 +1,4 @@
-"""Times `gpu-policy replay` and `report` on made-up histories and logs: replay.py COMMAND POLICY."""
+"""Times `gpu-policy replay`, `waste` and `report` on made-up input: replay.py COMMAND POLICY."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import count, islice
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Iterator, NamedTuple
 
 SIZES = (100_000, 1_000_000)
 LOG_BYTES = (10**8, 10**9)
@@ -21,6 +22,12 @@ HEADER = (
     "JobID|User|Group|Account|Partition|QOS|Reservation|ReqTRES|AllocTRES|Timelimit|Constraints"
     "|SubmitLine\n"
 )
+NODES = 1000
+FACTS = (
+    f"NodeName=n[1-{NODES}] CPUs=48 RealMemory=524288 Gres=gpu:a100:4\n"
+    f"PartitionName=gpu Nodes=n[1-{NODES}] SelectTypeParameters=CR_CORE_MEMORY\n"
+)
+RUN_HEADER = "JobID|User|Account|Partition|ReqTRES|AllocTRES|NodeList|Eligible|Start|End\n"
 
 
 class Run(NamedTuple):
@@ -43,6 +50,35 @@ def job(number: int, models: list[str], random: Random) -> str:
     line = random.choice([f"srun {options} python train.py", "sbatch job.sh", "sbatch -J x run.sh"])
     who = f"user{user}|group{user % 50}|project{user % 200}"
     return f"{number}|{who}|gpu{user % 4}|normal||{tres}|{tres}|04:00:00||{line}\n"
+
+
+def placed_jobs(random: Random) -> Iterator[tuple[str, str]]:
+    """The TRES and hosts of one round of jobs, which fill every node as far as they fit."""
+    for first in range(1, NODES, 4):
+        if random.random() < 0.2:
+            yield "cpu=192,gres/gpu=16,mem=1024G,node=4", f"n[{first}-{first + 3}]"
+            continue
+        for node in range(first, first + 4):
+            free_gpus, free_cpus = 4, 48
+            while True:
+                gpus = random.choice([1, 1, 1, 2])
+                cpus = gpus * random.choice([4, 8, 12, 12, 12, 24])
+                free_gpus, free_cpus = free_gpus - gpus, free_cpus - cpus
+                if min(free_gpus, free_cpus) < 0:
+                    break
+                yield f"cpu={cpus},gres/gpu={gpus},mem={64 * gpus}G,node=1", f"n{node}"
+
+
+def past_runs(random: Random) -> Iterator[str]:
+    """A round takes a day, so a million jobs take more than a year."""
+    numbers = count(1)
+    for midnight in count(1_900_000_000, 86400):
+        for tres, hosts in placed_jobs(random):
+            start = midnight + random.randrange(40000)
+            moments = start - random.randrange(60), start, start + random.randrange(1, 46000)
+            times = "|".join(time.strftime("%Y-%m-%dT%H:%M:%S", time.localtime(t)) for t in moments)
+            user = random.randrange(USERS)
+            yield f"{next(numbers)}|user{user}|project{user % 200}|gpu|{tres}|{tres}|{hosts}|{times}\n"
 
 
 def log_lines(number: int, random: Random) -> str:
@@ -74,7 +110,21 @@ def measure(command: list[str], field: str, jobs: int) -> Run:
     if counts[field] != jobs:
         sys.exit(f"{command[1]} counted {counts[field]} jobs of {jobs}")
     cpu_seconds = ended[2].ru_utime + ended[2].ru_stime
-    return Run(seconds, cpu_seconds, peak_kib * 1024 / 1e6, counts["refused"])
+    return Run(seconds, cpu_seconds, peak_kib * 1024 / 1e6, counts.get("refused", 0))
+
+
+def time_waste(program: str) -> None:
+    print("\n    waste    seconds  CPU seconds  peak memory")
+    for jobs in SIZES:
+        with tempfile.TemporaryDirectory(prefix="gpu-policy.") as folder:
+            facts, history = Path(folder, "facts"), Path(folder, "history")
+            facts.write_text(FACTS)
+            with history.open("w") as file:
+                file.write(RUN_HEADER)
+                file.writelines(islice(past_runs(Random(1)), jobs))
+            command = [program, "waste", "--json", "--facts", str(facts), str(history)]
+            median = sorted(measure(command, "gpu_jobs", jobs) for _ in range(RUNS))[RUNS // 2]
+        print(f"{jobs:9,} {median.seconds:10.1f} {median.cpu_seconds:12.1f} {median.peak_mb:9.1f} MB")
 
 
 def time_report(program: str) -> None:
@@ -111,6 +161,7 @@ def main(program: str, policy: str) -> None:
             f"{jobs:9,} {median.refused / jobs:8.0%} {jobs / median.seconds:14,.0f}"
             f" {jobs / median.cpu_seconds:13,.0f} {median.peak_mb:9.1f} MB"
         )
+    time_waste(program)
     time_report(program)
 
 

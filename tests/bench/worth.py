@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Iterator
 
 from bench.report import machine, print_table
-from bench.worth_figures import CPU_SHARE, MEMORY_SHARE, Request, Run, Site, figures
+from bench.worth_figures import CPU_SHARE, MEMORY_SHARE, Request, Run, Site, figures, gpu_seconds
 from sandbox.cluster import Cluster
 from sandbox.config import Options
 from sandbox.hardware import Json, expand_hosts
@@ -29,6 +29,8 @@ SITES = [
 GREEDY_FRACTION = 0.15
 SHORTEST_SECONDS, LONGEST_SECONDS = 2, 6
 TICK_SECONDS = 0.05
+# Accounting has whole seconds, and a job lasts only a few.
+MOST_DISAGREEMENT = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ ARMS = [
     Arm("stock Slurm", "", False, 60),
     Arm("shares only", "gpu_policy", False, 60),
     Arm("shares and pairs", "gpu_policy", True, 60),
-    Arm("the same, past bf_window", "gpu_policy", True, 2 * 24 * 60),
+    Arm("past bf_window", "gpu_policy", True, 2 * 24 * 60),
 ]
 
 
@@ -78,7 +80,8 @@ def start_cluster(folder: Path, arm: Arm) -> Cluster:
     conf = ["PriorityType=priority/basic", "MinJobAge=2"]  # first come, first served
     most_nodes = max(site.nodes for site in SITES)
     cluster = Cluster(folder)
-    cluster.start(Options(file, plugins=arm.plugins, nodes_per_type=most_nodes, conf=conf))
+    options = Options(file, plugins=arm.plugins, nodes_per_type=most_nodes, conf=conf)
+    cluster.start(replace(options, accounting=not arm.plugins))
     return cluster
 
 
@@ -188,6 +191,14 @@ def play(cluster: Cluster, arm: Arm, seconds: float, seeds: range) -> dict[Site,
     return {partition.site: partition.played for partition in partitions}
 
 
+def stranded_by_waste(cluster: Cluster) -> float:
+    """GPU seconds that were stranded while jobs waited, once slurmdbd has every job's end."""
+    ends = ["sacct", "--allusers", "--allocations", "--starttime=now-1days", "--format=End"]
+    cluster.daemons.wait_for(["slurmdbd"], lambda: "Unknown" not in cluster.ask(*ends))
+    hours = json.loads(cluster.ask("gpu-policy", "waste", "--json"))["gpu_hours"]
+    return 3600 * float(hours["stranded_while_jobs_waited"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench-worth", description=__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="over which a mix arrives")
@@ -209,10 +220,17 @@ def main() -> None:
         with ThreadPoolExecutor(len(ARMS)) as pool:
             played = list(pool.map(lambda arm: play(clusters[arm], arm, seconds, seeds), ARMS))
         print(f"{machine(clusters[ARMS[0]])}.\nSeeds {', '.join(map(str, seeds))}.")
-    for site in SITES:
-        columns = [figures(site, arm[site]) for arm in played]
-        rows = [[what, *(column[what] for column in columns)] for what in columns[0]]
-        print_table([str(site), *(arm.name for arm in ARMS)], rows)
+        by_waste = stranded_by_waste(clusters[ARMS[0]])
+    rows = [
+        {"site": str(site), "cluster": arm.name, **figures(site, runs[site])}
+        for site in SITES
+        for arm, runs in zip(ARMS, played)
+    ]
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
+    own = sum(gpu_seconds(site, mix)["stranded"] for site in SITES for mix in played[0][site])
+    print(f"\nStranded on stock Slurm: {own:.0f} GPU seconds; by `gpu-policy waste`, {by_waste:.0f}.")
+    if abs(by_waste - own) > MOST_DISAGREEMENT * own:
+        sys.exit("bench: `gpu-policy waste` does not agree")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ class Site:
         return f"g{self.gpus}d{self.demand * 100:.0f}"
 
     def __str__(self) -> str:
-        return f"{self.nodes} nodes of {self.gpus} GPUs, {self.demand:.0%} demand"
+        return f"{self.nodes}x{self.gpus} GPUs, {self.demand:.0%}"
 
 
 @dataclass(frozen=True)
@@ -100,14 +100,12 @@ def figures(site: Site, mixes: list[list[Run]]) -> dict[str, str]:
     split = sum(not is_pair(gpus) for gpus in twos)
     means = [mean(waits(mix, 2)) for mix in mixes]
     return {
-        "2-GPU jobs split": f"{split} of {len(twos)} ({split / len(twos):.0%})",
-        "their wait, mean (by seed)": (
-            f"{mean(waits(runs, 2)):.1f} s ({min(means):.1f} to {max(means):.1f})"
-        ),
-        "their wait, worst": f"{max(waits(runs, 2)):.1f} s",
-        "wait of 1-GPU jobs, mean": f"{mean(waits(runs, 1)):.1f} s",
-        "GPU time idle while jobs wait": part_of_all("idle"),
-        "... for want of CPUs or memory": part_of_all("stranded"),
-        "... for the sake of a pair": part_of_all("unpaired"),
-        "jobs refused once": f"{sum(run.was_refused for run in runs)} of {len(runs)}",
+        "split": f"{split} of {len(twos)}",
+        "2-GPU wait": f"{mean(waits(runs, 2)):.1f} ({min(means):.1f} to {max(means):.1f})",
+        "worst": f"{max(waits(runs, 2)):.1f}",
+        "1-GPU wait": f"{mean(waits(runs, 1)):.1f}",
+        "idle": part_of_all("idle"),
+        "stranded": part_of_all("stranded"),
+        "unpaired": part_of_all("unpaired"),
+        "refused": f"{sum(run.was_refused for run in runs)} of {len(runs)}",
     }
