@@ -281,9 +281,9 @@ void violation_print(const violation *found, gp_arena *arena)
     const char *hosts = gp_host_ranges(found->split_hosts, arena);
     uint64_t on_each = found->held.gpus / found->held.nodes;
     if (on_each == 2)
-        printf("  has two GPUs on %s that are not an NVLink pair\n", hosts);
+        printf("  has two GPUs on %s that are not a linked pair\n", hosts);
     else
-        printf("  has %ju GPUs on %s that are not one NVLink group\n", on_each, hosts);
+        printf("  has %ju GPUs on %s that are not one linked group\n", on_each, hosts);
     if (found->unpaired_gpus)
         printf("  leaves %s without a partner\n",
                cli_counted(arena, found->unpaired_gpus, "idle GPU"));

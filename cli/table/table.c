@@ -24,7 +24,7 @@ static const struct {
     [TABLE_CAPABILITY] = {"capability", "compute_capability", FIGURE},
     [TABLE_CUDA] = {"CUDA", "cuda", WORDS},
     [TABLE_DRIVER] = {"driver", "driver", WORDS},
-    [TABLE_NVLINK] = {"NVLink", "nvlink", WORDS},
+    [TABLE_NVLINK] = {"links", "nvlink", WORDS},
     [TABLE_FEATURES] = {"features", "features", CODE},
     [TABLE_MIN_GPUS] = {"fewest GPUs", "min_gpus_per_job", FIGURE},
     [TABLE_MAX_GPUS] = {"GPUs/job", "max_gpus_per_job", FIGURE},

@@ -112,12 +112,12 @@ static void check_nvlink(gp_linter *linter, const gp_node_type *node)
 {
     if (node->nvlink == GP_NVLINK_PAIRS && lacks_guarantee(linter, node, true))
         gp_warn_of_node(linter, node, "nvlink",
-                        "NVLink pairs are not guaranteed: a socket holds several, so jobs with "
+                        "linked pairs are not guaranteed: a socket holds several, so jobs with "
                         "one GPU can leave two that are not linked; for a guarantee, use the "
                         "lines of `gpu-policy topology --socket-per-group`");
     if (node->nvlink == GP_NVLINK_PARTIAL && lacks_guarantee(linter, node, false))
         gp_warn_of_node(linter, node, "nvlink",
-                        "NVLink pairs are not guaranteed: some GPUs are unlinked, so a job gets a "
+                        "linked pairs are not guaranteed: some GPUs are unlinked, so a job gets a "
                         "pair only if one is free beside its CPUs; for a guarantee, use the "
                         "lines of `gpu-policy topology --socket-per-group`");
 }

@@ -54,7 +54,7 @@ static const char *lesser_terms(const gp_policy *policy, const gp_node_gpus *hom
     if (has_larger_share(home, other, GP_CPUS) || has_larger_share(home, other, GP_MEMORY))
         return "a smaller share";
     if (a->nvlink && (!b->nvlink || a->nvlink < b->nvlink))
-        return b->nvlink ? "another NVLink layout" : "no NVLink";
+        return b->nvlink ? "other links" : "no links";
     if (a->driver.number > b->driver.number || a->max_cuda.number > b->max_cuda.number)
         return "an older driver";
     if (rules_differ(policy, home, other))

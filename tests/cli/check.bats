@@ -53,7 +53,7 @@ assert_warns() {
     assert_warns '.node_types.small = (.node_types.big | .cpus = 24)' "node_types.big: nothing tells it apart from 'small'"
     assert_warns '.node_types.big.cpus_per_gpu = 13' node_types.big
     assert_warns '.rules = [{max_nodes: 1}, {max_nodes: 2}]' 'rules[0]'
-    assert_warns '.node_types.big.nvlink = [{gpus: [0, 1], socket: 0}]' 'node_types.big.nvlink: NVLink'
+    assert_warns '.node_types.big.nvlink = [{gpus: [0, 1], socket: 0}]' 'node_types.big.nvlink: linked pairs'
 }
 
 @test "a policy on one long line is shown only around the error" {

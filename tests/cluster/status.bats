@@ -89,7 +89,7 @@ shows() {
         [{gpus: ([0, 1, 2, 3] - [$alone]), socket: 0}]' "$SANDBOX/first.json" >"$SANDBOX/other.json"
     gpu-policy status --policy "$SANDBOX/other.json"
     run -1 gpu-policy status --policy <(jq '.rules = {links: "require"}' "$SANDBOX/other.json")
-    assert_contains "$output" 'has 3 GPUs on gpu09 that are not one NVLink group'
+    assert_contains "$output" 'has 3 GPUs on gpu09 that are not one linked group'
 }
 
 @test "jobs on several nodes, on slices and on untyped GPUs are judged too" {
@@ -122,7 +122,7 @@ shows() {
     wait_until shows '[.running.jobs[] | .job, .over_share, .off_pair_on, .unpaired_gpus]' \
         "[\"$job\",false,[\"gpu09\"],2]"
     run -1 gpu-policy status
-    assert_contains "$output" 'has two GPUs on gpu09 that are not an NVLink pair'
+    assert_contains "$output" 'has two GPUs on gpu09 that are not a linked pair'
 }
 
 @test "rules for one user count, and --policy judges by another policy" {
