@@ -95,11 +95,10 @@ static bool gpus_divide(const cli_totals *totals, uint64_t nodes)
     return even;
 }
 
-static void spell_gpus(const cli_totals *totals, gp_arena *arena, const char **values)
+/* "a100:2,v100:1", each count divided, and each item after `name`. */
+static const char *gpu_list(const cli_totals *totals, const char *name, uint64_t divisor,
+                            gp_arena *arena)
 {
-    bool per_node = gpus_divide(totals, totals->size.nodes);
-    uint64_t divisor = per_node ? totals->size.nodes : 1;
-    const char *name = per_node ? "gpu:" : "";
     gp_text list = gp_text_in(arena);
     for (size_t i = 0; i < totals->typed_count; i++) {
         gp_text_printf(&list, "%s%s", i ? "," : "", name);
@@ -108,7 +107,27 @@ static void spell_gpus(const cli_totals *totals, gp_arena *arena, const char **v
     }
     if (!totals->typed_count)
         gp_text_printf(&list, "%s%ju", name, totals->size.gpus / divisor);
-    values[per_node ? GP_OPT_GRES : GP_OPT_GPUS] = gp_text_string(&list);
+    return gp_text_string(&list);
+}
+
+/* Only a task for each GPU keeps its CPUs beside it, in a job that does not divide. */
+static bool needs_tasks(const cli_totals *totals)
+{
+    if (totals->size.nodes < 2 || totals->typed_count > 1)
+        return false;
+    return totals->size.gpus % totals->size.nodes;
+}
+
+static void spell_gpus(const cli_totals *totals, gp_arena *arena, const char **values)
+{
+    if (needs_tasks(totals)) {
+        values[GP_OPT_GPUS_PER_TASK] = gpu_list(totals, "", totals->size.gpus, arena);
+        values[GP_OPT_NTASKS] = gp_format(arena, "%ju", totals->size.gpus);
+    } else if (gpus_divide(totals, totals->size.nodes)) {
+        values[GP_OPT_GRES] = gpu_list(totals, "gpu:", totals->size.nodes, arena);
+    } else {
+        values[GP_OPT_GPUS] = gpu_list(totals, "", 1, arena);
+    }
 }
 
 /* An option that states an amount for each of `divisor` things. */
@@ -142,14 +161,14 @@ void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *ar
     if (size->nodes > 1)
         values[GP_OPT_NODES] = gp_format(arena, "%ju", size->nodes);
 
+    uint64_t tasks = needs_tasks(totals) ? size->gpus : size->nodes;
     const way cpu_ways[WAY_COUNT] = {
-        {GP_OPT_CPUS_PER_TASK, size->nodes}, {GP_OPT_CPUS_PER_GPU, size->gpus}, {GP_OPT_NTASKS, 1}};
-    const way memory_ways[WAY_COUNT] = {{GP_OPT_MEM, size->nodes},
+        {GP_OPT_CPUS_PER_TASK, tasks}, {GP_OPT_CPUS_PER_GPU, size->gpus}, {GP_OPT_NTASKS, 1}};
+    const way memory_ways[WAY_COUNT] = {{GP_OPT_MEM, needs_tasks(totals) ? 0 : size->nodes},
                                         {GP_OPT_MEM_PER_GPU, size->gpus},
                                         {GP_OPT_MEM_PER_CPU, size->cpus}};
     /* One CPU a node is what a job gets by saying nothing. */
-    const way *cpus =
-        size->cpus > size->nodes ? first_allowed(cpu_ways, size->cpus, forbidden) : NULL;
+    const way *cpus = size->cpus > tasks ? first_allowed(cpu_ways, size->cpus, forbidden) : NULL;
     const way *memory = first_allowed(memory_ways, size->memory_mib, forbidden);
     if (cpus)
         values[cpus->option] = gp_format(arena, "%ju", size->cpus / cpus->divisor);

@@ -31,7 +31,7 @@ static void print_codes(const char *verdict, const json_t *counts)
 {
     for (gp_code code = 0; code < GP_CODE_COUNT; code++) {
         double count = number_in(counts, gp_code_name(code));
-        bool is_usual = gp_same_text(verdict, "accept") == (code >= GP_RENAMED);
+        bool is_usual = gp_same_text(verdict, "accept") == gp_code_is(code, GP_A_NOTICE);
         if (count > 0 || is_usual)
             printf(PREFIX "codes_total{verdict=\"%s\",code=\"%s\"} %.15g\n", verdict,
                    gp_code_name(code), count);

@@ -57,6 +57,8 @@ static const struct bit_flag {
 
 static const uint64_t memory_fields =
     GP_BIT(GP_FIELD_MEM_PER_NODE) | GP_BIT(GP_FIELD_MEM_PER_CPU) | GP_BIT(GP_FIELD_ALL_MEMORY);
+static const uint64_t sharing_fields =
+    GP_BIT(GP_FIELD_EXCLUSIVE) | GP_BIT(GP_FIELD_EXCLUSIVE_TOPO) | GP_BIT(GP_FIELD_EXCLUSIVE_USER);
 
 /* A job in the making, and the fields that have been laid over it. */
 typedef struct {
@@ -96,24 +98,25 @@ static void read_memory(uint64_t memory, reading *read)
     read->set |= memory_fields;
 }
 
-/*
- * --oversubscribe changes no size. Nor do --exclusive=user and --exclusive=mcs, which leave the
- * rest of the node to more jobs of the same user or label.
- */
+/* --oversubscribe changes no size. */
 static void read_sharing(uint16_t shared, reading *read)
 {
     if (shared == JOB_SHARED_NONE)
         take(read, GP_FIELD_EXCLUSIVE, true);
     if (COMPAT_IS_SHARED_TOPO(shared))
         take(read, GP_FIELD_EXCLUSIVE_TOPO, true);
+    if (shared == JOB_SHARED_USER || shared == JOB_SHARED_MCS)
+        take(read, GP_FIELD_EXCLUSIVE_USER, true);
 }
 
 /* The clients count the tasks of an arbitrary distribution; for the API, Slurm does so after us. */
-static void read_arbitrary_tasks(const job_desc_msg_t *description, reading *read)
+static void read_arbitrary(const job_desc_msg_t *description, reading *read)
 {
-    bool is_arbitrary = (description->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY;
     size_t named;
-    if (is_arbitrary && !read->job->tasks && description->req_nodes &&
+    if ((description->task_dist & SLURM_DIST_STATE_BASE) != SLURM_DIST_ARBITRARY)
+        return;
+    take(read, GP_FIELD_ARBITRARY, true);
+    if (!read->job->tasks &&
         gp_hostlist_count(gp_span_of(description->req_nodes), &named) == GP_HOSTS_OK)
         take(read, GP_FIELD_TASKS, named);
 }
@@ -128,7 +131,7 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
     if (description->time_min && description->time_min != NO_VAL)
         read->job->flags |= GP_JOB_TIME_MIN;
     read_sharing(description->shared, read);
-    read_arbitrary_tasks(description, read);
+    read_arbitrary(description, read);
     if (spared != NO_VAL16 && spared != INFINITE16)
         take(read, spared & CORE_SPEC_THREAD ? GP_FIELD_THREAD_SPEC : GP_FIELD_CORE_SPEC, true);
     if (description->overcommit && description->overcommit != NO_VAL8)
@@ -213,7 +216,7 @@ static void write_encoded(job_desc_msg_t *description, const gp_job *job, uint64
         description->pn_min_memory = encoded_memory(job);
     if (changed & GP_BIT(GP_FIELD_MINUTES))
         description->time_limit = job->minutes;
-    if (changed & (GP_BIT(GP_FIELD_EXCLUSIVE) | GP_BIT(GP_FIELD_EXCLUSIVE_TOPO)))
+    if (changed & sharing_fields)
         description->shared = NO_VAL16;
     if (changed & (GP_BIT(GP_FIELD_CORE_SPEC) | GP_BIT(GP_FIELD_THREAD_SPEC)))
         description->core_spec = NO_VAL16;

@@ -4,10 +4,10 @@
 #include "policy/edit/notices.h"
 #include "policy/edit/partition_list.h"
 #include "policy/fit/candidates.h"
-#include "policy/fit/check.h"
 #include "policy/fit/choose.h"
 #include "policy/fit/without_gpu.h"
 #include "policy/request/host_parts.h"
+#include "propose.h"
 
 /* What one partition makes of a job that has had its edits. */
 static gp_decision recheck_in(const gp_eval *eval, const gp_partition *partition, gp_job job)
@@ -239,7 +239,7 @@ gp_decision gp_run_stages(const gp_policy *policy, const gp_site *site, const gp
     gp_spend(pass.effort, GP_PARTITION_STEPS * partitions.count);
     gp_check_without_gpu(eval, partitions);
     gp_list_candidates(eval, partitions);
-    gp_check_candidates(eval, partitions);
+    gp_propose_and_check(eval, partitions);
     if (arena->failed || !gp_spend(pass.effort, 0))
         return gp_decision_past_limit(policy, site, job, arena);
     decide_among(eval, partitions, partitions, &decision);

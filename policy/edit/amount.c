@@ -1,8 +1,8 @@
 /* Finds the most CPUs or memory with which a job still fits every candidate that it is kept on. */
 #include "amount.h"
 
+#include "even.h"
 #include "node_count.h"
-#include "policy/fit/binding.h"
 #include "policy/fit/defaults.h"
 #include "policy/fit/limits.h"
 #include "policy/util/arithmetic.h"
@@ -37,23 +37,12 @@ static gp_resource resource_of(gp_option option)
     return option == GP_OPT_MEM || option == GP_OPT_MEM_PER_GPU ? GP_MEMORY : GP_CPUS;
 }
 
-/* With the fields that the clients derive from it. */
-static void set_task_cpus(gp_request *request, uint64_t cpus)
-{
-    gp_job *job = &request->job;
-    uint64_t tasks = gp_max(job->tasks, job->tasks_per_node * gp_max(job->min_nodes, 1));
-    job->cpus_per_task = job->min_cpus_per_node = (uint32_t)gp_min(cpus, INT16_MAX);
-    job->min_cpus = (uint32_t)gp_min(gp_times(tasks, job->cpus_per_task), INT32_MAX);
-    job->flags |= GP_JOB_CPUS_SET;
-    request->cpus_per_gpu = 0;
-}
-
-static void set_amount(gp_request *request, gp_option option, uint64_t amount)
+static void set_amount(const gp_plan *plan, gp_request *request, gp_option option, uint64_t amount)
 {
     if (option == GP_OPT_CPUS_PER_GPU)
-        request->cpus_per_gpu = amount;
+        gp_set_gpu_cpus(request, &plan->eval->site->quirks, amount);
     else if (option == GP_OPT_CPUS_PER_TASK)
-        set_task_cpus(request, amount);
+        gp_set_task_cpus(request, amount);
     else if (option == GP_OPT_MEM_PER_GPU)
         request->memory_per_gpu_mib = amount;
     else
@@ -63,7 +52,7 @@ static void set_amount(gp_request *request, gp_option option, uint64_t amount)
 static bool is_harmless(const gp_plan *plan, gp_option option, uint64_t amount)
 {
     gp_request changed = plan->request;
-    set_amount(&changed, option, amount);
+    set_amount(plan, &changed, option, amount);
     return gp_does_no_harm(plan, &changed);
 }
 
@@ -105,8 +94,7 @@ static uint64_t least_cpus(const gp_plan *plan)
     uint64_t least = 1;
     GP_EACH (each, plan->kept) {
         uint64_t tasks = gp_max(job->tasks, job->tasks_per_node * each->asked.nodes);
-        if (!(job->flags & GP_JOB_OVERCOMMIT))
-            least = gp_max(least, gp_over_up(tasks, each->asked.gpus));
+        least = gp_max(least, gp_over_up(tasks, each->asked.gpus));
         if (!tasks)
             least = gp_max(
                 least, gp_over_up(job->min_cpus_per_node * each->asked.nodes, each->asked.gpus));
@@ -115,15 +103,20 @@ static uint64_t least_cpus(const gp_plan *plan)
     return least;
 }
 
-/* Copies the plan, held to the fewest nodes that all candidates allow. False if it is already. */
-static bool on_fewest_nodes(const gp_plan *plan, gp_plan *capped)
+/* Copies the plan, held evenly to the fewest nodes that all candidates allow. False if it is so. */
+static bool on_fewest_nodes(const gp_plan *plan, gp_plan *held)
 {
     uint64_t nodes = gp_nodes_for_any(plan->kept);
-    if (gp_most_nodes(&plan->request) <= nodes)
-        return false;
-    *capped = *plan;
-    gp_cap_nodes(capped, nodes);
-    return true;
+    *held = *plan;
+    if (nodes > 1 && gp_all_take_nodes(plan->kept, nodes) &&
+        plan->eval->pass.kind == GP_SUBMISSION) {
+        if (!gp_gpus_each(&held->request, held->request.gres, nodes))
+            gp_pin_gpus(&held->request, nodes);
+        gp_pin_tasks(&held->request, nodes);
+    }
+    if (gp_most_nodes(&held->request) > nodes)
+        gp_cap_nodes(held, nodes);
+    return !gp_request_same(&held->request, &plan->request);
 }
 
 uint64_t gp_give_share(gp_plan *plan, gp_option option)
@@ -143,20 +136,8 @@ uint64_t gp_give_share(gp_plan *plan, gp_option option)
         }
     }
     if (amount)
-        set_amount(&plan->request, option, amount);
+        set_amount(plan, &plan->request, option, amount);
     return amount;
-}
-
-bool gp_give_task_cpus(gp_plan *plan, uint64_t cpus)
-{
-    gp_plan capped;
-    if (!is_harmless(plan, GP_OPT_CPUS_PER_TASK, cpus)) {
-        if (!on_fewest_nodes(plan, &capped) || !is_harmless(&capped, GP_OPT_CPUS_PER_TASK, cpus))
-            return false;
-        *plan = capped;
-    }
-    set_task_cpus(&plan->request, cpus);
-    return true;
 }
 
 gp_option gp_memory_option(const gp_plan *plan)
@@ -167,7 +148,7 @@ gp_option gp_memory_option(const gp_plan *plan)
         if (!each->live->def_mem_per_cpu || !node->memory_mib)
             continue;
         uint64_t cpus =
-            gp_allocation_at(request, &plan->eval->site->quirks, each, each->asked.nodes, GP_EVEN)
+            gp_allocation_at(request, &plan->eval->site->quirks, each, each->asked.nodes)
                 .busiest.cpus;
         if (request->job.flags & GP_JOB_EXCLUSIVE)
             cpus = node->cpus;

@@ -16,9 +16,6 @@ uint64_t gp_give_share(gp_plan *plan, gp_option option);
 /* Lowers Slurm's default for a resource, and says so, where it would take the job past a limit. */
 void gp_lower_default(gp_plan *plan, gp_resource resource);
 
-/* Puts these in place of CPUs for each GPU, unless that does harm. It may cap the job's nodes. */
-bool gp_give_task_cpus(gp_plan *plan, uint64_t cpus);
-
 /*
  * How the job is to be given memory. Slurm checks DefMemPerCPU against a node even beside
  * --mem-per-gpu, so where that would not fit, only --mem will do.

@@ -1,11 +1,11 @@
 /* Edits a job in a fixed order: pair, node count, placement, and last what it left unsaid. */
 #include "edit.h"
 
+#include "binding.h"
 #include "fill.h"
 #include "node_count.h"
 #include "notices.h"
 #include "pairs.h"
-#include "policy/fit/binding.h"
 #include "policy/fit/check.h"
 #include "steer.h"
 #include "without_gpu.h"
@@ -70,7 +70,6 @@ static gp_steering hold_and_steer(gp_plan *plan)
 /* A pair is given up where the job cannot be kept to it, or where it would break srun's step. */
 static gp_steering place(gp_plan *plan)
 {
-    gp_drop_unsafe_spreading(plan);
     if (plan->has_faults)
         keep_possible(plan);
     if (plan->eval->pass.kind == GP_RECHECK)
@@ -154,7 +153,7 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
         return (gp_edits){.job = eval->request.job};
     gp_steering steering = place(&plan);
     gp_fill(&plan);
-    gp_finish_counts(eval, &plan.request, plan.kept);
+    gp_finish_counts(&plan);
     gp_partitions left = partitions_of(&plan, partitions);
     gp_add_notices(&plan, left);
     gp_partitions set_aside = {0};

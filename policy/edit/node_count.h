@@ -10,7 +10,4 @@ void gp_cap_nodes(gp_plan *plan, uint64_t cap);
 /* Caps the nodes where Slurm could give the job more than it fits on. */
 void gp_hold_to_nodes_that_fit(gp_plan *plan);
 
-/* --spread-job can take more nodes, GPUs and CPUs than asked for, and crashes some releases. */
-void gp_drop_unsafe_spreading(gp_plan *plan);
-
 #endif

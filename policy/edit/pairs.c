@@ -4,11 +4,11 @@
  */
 #include "pairs.h"
 
-#include "policy/fit/binding.h"
+#include "even.h"
 #include "policy/fit/defaults.h"
 #include "policy/fit/limits.h"
 #include "policy/fit/links.h"
-#include "policy/request/diagnostic.h"
+#include "policy/request/rare.h"
 
 typedef enum {
     NO_WAY,
@@ -25,21 +25,21 @@ typedef struct {
     const gp_candidate *where;
 } offer;
 
+/* One that is on its pair already has nothing more to get or to be told. */
 static bool has_opted_out(const gp_request *request)
 {
-    const gp_job *job = &request->job;
-    bool chooses_sockets =
-        job->sockets_per_node || job->tasks_per_socket || request->gres[0].per[GP_PER_SOCKET];
-    return chooses_sockets || job->flags & (GP_JOB_DISABLE_BINDING | GP_JOB_EXCLUSIVE);
+    if (request->has_our_edits && request->job.sockets_per_node)
+        return true;
+    return request->job.flags & (GP_JOB_DISABLE_BINDING | GP_JOB_EXCLUSIVE);
 }
 
 /* The job's GPUs on each of this candidate's nodes; 0 where they cannot be made one number. */
 static uint64_t gpus_to_link(const gp_request *request, const gp_candidate *where)
 {
     uint64_t nodes = where->asked.nodes, each = gp_over(where->asked.gpus, nodes);
-    if (request->gres_count > 1 || each * nodes != where->asked.gpus)
+    if (each < 2 || request->gres_count > 1)
         return 0;
-    if (has_opted_out(request) || where->live->is_exclusive)
+    if (has_opted_out(request) || where->live->is_exclusive || !gp_gpus_divide(request, nodes))
         return 0;
     if (request->job.min_nodes != nodes && gp_gpus_each(request, request->gres, nodes) != each)
         return 0;
@@ -56,26 +56,14 @@ static bool wants_link(const gp_request *request, const gp_candidate *where)
     return gp_wants_link(where->node, where->settings, gpus_to_link(request, where));
 }
 
-/* Slurm runs such a request by dropping a part of it, but not in every form that we give it. */
-static bool contradicts_itself(const gp_request *request, const gp_candidate *where)
+/* On these releases, with or without us; see `task_gpus_need_threads`. */
+static bool never_starts(const gp_plan *plan, const gp_candidate *where)
 {
-    const gp_job *job = &request->job;
-    if (gp_has_more_tasks_than_cpus(request) || gp_has_too_few_tasks(job))
-        return true;
-    /* Beside a lone task, Slurm drops --mincpus whether or not the job is bound. */
-    if (!job->tasks || (job->tasks == 1 && where->node->nvlink == GP_NVLINK_PER_SOCKET))
+    const gp_job *job = &plan->request.job;
+    if (!plan->eval->site->quirks.task_gpus_need_threads || !plan->request.gres[0].per[GP_PER_TASK])
         return false;
-    uint64_t tasks_each = gp_max(gp_over_up(job->tasks, where->asked.nodes), job->tasks_per_node);
-    return job->min_cpus_per_node > tasks_each * gp_max(job->cpus_per_task, 1);
-}
-
-static offer offer_as_it_is(const gp_plan *plan, const gp_candidate *where)
-{
-    const gp_request *request = &plan->request;
-    bool needs_count = !gp_gpus_each(request, request->gres, where->asked.nodes);
-    if (needs_count && gp_must_keep_gpus_implied(request))
-        return (offer){NO_WAY, GP_HARMS_TASKS, where};
-    return (offer){.way = AS_IT_IS, .where = where};
+    bool idles_threads = job->threads_per_core == 1 && where->node->threads_per_core > 1;
+    return idles_threads && job->tasks > where->asked.nodes;
 }
 
 /* Whether Slurm would refuse the job once it is bound, for the CPUs that it has or is to get. */
@@ -99,11 +87,6 @@ static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
         return (offer){NO_WAY, GP_UNEVEN_TASKS, where};
     if (is_lost_to_lln(plan, where))
         return (offer){NO_WAY, GP_LEAST_LOADED, where};
-    /* Once bound, each task gets a CPU of its own in spite of --overcommit. */
-    bool has_several_tasks = job->tasks > where->asked.nodes || job->tasks_per_node > 1;
-    bool shares_a_cpu = job->flags & GP_JOB_OVERCOMMIT && has_several_tasks && !job->cpus_per_task;
-    if (shares_a_cpu && eval->site->quirks.binding_needs_tasks)
-        return (offer){NO_WAY, GP_CONTRADICTS, where};
     if (gp_must_keep_gpus_implied(&plan->request))
         return (offer){NO_WAY, GP_HARMS_TASKS, where};
     if (eval->pass.kind != GP_SUBMISSION && !eval->pass.may_bind)
@@ -147,12 +130,12 @@ static offer offer_of(const gp_plan *plan, const gp_candidate *where)
 {
     if (!wants_link(&plan->request, where))
         return (offer){.way = NO_WAY};
-    if (gp_never_starts(&plan->request, &plan->eval->site->quirks, where))
+    if (never_starts(plan, where))
         return (offer){NO_WAY, GP_UNSTEERED, where};
-    if (contradicts_itself(&plan->request, where))
-        return (offer){NO_WAY, GP_CONTRADICTS, where};
     if (where->node->nvlink == GP_NVLINK_ALL)
-        return offer_as_it_is(plan, where);
+        return (offer){.way = AS_IT_IS, .where = where};
+    if (gp_rare_traits(&plan->request) & GP_NO_PAIR_EDIT)
+        return (offer){NO_WAY, GP_RARE_OPTION, where};
     if (where->node->nvlink != GP_NVLINK_PER_SOCKET)
         return offer_by_link(plan, where);
     if (!plan->eval->site->quirks.ignores_binding)
@@ -222,20 +205,12 @@ static bool may_narrow(const gp_plan *plan)
     return gp_is_empty(plan->request.job.reservation) && !plan->eval->filter.listed.unknown;
 }
 
-/* Whether the job has its GPUs on each of however many nodes it gets. */
-static bool may_keep_range(const gp_request *request)
-{
-    const uint64_t *per = request->gres[0].per;
-    return request->job.max_nodes && !request->job.tasks && per[GP_PER_NODE] && !per[GP_PER_JOB];
-}
-
 static void bind_to_socket(gp_plan *plan, uint64_t nodes, uint64_t gpus)
 {
-    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     gp_request *request = &plan->request;
     uint64_t *per = request->gres[0].per;
-    if (!may_keep_range(request))
-        gp_pin_nodes(&request->job, nodes);
+    gp_pin_gpus(request, nodes);
+    gp_pin_tasks(request, nodes);
     request->job.sockets_per_node = 1;
     request->job.flags |= GP_JOB_ENFORCE_BINDING;
     per[GP_PER_SOCKET] = gpus;
@@ -243,12 +218,10 @@ static void bind_to_socket(gp_plan *plan, uint64_t nodes, uint64_t gpus)
      * Without a count for the node, Slurm may give as many on each socket. But srun takes that
      * count for its step, whose tasks then see each other's GPUs; there, the tasks are the bound.
      */
-    bool step_takes_it = request->job.flags & GP_JOB_SRUN && quirks->srun_takes_job_gres;
+    bool step_takes_it =
+        request->job.flags & GP_JOB_SRUN && plan->eval->site->quirks.srun_takes_job_gres;
     if (!step_takes_it || !per[GP_PER_TASK] || nodes > 1)
         per[GP_PER_NODE] = gpus;
-    if (gp_has_implied_gpus(request)) /* a total would keep a step on fewer nodes from starting */
-        per[GP_PER_JOB] = 0;
-    gp_count_bound_tasks(request, quirks, nodes);
 }
 
 static void ask_per_job(gp_request *request, uint64_t gpus)
@@ -259,12 +232,10 @@ static void ask_per_job(gp_request *request, uint64_t gpus)
     per[GP_PER_NODE] = per[GP_PER_TASK] = 0;
 }
 
-static void keep_together(gp_request *request, uint64_t nodes, uint64_t gpus)
+static void keep_together(gp_request *request, uint64_t nodes)
 {
-    if (!may_keep_range(request) && gp_most_nodes(request) > nodes)
-        gp_pin_nodes(&request->job, nodes);
-    if (!gp_gpus_each(request, request->gres, nodes))
-        request->gres[0].per[GP_PER_NODE] = gpus;
+    if (gp_most_nodes(request) > nodes || !gp_gpus_each(request, request->gres, nodes))
+        gp_pin_gpus(request, nodes);
 }
 
 static void tell(gp_plan *plan, gp_code code, unsigned variant, const gp_candidate *where)
@@ -272,8 +243,9 @@ static void tell(gp_plan *plan, gp_code code, unsigned variant, const gp_candida
     gp_diagnostic_add(plan->eval->arena, &plan->notices,
                       (gp_diagnostic){.code = code,
                                       .variant = variant,
+                                      .option = gp_option_with(&plan->request, GP_NO_PAIR_EDIT),
                                       .asked = where->asked.gpus / where->asked.nodes,
-                                      .allowed = gp_over(where->node->cpus, where->node->sockets)});
+                                      .allowed = gp_socket_cpus(where->node, where->live)});
 }
 
 bool gp_place_on_pairs(gp_plan *plan)
@@ -287,6 +259,10 @@ bool gp_place_on_pairs(gp_plan *plan)
     }
     gp_candidates served = served_by(plan, best);
     bool narrows = served.count < plan->kept.count;
+    if (narrows && gp_rare_traits(&plan->request) & GP_NO_PAIR_EDIT) {
+        tell(plan, GP_NO_PAIR, GP_RARE_OPTION, best.where);
+        return false;
+    }
     if (narrows && !(may_narrow(plan) && gp_keep_if_viable(plan, served))) {
         tell(plan, GP_NO_PAIR, GP_UNSTEERED, best.where);
         return false;
@@ -296,7 +272,7 @@ bool gp_place_on_pairs(gp_plan *plan)
     if (best.way == BY_SOCKET)
         bind_to_socket(plan, nodes, gpus);
     else if (best.way == AS_IT_IS)
-        keep_together(&plan->request, nodes, gpus);
+        keep_together(&plan->request, nodes);
     else
         ask_per_job(&plan->request, gpus);
 

@@ -5,8 +5,8 @@
  */
 #include "steer.h"
 
+#include "even.h"
 #include "exclude.h"
-#include "policy/fit/binding.h"
 #include "survey.h"
 
 enum { MOST_TRIES = 16 }; /* of each kind, to bound the time on a site of look-alike nodes */

@@ -73,6 +73,14 @@ static inline uint64_t gp_nodes_for_any(gp_candidates candidates)
     return nodes;
 }
 
+static inline bool gp_all_take_nodes(gp_candidates candidates, uint64_t nodes)
+{
+    GP_EACH (each, candidates)
+        if (each->asked.nodes != nodes)
+            return false;
+    return true;
+}
+
 static inline bool gp_gets_whole_nodes(const gp_request *request, const gp_candidate *where)
 {
     return request->job.flags & GP_JOB_EXCLUSIVE || where->live->is_exclusive;

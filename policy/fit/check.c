@@ -1,11 +1,10 @@
-/* Finds a job's faults on each candidate of a partition, and which of them is the nearest miss. */
+/* Finds a job's faults on a candidate, and which candidate of a partition is the nearest miss. */
 #include "check.h"
 
-#include "adapt.h"
 #include "limits.h"
 #include "option_rules.h"
 #include "policy/request/diagnostic.h"
-#include "policy/util/arithmetic.h"
+#include "policy/request/rare.h"
 #include "time_limit.h"
 
 /* A type cannot change under a step that names it, nor once the policy has chosen it. */
@@ -23,42 +22,43 @@ static void check_types(const gp_eval *eval, const gp_request *request, gp_candi
     }
 }
 
-/* Some releases start such a job without all of its GPUs, or crash on it. */
-static bool overcommit_is_unsafe(const gp_request *request, const gp_slurm_quirks *quirks,
-                                 const gp_candidate *where)
+/* Its `option` is GP_OPTION_COUNT where Slurm will give just the GPUs that we count. */
+static gp_diagnostic unclear_gpus(const gp_request *request, uint64_t nodes)
 {
     const gp_job *job = &request->job;
-    bool has_spare_cores = job->cores_per_socket > 1 || job->sockets_per_node > 1;
-    if (!(job->flags & GP_JOB_OVERCOMMIT) || !request->gres[0].per[GP_PER_TASK])
-        return false;
-    return (quirks->overcommit_crashes && has_spare_cores) ||
-           gp_never_starts(request, quirks, where);
+    unsigned traits = gp_rare_traits(request);
+    if (traits & GP_CANNOT_BE_EVEN)
+        return (gp_diagnostic){.variant = GP_OWN_ORDER,
+                               .option = gp_option_with(request, GP_CANNOT_BE_EVEN)};
+    if (traits & GP_NO_OVERCOMMIT && job->flags & GP_JOB_OVERCOMMIT)
+        return (gp_diagnostic){.variant = GP_OVERCOMMITTED,
+                               .option = GP_OPT_OVERCOMMIT,
+                               .other = gp_option_name(gp_option_with(request, GP_NO_OVERCOMMIT))};
+    /* A node with no task gives CPUs and no GPU, and on 22.05 a step there ends slurmctld. */
+    if (job->tasks && job->tasks < nodes && !job->tasks_per_gpu)
+        return (gp_diagnostic){
+            .variant = GP_FEW_TASKS, .option = GP_OPT_NTASKS, .asked = job->tasks};
+    if (job->tasks_per_node && job->tasks > gp_times(job->tasks_per_node, nodes))
+        return (gp_diagnostic){
+            .variant = GP_TASKS_LEFT_OVER, .option = GP_OPT_NTASKS_PER_NODE, .asked = job->tasks};
+    if (traits && !gp_gpus_divide(request, nodes))
+        return (gp_diagnostic){.variant = GP_UNEVEN_GPUS,
+                               .option = gp_option_with(request, GP_RARE),
+                               .asked = gp_request_gpus(request, nodes)};
+    return (gp_diagnostic){.option = GP_OPTION_COUNT};
 }
 
 static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
-    gp_diagnostic fault = {.code = GP_UNCLEAR_GPUS, .option = gp_unclear_option(request)};
-    /* Slurm counts the tasks of --ntasks-per-gpu anew. */
-    uint64_t tasks = request->job.tasks_per_gpu ? 0 : request->job.tasks;
-    const gp_slurm_quirks *quirks = &eval->site->quirks;
-    bool would_crash = quirks->short_steps_crash && request->job.flags & GP_JOB_SRUN;
-    if (overcommit_is_unsafe(request, quirks, where))
-        fault.option = GP_OPT_OVERCOMMIT;
-    /* Earlier releases may leave out a node that has no task, or under --overcommit its GPUs. */
-    bool needs_each_node = quirks->nodes_need_tasks || would_crash ||
-                           request->job.flags & GP_JOB_OVERCOMMIT ||
-                           gp_setting_number(where->settings, GP_SET_MIN_GPUS_PER_JOB);
-    if (fault.option == GP_OPTION_COUNT && tasks && needs_each_node) {
-        fault.asked = tasks;
-        fault.allowed = gp_fewest_nodes(request, where);
-        if (tasks < fault.allowed)
-            fault.option = GP_OPT_NTASKS;
-    }
+    uint64_t nodes = gp_fewest_nodes(request, where);
+    gp_diagnostic fault = unclear_gpus(request, nodes);
+    fault.code = GP_UNCLEAR_GPUS;
+    fault.allowed = nodes;
     if (fault.option != GP_OPTION_COUNT)
         gp_diagnostic_add(eval->arena, &where->faults, fault);
 }
 
-static void check(gp_eval *eval, const gp_request *request, gp_candidate *where)
+void gp_check_candidate(gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
     const char *denial = gp_setting_text(where->settings, GP_SET_DENY);
     where->faults = NULL;
@@ -136,7 +136,7 @@ static const gp_candidate *miss_for_want_of_hosts(const gp_eval *eval, gp_candid
     return gp_has_enough_hosts(eval, fitting) ? NULL : miss;
 }
 
-static const gp_candidate *decisive_candidate(const gp_eval *eval, gp_candidates candidates)
+const gp_candidate *gp_decisive_candidate(const gp_eval *eval, gp_candidates candidates)
 {
     /* Every node type that --nodelist names must fit. */
     const gp_policy *policy = eval->policy;
@@ -152,71 +152,4 @@ static const gp_candidate *decisive_candidate(const gp_eval *eval, gp_candidates
         return nearest;
     const gp_candidate *miss = miss_for_want_of_hosts(eval, candidates);
     return miss ? miss : nearest;
-}
-
-/* As gp_adapt, and with a time limit for a job that needs one. */
-static bool adapt(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
-                  gp_request *adapted)
-{
-    bool edited = gp_adapt(eval, request, where, adapted);
-    uint32_t minutes = gp_time_to_give(eval, &request->job, where);
-    if (!minutes)
-        return edited;
-    if (!edited)
-        *adapted = *request;
-    adapted->job.minutes = minutes;
-    return true;
-}
-
-/* A candidate's edits are the partition's too, unless they would cost it the first that fits. */
-static void check_with_edits(gp_eval *eval, gp_partition *partition, gp_candidate *where,
-                             const gp_candidate *first_fit)
-{
-    gp_request adapted;
-    bool edited = adapt(eval, partition->request, where, &adapted);
-    check(eval, edited ? &adapted : partition->request, where);
-    if (!edited || where->faults)
-        return;
-    gp_candidate first = first_fit ? *first_fit : *where;
-    check(eval, &adapted, &first);
-    if (first.faults)
-        check(eval, partition->request, where);
-    else
-        gp_partition_set_request(eval, partition, &adapted);
-}
-
-static void check_partition(gp_eval *eval, gp_partition *partition)
-{
-    const gp_request *unedited = partition->request;
-    const gp_candidate *first_fit = NULL;
-    GP_EACH (each, partition->candidates) {
-        check_with_edits(eval, partition, each, first_fit);
-        if (!first_fit && !each->faults && !each->extra)
-            first_fit = each;
-    }
-    GP_EACH (each, partition->candidates)
-        if (partition->request != unedited && !each->faults)
-            check(eval, partition->request, each);
-
-    partition->nearest = decisive_candidate(eval, partition->candidates);
-    if (partition->nearest)
-        partition->faults = partition->nearest->faults;
-    else
-        partition->faults =
-            gp_diagnostic_new(eval->arena, (gp_diagnostic){.code = GP_WRONG_PARTITION});
-
-    /* A partition that only warns still edits the job. */
-    gp_request adapted;
-    if (partition->nearest && partition->faults &&
-        adapt(eval, partition->request, partition->nearest, &adapted))
-        gp_partition_set_request(eval, partition, &adapted);
-    GP_EACH (each, partition->candidates)
-        each->request = partition->request;
-}
-
-void gp_check_candidates(gp_eval *eval, gp_partitions partitions)
-{
-    GP_EACH (partition, partitions)
-        if (gp_partition_is_open(partition))
-            check_partition(eval, partition);
 }

@@ -74,27 +74,18 @@ static void check_gpu_count(gp_measuring *job)
     const gp_rule *rule = gp_rule_behind(job, GP_SET_ALLOWED_GPUS_PER_NODE);
     if (!rule || job->codes)
         return;
-    bool fixed = true;
-    for (size_t i = 0; i < request->gres_count; i++)
-        fixed &= gp_gpus_each(request, &request->gres[i], total->nodes) != 0;
-    uint64_t on_the_others = gp_times(total->nodes - 1, job->where->gpus);
-    uint64_t least = total->gpus > on_the_others ? total->gpus - on_the_others : 1;
-    uint64_t most = gp_min(job->where->gpus, total->gpus - (total->nodes - 1));
-    if (fixed)
-        least = most = total->gpus / total->nodes;
-    while (least <= most && gp_count_is_allowed(job->where->settings, least))
-        least++;
-    /* So must the count that Slurm may give for more tasks than the job has. */
-    if (least > most && job->allocation.most_gpus > total->gpus) {
-        most = job->allocation.most_gpus / total->nodes;
-        least = most + gp_count_is_allowed(job->where->settings, most);
-        fixed = true;
+    gp_split split = gp_split_of(request, total->nodes, job->where->gpus);
+    for (uint64_t gpus = split.fewest_gpus; gpus <= split.most_gpus; gpus += split.step) {
+        if (gp_count_is_allowed(job->where->settings, gpus))
+            continue;
+        gp_diagnostic fault = {.code = GP_GPU_COUNT, .asked = total->gpus, .rule = rule};
+        if (split.fewest_gpus == split.most_gpus) {
+            fault.variant = GP_ON_A_NODE;
+            fault.asked = gpus;
+        }
+        gp_add_fault(job, fault);
+        return;
     }
-    if (least <= most)
-        gp_add_fault(job, (gp_diagnostic){.code = GP_GPU_COUNT,
-                                          .variant = fixed ? GP_ON_A_NODE : GP_IN_ALL,
-                                          .asked = fixed ? least : total->gpus,
-                                          .rule = rule});
 }
 
 static void check_least_gpus(gp_measuring *job)
@@ -125,16 +116,6 @@ static void check_multi_node(gp_measuring *job)
                                           .rule = gp_rule_behind(job, GP_SET_MULTI_NODE)});
 }
 
-/* 22.05 counts --ntasks-per-node for one node, though a GPU total then calls for several. */
-static uint64_t most_tasks(const gp_measuring *job)
-{
-    const gp_job *asked = &job->request->job;
-    const uint64_t *per = job->request->gres[0].per;
-    if (asked->tasks != asked->tasks_per_node || !per[GP_PER_JOB] || !per[GP_PER_NODE])
-        return job->allocation.tasks;
-    return gp_max(job->allocation.tasks, gp_times(asked->tasks, job->allocation.total.nodes));
-}
-
 void gp_check_counts(gp_measuring *job)
 {
     const gp_size *total = &job->allocation.total;
@@ -146,14 +127,16 @@ void gp_check_counts(gp_measuring *job)
                                           .asked = total->gpus,
                                           .allowed = GP_MAX_JOB_GPUS});
     limit(job, GP_SET_MAX_GPUS_PER_JOB, 1,
-          (gp_diagnostic){.code = GP_TOO_MANY_GPUS, .asked = job->allocation.most_gpus});
+          (gp_diagnostic){.code = GP_TOO_MANY_GPUS, .asked = total->gpus});
     check_least_gpus(job);
     limit(job, GP_SET_MAX_NODES, 1,
           (gp_diagnostic){.code = GP_TOO_MANY_NODES, .asked = total->nodes});
     if (!(job->codes & GP_BIT(GP_TOO_MANY_NODES)))
         check_multi_node(job);
+    /* Some releases go by --ntasks-per-node where it disagrees with --ntasks. */
+    uint64_t for_nodes = gp_times(job->request->job.tasks_per_node, total->nodes);
     limit(job, GP_SET_MAX_TASKS_PER_GPU, total->gpus,
           (gp_diagnostic){.code = GP_TOO_MANY_TASKS,
                           .option = job->allocation.task_option,
-                          .asked = most_tasks(job)});
+                          .asked = gp_max(job->allocation.tasks, for_nodes)});
 }

@@ -6,8 +6,8 @@
 uint64_t gp_default_cpus(const gp_request *request, const gp_candidate *where)
 {
     const gp_job *job = &request->job;
-    /* --mincpus and a task count do not cancel it, but --ntasks-per-gpu does. */
-    if (request->cpus_per_gpu || job->cpus_per_task || job->tasks_per_gpu)
+    /* --mincpus and a task count do not cancel it, and --ntasks-per-gpu does so only at times. */
+    if (request->cpus_per_gpu || job->cpus_per_task)
         return 0;
     return gp_is_shard_job(request) ? 0 : where->live->def_cpus_per_gpu;
 }

@@ -21,6 +21,7 @@ gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_jo
                                .arena = arena};
     eval->faults = gp_request_read(policy, job, arena, &eval->request);
     eval->request.wants_share = pass.wants_share;
+    eval->request.has_our_edits = pass.kind != GP_SUBMISSION || job->flags & GP_JOB_SETTLED;
     return eval;
 }
 

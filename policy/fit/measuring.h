@@ -3,12 +3,14 @@
 #define GP_MEASURING_H
 
 #include "allocation.h"
+#include "share.h"
 
 typedef struct {
     const gp_request *request;
+    const gp_slurm_quirks *quirks;
     const gp_candidate *where;
     gp_allocation allocation;
-    gp_size share, fair_share;
+    gp_share share;
     gp_arena *arena;
     gp_diagnostic **faults; /* NULL where only their codes are wanted */
     uint64_t codes;

@@ -1,7 +1,7 @@
-/* Shares add up exactly, and only the sum is rounded: five GPUs at 4.8 CPUs have 24. */
+/* A node's shares add up exactly, and only the sum is rounded: five GPUs at 4.8 CPUs have 24. */
 #include "share.h"
 
-#include "allocation.h"
+#include "counts.h"
 #include "policy/util/arithmetic.h"
 
 enum { THOUSANDTHS = 1000, FRACTION_BITS = 32 };
@@ -39,40 +39,22 @@ static const uint64_t *table_of(const gp_part *part, gp_resource resource)
     return rule_for(part, resource) ? NULL : part->node_gpus->node->by_gpu_count[resource];
 }
 
-/* The lower of an even split, and one that fills nodes in turn. */
-static uint64_t by_table(const uint64_t *table, uint64_t capacity, uint64_t gpus, uint64_t nodes,
-                         bool may_be_uneven)
-{
-    if (gpus >= gp_times(nodes, capacity))
-        return gp_times(nodes, table[capacity - 1]);
-    uint64_t each = gpus / nodes, odd = gpus % nodes;
-    uint64_t even = gp_plus(gp_times(odd, table[each]), gp_times(nodes - odd, table[each - 1]));
-    if (!may_be_uneven)
-        return even;
-    uint64_t full = gp_over(gpus - nodes, capacity - 1);
-    uint64_t rest = gpus - nodes - full * (capacity - 1);
-    uint64_t lone = nodes - full - 1;
-    return gp_min(even, gp_plus(gp_plus(gp_times(full, table[capacity - 1]), table[rest]),
-                                gp_times(lone, table[0])));
-}
-
 /* Slurm gives any GPUs that answer to the type, so count those with the smallest share first. */
-static void add_poorest(sum *total, const gp_candidate *where, gp_resource resource, uint64_t gpus,
-                        uint64_t nodes)
+static void add_poorest(sum *total, const gp_candidate *where, gp_resource resource, uint64_t gpus)
 {
     uint64_t used = 0; /* a bit for each part */
     for (size_t left = where->part_count; gpus && left; left--) {
-        const gp_part *poorest = NULL;
-        for (const gp_part *part = where->parts; part < where->parts + where->part_count; part++)
-            if (!(used >> (part - where->parts) & 1) &&
-                (!poorest || rate_of(part, resource) < rate_of(poorest, resource)))
-                poorest = part;
-        if (!poorest)
-            return;
-        uint64_t taken =
-            left == 1 ? gpus : gp_min(gpus, gp_times(poorest->node_gpus->count, nodes));
-        add_by_rate(total, poorest, resource, taken);
-        used |= UINT64_C(1) << (poorest - where->parts);
+        size_t poorest = (size_t)__builtin_ctzll(~used);
+        for (size_t i = poorest + 1; i < where->part_count; i++) {
+            bool is_poorer =
+                rate_of(&where->parts[i], resource) < rate_of(&where->parts[poorest], resource);
+            if (is_poorer && !(used & GP_BIT(i)))
+                poorest = i;
+        }
+        const gp_part *part = &where->parts[poorest];
+        uint64_t taken = left == 1 ? gpus : gp_min(gpus, part->node_gpus->count);
+        add_by_rate(total, part, resource, taken);
+        used |= GP_BIT(poorest);
         gpus -= taken;
     }
 }
@@ -82,32 +64,42 @@ static uint64_t total_of(sum total)
     return gp_plus(total.whole, total.fraction >> FRACTION_BITS);
 }
 
-static uint64_t amount_for_gpus(const gp_request *request, const gp_candidate *where,
-                                gp_resource resource, uint64_t nodes)
+/* One node of a job of `nodes`, which gives `gpus`. */
+typedef struct {
+    const gp_request *request;
+    const gp_candidate *where;
+    uint64_t nodes, gpus;
+} giving;
+
+static uint64_t on_each_node(const giving *node, const gp_gres_request *gres)
 {
-    const gp_gres_request *gres = &request->gres[0];
+    return gp_gres_gpus(node->request, gres, node->nodes) / node->nodes;
+}
+
+static uint64_t amount_for_gpus(const giving *node, gp_resource resource)
+{
+    const gp_candidate *where = node->where;
     const uint64_t *table = table_of(where->parts, resource);
-    uint64_t gpus = gp_gres_gpus(request, gres, nodes);
     sum total = {0};
     if (table)
-        return by_table(table, where->gpus, gpus, nodes, !gp_gpus_each(request, gres, nodes));
-    if (request->gres_count == 1)
-        add_poorest(&total, where, resource, gpus, nodes);
-    for (size_t i = 0; request->gres_count > 1 && i < request->gres_count; i++)
-        add_by_rate(&total, &where->parts[i], resource, gp_gres_gpus(request, &gres[i], nodes));
+        return table[gp_min(node->gpus, where->gpus) - 1];
+    if (node->request->gres_count == 1) {
+        add_poorest(&total, where, resource, node->gpus);
+        return total_of(total);
+    }
+    for (size_t i = 0; i < node->request->gres_count; i++)
+        add_by_rate(&total, &where->parts[i], resource,
+                    on_each_node(node, &node->request->gres[i]));
     return total_of(total);
 }
 
-static uint64_t amount_for(const gp_request *request, const gp_candidate *where,
-                           gp_resource resource, uint64_t nodes)
+static uint64_t amount_for(const giving *node, gp_resource resource)
 {
-    if (!gp_is_shard_job(request))
-        return amount_for_gpus(request, where, resource, nodes);
-    uint64_t of_a_gpu = amount_for_gpus(request, where, resource, 1);
-    if (of_a_gpu == GP_NO_LIMIT)
-        return GP_NO_LIMIT;
-    uint64_t shards = gp_gres_gpus(request, &request->shards, nodes);
-    return gp_max(gp_over(gp_times(of_a_gpu, shards), where->node->shards_per_gpu), 1);
+    uint64_t amount = amount_for_gpus(node, resource);
+    if (!gp_is_shard_job(node->request) || amount == GP_NO_LIMIT)
+        return amount;
+    uint64_t shards = on_each_node(node, &node->request->shards);
+    return gp_max(gp_over(gp_times(amount, shards), node->where->node->shards_per_gpu), 1);
 }
 
 /* Slurm gives out whole cores, and at least one on each node. */
@@ -118,24 +110,13 @@ static uint64_t whole_cores(uint64_t thousandths, uint64_t threads, uint64_t nod
     return gp_times(gp_max(thousandths / THOUSANDTHS / threads, nodes), threads);
 }
 
-/* `cpus` are in thousandths. */
-static gp_size within_nodes(gp_size share, const gp_node_type *node)
+static gp_size within_node(const giving *node, uint64_t thousandths, uint64_t memory_mib)
 {
-    uint64_t cpus = whole_cores(share.cpus, node->threads_per_core, share.nodes);
-    share.cpus = gp_tighter(cpus, gp_times(share.nodes, node->cpus));
-    share.memory_mib = gp_tighter(share.memory_mib, gp_times(share.nodes, node->memory_mib));
-    return share;
-}
-
-gp_size gp_share_on(const gp_request *request, const gp_candidate *where, uint64_t nodes)
-{
-    /* An exclusive partition gives every job whole nodes, whatever it asks for. */
-    if (where->live->is_exclusive)
-        return (gp_size){nodes, gp_request_gpus(request, nodes), GP_NO_LIMIT, GP_NO_LIMIT};
-    gp_size share = {nodes, gp_request_gpus(request, nodes),
-                     amount_for(request, where, GP_CPUS, nodes),
-                     amount_for(request, where, GP_MEMORY, nodes)};
-    return within_nodes(share, where->node);
+    const gp_node_type *type = node->where->node;
+    uint64_t cpus = whole_cores(thousandths, type->threads_per_core, 1);
+    if (type->memory_mib)
+        memory_mib = gp_min(memory_mib, type->memory_mib);
+    return (gp_size){1, node->gpus, gp_tighter(cpus, type->cpus), memory_mib};
 }
 
 static uint64_t allowance(const gp_settings *settings, gp_resource resource, uint64_t gpus)
@@ -145,15 +126,41 @@ static uint64_t allowance(const gp_settings *settings, gp_resource resource, uin
     return gp_times(gp_setting_number(settings, setting), gpus);
 }
 
-gp_size gp_with_allowance(gp_size share, const gp_candidate *where)
+gp_share gp_share_of_node(const gp_request *request, const gp_candidate *where, uint64_t nodes,
+                          uint64_t gpus)
 {
-    gp_size allowed = {share.nodes, share.gpus, allowance(where->settings, GP_CPUS, share.gpus),
-                       allowance(where->settings, GP_MEMORY, share.gpus)};
-    if (allowed.cpus)
-        share.cpus = gp_max(share.cpus, within_nodes(allowed, where->node).cpus);
-    if (allowed.memory_mib)
-        share.memory_mib = gp_max(share.memory_mib, within_nodes(allowed, where->node).memory_mib);
-    return share;
+    /* An exclusive partition gives every job whole nodes, whatever it asks for. */
+    if (where->live->is_exclusive) {
+        gp_size all = {1, gpus, GP_NO_LIMIT, GP_NO_LIMIT};
+        return (gp_share){all, all};
+    }
+    giving node = {request, where, nodes, gpus};
+    uint64_t cpus = amount_for(&node, GP_CPUS), memory_mib = amount_for(&node, GP_MEMORY);
+    return (gp_share){
+        .fair = within_node(&node, cpus, memory_mib),
+        .allowed = within_node(&node, gp_max(cpus, allowance(where->settings, GP_CPUS, gpus)),
+                               gp_max(memory_mib, allowance(where->settings, GP_MEMORY, gpus)))};
+}
+
+static void add_nodes(gp_size *total, uint64_t nodes, gp_size each)
+{
+    total->cpus = gp_plus(total->cpus, gp_times(nodes, each.cpus));
+    total->memory_mib = gp_plus(total->memory_mib, gp_times(nodes, each.memory_mib));
+}
+
+gp_share gp_share_on(const gp_request *request, const gp_candidate *where, uint64_t nodes)
+{
+    uint64_t gpus = gp_request_gpus(request, nodes), odd = gpus % nodes;
+    gp_share total = {{nodes, gpus, 0, 0}, {nodes, gpus, 0, 0}};
+    gp_share each = gp_share_of_node(request, where, nodes, gp_max(gpus / nodes, 1));
+    add_nodes(&total.fair, nodes - odd, each.fair);
+    add_nodes(&total.allowed, nodes - odd, each.allowed);
+    if (!odd)
+        return total;
+    each = gp_share_of_node(request, where, nodes, gpus / nodes + 1);
+    add_nodes(&total.fair, odd, each.fair);
+    add_nodes(&total.allowed, odd, each.allowed);
+    return total;
 }
 
 static void add_holding(sum *total, const gp_part *part, gp_resource resource, uint64_t gpus)
@@ -161,7 +168,7 @@ static void add_holding(sum *total, const gp_part *part, gp_resource resource, u
     const uint64_t *table = table_of(part, resource);
     sum own = {0};
     if (table)
-        own.whole = by_table(table, part->node_gpus->count, gpus, 1, false);
+        own.whole = table[gp_min(gpus, part->node_gpus->count) - 1];
     else
         add_by_rate(&own, part, resource, gpus);
     if (allowance(part->settings, resource, gpus) > own.whole)

@@ -4,11 +4,17 @@
 
 #include "candidate.h"
 
-/* On this many nodes of a candidate. Where Slurm may choose among its GPUs, the worst choice. */
-gp_size gp_share_on(const gp_request *request, const gp_candidate *where, uint64_t nodes);
+typedef struct {
+    gp_size fair;    /* the most to give unasked */
+    gp_size allowed; /* raised to what the candidate's `allow_` settings let a job ask for */
+} gp_share;
 
-/* That share, raised to what the candidate's `allow_` settings let a job ask for. */
-gp_size gp_with_allowance(gp_size share, const gp_candidate *where);
+/* Of one node in a job of `nodes`. Where Slurm may choose among its GPUs, the worst choice. */
+gp_share gp_share_of_node(const gp_request *request, const gp_candidate *where, uint64_t nodes,
+                          uint64_t gpus);
+
+/* Of all those nodes, where they are split as evenly as can be. */
+gp_share gp_share_on(const gp_request *request, const gp_candidate *where, uint64_t nodes);
 
 /* GPUs of one model that a running job holds on one node. */
 typedef struct {

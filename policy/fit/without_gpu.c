@@ -15,7 +15,7 @@ static gp_match blamed_key(const gp_rule *rule)
 
 static bool blocks_node(const gp_job *job)
 {
-    return job->flags & (GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_ALL_MEMORY);
+    return job->flags & (GP_JOB_CLOSES_NODES | GP_JOB_ALL_MEMORY);
 }
 
 static gp_diagnostic whole_node_fault(const gp_job *job, const gp_rule *rule)
@@ -62,8 +62,7 @@ static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *setti
 
     /* Slurm aims for the top of a range. If it spreads another job, no node gives more. */
     uint64_t nodes = job->max_nodes ? eval->filter.most_nodes : gp_max(job->min_nodes, 1);
-    gp_allocation taken =
-        gp_allocation_at(&eval->request, &eval->site->quirks, where, nodes, GP_EVEN);
+    gp_allocation taken = gp_allocation_at(&eval->request, &eval->site->quirks, where, nodes);
     if (cpus && taken.total.cpus > cpus)
         return (gp_diagnostic){.code = GP_TOO_MANY_CPUS,
                                .variant = GP_WITHOUT_GPUS,

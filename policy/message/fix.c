@@ -133,20 +133,41 @@ static bool scale_first(const fixing *fix, const gp_option *options, ratio by)
     return false;
 }
 
+/* Scales each of these that the user typed, since their counts must go on agreeing. */
+static bool scale_all(const fixing *fix, const gp_option *options, ratio by)
+{
+    bool changed = false;
+    for (const gp_option *option = options; *option != END; option++)
+        changed |= scale_first(fix, (const gp_option[]){*option, END}, by);
+    return changed;
+}
+
+/* A job with GPUs for each task gets fewer tasks, unless even one task has too many. */
+static bool fix_gpus_of_tasks(const fixing *fix, uint64_t each_task, ratio by)
+{
+    static const gp_option tasks[] = {GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, END};
+    static const gp_option for_each_task[] = {GP_OPT_GPUS_PER_TASK, GP_OPT_TRES_PER_TASK, END};
+    if (each_task <= by.allowed && scale_all(fix, tasks, by))
+        return true;
+    return each_task >= by.allowed && scale_first(fix, for_each_task, by);
+}
+
 static bool fix_gpus(const fixing *fix, const gp_diagnostic *fault, uint64_t allowed)
 {
     static const gp_option counts[] = {GP_OPT_GPUS, GP_OPT_GRES, GP_OPT_GPUS_PER_NODE,
                                        GP_OPT_GPUS_PER_SOCKET, END};
-    static const gp_option tasks[] = {GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, GP_OPT_GPUS_PER_TASK,
-                                      GP_OPT_TRES_PER_TASK, END};
     const gp_candidate *where = fix->decision->nearest;
     ratio by = {fault->asked, allowed};
-    bool fewer_nodes_will_do = fault->code == GP_TOO_MANY_GPUS && fault->variant == GP_IN_ALL &&
-                               !fix->options->values[GP_OPT_GPUS] && where &&
-                               allowed < where->asked.nodes;
-    if (fewer_nodes_will_do && scale_first(fix, (const gp_option[]){GP_OPT_NODES, END}, by))
+    bool is_total = fault->code == GP_TOO_MANY_GPUS && fault->variant == GP_IN_ALL;
+    bool needs_fewer_nodes = is_total && allowed < where->asked.nodes;
+    if (needs_fewer_nodes && !fix->options->values[GP_OPT_GPUS] &&
+        scale_first(fix, (const gp_option[]){GP_OPT_NODES, END}, by))
         return true;
-    return scale_first(fix, counts, by) || scale_first(fix, tasks, by);
+    bool changed = scale_all(fix, counts, by);
+    uint64_t each_task = where->request->gres[0].per[GP_PER_TASK];
+    if (each_task || !changed)
+        changed |= fix_gpus_of_tasks(fix, each_task, by);
+    return changed;
 }
 
 /* The nearest allowed count below, or above where that would leave the job too few. */
@@ -270,6 +291,24 @@ static bool fix_name(const fixing *fix, const gp_diagnostic *fault)
     return true;
 }
 
+/* Only figures for each GPU hold on every node of a job whose GPUs do not divide. */
+static bool ask_for_each_gpu(const fixing *fix, const gp_diagnostic *fault)
+{
+    const gp_candidate *where = fix->decision->nearest;
+    bool is_cpus = fault->code == GP_TOO_MANY_CPUS;
+    gp_option option = is_cpus ? GP_OPT_CPUS_PER_GPU : GP_OPT_MEM_PER_GPU;
+    if (fault->variant != GP_IN_A_SPLIT || fault->option == option)
+        return false;
+    if (gp_gpus_each(where->request, where->request->gres, where->asked.nodes))
+        return false;
+    /* Tasks with GPUs of their own have their CPUs beside those. */
+    if (is_cpus && (fault->option != GP_OPT_CPUS_PER_TASK || !gp_has_free_total(where->request)))
+        return false;
+    uint64_t total = is_cpus ? where->asked.cpus : where->asked.memory_mib;
+    uint64_t each = gp_min(gp_over_up(total, where->asked.gpus), fault->allowed / fault->gpus);
+    return leave_out(fix, fault->option) && set_number(fix, option, each);
+}
+
 static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
 {
     const gp_candidate *where = fix->decision->nearest;
@@ -309,6 +348,21 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     return true;
 }
 
+/* Takes away what makes the request rare, and keeps its GPUs. */
+static bool make_plain(const fixing *fix, const gp_diagnostic *fault)
+{
+    const gp_request *request = fix->decision->nearest->request;
+    if (fault->variant == GP_FEW_TASKS || fault->option == GP_OPT_NODES)
+        return set_number(fix, fault->option, fault->allowed);
+    if (fault->option == GP_OPT_NTASKS_PER_GPU && gp_has_implied_gpus(request))
+        set_number(fix, GP_OPT_GPUS, fault->asked);
+    /* Several types cannot be made one, but each can be asked of every node. */
+    if (fault->option == GP_OPT_GPUS && request->gres_count > 1)
+        return scale_gpus(fix->options, GP_OPT_GPUS, (ratio){0, fault->allowed},
+                          fix->decision->arena, fix->advice);
+    return leave_out(fix, fault->option);
+}
+
 static bool add_a_gpu(const fixing *fix)
 {
     gp_arena *arena = fix->decision->arena;
@@ -332,8 +386,7 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
     case GP_TOO_FEW_GPUS:
         return repack(fix, fault->allowed);
     case GP_UNCLEAR_GPUS:
-        return fault->allowed ? set_number(fix, fault->option, fault->allowed)
-                              : leave_out(fix, fault->option);
+        return make_plain(fix, fault);
     case GP_TOO_MANY_GPUS:
         return fix_gpus(fix, fault, fault->allowed);
     case GP_GPU_COUNT:
@@ -347,7 +400,7 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
     case GP_TOO_MANY_TASKS:
     case GP_TOO_MANY_CPUS:
     case GP_TOO_MUCH_MEMORY:
-        return fix_amount(fix, fault);
+        return ask_for_each_gpu(fix, fault) || fix_amount(fix, fault);
     case GP_TOO_FEW_CPUS:
         return fix_too_few_cpus(fix, fault);
     case GP_TOO_LONG:
@@ -368,7 +421,7 @@ static bool changes_the_rest(const fixing *fix, const gp_diagnostic *fault)
 {
     if (fault->code == GP_TOO_MANY_CPUS)
         return fix->options->values[GP_OPT_MEM_PER_CPU] || fault->option != GP_OPT_CPUS_PER_TASK;
-    return fault->code <= GP_TOO_MANY_TASKS;
+    return gp_code_is(fault->code, GP_CHANGES_ALL);
 }
 
 bool gp_fix_faults(const gp_decision *decision, const gp_options *options, gp_advice *advice)

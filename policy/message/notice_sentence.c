@@ -129,7 +129,7 @@ void gp_say_no_pair(gp_sentence *s)
         [GP_UNEVEN_TASKS] = "its tasks do not divide evenly over its nodes",
         [GP_IF_FREE] = "it gets one only if one is free beside its CPUs",
         [GP_MANY_NODES] = "on these nodes only a one-node job can be given one",
-        [GP_CONTRADICTS] = "its options give two different numbers of CPUs or tasks",
+        [GP_RARE_OPTION] = "Slurm cannot keep it to one with this ",
         [GP_UNSTEERED] = "it cannot be kept to the GPUs that have one",
         [GP_HARMS_TASKS] = "Slurm cannot give it one and leave each task its GPUs",
         [GP_BINDING_IGNORED] = "this release of Slurm does not enforce binding to a socket",
@@ -138,6 +138,8 @@ void gp_say_no_pair(gp_sentence *s)
     const gp_diagnostic *why = s->diagnostic;
     gp_text_printf(&s->text, "an NVLink %s is not guaranteed for this job: %s",
                    why->asked > 2 ? "group" : "pair", reasons[why->variant]);
+    if (why->variant == GP_RARE_OPTION)
+        gp_text_add(&s->text, gp_option_name(why->option));
     if (why->variant == GP_PAST_SOCKET && why->allowed)
         gp_text_printf(&s->text, "; with at most %ju CPUs on a node it would be", why->allowed);
     if (why->variant == GP_UNEVEN_TASKS)

@@ -2,6 +2,7 @@
 #include "sentence.h"
 
 #include "notice_sentence.h"
+#include "policy/fit/access.h"
 #include "policy/request/constraint.h"
 #include "size_sentence.h"
 
@@ -17,10 +18,11 @@ static void add_models(gp_sentence *s)
 {
     const gp_policy *policy = s->decision->policy;
     gp_text list = gp_text_in(s->text.arena);
+    gp_sender sender = gp_sender_of(s->decision);
     size_t count = 0;
     for (const gp_model *model = policy->models;
          count <= GP_MOST_LISTED && model < policy->models + policy->model_count; model++)
-        if (!model->retired && gp_may_list(&list, &count))
+        if (!model->retired && gp_may_name_model(&sender, model->key) && gp_may_list(&list, &count))
             gp_text_add_item(&list, ", ", gp_span_of(model->key));
     if (list.length)
         gp_text_printf(&s->text, " Available: %s.", list.bytes);
@@ -57,7 +59,8 @@ static void bad_request(gp_sentence *s)
 static void unknown_model(gp_sentence *s)
 {
     gp_text_printf(&s->text, "there is no GPU model '%s'", GP_ESCAPED(s->diagnostic->subject));
-    if (s->diagnostic->other)
+    gp_sender sender = gp_sender_of(s->decision);
+    if (s->diagnostic->other && gp_may_name_model(&sender, s->diagnostic->other))
         gp_text_printf(&s->text, "; did you mean %s?", s->diagnostic->other);
     else
         gp_text_add(&s->text, ".");
@@ -95,6 +98,9 @@ static void wrong_partition(gp_sentence *s)
     gp_text_add(&s->text, " has no such GPUs");
     if (s->diagnostic->other)
         gp_text_printf(&s->text, "; they are in %s", s->diagnostic->other);
+    else if (s->diagnostic->causes)
+        gp_text_printf(&s->text, "; they are in %s, where Slurm would not run this job",
+                       s->diagnostic->causes->subject);
     gp_text_add(&s->text, ".");
 }
 
@@ -103,13 +109,15 @@ static void add_what_there_is(gp_sentence *s, const gp_term *term)
     const gp_node_gpus_list *models = &s->decision->policy->index->all_gpus;
     gp_arena *arena = s->text.arena;
     gp_text list = gp_text_in(arena);
+    gp_sender sender = gp_sender_of(s->decision);
     gp_names listed = {0};
     for (size_t i = 0, count = 0; i < models->count && count <= GP_MOST_LISTED; i++) {
         const gp_model *model = models->items[i]->model;
         const char *value = gp_property_of(term->property.kind, models->items[i], arena);
         const char *entry = gp_format(arena, "%s %s", model->key, value);
-        if (!*value || model->retired || gp_names_hold(&listed, gp_span_of(entry)) ||
-            !gp_may_list(&list, &count))
+        if (!*value || model->retired || gp_names_hold(&listed, gp_span_of(entry)))
+            continue;
+        if (!gp_may_name_nodes(&sender, models->items[i]->node) || !gp_may_list(&list, &count))
             continue;
         GP_APPEND(arena, &listed, entry);
         gp_text_add_item(&list, ", ", gp_span_of(entry));
@@ -163,27 +171,6 @@ static void forbidden_option(gp_sentence *s)
 static void option_required(gp_sentence *s)
 {
     gp_text_printf(&s->text, "a GPU job must give %s here.", s->diagnostic->subject);
-}
-
-static void unclear_gpus(gp_sentence *s)
-{
-    if (s->diagnostic->option == GP_OPT_OVERCOMMIT)
-        gp_text_add(&s->text, "with --overcommit, Slurm could give a job that is kept to some "
-                              "sockets or cores too few GPUs, or a node without one.");
-    else if (s->diagnostic->option == GP_OPT_NTASKS_PER_NODE)
-        gp_text_add(&s->text, "the job has more tasks than its nodes take, so Slurm could leave "
-                              "out the GPUs of the rest.");
-    else if (s->diagnostic->option == GP_OPT_GPUS)
-        gp_text_add(&s->text, "--gpus is more than --gpus-per-task for each of the job's tasks, so "
-                              "Slurm could give it either number.");
-    else if (s->diagnostic->option == GP_OPT_NTASKS)
-        gp_text_printf(&s->text,
-                       "the job has fewer tasks (%ju) than nodes (%ju), and each node needs one.",
-                       s->diagnostic->asked, s->diagnostic->allowed);
-    else
-        gp_text_add(&s->text,
-                    "--gpus-per-socket times --sockets-per-node does not agree with the "
-                    "job's other GPU options, so Slurm could give it any number of GPUs.");
 }
 
 static void gpu_required(gp_sentence *s)
@@ -240,7 +227,7 @@ static const struct {
     [GP_DENIED] = {as_the_site_says, NULL},
     [GP_FORBIDDEN_OPTION] = {forbidden_option, NULL},
     [GP_OPTION_REQUIRED] = {option_required, NULL},
-    [GP_UNCLEAR_GPUS] = {unclear_gpus, NULL},
+    [GP_UNCLEAR_GPUS] = {gp_say_unclear_gpus, NULL},
     [GP_TOO_MANY_GPUS] = {gp_say_too_many_gpus, NULL},
     [GP_TOO_FEW_GPUS] = {gp_say_too_few_gpus, NULL},
     [GP_GPU_COUNT] = {gp_say_gpu_count, NULL},

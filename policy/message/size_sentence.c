@@ -2,7 +2,7 @@
 #include "size_sentence.h"
 
 #include "advice.h"
-#include "policy/fit/allocation.h"
+#include "policy/fit/counts.h"
 #include "policy/slurm/units.h"
 
 enum { MIB_IN_GIB = 1024 };
@@ -29,6 +29,37 @@ static void add_gpus(gp_sentence *s)
                    is_named ? " " : "", has_shards ? "shard" : "GPU", plural(count));
     if (where->asked.nodes > 1)
         gp_text_printf(&s->text, " on %ju nodes", where->asked.nodes);
+}
+
+void gp_say_unclear_gpus(gp_sentence *s)
+{
+    const gp_diagnostic *fault = s->diagnostic;
+    switch (fault->variant) {
+    case GP_OWN_ORDER:
+        gp_text_add(&s->text, "with --distribution=arbitrary, a node could get any number of "
+                              "tasks, whatever its GPUs.");
+        break;
+    case GP_OVERCOMMITTED:
+        gp_text_printf(&s->text,
+                       "with --overcommit beside %s, Slurm could give the job too few GPUs.",
+                       fault->other);
+        break;
+    case GP_FEW_TASKS:
+        gp_text_printf(&s->text,
+                       "the job has fewer tasks (%ju) than nodes (%ju), and each node needs one.",
+                       fault->asked, fault->allowed);
+        break;
+    case GP_TASKS_LEFT_OVER:
+        gp_text_printf(&s->text, "--ntasks-per-node leaves no room for %ju tasks on %ju node%s.",
+                       fault->asked, fault->allowed, plural(fault->allowed));
+        break;
+    default:
+        gp_text_printf(&s->text,
+                       "with this %s, a job needs the same GPUs on each node. Its options do "
+                       "not give that for %ju GPU%s on %ju node%s.",
+                       gp_option_name(fault->option), fault->asked, plural(fault->asked),
+                       fault->allowed, plural(fault->allowed));
+    }
 }
 
 void gp_say_too_many_gpus(gp_sentence *s)
@@ -105,11 +136,17 @@ static void add_limit(gp_sentence *s, const char *limit)
         gp_text_printf(&s->text, "one node, which has %s.", limit);
         return;
     }
+    uint64_t gpus = s->diagnostic->gpus;
     if (s->diagnostic->variant == GP_WITHOUT_GPUS)
         gp_text_add(&s->text, "a job without GPUs on GPU nodes");
+    else if (s->diagnostic->variant == GP_IN_A_SPLIT)
+        gp_text_printf(&s->text, "a node that gives %ju GPU%s", gpus, plural(gpus));
     else
         add_gpus(s);
     gp_text_printf(&s->text, "; the limit is %s.", limit);
+    if (s->diagnostic->variant == GP_IN_A_SPLIT && s->where)
+        gp_text_printf(&s->text, " This job does not divide evenly over its %ju nodes.",
+                       s->where->asked.nodes);
 }
 
 void gp_say_too_many_tasks(gp_sentence *s)
@@ -129,9 +166,8 @@ static product product_behind(const gp_sentence *s)
     const gp_request *request = s->where->request;
     const gp_job *job = &request->job;
     const gp_size *asked = &s->where->asked;
-    uint64_t tasks =
-        gp_allocation_at(request, &s->decision->site->quirks, s->where, asked->nodes, GP_EVEN)
-            .tasks;
+    uint64_t tasks = gp_max(gp_request_tasks(request, asked->nodes),
+                            gp_times(job->tasks_per_node, asked->nodes));
     switch (s->diagnostic->option) {
     case GP_OPT_CPUS_PER_TASK:
         return (product){job->cpus_per_task, tasks, "tasks"};
@@ -139,9 +175,8 @@ static product product_behind(const gp_sentence *s)
         return (product){request->cpus_per_gpu, asked->gpus, "GPUs"};
     case GP_OPT_MINCPUS:
         return (product){job->min_cpus_per_node, asked->nodes, "nodes"};
-    case GP_OPT_CORES_PER_SOCKET:
-        return (product){job->cores_per_socket, asked->nodes * gp_max(job->sockets_per_node, 1),
-                         "sockets"};
+    case GP_OPT_NTASKS_PER_SOCKET:
+        return (product){job->tasks_per_socket, asked->nodes, "nodes"};
     case GP_OPT_NTASKS_PER_CORE:
         return (product){job->tasks_per_core, asked->nodes, "nodes"};
     case GP_OPT_MEM:

@@ -4,6 +4,7 @@
 
 #include "wording.h"
 
+void gp_say_unclear_gpus(gp_sentence *s);
 void gp_say_too_many_gpus(gp_sentence *s);
 void gp_say_too_few_gpus(gp_sentence *s);
 void gp_say_gpu_count(gp_sentence *s);

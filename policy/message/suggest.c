@@ -171,8 +171,8 @@ static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *
         most = gp_over(most, gp_over_up(gp_max(request.job.tasks, 1), where->asked.nodes));
     for (int tries = 0; *count < most && tries < GP_MAX_ALLOWED_COUNT; tries++) {
         ++*count;
-        if (!gp_size_faults(&request, &refused->site->quirks, where,
-                            gp_fewest_nodes(&request, where), GP_EVEN, NULL, NULL))
+        if (!gp_faults_if_even(&request, &refused->site->quirks, where,
+                               gp_fewest_nodes(&request, where)))
             return *count;
     }
     return 0;
@@ -306,11 +306,6 @@ static void try_other_client(adviser *advice_for)
         follow(advice_for, advice);
 }
 
-static bool has_advice(gp_code code)
-{
-    return code != GP_BAD_REQUEST && code < GP_RESUBMIT;
-}
-
 static adviser adviser_for(const gp_decision *decision)
 {
     adviser advice_for = {.refused = decision,
@@ -336,21 +331,17 @@ static void try_fixes(adviser *advice_for)
     widen(advice_for, advice, passed, gp_codes_in(refused->faults));
 }
 
-static bool more_gpus_could_help(gp_code code)
-{
-    return code >= GP_GPU_COUNT && code <= GP_TOO_MUCH_MEMORY;
-}
-
 gp_names gp_decision_suggestions(const gp_decision *decision)
 {
     static void (*const elsewhere[])(adviser *) = {try_other_client, try_other_partitions,
                                                    try_other_models, try_any_node};
     gp_names lines = {0};
-    if (!decision->faults || !has_advice(decision->faults->code) || decision->arena->failed)
+    if (!decision->faults || !gp_code_is(decision->faults->code, GP_HAS_ADVICE) ||
+        decision->arena->failed)
         return lines;
     adviser advice_for = adviser_for(decision);
     try_fixes(&advice_for);
-    if (decision->nearest && more_gpus_could_help(decision->faults->code))
+    if (decision->nearest && gp_code_is(decision->faults->code, GP_MORE_GPUS_HELP))
         try_more_gpus(&advice_for);
     if (!decision->wants_gpu)
         try_other_partitions(&advice_for);

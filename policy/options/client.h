@@ -13,9 +13,8 @@ typedef struct {
     gp_job *job;
     uint64_t mem_per_gpu_mib;
     uint32_t cpus_per_gpu;
-    bool nodes_set;    /* by --nodes, even to 0, or by --nodelist */
-    bool is_arbitrary; /* its --distribution */
-    bool layout_set;   /* by -B */
+    bool nodes_set;  /* by --nodes, even to 0, or by --nodelist */
+    bool layout_set; /* by -B */
 } gp_client_state;
 
 /* The steps, in the clients' own order. Each returns NULL, or why the client would refuse. */

@@ -51,7 +51,7 @@ static void count_arbitrary_tasks(gp_client_state *state)
 {
     gp_job *job = state->job;
     size_t named;
-    if (!state->is_arbitrary || job->tasks || !job->nodelist ||
+    if (!(job->flags & GP_JOB_ARBITRARY) || job->tasks || !job->nodelist ||
         gp_hostlist_count(gp_span_of(job->nodelist), &named) != GP_HOSTS_OK)
         return;
     bool counts_once = state->quirks->client.eager_counts && state->options->client != GP_SRUN;

@@ -143,6 +143,15 @@ static void read_memory(const reading *read)
                                          : "0";
 }
 
+static const char *exclusive_value(const reading *read)
+{
+    if (read->job->flags & GP_JOB_EXCLUSIVE_USER)
+        return "user";
+    if (read->job->flags & GP_JOB_EXCLUSIVE_TOPO)
+        return "topo";
+    return flag(read, GP_JOB_EXCLUSIVE, "");
+}
+
 static void read_plain_fields(const reading *read)
 {
     const gp_job *job = read->job;
@@ -161,8 +170,8 @@ static void read_plain_fields(const reading *read)
     values[GP_OPT_SOCKETS_PER_NODE] = gp_client_number(read->arena, job->sockets_per_node);
     values[GP_OPT_CORES_PER_SOCKET] = gp_client_number(read->arena, job->cores_per_socket);
     values[GP_OPT_THREADS_PER_CORE] = gp_client_number(read->arena, job->threads_per_core);
-    values[GP_OPT_EXCLUSIVE] =
-        job->flags & GP_JOB_EXCLUSIVE ? "" : flag(read, GP_JOB_EXCLUSIVE_TOPO, "topo");
+    values[GP_OPT_EXCLUSIVE] = exclusive_value(read);
+    values[GP_OPT_DISTRIBUTION] = flag(read, GP_JOB_ARBITRARY, "arbitrary");
     if (job->plane_size)
         values[GP_OPT_DISTRIBUTION] = gp_format(read->arena, "plane=%u", job->plane_size);
     values[GP_OPT_SWITCHES] = gp_client_number(read->arena, job->switches);

@@ -187,8 +187,10 @@ static bool read_exclusive(gp_client_state *state, gp_span text)
         state->job->flags |= GP_JOB_EXCLUSIVE;
     else if (is_one_of(text, "topo") && state->quirks->client.has_blocks)
         state->job->flags |= GP_JOB_EXCLUSIVE_TOPO;
+    else if (is_one_of(text, "user mcs"))
+        state->job->flags |= GP_JOB_EXCLUSIVE_USER;
     else
-        return is_one_of(text, "user mcs oversubscribe");
+        return is_one_of(text, "oversubscribe");
     return true;
 }
 
@@ -203,7 +205,7 @@ static bool read_switches(gp_job *job, gp_span text)
 static bool read_distribution(gp_client_state *state, gp_span text)
 {
     gp_span method = {text.start, strcspn(text.start, "=:,")};
-    state->is_arbitrary = is_one_of(method, "arbitrary hostfile");
+    gp_job_set_number(state->job, GP_FIELD_ARBITRARY, is_one_of(method, "arbitrary hostfile"));
     if (!is_one_of(method, "plane") || text.start[method.length] != '=')
         return true;
     return read_int(gp_span_of(text.start + method.length + 1), 1, &state->job->plane_size);

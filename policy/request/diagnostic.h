@@ -48,7 +48,15 @@ typedef enum {
     GP_CODE_COUNT
 } gp_code;
 
+typedef enum {
+    GP_A_NOTICE = 1 << 0,
+    GP_HAS_ADVICE = 1 << 1,     /* other options could get the job in */
+    GP_MORE_GPUS_HELP = 1 << 2, /* and so could more GPUs */
+    GP_CHANGES_ALL = 1 << 3,    /* its remedy changes the job's share, and so its later faults */
+} gp_code_trait;
+
 const char *gp_code_name(gp_code code); /* "too-many-cpus" */
+bool gp_code_is(gp_code code, gp_code_trait trait);
 
 /* A fault or a notice: data, until message/ gives it words. */
 typedef struct gp_diagnostic {
@@ -57,6 +65,7 @@ typedef struct gp_diagnostic {
     unsigned variant; /* which of its code's sentences */
     gp_option option; /* the one to blame, where the code has one */
     uint64_t asked, allowed;
+    uint64_t gpus; /* of the one node that `asked` is for, in a split */
     const char *subject, *other;
     const struct gp_diagnostic *causes; /* of the loss of partitions, one for each */
     const gp_rule *rule;                /* NULL where the table itself sets the limit */
@@ -80,7 +89,10 @@ enum {
 enum { GP_BY_RULE, GP_FOR_SRUN };
 
 /* too-many-gpus, gpu-count, too-many-cpus and too-much-memory */
-enum { GP_IN_ALL, GP_ON_A_NODE, GP_ON_A_SOCKET, GP_WITHOUT_GPUS };
+enum { GP_IN_ALL, GP_ON_A_NODE, GP_ON_A_SOCKET, GP_WITHOUT_GPUS, GP_IN_A_SPLIT };
+
+/* unclear-gpus. `allowed` is the job's nodes, and `asked` its GPUs or tasks. */
+enum { GP_UNEVEN_GPUS, GP_OWN_ORDER, GP_OVERCOMMITTED, GP_FEW_TASKS, GP_TASKS_LEFT_OVER };
 
 /* For forbidden-option, the variant is 1 for --mem=0. */
 
@@ -101,7 +113,7 @@ enum {
     GP_UNEVEN_TASKS,
     GP_IF_FREE,
     GP_MANY_NODES,
-    GP_CONTRADICTS,
+    GP_RARE_OPTION, /* `option` */
     GP_UNSTEERED,
     GP_HARMS_TASKS,
     GP_BINDING_IGNORED,

@@ -32,6 +32,7 @@ typedef struct {
     bool cpus_said, memory_said; /* by the user */
     bool gpus_said;              /* even "gpu:0" */
     bool gpu_part;               /* shard or mps */
+    bool has_our_edits;          /* it has been through the policy before */
     size_t listed_hosts;         /* which raise a node count that has no top */
     unsigned wants_share;        /* what to give it unasked, beside what `fill` says */
     gp_gres_request shards; /* where they stand for GPUs; the job then counts as one GPU a node */
@@ -64,7 +65,7 @@ bool gp_request_same(const gp_request *a, const gp_request *b);
 /* The first option behind a job's GP_JOB_WHOLE_NODE flags. */
 static inline gp_option gp_whole_node_option(uint32_t flags)
 {
-    if (flags & (GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO))
+    if (flags & GP_JOB_CLOSES_NODES)
         return GP_OPT_EXCLUSIVE;
     if (flags & GP_JOB_ALL_MEMORY)
         return GP_OPT_MEM;

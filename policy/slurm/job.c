@@ -51,6 +51,7 @@ static const struct {
     [GP_FIELD_MINUTES] = {"time_limit", MINUTES},
     [GP_FIELD_EXCLUSIVE] = {"exclusive", FLAG, GP_JOB_EXCLUSIVE},
     [GP_FIELD_EXCLUSIVE_TOPO] = {"exclusive_topo", FLAG, GP_JOB_EXCLUSIVE_TOPO},
+    [GP_FIELD_EXCLUSIVE_USER] = {"exclusive_user", FLAG, GP_JOB_EXCLUSIVE_USER},
     [GP_FIELD_ALL_MEMORY] = {"all_memory", FLAG, GP_JOB_ALL_MEMORY},
     [GP_FIELD_CORE_SPEC] = {"core_spec", FLAG, GP_JOB_CORE_SPEC},
     [GP_FIELD_THREAD_SPEC] = {"thread_spec", FLAG, GP_JOB_THREAD_SPEC},
@@ -60,6 +61,7 @@ static const struct {
     [GP_FIELD_ENFORCE_BINDING] = {"enforce_binding", FLAG, GP_JOB_ENFORCE_BINDING},
     [GP_FIELD_DISABLE_BINDING] = {"disable_binding", FLAG, GP_JOB_DISABLE_BINDING},
     [GP_FIELD_FILLS_SOCKETS] = {"block_sockets", FLAG, GP_JOB_FILLS_SOCKETS},
+    [GP_FIELD_ARBITRARY] = {"arbitrary", FLAG, GP_JOB_ARBITRARY},
 };
 
 const char *gp_job_field_name(size_t field)

@@ -27,10 +27,13 @@ typedef enum {
     GP_JOB_EXCLUSIVE_TOPO =
         1 << 16,                /* it gets what it asks for, and closes a block to all others */
     GP_JOB_COMPONENT = 1 << 17, /* of a heterogeneous job, whose environment no edit can follow */
-    GP_JOB_FILLS_SOCKETS = 1 << 18, /* an edit: it takes cores as under --distribution=*:block */
-    GP_JOB_TIME_MIN = 1 << 24,      /* --time-min, so Slurm may shorten it */
-    GP_JOB_WHOLE_NODE = GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_ALL_MEMORY |
-                        GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC,
+    GP_JOB_FILLS_SOCKETS = 1 << 18,  /* an edit: it takes cores as under --distribution=*:block */
+    GP_JOB_TIME_MIN = 1 << 24,       /* --time-min, so Slurm may shorten it */
+    GP_JOB_ARBITRARY = 1 << 19,      /* --distribution=arbitrary */
+    GP_JOB_EXCLUSIVE_USER = 1 << 20, /* or =mcs: as with =topo, but it closes just its nodes */
+    GP_JOB_CLOSES_NODES = GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_EXCLUSIVE_USER,
+    GP_JOB_WHOLE_NODE =
+        GP_JOB_CLOSES_NODES | GP_JOB_ALL_MEMORY | GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC,
 } gp_job_flag;
 
 /*
@@ -75,6 +78,7 @@ typedef enum {
     /* Flags, which as numbers are 0 or 1 */
     GP_FIELD_EXCLUSIVE,
     GP_FIELD_EXCLUSIVE_TOPO,
+    GP_FIELD_EXCLUSIVE_USER,
     GP_FIELD_ALL_MEMORY,
     GP_FIELD_CORE_SPEC,
     GP_FIELD_THREAD_SPEC,
@@ -84,6 +88,7 @@ typedef enum {
     GP_FIELD_ENFORCE_BINDING,
     GP_FIELD_DISABLE_BINDING,
     GP_FIELD_FILLS_SOCKETS,
+    GP_FIELD_ARBITRARY,
     GP_FIELD_COUNT,
     GP_TEXT_FIELD_COUNT = GP_FIELD_MEM_PER_NODE,
     GP_FIRST_COUNT_FIELD = GP_FIELD_MIN_NODES,
@@ -116,6 +121,16 @@ typedef struct {
     };
     uint32_t flags; /* gp_job_flag */
 } gp_job;
+
+static inline uint64_t gp_task_cpus(const gp_job *job)
+{
+    return job->cpus_per_task ? job->cpus_per_task : 1;
+}
+
+static inline bool gp_counts_its_tasks(const gp_job *job)
+{
+    return job->tasks || job->tasks_per_node;
+}
 
 /* Whether any field mentions a GPU, so that most other jobs need no reading at all. */
 bool gp_job_mentions_gpu(const gp_job *job);

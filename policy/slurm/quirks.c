@@ -38,26 +38,20 @@ gp_slurm_quirks gp_quirks_of(uint32_t release, uint32_t micro)
         .gres_prefix = release >= 2311 ? "gres/" : "gres:",
         /* Bound to a socket with no task count, a job is given up to all of that socket. */
         .binding_needs_tasks = release >= 2302,
+        /* With --mem-per-cpu on 64 threads, a bound `--gres=gpu:2 -n2 -c3` is refused. */
+        .binding_loses_odd_cpu = release < 2302,
         /* These take enforce-binding, and then give cores of any socket. */
         .ignores_binding = (release == 2205 && micro < 7) || (release == 2302 && micro < 1),
         /* Before, a job with no task count has a slot for each CPU, whatever ntasks_per_node is. */
         .slots_follow_tasks_per_node = release >= 2605,
         /* `--gpus=2 -c2 --gres-flags=enforce-binding` is 4 CPUs, where `--gres=gpu:2` gives 2. */
         .binds_a_task_to_each_gpu = release == 2302,
-        /* `--gpus-per-task=3 -n1 -c36 --gres-flags=enforce-binding` gets the 2 of one socket. */
-        .bound_tasks_lose_gpus = release >= 2405 && release < 2511,
         /* Under LLN, `--gres=gpu:2 -N2 --cpus-per-gpu=6 --gres-flags=enforce-binding` fails. */
         .lln_refuses_binding = release < 2311,
         /* Under CR_Socket, `--gres=gpu:3 -N1 -n4` holds both sockets, and later one. */
         .spreads_over_sockets = release < 2302,
-        /* `-O -n30 -c2` is 2 CPUs on 22.05, and 60 later. */
-        .overcommit_counts_tasks = release >= 2302,
-        /* `-n1 --ntasks-per-node=8` is one task, and eight after a hold and a release. */
-        .updates_recount_tasks = release >= 2302 && release < 2511,
         /* `-n3 --mem=28000` under MaxMemPerCPU=4000 is 7 CPUs, and 9 later. */
         .memory_cpus_go_by_task = release >= 2411,
-        /* `--gpus=2 --cpus-per-gpu=4 --spread-job` is 8 CPUs on each node, with one GPU. */
-        .spreading_miscounts = release >= 2405,
         /* On hyperthreads, `-n2 --threads-per-core=1 --cpus-per-gpu=4` waits for ever... */
         .gpu_cpus_need_threads = release < 2405,
         /* ...and later, so does `-n2 --threads-per-core=1 --gpus-per-task=1`. */
@@ -69,24 +63,14 @@ gp_slurm_quirks gp_quirks_of(uint32_t release, uint32_t micro)
         .gpus_outnumber_tasks = release >= 2311 && release < 2605,
         /* `-n1` with NumNodes=2 waits for ever, or with `-m block:block` gets one node's GPUs. */
         .nodes_need_tasks = release >= 2411,
-        /* `srun -n1 --gres=gpu:1` under MinNodes=2. */
-        .short_steps_crash = release < 2302,
         /* `-n2 --ntasks-per-gpu=1 --mem-per-gpu=1G` cannot be released once it is held. */
         .amounts_need_written_gpus = release >= 2302 && release < 2605,
-        /* `--gpus=4 --ntasks-per-node=2` stays on one node, even past its memory. */
-        .tasks_per_node_pack_gpus = release >= 2605,
         /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs up to 23.02, and 8 later. */
         .levels_gpu_cpus = release >= 2311,
-        /* The tasks of --ntasks-per-gpu, and the CPUs of a GPU total, may be heaped on any node. */
-        .tasks_stray = release < 2311,
         /* The reply to an allocation carries its tres_per_node, which srun takes as its --gres. */
         .srun_takes_job_gres = release >= 2302,
         /* Steps inherit the job's tres_per_task, and typed and untyped GPUs do not mix. */
         .typed_tasks_break_steps = release >= 2505,
-        /* _eval_nodes_spread passes a null pointer, which a GPU count for the job then follows. */
-        .spreading_crashes = release >= 2405 && release < 2505,
-        /* `-n1 --gres=gpu:1 --gpus-per-task=1 --overcommit --cores-per-socket=2`. */
-        .overcommit_crashes = release >= 2405 && release < 2505,
         /* An update's GPUs are laid over a copy of the job's, not put in their place. */
         .updates_keep_types = release < 2302,
     };

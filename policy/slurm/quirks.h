@@ -28,32 +28,24 @@ typedef struct {
 
 /* How one release of Slurm differs from the others; quirks.c says which does what. */
 typedef struct {
-    const char *gres_prefix;       /* "gres:" or "gres/" */
-    uint32_t release;              /* 2205, 2411...: only to name it */
-    bool binding_needs_tasks;      /* bound GPUs inflate the CPUs of a job with no task count */
-    bool ignores_binding;          /* enforce-binding does not keep a job's cores beside its GPUs */
+    const char *gres_prefix;    /* "gres:" or "gres/" */
+    uint32_t release;           /* 2205, 2411...: only to name it */
+    bool binding_needs_tasks;   /* bound GPUs inflate the CPUs of a job with no task count */
+    bool binding_loses_odd_cpu; /* bound tasks that end halfway through a core are one CPU short */
+    bool ignores_binding;       /* enforce-binding does not keep a job's cores beside its GPUs */
     bool binds_a_task_to_each_gpu; /* bound GPUs for the job each bring a task's CPUs */
-    bool bound_tasks_lose_gpus;    /* bound --gpus-per-task may give fewer than the tasks need */
     bool lln_refuses_binding;  /* under LLN, no bound job has CPUs for each GPU on several nodes */
     bool spreads_over_sockets; /* a job of several GPUs may get a core on every socket */
     bool slots_follow_tasks_per_node; /* SLURM_TASKS_PER_NODE is ntasks_per_node, not the CPUs */
-    bool overcommit_counts_tasks;     /* --overcommit with -c still gives each task its CPUs */
-    bool updates_recount_tasks;  /* any update makes the tasks the nodes times --ntasks-per-node */
-    bool memory_cpus_go_by_task; /* MaxMemPerCPU's CPUs are rounded up for each task */
-    bool spreading_miscounts;    /* --spread-job beside a GPU total takes too many CPUs or nodes */
+    bool memory_cpus_go_by_task;      /* MaxMemPerCPU's CPUs are rounded up for each task */
     bool gpu_cpus_need_threads;  /* --cpus-per-gpu sets aside cores as if all threads were used */
     bool task_gpus_need_threads; /* --gpus-per-task never starts under --threads-per-core=1 */
     bool gpus_outnumber_tasks;   /* a GPU total may take more nodes than the job has tasks */
     bool nodes_need_tasks;       /* a node past the task count gives CPUs and no GPU, if any */
-    bool short_steps_crash;      /* a step with fewer tasks than nodes ends slurmctld */
     bool amounts_need_written_gpus; /* an update takes no figure for each GPU beside implied ones */
-    bool tasks_per_node_pack_gpus;  /* a GPU total takes only the nodes that its tasks fill */
     bool levels_gpu_cpus;           /* --cpus-per-gpu gives every node the CPUs of the fullest */
-    bool tasks_stray;               /* tasks and CPUs are dealt out with no regard for the GPUs */
     bool srun_takes_job_gres;       /* srun's step asks for the --gres that its job was given */
     bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
-    bool spreading_crashes;       /* --spread-job with GPUs for the job or a task ends slurmctld */
-    bool overcommit_crashes;      /* so may overcommitted --gpus-per-task on several cores */
     bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
     gp_client_quirks client;
 } gp_slurm_quirks;

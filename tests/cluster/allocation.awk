@@ -48,11 +48,14 @@ $1 ~ /^Nodes=/ && $2 ~ /^CPU_IDs=/ {
         gpus += length_of(indices)
         cpus += length_of(spelled_out(value($2)))
         memory += value($3)
+        size = host ":" length_of(indices) ":" length_of(spelled_out(value($2))) ":" value($3)
+        node_sizes = joined(node_sizes, size, " ")
     }
     close(lister)
 }
 
 END {
+    printf "node_sizes='%s'\n", node_sizes
     printf "partition='%s' nodes='%s' node_count=%d cpus=%d memory=%d gpus=%d gpu_types='%s' gpu_indices='%s'\n",
         partition, nodes, node_count, cpus, memory, gpus, gpu_types, gpu_indices
 }

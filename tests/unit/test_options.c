@@ -82,7 +82,7 @@ static void options_give_the_job_that_the_client_sends(void **state)
          "num_tasks=4 min_cpus=4 sockets_per_node=2 threads_per_core=2"},
         {2411, "--hint=nomultithread --sockets-per-node=2", "min_cpus=1 threads_per_core=1"},
         {2605, "--hint=nomultithread --sockets-per-node=2", "min_cpus=1 sockets_per_node=2"},
-        {2205, "--mem-per-cpu=0 --exclusive=user", "min_cpus=1 all_memory=1"},
+        {2205, "--mem-per-cpu=0 --exclusive=user", "min_cpus=1 exclusive_user=1 all_memory=1"},
         {2205, "--mem=1G --mem-per-cpu=1G", "--mem and --mem-per-cpu cannot be used together"},
         {2205, "--mem=1.5G", "'1.5G' is not a valid value for --mem"},
         {2205, "--mem=9999999999999T", "'9999999999999T' is not a valid value for --mem"},
