@@ -10,7 +10,7 @@ bench: all $(CLOCKS) $(BUILD)/tests/bench/load $(BUILD)/tests/bench/client
 	@$(RUN_BENCH) bench.hook $(BENCH_FLAGS)
 
 bench-worth: all $(BUILD)/tests/bench/client
-	@tests/dependencies demo
+	@tests/dependencies test
 	@$(RUN_BENCH) bench.worth $(BENCH_FLAGS)
 
 $(CLOCKS): tests/bench/clock.c $(BUILD)/flags

@@ -1,6 +1,6 @@
 /*
- * Text as people really save it, a line at a time: UTF-8 or UTF-16, with or without a byte-order
- * mark, and with any system's line ends. UTF-8 streams, so such a file may be of any size.
+ * Text as people really save it, a line at a time: UTF-8, or UTF-16 with a byte-order mark, and
+ * with any system's line ends. UTF-8 streams, so such a file may be of any size.
  */
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
@@ -13,7 +13,7 @@ typedef struct {
     const char *name;  /* for messages */
     size_t line;       /* the number of the line last read, from 1 */
     const char *error; /* the first, as "name:line: error: text"; no line is read after it */
-    uint64_t bytes_read;
+    FILE *file;
 
     /* For the caller to set. */
     bool keeps_returns; /* only LF ends a line, and CR is part of it */
@@ -21,18 +21,15 @@ typedef struct {
 
     /* Private. */
     gp_arena arena;
-    int fd; /* -1 once there is no more to read from it */
-    char *block;
-    gp_span pending;
-    gp_text text;
-    bool started, after_return;
+    char *buffer;
+    size_t capacity;
+    gp_span pending; /* what follows a CR in the buffer */
 } cli_input;
 
 /* Opens a file, or standard input for "-". Where it cannot, it says why, and returns false. */
 bool cli_input_open(cli_input *input, const char *path);
 
-/* Reads from a descriptor, which it takes over; or from memory, which it borrows. */
-cli_input cli_input_from(const char *name, int fd);
+/* Reads from memory, which it borrows. It too must be closed. */
 cli_input cli_input_over(const char *name, gp_span bytes);
 
 /*

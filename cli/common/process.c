@@ -60,8 +60,8 @@ const char *cli_process_start(cli_process *process, const char *const *argv, uns
         become(argv, environment, ends[1], errors, seconds);
     int error = errno;
     close(ends[1]);
-    *process = (cli_process){cli_input_from(argv[0], ends[0]), pid, errors};
-    if (pid > 0)
+    *process = (cli_process){{.name = argv[0], .file = fdopen(ends[0], "r")}, pid, errors};
+    if (pid > 0 && cli_need(process->output.file))
         return NULL;
     close(errors);
     cli_input_discard(&process->output);
@@ -84,7 +84,7 @@ static const char *last_complaint(int errors, gp_arena *arena)
 
 const char *cli_process_finish(cli_process *process, gp_arena *arena)
 {
-    bool abandoned = process->output.fd >= 0;
+    bool abandoned = !feof(process->output.file);
     if (abandoned)
         kill(process->pid, SIGKILL);
     int status = 0;

@@ -9,27 +9,12 @@
 
 enum { JOBS_A_PROGRESS_LINE = 20000, SCRATCH_BYTES = 32 << 10 };
 
-typedef struct {
-    bool wanted, shown;
-    uint64_t file_bytes; /* 0 where unknown */
-} progress;
-
-static progress progress_for(const cli_input *input)
+static void show_progress(FILE *file, uint64_t jobs)
 {
     struct stat status;
-    bool is_file = fstat(input->fd, &status) == 0 && S_ISREG(status.st_mode);
-    return (progress){.wanted = isatty(STDERR_FILENO),
-                      .file_bytes = is_file ? (uint64_t)status.st_size : 0};
-}
-
-static void show_progress(progress *state, const cli_input *input, uint64_t jobs)
-{
-    if (!state->wanted || jobs % JOBS_A_PROGRESS_LINE)
-        return;
-    state->shown = true;
-    fprintf(stderr, "\r%llu jobs", (unsigned long long)jobs);
-    if (state->file_bytes)
-        fprintf(stderr, " (%u%%)", (unsigned)(100 * input->bytes_read / state->file_bytes));
+    fprintf(stderr, "\r%ju jobs", jobs);
+    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
+        fprintf(stderr, " (%ld%%)", 100 * ftell(file) / status.st_size);
 }
 
 static bool is_step(const sacct_row *row)
@@ -40,7 +25,7 @@ static bool is_step(const sacct_row *row)
 static void read_rows(cli_history *history, cli_input *input)
 {
     sacct_reader reader = {.input = input, .reads_runs = history->reads_runs};
-    progress state = progress_for(input);
+    bool is_watched = isatty(STDERR_FILENO);
     uint64_t jobs = 0;
     for (bool more = true; more;) {
         void *buffer[SCRATCH_BYTES / sizeof(void *)];
@@ -49,12 +34,13 @@ static void read_rows(cli_history *history, cli_input *input)
         more = sacct_next(&reader, &scratch, &row);
         if (more && !is_step(&row)) {
             history->visit(history->context, &row, &scratch);
-            show_progress(&state, input, ++jobs);
+            if (++jobs % JOBS_A_PROGRESS_LINE == 0 && is_watched)
+                show_progress(input->file, jobs);
         }
         cli_need_arena(&scratch);
         gp_arena_free(&scratch);
     }
-    if (state.shown)
+    if (jobs >= JOBS_A_PROGRESS_LINE && is_watched)
         fprintf(stderr, "\r%30s\r", "");
     history->columns = reader.present;
 }

@@ -137,10 +137,8 @@ cli_status cli_submission_read(const cli_call *call, const cli_site *site, bool 
                                cli_submission *submission)
 {
     gp_names words = call->operands;
-    reader read = {.call = call,
-                   .arena = call->arena,
-                   .request = first_request(&words, site, interactive),
-                   .input = cli_input_over("", gp_span_of(NULL))};
+    reader read = {
+        .call = call, .arena = call->arena, .request = first_request(&words, site, interactive)};
     *submission = (cli_submission){0};
     if (interactive && read.request.options.client == GP_SBATCH)
         return cli_wrong_call(call, "a job from sbatch is never --interactive");

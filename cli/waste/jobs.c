@@ -1,7 +1,7 @@
 /* Turns each row of a history into a wait in a queue, and a stay on each of its GPU nodes. */
 #include <string.h>
 
-#include "waste.h"
+#include "study.h"
 
 const double waste_factors[WASTE_FACTORS] = {1, 1.25, 1.5, 2};
 

@@ -1,5 +1,5 @@
 /* The report as one HTML page that can be mailed: it has no script, and fetches nothing. */
-#include "waste.h"
+#include "study.h"
 
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"

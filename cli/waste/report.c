@@ -1,5 +1,5 @@
 /* A study's sums as tables and sentences, and as JSON. */
-#include "waste.h"
+#include "study.h"
 
 enum { SECONDS_AN_HOUR = 3600 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/job/violations.h"
-#include "waste.h"
+#include "study.h"
 
 /* Of sums of fractions of a GPU. */
 static const double ROUNDING = 1e-4;

@@ -1,5 +1,5 @@
 /* gpu-policy waste: the GPU hours that greedy jobs have cost a site, from its accounting. */
-#include "waste.h"
+#include "study.h"
 
 #include <string.h>
 

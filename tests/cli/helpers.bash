@@ -37,14 +37,13 @@ on_terminal() {
 
 # save_as FORM <CLEAN >SAVED: the same text as another program might save it.
 # shellcheck disable=SC2034 # the tests read it
-FORMS=(bom crlf cr utf-16le utf-16be unmarked-utf-16 blank-lines no-last-newline trailing-blanks)
+FORMS=(bom crlf cr utf-16le utf-16be blank-lines no-last-newline trailing-blanks)
 save_as() {
     case $1 in
     bom) printf '\xef\xbb\xbf' && cat ;;
     crlf) sed 's/$/\r/' ;;
     cr) tr '\n' '\r' ;;
     utf-16*) { printf '\xef\xbb\xbf' && cat; } | iconv -f utf-8 -t "$1" ;;
-    unmarked-utf-16) iconv -f utf-8 -t utf-16le ;;
     blank-lines) sed '1!s/^/\n/' ;;
     no-last-newline) head -c -1 ;;
     trailing-blanks) sed 's/$/  /' ;;

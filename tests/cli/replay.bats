@@ -140,6 +140,8 @@ assert_unreadable() {
     assert_unreadable 's/|/;/g; 5s/bob/"bob/' ":5: error: a \" is never closed"
     run -1 gpu-policy replay - < <(gzip <history.txt)
     assert_contains "$output" "unpack a compressed file"
+    run -1 gpu-policy replay - < <(iconv -t utf-16le <history.txt)
+    assert_contains "$output" "save UTF-16 as UTF-8"
 }
 
 @test "only the first ten users are listed, unless --all" {

@@ -2,8 +2,8 @@
  * gpu-policy waste. jobs.c turns a history into stays on GPU nodes, sweep.c follows each node
  * through time, and report.c and page.c print the sums.
  */
-#ifndef CLI_WASTE_H
-#define CLI_WASTE_H
+#ifndef CLI_WASTE_STUDY_H
+#define CLI_WASTE_STUDY_H
 
 #include "cli/common/grid.h"
 #include "cli/job/past_job.h"
