@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "plugin/cluster/cluster_poll.h"
+#include "plugin/cluster/cluster.h"
 #include "plugin/common/marker.h"
 #include "plugin/job/job_client.h"
 #include "plugin/job/job_fields.h"
@@ -28,11 +28,6 @@ int job_modify(job_desc_msg_t *change, struct job_record *job,
 
 enum { STACK_WORDS = 512 }; /* any more, and logging reaches a fresh page of the stack */
 
-static void log_line(bool is_error, const char *line)
-{
-    (is_error ? slurm_error : slurm_info)("gpu_policy: %s", line);
-}
-
 static bool start_watcher(void)
 {
     gp_arena arena = {0};
@@ -42,7 +37,6 @@ static bool start_watcher(void)
     const policy_cache_config config = {
         .policy_path = gp_format(&arena, "%.*sgpu_policy.json", folder_length, conf),
         .state_dir = slurm_conf.state_save_location,
-        .log = log_line,
         .in_control = slurmctld_in_control,
         .controller = (unsigned)backup_inx,
         .controller_count = slurm_conf.control_cnt,

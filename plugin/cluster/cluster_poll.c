@@ -3,10 +3,7 @@
  * so those cost nothing to watch. Its stamp for nodes moves with every job, and listing them takes
  * its write lock up to 25.11, so they are asked for seldom.
  */
-#include "cluster_poll.h"
-
-#include "cluster_query.h"
-#include "plugin/common/slurmctld.h"
+#include "cluster.h"
 #include "plugin/common/worker.h"
 #include "plugin/state/policy_cache.h"
 

@@ -1,9 +1,7 @@
 /* Slurm's structs as text, in the words that scontrol has for them. */
-#include "cluster_query.h"
-
 #include <string.h>
 
-#include "plugin/common/slurmctld.h"
+#include "cluster.h"
 #include "policy/slurm/fields.h"
 
 /* Bits of SelectTypeParameters. Slurm's names for them changed in 25.11, but not their values. */

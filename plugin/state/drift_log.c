@@ -1,5 +1,5 @@
 /* The log's `drift` lines. `gpu-policy status` has the whole list, so the log may stop short. */
-#include "drift_log.h"
+#include "state.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +9,6 @@
 enum {
     MOST_LINES = 100,
     LOOKS_TO_CATCH_UP = 8, /* a saved policy reaches each controller in its own time */
-    LINE_BYTES = 512,
 };
 
 void drift_log_nodes(drift_log *drift, const gp_policy *policy)
@@ -23,21 +22,20 @@ void drift_log_nodes(drift_log *drift, const gp_policy *policy)
         if (arena.failed || !gp_map_entry_for(&told, &arena, line.bytes, 1))
             break;
         if (!gp_map_find(&drift->told, gp_span_of(line.bytes)))
-            drift->log(false, line.bytes);
+            slurm_info("gpu_policy: %s", line.bytes);
     }
     gp_arena_free(&drift->arena);
     drift->arena = arena;
     drift->told = told;
 }
 
-static void log_backup(const drift_log *drift, const state_backup *backup, uint32_t in_force)
+static void log_backup(const state_backup *backup, uint32_t in_force)
 {
-    char line[LINE_BYTES], checksum[sizeof("4294967295")] = "none";
+    char checksum[sizeof("4294967295")] = "none";
     if (backup->has_policy)
         (void)snprintf(checksum, sizeof(checksum), "%u", backup->checksum);
-    (void)snprintf(line, sizeof(line), "drift node=%s key=policy policy=%u backup=%s",
-                   GP_ESCAPED(backup->host), in_force, checksum);
-    drift->log(false, line);
+    slurm_info("gpu_policy: drift node=%s key=policy policy=%u backup=%s", GP_ESCAPED(backup->host),
+               in_force, checksum);
 }
 
 static bool same_backup(const state_backup *a, const state_backup *b)
@@ -62,7 +60,7 @@ bool drift_log_backups(drift_log *drift, const char *state_dir, unsigned control
         if (same_backup(&backup, &status->stale_backups[other]))
             continue;
         if (*backup.host)
-            log_backup(drift, &backup, status->checksum);
+            log_backup(&backup, status->checksum);
         status->stale_backups[other] = backup;
         has_changed = true;
     }

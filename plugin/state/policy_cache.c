@@ -11,13 +11,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "drift_log.h"
 #include "plugin/common/worker.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/cluster_text.h"
-#include "state_saver.h"
+#include "state.h"
 
-enum { POLL_MS = 250, SETTLE_FRACTION = 5, LINE_BYTES = 2048, ERROR_BYTES = 1024 };
+enum { POLL_MS = 250, SETTLE_FRACTION = 5, ERROR_BYTES = 1024 };
 
 /* One look at a file: its bytes, or else why it could not be read. */
 typedef struct {
@@ -58,17 +57,6 @@ static struct {
     state_saver saver;
     bool was_in_control;
 } cache;
-
-/* It needs no memory, since it must be able to say that there is none. */
-__attribute__((format(printf, 2, 3))) static void say(bool is_error, const char *format, ...)
-{
-    char line[LINE_BYTES];
-    va_list values;
-    va_start(values, format);
-    (void)vsnprintf(line, sizeof(line), format, values);
-    va_end(values);
-    cache.config.log(is_error, line);
-}
 
 static bool same_reading(const reading *a, const reading *b)
 {
@@ -173,7 +161,7 @@ static outcome load(const reading *file, const char *name, const char *source, c
     }
     if (!policy || !put_in_force(policy, file->bytes, source))
         return why[0] ? REJECTED : OUT_OF_MEMORY;
-    say(false, "loaded %s, checksum %u", name, cache.status.checksum);
+    slurm_info("gpu_policy: loaded %s, checksum %u", name, cache.status.checksum);
     if (cache.cluster.is_live)
         drift_log_nodes(&cache.drift, policy);
     return LOADED;
@@ -222,7 +210,7 @@ static void fall_back_on_kept_copy(void)
         char why[ERROR_BYTES];
         outcome result = load(&kept, STATE_KEPT_FILE, SOURCE_KEPT, why);
         if (result == REJECTED && state_shows_a_policy(cache.state_dir))
-            say(true, "cannot use the kept copy: %s", why);
+            slurm_error("gpu_policy: cannot use the kept copy: %s", why);
         if (result == REJECTED)
             replace_reading(&cache.kept, &kept);
     }
@@ -245,15 +233,17 @@ static void complain(void)
 {
     const state_status *status = &cache.status;
     if (status->file_error == awaits_cluster)
-        say(false, "%s; jobs are asked to try again, for up to %d seconds", awaits_cluster,
-            CLUSTER_PATIENCE_SECONDS);
+        slurm_info("gpu_policy: %s; jobs are asked to try again, for up to %d seconds",
+                   awaits_cluster, CLUSTER_PATIENCE_SECONDS);
     else if (status->loaded_at)
-        say(true, "%s; the policy with checksum %u stays in force", status->file_error,
-            status->checksum);
+        slurm_error("gpu_policy: %s; the policy with checksum %u stays in force",
+                    status->file_error, status->checksum);
     else if (gp_same_text(status->source, SOURCE_LOST))
-        say(true, "%s; GPU jobs are refused until a policy loads", status->file_error);
+        slurm_error("gpu_policy: %s; GPU jobs are refused until a policy loads",
+                    status->file_error);
     else
-        say(true, "%s; all jobs pass unchecked until a first policy loads", status->file_error);
+        slurm_error("gpu_policy: %s; all jobs pass unchecked until a first policy loads",
+                    status->file_error);
 }
 
 /* Its value is NULL where memory ran out, or else with `*why` set. */
@@ -333,9 +323,9 @@ static void follow_switch(void)
         policy_publish(NULL, was_off && gp_same_text(cache.status.source, SOURCE_LOST));
     cache.saver.status.is_current = false;
     if (was_off)
-        say(false, "switched on");
+        slurm_info("gpu_policy: switched on");
     else
-        say(true, "switched off; no job is refused or steered until `gpu-policy on`");
+        slurm_error("gpu_policy: switched off; no job is refused or steered until `gpu-policy on`");
 }
 
 static void follow_file(bool is_first, bool in_control)
@@ -372,7 +362,7 @@ static void look(bool is_first)
     bool has_policy = cache.status.loaded_at || cache.status.file_error == awaits_cluster;
     policy_await_cluster(has_policy && !cache.cluster.value && !cache.status.is_off);
     if (has_new_cluster && !cache.next_cluster.value && !is_first)
-        say(false, "knows the cluster, checksum %u", gp_checksum(cache.cluster.text));
+        slurm_info("gpu_policy: knows the cluster, checksum %u", gp_checksum(cache.cluster.text));
 
     if (!in_control) {
         state_save_status(&cache.saver, config->controller, &cache.status);
@@ -416,7 +406,7 @@ bool policy_cache_offer_cluster(const char *text)
         replace_cluster(&offered_cluster, &read);
         pthread_cond_broadcast(&watcher.changed);
     } else if (is_wanted) {
-        say(true, "cannot read what Slurm says of the cluster: %s", why);
+        slurm_error("gpu_policy: cannot read what Slurm says of the cluster: %s", why);
     }
     pthread_mutex_unlock(&watcher.lock);
     gp_arena_free(&read.arena);
@@ -432,7 +422,6 @@ bool policy_cache_start(const policy_cache_config *config)
     (void)snprintf(cache.state_dir, PATH_MAX, "%s", config->state_dir);
     cache.status.policy_path = cache.policy_path;
     cache.saver.state_dir = cache.state_dir;
-    cache.saver.log = cache.drift.log = config->log;
     look(true);
     if (worker_start(&watcher))
         return true;

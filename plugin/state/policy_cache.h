@@ -9,11 +9,10 @@
 #include "policy_lease.h"
 
 typedef struct {
-    const char *policy_path, *state_dir;          /* both are copied */
-    void (*log)(bool is_error, const char *line); /* the line is safe to print, with no prefix */
-    bool (*in_control)(void);                     /* a standby only reads the state. NULL: always */
-    unsigned poll_ms;                             /* between looks at the file; 0 for the default */
-    unsigned controller, controller_count;        /* this one's place among SlurmctldHost, from 0 */
+    const char *policy_path, *state_dir;   /* both are copied */
+    bool (*in_control)(void);              /* a standby only reads the state. NULL: always */
+    unsigned poll_ms;                      /* between looks at the file; 0 for the default */
+    unsigned controller, controller_count; /* this one's place among SlurmctldHost, from 0 */
 } policy_cache_config;
 
 /*

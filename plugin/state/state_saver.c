@@ -1,22 +1,19 @@
 /* Which of the state files needs writing, and what the log says when that fails. */
-#include "state_saver.h"
+#include "state.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "counters.h"
 #include "plugin/common/worker.h"
 
-enum { COUNTERS_MS = 2000, LINE_BYTES = 2048 };
+enum { COUNTERS_MS = 2000 };
 
 static void note_write(const state_saver *saver, saved_file *file, const char *name, int error)
 {
-    if (error && error != file->last_errno) {
-        char line[LINE_BYTES], buffer[128];
-        (void)snprintf(line, sizeof(line), "cannot write %s/%s: %s; will keep trying",
-                       saver->state_dir, name, strerror_r(error, buffer, sizeof(buffer)));
-        saver->log(true, line);
-    }
+    char buffer[128];
+    if (error && error != file->last_errno)
+        slurm_error("gpu_policy: cannot write %s/%s: %s; will keep trying", saver->state_dir, name,
+                    strerror_r(error, buffer, sizeof(buffer)));
     *file = (saved_file){.is_current = !error, .last_errno = error};
 }
 

@@ -1,5 +1,5 @@
 /* The files in the state folder, written so that a crash or a full disk spoils none. */
-#include "state_store.h"
+#include "state.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -33,7 +33,7 @@ judge_by_client_ids() {
 }
 
 @test "rules on user and group match the names that come with a job" {
-    [[ $(slurmd -V | grep -Eo "[0-9]+\.[0-9]+") > 23.02 ]] || skip "auth/slurm came with 23.11"
+    [[ ! $(slurmd -V) =~ \ (22\.05|23\.02) ]] || skip "auth/slurm came with 23.11"
     ((EUID == 0)) || skip "a mount namespace takes root"
     declare -f >"$BATS_TEST_TMPDIR/functions"
     export PROJECT PATIENCE_SECONDS

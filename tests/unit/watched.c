@@ -14,7 +14,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LINES = 64, LINE_BYTES = 2048, POLL_US = 500, POLLS = 120000 };
+#include "plugin/common/slurmctld.h"
+
+enum { LINES = 64, LINE_BYTES = 4096, POLL_US = 500, POLLS = 120000 };
 
 atomic_bool watched_is_standby;
 unsigned watched_controllers;
@@ -27,12 +29,31 @@ static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 static char lines[LINES][LINE_BYTES];
 static size_t line_count;
 
-static void record(bool is_error, const char *line)
+__attribute__((format(printf, 2, 0))) static void record(const char *level, const char *form,
+                                                         va_list values)
 {
+    char line[LINE_BYTES / 2];
+    (void)vsnprintf(line, sizeof(line), form, values);
     pthread_mutex_lock(&log_lock);
-    (void)snprintf(lines[line_count++ % LINES], LINE_BYTES, "%s: %s", is_error ? "error" : "info",
-                   line);
+    (void)snprintf(lines[line_count++ % LINES], LINE_BYTES, "%s: %s", level,
+                   line + strlen("gpu_policy: "));
     pthread_mutex_unlock(&log_lock);
+}
+
+void slurm_info(const char *form, ...)
+{
+    va_list values;
+    va_start(values, form);
+    record("info", form, values);
+    va_end(values);
+}
+
+void slurm_error(const char *form, ...)
+{
+    va_list values;
+    va_start(values, form);
+    record("error", form, values);
+    va_end(values);
 }
 
 size_t watched_logged(const char *text)
@@ -87,7 +108,6 @@ void watched_start(void)
     line_count = 0;
     const policy_cache_config config = {.policy_path = WATCHED_POLICY,
                                         .state_dir = "state",
-                                        .log = record,
                                         .in_control = in_control,
                                         .poll_ms = 1,
                                         .controller = watched_is_standby,
