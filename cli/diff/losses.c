@@ -113,9 +113,13 @@ static void try_once(survey *all, probe kind)
 /* Jobs name a type only where they must, or each loss would be told twice. */
 static const char *type_to_ask(const survey *all, const gp_node_gpus *gpus, const char *partition)
 {
-    gp_map open = reach_under(all->old, &(probe){partition, "", 1, 0, 0}, all->arena);
+    gp_arena scratch = {0};
+    gp_map open = reach_under(all->old, &(probe){partition, "", 1, 0, 0}, &scratch);
     const reach *untyped = gp_map_find(&open, gp_span_of(gpus->model->key));
-    return untyped && untyped->open ? "" : gpus->gres_type;
+    const char *type = untyped && untyped->open ? "" : gpus->gres_type;
+    cli_need_arena(&scratch);
+    gp_arena_free(&scratch);
+    return type;
 }
 
 /* 1, 2, 4... GPUs and no more said; and one GPU with all of its old share. */
