@@ -77,6 +77,19 @@ static bool is_lost_to_lln(const gp_plan *plan, const gp_candidate *where)
     return gp_cpus_per_gpu_on(request, where) || (!request->cpus_said && filled & GP_BIT(GP_CPUS));
 }
 
+/* Under CR_CPU, only a bound job is charged --mem-per-cpu for whole cores. */
+static bool binding_costs_memory(const gp_plan *plan, const gp_candidate *where)
+{
+    if (!where->live->single_threads)
+        return false;
+    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
+    gp_request bound = plan->request;
+    bound.job.flags |= GP_JOB_ENFORCE_BINDING;
+    bound.job.sockets_per_node = 1;
+    uint64_t mib = gp_allocation_at(&bound, quirks, where, where->asked.nodes).total.memory_mib;
+    return mib > gp_max(where->share.memory_mib, where->asked.memory_mib);
+}
+
 static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_eval *eval = plan->eval;
@@ -87,6 +100,8 @@ static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
         return (offer){NO_WAY, GP_UNEVEN_TASKS, where};
     if (is_lost_to_lln(plan, where))
         return (offer){NO_WAY, GP_LEAST_LOADED, where};
+    if (binding_costs_memory(plan, where))
+        return (offer){NO_WAY, GP_WHOLE_CORES, where};
     if (gp_must_keep_gpus_implied(&plan->request))
         return (offer){NO_WAY, GP_HARMS_TASKS, where};
     if (eval->pass.kind != GP_SUBMISSION && !eval->pass.may_bind)
@@ -179,7 +194,7 @@ static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
     if (gpus_to_link(&plan->request, where) > gp_max(gpus_on_a_socket, 2))
         return false;
     if ((node->threads_per_core > 1 && plan->request.job.tasks_per_core) ||
-        is_lost_to_lln(plan, where))
+        is_lost_to_lln(plan, where) || binding_costs_memory(plan, where))
         return false;
     return gp_fits_a_socket(&plan->request, &plan->eval->site->quirks, where);
 }

@@ -64,11 +64,18 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
     return most;
 }
 
-/* Slurm charges --mem-per-cpu for whole cores, less the threads that --threads-per-core idles. */
-static uint64_t memory_for_cores(const adding *sum, uint64_t cores)
+/*
+ * Slurm charges --mem-per-cpu for whole cores, less the threads that --threads-per-core idles.
+ * Under CR_CPU it charges only the `cpus` asked for, unless it picks cores for the job's GPUs.
+ */
+static uint64_t memory_for(const adding *sum, uint64_t cpus, uint64_t cores)
 {
-    uint64_t threads = gp_tighter(sum->where->node->threads_per_core, sum->job->threads_per_core);
-    return gp_times(sum->job->mem_per_cpu_mib, gp_times(cores, threads));
+    const gp_job *job = sum->job;
+    bool picks_cores = job->flags & GP_JOB_ENFORCE_BINDING || sum->request->cpus_per_gpu;
+    if (sum->where->live->single_threads && !picks_cores)
+        return gp_times(job->mem_per_cpu_mib, cpus);
+    uint64_t threads = gp_tighter(sum->where->node->threads_per_core, job->threads_per_core);
+    return gp_times(job->mem_per_cpu_mib, gp_times(cores, threads));
 }
 
 /* The sockets of a node that the job's options call for, however few cores it has. */
@@ -115,7 +122,7 @@ static gp_size size_of_node(const adding *sum, uint64_t cpus, uint64_t gpus)
     /* The CPUs of sockets that Slurm spreads a job over cannot be helped, but their memory can. */
     if (may_hold_every_socket(sum))
         held = cores_held(sum->where, held, node->sockets);
-    uint64_t memory_mib = gp_max(sum->job->mem_per_node_mib, memory_for_cores(sum, held));
+    uint64_t memory_mib = gp_max(sum->job->mem_per_node_mib, memory_for(sum, cpus, held));
     memory_mib = gp_max(memory_mib, gp_times(sum->request->memory_per_gpu_mib, gpus));
     return (gp_size){1, gpus, gp_times(cores, node->threads_per_core), memory_mib};
 }
@@ -161,12 +168,12 @@ static void add_spare_cpus(adding *sum)
     gp_size *total = &sum->allocation.total;
     uint64_t cores = gp_over_up(sum->job->min_cpus, gp_usable_threads(sum->job, node));
     uint64_t cpus = cores * node->threads_per_core;
+    total->memory_mib = gp_max(total->memory_mib, memory_for(sum, sum->job->min_cpus, cores));
     if (cpus <= total->cpus)
         return;
     sum->allocation.spare_cpus = cpus - total->cpus;
     sum->allocation.cpu_option = blamed_for_tasks(sum->job, GP_OPT_NTASKS);
     total->cpus = cpus;
-    total->memory_mib = gp_max(total->memory_mib, memory_for_cores(sum, cores));
 }
 
 static gp_option task_option(const gp_job *job)

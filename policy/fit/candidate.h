@@ -64,6 +64,14 @@ static inline bool gp_candidates_have_node(gp_candidates candidates, const gp_no
     return false;
 }
 
+static inline bool gp_has_slice(const gp_candidate *candidate)
+{
+    for (size_t i = 0; i < candidate->part_count; i++)
+        if (candidate->parts[i].node_gpus->model->slice)
+            return true;
+    return false;
+}
+
 /* The fewest nodes with which a job could run on each of them. */
 static inline uint64_t gp_nodes_for_any(gp_candidates candidates)
 {

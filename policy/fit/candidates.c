@@ -160,19 +160,12 @@ static void list_in(const gp_eval *eval, gp_partition *partition)
     add_candidates(eval, partition);
 }
 
-static bool has_slice(const gp_candidate *candidate)
-{
-    for (size_t i = 0; i < candidate->part_count; i++)
-        if (candidate->parts[i].node_gpus->model->slice)
-            return true;
-    return false;
-}
-
 static bool offers_whole_gpus(gp_partitions partitions)
 {
     GP_EACH (partition, partitions)
         GP_EACH (each, partition->candidates)
-            if (!has_slice(each) && !each->extra && !gp_setting_text(each->settings, GP_SET_DENY))
+            if (!gp_has_slice(each) && !each->extra &&
+                !gp_setting_text(each->settings, GP_SET_DENY))
                 return true;
     return false;
 }
@@ -182,7 +175,7 @@ static void drop_slices(const gp_eval *eval, gp_candidates *candidates)
 {
     size_t left = 0;
     GP_EACH (each, *candidates)
-        if (!has_slice(each) || gp_is_required(eval->policy, &eval->filter, each->node))
+        if (!gp_has_slice(each) || gp_is_required(eval->policy, &eval->filter, each->node))
             candidates->items[left++] = each;
     candidates->count = left;
 }
@@ -243,6 +236,8 @@ static bool find_obstacle(const gp_eval *eval, const gp_request *request,
     const gp_node_filter *filter = &eval->filter;
     if (!gp_has_kind_of_gres(node_gpus->node, request))
         *obstacle = GP_BY_SHARDS;
+    else if (gp_access_to(eval->policy, filter, node_gpus->node) == GP_EXCLUDED_BY_GRES)
+        *obstacle = GP_BY_OTHER_GRES;
     else if (!meets_our_terms(eval, node_gpus))
         *obstacle = GP_BY_PROPERTY;
     else if (!find_other_models(eval, request, each_gres))

@@ -134,6 +134,7 @@ void gp_say_no_pair(gp_sentence *s)
         [GP_HARMS_TASKS] = "Slurm cannot give it one and leave each task its GPUs",
         [GP_BINDING_IGNORED] = "this release of Slurm does not enforce binding to a socket",
         [GP_LEAST_LOADED] = "on several nodes of this partition it needs --cpus-per-task for that",
+        [GP_WHOLE_CORES] = "it would then have whole cores, and too much --mem-per-cpu for those",
     };
     const gp_diagnostic *why = s->diagnostic;
     gp_text_printf(&s->text, "an NVLink %s is not guaranteed for this job: %s",

@@ -133,6 +133,8 @@ static void no_such_gpu(gp_sentence *s)
         gp_text_add(&s->text, "no node is known to have GPUs.");
     else if (s->diagnostic->variant == GP_BY_SHARDS)
         gp_text_add(&s->text, "these GPUs have no shards.");
+    else if (s->diagnostic->variant == GP_BY_OTHER_GRES)
+        gp_text_add(&s->text, "no node with these GPUs has the other resources in --gres.");
     else if (s->diagnostic->variant == GP_BY_RESERVATION)
         gp_text_printf(&s->text, "no node of the reservation '%s' has the GPUs asked for.",
                        GP_ESCAPED(job->reservation));

@@ -219,9 +219,11 @@ static void add_derivation(gp_sentence *s)
         gp_text_printf(&s->text, " for each of %ju %s", typed.times, typed.unit);
     uint32_t threads = s->where->node->threads_per_core;
     bool is_rounded = gp_times(typed.figure, typed.times) < fault->asked;
+    bool is_by_core = fault->option == GP_OPT_MEM_PER_CPU &&
+                      (!s->where->live->single_threads || typed.times % threads == 0);
     if (is_rounded && s->where->live->whole_sockets)
         gp_text_add(&s->text, ", and Slurm gives all of each socket that the job uses");
-    else if (threads > 1 && (is_rounded || fault->option == GP_OPT_MEM_PER_CPU))
+    else if (threads > 1 && (is_rounded || is_by_core))
         gp_text_printf(&s->text, ", in whole cores of %u CPUs", threads);
     else if (is_rounded && s->where->asked.nodes > 1)
         gp_text_add(&s->text, ", and Slurm may give each node as much as the fullest");

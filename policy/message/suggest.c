@@ -162,6 +162,9 @@ static gp_advice no_advice(const adviser *advice_for)
 static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *where,
                                 gp_scope scope)
 {
+    /* Sites refuse several slices, and most programs can use only one. */
+    if (gp_has_slice(where))
+        return 0;
     gp_request request = *where->request;
     uint64_t *count = &request.gres[0].per[scope];
     uint64_t most = gp_times(where->gpus, scope == GP_PER_JOB ? where->asked.nodes : 1);
@@ -287,6 +290,53 @@ static void try_other_models(adviser *advice_for)
     }
 }
 
+/* Whether the job passes with just this change, and may then run on the model. */
+static bool opens(adviser *advice_for, const gp_advice *advice, const char *model)
+{
+    gp_options options = gp_advised_options(advice_for->readings, advice);
+    gp_decision passed;
+    if (!decide(advice_for, &options, &passed) || passed.faults)
+        return false;
+    GP_EACH (each, passed.kept)
+        if (gp_same_text(each->parts[0].node_gpus->model->key, model))
+            return true;
+    return false;
+}
+
+/* Slices by their memory, and then whole GPUs. No two models have the same rank. */
+static uint64_t rank_of(const gp_policy *policy, const gp_model *model)
+{
+    uint64_t size = model->gpu_memory_mib + (model->slice ? 0 : GP_MAX_MEMORY_MIB);
+    return size * policy->model_count + (uint64_t)(model - policy->models);
+}
+
+/* The next larger GPU than a job's slice on which it passes as it is. */
+static void try_larger_slice(adviser *advice_for, const gp_model *slice)
+{
+    const gp_policy *policy = advice_for->refused->policy;
+    const char *partition = only_partition(advice_for->refused);
+    gp_sender sender = gp_sender_of(advice_for->refused);
+    for (int tries = 0; tries < MOST_OPENINGS; tries++) {
+        const gp_model *next = NULL;
+        GP_EACH (gpus, policy->index->all_gpus) {
+            uint64_t rank = rank_of(policy, gpus->model);
+            if (rank <= rank_of(policy, slice) || (next && rank >= rank_of(policy, next)))
+                continue;
+            if (gp_node_in_partition(gpus->node, partition) &&
+                gp_may_name_nodes(&sender, gpus->node))
+                next = gpus->model;
+        }
+        gp_advice advice = no_advice(advice_for);
+        if (!next || !advise_model(advice_for, next->key, &advice))
+            return;
+        if (opens(advice_for, &advice, next->key)) {
+            follow(advice_for, advice);
+            return;
+        }
+        slice = next;
+    }
+}
+
 static void try_any_node(adviser *advice_for)
 {
     static const gp_option filter[] = {GP_OPT_CONSTRAINT, GP_OPT_NODELIST, GP_OPT_EXCLUDE};
@@ -341,8 +391,12 @@ gp_names gp_decision_suggestions(const gp_decision *decision)
         return lines;
     adviser advice_for = adviser_for(decision);
     try_fixes(&advice_for);
-    if (decision->nearest && gp_code_is(decision->faults->code, GP_MORE_GPUS_HELP))
+    if (decision->nearest && gp_code_is(decision->faults->code, GP_MORE_GPUS_HELP)) {
         try_more_gpus(&advice_for);
+        const gp_model *model = decision->nearest->parts[0].node_gpus->model;
+        if (model->slice)
+            try_larger_slice(&advice_for, model);
+    }
     if (!decision->wants_gpu)
         try_other_partitions(&advice_for);
     for (size_t i = 0; i < GP_COUNT_OF(elsewhere) && !advice_for.line_count; i++)
@@ -357,19 +411,6 @@ const char *gp_decision_widening(const gp_decision *decision)
     adviser advice_for = adviser_for(decision);
     widen(&advice_for, no_advice(&advice_for), *decision, UINT64_MAX);
     return advice_for.line_count ? advice_for.lines[0] : NULL;
-}
-
-/* Whether the job passes with just this change, and may then run on the model. */
-static bool opens(adviser *advice_for, const gp_advice *advice, const char *model)
-{
-    gp_options options = gp_advised_options(advice_for->readings, advice);
-    gp_decision passed;
-    if (!decide(advice_for, &options, &passed) || passed.faults)
-        return false;
-    GP_EACH (each, passed.kept)
-        if (gp_same_text(each->parts[0].node_gpus->model->key, model))
-            return true;
-    return false;
 }
 
 const char *gp_decision_opening(const gp_decision *decision, const char *model)

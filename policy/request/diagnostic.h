@@ -78,6 +78,7 @@ enum { GP_UNREADABLE, GP_OVER_LONG, GP_OVER_MANY, GP_MIXED_TYPES, GP_MIXED_TERMS
 /* no-such-gpu, from the first obstacle to the last */
 enum {
     GP_BY_SHARDS,
+    GP_BY_OTHER_GRES,
     GP_BY_PROPERTY,
     GP_BY_MODELS,
     GP_BY_CONSTRAINT,
@@ -118,6 +119,7 @@ enum {
     GP_HARMS_TASKS,
     GP_BINDING_IGNORED,
     GP_LEAST_LOADED,
+    GP_WHOLE_CORES,
 };
 
 /* adjusted */

@@ -29,3 +29,16 @@ setup() {
     run -0 gpu-policy table --json --facts site.facts --partition ampere site.json
     assert_json '.rows[0].gpu_memory' 40G
 }
+
+# advice OPTION...: the Try: lines, sorted.
+advice() {
+    gpu-policy explain --policy site.json --facts site.facts -- "$@" | sed -n 's/^Try: //p' | sort | xargs
+}
+
+@test "the advice for a slice is the next larger GPU that holds the job, and never two slices" {
+    assert_equal "$(advice --gres=gpu:1g.10gb:1 -c4)" '--cpus-per-task=2 --gres=gpu:2g.20gb:1'
+    assert_equal "$(advice --gpus=1g.10gb:1 -c5)" '--cpus-per-task=2 --gpus=3g.40gb:1'
+    assert_equal "$(advice --gres=gpu:3g.40gb:1 --mem=100G)" '--gres=gpu:h100:1 --mem=64G'
+    assert_equal "$(advice --gres=gpu:3g.40gb:1 -c17)" '--cpus-per-task=8'
+    assert_equal "$(advice --gres=gpu:1 -w mig1 -c9)" '--cpus-per-task=2 --cpus-per-task=8'
+}

@@ -15,7 +15,8 @@ setup_file() {
   "large": {"hosts": "large1", "gpus": {"a100": 4}, "cpus": 64, "memory": "512G", "partitions": "ampere"},
   "small": {"hosts": "small1", "gpus": {"a100": 2}, "cpus": 112, "memory": "512G", "partitions": "ampere"},
   "threaded": {"hosts": "smt1", "gpus": {"mi210": 4}, "cpus": 32, "memory": "256G", "threads_per_core": 2,
-               "partitions": "amd"}}}
+               "partitions": "amd", "sockets": 2,
+               "nvlink": [{"gpus": [0, 1], "socket": 0}, {"gpus": [2, 3], "socket": 1}]}}}
 NODES
     use_policy <<<'{"version": 1, "discover": true}'
     wait_until cluster_is_known
@@ -42,6 +43,12 @@ teardown() { cancel_jobs; }
     assert_contains "$(scontrol show node mig1)" 'CPUAlloc=64 '
 }
 
+@test "a job that is too large for its slice is sent to the next larger one, never to two" {
+    assert_fixable too-many-cpus --gres=gpu:h100_1g.10gb:1 -c4
+    assert_refused too-many-cpus --gres=gpu:h100_1g.10gb:1 -c4
+    assert_equal "$(try_lines | sort)" $'--cpus-per-task=2\n--gres=gpu:h100_2g.20gb:1'
+}
+
 @test "a shard has its part of a GPU's share" {
     assert_gets 'nodes=hopper1 cpus=4 memory=32768' --gres=shard:1 -c4 --mem=32G
     assert_fixable too-many-cpus --gres=shard:1 -c32 --mem=500G
@@ -59,6 +66,15 @@ teardown() { cancel_jobs; }
     assert_gets 'nodes=large1 cpus=16' -p ampere --gres=gpu:a100:1,gpumem:80G -c16
     assert_kept_on small1 -p ampere --gres=gpu:a100:1,gpumem:40G -c24
     assert_refused no-such-gpu -p ampere --gres=gpu:a100:1,gpumem:81G
+    assert_contains "$said" 'the other resources in --gres'
+}
+
+@test "under CR_CPU, memory goes by the threads that a job asks for" {
+    assert_gets memory=61440 -p amd --gres=gpu:1 -c1 --mem-per-cpu=60G
+    assert_gets memory=64512 -p amd --gres=gpu:1 -c3 --mem-per-cpu=21G
+    assert_refused too-much-memory -p amd --gres=gpu:1 -c2 --mem-per-cpu=60G
+    # Later releases round these up to whole cores.
+    assert_refused too-much-memory -p amd --gres=gpu:1 --cpus-per-gpu=3 --mem-per-cpu=21G
 }
 
 @test "the table shows the memory that passes under MaxMemPerCPU" {
@@ -67,4 +83,13 @@ teardown() { cancel_jobs; }
     assert_contains "$output" '--cpus-per-task=16 --mem=109G'
     assert_gets 'cpus=16 memory=112000' -p ceiling --gres=gpu:1 -c16 --mem=112000M
     assert_refused too-many-cpus -p ceiling --gres=gpu:1 -c16 --mem=112001M
+}
+
+@test "under CR_CPU, neither a pair nor filled CPUs take a job past its memory" {
+    use_policy <<<"$(jq '{version, discover: true, node_types: {t: .node_types.threaded},
+                          rules: {notices: true, fill: "cpus"}}' "$SANDBOX/first-policy.json")"
+    assert_gets memory=61440 -p amd --gres=gpu:1 --mem-per-cpu=60G
+    assert_gets memory=129024 -p amd --gres=gpu:2 -c3 --mem-per-cpu=42G
+    assert_told no-pair
+    assert_gets 'memory=@(98304|131072) gpu_indices=@(0,1|2,3)' -p amd --gres=gpu:2 -c3 --mem-per-cpu=32G
 }
