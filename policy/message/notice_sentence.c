@@ -113,11 +113,11 @@ void gp_say_pair(gp_sentence *s)
 {
     uint64_t gpus = s->diagnostic->asked;
     if (gpus <= 2)
-        gp_text_add(&s->text, "the job gets an NVLink pair, and may wait for one; "
+        gp_text_add(&s->text, "the job gets a linked pair, and may wait for one; "
                               "--gres-flags=disable-binding takes any two GPUs.");
     else
         gp_text_printf(&s->text,
-                       "the job gets %ju GPUs of one NVLink group, and may wait for them; "
+                       "the job gets %ju GPUs of one linked group, and may wait for them; "
                        "--gres-flags=disable-binding takes any %ju.",
                        gpus, gpus);
 }
@@ -137,7 +137,7 @@ void gp_say_no_pair(gp_sentence *s)
         [GP_WHOLE_CORES] = "it would then have whole cores, and too much --mem-per-cpu for those",
     };
     const gp_diagnostic *why = s->diagnostic;
-    gp_text_printf(&s->text, "an NVLink %s is not guaranteed for this job: %s",
+    gp_text_printf(&s->text, "a linked %s is not guaranteed for this job: %s",
                    why->asked > 2 ? "group" : "pair", reasons[why->variant]);
     if (why->variant == GP_RARE_OPTION)
         gp_text_add(&s->text, gp_option_name(why->option));

@@ -227,7 +227,7 @@ assert_bad_script() {
 @test "a notice that the user is spared is still shown" {
     run -0 gpu-policy explain --offline --policy "$PROJECT/tests/cluster/site.json" -- -p long -G2
     assert_lacks "$output" Message:
-    assert_contains "$output" $'Notices that the user is not sent:\n  the job gets an NVLink pair'
+    assert_contains "$output" $'Notices that the user is not sent:\n  the job gets a linked pair'
 }
 
 @test "--date brings the rules of that day, and an allowance is named as the limit's rule" {

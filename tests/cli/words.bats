@@ -79,6 +79,6 @@ X
 @test "a pair is told only where a rule asks for notices" {
     told -p hopper --gres=gpu:2 <<<""
     told -p hopper --gres=gpu:2 -A chatty <<'X'
-GPU policy: the job gets an NVLink pair, and may wait for one; --gres-flags=disable-binding takes any two GPUs. [pair]
+GPU policy: the job gets a linked pair, and may wait for one; --gres-flags=disable-binding takes any two GPUs. [pair]
 X
 }
