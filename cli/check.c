@@ -40,7 +40,7 @@ static cli_status run(const cli_call *call)
         gp_policy_lint(file.policy, &file.findings);
     if (file.policy && cli_flag_value(call, "--cluster") &&
         !drift_find(file.policy, &file.findings, call->arena)) {
-        cli_policy_free(&file);
+        gp_findings_free(&file.findings);
         return CLI_WRONG_CALL;
     }
     cli_need_arena(&file.findings.arena);
@@ -57,7 +57,7 @@ static cli_status run(const cli_call *call)
         print_summary(&file, errors, warnings, call->arena);
     }
     bool failed = !file.policy || errors || (warnings && cli_flag_value(call, "--strict"));
-    cli_policy_free(&file);
+    gp_findings_free(&file.findings);
     return failed ? CLI_FAULTS : CLI_GOOD;
 }
 

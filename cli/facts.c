@@ -8,10 +8,8 @@ static cli_status run(const cli_call *call)
 {
     slurm_cluster cluster;
     const char *why = cluster_ask(call->arena, &cluster);
-    if (why) {
-        cli_error("%s", why);
-        return CLI_WRONG_CALL;
-    }
+    if (why)
+        return cli_error("%s", why);
     gp_text text = gp_text_in(call->arena);
     gp_text_add_cluster(&text, cluster.facts);
     cli_need_arena(call->arena);

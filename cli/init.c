@@ -1,10 +1,9 @@
 /* gpu-policy init: a first policy, from the nodes that Slurm has. */
-#include <string.h>
-
 #include "cli/cluster/cluster.h"
 #include "cli/cluster/gres_conf.h"
 #include "cli/cluster/node_entry.h"
 #include "cli/common/command.h"
+#include "cli/common/policy_file.h"
 
 static json_t *model_entry(const gp_node_gpus *gpus, gp_arena *arena)
 {
@@ -64,12 +63,10 @@ static json_t *policy_of(const gp_cluster *cluster, entry_list entries, gp_arena
 static bool report_errors(const char *text)
 {
     gp_findings findings = {0};
-    gp_policy *policy = gp_policy_load(text, strlen(text), &findings);
-    bool valid = policy != NULL;
+    bool valid = cli_policy_of(gp_span_of(text), &findings) != NULL;
     for (size_t i = 0; !valid && i < findings.count; i++)
         cli_error("line %u needs fixing by hand: %s", findings.items[i].place.line,
                   findings.items[i].text);
-    gp_policy_free(policy);
     gp_findings_free(&findings);
     return valid;
 }
@@ -78,19 +75,15 @@ static cli_status run(const cli_call *call)
 {
     slurm_cluster cluster;
     const char *why = cluster_ask(call->arena, &cluster);
-    if (why) {
-        cli_error("%s", why);
-        return CLI_WRONG_CALL;
-    }
+    if (why)
+        return cli_error("%s", why);
     entry_list entries = entry_list_of(cluster.facts, NULL, call->arena);
     if (!entries.count) {
-        gp_policy_free(entries.discovered);
         cli_error("no node in any partition has Gres=gpu; `gpu-policy topology` writes the lines "
                   "for slurm.conf and gres.conf");
         return CLI_FAULTS;
     }
     json_t *policy = policy_of(cluster.facts, entries, call->arena);
-    gp_policy_free(entries.discovered);
     cli_status status = gres_add_links(json_object_get(policy, "node_types"),
                                        cli_flag_value(call, "--gres"), &cluster, call->arena);
     const char *text = entry_laid_out(policy, call->arena);

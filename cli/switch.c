@@ -37,17 +37,13 @@ static cli_status run(const cli_call *call)
     gp_arena *arena = call->arena;
     slurm_cluster cluster = {0};
     const char *why = SLURM_ASK(arena, &cluster.config, "scontrol", "show", "config");
-    if (why) {
-        cli_error("%s; by hand, %s the file " STATE_OFF_FILE " in StateSaveLocation", why,
-                  off ? "make" : "remove");
-        return CLI_WRONG_CALL;
-    }
+    if (why)
+        return cli_error("%s; by hand, %s the file " STATE_OFF_FILE " in StateSaveLocation", why,
+                         off ? "make" : "remove");
     const char *folder = cli_copy(arena, scontrol_setting(cluster.config, "StateSaveLocation"));
-    if (access(folder, X_OK) != 0 || !flip(gp_format(arena, "%s/" STATE_OFF_FILE, folder), off)) {
-        cli_error("cannot write in %s: %s; run this on the controller, as root or SlurmUser",
-                  GP_ESCAPED(folder), strerror(errno));
-        return CLI_WRONG_CALL;
-    }
+    if (access(folder, X_OK) != 0 || !flip(gp_format(arena, "%s/" STATE_OFF_FILE, folder), off))
+        return cli_error("cannot write in %s: %s; run this on the controller, as root or SlurmUser",
+                         GP_ESCAPED(folder), strerror(errno));
     if (!in_force_read(&cluster, arena).plugin_is_loaded) {
         cli_warning("JobSubmitPlugins lacks gpu_policy, so all jobs pass either way");
         return CLI_GOOD;

@@ -59,8 +59,7 @@ typedef struct {
 static void add_name(gp_span host, void *context)
 {
     name_set *set = context;
-    if (!gp_map_find(&set->names, host))
-        cli_need(gp_map_entry_for(&set->names, set->arena, cli_copy(set->arena, host), 1));
+    cli_entry(&set->names, set->arena, host, sizeof(bool), NULL);
 }
 
 static int by_name(const void *a, const void *b)

@@ -196,5 +196,4 @@ void drift_in_nodes(const drift_check *check)
     entry_list entries = entry_list_of(check->cluster->facts, &unlisted, check->arena);
     for (size_t i = 0; i < entries.count; i++)
         report_unlisted(check, entries.items[i], &names);
-    gp_policy_free(entries.discovered);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/common/policy_file.h"
 #include "policy/config/index.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/host_ranges.h"
@@ -12,16 +13,15 @@ enum { LINE_COLUMNS = 96, INDENT = 2, THOUSANDTHS = 1000 };
 
 entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena *arena)
 {
-    static const char bare[] = "{\"version\": 1, \"discover\": true}";
-    gp_findings none = {0};
-    entry_list list = {.discovered = cli_need(gp_policy_load(bare, strlen(bare), &none))};
-    if (!gp_policy_adopt_cluster(list.discovered, cluster))
+    gp_policy *discovered = cli_policy_of_discovery();
+    entry_list list = {0};
+    if (!gp_policy_adopt_cluster(discovered, cluster))
         cli_need(NULL);
 
     gp_map by_name = {0};
     for (size_t i = 0; i < cluster->nodes.count; i++) {
         const gp_live_node *node = cluster->nodes.items[i];
-        const gp_node_type *type = gp_policy_host(list.discovered, gp_span_of(node->name));
+        const gp_node_type *type = gp_policy_host(discovered, gp_span_of(node->name));
         if (!type || (only && !gp_map_find(only, gp_span_of(node->name))))
             continue;
         entry_nodes *nodes =
@@ -30,7 +30,7 @@ entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena
             GP_APPEND(arena, &list, nodes);
         if (!nodes->like || type->memory_mib < nodes->like->memory_mib)
             nodes->like = type;
-        nodes->discovered = list.discovered;
+        nodes->discovered = discovered;
         cli_names_add(&nodes->hosts, node->name, arena);
     }
     return list;

@@ -15,7 +15,6 @@ typedef struct {
 typedef struct {
     entry_nodes **items;
     size_t count;
-    gp_policy *discovered; /* holds each `like`; the caller frees it */
 } entry_list;
 
 /* The cluster's GPU nodes as `discover` sorts them: those in `only`, or all where that is NULL. */

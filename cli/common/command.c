@@ -95,6 +95,19 @@ static cli_status bad_flag(const cli_call *call, gp_span name)
                           cli_did_you_mean(&speller, call->arena));
 }
 
+/* Among another program's options, only one "-" can be a file. */
+static bool reads_stdin_twice(const cli_call *call)
+{
+    size_t readers = 0;
+    for (size_t i = 0; i < call->operands.count; i++)
+        readers += gp_same_text(call->operands.items[i], "-");
+    if (call->command->passes_on)
+        readers = gp_min(readers, 1);
+    for (size_t i = 0; i < CLI_MAX_FLAGS; i++)
+        readers += gp_same_text(call->values[i], "-");
+    return readers > 1;
+}
+
 cli_status cli_command_run(const cli_command *command, int argc, char **argv, gp_arena *arena)
 {
     enum { OPERAND = 1, FLAG }; /* what getopt_long returns for each */
@@ -133,5 +146,7 @@ cli_status cli_command_run(const cli_command *command, int argc, char **argv, gp
     if (call.operands.count > command->max_operands)
         return cli_wrong_call(&call, "%s does not expect '%s'", command->name,
                               GP_ESCAPED(call.operands.items[command->max_operands]));
+    if (reads_stdin_twice(&call))
+        return cli_wrong_call(&call, "two files cannot both be standard input");
     return command->run(&call);
 }

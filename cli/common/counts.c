@@ -14,11 +14,10 @@ const char *cli_outcome_name(cli_outcome outcome)
 
 static cli_group *group_named(cli_counts *counts, gp_span name)
 {
-    cli_group *group = gp_map_find(&counts->by_name, name);
-    if (group)
+    const char *key = NULL;
+    cli_group *group = cli_entry(&counts->by_name, counts->arena, name, sizeof(*group), &key);
+    if (!key)
         return group;
-    const char *key = cli_copy(counts->arena, name);
-    group = cli_need(gp_map_entry_for(&counts->by_name, counts->arena, key, sizeof(cli_group)));
     group->name = key;
     GP_APPEND(counts->arena, counts, group);
     cli_need_arena(counts->arena);

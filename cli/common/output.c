@@ -15,12 +15,13 @@ static void talk(cli_colour colour, const char *kind, const char *format, va_lis
     fputc('\n', stderr);
 }
 
-void cli_error(const char *format, ...)
+cli_status cli_error(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     talk(CLI_RED, "error", format, values);
     va_end(values);
+    return CLI_WRONG_CALL;
 }
 
 void cli_warning(const char *format, ...)
@@ -158,6 +159,17 @@ void cli_need_arena(const gp_arena *arena)
 char *cli_copy(gp_arena *arena, gp_span text)
 {
     return cli_need(gp_arena_copy(arena, text.start, text.length));
+}
+
+void *cli_entry(gp_map *map, gp_arena *arena, gp_span key, size_t size, const char **copy)
+{
+    void *entry = gp_map_find(map, key);
+    if (entry)
+        return entry;
+    const char *name = cli_copy(arena, key);
+    if (copy)
+        *copy = name;
+    return cli_need(gp_map_entry_for(map, arena, name, size));
 }
 
 void cli_names_add(gp_names *names, const char *name, gp_arena *arena)

@@ -14,7 +14,7 @@ typedef enum {
 } cli_status;
 
 /* A line on stderr, such as "gpu-policy: error: ...". */
-void cli_error(const char *format, ...) GP_PRINTF(1);
+cli_status cli_error(const char *format, ...) GP_PRINTF(1); /* returns CLI_WRONG_CALL */
 void cli_warning(const char *format, ...) GP_PRINTF(1);
 void cli_note(const char *format, ...) GP_PRINTF(1);
 
@@ -53,6 +53,8 @@ const char *cli_joined(gp_arena *arena, gp_names names);
 /* The command has nothing to save when memory runs out, so these end it, with a message. */
 void *cli_need(void *allocated);
 void cli_need_arena(const gp_arena *arena);
+/* As gp_map_entry_for, but a new key is copied, and goes to `*copy` unless that is NULL. */
+void *cli_entry(gp_map *map, gp_arena *arena, gp_span key, size_t size, const char **copy);
 char *cli_copy(gp_arena *arena, gp_span text);
 void cli_names_add(gp_names *names, const char *name, gp_arena *arena);
 void cli_names_add_once(gp_names *names, const char *name, gp_arena *arena);

@@ -8,6 +8,27 @@
 /* A policy on one long line is shown only around the finding. */
 enum { SHOWN_BEFORE = 70, SHOWN_COLUMNS = 100 };
 
+/* The policies that have been loaded. Like the call's arena, they last until the program ends. */
+static struct {
+    gp_policy **items;
+    size_t count;
+    gp_arena arena;
+} loaded;
+
+gp_policy *cli_policy_of(gp_span text, gp_findings *findings)
+{
+    gp_policy *policy = gp_policy_load(text.start, text.length, findings);
+    cli_need_arena(&findings->arena);
+    GP_APPEND(&loaded.arena, &loaded, policy);
+    return policy;
+}
+
+gp_policy *cli_policy_of_discovery(void)
+{
+    gp_findings none = {0};
+    return cli_need(cli_policy_of(gp_span_of("{\"version\": 1, \"discover\": true}"), &none));
+}
+
 cli_status cli_policy_read(cli_policy_file *file, const char *path, gp_arena *arena)
 {
     cli_input input;
@@ -21,25 +42,23 @@ cli_status cli_policy_read(cli_policy_file *file, const char *path, gp_arena *ar
     cli_input_bytes(&input, GP_MAX_FILE_BYTES, arena, &file->bytes);
     if (cli_input_close(&input) != CLI_GOOD)
         return CLI_FAULTS;
-    file->policy = gp_policy_load(file->bytes.start, file->bytes.length, &file->findings);
-    cli_need_arena(&file->findings.arena);
+    file->policy = cli_policy_of(file->bytes, &file->findings);
     return CLI_GOOD;
 }
 
 cli_status cli_policy_load(cli_policy_file *file, const char *path, gp_arena *arena)
 {
     cli_status status = cli_policy_read(file, path, arena);
-    if (status != CLI_GOOD || file->policy)
-        return status;
-    cli_findings_print(stderr, file);
-    cli_policy_free(file);
-    return CLI_FAULTS;
+    if (status == CLI_GOOD && !file->policy) {
+        cli_findings_print(stderr, file);
+        status = CLI_FAULTS;
+    }
+    gp_findings_free(&file->findings);
+    return status;
 }
 
 void cli_policy_free(cli_policy_file *file)
 {
-    gp_policy_free(file->policy);
-    gp_findings_free(&file->findings);
     file->policy = NULL;
 }
 

@@ -11,9 +11,15 @@ typedef struct {
     gp_findings findings;
 } cli_policy_file;
 
+/* As gp_policy_load, but the policy lasts until the program ends. */
+gp_policy *cli_policy_of(gp_span text, gp_findings *findings);
+
+/* The policy that only discovers the nodes. */
+gp_policy *cli_policy_of_discovery(void);
+
 /*
  * Reads and loads `path`: "-" is standard input, and NULL the installed policy. It says why a file
- * cannot be read, but leaves the findings to the caller. After CLI_GOOD, free the file.
+ * cannot be read, but leaves the findings to the caller. After CLI_GOOD, free those.
  */
 cli_status cli_policy_read(cli_policy_file *file, const char *path, gp_arena *arena);
 

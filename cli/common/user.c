@@ -35,3 +35,37 @@ bool cli_user_find(const char *name, gp_arena *arena, gp_identity *identity)
     }
     return count > 0;
 }
+
+static const gp_identity *identity_of(void *sender)
+{
+    return &((const cli_sender *)sender)->identity;
+}
+
+static const char *account_of(void *sender, const char *partition)
+{
+    (void)partition;
+    return ((const cli_sender *)sender)->account;
+}
+
+static const char *qos_of(void *sender, const char *partition, const char *account)
+{
+    (void)partition, (void)account;
+    return ((const cli_sender *)sender)->qos;
+}
+
+static uint32_t minutes_of(void *sender, const char *partition)
+{
+    (void)partition;
+    return ((const cli_sender *)sender)->minutes;
+}
+
+gp_site cli_site_for(cli_sender *sender, time_t now)
+{
+    return (gp_site){.quirks = cli_quirks(),
+                     .now = now,
+                     .context = sender,
+                     .identity = identity_of,
+                     .default_account = account_of,
+                     .default_qos = qos_of,
+                     .default_minutes = minutes_of};
+}

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "cli/common/user.h"
 #include "policy/config/index.h"
 #include "policy/slurm/hostlist.h"
 
@@ -256,15 +257,10 @@ static const char *share_text(const gp_node_gpus *gpus, const gp_size *shares, g
 
 typedef struct {
     const gp_policy *policy;
-    gp_identity identity;
+    cli_sender who;
     gp_site site;
     gp_job job;
 } sender;
-
-static const gp_identity *identity_of(void *context)
-{
-    return &((const sender *)context)->identity;
-}
 
 /* With no GPUs, the settings that hold for a whole partition; otherwise all the rest. */
 static void state_settings(facts *list, sender *from, const gp_node_gpus *gpus, change_place place)
@@ -320,11 +316,8 @@ static void state_policy(facts *list, const comparison *all, const audience *who
     const char *user = who->names[GP_MATCH_USER], *group = who->names[GP_MATCH_GROUP];
     bool interactive = gp_same_text(who->names[GP_MATCH_JOB_TYPE], "interactive");
     sender from = {.policy = policy,
-                   .identity = {user ? user : "", {&group, group != NULL}},
-                   .site = {.quirks = cli_quirks(),
-                            .now = who->from,
-                            .context = &from,
-                            .identity = identity_of},
+                   .who.identity = {user ? user : "", {&group, group != NULL}},
+                   .site = cli_site_for(&from.who, who->from),
                    .job = {.account = who->names[GP_MATCH_ACCOUNT],
                            .qos = who->names[GP_MATCH_QOS],
                            .reservation = who->names[GP_MATCH_RESERVATION],

@@ -2,9 +2,9 @@
 #include "changes.h"
 #include "cli/common/grid.h"
 #include "cli/common/policy_file.h"
-#include "cli/job/fitting.h"
 #include "cli/job/history.h"
 #include "cli/job/past_job.h"
+#include "cli/job/site.h"
 #include "cli/job/verdict.h"
 
 enum { OLD, NEW, SIDES, USERS_SHOWN = 10 };
@@ -189,9 +189,6 @@ static cli_status run(const cli_call *call)
 {
     const char *const *paths = call->operands.items;
     const char *history = cli_flag_value(call, "--history");
-    if (gp_same_text(paths[OLD], "-") + gp_same_text(paths[NEW], "-") + gp_same_text(history, "-") >
-        1)
-        return cli_wrong_call(call, "only one file can be standard input");
     if (history && cli_flag_value(call, "--since"))
         return cli_wrong_call(call, "--since goes to sacct, which --history replaces");
     cli_policy_file files[SIDES] = {0};
@@ -204,11 +201,7 @@ static cli_status run(const cli_call *call)
         status = cli_policy_fit(call, files[OLD].policy->discover || files[NEW].policy->discover,
                                 &site, files[side].policy);
     cli_site_print_warnings(&site);
-    if (status == CLI_GOOD)
-        status = compare(call, files[OLD].policy, files[NEW].policy);
-    for (int side = 0; side < SIDES; side++)
-        cli_policy_free(&files[side]);
-    return status;
+    return status == CLI_GOOD ? compare(call, files[OLD].policy, files[NEW].policy) : status;
 }
 
 const cli_command cli_diff = {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/common/policy_file.h"
-#include "cli/job/fitting.h"
+#include "cli/job/site.h"
 #include "cli/job/submission.h"
 #include "explanation.h"
 
@@ -99,30 +99,6 @@ static void add_warnings(cli_explanation *found, gp_names warnings)
     }
 }
 
-static cli_status explain(const cli_call *call, const cli_policy_file *file)
-{
-    cli_site site;
-    cli_site_start(&site, cli_flag_value(call, "--user"), call->arena);
-    cli_status status =
-        cli_policy_fit(call, !cli_flag_value(call, "--offline"), &site, file->policy);
-    if (status != CLI_GOOD)
-        return status;
-    cli_submission submission;
-    status = cli_submission_read(call, &site, cli_flag_value(call, "--interactive"), &submission);
-    cli_explanation found = {.arena = call->arena, .site = &site, .policy_path = file->path};
-    add_warnings(&found, submission.warnings);
-    if (status != CLI_GOOD)
-        return status;
-
-    judge_all(file->policy, &submission, &found);
-    add_warnings(&found, site.warnings);
-    if (cli_flag_value(call, "--json"))
-        cli_json_print(cli_explanation_json(&found));
-    else
-        cli_explanation_print(&found);
-    return fate_of(found.deciding) >= REFUSED ? CLI_FAULTS : CLI_GOOD;
-}
-
 /* The id in `--job 13` and the like, which sbatch would take for a job's name; otherwise NULL. */
 static const char *job_id_in(gp_names words, gp_arena *arena)
 {
@@ -144,16 +120,28 @@ static cli_status run(const cli_call *call)
     if (id)
         return cli_wrong_call(
             call, "explain is for a job that is yet to be sent; try: gpu-policy why %s", id);
-    const char *path = cli_flag_value(call, "--policy");
-    if (gp_same_text(path, "-") && gp_names_hold(&call->operands, gp_span_of("-")))
-        return cli_wrong_call(call, "the policy and the script cannot both be standard input");
     cli_policy_file file;
-    cli_status status = cli_policy_load(&file, path, call->arena);
+    cli_status status = cli_policy_load(&file, cli_flag_value(call, "--policy"), call->arena);
+    cli_site site;
+    cli_site_start(&site, cli_flag_value(call, "--user"), call->arena);
+    if (status == CLI_GOOD)
+        status = cli_policy_fit(call, !cli_flag_value(call, "--offline"), &site, file.policy);
     if (status != CLI_GOOD)
         return status;
-    status = explain(call, &file);
-    cli_policy_free(&file);
-    return status;
+    cli_submission submission;
+    status = cli_submission_read(call, &site, cli_flag_value(call, "--interactive"), &submission);
+    cli_explanation found = {.arena = call->arena, .site = &site, .policy_path = file.path};
+    add_warnings(&found, submission.warnings);
+    if (status != CLI_GOOD)
+        return status;
+
+    judge_all(file.policy, &submission, &found);
+    add_warnings(&found, site.warnings);
+    if (cli_flag_value(call, "--json"))
+        cli_json_print(cli_explanation_json(&found));
+    else
+        cli_explanation_print(&found);
+    return fate_of(found.deciding) >= REFUSED ? CLI_FAULTS : CLI_GOOD;
 }
 
 const cli_command cli_explain = {

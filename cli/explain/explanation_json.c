@@ -56,7 +56,7 @@ json_t *cli_explanation_json(const cli_explanation *found)
     cli_json_set(object, "message", cli_json_string(found->message));
     cli_json_set(object, "components", components);
     cli_json_set(object, "policy", cli_json_string(found->policy_path));
-    cli_json_set(object, "user", cli_json_string(site->identity.user));
+    cli_json_set(object, "user", cli_json_string(site->sender.identity.user));
     cli_json_set(object, "variables", cli_json_names(found->variables));
     cli_json_set(object, "cluster",
                  json_pack("{sb so so}", "live", site->is_live, "release",

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "cli/common/output.h"
-#include "cli/common/user.h"
 #include "policy/config/date.h"
 #include "request.h"
 #include "verdict.h"
@@ -20,13 +19,10 @@ static const gp_identity *identity(void *context)
     const past_job *job = context;
     past_judge *judge = job->judge;
     gp_span user = gp_span_of(job->row->fields[SACCT_USER]);
-    gp_identity *today = gp_map_find(&judge->identities, user);
-    if (!today) {
-        const char *name = cli_copy(judge->arena, user);
-        today = cli_need(GP_NEW(judge->arena, gp_identity, 1));
+    const char *name = NULL;
+    gp_identity *today = cli_entry(&judge->identities, judge->arena, user, sizeof(*today), &name);
+    if (name)
         cli_user_find(name, judge->arena, today);
-        *(void **)cli_need(gp_map_place(&judge->identities, judge->arena, name)) = today;
-    }
     const char *group = job->row->fields[SACCT_GROUP];
     if (!group || gp_names_hold(&today->groups, gp_span_of(group)))
         return today;
@@ -35,24 +31,6 @@ static const gp_identity *identity(void *context)
     for (size_t i = 0; i <= today->groups.count; i++)
         cli_names_add(&then->groups, i ? today->groups.items[i - 1] : group, job->arena);
     return then;
-}
-
-static const char *recorded_account(void *job, const char *partition)
-{
-    (void)partition;
-    return ((const past_job *)job)->row->fields[SACCT_ACCOUNT];
-}
-
-static const char *recorded_qos(void *job, const char *partition, const char *account)
-{
-    (void)partition, (void)account;
-    return ((const past_job *)job)->row->fields[SACCT_QOS];
-}
-
-static uint32_t recorded_minutes(void *job, const char *partition)
-{
-    (void)partition;
-    return ((const past_job *)job)->row->minutes;
 }
 
 /*
@@ -225,15 +203,14 @@ static void read_date(past_job *job)
 
 void past_job_start(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)
 {
-    *job = (past_job){.row = row,
+    *job = (past_job){.sender = {.account = row->fields[SACCT_ACCOUNT],
+                                 .qos = row->fields[SACCT_QOS],
+                                 .minutes = row->minutes},
+                      .row = row,
                       .judge = judge,
                       .arena = arena,
-                      .site = {.quirks = cli_quirks(),
-                               .context = job,
-                               .identity = identity,
-                               .default_account = recorded_account,
-                               .default_qos = recorded_qos,
-                               .default_minutes = recorded_minutes}};
+                      .site = cli_site_for(&job->sender, 0)};
+    job->site.identity = identity; /* groups are looked up only for a rule that needs them */
 }
 
 void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)

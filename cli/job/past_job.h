@@ -3,6 +3,7 @@
 #define CLI_PAST_JOB_H
 
 #include "cli/common/counts.h"
+#include "cli/common/user.h"
 #include "sacct.h"
 
 /* What lasts from one job to the next. Set `policy` and `arena`; the rest starts as zero. */
@@ -22,6 +23,7 @@ typedef enum {
 } past_basis;
 
 typedef struct {
+    cli_sender sender; /* first, so that the site's context is the job too */
     const sacct_row *row;
     past_basis basis;
     bool has_gpus;

@@ -137,15 +137,12 @@ static bool read_time(sacct_reader *reader, gp_span text, uint32_t *seconds)
         text.length > HOUR_LENGTH ? strptime(text.start + HOUR_LENGTH, ":%M:%S", &clock) : NULL;
     if (!end || *end)
         return false;
-    gp_span name = {text.start, HOUR_LENGTH};
-    time_t *hour = gp_map_find(&reader->hours, name);
-    if (!hour) {
-        gp_arena *arena = &reader->input->arena;
-        const char *key = cli_copy(arena, name);
-        hour = cli_need(gp_map_entry_for(&reader->hours, arena, key, sizeof(*hour)));
-        if (!gp_read_date(gp_format(arena, "%s:00", key), false, hour))
-            return false;
-    }
+    gp_arena *arena = &reader->input->arena;
+    const char *new_hour = NULL;
+    time_t *hour = cli_entry(&reader->hours, arena, (gp_span){text.start, HOUR_LENGTH},
+                             sizeof(*hour), &new_hour);
+    if (new_hour && !gp_read_date(gp_format(arena, "%s:00", new_hour), false, hour))
+        return false;
     *seconds = (uint32_t)*hour + (uint32_t)(60 * clock.tm_min + clock.tm_sec);
     return *seconds >= *hour;
 }

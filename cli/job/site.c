@@ -8,7 +8,6 @@
 #include "cli/cluster/cluster.h"
 #include "cli/common/output.h"
 #include "cli/common/process.h"
-#include "cli/common/user.h"
 #include "cli/common/words.h"
 #include "client_options.h"
 #include "policy/load/adopt.h"
@@ -23,11 +22,6 @@ enum { PATIENCE_SECONDS = 20 };
 static void warn(cli_site *site, const char *sentence)
 {
     cli_names_add(&site->warnings, sentence, site->arena);
-}
-
-static const gp_identity *identity(void *context)
-{
-    return &((const cli_site *)context)->identity;
 }
 
 /* Moves one field of a line of sacctmgr's from `rest`; unlike gp_span_next, it may be empty. */
@@ -46,7 +40,7 @@ static void ask_accounting(cli_site *site)
     if (site->accounting.asked || !gp_span_is(storage, "accounting_storage/slurmdbd"))
         return;
     site->accounting.asked = true;
-    const char *user = gp_format(site->arena, "user=%s", site->identity.user);
+    const char *user = gp_format(site->arena, "user=%s", site->sender.identity.user);
     const char *cluster =
         gp_format(site->arena, "cluster=%s",
                   cli_copy(site->arena, scontrol_setting(site->config, "ClusterName")));
@@ -226,19 +220,15 @@ static void standing(void *context, const gp_live_partition *partition, const ch
 
 void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
 {
-    *site = (cli_site){.arena = arena,
-                       .engine = {.quirks = cli_quirks(),
-                                  .now = time(NULL),
-                                  .context = site,
-                                  .identity = identity,
-                                  .default_account = default_account,
-                                  .default_qos = default_qos,
-                                  .may_use_qos = may_use_qos,
-                                  .standing = standing}};
-    if (!cli_user_find(user, arena, &site->identity))
+    *site = (cli_site){.arena = arena, .engine = cli_site_for(&site->sender, time(NULL))};
+    site->engine.default_account = default_account;
+    site->engine.default_qos = default_qos;
+    site->engine.may_use_qos = may_use_qos;
+    site->engine.standing = standing;
+    if (!cli_user_find(user, arena, &site->sender.identity))
         warn(site,
              gp_format(arena, "this machine knows no user '%s', who is taken to be in no group",
-                       GP_ESCAPED(site->identity.user)));
+                       GP_ESCAPED(site->sender.identity.user)));
 }
 
 static void check_plugins(cli_site *site)
@@ -280,7 +270,7 @@ void cli_site_ask(cli_site *site)
     site->is_live = true;
     gp_span slurm_user = scontrol_setting(site->config, "SlurmUser"); /* "slurm(64030)" */
     site->engine.sender_is_admin =
-        gp_span_skip(&slurm_user, site->identity.user) && gp_span_skip(&slurm_user, "(");
+        gp_span_skip(&slurm_user, site->sender.identity.user) && gp_span_skip(&slurm_user, "(");
     site->engine.default_partition = site->cluster->default_partition;
     gp_read_release(scontrol_setting(site->config, "SLURM_VERSION"), &site->engine.quirks);
     check_plugins(site);
@@ -319,7 +309,8 @@ static void check_node_line(cli_input *input, gp_span line)
         cli_input_fail(input, "these nodes need CPUs=, as `gpu-policy cluster` writes it");
 }
 
-cli_status cli_site_load(cli_site *site, const char *path)
+/* The cluster in a file from `gpu-policy cluster`. */
+static cli_status load_facts(cli_site *site, const char *path)
 {
     cli_input input;
     if (!cli_input_open(&input, path))
@@ -350,6 +341,29 @@ void cli_site_apply(cli_site *site, gp_policy *policy)
     if (!site->cluster && policy->discover)
         warn(site, "the policy discovers its nodes, and the cluster is unknown; `gpu-policy "
                    "cluster` saves it to a file for --facts");
+}
+
+cli_status cli_policy_fit(const cli_call *call, bool must_ask, cli_site *site, gp_policy *policy)
+{
+    const char *date = cli_flag_value(call, "--date");
+    if (date && !gp_read_date(date, false, &site->engine.now))
+        return cli_wrong_call(call, "'%s' is not a date, such as 2030-01-31 or 2030-01-31T08:00",
+                              GP_ESCAPED(date));
+    const char *facts = cli_flag_value(call, "--facts");
+    cli_status status = CLI_GOOD;
+    if (!site->cluster && facts)
+        status = load_facts(site, facts);
+    else if (!site->cluster && (must_ask || cli_flag_value(call, "--cluster")))
+        cli_site_ask(site);
+    if (status == CLI_GOOD)
+        cli_site_apply(site, policy);
+    return status;
+}
+
+void cli_site_print_warnings(const cli_site *site)
+{
+    for (size_t i = 0; i < site->warnings.count; i++)
+        cli_warning("%s", site->warnings.items[i]);
 }
 
 bool cli_site_has_client_plugin(const cli_site *site)

@@ -3,7 +3,7 @@
 
 #include "cli/common/grid.h"
 #include "cli/common/policy_file.h"
-#include "cli/job/fitting.h"
+#include "cli/job/site.h"
 #include "rows.h"
 
 typedef enum { WORDS, CODE, FIGURE } cell_kind;
@@ -138,27 +138,30 @@ static cli_status no_such_partition(const gp_policy *policy, const char *partiti
 static void choose_user(const cli_call *call, cli_site *site)
 {
     const char *user = cli_flag_value(call, "--user");
-    cli_site_start(site, user, call->arena);
-    if (!user) {
-        site->identity = (gp_identity){.user = ""};
-        site->engine = (gp_site){.quirks = site->engine.quirks,
-                                 .now = site->engine.now,
-                                 .context = site,
-                                 .identity = site->engine.identity};
-        site->warnings.count = 0;
-    }
+    *site = (cli_site){.arena = call->arena, .sender.identity.user = ""};
+    site->engine = cli_site_for(&site->sender, time(NULL));
+    if (user)
+        cli_site_start(site, user, call->arena);
     gp_span groups = gp_span_of(cli_flag_value(call, "--group"));
     for (gp_span group; gp_span_next(&groups, ',', &group);)
-        cli_names_add(&site->identity.groups, cli_copy(call->arena, group), call->arena);
+        cli_names_add(&site->sender.identity.groups, cli_copy(call->arena, group), call->arena);
 }
 
-static cli_status print_table(const cli_call *call, gp_policy *policy)
+static cli_status run(const cli_call *call)
 {
+    if (cli_flag_value(call, "--markdown") && cli_flag_value(call, "--json"))
+        return cli_wrong_call(call, "choose --markdown or --json, not both");
+    if (strchr(gp_span_of(cli_flag_value(call, "--partition")).start, ','))
+        return cli_wrong_call(call, "--partition takes one name");
+    cli_policy_file file;
     cli_site site;
     choose_user(call, &site);
-    cli_status status = cli_policy_fit(call, policy->discover, &site, policy);
+    cli_status status = cli_policy_load(&file, cli_operand(call), call->arena);
+    if (status == CLI_GOOD)
+        status = cli_policy_fit(call, file.policy->discover, &site, file.policy);
     if (status != CLI_GOOD)
         return status;
+    const gp_policy *policy = file.policy;
     const char *partition = cli_flag_value(call, "--partition");
     cli_customer who = {
         .site = site.engine,
@@ -178,21 +181,6 @@ static cli_status print_table(const cli_call *call, gp_policy *policy)
         print_footnotes(policy, rows, as_markdown, call->arena);
     }
     return CLI_GOOD;
-}
-
-static cli_status run(const cli_call *call)
-{
-    if (cli_flag_value(call, "--markdown") && cli_flag_value(call, "--json"))
-        return cli_wrong_call(call, "choose --markdown or --json, not both");
-    if (strchr(gp_span_of(cli_flag_value(call, "--partition")).start, ','))
-        return cli_wrong_call(call, "--partition takes one name");
-    cli_policy_file file;
-    cli_status status = cli_policy_load(&file, cli_operand(call), call->arena);
-    if (status != CLI_GOOD)
-        return status;
-    status = print_table(call, file.policy);
-    cli_policy_free(&file);
-    return status;
 }
 
 const cli_command cli_table = {

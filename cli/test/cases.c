@@ -60,11 +60,11 @@ static bool read_defaults(case_line *line, cli_case_site *site)
 {
     for (line->at = 1; current(line); line->at++) {
         const char *word = current(line);
-        if (!read_identity(line, &site->identity) &&
+        if (!read_identity(line, &site->sender.identity) &&
             !read_setting(word, "partition", &site->partition) &&
-            !read_setting(word, "account", &site->account) &&
-            !read_setting(word, "qos", &site->qos) && !read_setting(word, "time", &site->time) &&
-            !read_setting(word, "date", &site->date))
+            !read_setting(word, "account", &site->sender.account) &&
+            !read_setting(word, "qos", &site->sender.qos) &&
+            !read_setting(word, "time", &site->time) && !read_setting(word, "date", &site->date))
             return cli_input_fail(line->input,
                                   "'%s' is not a default; there are partition=, account=, qos=, "
                                   "time=, date=, user= and group=",
@@ -75,8 +75,8 @@ static bool read_defaults(case_line *line, cli_case_site *site)
         return cli_input_fail(line->input,
                               "'%s' is not a date, such as 2030-01-31 or 2030-01-31T08:00",
                               GP_ESCAPED(site->date));
-    site->minutes = 0;
-    return !site->time || gp_read_minutes(gp_span_of(site->time), &site->minutes) ||
+    site->sender.minutes = 0;
+    return !site->time || gp_read_minutes(gp_span_of(site->time), &site->sender.minutes) ||
            cli_input_fail(line->input, "'%s' is not a time, as --time takes it",
                           GP_ESCAPED(site->time));
 }
@@ -169,7 +169,7 @@ static bool read_case(case_line *line, cli_case *test)
     if (arrow + 1 >= line->words.count)
         return cli_input_fail(line->input, "a case is OPTIONS => VERDICT, with blanks around the "
                                            "=>; a comment starts with #");
-    while (read_identity(line, &test->site.identity))
+    while (read_identity(line, &test->site.sender.identity))
         line->at++;
     bool is_update = word_is(current(line), "update");
     if (!(is_update ? read_update(line, arrow, test) : read_request(line, arrow, test)))
@@ -200,7 +200,7 @@ static bool join_its_job(const case_line *line, const cli_cases *cases, cli_case
 
 bool cli_cases_read(cli_input *input, gp_arena *arena, cli_cases *cases)
 {
-    cli_case_site site = {.identity.user = "user"};
+    cli_case_site site = {.sender.identity.user = "user"};
     *cases = (cli_cases){0};
     for (gp_span text; cli_input_line(input, &text);) {
         case_line line = {.input = input, .arena = arena};

@@ -3,13 +3,13 @@
 #define CLI_CASES_H
 
 #include "cli/common/input.h"
+#include "cli/common/user.h"
 #include "cli/job/request.h"
 
 /* What stands in for the cluster. NULL and 0 mean that it has no such default. */
 typedef struct {
-    gp_identity identity;
-    const char *partition, *account, *qos, *time, *date;
-    uint32_t minutes;
+    cli_sender sender;
+    const char *partition, *time, *date;
     time_t now; /* of `date=` */
 } cli_case_site;
 

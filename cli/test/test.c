@@ -3,32 +3,9 @@
 
 #include "cases.h"
 #include "cli/common/policy_file.h"
-#include "cli/job/fitting.h"
+#include "cli/job/site.h"
 #include "cli/job/verdict.h"
 #include "scontrol_update.h"
-
-static const gp_identity *case_identity(void *site)
-{
-    return &((const cli_case_site *)site)->identity;
-}
-
-static const char *case_account(void *site, const char *partition)
-{
-    (void)partition;
-    return ((const cli_case_site *)site)->account;
-}
-
-static const char *case_qos(void *site, const char *partition, const char *account)
-{
-    (void)partition, (void)account;
-    return ((const cli_case_site *)site)->qos;
-}
-
-static uint32_t case_minutes(void *site, const char *partition)
-{
-    (void)partition;
-    return ((const cli_case_site *)site)->minutes;
-}
 
 /* The job that the updates so far have left in the queue. */
 typedef struct {
@@ -119,7 +96,7 @@ static void update(const gp_policy *policy, outcome *result, queued_job *queued)
 static void run_case(const gp_policy *policy, outcome *result, queued_job *queued)
 {
     cli_case *test = result->test;
-    result->site.context = &test->site;
+    result->site.context = &test->site.sender;
     if (test->site.partition)
         result->site.default_partition = test->site.partition;
     if (test->site.date)
@@ -175,17 +152,17 @@ static json_t *outcome_json(const outcome *result)
     const cli_case *test = result->test;
     json_t *defaults = json_pack(
         "{so so so so so}", "partition", cli_json_string(test->site.partition), "account",
-        cli_json_string(test->site.account), "qos", cli_json_string(test->site.qos), "time",
-        cli_json_string(test->site.time), "date", cli_json_string(test->site.date));
-    return json_pack("{sI sb so ss so so so so so so}", "line", (json_int_t)test->line, "passed",
-                     !result->problems.count, "problems", cli_json_names(result->problems),
-                     "client", client_of(test), "arguments", cli_json_names(test->arguments),
-                     "user",
-                     cli_json_string(test->change.by_admin ? "root" : test->site.identity.user),
-                     "groups", cli_json_names(test->site.identity.groups), "defaults", defaults,
-                     "expected", expected_json(test), "result",
-                     result->client_error ? cli_client_refusal_json(result->client_error)
-                                          : cli_verdict_json(&result->decision));
+        cli_json_string(test->site.sender.account), "qos", cli_json_string(test->site.sender.qos),
+        "time", cli_json_string(test->site.time), "date", cli_json_string(test->site.date));
+    return json_pack(
+        "{sI sb so ss so so so so so so}", "line", (json_int_t)test->line, "passed",
+        !result->problems.count, "problems", cli_json_names(result->problems), "client",
+        client_of(test), "arguments", cli_json_names(test->arguments), "user",
+        cli_json_string(test->change.by_admin ? "root" : test->site.sender.identity.user), "groups",
+        cli_json_names(test->site.sender.identity.groups), "defaults", defaults, "expected",
+        expected_json(test), "result",
+        result->client_error ? cli_client_refusal_json(result->client_error)
+                             : cli_verdict_json(&result->decision));
 }
 
 static cli_status run_cases(const cli_call *call, const gp_policy *policy, const gp_site *site,
@@ -218,9 +195,6 @@ static cli_status run_cases(const cli_call *call, const gp_policy *policy, const
 
 static cli_status run(const cli_call *call)
 {
-    const char *policy_path = cli_flag_value(call, "--policy");
-    if (gp_same_text(policy_path, "-") && gp_same_text(cli_operand(call), "-"))
-        return cli_wrong_call(call, "the policy and the cases cannot both be standard input");
     const char *release = cli_flag_value(call, "--release");
     if (release && !cli_choose_release(release))
         return cli_wrong_call(call, "'%s' is not one of the Slurm releases " GP_RELEASES,
@@ -234,23 +208,16 @@ static cli_status run(const cli_call *call)
         return CLI_FAULTS;
 
     cli_policy_file file;
-    cli_status status = cli_policy_load(&file, policy_path, call->arena);
+    cli_status status = cli_policy_load(&file, cli_flag_value(call, "--policy"), call->arena);
     if (status != CLI_GOOD)
         return status;
     /* The cases answer all that the cluster's users and accounts would. */
-    cli_site site = {.arena = call->arena,
-                     .engine = {.quirks = cli_quirks(),
-                                .now = time(NULL),
-                                .identity = case_identity,
-                                .default_account = case_account,
-                                .default_qos = case_qos,
-                                .default_minutes = case_minutes}};
+    cli_site site = {.arena = call->arena, .engine = cli_site_for(NULL, time(NULL))};
     status = cli_policy_fit(call, false, &site, file.policy);
     cli_site_print_warnings(&site);
     const char *name = cli_printable(call->arena, gp_span_of(input.name));
     if (status == CLI_GOOD)
         status = run_cases(call, file.policy, &site.engine, name, cases);
-    cli_policy_free(&file);
     return status;
 }
 

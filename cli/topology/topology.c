@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/cluster/node_entry.h"
+#include "cli/common/policy_file.h"
 #include "node_plan.h"
 #include "socket_parts.h"
 
@@ -169,8 +170,7 @@ static cli_status run(const cli_call *call)
     /* The loader vets the names, and has the last word on the layout. */
     const char *text = entry_laid_out(policy, call->arena);
     gp_findings findings = {0};
-    gp_policy *loaded = gp_policy_load(text, strlen(text), &findings);
-    cli_need_arena(&findings.arena);
+    gp_policy *loaded = cli_policy_of(gp_span_of(text), &findings);
     gp_nvlink nvlink = loaded ? loaded->node_types[0].nvlink : GP_NVLINK_NONE;
     const char *warning = plan_warning(&node);
     if (!loaded)
@@ -187,7 +187,6 @@ static cli_status run(const cli_call *call)
     if (loaded && warning)
         cli_warning("%s", warning);
     json_decref(policy);
-    gp_policy_free(loaded);
     gp_findings_free(&findings);
     return status;
 }

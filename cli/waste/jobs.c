@@ -8,11 +8,10 @@ const double waste_factors[WASTE_FACTORS] = {1, 1.25, 1.5, 2};
 waste_row *waste_row_of(waste_study *study, waste_view view, const char *name)
 {
     waste_table *table = &study->tables[view];
-    waste_row *row = gp_map_find(&table->by_name, gp_span_of(name));
-    if (row)
+    waste_row *row =
+        cli_entry(&table->by_name, study->arena, gp_span_of(name), sizeof(*row), &name);
+    if (row->name)
         return row;
-    name = cli_copy(study->arena, gp_span_of(name));
-    row = cli_need(gp_map_entry_for(&table->by_name, study->arena, name, sizeof(*row)));
     row->name = name;
     GP_APPEND(study->arena, table, row);
     return row;
@@ -21,9 +20,8 @@ waste_row *waste_row_of(waste_study *study, waste_view view, const char *name)
 static void add_node(gp_span host, void *context)
 {
     waste_study *study = context;
-    const char *name = cli_copy(study->arena, host);
-    waste_node *node =
-        cli_need(gp_map_entry_for(&study->nodes_by_name, study->arena, name, sizeof(*node)));
+    const char *name = NULL;
+    waste_node *node = cli_entry(&study->nodes_by_name, study->arena, host, sizeof(*node), &name);
     if (node->type)
         return;
     const gp_live_node *live = gp_cluster_node(study->judge.policy->cluster, name);
@@ -63,11 +61,9 @@ static void add_wait(waste_study *study, const sacct_row *row, waste_span wait, 
         return;
     const char *name = gp_format(scratch, "%s %s", field(row, SACCT_PARTITION),
                                  cli_copy(scratch, only_type(asked)));
-    waste_queue *queue = gp_map_find(&study->queues_by_name, gp_span_of(name));
-    if (!queue) {
-        name = cli_copy(study->arena, gp_span_of(name));
-        queue =
-            cli_need(gp_map_entry_for(&study->queues_by_name, study->arena, name, sizeof(*queue)));
+    waste_queue *queue =
+        cli_entry(&study->queues_by_name, study->arena, gp_span_of(name), sizeof(*queue), NULL);
+    if (!queue->partitions) {
         queue->partitions = cli_copy(study->arena, gp_span_of(row->fields[SACCT_PARTITION]));
         queue->gres_type = cli_copy(study->arena, only_type(asked));
         GP_APPEND(study->arena, &study->queues, queue);
@@ -199,12 +195,9 @@ static waste_row **owners_of(waste_study *study, const sacct_row *row, gp_arena 
     const char *names[OWNER_VIEWS] = {field(row, SACCT_ACCOUNT), field(row, SACCT_USER),
                                       field(row, SACCT_PARTITION)};
     const char *key = gp_format(scratch, "%s\n%s\n%s", names[0], names[1], names[2]);
-    waste_row **owners = gp_map_find(&study->owners_by_name, gp_span_of(key));
-    if (owners)
-        return owners;
-    key = cli_copy(study->arena, gp_span_of(key));
-    owners = cli_need(gp_map_entry_for(&study->owners_by_name, study->arena, key, sizeof(names)));
-    for (size_t view = 0; view < OWNER_VIEWS; view++)
+    waste_row **owners =
+        cli_entry(&study->owners_by_name, study->arena, gp_span_of(key), sizeof(names), NULL);
+    for (size_t view = 0; view < OWNER_VIEWS && !owners[view]; view++)
         owners[view] = waste_row_of(study, view, *names[view] ? names[view] : "(none)");
     return owners;
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/common/policy_file.h"
-#include "cli/job/fitting.h"
 #include "cli/job/history.h"
+#include "cli/job/site.h"
 
 enum { ROWS_SHOWN = 10, THIRTY_DAYS = 30 * 24 * 3600 };
 
@@ -49,22 +49,26 @@ static bool read_bound(const cli_call *call, const char *flag, uint32_t *bound)
     return false;
 }
 
-static cli_status find_nodes(const cli_call *call, gp_policy *policy, waste_study *study)
+static cli_status find_nodes(const cli_call *call, waste_study *study)
 {
+    const char *path = cli_flag_value(call, "--policy");
+    cli_policy_file file = {.policy = cli_policy_of_discovery()};
+    cli_status status = path ? cli_policy_load(&file, path, call->arena) : CLI_GOOD;
     cli_site site;
     cli_site_start(&site, NULL, call->arena);
-    cli_status status = cli_policy_fit(call, true, &site, policy);
+    if (status == CLI_GOOD)
+        status = cli_policy_fit(call, true, &site, file.policy);
     if (status != CLI_GOOD)
         return status;
-    study->judge = (past_judge){.policy = policy, .arena = call->arena};
+    study->judge = (past_judge){.policy = file.policy, .arena = call->arena};
+    study->has_policy = path != NULL;
     waste_list_nodes(study);
     /* With a cluster, the warnings are only that it does not run the plugin yet. */
     if (!site.cluster || !study->nodes.count)
         cli_site_print_warnings(&site);
     if (study->nodes.count)
         return CLI_GOOD;
-    cli_error("no node with GPUs is known; run this on the cluster, or give --facts");
-    return CLI_WRONG_CALL;
+    return cli_error("no node with GPUs is known; run this on the cluster, or give --facts");
 }
 
 static cli_status read_history(const cli_call *call, waste_study *study)
@@ -135,7 +139,7 @@ static void show(const cli_call *call, const waste_study *study, uint64_t chosen
 
 static cli_status run(const cli_call *call)
 {
-    const char *by = cli_flag_value(call, "--by"), *policy_path = cli_flag_value(call, "--policy");
+    const char *by = cli_flag_value(call, "--by");
     uint64_t chosen = 0;
     for (waste_view view = 0; view < WASTE_VIEWS; view++)
         if (gp_same_text(by, waste_view_names[view]))
@@ -144,28 +148,19 @@ static cli_status run(const cli_call *call)
         return cli_wrong_call(call, "--by takes account, user, partition, model or month");
     if (cli_flag_value(call, "--json") && cli_flag_value(call, "--html"))
         return cli_wrong_call(call, "choose --json or --html, not both");
-    if (gp_same_text(cli_operand(call), "-") && gp_same_text(policy_path, "-"))
-        return cli_wrong_call(call, "the policy and the history cannot both be standard input");
-    waste_study study = {.arena = call->arena, .until = WASTE_NOT_ENDED, .has_policy = policy_path};
+    waste_study study = {.arena = call->arena, .until = WASTE_NOT_ENDED};
     if (!read_bound(call, "--since", &study.since) || !read_bound(call, "--until", &study.until))
         return CLI_WRONG_CALL;
     if (study.since >= study.until)
         return cli_wrong_call(call, "--since must be before --until");
 
-    static const char natural[] = "{\"version\": 1, \"discover\": true}";
-    cli_policy_file file = {0};
-    cli_status status = policy_path ? cli_policy_load(&file, policy_path, call->arena) : CLI_GOOD;
-    if (!policy_path)
-        file.policy = cli_need(gp_policy_load(natural, strlen(natural), &file.findings));
-    if (status == CLI_GOOD)
-        status = find_nodes(call, file.policy, &study);
+    cli_status status = find_nodes(call, &study);
     if (status == CLI_GOOD)
         status = read_history(call, &study);
     if (status == CLI_GOOD) {
         waste_sweep(&study);
         show(call, &study, chosen);
     }
-    cli_policy_free(&file);
     return status;
 }
 
