@@ -146,6 +146,7 @@ static cli_status wait_for_load(installation *job)
         if (job->state.has_policy && job->state.checksum == gp_checksum(job->bytes) &&
             !job->state.file_error) {
             in_force_print(&job->state, job->arena);
+            RUN(&cli_refresh, job->arena, "refresh"); /* it is in force, whatever a job needs */
             return CLI_GOOD;
         }
     }
@@ -223,8 +224,8 @@ const cli_command cli_apply = {
     .summary = "check a policy, show what it changes, and put it in force",
     .details =
         "Checks FILE against the cluster, runs the .cases beside it, shows what it changes for\n"
-        "users, and asks. It then installs it, and returns once the controller has loaded it.\n"
-        "Run it on the controller, as whoever may write the installed policy.",
+        "users, and asks. It then installs it, waits until the controller has loaded it, and\n"
+        "steers the waiting jobs again. Run it on the controller, as root or SlurmUser.",
     .example = "sudo gpu-policy apply new.json",
     .flags = {{"--yes", NULL, "do not ask"},
               {"--undo", NULL, "bring back the policy that the last apply replaced"}},

@@ -6,9 +6,9 @@
 #include "cli/common/command.h"
 
 static const cli_command *const commands[] = {
-    &cli_check,  &cli_apply, &cli_off,     &cli_on,       &cli_diff,           &cli_explain,
-    &cli_test,   &cli_table, &cli_replay,  &cli_waste,    &cli_status_command, &cli_why,
-    &cli_report, &cli_init,  &cli_cluster, &cli_topology, &cli_schema,
+    &cli_check,   &cli_apply,  &cli_refresh, &cli_off,     &cli_on,       &cli_diff,
+    &cli_explain, &cli_test,   &cli_table,   &cli_replay,  &cli_waste,    &cli_status_command,
+    &cli_why,     &cli_report, &cli_init,    &cli_cluster, &cli_topology, &cli_schema,
 };
 
 static void print_help(FILE *stream)

@@ -97,6 +97,15 @@ static bool needs_new_environment(const job_desc_msg_t *description, const gp_de
     return decision->retypes && gp_decision_edits(decision);
 }
 
+/* What an earlier plugin or an admin has written there is left alone. */
+static const char *note_for(const job_desc_msg_t *description, const gp_decision *decision)
+{
+    if (!decision->policy->admin_comment || !gp_is_empty(description->admin_comment) ||
+        !gp_decision_edits(decision))
+        return "";
+    return gp_note_of(&decision->asked, &decision->edited, decision->arena);
+}
+
 /* All that can fail comes first, so that the job is edited whole or not at all. */
 static int carry_out(const gp_decision *decision, job_desc_msg_t *description, const gp_job *job,
                      char **message)
@@ -105,9 +114,12 @@ static int carry_out(const gp_decision *decision, job_desc_msg_t *description, c
     const job_variable *variables = NULL;
     if (needs_new_environment(description, decision))
         variables = job_renamed_variables(description, decision->policy, decision->arena);
+    const char *note = note_for(description, decision);
     if (decision->arena->failed)
         return job_refuse(GP_TRY_AGAIN, message);
     job_write_variables(description, variables);
+    if (*note)
+        slurm_xstrcat(&description->admin_comment, note);
     if (gp_decision_edits(decision))
         job_write(description, job, &decision->edited, gp_decision_changes(decision), false);
     return job_reply_send(&reply, description, 0, message);
@@ -159,17 +171,8 @@ int job_submit(job_desc_msg_t *description, uint32_t submit_uid, char **message)
 int job_modify(job_desc_msg_t *change, struct job_record *job,
                uint32_t uid COMPAT_MESSAGE_PARAMETER)
 {
-    int status = SLURM_SUCCESS;
     policy_lease lease = policy_cache_acquire();
-    /* An admin's update is edited and logged like any other, but never answered or refused. */
-    if (uid == 0 || uid == slurm_conf.slurm_user_id)
-        (void)job_update_judge(&lease, change, job, true, NULL);
-    else if (lease.policy && lease.policy->is_off)
-        (void)job_update_judge(&lease, change, job, false, NULL);
-    else if (lease.awaits_cluster && job_read(change, &(gp_job){0}))
-        status = job_refuse(GP_TRY_AGAIN, COMPAT_MESSAGE);
-    else
-        status = job_update_judge(&lease, change, job, false, COMPAT_MESSAGE);
+    int status = job_update_judge(&lease, change, job, uid, COMPAT_MESSAGE);
     policy_cache_release(&lease);
     /* With no accounting, Slurm takes any leftover errno as the result of a change of partition. */
     errno = 0;

@@ -25,6 +25,7 @@
 #include "policy/slurm/job.h"
 #include "policy/slurm/tres.h"
 #include "policy/slurm/units.h"
+#include "policy/update/note.h"
 #include "policy/update/update.h"
 #include "policy/util/arena.h"
 #include "policy/util/arithmetic.h"

@@ -124,19 +124,27 @@ static const char *ask_for_parts(const char *id, const char *mark, running_jobs 
     return NULL;
 }
 
-const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs)
+const char *random_mark(gp_arena *arena, const char **mark)
 {
     uint64_t secret;
     if (getrandom(&secret, sizeof(secret), 0) != sizeof(secret))
         return gp_format(arena, "cannot get a random number: %s", strerror(errno));
-    const char *mark = gp_format(arena, "@%ju@", secret);
+    *mark = gp_format(arena, "@%ju@", secret);
+    return NULL;
+}
+
+const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs)
+{
+    const char *mark = "", *why = random_mark(arena, &mark);
+    if (why)
+        return why;
     gp_text format = gp_text_in(arena);
     for (size_t i = 0; i < FIELD_COUNT; i++)
         gp_text_printf(&format, "%s%s:%s", i ? "," : "SQUEUE_FORMAT2=", squeue_fields[i], mark);
 
     /* Other users can see a command's arguments, but not its environment. */
     gp_span text;
-    const char *why =
+    why =
         SLURM_ASK(arena, &text, gp_text_string(&format), "squeue", "--all", "--local", "--noheader",
                   "--states=RUNNING", "--sort=i", id ? gp_format(arena, "--jobs=%s", id) : NULL);
     if (why)

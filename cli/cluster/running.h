@@ -37,6 +37,9 @@ typedef struct {
  */
 const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs);
 
+/* Makes such a mark. Returns NULL, or why it could not. */
+const char *random_mark(gp_arena *arena, const char **mark);
+
 /* The two readers behind that. They take any bytes. */
 
 /* Reads squeue's fields, each followed by `mark`. */

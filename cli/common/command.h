@@ -31,8 +31,8 @@ typedef struct cli_command {
     cli_status (*run)(const cli_call *call);
 } cli_command;
 
-extern const cli_command cli_check, cli_apply, cli_off, cli_on, cli_diff, cli_explain, cli_test,
-    cli_table, cli_replay, cli_waste, cli_status_command, cli_why, cli_report, cli_init,
+extern const cli_command cli_check, cli_apply, cli_refresh, cli_off, cli_on, cli_diff, cli_explain,
+    cli_test, cli_table, cli_replay, cli_waste, cli_status_command, cli_why, cli_report, cli_init,
     cli_cluster, cli_topology, cli_schema;
 
 /* Runs a subcommand or prints its help. `argv` starts with its name. */

@@ -71,6 +71,7 @@ static void print_counters(const char *state_dir, gp_arena *arena)
 static void print_state(const policy_in_force *state)
 {
     metric("in_force", state->has_policy, "Whether the controller has a policy in force.");
+    metric("switched_off", state->is_off, "Whether `gpu-policy off` holds.");
     metric("file_differs", state->file_differs, "Whether the file is not the policy in force.");
     metric("load_errors_total", (double)state->load_errors, "Policy files that did not load.");
     metric("stale_backups", (double)state->stale_backups.count,
@@ -82,7 +83,7 @@ static void print_state(const policy_in_force *state)
 }
 
 void metrics_print(const policy_in_force *state, const gp_policy *policy,
-                   const violation_report *report, gp_arena *arena)
+                   const violation_report *report, const refresh_work *waiting, gp_arena *arena)
 {
     if (!state->unknown)
         print_state(state);
@@ -92,6 +93,10 @@ void metrics_print(const policy_in_force *state, const gp_policy *policy,
         return;
     metric("drifts", (double)policy->drift.count,
            "Ways in which the table and the cluster differ.");
+    metric("jobs_needing_refresh", (double)(waiting->changed + waiting->failed),
+           "Waiting jobs whose steering is not today's.");
+    metric("jobs_no_longer_fitting", (double)waiting->unfit,
+           "Waiting jobs that would now be refused.");
     metric("running_gpu_jobs", (double)report->gpu_jobs, "Running jobs with GPUs.");
     metric("jobs_over_share", (double)report->over_share, "Those over their share.");
     metric("jobs_off_pair", (double)report->off_pair, "Those on GPUs that are not linked.");

@@ -3,10 +3,11 @@
 #define CLI_METRICS_H
 
 #include "cli/cluster/in_force.h"
+#include "cli/job/refresh.h"
 #include "cli/job/violations.h"
 
 /* With no `policy` to judge by, there is no word of jobs and drift. */
 void metrics_print(const policy_in_force *state, const gp_policy *policy,
-                   const violation_report *report, gp_arena *arena);
+                   const violation_report *report, const refresh_work *waiting, gp_arena *arena);
 
 #endif

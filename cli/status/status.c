@@ -116,18 +116,25 @@ static json_t *report_json(const violation_report *report, const char *policy_pa
                      cli_json_count(report->unusable_gpus), "jobs", jobs, "crowded_nodes", crowded);
 }
 
+static json_t *waiting_json(const refresh_work *waiting)
+{
+    return json_pack("{so so}", "need_refresh", cli_json_count(waiting->changed + waiting->failed),
+                     "no_longer_fit", cli_json_count(waiting->unfit));
+}
+
 static void show(const cli_call *call, const policy_in_force *state, const cli_policy_file *file,
-                 const violation_report *report)
+                 const violation_report *report, const refresh_work *waiting)
 {
     if (cli_flag_value(call, "--prometheus")) {
-        metrics_print(state, file->policy, report, call->arena);
+        metrics_print(state, file->policy, report, waiting, call->arena);
         return;
     }
     if (cli_flag_value(call, "--json")) {
-        cli_json_print(json_pack("{so so so so}", "in_force", in_force_json(state), "modes",
+        cli_json_print(json_pack("{so so so so so}", "in_force", in_force_json(state), "modes",
                                  modes_json(file->policy, call->arena), "drift",
                                  drift_json(file->policy), "running",
-                                 file->policy ? report_json(report, file->path) : json_null()));
+                                 file->policy ? report_json(report, file->path) : json_null(),
+                                 "waiting", file->policy ? waiting_json(waiting) : json_null()));
         return;
     }
     in_force_print(state, call->arena);
@@ -139,6 +146,9 @@ static void show(const cli_call *call, const policy_in_force *state, const cli_p
         print_modes(file->policy, call->arena);
     print_drift(file->policy, call->arena);
     print_report(report, call->arena);
+    if (waiting->changed || waiting->failed || waiting->unfit)
+        printf("Waiting jobs: %zu need `gpu-policy refresh`, %zu no longer fit\n",
+               waiting->changed + waiting->failed, waiting->unfit);
 }
 
 /* With no policy in force there may still be a file, which shows what it would make of the jobs. */
@@ -155,8 +165,12 @@ static cli_status report_on(const cli_call *call, const slurm_cluster *cluster, 
         cli_need(NULL);
     if (file.policy)
         report = violations_of(file.policy, cluster, jobs, call->arena);
+    refresh_work waiting = {file.policy, cluster, .is_dry = true, .is_quiet = true};
+    const char *why = file.policy && !state.is_off ? refresh_jobs(&waiting, call->arena) : NULL;
+    if (why)
+        cli_warning("the waiting jobs are not counted: %s", why);
     cli_need_arena(call->arena);
-    show(call, &state, &file, &report);
+    show(call, &state, &file, &report, &waiting);
     bool drifts = state.stale_backups.count || (file.policy && file.policy->drift.count);
     cli_policy_free(&file);
 

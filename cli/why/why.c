@@ -1,14 +1,14 @@
-/* gpu-policy why: what the policy means for one waiting or running job. */
+/* gpu-policy why: what the policy means for one job. */
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/cluster/in_force.h"
 #include "cli/common/policy_file.h"
 #include "cli/job/candidate.h"
+#include "cli/job/held_job.h"
 #include "cli/job/site.h"
 #include "cli/job/verdict.h"
 #include "cli/job/violations.h"
-#include "held_job.h"
 #include "policy/slurm/host_ranges.h"
 #include "prospects.h"
 
@@ -17,6 +17,7 @@ typedef struct {
     const char *id;        /* as it was typed */
     slurm_cluster cluster; /* empty where Slurm keeps its nodes private */
     held_job held;
+    job_note note;
     const char *policy_path;
     bool policy_is_newer;
     gp_decision decision;        /* of today's policy, on the job as it came */
@@ -24,6 +25,11 @@ typedef struct {
     bool waits_for_links;
     gp_names advice;
 } findings;
+
+static bool is_queued(const findings *found)
+{
+    return !strcmp(found->held.state, "PENDING") || !strcmp(found->held.state, "RUNNING");
+}
 
 static bool is_kept(const findings *found, const gp_candidate *where)
 {
@@ -75,9 +81,12 @@ static void print_place(const findings *found, const gp_candidate *where)
 static void print_edits(const findings *found)
 {
     cli_print_heading("Changed by the policy");
-    cli_print_edits(&found->decision.asked, &found->held.job, found->arena);
-    if (!gp_job_same(&found->decision.asked, &found->held.job))
-        puts("  Slurm keeps no record of edits, so the job may have come with some of these.");
+    if (gp_job_same(&found->note.before, &found->note.after))
+        puts("  nothing is on record");
+    else
+        cli_print_edits(&found->note.before, &found->note.after, found->arena);
+    if (found->note.by_admin)
+        puts("  An admin has set its features since.");
 }
 
 static void print_findings(const findings *found)
@@ -133,14 +142,27 @@ static json_t *findings_json(const findings *found)
                      found->allocation ? violation_json(found->allocation) : json_null(),
                      "waits_for_links", found->waits_for_links, "faults",
                      cli_diagnostics_json(decision, decision->nearest, decision->faults), "edits",
-                     cli_edits_json(&decision->asked, &held->job, found->arena), "candidates",
-                     places, "suggestions", cli_json_names(found->advice));
+                     cli_edits_json(&found->note.before, &found->note.after, found->arena),
+                     "candidates", places, "suggestions", cli_json_names(found->advice));
+}
+
+/* A job that is held, or waits for a time, a limit or another job, starts no sooner for its size.
+ */
+static bool waits_for_nodes(const char *reason)
+{
+    static const char *const reasons[] = {"None", "Resources", "Priority", "ReqNodeNotAvail",
+                                          "Nodes_required"};
+    gp_span text = gp_span_of(reason);
+    for (size_t i = 0; i < GP_COUNT_OF(reasons); i++)
+        if (gp_span_skip(&text, reasons[i]))
+            return true;
+    return false;
 }
 
 static void advise(findings *found)
 {
     const gp_decision *decision = &found->decision;
-    if (!gp_decision_edits(decision) || decision->faults)
+    if (!gp_decision_edits(decision) || decision->faults || !waits_for_nodes(found->held.reason))
         return;
     found->waits_for_links = found->held.job.flags & GP_JOB_ENFORCE_BINDING &&
                              prospects_wait_for_links(decision, &found->cluster);
@@ -155,7 +177,14 @@ static const char *judge(findings *found, const gp_policy *policy, const gp_site
 {
     /* Slurm fills in a job's options, so its record does not show which of them a rule forbids. */
     gp_pass pass = {.kind = GP_SUBMISSION, .excused_options = UINT64_MAX};
-    gp_job own = held_job_unedited(policy, site, &found->held.job, pass, found->arena);
+    if (!is_queued(found))
+        return NULL;
+    uint64_t fields = UINT64_MAX;
+    if (gp_is_empty(found->note.before.partition))
+        fields &= ~GP_BIT(GP_FIELD_PARTITION);
+    gp_job own = job_note_undo(&found->note, &found->held.job, fields, found->arena);
+    if (gp_job_differences(&own, &found->held.job) & GP_GPU_FIELDS)
+        own.flags &= ~(uint32_t)GP_JOB_SETTLED;
     gp_decide_on(policy, site, &own, pass, found->arena, &found->decision);
     cli_need_arena(found->arena);
     if (!strcmp(found->held.state, "PENDING")) {
@@ -175,8 +204,8 @@ static cli_status answer(const cli_call *call, findings *found, cli_policy_file 
 {
     struct stat status;
     found->policy_path = file->path;
-    found->policy_is_newer =
-        stat(file->path, &status) == 0 && status.st_ctime > found->held.submitted;
+    found->policy_is_newer = is_queued(found) && stat(file->path, &status) == 0 &&
+                             status.st_ctime > found->held.submitted;
     cli_site site;
     cli_site_start(&site, found->held.user, call->arena);
     site.cluster = found->cluster.facts;
@@ -198,18 +227,36 @@ static cli_status answer(const cli_call *call, findings *found, cli_policy_file 
     return CLI_GOOD;
 }
 
+/* slurmctld forgets a job some minutes after its end. Of these fields, only the last may hold a
+ * bar. */
+static bool look_up_ended(findings *found)
+{
+    gp_arena *arena = found->arena;
+    gp_span text, row, user, state;
+    if (SLURM_ASK(arena, &text, "sacct", "--allocations", "--noheader", "--parsable2",
+                  "--format=User,State,AdminComment", "--jobs", found->id))
+        return false;
+    if (!gp_span_next(&text, '\n', &row) || !gp_span_next(&row, '|', &user) ||
+        !gp_span_next(&row, '|', &state))
+        return false;
+    gp_span_skip(&row, "|");
+    found->held = (held_job){.user = cli_printable(arena, user),
+                             .state = cli_printable(arena, state),
+                             .reason = "None",
+                             .admin_comment = cli_printable(arena, row)};
+    return !is_queued(found);
+}
+
 static const char *look_up(findings *found)
 {
     gp_span text;
     const char *why = SLURM_ASK(found->arena, &text, "SLURM_TIME_FORMAT=%s", "scontrol", "--all",
                                 "show", "job", found->id);
-    if (why)
+    if (!why)
+        found->held = held_job_read(text, found->arena);
+    else if (!look_up_ended(found))
         return gp_format(found->arena, "cannot see job %s: %s", found->id, why);
-    found->held = held_job_read(text, found->arena);
-    const char *state = found->held.state;
-    if (strcmp(state, "PENDING") != 0 && strcmp(state, "RUNNING") != 0)
-        return gp_format(found->arena, "job %s is %s, and neither waits nor runs", found->id,
-                         state);
+    found->note = job_note_read(found->held.admin_comment, found->arena);
     why = cluster_ask(found->arena, &found->cluster);
     if (why) {
         cli_warning("what is in use on the nodes is unknown: %s", why);
@@ -220,7 +267,7 @@ static const char *look_up(findings *found)
 
 static cli_status run(const cli_call *call)
 {
-    findings found = {.arena = call->arena, .id = cli_operand(call)};
+    findings found = {.arena = call->arena, .decision.arena = call->arena, .id = cli_operand(call)};
     if (!gp_is_digit(*found.id) || found.id[strspn(found.id, "0123456789_+")])
         return cli_wrong_call(call, "'%s' is not a job's id, such as 12, 12_3 or 12+1",
                               GP_ESCAPED(found.id));
@@ -243,7 +290,7 @@ static cli_status run(const cli_call *call)
 const cli_command cli_why = {
     .name = "why",
     .operands = "JOBID",
-    .summary = "show what the policy means for a waiting or running job",
+    .summary = "show what the policy means for a job",
     .details =
         "Shows a job's share, what the policy changed in it, which node types it was kept off\n"
         "and why, whether it waits for linked GPUs, and what would let it start sooner. Anyone\n"

@@ -5,6 +5,8 @@
  */
 #include "job_update.h"
 
+#include <string.h>
+
 #include "job_fields.h"
 #include "job_record.h"
 #include "job_reply.h"
@@ -15,7 +17,7 @@ static struct {
     const job_desc_msg_t *change;
     uint32_t mark;               /* left in that change, since the next may have its address */
     job_desc_msg_t sent, edited; /* its fields as they came to us, and as they left */
-    bool has_edits, may_stop_anywhere;
+    bool has_edits, has_note, may_stop_anywhere;
     job_record record;
     job_reply reply; /* its strings are from Slurm's allocator, as are all others here */
 } last;
@@ -34,11 +36,15 @@ void job_update_forget(void)
     slurm_xfree((void **)&last.reply.message);
     slurm_xfree((void **)&last.reply.logged);
     last.change = NULL;
+    last.has_note = false;
 }
 
 /* Slurm moves some texts from the change into the first job, and those stay gone, as without us. */
 static void take_back_edits(job_desc_msg_t *change)
 {
+    if (last.has_note)
+        slurm_xfree((void **)&change->admin_comment);
+    last.has_note = false;
     if (last.has_edits)
         job_copy_fields(change, &last.sent, job_read(change, &(gp_job){0}));
 }
@@ -121,6 +127,9 @@ static bool decide(const gp_policy *policy, job_desc_msg_t *change, const gp_cha
     gp_update update = gp_update_of(&record->job, asked);
     job_site_start(&site, &record->description, time(NULL), &arena);
     gp_decide_update(policy, &site.engine, &update, &arena, &decision);
+    if (gp_decision_changes(&decision) & GP_BIT(GP_FIELD_EXCLUDE) &&
+        job_known_hosts(asked->values.exclude, &arena) == asked->values.exclude)
+        decision.edited.exclude = job_known_hosts(decision.edited.exclude, &arena);
     job_reply reply = job_reply_to(&decision);
     bool is_whole = !arena.failed;
     if (is_whole) {
@@ -131,8 +140,20 @@ static bool decide(const gp_policy *policy, job_desc_msg_t *change, const gp_cha
     return is_whole;
 }
 
+/* Where root sets a job's features, the note says so, and refresh then leaves the job alone. */
+static void note_admins_features(job_desc_msg_t *change, const char *comment)
+{
+    if (change->admin_comment || !gp_note_has_room(comment))
+        return;
+    if (gp_is_empty(comment))
+        change->admin_comment = slurm_xstrdup(GP_NOTE_START GP_NOTE_BY_ADMIN);
+    else if (!strstr(comment, GP_NOTE_BY_ADMIN))
+        change->admin_comment = slurm_xstrdup_printf("%s;" GP_NOTE_BY_ADMIN, comment);
+    last.has_note = true;
+}
+
 static int judge(const gp_policy *policy, job_desc_msg_t *change, gp_change asked,
-                 job_record *record, char **message)
+                 job_record *record, uint32_t sender, char **message)
 {
     if (!policy) {
         bool has_gpus = gp_job_asks_for_gpu(&record->job) || gp_job_asks_for_gpu(&asked.values);
@@ -146,32 +167,48 @@ static int judge(const gp_policy *policy, job_desc_msg_t *change, gp_change aske
     } else if (last.has_edits) {
         job_copy_fields(change, &last.edited, all_texts);
     }
+    if (asked.by_admin && change->features && policy->admin_comment && !asked.has_started &&
+        gp_policy_concerns(policy, &record->job))
+        note_admins_features(change, record->info->admin_comment);
+    /* The log names whoever made the update. Slurm does not tell us that user's group. */
+    if (sender != record->description.user_id)
+        record->description.group_id = 0;
+    record->description.user_id = sender;
     return job_reply_send(&last.reply, &record->description, COMPAT_JOB_NUMBER(record->info),
                           message);
 }
 
 int job_update_judge(const policy_lease *lease, job_desc_msg_t *change, struct job_record *job,
-                     bool by_admin, char **message)
+                     uint32_t sender, char **message)
 {
     if (change == last.change && MARK(change) == last.mark)
         take_back_edits(change);
     else
         job_update_forget();
 
-    gp_change asked = {.by_admin = by_admin};
+    gp_change asked = {0};
     asked.fields = job_read(change, &asked.values);
-    if (!asked.fields || !lease->had_policy)
+    if (!asked.fields)
+        return SLURM_SUCCESS;
+    /* An admin's update is edited and logged like any other, but never answered or refused. */
+    bool is_refresh = !(GP_REFRESHED_FIELDS & ~asked.fields);
+    asked.by_admin = (sender == 0 || sender == slurm_conf.slurm_user_id) && !is_refresh;
+    bool always_passes = asked.by_admin || (lease->policy && lease->policy->is_off);
+    if (lease->awaits_cluster && !always_passes)
+        return job_refuse(GP_TRY_AGAIN, message);
+    if (!lease->had_policy)
         return SLURM_SUCCESS;
 
     uint64_t started = counters_clock();
     job_record record;
     if (!job_record_read(job, &record)) {
-        slurm_error("gpu_policy: cannot read a job of this Slurm, so its update is refused");
-        return job_refuse(GP_TRY_AGAIN, message);
+        slurm_error("gpu_policy: cannot read a job of this Slurm, so it cannot judge its update");
+        return always_passes ? SLURM_SUCCESS : job_refuse(GP_TRY_AGAIN, message);
     }
     asked.has_started = !job_is_waiting(record.info);
-    int status = judge(lease->policy, change, asked, &record, message);
+    int status =
+        judge(lease->policy, change, asked, &record, sender, always_passes ? NULL : message);
     job_record_free(&record);
     counters_add_call(started);
-    return status;
+    return always_passes ? SLURM_SUCCESS : status;
 }

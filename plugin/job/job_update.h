@@ -7,7 +7,7 @@
 
 /* Judges `change` for one job, and adds the policy's edits to it. Returns the hook's status. */
 int job_update_judge(const policy_lease *lease, job_desc_msg_t *change, struct job_record *job,
-                     bool by_admin, char **message);
+                     uint32_t sender, char **message);
 
 /* Frees what is kept of the last update. */
 void job_update_forget(void);

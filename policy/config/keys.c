@@ -215,6 +215,7 @@ static const gp_key top_keys[] = {
      OBJECT(gp_rule_keys), LIST, .most_items = GP_MAX_RULES},
     {"help", "A link or a sentence that ends every refusal.", TEXT(sentence)},
     {"log", "Which decisions go to slurmctld's log.", CHOICE("refusals", "none", "changes", "all")},
+    {"admin_comment", "Whether an edited job gets a note of its edits in AdminComment.", BOOLEAN},
     {0},
 };
 

@@ -149,7 +149,8 @@ typedef struct {
     const gp_cluster *cluster; /* NULL where it is unknown */
     gp_drifts drift;           /* where the two differ */
     bool discover;
-    bool is_off; /* by `gpu-policy off` */
+    bool admin_comment; /* edited jobs get a note there */
+    bool is_off;        /* by `gpu-policy off` */
     const char *help;
     gp_log_level log;
     const struct gp_index *index;

@@ -19,6 +19,8 @@ static void build(gp_loader *loader)
     const gp_json *root = loader->document.root;
     loader->policy->help = gp_load_text(loader, gp_json_get(root, "help"));
     loader->policy->discover = gp_load_number(gp_json_get(root, "discover"));
+    const gp_json *notes = gp_json_get(root, "admin_comment");
+    loader->policy->admin_comment = !notes || gp_load_number(notes);
     loader->policy->log = (gp_log_level)gp_load_number(gp_json_get(root, "log"));
     for (size_t i = 0; i < GP_COUNT_OF(parts) && !ran_out(loader); i++)
         parts[i](loader);

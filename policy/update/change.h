@@ -34,6 +34,9 @@ bool gp_update_changes(const gp_update *update, uint64_t fields);
 #define GP_BINDING_FIELDS                                                   \
     (GP_BIT(GP_FIELD_TRES_PER_SOCKET) | GP_BIT(GP_FIELD_SOCKETS_PER_NODE) | \
      GP_BIT(GP_FIELD_ENFORCE_BINDING))
+/* An admin's update that names all of these is from `gpu-policy refresh`. */
+#define GP_REFRESHED_FIELDS \
+    (GP_BIT(GP_FIELD_CONSTRAINT) | GP_BIT(GP_FIELD_PREFER) | GP_BIT(GP_FIELD_EXCLUDE))
 #define GP_NODE_FIELDS                                                                   \
     (GP_BIT(GP_FIELD_CONSTRAINT) | GP_BIT(GP_FIELD_PREFER) | GP_BIT(GP_FIELD_NODELIST) | \
      GP_BIT(GP_FIELD_EXCLUDE))

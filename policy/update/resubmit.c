@@ -6,7 +6,7 @@
 #include "resubmit.h"
 
 #include "partial.h"
-#include "policy/fit/binding.h"
+#include "policy/fit/limits.h"
 #include "policy/util/arithmetic.h"
 
 static const uint64_t node_counts = GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES);
@@ -151,9 +151,11 @@ void gp_refuse_unless_workable(const gp_update *update, gp_decision *decision, g
         obstacle = GP_HALF_APPLIED;
     if (obstacle == WORKS)
         return;
+    decision->notices = NULL;
+    decision->edited = decision->asked;
+    if (decision->faults && decision->mode != GP_MODE_ENFORCE) /* those say more */
+        return;
     decision->faults = gp_diagnostic_new(
         decision->arena, (gp_diagnostic){.code = GP_RESUBMIT, .variant = (unsigned)obstacle});
     decision->nearest = NULL;
-    decision->notices = NULL;
-    decision->edited = decision->asked;
 }

@@ -65,8 +65,8 @@ static const char *unless_default(const char *per_gpu)
     return gp_span_skip(&text, "gpu:") ? NULL : per_gpu;
 }
 
-/* Slurm shows --exclusive=topo for every job of an ExclusiveTopo partition too. */
-static bool has_own_topo(const judging *judge)
+/* Slurm shows --exclusive=topo or =user for every job of a partition that has that setting too. */
+static bool closes_nodes_itself(const judging *judge)
 {
     gp_job job = judge->update.current;
     gp_decision decision;
@@ -100,22 +100,16 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
     if (requested->min_cpus == update->current.min_cpus)
         requested->min_cpus = current->min_cpus;
 
-    /* Slurm does not show --overcommit. It is taken for granted only where CPUs have no say. */
-    if (current->min_cpus < current->tasks &&
-        !gp_update_changes(update, ~(GP_BIT(GP_FIELD_MEM_PER_NODE) | GP_BIT(GP_FIELD_MINUTES)))) {
-        current->flags |= GP_JOB_OVERCOMMIT;
-        requested->flags |= GP_JOB_OVERCOMMIT;
-    }
-
     judge.pass =
         (gp_pass){.kind = GP_UPDATE,
                   .effort = effort,
                   .may_bind = current->flags & GP_JOB_ENFORCE_BINDING,
                   .has_moved = gp_update_changes(update, GP_PLACE_FIELDS),
                   .has_new_nodes = gp_update_changes(update, GP_NODE_FIELDS | GP_GPU_FIELDS)};
-    if (current->flags & GP_JOB_EXCLUSIVE_TOPO && !has_own_topo(&judge)) {
-        current->flags &= ~(uint32_t)GP_JOB_EXCLUSIVE_TOPO;
-        requested->flags &= ~(uint32_t)GP_JOB_EXCLUSIVE_TOPO;
+    const uint32_t closing = GP_JOB_EXCLUSIVE_TOPO | GP_JOB_EXCLUSIVE_USER;
+    if (current->flags & closing && !closes_nodes_itself(&judge)) {
+        current->flags &= ~closing;
+        requested->flags &= ~closing;
     }
     judge.pass.excused_options = excused_options(&judge);
 
@@ -239,6 +233,9 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
 
     *decision = judged;
     decision->is_update = true;
+    if (update->by_admin &&
+        update->named & GP_REFRESHED_FIELDS) /* an admin's own steering stands */
+        decision->edited = decision->asked;
     if (gp_job_same(&decision->asked, &decision->edited))
         drop_notice(decision, GP_NARROWED); /* the job's owner was told when that was done */
     if (update->by_admin && decision->faults)

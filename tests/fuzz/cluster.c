@@ -1,8 +1,8 @@
 /* What the command reads of a cluster: scontrol, squeue, saved facts and nvidia-smi. */
 #include "cli/cluster/cluster.h"
 #include "cli/cluster/running.h"
+#include "cli/job/held_job.h"
 #include "cli/topology/layout.h"
-#include "cli/why/held_job.h"
 #include "fuzz.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/cluster_text.h"
@@ -39,13 +39,10 @@ static void read_facts(gp_span text, gp_arena *arena)
 
 static void read_held_job(gp_span text, gp_arena *arena)
 {
-    static gp_policy *policy;
-    if (!policy)
-        policy = sample_policy(SAMPLE_POLICY);
     held_job held = held_job_read(text, arena);
     REQUIRE(fuzz_is_printable(held.user, false) && fuzz_is_printable(held.reason, false));
-    held_job_unedited(policy, &(gp_site){.quirks = cli_quirks()}, &held.job,
-                      (gp_pass){.kind = GP_SUBMISSION}, arena);
+    job_note note = job_note_read(held.admin_comment, arena);
+    job_note_undo(&note, &held.job, UINT64_MAX, arena);
 }
 
 static void read_jobs(gp_span text, gp_arena *arena)

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "cli/cluster/scontrol.h"
-#include "policy/update/undo.h"
+#include "cli/cluster/cluster.h"
+#include "cli/cluster/running.h"
 
 static bool is_free_text(gp_span line)
 {
@@ -135,6 +135,32 @@ static gp_job read_job(gp_span record, bool is_waiting, gp_arena *arena)
     return job;
 }
 
+/* The number of an array's first record, or of a first component, stands for all of them. */
+static const char *update_id_of(gp_span text, gp_arena *arena)
+{
+    const char *name = memmem(text.start, text.length, " JobName=", strlen(" JobName="));
+    gp_span record = {text.start, name ? (size_t)(name - text.start) : 0};
+    const char *array = text_of(record, "ArrayJobId", arena),
+               *job = text_of(record, "HetJobId", arena);
+    gp_span tasks = value_of(record, "ArrayTaskId");
+    gp_span_next(&(gp_span){tasks.start, tasks.length}, '%', &tasks);
+    if (array)
+        return gp_format(arena, "%s_[%s]", array, cli_printable(arena, tasks));
+    if (job)
+        return gp_format(arena, "%s+%u", job, number_of(record, "HetJobOffset"));
+    return gp_format(arena, "%u", number_of(record, "JobId"));
+}
+
+static const char *admin_comment_of(gp_span text, gp_arena *arena)
+{
+    gp_span line;
+    gp_span_next(&text, '\n', &line);
+    while (gp_span_next(&text, '\n', &line) && !gp_span_skip(&line, "JobId="))
+        if (gp_span_skip(&line, "   AdminComment="))
+            return cli_printable(arena, gp_span_trim(line));
+    return "";
+}
+
 held_job held_job_read(gp_span text, gp_arena *arena)
 {
     held_job held = {0};
@@ -145,67 +171,49 @@ held_job held_job_read(gp_span text, gp_arena *arena)
     held.user = cli_printable(arena, user);
     held.state = cli_printable(arena, value_of(record, "JobState"));
     held.reason = cli_printable(arena, value_of(record, "Reason"));
+    held.update_id = update_id_of(text, arena);
+    held.admin_comment = admin_comment_of(text, arena);
+    const char *hosts = strstr(record.start, " ExcNodeList=");
+    held.repeats_hosts = hosts && strstr(hosts + 1, " ExcNodeList=");
     held.submitted = (time_t)scontrol_number(record, "SubmitTime");
     held.job = read_job(record, !strcmp(held.state, "PENDING"), arena);
     return held;
 }
 
-static const char *without_types(const char *list, gp_arena *arena)
+static bool has_text(gp_span text, const char *part)
 {
-    gp_text untyped = gp_text_in(arena);
-    gp_span rest = gp_span_of(list);
-    for (gp_tres item; gp_tres_next(&rest, &item);) {
-        gp_text_add(&untyped, untyped.length ? "," : "");
-        if (item.kind == GP_TRES_GPU)
-            gp_tres_add_gpu(&untyped, item.prefix, gp_span_of(NULL), item.count);
-        else
-            gp_text_add_span(&untyped, item.whole);
-    }
-    return untyped.bytes;
+    return memmem(text.start, text.length, part, strlen(part));
 }
 
-/* Linking also sets counts that no update may touch, so the engine does not take those off. */
-static gp_job unlinked(const gp_policy *policy, const gp_site *site, const gp_job *held,
-                       gp_pass pass, gp_arena *arena)
+/*
+ * A job's name or comment can hold what looks like the start of another job. But each true record
+ * has one time in it, the mark, so a start is true if the stretch before it had that mark.
+ */
+const char *held_jobs_ask_waiting(gp_arena *arena, held_jobs *jobs)
 {
-    for (int keeps_per_node = 0; keeps_per_node < 2 && held->flags & GP_JOB_ENFORCE_BINDING;
-         keeps_per_node++) {
-        gp_job job = *held;
-        job.flags &= ~(uint32_t)GP_JOB_ENFORCE_BINDING;
-        job.tres[GP_PER_SOCKET] = NULL;
-        job.sockets_per_node = job.tasks_per_socket = job.tasks_per_node = 0;
-        if (!keeps_per_node)
-            job.tres[GP_PER_NODE] = NULL;
-        gp_decision decision;
-        gp_decide_on(policy, site, &job, pass, arena, &decision);
-        const gp_job *again = &decision.edited;
-        if (again->flags & GP_JOB_ENFORCE_BINDING &&
-            gp_same_text(again->tres[GP_PER_NODE], held->tres[GP_PER_NODE]) &&
-            gp_same_text(again->tres[GP_PER_SOCKET], held->tres[GP_PER_SOCKET])) {
-            if (again->tasks_per_node != held->tasks_per_node)
-                job.tasks_per_node = held->tasks_per_node;
-            return job;
-        }
+    const char *mark = "", *why = random_mark(arena, &mark);
+    const char *times = gp_format(arena, "SLURM_TIME_FORMAT=%s %%y", mark);
+    const char *all_tasks = "SLURM_BITSTR_LEN=0";
+    gp_span rest;
+    if (!why)
+        why = SLURM_ASK(arena, &rest, times, all_tasks, "scontrol", "--all", "show", "job");
+    *jobs = (held_jobs){0};
+    for (bool is_true = true; !why && rest.length;) {
+        const char *next = memmem(rest.start, rest.length, "\nJobId=", strlen("\nJobId="));
+        gp_span text = {rest.start, next ? (size_t)(next + 1 - rest.start) : rest.length};
+        rest = (gp_span){rest.start + text.length, rest.length - text.length};
+        bool is_marked = has_text(text, mark), is_doubtful = !is_true;
+        is_true = is_marked;
+        if (!is_marked || !has_text(text, "JobState=PENDING"))
+            continue;
+        held_job *held = cli_need(GP_NEW(arena, held_job, 1));
+        const char *id = gp_format(arena, "%ju", scontrol_number(text, "JobId"));
+        if (is_doubtful &&
+            SLURM_ASK(arena, &text, all_tasks, "scontrol", "--all", "show", "job", id))
+            continue;
+        *held = held_job_read(text, arena);
+        if (!strcmp(held->state, "PENDING") && !held->repeats_hosts)
+            GP_APPEND(arena, jobs, held);
     }
-    return *held;
-}
-
-gp_job held_job_unedited(const gp_policy *policy, const gp_site *site, const gp_job *held,
-                         gp_pass pass, gp_arena *arena)
-{
-    gp_job own = unlinked(policy, site, held, pass, arena);
-    own = gp_without_our_edits(policy, site, &own, pass, arena);
-    if (held->min_nodes > 1) /* --nodes=2 sets both bounds */
-        own.max_nodes = held->max_nodes;
-    gp_job untyped = own;
-
-    /* An update leaves a job's GPU type alone, but that too may be how the job was steered. */
-    untyped.flags &= ~(uint32_t)GP_JOB_SETTLED;
-    for (gp_scope scope = 0; scope < GP_SCOPE_COUNT; scope++)
-        untyped.tres[scope] = without_types(own.tres[scope], arena);
-    gp_decision as_typed, as_untyped;
-    gp_decide_on(policy, site, &own, pass, arena, &as_typed);
-    gp_decide_on(policy, site, &untyped, pass, arena, &as_untyped);
-    bool is_ours = !as_untyped.faults && gp_job_same(&as_untyped.edited, &as_typed.edited);
-    return is_ours ? untyped : own;
+    return why;
 }

@@ -1,0 +1,110 @@
+/* Turns a job's note back into fields, and takes those edits off the job. */
+#include "job_note.h"
+
+#include <string.h>
+
+#include "policy/slurm/host_ranges.h"
+
+/* False where the word is not the whole value. */
+static bool read_value(gp_span word, gp_field field, gp_job *job, gp_arena *arena)
+{
+    uint64_t number = 0;
+    if (gp_span_is(word, GP_NOTE_UNSET))
+        return true;
+    if (field < GP_TEXT_FIELD_COUNT) {
+        const char *text = job->texts[field] = cli_printable(arena, word);
+        return !strpbrk(text, "\\?") && !strstr(text, "...");
+    }
+    if (field == GP_FIELD_MINUTES)
+        return gp_read_minutes(word, &job->minutes);
+    bool is_size = field < GP_FIRST_COUNT_FIELD;
+    bool is_read = is_size ? gp_read_size(word, &number) : gp_read_count(word, &number);
+    gp_job_set_number(job, field, is_size ? number : gp_min(number, INT32_MAX));
+    return is_read;
+}
+
+job_note job_note_read(const char *comment, gp_arena *arena)
+{
+    job_note note = {0};
+    gp_span rest = gp_span_of(comment), name, from, arrow, to;
+    if (!gp_span_skip(&rest, GP_NOTE_START))
+        return note;
+    note.by_admin = strstr(comment, GP_NOTE_BY_ADMIN);
+    while (gp_span_next(&rest, ' ', &name) && gp_span_next(&rest, ' ', &from) &&
+           gp_span_next(&rest, ' ', &arrow) && gp_span_is(arrow, "->") &&
+           gp_span_next(&rest, ' ', &to)) {
+        to.length -= to.start[to.length - 1] == ';';
+        for (gp_field field = 0; field < GP_FIELD_COUNT; field++) {
+            if (!gp_span_is(name, gp_job_field_name(field)))
+                continue;
+            bool has_before = read_value(from, field, &note.before, arena);
+            if (read_value(to, field, &note.after, arena) && has_before)
+                note.exact |= GP_BIT(field);
+        }
+    }
+    return note;
+}
+
+typedef struct {
+    gp_arena *arena;
+    gp_map seen;
+    gp_names fresh;
+} host_set;
+
+static void add_host(gp_span host, void *context)
+{
+    host_set *hosts = context;
+    if (gp_map_find(&hosts->seen, host))
+        return;
+    char *name = cli_copy(hosts->arena, host);
+    *(void **)cli_need(gp_map_place(&hosts->seen, hosts->arena, name)) = name;
+    cli_names_add(&hosts->fresh, name, hosts->arena);
+}
+
+const char *hosts_less(const char *list, const char *dropped, gp_arena *arena)
+{
+    host_set hosts = {.arena = arena};
+    gp_hostlist_each(gp_span_of(dropped), add_host, &hosts);
+    hosts.fresh.count = 0;
+    gp_hostlist_each(gp_span_of(list), add_host, &hosts);
+    return gp_host_ranges(hosts.fresh, arena);
+}
+
+bool cli_same_names(const char *a, const char *b, gp_arena *arena)
+{
+    return gp_same_text(a, b) || (!*hosts_less(a, b, arena) && !*hosts_less(b, a, arena));
+}
+
+/* Slurm sorts a job's partitions, and writes a prefix before its GPUs. */
+static bool has_noted_value(const gp_job *job, const gp_job *after, gp_field field, gp_arena *arena)
+{
+    if (field >= GP_TEXT_FIELD_COUNT)
+        return gp_job_number(job, field) == gp_job_number(after, field);
+    gp_text plain = gp_text_in(arena);
+    const char *text = job->texts[field];
+    if (field == GP_FIELD_PARTITION)
+        return cli_same_names(text, after->partition, arena);
+    if (field > GP_FIELD_MEM_PER_TRES)
+        return gp_same_text(text, after->texts[field]);
+    gp_tres_add_without_prefixes(&plain, text);
+    return gp_same_text(plain.bytes, after->texts[field]);
+}
+
+gp_job job_note_undo(const job_note *note, const gp_job *job, uint64_t fields, gp_arena *arena)
+{
+    gp_job own = *job;
+    for (gp_field field = 0; field < GP_FIELD_COUNT; field++) {
+        if (!(fields & note->exact & GP_BIT(field)))
+            continue;
+        if (field == GP_FIELD_EXCLUDE)
+            own.exclude = hosts_less(
+                job->exclude, hosts_less(note->after.exclude, note->before.exclude, arena), arena);
+        else if (has_noted_value(job, &note->after, field, arena))
+            gp_job_copy_fields(&own, &note->before, GP_BIT(field));
+    }
+    if (!own.tasks)
+        own.flags &= ~(uint32_t)GP_JOB_TASKS_SET;
+    if (!own.cpus_per_task)
+        own.flags &= ~(uint32_t)GP_JOB_CPUS_SET;
+    return own;
+}

@@ -1,0 +1,163 @@
+/*
+ * Works out each waiting job's steering from its note, and sends what differs as an update. The
+ * plugin judges that as it would the owner's, so no text of a user's can mislead us to their gain.
+ */
+#include "refresh.h"
+
+#include <string.h>
+
+#include "held_job.h"
+#include "site.h"
+#include "verdict.h"
+
+/* No update takes a GPU type off a job on every release, so that stays. */
+static const uint64_t steering = GP_BIT(GP_FIELD_PARTITION) | GP_REFRESHED_FIELDS;
+
+/* Looking a user up takes long, so each has one site. */
+static const gp_site *site_of(const char *user, gp_map *sites, gp_arena *arena)
+{
+    cli_site *site = cli_need(gp_map_entry_for(sites, arena, user, sizeof(cli_site)));
+    if (!site->arena)
+        cli_site_start(site, user, arena);
+    return &site->engine;
+}
+
+static void tell(const refresh_work *work, const held_job *held, const char *what, const char *more)
+{
+    if (!work->is_quiet)
+        printf("Job %s of %s %s: %s\n", held->id, held->user, what, more);
+}
+
+/* Gives `job` today's steering. False, after saying why, where it no longer fits. */
+static bool steer(refresh_work *work, const held_job *held, const job_note *note,
+                  const gp_site *site, gp_job *job, gp_arena *arena)
+{
+    /* A job shows which steering is for its pair only without its binding. */
+    uint64_t undone = steering | GP_BINDING_FIELDS | GP_BIT(GP_FIELD_TASKS_PER_SOCKET);
+    gp_job own = job_note_undo(note, &held->job, undone, arena);
+    gp_job_copy_fields(&own, job, GP_BIT(GP_FIELD_PARTITION));
+    gp_pass pass = {.kind = GP_UPDATE,
+                    .may_bind = held->job.flags & GP_JOB_ENFORCE_BINDING,
+                    .tests_advice = true,
+                    .excused_options = UINT64_MAX};
+    gp_decision decision;
+    gp_decide_on(work->policy, site, &own, pass, arena, &decision);
+    if (gp_decision_refuses(&decision)) {
+        work->unfit++;
+        tell(work, held, "no longer fits",
+             gp_format(arena, "%s [%s]",
+                       gp_diagnostic_sentence(&decision, decision.nearest, decision.faults),
+                       gp_code_name(decision.faults->code)));
+        return false;
+    }
+    gp_job_copy_fields(job, cli_verdict_job(&decision), steering);
+    job->exclude = hosts_less(job->exclude, NULL, arena); /* without repeats */
+    return true;
+}
+
+/* The note's other entries stay. */
+static const char *new_note(job_note note, const gp_job *own, const gp_job *job, gp_arena *arena)
+{
+    uint64_t fields = GP_REFRESHED_FIELDS;
+    if (!gp_is_empty(note.before.partition) || !gp_same_text(own->partition, job->partition))
+        fields = steering;
+    gp_job_copy_fields(&note.before, own, fields);
+    gp_job_copy_fields(&note.after, job, fields);
+    return gp_note_of(&note.before, &note.after, arena);
+}
+
+static void note_if_unknown(gp_span host, void *context)
+{
+    const gp_cluster **cluster = context;
+    if (*cluster && !gp_map_find(&(*cluster)->nodes_by_name, host))
+        *cluster = NULL;
+}
+
+static const char *setting(const char *key, const char *value, gp_arena *arena)
+{
+    return gp_format(arena, "%s=%s", key, value ? value : "");
+}
+
+/* Returns NULL, or why the job could not be updated. `note` is NULL where none is to be sent. */
+static const char *send_update(const refresh_work *work, const held_job *held, const gp_job *job,
+                               const char *note, gp_arena *arena)
+{
+    const gp_cluster *knows_all = work->cluster->facts;
+    gp_hostlist_each(gp_span_of(job->exclude), note_if_unknown, &knows_all);
+    /* From 23.02 Slurm fails such a job's update, and by then has lifted all of its exclusions. */
+    if (cli_quirks().release >= 2302)
+        gp_hostlist_each(gp_span_of(held->job.exclude), note_if_unknown, &knows_all);
+    if (work->cluster->facts && !knows_all)
+        return "it excludes a host that Slurm no longer knows";
+    if (work->is_dry)
+        return NULL;
+    const char *words[9] = {"scontrol", "update", setting("JobId", held->update_id, arena),
+                            setting("ExcNodeList", job->exclude, arena)},
+               **next = words + 4;
+    if (!work->without) {
+        *next++ = setting("Features", job->constraint, arena);
+        *next++ = setting("Prefer", job->prefer, arena);
+    }
+    if (!cli_same_names(job->partition, held->job.partition, arena))
+        *next++ = setting("Partition", job->partition, arena);
+    if (note)
+        *next = setting("AdminComment", note, arena);
+    return cli_run(words, SLURM_PATIENCE_SECONDS, arena, &(gp_span){0});
+}
+
+static void refresh_job(refresh_work *work, const held_job *held, const gp_site *site,
+                        gp_arena *arena)
+{
+    job_note note = job_note_read(held->admin_comment, arena);
+    gp_job own = job_note_undo(&note, &held->job, steering, arena);
+    if (gp_is_empty(own.partition)) /* it was routed, and no update can leave it without one */
+        own.partition = held->job.partition;
+    gp_job job = own;
+    if (work->without) {
+        job = held->job;
+        job.exclude = hosts_less(job.exclude, work->without, arena);
+    } else if (note.by_admin || !steer(work, held, &note, site, &job, arena)) {
+        return;
+    }
+    if (cli_same_names(job.exclude, held->job.exclude, arena))
+        job.exclude = held->job.exclude;
+    if (cli_same_names(job.partition, held->job.partition, arena))
+        job.partition = held->job.partition;
+    gp_span changes = gp_span_of(gp_note_of(&held->job, &job, arena));
+    if (!gp_span_skip(&changes, GP_NOTE_START " "))
+        return;
+
+    bool has_note = !work->without && gp_note_has_room(held->admin_comment) &&
+                    (work->policy->admin_comment || *held->admin_comment);
+    const char *why =
+        send_update(work, held, &job, has_note ? new_note(note, &own, &job, arena) : NULL, arena);
+    if (why) {
+        work->failed++;
+        tell(work, held, "cannot be updated", why);
+    } else {
+        work->changed++;
+        tell(work, held, work->is_dry ? "would change" : "is changed", changes.start);
+    }
+}
+
+const char *refresh_jobs(refresh_work *work, gp_arena *arena)
+{
+    held_jobs jobs;
+    gp_map sites = {0};
+    const char *why = held_jobs_ask_waiting(arena, &jobs);
+    if (why)
+        return why;
+    GP_EACH (held, jobs) {
+        if (work->policy && !gp_policy_concerns(work->policy, &held->job) && !*held->admin_comment)
+            continue;
+        gp_arena scratch = {0};
+        refresh_job(work, held, site_of(held->user, &sites, arena), &scratch);
+        cli_need_arena(&scratch);
+        gp_arena_free(&scratch);
+    }
+    if (!work->is_quiet)
+        printf("%s: %zu %s, %zu no longer fit, %zu cannot be updated\n",
+               cli_counted(arena, jobs.count, "waiting job"), work->changed,
+               work->is_dry ? "would change" : "changed", work->unfit, work->failed);
+    return NULL;
+}

@@ -1,2 +1,0 @@
-/* Until policy/update includes limits.h itself. */
-#include "limits.h"
