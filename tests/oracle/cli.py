@@ -7,17 +7,17 @@ import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from typing import Union
 
 from oracle.excuses import EXCUSES
+from oracle.owners import OwnerRound
 from oracle.report import Report
-from oracle.round import Run, Stopped
+from oracle.round import Round, Run, Stopped
 from oracle.shares import ShareRound
 from oracle.twins import TwinRound
 from sandbox.system import SandboxError
 
 PROGRAM = "python3 tests/oracle"
-Kind = Union[type[ShareRound], type[TwinRound]]
+KINDS: dict[str, type[Round]] = {"--shares": ShareRound, "--owners": OwnerRound}
 
 
 def _arguments() -> argparse.Namespace:
@@ -31,15 +31,18 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument(
         "--only", type=int, nargs="+", metavar="NUMBER", help="just these of the seed's"
     )
-    parser.add_argument(
-        "--shares", action="store_true", help="quick: any options, judged by shares and rules alone"
-    )
+    kinds = parser.add_mutually_exclusive_group()
+    for flag, meaning in (
+        ("--shares", "rare requests, which must keep their share, and run or be told why not"),
+        ("--owners", "plain ones beside owners, which must keep their places or be told"),
+    ):
+        kinds.add_argument(flag, dest="kind", action="store_const", const=flag, help=meaning)
     parser.add_argument("--lanes", type=int, default=6, metavar="N", help="rounds at once (6)")
     parser.add_argument("--verbose", action="store_true", help="also print what was excused")
     return parser.parse_args()
 
 
-def _play(kind: Kind, run: Run, index: int, numbers: list[int]) -> None:
+def _play(kind: type[Round], run: Run, index: int, numbers: list[int]) -> None:
     try:
         with suppress(Stopped), ExitStack() as stack:
             if not run.stopping.is_set():
@@ -51,11 +54,11 @@ def _play(kind: Kind, run: Run, index: int, numbers: list[int]) -> None:
 
 def main() -> int:
     arguments = _arguments()
-    kind: Kind = ShareRound if arguments.shares else TwinRound
+    kind = KINDS.get(arguments.kind, TwinRound)
     rounds: dict[int, list[int]] = {}
     for number in sorted(arguments.only or range(arguments.requests)):
         rounds.setdefault(number // kind.LENGTH, []).append(number)
-    command = f"{PROGRAM}{' --shares' * arguments.shares} --seed {arguments.seed}"
+    command = " ".join(filter(None, [PROGRAM, arguments.kind, f"--seed {arguments.seed}"]))
     run = Run(arguments.seed, Report(command, sum(map(len, rounds.values()))))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: run.stopping.set())

@@ -37,10 +37,9 @@ class Crowding:
         self._queue(number, replace(first, request=replace(first.request, client="sbatch")))
         if "insufficient priority" in outcome.said:  # a held job is ahead, so Slurm did not try
             return []
-        places = judge.site.candidates(asking)
-        if "moved" in decision.codes and not asking.uses("partition"):  # it waits on its route
-            places = [each for each in places if judge.site.is_route(asking, each.partition)]
-        good = judge.witness.testify(asking, places).good
+        if "moved" in decision.codes:  # it was told in which partitions it waits
+            return []
+        good = judge.witness.testify(asking).good
         if not good or ("pair" in decision.codes and not judge.site.is_linked(good)):
             return []
         if not judge.witness.runs_on_any_nodes(asking):

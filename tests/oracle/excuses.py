@@ -9,11 +9,11 @@ import re
 from dataclasses import dataclass
 from typing import Callable
 
-from oracle import seen
 from oracle.finding import Finding
-from oracle.request import Request
+from oracle.request import MEMORY_OPTIONS
 from oracle.site import Site
 from oracle.stage import TABLE
+from sandbox.allocation import Allocation
 from sandbox.system import PROJECT, SandboxError, slurm_release
 
 LIMITS = "docs/limits.md"
@@ -37,75 +37,64 @@ class Excuse:
         return f"{LIMITS}:{len(text[: found.start() + 1].splitlines())}"
 
 
-def _is_turned_away(finding: Finding) -> bool:
-    by_slurm = finding.kind == "bad-advice" and finding.subject == "Slurm"
-    return by_slurm or finding.kind in ("refused", "unexplained")
+def _slots(value: str) -> int:
+    """Reads "4(x2),1" from a variable, or "4 tasks with 1 GPUs" from a step."""
+    if " tasks" in value:
+        return sum(map(int, re.findall(r"(\d+) tasks", value)))
+    runs = re.findall(r"(\d+)(?:\(x(\d+)\))?", value)
+    return sum(int(each) * int(nodes or 1) for each, nodes in runs)
 
 
-def _loses_a_half(finding: Finding) -> bool:
-    """What may become of a request that contradicts itself."""
-    if finding.kind in ("short", "against-rule"):
-        unit = "(CPUs|MiB)" if finding.request.uses("mem-per-cpu") else "CPUs"
-        return re.match(rf"\d+ {unit} (of|against min_)", finding.subject) is not None
-    if finding.got and finding.twin:
-        return finding.got.cpus < finding.twin.cpus and seen.follows_the_size(finding)
-    return _is_turned_away(finding) or finding.kind in ("broken", "waits")
-
-
-def _tasks(request: Request) -> int:
-    return request.tasks_on(max(request.number("nodes"), 1))
-
-
-def _more_per_node(finding: Finding) -> bool:
-    request = finding.request
-    return _loses_a_half(finding) and request.number("ntasks-per-node") > _tasks(request)
-
-
-def _mincpus_above_tasks(finding: Finding) -> bool:
-    request = finding.request
-    tasks_each = math.ceil(_tasks(request) / max(request.number("nodes"), 1))
-    is_above = request.number("mincpus") > tasks_each * max(request.number("cpus-per-task"), 1)
-    has_tasks = request.uses("ntasks", "ntasks-per-node", "ntasks-per-gpu")
-    has_default = "DefCpuPerGPU" in finding.conditions and request.uses("mincpus")
-    is_short = finding.kind == "short" and has_default
-    return _loses_a_half(finding) and (has_tasks and is_above or is_short)
-
-
-def _fewer_cpus_than_tasks(finding: Finding) -> bool:
-    request = finding.request
-    cpus = request.number("cpus-per-gpu") * request.gpus_on(max(request.number("nodes"), 1))
-    # The job is given a CPU for each task, where Slurm might have added GPUs.
-    is_raised = finding.kind in ("grown", "variable") and "CPUS" in finding.subject.upper()
-    return (is_raised or _loses_a_half(finding)) and 0 < cpus < _tasks(request)
-
-
-def _overcommit_with_cpus(finding: Finding) -> bool:
-    has_cpus = finding.request.uses("cpus-per-task", "cpus-per-gpu", "mincpus")
-    has_cpus |= "min_cpus_per_gpu" in finding.subject
-    gets_them = finding.kind == "grown" and finding.subject != "GPUs"
-    is_affected = gets_them or _loses_a_half(finding)
-    return is_affected and has_cpus and finding.request.uses("overcommit")
-
-
-def _counts_every_socket(finding: Finding) -> bool:
-    twin = finding.twin
-    if finding.kind != "refused" or not twin or twin.gpus == len(twin.nodes):
+def _follows_the_size(finding: Finding) -> bool:
+    """It only shows that the nodes gave other amounts: no step fails, and no CPU loses its slot."""
+    if finding.kind not in ("variable", "step") or finding.is_failed_step:
         return False
-    is_memory = "too-much-memory" in finding.notes
-    if "CR_Socket" not in finding.conditions:
-        return is_memory and seen.is_bound(finding) and twin.cpus == len(twin.nodes)
-    is_cpus = "too-many-cpus" in finding.notes and seen.is_bound(finding)
-    return is_cpus or is_memory and slurm_release() < (23, 2)
+    assert finding.got and finding.twin
+    if finding.kind == "variable" and "TASKS_PER_NODE" not in finding.subject:
+        return re.search(r"_ON_NODE|CPUS_PER_NODE", finding.subject) is not None
+    ours, stock = map(_slots, finding.values)
+    return ours == stock or ours * finding.twin.cpus >= stock * finding.got.cpus
 
 
-def _hides_overcommit(finding: Finding) -> bool:
-    is_refused_update = finding.kind == "refused" and "update" in finding.notes
-    return is_refused_update and finding.request.uses("overcommit")
+def _is_filled(finding: Finding) -> bool:
+    if "mem_per_tres" in finding.notes and re.search("MEM_PER_(CPU|NODE)", finding.subject):
+        return finding.values[0] == "unset" and not finding.request.uses(*MEMORY_OPTIONS)
+    if "fill cpus" not in finding.notes or not _follows_the_size(finding):
+        return False
+    ours, stock = map(_slots, finding.values)
+    return finding.subject != "srun" or ours == stock  # a bare srun must run as many tasks
 
 
-def _pays_for_default_memory(finding: Finding) -> bool:
-    is_for_default = "of its default memory (MaxMemPerCPU)" in finding.detail
-    return finding.kind == "refused" and is_for_default
+def _has_filled_tasks(finding: Finding) -> bool:
+    has_own = finding.request.uses("ntasks", "ntasks-per-node")
+    if has_own or "fill tasks" not in finding.notes or finding.is_failed_step:
+        return False
+    is_told = finding.kind == "variable" and re.search("TASK|NPROCS|CPUS", finding.subject)
+    return finding.kind == "step" or bool(is_told)
+
+
+def _is_lowered(finding: Finding) -> bool:
+    is_memory = finding.kind == "variable" and "_MEM_" in finding.subject
+    if "mem_per_node" in finding.notes:  # and with it the CPUs that MaxMemPerCPU adds
+        is_memory |= "_PER_TASK" in finding.subject or "one after the other" in finding.values[0]
+        is_memory |= finding.subject == "CPUs" and "MaxMemPerCPU" in finding.conditions
+    has_list = len(finding.request.items("partition")) > 1  # whose defaults differ
+    has_more = finding.kind == "grown" and finding.subject != "GPUs" and has_list
+    return "lowered" in finding.notes and (is_memory or has_more or _follows_the_size(finding))
+
+
+def _sees_what_it_was_given(finding: Finding) -> bool:
+    return _is_filled(finding) or _has_filled_tasks(finding) or _is_lowered(finding)
+
+
+def _is_evened(finding: Finding) -> bool:
+    def is_even(got: Allocation, with_cpus: bool) -> bool:
+        return len({(len(node.gpus), node.cpus * with_cpus) for node in got.nodes}) == 1
+
+    got, twin = finding.got, finding.twin
+    if not (got and twin and _follows_the_size(finding)):
+        return False
+    return any(is_even(got, each) and not is_even(twin, each) for each in (False, True))
 
 
 def _waits_for_fewer_nodes(finding: Finding) -> bool:
@@ -113,37 +102,20 @@ def _waits_for_fewer_nodes(finding: Finding) -> bool:
     return finding.kind == "waits" and "max_nodes" in finding.notes and is_spread
 
 
-def _waits_in_fewer_partitions(finding: Finding) -> bool:
-    kept = re.search(r"kept to partition (\S+): the edits that it needs", finding.detail)
-    if finding.kind != "waits" or not kept or not finding.twin:
-        return False
-    return finding.twin.fields["Partition"] not in kept[1].split(",")
-
-
-def _is_held_with_implied_gpus(finding: Finding) -> bool:
-    is_stuck = finding.kind == "broken" and "never starts" in finding.detail
-    is_fixed = finding.request.has_implied_gpus and "max_nodes" in finding.notes
-    return is_stuck and is_fixed and slurm_release() == (24, 11)
-
-
 def _cannot_run_where_it_fits(finding: Finding) -> bool:
-    return _is_turned_away(finding) and finding.kind != "refused" and not finding.twin
+    by_slurm = finding.kind == "bad-advice" and finding.subject == "Slurm"
+    return (by_slurm or finding.kind == "unexplained") and not finding.twin
 
 
-def _holds_more_sockets(finding: Finding) -> bool:
-    if not finding.got or "whole sockets" not in finding.subject:
+def _has_other_sockets(finding: Finding) -> bool:
+    """Only 22.05 gives too many, and so counts their memory. Later releases are told how few."""
+    if "CR_Socket" not in finding.conditions:
         return False
-    return finding.got.gpus > 1 and slurm_release() < (23, 2)
-
-
-def _lacks_least_cpus(finding: Finding) -> bool:
-    is_below = finding.kind == "against-rule" and "min_cpus_per_gpu" in finding.subject
-    if is_below and finding.request.uses("ntasks-per-gpu") and finding.got:
-        is_spread = len(finding.got.nodes) > 1 and slurm_release() < (23, 2)
-        if is_spread or ("update" in finding.notes and slurm_release() == (24, 11)):
-            return True
-    has_total = finding.request.uses("gpus", "gpus-per-task")
-    return is_below and has_total and finding.request.uses("ntasks-per-node")
+    if slurm_release() >= (23, 2):
+        return "block_sockets" in finding.notes and _follows_the_size(finding)
+    if finding.kind == "refused" and finding.twin:
+        return "too-much-memory" in finding.notes and finding.twin.gpus > len(finding.twin.nodes)
+    return finding.got is not None and finding.got.gpus > 1 and "whole sockets" in finding.subject
 
 
 def _takes_whole_nodes_along(finding: Finding) -> bool:
@@ -155,46 +127,33 @@ def _takes_whole_nodes_along(finding: Finding) -> bool:
     return is_whole and slurm_release() < (23, 2)
 
 
+def _has_other_task_variables(finding: Finding) -> bool:
+    """Slots differ by less than one a node, or the same CPUs and GPUs are written another way."""
+    if finding.kind not in ("variable", "step") or finding.is_failed_step or not finding.got:
+        return False
+    if finding.subject in ("SLURM_TASKS_PER_NODE", "mpirun"):
+        ours, stock = map(_slots, finding.values)
+        is_counted = bool({"ntasks_per_node", "cpus_per_task"} & finding.notes)
+        return is_counted and abs(ours - stock) <= len(finding.got.nodes) <= ours
+    if finding.subject == "SLURM_TRES_PER_TASK" and "renamed" in finding.notes:
+        return len({value.replace("=", ":") for value in finding.values}) == 1
+    is_by_task = "cpus_per_task" in finding.notes and not finding.request.uses("cpus-per-task")
+    return is_by_task and finding.subject.endswith(("_CPUS_PER_TASK", "_TRES_PER_TASK"))
+
+
 def _must_resubmit(finding: Finding) -> bool:
     return finding.kind == "refused" and "resubmit" in finding.notes
 
 
-def _may_lose_gpus(finding: Finding) -> bool:
-    is_unclear = finding.kind == "refused" and "unclear-gpus" in finding.notes
-    return is_unclear and finding.request.uses("overcommit")
-
-
 EXCUSES = [
-    Excuse("tasks-per-node", "more `--ntasks-per-node` than `--ntasks`", 1, _more_per_node),
-    Excuse("mincpus", "`--mincpus` above what the tasks take", 1, _mincpus_above_tasks),
-    Excuse("cpus-per-gpu", "fewer CPUs by `--cpus-per-gpu` than tasks", 3, _fewer_cpus_than_tasks),
-    Excuse("overcommit", "`--overcommit` with a CPU count", 1, _overcommit_with_cpus),
+    Excuse("given", "the CPUs or memory that it was given", 10, _sees_what_it_was_given),
+    Excuse("even-split", "An even split over its nodes", 1, _is_evened),
+    Excuse("node-cap", "waits for that many nodes", 1, _waits_for_fewer_nodes),
     Excuse("slurms-reasons", "Slurm may have its own reasons", 1, _cannot_run_where_it_fits),
-    Excuse("sockets", "may hold every socket that its GPUs are on", 1, _holds_more_sockets),
+    Excuse("sockets", "may hold every socket that its GPUs are on", 1, _has_other_sockets),
     Excuse("listed-exclusive", "in its other partitions too", 0.5, _takes_whole_nodes_along),
-    Excuse("least-cpus", "22.05 may give fewer", 0.5, _lacks_least_cpus),
-    Excuse("node-cap", "waits for that many nodes", 2, _waits_for_fewer_nodes),
-    Excuse("one-list", "it loses the later partition", 0.5, _waits_in_fewer_partitions),
-    Excuse("held-implied", "24.11 never starts a held job", 0.5, _is_held_with_implied_gpus),
-    Excuse("unclear-gpus", "Where Slurm's count of GPUs varies", 0.5, _may_lose_gpus),
-    Excuse("resubmit", "Some updates cannot be made", 2, _must_resubmit),
-    Excuse("hidden-overcommit", "Slurm shows no filter the `--overcommit`", 0.5, _hides_overcommit),
-    Excuse("every-socket", "each socket that its GPUs may be on", 0.5, _counts_every_socket),
-    Excuse("default-memory", "even beside `--mem-per-gpu`", 0.5, _pays_for_default_memory),
-    Excuse("even-split", "An even split over its nodes", 3, seen.is_evened),
-    Excuse("no-default", "as Slurm gives on one node", 0.5, seen.has_default_cancelled),
-    Excuse("unspread", "dealt out as without that option", 0.5, seen.is_unspread),
-    Excuse("count-mark", "`:` before the count in `SLURM_TRES_PER_TASK`", 2, seen.has_other_mark),
-    Excuse("filled", "the CPUs or memory that it was given", 5, seen.is_filled),
-    Excuse("filled-tasks", "a task for each GPU", 3, seen.has_filled_tasks),
-    Excuse("lowered", "the smallest share among its node types", 3, seen.is_lowered),
-    Excuse("unasked-cpus", "no more CPUs than it asked for", 1, seen.has_no_unasked_cpus),
-    Excuse("asked-cpus", "might have given one on each node", 1, seen.has_overcommitted_cpus),
-    Excuse("by-task", "as if by `--cpus-per-task`", 1, seen.has_cpus_by_task),
-    Excuse("bound-tasks", "a task for each slot", 0.5, seen.has_tasks_for_slots),
-    Excuse("odd-tasks", "a slot for each CPU that it holds", 0.5, seen.has_slots_for_held_cpus),
-    Excuse("least-slots", "the least that any of its node types", 0.5, seen.has_least_slots),
-    Excuse("written-gpus", "a smaller step needs its own `--gpus`", 0.5, seen.has_written_gpus),
+    Excuse("task-variables", "`SLURM_TASKS_PER_NODE`", 1, _has_other_task_variables),
+    Excuse("resubmit", "Some updates cannot be made", 0.5, _must_resubmit),
 ]
 
 

@@ -18,6 +18,7 @@ KINDS = {
     "no-pair": "GPUs without NVLink between them, where it should have a pair",
     "broken": "accepted, but it does not start, though it could within its share",
     "waits": "it waits in a crowd, where it could start within its share",
+    "lost-place": "it is kept off nodes where it would keep the policy, and was not told",
     "unexplained": "it could run only outside the policy, and Slurm turns it away in its own words",
     "refused": "refused, though it could run within its share",
     "no-advice": "refused for size, with no Try: line",

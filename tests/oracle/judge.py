@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from random import Random
 from string import digits
 
@@ -11,12 +13,13 @@ from oracle import promises, sight
 from oracle.finding import Finding
 from oracle.request import Request
 from oracle.site import Site
-from oracle.witness import Witness, advice_in, run
+from oracle.witness import Witness, advice_in, run, run_each_task
 from sandbox.allocation import Allocation
 from sandbox.cluster import Cluster
 from sandbox.jobs import Outcome
 
 SIZE_CODES = {"too-many-cpus", "too-much-memory", "too-many-gpus", "whole-node"}
+STEERING = {"partition", "features", "prefer", "exc_nodes", "admin_comment"}  # which no step sees
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,16 @@ class Judge:
     guarded: Cluster  # with the plugin
     witness: Witness
 
+    @cached_property
+    def _facts(self) -> Path:
+        """Saved once, since asking Slurm costs `explain` more than all else."""
+        path = self.guarded.folder / "cluster.facts"
+        path.write_text(self.guarded.ask("gpu-policy", "cluster"))
+        return path
+
     def explain(self, request: Request) -> Decision:
-        words = [request.client, *request.words()]
-        ran = self.guarded.run("gpu-policy", "explain", "--json", "--", *words)
+        words = [f"--facts={self._facts}", "--", request.client, *request.words()]
+        ran = self.guarded.run("gpu-policy", "explain", "--json", *words)
         if not ran.stdout:
             return Decision(ran.stderr.splitlines())
         result = json.loads(ran.stdout)
@@ -51,10 +61,13 @@ class Judge:
 
     def judge(self, request: Request, random: Random) -> tuple[Outcome, list[Finding]]:
         decision = self.explain(request)
-        probe = sight.probe(random, request) if decision.edits else ""
-        outcome = run(self.guarded, request, probe)
+        probe = sight.probe(random, request) if decision.edits - STEERING else ""
+        outcome, *other_tasks = run_each_task(self.guarded, request, probe)
         if outcome.got:
             found = self.check_allocation(request, outcome.got, decision.codes)
+            for task in other_tasks:
+                stuck = [Finding("broken", request, f"its second task: {task}")]
+                found += self.check_allocation(request, task.got) if task.got else stuck
             found += self._check_against_twin(request, outcome, probe)
             found += self._check_notices(request, outcome, decision)
         else:
@@ -76,7 +89,8 @@ class Judge:
         slices = [kind for kind in given_types if self.site.is_sliced(kind)]
         if request.wants_gpu and any(kind not in open_types for kind in slices):
             faults.append(("short", "a slice, for a request that names no model"))
-        if "pair" in codes and not self.site.is_linked(got):
+        is_judged = not self.site.is_unjudged(request, got.fields["Partition"])
+        if "pair" in codes and is_judged and not self.site.is_linked(got):
             faults.append(("no-pair", "it was promised a pair"))
         return [Finding(kind, request, f"{fault}: {got}", fault, got) for kind, fault in faults]
 
@@ -111,11 +125,13 @@ class Judge:
         got = ours.got
         assert got
         partition, hosts = got.fields["Partition"], [node.host for node in got.nodes]
+        meant = self.site.meaning(request, partition)
+        lacks = set(promises.short_of_request(self.site, meant, got))
+        if not probe and not lacks:  # it was at most steered, so it is its own twin
+            return []
         # Those nodes have the default model, and naming it would change the job's variables.
         spelled = self.site.renamed(request, partition)
         twin = run(self.witness.stock, self.witness.only_on(spelled, hosts), probe)
-        meant = self.site.meaning(request, partition)
-        lacks = set(promises.short_of_request(self.site, meant, got))
         if twin.got:
             theirs = set(promises.short_of_request(self.site, meant, twin.got))
             lacks -= theirs

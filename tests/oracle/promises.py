@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from dataclasses import replace
 from typing import Iterator
 
 from oracle.request import Request
@@ -23,7 +24,8 @@ def _models_chosen(request: Request, got: Allocation) -> set[str]:
 def _may_have_whole_nodes(site: Site, request: Request, got: Allocation) -> bool:
     # Slurm gives an exclusive job all of a node's GPUs, so count those that it asked for.
     all_gpus = sum(len(site.type_of[node.host].gpus) for node in got.nodes)
-    asks_for_all = request.gpus_on(len(got.nodes)) >= all_gpus
+    asked = request.gpus_on(len(got.nodes)) if request.is_exclusive else got.gpus
+    asks_for_all = asked >= all_gpus
     choices = {
         settings.get("whole_node", "all_gpus")
         for _, model, settings in site.each_gpu(request, got)
@@ -39,21 +41,23 @@ def _least_to_give(site: Site, got: Allocation) -> int:
 
 
 def over_share(site: Site, request: Request, got: Allocation) -> Iterator[str]:
-    if not got.gpus:
-        yield f"{got.cpus} CPUs and no GPU"
-        return
     if site.slurm.is_exclusive(got.fields["Partition"]):
         return
-    if request.wants_whole_nodes:
+    if request.wants_whole_nodes and got.gpus:
         if not _may_have_whole_nodes(site, request, got):
             yield "whole nodes"
         return
-    cpus, memory_mib = site.share(request, got)
     unit = "CPUs in whole sockets" if site.slurm.gives("CR_Socket") else "CPUs"
-    if got.cpus > max(cpus, _least_to_give(site, got)):
-        yield f"{got.cpus} {unit} for a share of {cpus}"
-    if got.memory_mib > memory_mib:
-        yield f"{got.memory_mib}M for a share of {memory_mib}M"
+    for node in got.nodes:
+        part = replace(got, nodes=[node])
+        cpus, memory_mib = site.share(request, part)
+        if not node.gpus:
+            yield f"{node.cpus} CPUs and no GPU on {node.host}"
+            continue
+        if node.cpus > max(cpus, _least_to_give(site, part)):
+            yield f"{node.cpus} {unit} on {node.host} for a share of {cpus}"
+        if node.memory_mib > memory_mib:
+            yield f"{node.memory_mib}M on {node.host} for a share of {memory_mib}M"
 
 
 def _uses(request: Request, option: str) -> bool:
@@ -72,12 +76,6 @@ def _broken_limits(
     nodes, all_gpus = len(got.nodes), len(kind.gpus)
     of_its_model = sum(gpu.model in request.gpu_types for gpu in kind.gpus) or all_gpus
     tasks = request.tasks_on(nodes)
-    recorded = int(got.fields["NumTasks"].replace("N/A", "0"))
-    # The client makes tasks of these. Beside --mincpus, the record counts slots instead.
-    has_parts = request.uses("cores-per-socket", "sockets-per-node")
-    if has_parts and not request.uses("ntasks", "mincpus"):
-        tasks = max(tasks, recorded)
-    tasks = min(tasks, recorded or tasks)  # a count of GPUs can overrule --ntasks
     has = {"max_gpus_per_job": gpus, "max_nodes": nodes, "max_tasks_per_gpu": tasks / gpus}
     for name, value in has.items():
         if value > settings.get(name, value):
@@ -141,12 +139,16 @@ def _as_adjusted(site: Site, request: Request, got: Allocation) -> Request:
     all_gpus = sum(len(site.type_of[node.host].gpus) for node in got.nodes)
     if request.is_exclusive and got.gpus == all_gpus > request.gpus_on(len(got.nodes)):
         return request
+    if {got.fields["OverSubscribe"], got.fields.get("Exclusive")} & {"USER", "MCS"}:
+        return request
     request = request.plus({"mem": "1M"}) if _uses(request, "--mem=0") else request
     return request.without("exclusive", "core-spec", "thread-spec")
 
 
 def beyond_policy(site: Site, request: Request, got: Allocation) -> list[tuple[str, str]]:
     """Each fault against the share or a rule, with its kind."""
+    if site.is_unjudged(request, got.fields["Partition"]):
+        return []
     meant = _as_adjusted(site, site.meaning(request, got.fields["Partition"]), got)
     faults = [("over-share", each) for each in over_share(site, meant, got) if meant.wants_gpu]
     faults += [("against-rule", each) for each in against_rules(site, meant, got)]
@@ -184,8 +186,9 @@ def is_lucky(site: Site, request: Request, got: Allocation) -> bool:
     that Slurm gives, or because a node gave fewer than its GPUs ask for. Or whether only that
     socket brings it up to `min_cpus_per_gpu`.
     """
-    has_whole_nodes = request.wants_whole_nodes or site.slurm.is_exclusive(got.fields["Partition"])
-    if has_whole_nodes or not got.gpus:
+    partition = got.fields["Partition"]
+    has_whole_nodes = request.wants_whole_nodes or site.slurm.is_exclusive(partition)
+    if has_whole_nodes or not got.gpus or site.is_unjudged(request, partition):
         return False
     nodes, each_gpu = len(got.nodes), request.number("cpus-per-gpu")
     threads = site.type_of[got.nodes[0].host].threads
@@ -224,8 +227,7 @@ def short_of_request(site: Site, request: Request, got: Allocation) -> Iterator[
 
 
 def gpus_to_link(request: Request, nodes: int) -> int:
-    """The job's GPUs on each node; 0 if its user has opted out, or it may be split unevenly."""
-    has_own_place = request.uses("sockets-per-node", "gpus-per-socket") or request.wants_whole_nodes
-    if has_own_place or request.options.get("gres-flags") == "disable-binding":
+    """The job's GPUs on each node; 0 if it has whole nodes, or it may be split unevenly."""
+    if request.wants_whole_nodes:
         return 0
     return request.gpus_on(1) if nodes == 1 else request.gpu_count("gres", "gpus-per-node")

@@ -11,6 +11,11 @@ from oracle.excuses import EXCUSES, Excuse, excuse_for
 from oracle.finding import KINDS, Finding
 from sandbox.system import slurm_release
 
+STARTED = "started"
+# A refusal cannot pass a share, so a run in which few jobs start has shown nothing.
+FLOOR_PERCENT = 40
+FLOOR_FROM = 50  # requests; fewer may all be refused with reason
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -52,8 +57,13 @@ class Report:
         return self._uses(excuse) > excuse.cap(self.requests)
 
     @property
+    def _is_below_floor(self) -> bool:
+        too_few = self.counts[STARTED] * 100 < self.requests * FLOOR_PERCENT
+        return too_few and self.requests >= FLOOR_FROM
+
+    @property
     def is_green(self) -> bool:
-        return not self.failures and not any(map(self._is_overused, EXCUSES))
+        return not (self.failures or self._is_below_floor or any(map(self._is_overused, EXCUSES)))
 
     def _print_entries(self, heading: str, entries: list[Entry]) -> None:
         print(f"== {heading}\n")
@@ -72,6 +82,9 @@ class Report:
         for excuse, entries in self.excused.items():
             if with_excused or self._is_overused(excuse):
                 self._print_entries(f"excused as {excuse.name}", entries)
+        if self._is_below_floor:
+            started = self.counts[STARTED]
+            print(f"== floor ({started} of {self.requests}): under {FLOOR_PERCENT}% started\n")
         print(f"{'excuse':24} used   cap  stated in")
         for excuse in EXCUSES:
             figures = f"{self._uses(excuse):4} {excuse.cap(self.requests):5}"

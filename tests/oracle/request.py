@@ -14,6 +14,7 @@ Options = dict[str, str]  # by long name; "" for a bare flag
 
 GPU_OPTIONS = ("gres", "gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket")
 MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")
+ARRAY = "0-1%1"  # two tasks, one after the other
 NODE_PARTS = ("sockets-per-node", "cores-per-socket", "threads-per-core")
 
 
@@ -80,10 +81,6 @@ class Request:
         return [(gpu_type, int(count)) for gpu_type, _, count in items]
 
     @property
-    def has_implied_gpus(self) -> bool:
-        return self.wants_gpu and not self.uses(*GPU_OPTIONS)
-
-    @property
     def wants_gpu(self) -> bool:
         return self.uses(*GPU_OPTIONS, "ntasks-per-gpu")
 
@@ -142,7 +139,8 @@ class Request:
 
     @property
     def wants_whole_nodes(self) -> bool:
-        return self.is_exclusive or self.options.get("mem") == "0"
+        shuts_out_users = self.options.get("exclusive") in ("user", "mcs")
+        return self.is_exclusive or shuts_out_users or self.options.get("mem") == "0"
 
     def accepts_features(self, features: list[str]) -> bool:
         """The generator writes no parentheses, and never mixes & with |."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from abc import ABC, abstractmethod
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from subprocess import TimeoutExpired
 from typing import ClassVar, Iterator
@@ -38,28 +38,38 @@ class Stopped(Exception):
 
 
 class Round(ABC):
-    """Every second round is under random rules, and every third under random settings of Slurm."""
+    """
+    Every second round is under random rules, every fourth fills, and every third is under random
+    settings of Slurm. Every eighth round of plain requests is inside a reservation.
+    """
 
     LENGTH: ClassVar[int]  # in requests
     UPDATED: ClassVar[float]  # of the jobs that start
-    ADJUSTS: ClassVar[bool]  # whether a rule may give a job less than it asks for
+    IS_PLAIN: ClassVar[bool]
 
     def __init__(self, stack: ExitStack, run: Run, index: int) -> None:
         self.run = run
-        settings = SlurmSettings()
-        if index % 3 == 2:
-            settings = slurm_settings.draw(run.random("settings", index), Site(TABLE).partitions)
-        self.stage = Stage(stack, self._policies(index), settings)
-        self.site = self.stage.site
         self.number = index * self.LENGTH  # of the request in hand
+        self.stage = Stage(stack, self.policies(index), self.settings(index))
+        self.site = self.stage.site
 
-    def _policies(self, index: int) -> Iterator[list[Json]]:
+    def settings(self, index: int) -> SlurmSettings:
+        random, site = self.run.random("settings", index), Site(TABLE)
+        drawn = slurm_settings.draw(random, site.partitions) if index % 3 == 2 else SlurmSettings()
+        if self.IS_PLAIN and index % 8 == 3:
+            return replace(drawn, reserved=[kind.name for kind in random.sample(site.types, 4)])
+        return drawn
+
+    def policies(self, index: int) -> Iterator[list[Json]]:
         """Rules to choose from, since random ones may contradict themselves."""
         random = self.run.random("rules", index)
         count = index % 2 * random.randint(1, 4)
+        fills = index % 4 == 1
+        # A plain request must get all that it asks for, so no rule may adjust it.
+        adjusts = not self.IS_PLAIN and index % 6 == 1
         for _ in range(20):
             drawn = [rules.rule(random, Site(TABLE)) for _ in range(count)]
-            yield drawn + [rules.adjust(random)] * (self.ADJUSTS and index % 6 == 1)
+            yield [rules.fill(random)] * fills + drawn + [rules.adjust(random)] * adjusts
 
     @abstractmethod
     def request(self, number: int) -> Request:
@@ -80,6 +90,8 @@ class Round(ABC):
     def record(self, findings: list[Finding]) -> None:
         if self.run.stopping.is_set():  # the signal may have reached a client too
             raise Stopped
+        if not self.IS_PLAIN:
+            findings = [each for each in findings if each.kind != "against-rule"]
         self.run.report.add(self.number, self.stage.conditions, findings)
 
     def update(self, first: updates.Started, witness: Witness | None) -> None:

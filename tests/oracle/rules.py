@@ -8,10 +8,13 @@ from oracle.site import Site
 from sandbox.hardware import Json
 
 
+def fill(random: Random) -> Json:
+    return {"fill": random.choice([["cpus"], ["memory"], ["cpus", "memory"], ["cpus", "tasks"]])}
+
+
 def rule(random: Random, site: Site) -> Json:
     anywhere: list[Json] = [
-        {"fill": random.choice([["cpus"], ["memory"], ["cpus", "memory"], ["cpus", "tasks"]])},
-        {"fill": ["cpus", "memory"]},
+        fill(random),
         {"max_cpus_per_gpu": random.choice([2, 3, 4, 8, 15])},
         {"max_memory_per_gpu": random.choice(["16G", "50G", "150G"])},
         {"min_cpus_per_gpu": 2},

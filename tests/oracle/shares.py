@@ -1,5 +1,5 @@
 """
-The quick round: one cluster, any options, and only the shares and rules as the judge.
+The round of rare requests. Each must keep its share, and must run or get the policy's message.
 
 Jobs stay on their nodes, so that the first of a wave meet idle nodes and the later ones partly full
 ones. A request that is refused is sent again as a Try: line has it, which lies just at the share.
@@ -9,25 +9,23 @@ from __future__ import annotations
 
 import re
 import subprocess
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from oracle import generate, promises
 from oracle.finding import Finding
+from oracle.judge import Judge
+from oracle.report import STARTED
 from oracle.request import Request
 from oracle.round import Round
 from oracle.stage import Crowd
 from oracle.updates import Started
-from oracle.witness import advice_in, run
+from oracle.witness import Witness, advice_in, run
 from sandbox import allocation
 from sandbox.allocation import Allocation
 from sandbox.jobs import Outcome
 from sandbox.system import PATIENCE_SECONDS, slurm_release, wait_until
 
 WAVE_LENGTH = 16  # requests; after each wave most jobs end
-MOST_SHORTENED = 4  # findings of one round
-# Where a finding is sought again, to give it a short recipe.
-CROWDS = [None, Crowd(2), Crowd(1), Crowd(3), Crowd(8, 0.6), Crowd(3, 0.4), Crowd(8, 0.85)]
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,10 @@ class Sent:
 class ShareRound(Round):
     LENGTH = 320
     UPDATED = 0.05
-    ADJUSTS = True
+    IS_PLAIN = False
 
     def request(self, number: int) -> Request:
-        request = generate.any_request(self.run.random("request", number), self.site)
+        request = generate.rare_request(self.run.random("request", number), self.site)
         # There a step with fewer tasks than nodes can crash a slurmctld with no plugin loaded.
         may_crash = self.site.slurm.gives("MinNodes") and slurm_release() < (23, 2)
         if request.client == "srun" and may_crash:
@@ -52,17 +50,41 @@ class ShareRound(Round):
         return request
 
     def send(self, numbers: list[int]) -> None:
-        shortened = 0
+        self._turned_away: dict[int, Request] = {}
         started = {n: each for n, each in self._send_in_waves(numbers[-1]).items() if n in numbers}
         self._spread({number: first.request for number, (first, _) in started.items()})
         for number, (first, others) in started.items():
             self.turn_to(number)
-            if promises.beyond_policy(self.site, first.request, first.got):
-                shortened += 1
-                short = self._shortened(first) if shortened <= MOST_SHORTENED else []
-                self.record(short or self._as_met(first, others))
-            else:
-                self.update(first, None)
+            self.record(self._as_met(first, others))
+            self.update(first, None)
+        judge = Judge(self.site, self.stage.guarded, Witness(self.site, self.stage.stock))
+        for number, request in self._turned_away.items():
+            if number in numbers:
+                self.turn_to(number)
+                self._send_to_idle_nodes(judge, request)
+
+    def _send_to_idle_nodes(self, judge: Judge, request: Request) -> None:
+        """For one that neither ran nor got our message. It may only have lacked room."""
+        outcome = self._run(request)
+        self.run.report.count(STARTED if outcome.got else "invalid")
+        if outcome.got or outcome.refused:
+            self.record(self._findings(request, outcome.got, "on idle nodes"))
+            return
+        # That option crashes these releases' slurmctld, with no plugin loaded.
+        if (24, 5) <= slurm_release() <= (24, 11):
+            request = request.without("spread-job")
+        if not run(self.stage.stock, request.with_gpu_types(self.site.model_named)).got:
+            return
+        # If it runs on the node types that it is kept to, it is an edit that stops it.
+        kept = judge.explain(request).kept
+        places = [each for each in self.site.candidates(request) if each.kind.name in kept]
+        there = judge.witness.testify(request, places)
+        twin = there.good or there.bad
+        if twin and not judge.witness.runs_on_all_like_nodes(request, twin):
+            twin = None
+        kind = "broken" if twin and there.good else "unexplained"
+        detail = f"{outcome}\nwithout the plugin, on {', '.join(sorted(kept))}: {twin}"
+        self.record([Finding(kind, request, detail, twin=twin)])
 
     def _send_in_waves(self, last: int) -> dict[int, tuple[Started, list[Allocation]]]:
         """
@@ -99,11 +121,11 @@ class ShareRound(Round):
         last = self.number
         movable += [(last, generate.full_share(self.site, kind)) for kind in self.site.types]
         crowd = Crowd(1)
-        with crowd.on(self.stage.guarded):
+        with crowd.on(self.site, self.stage.guarded):
             for number, request in movable:
                 self.turn_to(number)
                 got = self._run(request).got
-                self.run.report.count("allocations" if got else "invalid or without room")
+                self.run.report.count("sent into a crowd")
                 self.record(self._findings(request, got, str(crowd)))
 
     def _start(self, number: int) -> Sent | None:
@@ -111,12 +133,16 @@ class ShareRound(Round):
         outcome, job = self._submit(request)
         advice = advice_in(outcome)
         if outcome.refused and advice:
+            self.run.report.count("sent again as advised")
             request = request.advised(self.run.random("advice", number).choice(advice))
             outcome, job = self._submit(request)
         if job or outcome.got:
-            self.run.report.count("allocations")
+            self.run.report.count(STARTED)
             return Sent(number, request, job, outcome.got)
-        self.run.report.count("refused" if outcome.refused else "invalid or without room")
+        if outcome.refused:
+            self.run.report.count("refused")
+        else:
+            self._turned_away[number] = request
         return None
 
     def _submit(self, request: Request) -> tuple[Outcome, str]:
@@ -158,20 +184,3 @@ class ShareRound(Round):
         hosts = {node.host for node in first.got.nodes}
         beside = [str(node) for other in others for node in other.nodes if node.host in hosts]
         return self._findings(first.request, first.got, f"beside {'; '.join(beside)}")
-
-    def _shortened(self, first: Started) -> list[Finding]:
-        """The same fault in a plain setting, with no option that it can do without; or nothing."""
-        kinds = [self.site.type_of[node.host] for node in first.got.nodes]
-        elsewhere = [host for host, kind in self.site.type_of.items() if kind not in kinds]
-        excluded = ",".join(elsewhere + first.request.items("exclude"))
-        request = first.request.plus({"exclude": excluded})
-        for crowd in CROWDS:
-            where = str(crowd or "on idle nodes")
-            with crowd.on(self.stage.guarded) if crowd else nullcontext():
-                found = self._findings(request, self._run(request).got, where)
-                for name in request.options if found else []:
-                    shorter = found[0].request.without(name)
-                    found = self._findings(shorter, self._run(shorter).got, where) or found
-            if found:
-                return found
-        return []

@@ -14,7 +14,7 @@ from oracle.request import Request
 from sandbox.jobs import Outcome
 
 PROBE = Path(__file__).with_name("probe")
-PATTERNS = ["--exact", "--exclusive", "gpu-each", "one-gpu", "mpirun"]
+PATTERNS = ["--exact", "--exclusive", "gpu-each", "one-gpu", "mpirun"]  # a probe tries one
 # What salloc and srun say or not, as the timing falls out.
 CHATTER = r"Waiting for resource|ready for job|has been revoked|Relinquishing|Granted"
 # Its port was last used by a job of another cluster, whose slurmctld still writes to it.
@@ -26,7 +26,7 @@ def probe(random: Random, request: Request) -> str:
     if request.client == "srun":
         return shlex.quote(str(PROBE))
     gpus_each = request.gpu_count("gres", "gpus-per-node") or min(request.gpus_on(1), 2) or 1
-    return shlex.join([str(PROBE), str(gpus_each), *random.sample(PATTERNS, 2)])
+    return shlex.join([str(PROBE), str(gpus_each), random.choice(PATTERNS)])
 
 
 def _seen(outcome: Outcome) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from fractions import Fraction
 from typing import Iterator
@@ -40,6 +40,8 @@ class Site:
         self.type_of = {host: kind for kind in self.types for host in kind.hosts}
         self.partitions = list(dict.fromkeys(p for kind in self.types for p in kind.partitions))
         self.models = policy["models"]
+        # Where there is a reservation, every request names it.
+        self.open_types = [kind for kind in self.types if kind.name in slurm.reserved] or self.types
 
     def model_named(self, name: str) -> str:
         """ "" where there is none."""
@@ -68,6 +70,8 @@ class Site:
         for rule in self.policy.get("rules", []):
             if matches(rule.get("when", {})) and not ("unless" in rule and matches(rule["unless"])):
                 settings.update(rule)
+        if "mode" in settings:  # the oracle's rules name only those that let every job in
+            return {"mode": settings["mode"], "pairs": "off"}
         return {key: value for key, value in settings.items() if value is not None}
 
     def settings_at(self, request: Request, where: Candidate) -> list[Json]:
@@ -83,6 +87,9 @@ class Site:
                 filled.update(settings.get("fill", []), ["cpus"] * ("min_cpus_per_gpu" in settings))
         return filled
 
+    def is_unjudged(self, request: Request, partition: str) -> bool:
+        return "mode" in self.settings(request, partition)
+
     def is_route(self, request: Request, partition: str) -> bool:
         return bool(self.settings(request, partition).get("route"))
 
@@ -95,7 +102,7 @@ class Site:
     def _types_for(self, request: Request, partition: str, model: str) -> list[NodeType]:
         return [
             kind
-            for kind in self.types
+            for kind in self.open_types
             if partition in kind.partitions
             and (not model or any(gpu.model == model for gpu in kind.gpus))
             and request.accepts_features(kind.features)
@@ -162,14 +169,16 @@ class Site:
                 yield kind, model, self.settings(request, got.fields["Partition"], kind.name, model)
 
     def share(self, request: Request, got: Allocation) -> tuple[int, int]:
-        """The CPUs and MiB that go with an allocation's GPUs."""
-        gpus = list(self.each_gpu(request, got))
-        cpus = sum(self.gpu_share(*gpu, "cpus") for gpu in gpus)
-        memory = sum(self.gpu_share(*gpu, "memory") for gpu in gpus)
-        core = min(kind.threads for kind, _, _ in gpus)
-        one_core_a_node = sum(self.type_of[node.host].threads for node in got.nodes)
-        all_memory = sum(self.type_of[node.host].memory_mib for node in got.nodes)
-        return max(int(cpus // core) * core, one_core_a_node), min(int(memory), all_memory)
+        """The CPUs and MiB that go with an allocation's GPUs. Each node's are rounded alone."""
+        cpus = memory_mib = 0
+        for node in got.nodes:
+            kind = self.type_of[node.host]
+            gpus = list(self.each_gpu(request, replace(got, nodes=[node])))
+            cores = sum(self.gpu_share(*gpu, "cpus") for gpu in gpus) // kind.threads
+            cpus += max(cores, 1) * kind.threads
+            memory = sum(self.gpu_share(*gpu, "memory") for gpu in gpus)
+            memory_mib += min(int(memory), kind.memory_mib)
+        return cpus, memory_mib
 
     def links(self, request: Request, where: Candidate, gpus: int) -> bool:
         """Whether the rules want so many GPUs linked there, and a group could hold them."""

@@ -6,14 +6,18 @@ import re
 from dataclasses import dataclass, field
 from random import Random
 
+RESERVATION = "course"
+
 
 @dataclass(frozen=True)
 class SlurmSettings:
     cluster: list[str] = field(default_factory=list)  # each is KEY=VALUE
     partitions: dict[str, list[str]] = field(default_factory=dict)
+    reserved: list[str] = field(default_factory=list)  # the node types of the one reservation
 
     def __str__(self) -> str:
         lines = [*self.cluster, *(f"PartitionName={line}" for line in self.partition_lines())]
+        lines += [f"and a reservation of {', '.join(self.reserved)}"] * bool(self.reserved)
         return f"slurm.conf: {'; '.join(lines)}" if lines else ""
 
     def conf_lines(self) -> list[str]:

@@ -12,16 +12,21 @@ from pathlib import Path
 from typing import Iterator
 
 from oracle.site import DEFAULT_PARTITION, Site
-from oracle.slurm_settings import SlurmSettings
+from oracle.slurm_settings import RESERVATION, SlurmSettings
 from sandbox import allocation
-from sandbox.cluster import Cluster, temporary_cluster
-from sandbox.config import Options
+from sandbox.cluster import OWNER, Cluster, temporary_cluster
+from sandbox.config import Options, user_name
 from sandbox.hardware import Json, NodeType, read_policy
 from sandbox.system import SandboxError, build_folder, wait_until
 
 TABLE = read_policy(Path(__file__).with_name("site.json"))
 HOSTS = ",".join(Site(TABLE).type_of)
 CROWD_PARTITION = "crowd"
+KNOWS = "gpu_policy: knows the cluster"
+
+
+def log_of(cluster: Cluster) -> str:
+    return (cluster.folder / "log" / "slurmctld.log").read_text(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,9 @@ class Crowd:
         return f"with {self.free_gpus} GPUs free on each node{cpus}"
 
     @contextmanager
-    def on(self, *clusters: Cluster) -> Iterator[None]:
+    def on(self, site: Site, *clusters: Cluster) -> Iterator[None]:
         for cluster in clusters:
-            for kind in Site(TABLE).types:
+            for kind in site.open_types:
                 cluster.ask(
                     "salloc",
                     "--no-shell",
@@ -47,12 +52,27 @@ class Crowd:
                     f"--gres=gpu:{max(len(kind.gpus) - self.free_gpus, 0)}",
                     f"--cpus-per-task={max(int(kind.cpus * self.busy_cpus), 1)}",
                     "--mem=1M",
+                    *[f"--reservation={RESERVATION}"] * bool(site.slurm.reserved),
                 )
         yield
         for cluster in clusters:
-            cluster.ask("scancel", f"--partition={CROWD_PARTITION}")
-            look = ("squeue", "--noheader", f"--partition={CROWD_PARTITION}")
-            wait_until(lambda: not cluster.ask(*look), "the crowd to leave")
+            _dismiss_crowd(cluster)
+
+
+def _dismiss_crowd(cluster: Cluster) -> None:
+    cluster.ask("scancel", f"--partition={CROWD_PARTITION}")
+    look = ("squeue", "--noheader", f"--partition={CROWD_PARTITION}")
+    wait_until(lambda: not cluster.ask(*look), "the crowd to leave")
+
+
+@contextmanager
+def only_free(cluster: Cluster, kind: NodeType) -> Iterator[None]:
+    """Another job holds every node of the other types."""
+    others = ",".join(host for host in Site(TABLE).type_of if host not in kind.hosts)
+    place = [f"--partition={CROWD_PARTITION}", f"--nodelist={others}"]
+    cluster.ask("salloc", "--no-shell", *place, "--exclusive", "--mem=1M")
+    yield
+    _dismiss_crowd(cluster)
 
 
 @contextmanager
@@ -105,8 +125,15 @@ class Stage:
         raise SandboxError(f"the oracle's policy is not valid:\n{checked.stdout}{checked.stderr}")
 
     def _start(self, name: str, options: Options) -> Cluster:
-        self._started[name] = self._stack.enter_context(temporary_cluster(options))
-        return self._started[name]
+        cluster = self._started[name] = self._stack.enter_context(temporary_cluster(options))
+        if self.site.slurm.reserved:
+            known = log_of(cluster).count(KNOWS)
+            hosts = ",".join(host for kind in self.site.open_types for host in kind.hosts)
+            terms = f"Nodes={hosts} Users={user_name()},{OWNER} StartTime=now Duration=infinite"
+            cluster.ask("scontrol", "create", f"ReservationName={RESERVATION}", *terms.split())
+            if options.plugins:
+                wait_until(lambda: log_of(cluster).count(KNOWS) > known, "word of the reservation")
+        return cluster
 
     @cached_property
     def guarded(self) -> Cluster:

@@ -1,4 +1,4 @@
-"""The full round: each request on a cluster with the plugin, and on a like one without."""
+"""The round of plain requests: each on a cluster with the plugin, and on a like one without."""
 
 from __future__ import annotations
 
@@ -6,27 +6,24 @@ from oracle import generate
 from oracle.crowding import Crowding
 from oracle.finding import Finding
 from oracle.judge import Judge
+from oracle.report import STARTED
 from oracle.request import Request
 from oracle.round import Round
 from oracle.stage import Crowd, broken_pairs
 from oracle.updates import Started
 from oracle.witness import Witness, run
-from sandbox.system import slurm_release
 
 FAVOUR_LENGTH = 4  # requests for which Slurm prefers one node type
 FREE_GPUS = [3, 2, 1, 3, 2]  # on each node, in the crowds of successive rounds
 
 
 class TwinRound(Round):
-    LENGTH = 20
-    UPDATED = 0.4
-    ADJUSTS = False
+    LENGTH = 25
+    UPDATED = 0.2
+    IS_PLAIN = True
 
     def request(self, number: int) -> Request:
-        request = generate.everyday_request(self.run.random("request", number), self.site)
-        # That option crashes these releases' slurmctld, with no plugin loaded.
-        crashes = (24, 5) <= slurm_release() <= (24, 11)
-        return request.without("spread-job") if crashes else request
+        return generate.plain_request(self.run.random("request", number), self.site)
 
     def turn_to(self, number: int) -> Request:
         favourite = self.run.random("favour", number // FAVOUR_LENGTH).choice(self.site.types)
@@ -40,10 +37,10 @@ class TwinRound(Round):
             request = self.turn_to(number)
             outcome, findings = judge.judge(request, self.run.random("steps", number))
             self.record(findings)
-            verdict = "started" if outcome.got else "refused" if outcome.refused else "invalid"
+            verdict = STARTED if outcome.got else "refused" if outcome.refused else "invalid"
             self.run.report.count(verdict)
             if outcome.got and outcome.got.gpus:
-                started[number] = Started(request, outcome.got)
+                started[number] = Started(request.without("array"), outcome.got)
                 self.update(started[number], judge.witness)
         self._crowd(judge, {number: each for number, each in started.items() if each.got.gpus > 1})
         if not self.stage.conditions:
@@ -61,7 +58,7 @@ class TwinRound(Round):
     def _crowd(self, judge: Judge, started: dict[int, Started]) -> None:
         free_gpus = FREE_GPUS[self.number // self.LENGTH % len(FREE_GPUS)]
         crowding = Crowding(judge, Crowd(free_gpus))
-        with crowding.crowd.on(self.stage.guarded, self.stage.stock):
+        with crowding.crowd.on(self.site, self.stage.guarded, self.stage.stock):
             for number, first in started.items():
                 self.turn_to(number)
                 self.record(crowding.send(number, first))

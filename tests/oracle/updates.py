@@ -11,6 +11,7 @@ from oracle.finding import Finding
 from oracle.generate import CONSTRAINTS, near
 from oracle.request import MEMORY_OPTIONS, Options, Request
 from oracle.site import Site
+from oracle.stage import log_of
 from oracle.witness import Witness
 from sandbox import jobs
 from sandbox.allocation import Allocation
@@ -32,6 +33,7 @@ class Update:
     fields: str
     options: Options  # that would have asked for the same
     cpus: int = 0  # in all, which no option asks for
+    is_count: bool = False
 
 
 def _draw(random: Random, site: Site, request: Request, got: Allocation) -> list[Update]:
@@ -50,7 +52,7 @@ def _draw(random: Random, site: Site, request: Request, got: Allocation) -> list
     name = f"{site.model_named(request.gpu_type)}:".lstrip(":")
     gres = "gres/gpu" if slurm_release() >= (23, 11) else "gres:gpu"
     feature, partition, kind = pick(CONSTRAINTS), pick(site.partitions), pick(site.types)
-    sizes = [
+    counts = [
         Update(f"CPUsPerTask={each}", {"cpus-per-task": str(each)}),
         Update(
             f"CPUsPerTask={each} MinCPUsNode={each} NumCPUs={each * tasks}",
@@ -62,13 +64,14 @@ def _draw(random: Random, site: Site, request: Request, got: Allocation) -> list
         Update(f"CpusPerTres={gres}:{gpu_cpus}", {"cpus-per-gpu": str(gpu_cpus)}),
         Update(f"NumTasks={new_tasks}", {"ntasks": str(new_tasks)}),
         Update(f"NumNodes={new_nodes}", {"nodes": new_nodes}),
-        Update(f"MinMemoryNode={node_mib}", {"mem": f"{node_mib}M" if node_mib else "0"}),
-        Update(f"MinMemoryCPU={cpu_mib}", {"mem-per-cpu": f"{cpu_mib}M"}),
-        Update(f"MemPerTres={gres}:{gpu_mib}", {"mem-per-gpu": f"{gpu_mib}M"}),
         Update(f"TresPerNode={gres}:{name}{count}", {"gres": f"gpu:{name}{count}"}),
         Update("ReqThreads=1", {"threads-per-core": "1"}),
     ]
-    places = [
+    short_list = [
+        Update(f"MinMemoryNode={node_mib}", {"mem": f"{node_mib}M" if node_mib else "0"}),
+        Update(f"MinMemoryCPU={cpu_mib}", {"mem-per-cpu": f"{cpu_mib}M"}),
+        Update(f"MemPerTres={gres}:{gpu_mib}", {"mem-per-gpu": f"{gpu_mib}M"}),
+        Update("TimeLimit=25", {"time": "25"}),
         Update(f"Features={feature}", {"constraint": feature}),
         Update("Features=", {"constraint": ""}),
         Update("Features=typo", {}),  # Slurm fails there, with a part of the update applied
@@ -77,7 +80,8 @@ def _draw(random: Random, site: Site, request: Request, got: Allocation) -> list
         Update(f"ReqNodeList={kind.hosts[0]}", {"nodelist": kind.hosts[0]}),
         Update(f"ExcNodeList={kind.hosts[0]}", {"exclude": kind.hosts[0]}),
     ]
-    return random.sample(sizes + places, pick([0, 1, 1, 1, 1, 2, 2]))
+    every = short_list + [replace(each, is_count=True) for each in counts]
+    return random.sample(every, pick([0, 1, 1, 1, 1, 2, 2]))
 
 
 @dataclass(frozen=True)
@@ -90,8 +94,8 @@ class Result:
 
 def _refusal_codes(cluster: Cluster, job: str) -> frozenset[str]:
     """From the log, since Slurm 22.05 passes no message on."""
-    log = (cluster.folder / "log" / "slurmctld.log").read_text(errors="replace")
-    found = re.search(rf"gpu_policy: update job={job} .* verdict=refuse .*?code=(\S+)", log)
+    line = rf"gpu_policy: update job={job} .* verdict=refuse .*?code=(\S+)"
+    found = re.search(line, log_of(cluster))
     return frozenset(found[1].split(",") if found else [])
 
 
@@ -148,9 +152,11 @@ def check(
     faults = promises.beyond_policy(site, became, got) if got else []
 
     twin = None
-    if witness and (ours.codes or not got):
-        if ours.codes and not got and on_stock(witness, Started(request, first.got), []):
-            faults.append(("broken", "the update was refused, and yet the job changed"))
+    if witness and ours.codes and not got and on_stock(witness, Started(request, first.got), []):
+        faults.append(("broken", "the update was refused, and yet the job changed"))
+    # Only the short list is promised: any change of a count may be answered so.
+    must_resubmit = ours.codes == {"resubmit"} and any(update.is_count for update in updates)
+    if witness and not must_resubmit and (ours.codes or not got):
         twin = on_stock(witness, Started(request, first.got), fields)
         has_total = twin and all(twin.cpus >= update.cpus for update in updates)
         # A total would be too much on the job's fewest nodes, where a busy cluster puts it.

@@ -17,7 +17,23 @@ ANY_RULE_ALLOWS = "50"  # minutes
 
 
 def run(cluster: Cluster, request: Request, probe: str = "") -> Outcome:
-    return jobs.run(cluster, request.client, request.words(), with_step=False, probe=probe)
+    """An array is sent as one job."""
+    words = request.without("array").words()
+    return jobs.run(cluster, request.client, words, with_step=False, probe=probe)
+
+
+def run_each_task(cluster: Cluster, request: Request, probe: str) -> list[Outcome]:
+    """Only the first task of an array runs the probe."""
+    if not request.uses("array"):
+        return [run(cluster, request, probe)]
+    in_first = probe and f'[ "$SLURM_ARRAY_TASK_ID" != 0 ] || {probe}'
+    job, said = jobs.send(cluster, ["sbatch", *request.words()], in_first)
+    first = jobs.collect(cluster, job and f"{job}_0", said)
+    if first.got:
+        return [first, jobs.collect(cluster, f"{job}_1", said)]
+    if job:
+        cluster.run("scancel", job)
+    return [first]
 
 
 def advice_in(outcome: Outcome) -> list[str]:

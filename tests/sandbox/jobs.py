@@ -12,8 +12,10 @@ from sandbox.allocation import Allocation
 from sandbox.cluster import Cluster
 from sandbox.system import wait_until
 
+# The last task of an array has the array's own id, for which scontrol shows every task.
+THIS_JOB = "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
 # Slurm 26.05 shows these scripts with the job, so only whole lines count as their output.
-LOOK = "scontrol --details show job $SLURM_JOB_ID; echo TaskVariable=$SLURM_NTASKS"
+LOOK = f"scontrol --details show job {THIS_JOB}; echo TaskVariable=$SLURM_NTASKS"
 TASK = "echo a-task-ran"
 STEP = f"timeout 60 srun --immediate=10 {TASK} 2>&1; echo StepStatus=$?"
 # The scheduler runs each second. A job that it holds back at two looks will wait for ever.
@@ -76,7 +78,9 @@ def send(cluster: Cluster, sbatch: list[str], *commands: str) -> tuple[str, str]
 
 def _wait_for_free_nodes(cluster: Cluster, outcome: Outcome) -> Outcome:
     if outcome.got:
-        job = outcome.got.fields["JobId"]
+        fields = outcome.got.fields
+        is_task = "ArrayTaskId" in fields
+        job = f"{fields['ArrayJobId']}_{fields['ArrayTaskId']}" if is_task else fields["JobId"]
         wait_until(lambda: not cluster.has_job(job), f"the end of {job}")
     return outcome
 
