@@ -394,7 +394,7 @@ gp_names gp_decision_suggestions(const gp_decision *decision)
     if (decision->nearest && gp_code_is(decision->faults->code, GP_MORE_GPUS_HELP)) {
         try_more_gpus(&advice_for);
         const gp_model *model = decision->nearest->parts[0].node_gpus->model;
-        if (model->slice)
+        if (model->slice && decision->nearest->asked.gpus == 1)
             try_larger_slice(&advice_for, model);
     }
     if (!decision->wants_gpu)

@@ -40,5 +40,6 @@ advice() {
     assert_equal "$(advice --gpus=1g.10gb:1 -c5)" '--cpus-per-task=2 --gpus=3g.40gb:1'
     assert_equal "$(advice --gres=gpu:3g.40gb:1 --mem=100G)" '--gres=gpu:h100:1 --mem=64G'
     assert_equal "$(advice --gres=gpu:3g.40gb:1 -c17)" '--cpus-per-task=8'
+    assert_equal "$(advice --gres=gpu:1g.10gb:2 -c5)" '--cpus-per-task=4'
     assert_equal "$(advice --gres=gpu:1 -w mig1 -c9)" '--cpus-per-task=2 --cpus-per-task=8'
 }
