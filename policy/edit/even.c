@@ -29,6 +29,14 @@ static void ask_per_node(gp_request *request, gp_gres_request *gres, uint64_t no
         gres->per[GP_PER_JOB] = 0;
 }
 
+/* GPUs for each task follow the tasks, so those are what is pinned. */
+static void pin_tasks_with_gpus(gp_request *request, uint64_t nodes)
+{
+    gp_job *job = &request->job;
+    uint64_t tasks = gp_request_tasks(request, nodes) / nodes;
+    job->tasks_per_node = (uint32_t)gp_tighter(job->tasks_per_node, gp_min(tasks, UINT16_MAX - 2));
+}
+
 bool gp_pin_gpus(gp_request *request, uint64_t nodes)
 {
     gp_gres_request *gres = &request->gres[0];
@@ -37,9 +45,8 @@ bool gp_pin_gpus(gp_request *request, uint64_t nodes)
     gp_pin_nodes(&request->job, nodes);
     if (nodes == 1)
         return true;
-    /* GPUs for each task follow the tasks, so those are what is pinned. */
     if (gres->per[GP_PER_TASK] && !gres->per[GP_PER_NODE])
-        request->job.tasks_per_node = (uint32_t)(gp_request_tasks(request, nodes) / nodes);
+        pin_tasks_with_gpus(request, nodes);
     else
         ask_per_node(request, gres, nodes);
     return true;
@@ -71,7 +78,9 @@ static void lower_idle_limits(gp_request *request, uint64_t nodes)
     if (!tasks)
         return;
     job->tasks_per_socket = (uint32_t)gp_min(job->tasks_per_socket, tasks);
-    job->tasks_per_core = (uint32_t)gp_min(job->tasks_per_core, tasks);
+    /* One task to a core would mean something else, so a count for the node outranks this. */
+    if (job->tasks_per_core > tasks)
+        job->tasks_per_node = (uint32_t)tasks;
 }
 
 void gp_make_even(gp_request *request, uint64_t nodes)
@@ -93,7 +102,7 @@ void gp_make_even(gp_request *request, uint64_t nodes)
         gp_must_keep_gpus_implied(request) && gp_gpus_each(request, request->gres, nodes);
     if (!stays_implied && gp_gpus_divide(request, nodes)) {
         if (request->gres[0].per[GP_PER_TASK] && !request->gres[0].per[GP_PER_NODE])
-            job->tasks_per_node = (uint32_t)(gp_request_tasks(request, nodes) / nodes);
+            pin_tasks_with_gpus(request, nodes);
         for (size_t i = 0; i < request->gres_count; i++)
             ask_per_node(request, &request->gres[i], nodes);
     }

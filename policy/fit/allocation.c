@@ -46,9 +46,6 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
 {
     const gp_job *job = sum->job;
     uint64_t each_task = cpus_of_a_task(job, sum->where->node);
-    /* Any number of tasks can share the CPUs of a node that the job has to itself. */
-    if (job->flags & GP_JOB_OVERCOMMIT && gp_gets_whole_nodes(sum->request, sum->where))
-        return (claim){each_task, GP_OPT_CPUS_PER_TASK};
     if (sum->quirks->levels_gpu_cpus)
         gpus = gp_max(gpus, sum->fullest_gpus);
     claim most = {0};
@@ -58,7 +55,8 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
     raise_claim(&most, job->tasks_per_node * each_task,
                 blamed_for_tasks(job, GP_OPT_NTASKS_PER_NODE));
     raise_claim(&most, job->tasks_per_socket * each_task, GP_OPT_NTASKS_PER_SOCKET);
-    raise_claim(&most, job->tasks_per_core * each_task, GP_OPT_NTASKS_PER_CORE);
+    if (!job->tasks_per_node)
+        raise_claim(&most, job->tasks_per_core * each_task, GP_OPT_NTASKS_PER_CORE);
     raise_claim(&most, job->min_cpus_per_node, GP_OPT_MINCPUS);
     raise_claim(&most, job->min_cpus_per_node / gp_task_cpus(job) * each_task, GP_OPT_MINCPUS);
     return most;

@@ -143,13 +143,18 @@ static bool scale_all(const fixing *fix, const gp_option *options, ratio by)
 }
 
 /* A job with GPUs for each task gets fewer tasks, unless even one task has too many. */
-static bool fix_gpus_of_tasks(const fixing *fix, uint64_t each_task, ratio by)
+static bool fix_gpus_of_tasks(const fixing *fix, const gp_request *request, ratio by)
 {
-    static const gp_option tasks[] = {GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, END};
+    static const gp_option for_each_node[] = {GP_OPT_NTASKS_PER_NODE, END};
     static const gp_option for_each_task[] = {GP_OPT_GPUS_PER_TASK, GP_OPT_TRES_PER_TASK, END};
-    if (each_task <= by.allowed && scale_all(fix, tasks, by))
-        return true;
-    return each_task >= by.allowed && scale_first(fix, for_each_task, by);
+    uint64_t tasks = request->job.tasks;
+    if (request->gres[0].per[GP_PER_TASK] > by.allowed)
+        return scale_first(fix, for_each_task, by);
+    bool changed = scale_first(fix, for_each_node, by);
+    /* The job does not show whether --ntasks was typed, so the advice must hold if it was. */
+    if (tasks && scaled(tasks, by) != tasks)
+        changed |= set_number(fix, GP_OPT_NTASKS, scaled(tasks, by));
+    return changed || scale_first(fix, for_each_task, by);
 }
 
 static bool fix_gpus(const fixing *fix, const gp_diagnostic *fault, uint64_t allowed)
@@ -164,9 +169,8 @@ static bool fix_gpus(const fixing *fix, const gp_diagnostic *fault, uint64_t all
         scale_first(fix, (const gp_option[]){GP_OPT_NODES, END}, by))
         return true;
     bool changed = scale_all(fix, counts, by);
-    uint64_t each_task = where->request->gres[0].per[GP_PER_TASK];
-    if (each_task || !changed)
-        changed |= fix_gpus_of_tasks(fix, each_task, by);
+    if (where->request->gres[0].per[GP_PER_TASK] || !changed)
+        changed |= fix_gpus_of_tasks(fix, where->request, by);
     return changed;
 }
 
@@ -354,6 +358,9 @@ static bool make_plain(const fixing *fix, const gp_diagnostic *fault)
     const gp_request *request = fix->decision->nearest->request;
     if (fault->variant == GP_FEW_TASKS || fault->option == GP_OPT_NODES)
         return set_number(fix, fault->option, fault->allowed);
+    if (fault->variant == GP_TASKS_LEFT_OVER)
+        return set_number(fix, GP_OPT_NTASKS,
+                          gp_times(request->job.tasks_per_node, fault->allowed));
     if (fault->option == GP_OPT_NTASKS_PER_GPU && gp_has_implied_gpus(request))
         set_number(fix, GP_OPT_GPUS, fault->asked);
     /* Several types cannot be made one, but each can be asked of every node. */

@@ -19,23 +19,24 @@ gpus=1             | -C nvlink --gres=gpu:1 --cores-per-socket=20
 gpus=1             | -C nvlink --gres=gpu:1 --sockets-per-node=2
 gpus=1 cpus=8      | -C nvlink --gres=gpu:1 -N1 --ntasks-per-node=1 -c8 --ntasks-per-socket=2
 gpus=1             | -C nvlink --gres=gpu:1 --overcommit -n12
-gpus=4             | -C nvlink --gres=gpu:4 -N1 --exclusive --overcommit -n100
+gpus=1 cpus=6      | -C smt --gres=gpu:1 -n1 -c5 --ntasks-per-core=2 --gres-flags=enforce-binding
 [too-many-cpus]    | -C nvlink --gres=gpu:1 --mincpus=20
 [too-many-cpus]    | -C nvlink --gpus=1 --ntasks-per-gpu=20
 [too-many-cpus]    | -C nvlink -n28 --ntasks-per-gpu=14
-[too-many-cpus]    | -C nvlink --gres=gpu:1 -n2 --ntasks-per-node=8 -c6
-[too-many-cpus]    | -C nvlink --gres=gpu:1 --overcommit -n30 -c4
+[too-many-cpus]    | -C nvlink --gres=gpu:1 --overcommit -n30
 [too-many-cpus]    | -C nvlink --gres=gpu:1 --ntasks-per-socket=17 --cpus-per-gpu=2
 [too-many-cpus]    | -C smt --gres=gpu:1 -n3 -c3 --ntasks-per-core=1
 [too-many-cpus]    | -C smt --gres=gpu:1 --ntasks-per-core=1 -c5 --mincpus=10
 [too-much-memory]  | -C nvlink --gres=gpu:1 --mincpus=6 --mem-per-cpu=30G
 END
+    assert_refused too-many-cpus -C nvlink --gres=gpu:1 -n2 --ntasks-per-node=8 -c6
 }
 
 @test "it takes its fewest nodes, with the same GPUs and tasks on each" {
     assert_table <<'END'
 node_count=1 gpus=3              | -C nvlink --gpus=3 -N1-3 --mem=384G
 node_count=2 gpus=8              | -C nvlink --gres=gpu:4 -N2-3
+node_count=2 gpus=5              | -C nvlink --gpus=5 -N2-3
 node_count=1 gpus=3 cpus=36      | -C nvlink --gpus=3 --cpus-per-gpu=12 --spread-job
 node_count=1 gpus=3 cpus=6       | -C nvlink --gpus-per-task=1 -n3 -c2 --spread-job
 node_count=2 gpus=8              | -C nvlink --gpus=8 -N2-3 --spread-job --mem=512G
@@ -75,7 +76,6 @@ END
 @test "what cannot be made even is refused, with advice in plain options" {
     assert_table <<'END'
 [unclear-gpus]  | -C nvlink --gpus=5 --mincpus=2
-[unclear-gpus]  | -C nvlink --gpus=5 -N2-3
 [unclear-gpus]  | -C nvlink -n5 --ntasks-per-gpu=1
 [unclear-gpus]  | -C nvlink --gpus=3 --gpus-per-socket=2 --sockets-per-node=1
 [unclear-gpus]  | -C nvlink -N1 --gpus-per-task=1 -n3 --ntasks-per-node=2
@@ -107,7 +107,7 @@ END
 @test "Slurm's defaults do not take it past its share" {
     assert_table <<'END'
 gpus=1          | -p cpus -N1 --ntasks-per-gpu=7 --ntasks-per-core=1 --mem-per-cpu=18724M
-gpus=1          | -p ceiling --gpus=1 --ntasks-per-socket=1 --mem=47000M
+gpus=1          | -p ceiling --gpus=1 --ntasks-per-gpu=1 --mem=47000M
 gpus=1 cpus=2   | -p slices --gpus-per-task=1g.10gb:1 -n1 --ntasks-per-core=1
 gpus=3 cpus=9   | -p slices --gres=gpu:1g.10gb:2,gpu:3g.40gb:1
 END

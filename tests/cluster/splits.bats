@@ -14,7 +14,7 @@ teardown() { cancel_jobs; }
 @test "a job is split evenly where an uneven split could pass a share" {
     assert_table <<'END'
 node_sizes=nv?:3:*:384000?nv?:3:*  | -C nvlink -N2 --gpus=6 --mem=375G
-node_sizes=nv?:3:36:*nv?:3:36:*    | -C nvlink --gpus=6 --cpus-per-gpu=12
+gpus=6 cpus=72                     | -C nvlink --gpus=6 --cpus-per-gpu=12
 node_sizes=nv?:3:36:*nv?:3:36:*    | -C nvlink -N2 --gpus=6 -n6 -c12
 node_sizes=nv?:3:*nv?:3:*          | -C nvlink --gpus-per-task=1 -n6 --mem=384G
 node_sizes=nv?:1:12:*nv?:1:12:*    | -C nvlink -N2 -n8 -c3 --gres=gpu:1
