@@ -6,6 +6,7 @@
 #include "drift.h"
 #include "drift_check.h"
 #include "policy/config/index.h"
+#include "policy/lint/steering.h"
 #include "policy/slurm/host_ranges.h"
 
 /* A node type whose jobs only hosts keep off `other`; NULL for none. */

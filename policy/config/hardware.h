@@ -59,6 +59,9 @@ typedef enum {
     GP_NVLINK_PARTIAL,    /* some GPUs are unlinked */
 } gp_nvlink;
 
+/* The setting `pairs`. */
+typedef enum { GP_PAIRS_REQUIRE, GP_PAIRS_OFF, GP_PAIRS_WHERE_LINKED } gp_pairs;
+
 typedef struct {
     const uint32_t *gpus;
     size_t gpu_count;
@@ -84,6 +87,7 @@ typedef struct gp_node_type {
     uint32_t smallest_socket;  /* its CPUs, under a CpuSpecList; else 0 */
     uint32_t threads_per_core; /* at least 1 */
     gp_nvlink nvlink;
+    bool has_lost_links; /* with a GPU, and will have them again once it is mended */
     const gp_link_group *links;
     size_t link_count;
 } gp_node_type;

@@ -1,7 +1,7 @@
 /* A decision from end to end. Read gp_run_stages, at the bottom, first. */
 #include "stages.h"
 
-#include "policy/edit/notices.h"
+#include "places.h"
 #include "policy/edit/partition_list.h"
 #include "policy/fit/candidates.h"
 #include "policy/fit/choose.h"
@@ -9,96 +9,35 @@
 #include "policy/request/host_parts.h"
 #include "propose.h"
 
-/* What one partition makes of a job that has had its edits. */
-static gp_decision recheck_in(const gp_eval *eval, const gp_partition *partition, gp_job job)
-{
-    job.partition = partition->name;
-    job.flags |= GP_JOB_SETTLED;
-    gp_pass recheck = {.kind = GP_RECHECK,
-                       .has_moved = true,
-                       .excused_options = UINT64_MAX,
-                       .effort = eval->pass.effort};
-    return gp_run_stages(eval->policy, eval->site, &job, recheck, eval->arena);
-}
-
-static bool is_a_place(const gp_candidate *where)
-{
-    return !where->extra && gp_could_hold(where);
-}
-
-/* With NULL for `like`, any place will do. */
-static bool has_place(const gp_decision *decision, const gp_candidate *like)
-{
-    GP_EACH (each, decision->candidates) {
-        bool is_like = !like || (each->node == like->node && each->node_gpus == like->node_gpus);
-        if (is_like && is_a_place(each))
-            return true;
-    }
-    return false;
-}
-
 /*
  * Whether the job, edited for other partitions, is as well held in this one, and could run there.
  */
 static bool also_serves(const gp_eval *eval, const gp_partition *partition,
                         const gp_partition *lead, const gp_edits *edits)
 {
-    if (!gp_mode_edits(partition->mode)) {
-        if (gp_job_same(&edits->job, &eval->request.job))
-            return true;
-        gp_decision alone = recheck_in(eval, partition, edits->job);
-        return has_place(&alone, NULL);
-    }
+    gp_job edited = edits->job;
+    if (!gp_mode_edits(partition->mode))
+        return gp_job_same(&edited, &eval->request.job) ||
+               gp_has_place_in(eval, partition, &edited);
     if (!gp_partition_lets_in(partition, lead))
         return false;
-    gp_decision alone = recheck_in(eval, partition, edits->job);
-    if (gp_decision_refuses(&alone) || !gp_job_same(&alone.asked, &alone.edited))
+    edited.partition = partition->name;
+    edited.flags |= GP_JOB_SETTLED;
+    gp_pass recheck = {.kind = GP_RECHECK,
+                       .has_moved = true,
+                       .excused_options = UINT64_MAX,
+                       .effort = eval->pass.effort};
+    gp_decision alone = gp_run_stages(eval->policy, eval->site, &edited, recheck, eval->arena);
+    if (gp_decision_refuses(&alone) || !gp_job_same(&edited, &alone.edited))
         return false;
-    /* The way to a pair holds only on the node types that it was chosen for. */
-    GP_EACH (each, alone.candidates)
+    bool could_run = false;
+    GP_EACH (each, alone.candidates) {
+        /* The way to a pair holds only on the node types that it was chosen for. */
         if (edits->is_linked && !gp_candidates_have_node(edits->kept, each->node))
             return false;
-    return has_place(&alone, NULL);
-}
-
-/* Whether the edits take nodes or time from the job, in a partition that would have made none. */
-static bool costs_it(const gp_eval *eval, const gp_partition *lenient, const gp_edits *edits)
-{
-    const gp_job *asked = &eval->request.job;
-    if (gp_job_same(&edits->job, asked))
-        return false;
-    gp_decision before = recheck_in(eval, lenient, *asked);
-    gp_decision after = recheck_in(eval, lenient, edits->job);
-    bool has_less_time =
-        edits->job.minutes && edits->job.minutes < gp_minutes_in(eval, asked, lenient->name);
-    GP_EACH (each, before.candidates)
-        if (is_a_place(each) && (has_less_time || !has_place(&after, each)))
-            return true;
-    return false;
-}
-
-/*
- * A partition that is off or only audits takes the job as it is. It decides in place of `lead` if
- * the edits cannot be made, or would cost the job a place that Slurm tries first.
- */
-static const gp_partition *overrules(const gp_eval *eval, gp_partitions partitions,
-                                     const gp_partition *lead, const gp_edits *edits)
-{
-    bool slurm_needs_edits = edits->retypes || eval->filter.ours.count;
-    if (lead->routed || !lead->nearest || slurm_needs_edits)
-        return NULL;
-    GP_EACH (each, partitions) {
-        if (gp_mode_edits(each->mode))
-            continue;
-        if (edits->fault) {
-            gp_decision as_it_is = recheck_in(eval, each, eval->request.job);
-            if (has_place(&as_it_is, NULL))
-                return each;
-        } else if (each->live->tier > lead->live->tier && costs_it(eval, each, edits)) {
-            return each;
-        }
+        could_run |= !each->extra && gp_could_hold(each);
     }
-    return NULL;
+    return could_run || !alone.wants_gpu;
 }
 
 static void keep_all_that_are_served(const gp_eval *eval, const gp_partition *lead, gp_edits *edits)
@@ -108,7 +47,7 @@ static void keep_all_that_are_served(const gp_eval *eval, const gp_partition *le
             continue;
         GP_APPEND(eval->arena, &edits->partitions, each);
         bool is_spared = gp_names_hold(&eval->lenient, gp_span_of(each->name));
-        if (is_spared && costs_it(eval, each, edits))
+        if (is_spared && eval->request.gres_count && gp_edits_cost(eval, each, edits))
             gp_diagnostic_add(eval->arena, &edits->notices,
                               (gp_diagnostic){.code = GP_NARROWED,
                                               .variant = GP_IN_A_PARTITION,
@@ -198,7 +137,7 @@ static void decide_among(gp_eval *eval, gp_partitions all, gp_partitions usable,
             GP_APPEND(eval->arena, &eval->lenient, each->name);
     gp_edits edits = gp_edit_job(eval, usable, lead);
     const gp_partition *lenient =
-        eval->lenient.count ? overrules(eval, usable, lead, &edits) : NULL;
+        eval->lenient.count ? gp_overruling_partition(eval, usable, lead, &edits) : NULL;
     if (lenient) {
         lead = lenient;
         edits = (gp_edits){.job = eval->request.job};
@@ -245,6 +184,8 @@ gp_decision gp_run_stages(const gp_policy *policy, const gp_site *site, const gp
     decide_among(eval, partitions, partitions, &decision);
     if (partitions.count > 1)
         decide_without_barred(eval, partitions, &decision);
+    else if (pass.tests_advice && gp_lets_in_for_nothing(eval, partitions.items[0]))
+        gp_decision_refuse(&decision, (gp_diagnostic){.code = GP_NO_SUCH_GPU});
     if (must_wait_for_names(eval, decision.mode))
         gp_decision_refuse(&decision, (gp_diagnostic){.code = GP_TRY_AGAIN});
     return decision;

@@ -10,11 +10,17 @@ static bool is_on_one_socket(const gp_request *request)
     return request->job.sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
 }
 
-static bool has_cpus_per_gpu(const gp_request *request, gp_candidates kept)
+/* In every partition that the job may run in, whether or not the policy holds there. */
+static bool has_cpus_per_gpu(const gp_eval *eval, const gp_request *request, gp_candidates kept)
 {
     GP_EACH (each, kept)
         if (!gp_cpus_per_gpu_on(request, each))
             return false;
+    GP_EACH (name, eval->lenient) {
+        const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, name);
+        if (live && !gp_cpus_per_gpu_on(request, &(gp_candidate){.live = live}))
+            return false;
+    }
     return true;
 }
 
@@ -142,7 +148,7 @@ static void count_slots(const gp_eval *eval, gp_request *request, gp_candidates 
             return;
     }
     /* CPUs for each GPU are a ceiling already, and a count would only take slots away. */
-    if (quirks->slots_follow_tasks_per_node && has_cpus_per_gpu(request, kept))
+    if (quirks->slots_follow_tasks_per_node && has_cpus_per_gpu(eval, request, kept))
         return;
     job->tasks_per_node = slots_on_a_node(eval, request, kept);
     /* Slurm rounds --mincpus down to whole tasks, but beside a count it refuses the rest. */
@@ -193,7 +199,7 @@ void gp_finish_counts(gp_plan *plan)
     if (quirks->binds_a_task_to_each_gpu)
         ask_per_node_alone(request, nodes);
     if (!gp_counts_its_tasks(job)) {
-        if (!may_have_whole_nodes(request, plan->kept))
+        if (plan->eval->lenient.count || !may_have_whole_nodes(request, plan->kept))
             count_slots(plan->eval, request, plan->kept);
         return;
     }

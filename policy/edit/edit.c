@@ -15,8 +15,8 @@ static bool turns_pairs_off(const gp_partition *partition)
 {
     GP_EACH (each, partition->candidates) {
         bool is_usable = !each->faults || partition->faults;
-        if (is_usable && gp_setting_number(each->settings, GP_SET_PAIRS) && each->node->nvlink &&
-            gp_is_pair_job(partition->request, each))
+        bool is_off = gp_setting_number(each->settings, GP_SET_PAIRS) == GP_PAIRS_OFF;
+        if (is_usable && is_off && each->node->nvlink && gp_is_pair_job(partition->request, each))
             return true;
     }
     return false;

@@ -5,9 +5,6 @@
 #include "plan.h"
 #include "policy/fit/partitions.h"
 
-/* The variants of `narrowed`. Each of the models is the `subject` of a cause. */
-enum { GP_BY_SIZE, GP_OFF_MODELS, GP_IN_A_PARTITION };
-
 /* Adds the notices of renaming, of an added GPU, of GPUs that the job is kept off in the
  * `partitions` that are left to it, of the cost, and the site's own. */
 void gp_add_notices(gp_plan *plan, gp_partitions partitions);

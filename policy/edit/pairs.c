@@ -190,8 +190,7 @@ static offer best_offer(const gp_plan *plan)
 static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_node_type *node = where->node;
-    uint64_t gpus_on_a_socket = gp_over_up(node->gpus, gp_max(node->sockets, 1));
-    if (gpus_to_link(&plan->request, where) > gp_max(gpus_on_a_socket, 2))
+    if (gpus_to_link(&plan->request, where) > gp_max(gp_gpus_on_a_socket(node), 2))
         return false;
     if ((node->threads_per_core > 1 && plan->request.job.tasks_per_core) ||
         is_lost_to_lln(plan, where) || binding_costs_memory(plan, where))
@@ -199,19 +198,73 @@ static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
     return gp_fits_a_socket(&plan->request, &plan->eval->site->quirks, where);
 }
 
-/* The kept candidates on which the chosen way gives the job linked GPUs. */
-static gp_candidates served_by(const gp_plan *plan, offer chosen)
+/* Whether the chosen way gives the job linked GPUs on this candidate. */
+static bool serves(const gp_plan *plan, offer chosen, const gp_candidate *where)
 {
-    gp_candidates served = {0};
+    way here = offer_of(plan, where).way;
+    if (where->asked.nodes != chosen.where->asked.nodes)
+        return false;
+    if (here == AS_IT_IS)
+        return chosen.way != BY_SOCKET || takes_binding(plan, where);
+    return here == chosen.way;
+}
+
+static bool serves_partition(const gp_plan *plan, offer chosen, const char *partition)
+{
+    gp_spend(plan->eval->pass.effort, plan->kept.count / 16);
+    GP_EACH (each, plan->kept)
+        if (each->partition == partition && serves(plan, chosen, each))
+            return true;
+    return false;
+}
+
+/*
+ * Whether the job keeps a candidate that gives it no pair. A pair is not worth a partition that
+ * Slurm tries first, nor one that will have pairs again.
+ */
+static bool is_spared(const gp_plan *plan, offer chosen, const gp_candidate *where)
+{
+    const gp_node_type *node = where->node;
+    bool lacks_links = node->nvlink == GP_NVLINK_NONE || node->nvlink == GP_NVLINK_PARTIAL;
+    bool says_so = gp_setting_number(where->settings, GP_SET_PAIRS) == GP_PAIRS_WHERE_LINKED;
+    if (says_so && lacks_links && gp_is_pair_job(&plan->request, chosen.where))
+        return true;
+    bool comes_first = where->live->tier > chosen.where->live->tier;
+    if (!comes_first && !node->has_lost_links)
+        return false;
+    return !serves_partition(plan, chosen, where->partition);
+}
+
+/* Whether the job could start on a candidate that the chosen way was not made for. */
+static bool bears(const gp_plan *plan, offer chosen, const gp_candidate *where)
+{
+    uint64_t nodes = where->asked.nodes;
+    if (nodes != chosen.where->asked.nodes)
+        return false;
+    if (chosen.way != BY_SOCKET)
+        return true;
+    return gp_gpus_on_a_socket(where->node) >= where->asked.gpus / nodes &&
+           takes_binding(plan, where);
+}
+
+/* Where the job may run under the chosen way. None, if that would cost it a spared candidate. */
+static gp_candidates left_by(const gp_plan *plan, offer chosen, bool *has_unlinked)
+{
+    gp_arena *arena = plan->eval->arena;
+    gp_candidates spared = {0}, left = {0};
     GP_EACH (each, plan->kept) {
-        way here = offer_of(plan, each).way;
-        bool serves = here == chosen.way;
-        if (here == AS_IT_IS)
-            serves = chosen.way != BY_SOCKET || takes_binding(plan, each);
-        if (serves && each->asked.nodes == chosen.where->asked.nodes)
-            GP_APPEND(plan->eval->arena, &served, each);
+        if (serves(plan, chosen, each) || !is_spared(plan, chosen, each))
+            continue;
+        if (!bears(plan, chosen, each))
+            return left;
+        GP_APPEND(arena, &spared, each);
     }
-    return served;
+    *has_unlinked = spared.count;
+    /* Steering holds in all of a job's partitions, so nodes that one spares are spared in all. */
+    GP_EACH (each, plan->kept)
+        if (serves(plan, chosen, each) || gp_candidates_have_node(spared, each->node))
+            GP_APPEND(arena, &left, each);
+    return left;
 }
 
 /* Only Slurm knows which nodes a reservation holds, or what a host outside the policy is. */
@@ -272,13 +325,14 @@ bool gp_place_on_pairs(gp_plan *plan)
         tell(plan, GP_NO_PAIR, best.excuse, best.where);
         return false;
     }
-    gp_candidates served = served_by(plan, best);
-    bool narrows = served.count < plan->kept.count;
+    bool has_unlinked = false;
+    gp_candidates left = left_by(plan, best, &has_unlinked);
+    bool narrows = left.count < plan->kept.count;
     if (narrows && gp_rare_traits(&plan->request) & GP_NO_PAIR_EDIT) {
         tell(plan, GP_NO_PAIR, GP_RARE_OPTION, best.where);
         return false;
     }
-    if (narrows && !(may_narrow(plan) && gp_keep_if_viable(plan, served))) {
+    if (narrows && !(may_narrow(plan) && gp_keep_if_viable(plan, left))) {
         tell(plan, GP_NO_PAIR, GP_UNSTEERED, best.where);
         return false;
     }
@@ -294,6 +348,6 @@ bool gp_place_on_pairs(gp_plan *plan)
     if (!is_guarantee(best.way))
         tell(plan, GP_NO_PAIR, best.excuse, best.where);
     else if (best.way != AS_IT_IS || narrows)
-        tell(plan, GP_PAIR, 0, best.where);
+        tell(plan, GP_PAIR, has_unlinked ? GP_WHERE_LINKED : GP_EVERYWHERE, best.where);
     return narrows;
 }

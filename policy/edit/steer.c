@@ -125,6 +125,19 @@ static bool find_steering(gp_survey *survey)
     return try_one_of_each(survey);
 }
 
+/* Any steering that keeps the partition which Slurm tries first is better than one that does not.
+ */
+static bool find_steering_by_tier(gp_survey *survey)
+{
+    const gp_candidates *kept = &survey->plan->kept;
+    survey->least_tier = kept->items[0]->live->tier;
+    bool tiers_differ = kept->items[kept->count - 1]->live->tier < survey->least_tier;
+    if (tiers_differ && find_steering(survey))
+        return true;
+    survey->least_tier = 0;
+    return find_steering(survey);
+}
+
 /*
  * Excludes what can be excluded. A job that chose its GPUs gets a type, so that it gets no others.
  */
@@ -233,7 +246,7 @@ gp_steering gp_steer(gp_plan *plan)
                         .may_add_features = !is_counted};
     if (!survey.marks || !survey.chosen.items)
         return GP_LOOSE;
-    gp_steering steering = find_steering(&survey) ? GP_STEERED : give_up(&survey);
+    gp_steering steering = find_steering_by_tier(&survey) ? GP_STEERED : give_up(&survey);
     apply(&survey);
     return hide_type_from_srun(plan) ? steering : GP_BREAKS_SRUN;
 }

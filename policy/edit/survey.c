@@ -148,16 +148,15 @@ static void exclude_by_features(gp_survey *survey)
 bool gp_try_steering(gp_survey *survey, const gp_candidate *typed_as, const gp_node_type *only)
 {
     const gp_eval *eval = survey->plan->eval;
-    *survey = (gp_survey){survey->plan,
-                          survey->marks,
-                          {survey->chosen.items, 0},
-                          survey->may_add_features,
-                          typed_as,
-                          .clauses = gp_text_in(eval->arena)};
+    survey->typed_as = typed_as;
+    survey->chosen.count = 0;
+    survey->good = survey->bad = (gp_node_types){0};
+    survey->clauses = gp_text_in(eval->arena);
     memset(survey->marks, 0, eval->policy->node_type_count);
     for (size_t first = 0; first < survey->plan->kept.count;)
         first = survey_partition(survey, first, only);
-    if (!gp_choice_is_viable(survey->plan, survey->chosen)) {
+    if (!gp_choice_is_viable(survey->plan, survey->chosen) ||
+        survey->chosen.items[0]->live->tier < survey->least_tier) {
         survey->loose = SIZE_MAX;
         return false;
     }

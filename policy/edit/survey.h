@@ -15,6 +15,7 @@ typedef struct {
     unsigned char *marks; /* by node type */
     gp_candidates chosen; /* with room for all that are kept */
     bool may_add_features;
+    uint32_t least_tier; /* of the first partition that is left to the job */
 
     const gp_candidate *typed_as; /* whose GPU types the job is to have; NULL for none */
     gp_node_types good, bad;      /* those that Slurm could reach: kept, and not */

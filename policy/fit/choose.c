@@ -1,7 +1,6 @@
 /* Ranks a job's partitions by how it fares in them. */
 #include "choose.h"
 
-#include "access.h"
 #include "check.h"
 
 /* From worst to best. */
@@ -33,16 +32,4 @@ const gp_partition *gp_choose_partition(gp_partitions partitions)
         if (!lead || is_better(each, lead))
             lead = each;
     return lead;
-}
-
-gp_partitions gp_usable_partitions(gp_eval *eval, gp_partitions partitions)
-{
-    gp_partitions usable = {0};
-    GP_EACH (each, partitions) {
-        /* Only a partition's own QOS sets it apart from the job's others by a count of GPUs. */
-        const gp_candidate *counted = each->live->qos ? each->nearest : NULL;
-        if (!gp_bars_in(&eval->sender, each->name, counted))
-            GP_APPEND(eval->arena, &usable, each);
-    }
-    return usable;
 }

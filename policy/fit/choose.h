@@ -10,7 +10,4 @@
  */
 const gp_partition *gp_choose_partition(gp_partitions partitions);
 
-/* Those in which Slurm could ever start the job. It may cost look-ups. */
-gp_partitions gp_usable_partitions(gp_eval *eval, gp_partitions partitions);
-
 #endif

@@ -14,6 +14,12 @@ static inline uint64_t gp_largest_group(const gp_node_type *node)
     return largest;
 }
 
+/* On the fullest socket, where they are spread as evenly as can be. */
+static inline uint64_t gp_gpus_on_a_socket(const gp_node_type *node)
+{
+    return gp_over_up(node->gpus, gp_max(node->sockets, 1));
+}
+
 /* Whether a job with this many GPUs on the node is to get them from one of its groups. */
 static inline bool gp_wants_link(const gp_node_type *node, const gp_settings *settings,
                                  uint64_t gpus)
@@ -21,7 +27,7 @@ static inline bool gp_wants_link(const gp_node_type *node, const gp_settings *se
     if (gpus < 2 || gpus > gp_largest_group(node))
         return false;
     if (gpus == 2)
-        return !gp_setting_number(settings, GP_SET_PAIRS);
+        return gp_setting_number(settings, GP_SET_PAIRS) != GP_PAIRS_OFF;
     return gp_setting_number(settings, GP_SET_LINKS);
 }
 

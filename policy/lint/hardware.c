@@ -92,7 +92,7 @@ static bool pairs_are_open(gp_linter *linter, const gp_node_gpus *node_gpus, con
     uint64_t allowed = gp_setting_number(&settings, GP_SET_ALLOWED_GPUS_PER_NODE);
     if (gp_setting_number(&settings, GP_SET_LINKS) && has_group_past_a_pair(node_gpus->node))
         return true;
-    if (gp_setting_number(&settings, GP_SET_PAIRS))
+    if (gp_setting_number(&settings, GP_SET_PAIRS) == GP_PAIRS_OFF)
         return false;
     return !evens_suffice || !allowed || allowed & odd_counts;
 }

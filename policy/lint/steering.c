@@ -1,7 +1,7 @@
 /* Warnings about node types that a job cannot be steered between. */
-#include "lint.h"
-#include "linter.h"
+#include "steering.h"
 
+#include "linter.h"
 #include "policy/util/arithmetic.h"
 
 static bool share_a_partition(const gp_node_type *a, const gp_node_type *b)

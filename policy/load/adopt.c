@@ -91,6 +91,7 @@ static void fit_links(const gp_node_type *written, const gp_node_group *group, g
     bool is_misplaced = gp_links_are_misplaced(written, node->gpus, group->gpu_sockets);
     bool has_unlisted = node->link_count && needed < node->gpus;
     if (has_shifted || node->gpus < 2) {
+        node->has_lost_links = node->nvlink != GP_NVLINK_NONE;
         node->nvlink = GP_NVLINK_NONE;
         node->link_count = 0;
     } else if (node->nvlink && (lacks_sockets || is_misplaced || has_unlisted)) {

@@ -2,7 +2,6 @@
 #include "notice_sentence.h"
 
 #include "advice.h"
-#include "policy/edit/notices.h"
 #include "policy/edit/rename.h"
 #include "policy/slurm/units.h"
 #include "suggest.h"
@@ -112,6 +111,8 @@ void gp_say_moved(gp_sentence *s)
 void gp_say_pair(gp_sentence *s)
 {
     uint64_t gpus = s->diagnostic->asked;
+    if (s->diagnostic->variant == GP_WHERE_LINKED)
+        gp_text_add(&s->text, "on nodes that have links, ");
     if (gpus <= 2)
         gp_text_add(&s->text, "the job gets a linked pair, and may wait for one; "
                               "--gres-flags=disable-binding takes any two GPUs.");

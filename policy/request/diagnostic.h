@@ -122,6 +122,12 @@ enum {
     GP_WHOLE_CORES,
 };
 
+/* pair */
+enum { GP_EVERYWHERE, GP_WHERE_LINKED };
+
+/* narrowed. Each of the models is the `subject` of a cause. */
+enum { GP_BY_SIZE, GP_OFF_MODELS, GP_IN_A_PARTITION };
+
 /* adjusted */
 enum { GP_NEW_FIGURE, GP_TAKEN_OFF, GP_NEW_PARTITION };
 

@@ -6,6 +6,7 @@ load helpers
 # The policy builds the nodes, and is then replaced by one that lists only "boosted".
 setup_file() {
     start_cluster - --conf MaxNodeCount=16 --conf TreeWidth=65533 --conf PrivateData=partitions,cloud \
+        --gres-conf 'NodeName=cloud1 Name=gpu Type=v100 File=/dev/absent[0-3]' \
         --partition 'gpu Nodes=ALL' --partition 'unseen Nodes=big1' <<'POLICY'
 {"version": 1, "node_types": {
   "roomy": {"hosts": "big1", "partitions": "gpu", "features": ["a100", "boosted", "ib"], "gpus": {"a100": 4}, "cpus": 64},
@@ -62,7 +63,7 @@ features_of_init() {
 }
 
 @test "a node that has just been deleted is not excluded" {
-    sandbox restart
+    scontrol update PartitionName=unseen MaxTime=60 # which makes the plugin look at the nodes too
     wait_until cluster_is_known
     assert_steered '(null)' cloud1,thin1
     cancel_jobs
