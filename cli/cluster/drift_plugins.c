@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/common/output.h"
-#include "plugin_file.h"
+#include "plugin/common/marker.h"
 
 static const struct {
     const char *file, *effect;
@@ -14,6 +14,36 @@ static const struct {
     {"job_submit_gpu_policy.so", "slurmctld will not start with it"},
     {"cli_filter_gpu_policy.so", "sbatch and srun will fail with it"},
 };
+
+static const char *version_text(uint32_t number, gp_arena *arena)
+{
+    return gp_format(arena, "%u.%02u.%u", SLURM_VERSION_MAJOR(number), SLURM_VERSION_MINOR(number),
+                     SLURM_VERSION_MICRO(number));
+}
+
+/* Of the Slurm commands on this host; NULL where they do not answer. */
+static const char *installed_slurm_version(gp_arena *arena)
+{
+    gp_span said, name;
+    if (SLURM_ASK(arena, &said, "scontrol", "--version") || !gp_span_next(&said, ' ', &name))
+        return NULL;
+    char *version = cli_copy(arena, gp_span_trim(said));
+    version[strspn(version, "0123456789.")] = '\0'; /* drops a suffix such as "-0rc1" */
+    return version;
+}
+
+/* What a plugin was built for: "" for one of ours with no marker, NULL for another file. */
+static const char *plugin_slurm_version(gp_span file, gp_arena *arena)
+{
+    static const char start[] = MARKER_START, type[] = "/gpu_policy";
+    const char *marker = memmem(file.start, file.length, start, strlen(start));
+    if (!marker)
+        return memmem(file.start, file.length, type, sizeof(type)) ? "" : NULL;
+    const char *number = marker + strlen(start);
+    size_t length = gp_min((size_t)(file.start + file.length - number), sizeof("0x180b05"));
+    return version_text((uint32_t)strtoul(cli_copy(arena, (gp_span){number, length}), NULL, 0),
+                        arena);
+}
 
 /* The first in PluginDir, as for Slurm. NULL where this host has none: it may be a login node. */
 static const char *find_plugin(gp_span folders, const char *name, gp_arena *arena)
@@ -128,11 +158,12 @@ static gp_span written_plugin_folders(gp_arena *arena)
 void drift_hint_at_upgrade(gp_arena *arena)
 {
     const char *slurm = installed_slurm_version(arena);
+    const char *ours = version_text(SLURM_VERSION_NUMBER, arena);
     gp_names misfits = misfits_in(written_plugin_folders(arena), slurm, arena);
     for (size_t i = 0; i < misfits.count; i++)
         cli_note("%s", misfits.items[i]);
-    if (slurm && !misfits.count && !gp_same_text(slurm, built_slurm_version(arena)))
+    if (slurm && !misfits.count && !gp_same_text(slurm, ours))
         cli_note("Slurm here is %s, but gpu-policy was built for %s, and slurmctld does not start "
                  "with a plugin built for another release: build and install it again",
-                 slurm, built_slurm_version(arena));
+                 slurm, ours);
 }

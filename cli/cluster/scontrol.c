@@ -6,15 +6,10 @@
 
 #include "cli/common/output.h"
 
-static uint64_t at_most(uint64_t number, uint64_t most)
-{
-    return number < most ? number : most;
-}
-
 uint64_t scontrol_number(gp_span text, const char *key)
 {
     uint64_t number;
-    return gp_read_count(gp_word_value(text, key), &number) ? at_most(number, UINT32_MAX) : 0;
+    return gp_read_count(gp_word_value(text, key), &number) ? gp_min(number, UINT32_MAX) : 0;
 }
 
 gp_span scontrol_setting(gp_span config, const char *key)
@@ -133,7 +128,7 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
         .used_gpus = scontrol_read_gres(gp_word_value(fields, "GresUsed"), arena),
         .cpus = (uint32_t)scontrol_number(fields, "CPUEfctv"),
         .used_cpus = (uint32_t)scontrol_number(fields, "CPUAlloc"),
-        .memory_mib = memory - at_most(scontrol_number(fields, "MemSpecLimit"), memory),
+        .memory_mib = memory - gp_min(scontrol_number(fields, "MemSpecLimit"), memory),
         .used_memory_mib = scontrol_number(fields, "AllocMem"),
         .sockets = (uint32_t)sockets,
         .cores_per_socket = (uint32_t)scontrol_number(fields, "CoresPerSocket"),
@@ -158,10 +153,8 @@ slurm_nodes scontrol_read_nodes(gp_span text, gp_arena *arena)
         if (gp_span_skip(&words, "NodeName=")) {
             start = line.start;
         } else if (start && gp_span_skip(&words, "BootTime=")) {
-            nodes.items =
-                cli_need(gp_arena_grow(arena, nodes.items, nodes.count, sizeof(slurm_node)));
-            nodes.items[nodes.count++] =
-                read_node((gp_span){start, (size_t)(line.start - start)}, arena);
+            GP_APPEND(arena, &nodes,
+                      read_node((gp_span){start, (size_t)(line.start - start)}, arena));
             start = NULL;
         }
     }

@@ -24,8 +24,6 @@ typedef struct {
     gp_names variables, warnings;
 } cli_explanation;
 
-const char *cli_component_verdict(const cli_component *component);
-
 void cli_explanation_print(const cli_explanation *found);
 json_t *cli_explanation_json(const cli_explanation *found);
 

@@ -77,8 +77,7 @@ static cli_status read_sacct(cli_history *history, gp_arena *arena)
             return cli_input_close(&sacct.output);
         cli_input_discard(&sacct.output);
     }
-    cli_error("%s", why);
-    return CLI_WRONG_CALL;
+    return cli_error("%s", why);
 }
 
 cli_status cli_history_read(cli_history *history, gp_arena *arena)

@@ -26,14 +26,6 @@ static void warn(reader *read, size_t line, const char *sentence)
                   read->arena);
 }
 
-static void add_component(reader *read)
-{
-    cli_script *script = read->script;
-    script->components = cli_need(
-        gp_arena_grow(read->arena, script->components, script->count, sizeof(cli_directives)));
-    script->components[script->count++] = (cli_directives){0};
-}
-
 static void read_directive(reader *read, gp_span rest)
 {
     gp_names words = {0};
@@ -41,14 +33,14 @@ static void read_directive(reader *read, gp_span rest)
         warn(read, read->input->line,
              "this line holds a no-break space, which is no blank to sbatch");
     if (cli_skip_hetjob(&rest)) {
-        add_component(read);
+        GP_APPEND(read->arena, read->script, (cli_directives){0});
         if (gp_span_trim(rest).length && gp_span_trim(rest).start[0] != '#')
             warn(read, read->input->line, "sbatch ignores what follows hetjob on its line");
         return;
     }
     cli_split_words(read->input, rest, read->quoting, read->arena, &words);
     for (size_t i = 0; i < words.count; i++) {
-        cli_directives *last = &read->script->components[read->script->count - 1];
+        cli_directives *last = &read->script->items[read->script->count - 1];
         last->lines =
             cli_need(gp_arena_grow(read->arena, last->lines, last->words.count, sizeof(size_t)));
         last->lines[last->words.count] = read->input->line;
@@ -105,7 +97,8 @@ bool cli_script_read(cli_input *input, uint32_t release, gp_arena *arena, cli_sc
     reader read = {.input = input, .arena = arena, .script = script};
     read.quoting = release >= 2405 ? CLI_SBATCH_WORDS : CLI_OLD_SBATCH_WORDS;
     *script = (cli_script){0};
-    add_component(&read);
+    GP_APPEND(arena, script, (cli_directives){0});
+    cli_need_arena(arena);
     gp_span bytes;
     if (!cli_input_bytes(input, MAX_SCRIPT_BYTES, arena, &bytes))
         return false;

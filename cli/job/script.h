@@ -11,7 +11,7 @@ typedef struct {
 } cli_directives;
 
 typedef struct {
-    cli_directives *components;
+    cli_directives *items;
     size_t count;      /* at least 1 */
     gp_names warnings; /* where sbatch would not do what the file's author meant */
 } cli_script;

@@ -105,7 +105,7 @@ static cli_status read_components(reader *read, cli_submission *submission)
     size_t count = read->script.count > read->part_count ? read->script.count : read->part_count;
     submission->components = cli_need(GP_NEW(read->arena, cli_request, count));
     for (size_t i = 0; i < count; i++) {
-        if (i < read->script.count && !take_directives(read, &read->script.components[i]))
+        if (i < read->script.count && !take_directives(read, &read->script.items[i]))
             return CLI_FAULTS;
         submission->variables = cli_request_read_environment(&read->request, read->arena);
         cli_request_read(&read->request,

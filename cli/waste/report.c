@@ -46,7 +46,7 @@ static gp_names list_assumptions(const waste_study *study)
                                  "first that was free. AccountingStorageTRES can list the types."},
         {study->assumed.running, "with no end yet: counted to the end of the period."},
         {study->assumed.too_large, "with more GPUs than the node has free today: given those."},
-        {study->assumed.elsewhere, "on GPUs or shards that the cluster lacks today, or on MPS: "
+        {study->assumed.elsewhere, "on GPUs or shards that are not known today, or on MPS: "
                                    "left out there."},
         {study->assumed.unclear, "whose fields cannot be told apart: left out."},
     };
@@ -54,6 +54,11 @@ static gp_names list_assumptions(const waste_study *study)
     gp_names list = {0};
     if (!study->has_seen_gpus)
         cli_names_add(&list, WASTE_NO_GPUS, arena);
+    if (study->tables[BY_USER].count == 1)
+        cli_names_add(&list,
+                      "All jobs are one user's. Under PrivateData=jobs, sacct shows those of "
+                      "others only to an operator.",
+                      arena);
     cli_names_add(&list,
                   study->has_policy ? "Shares are those of the policy."
                                     : "A GPU's share is its natural one: its part of the node's "

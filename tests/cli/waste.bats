@@ -126,9 +126,10 @@ assert_assumed() { assert_contains "$(jq -r '.assumptions[]' <<<"$output")" "$1"
     assert_hours '[18,6,0,6]'
     assert_assumed '1 job with no end yet'
     assert_assumed '1 job with more GPUs than the node has free today'
-    assert_assumed '1 job on GPUs or shards that the cluster lacks today'
+    assert_assumed '1 job on GPUs or shards that are not known today'
     study 'ada gpu cpu=16 g1 0 0 1'
     assert_contains "$stderr" 'AccountingStorageTRES lists gres/gpu'
+    assert_assumed "All jobs are one user's. Under PrivateData=jobs"
 }
 
 @test "a history gives the same hours however it was saved, sorted or joined" {

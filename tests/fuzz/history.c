@@ -1,4 +1,6 @@
 /* The reader of sacct's output, and the jobs that `gpu-policy replay` makes of its rows. */
+#include <string.h>
+
 #include "cli/job/past_job.h"
 #include "fuzz.h"
 #include "tests/unit/sample.h"
@@ -11,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     gp_arena arena = {0};
     cli_input input = cli_input_over("history", (gp_span){(const char *)data, size});
-    sacct_reader reader = {.input = &input};
+    sacct_reader reader = {.input = &input,
+                           .reads_runs = memmem(data, size, "NodeList", 8) != NULL};
     past_judge past = {.policy = policy, .arena = &arena};
     for (sacct_row row; sacct_next(&reader, &arena, &row);) {
         past_job job;
