@@ -140,22 +140,18 @@ static void read_encoded(const job_desc_msg_t *description, reading *read)
         take(read, GP_FIELD_SEGMENT, segment);
 }
 
-/* Unrolled, the loops need no table from memory, and each field has a branch of its own. */
 uint64_t job_read(const job_desc_msg_t *description, gp_job *job)
 {
     reading read = {.job = job};
-#pragma GCC unroll 64
     for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++) {
         if (!AT(char *const, description, field))
             continue;
         job->texts[field] = AT(char *const, description, field);
         read.set |= GP_BIT(field);
     }
-#pragma GCC unroll 64
     for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)
         read_count(description, field, &read);
     read_encoded(description, &read);
-#pragma GCC unroll 64
     for (size_t i = 0; i < GP_COUNT_OF(bit_flags); i++)
         if (description->bitflags & bit_flags[i].theirs)
             job->flags |= bit_flags[i].ours;

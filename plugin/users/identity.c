@@ -1,7 +1,6 @@
 /* A bounded cache of users' names, and the worker that fills it. */
 #include "identity.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,10 +13,11 @@ enum {
     FIRST_LISTING_PAUSE_MS = 1000,
     LONGEST_LISTING_PAUSE_MS = 60 * 1000,
     STOP_MS = 2000,
+    KEY_LETTERS = 16,
 };
 
 typedef struct entry {
-    char key[sizeof("4294967295:4294967295")];
+    char key[KEY_LETTERS + 1];
     uint32_t uid, gid;
     char *names; /* as name_service_list gives them; NULL until the first answer */
     size_t name_bytes, name_count;
@@ -46,12 +46,20 @@ static bool is_full(void)
     return cache.by_key.count >= MOST_ENTRIES || cache.arena.failed;
 }
 
+/* A letter for each four bits of the two ids. */
+static gp_span write_key(char key[KEY_LETTERS], uint32_t uid, uint32_t gid)
+{
+    uint64_t ids = (uint64_t)uid << 32 | gid;
+    for (size_t i = 0; i < KEY_LETTERS; i++, ids >>= 4)
+        key[i] = (char)('a' + (ids & 15));
+    return (gp_span){key, KEY_LETTERS};
+}
+
 /* NULL where there is no room, until the worker has made some. */
 static entry *entry_for(uint32_t uid, uint32_t gid)
 {
     entry new = {.uid = uid, .gid = gid, .next = cache.all};
-    (void)snprintf(new.key, sizeof(new.key), "%u:%u", uid, gid);
-    entry *user = gp_map_find(&cache.by_key, gp_span_of(new.key));
+    entry *user = gp_map_find(&cache.by_key, write_key(new.key, uid, gid));
     if (user || !resolver.joinable || resolver.stopping)
         return user;
     pthread_cond_broadcast(&resolver.changed);
@@ -117,10 +125,9 @@ static void resolve_next(entry **queue)
 /* Someone who has sent no job is looked up once. */
 static void look_ahead(uint32_t uid)
 {
-    char key[sizeof("4294967295")];
-    (void)snprintf(key, sizeof(key), "%u", uid);
+    char key[KEY_LETTERS + 1] = "";
     if (cache.by_key.count >= MOST_ENTRIES / 2 ||
-        gp_map_find(&cache.expected_uids, gp_span_of(key)))
+        gp_map_find(&cache.expected_uids, write_key(key, uid, 0)))
         return;
     pthread_mutex_unlock(&resolver.lock);
     uint32_t gid = name_service_first_group(uid);
@@ -128,7 +135,7 @@ static void look_ahead(uint32_t uid)
     if (gid == IDENTITY_NO_GID)
         return;
     ask_for(uid, gid);
-    gp_map_entry_for(&cache.expected_uids, &cache.arena, gp_format(&cache.arena, "%u", uid), 1);
+    gp_map_entry_for(&cache.expected_uids, &cache.arena, gp_format(&cache.arena, "%s", key), 1);
 }
 
 static identity_uids list_expected_users(gp_arena *listing)

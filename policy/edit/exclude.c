@@ -84,8 +84,10 @@ static void write_clause(const feature_search *search, gp_text *clauses)
 {
     bool several = search->clause.count > 1;
     gp_text_add_item(clauses, "&", gp_span_of(several ? "(" : ""));
-    for (size_t i = 0; i < search->clause.count; i++)
-        gp_text_printf(clauses, i ? "|%s" : "%s", search->clause.items[i]->name);
+    for (size_t i = 0; i < search->clause.count; i++) {
+        gp_text_add(clauses, i ? "|" : "");
+        gp_text_add(clauses, search->clause.items[i]->name);
+    }
     gp_text_add(clauses, several ? ")" : "");
 }
 

@@ -122,9 +122,14 @@ void gp_text_add(gp_text *text, const char *string)
     gp_text_add_span(text, gp_span_of(string));
 }
 
+/* Without printf, which an accepted job would otherwise fetch for this alone. */
 void gp_text_add_number(gp_text *text, uint64_t number)
 {
-    gp_text_printf(text, "%ju", number);
+    char digits[sizeof("18446744073709551615")] = "", *first = digits + sizeof(digits) - 1;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    gp_text_add(text, first);
 }
 
 void gp_text_add_item(gp_text *text, const char *separator, gp_span item)
