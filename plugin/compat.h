@@ -58,14 +58,10 @@
 #if COMPAT_RELEASE >= 2511
 #define COMPAT_FINI_RESULT void
 #define COMPAT_FINI_SUCCESS
-#define COMPAT_JOB_ID_TYPE slurm_step_id_t *
-#define COMPAT_JOB_ID(description) (&(description)->step_id)
 #define COMPAT_JOB_NUMBER(description) ((description)->step_id.job_id)
 #else
 #define COMPAT_FINI_RESULT int
 #define COMPAT_FINI_SUCCESS SLURM_SUCCESS
-#define COMPAT_JOB_ID_TYPE uint32_t
-#define COMPAT_JOB_ID(description) ((description)->job_id)
 #define COMPAT_JOB_NUMBER(description) ((description)->job_id)
 #endif
 

@@ -7,11 +7,7 @@
 
 #include "plugin/cluster/cluster.h"
 #include "plugin/common/marker.h"
-#include "plugin/job/job_client.h"
-#include "plugin/job/job_fields.h"
-#include "plugin/job/job_reply.h"
-#include "plugin/job/job_site.h"
-#include "plugin/job/job_update.h"
+#include "plugin/job/job.h"
 #include "plugin/state/counters.h"
 #include "plugin/state/policy_cache.h"
 #include "plugin/users/identity.h"

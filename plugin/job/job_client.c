@@ -1,5 +1,5 @@
 /* Reads a job's submit line and environment, and keeps the latter in step with our edits. */
-#include "job_client.h"
+#include "job.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,8 @@
 /* Where Slurm keeps each of a job's fields: one table, so that reading and writing agree. */
-#include "job_fields.h"
+#include "job.h"
 
 #include <string.h>
 
-#include "job_client.h"
 #include "policy/slurm/hostlist.h"
 
 #define IN(member) offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *)0)->member)

@@ -2,12 +2,10 @@
  * A job's record is private, and Slurm's own copy of it reads the job's script and environment from
  * disk. So we have Slurm pack the job as it does for squeue, and unpack it as squeue does.
  */
-#include "job_record.h"
+#include "job.h"
 
 #include <endian.h>
 #include <string.h>
-
-#include "job_fields.h"
 
 /* All of these are alike from 22.05 to 26.05. */
 void slurm_pack32(uint32_t number, struct slurm_buffer *into);

@@ -1,5 +1,5 @@
 /* The message, the log line and the error number. */
-#include "job_reply.h"
+#include "job.h"
 
 #include <stdio.h>
 #include <string.h>

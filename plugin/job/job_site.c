@@ -1,5 +1,5 @@
 /* A job's owner, and the account and QOS that Slurm gives it only after the hook has run. */
-#include "job_site.h"
+#include "job.h"
 
 #include <string.h>
 

@@ -3,14 +3,10 @@
  * same change for each task or component in turn, and so we remember the last call: its edits must
  * come off again before the next job is judged, and its answer serves a next job that is alike.
  */
-#include "job_update.h"
+#include "job.h"
 
 #include <string.h>
 
-#include "job_fields.h"
-#include "job_record.h"
-#include "job_reply.h"
-#include "job_site.h"
 #include "plugin/state/counters.h"
 
 static struct {

@@ -2,8 +2,7 @@
  * A controller plugin that refuses every job, with the fields that our plugin would read as its
  * message. For options.bats.
  */
-#include "plugin/job/job_client.h"
-#include "plugin/job/job_fields.h"
+#include "plugin/job/job.h"
 
 const char plugin_name[] = "mirror";
 const char plugin_type[] = "job_submit/mirror";

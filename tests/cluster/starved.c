@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/job/job_fields.h"
+#include "plugin/job/job.h"
 #include "tests/unit/heap.h"
 #include "wrapped_hooks.h"
 
