@@ -55,6 +55,10 @@ static cli_status run(const cli_call *call)
     }
     puts(off ? "The policy is off: no job is refused or steered until `gpu-policy on`."
              : "The policy is on.");
+    fflush(stdout);
+    /* The switch holds, whatever becomes of a waiting job. */
+    if (in_force_read(&cluster, arena).has_policy)
+        cli_command_run(&cli_refresh, 1, (char *[]){(char[]){"refresh"}, NULL}, arena);
     return CLI_GOOD;
 }
 

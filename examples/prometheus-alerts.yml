@@ -9,6 +9,12 @@ groups:
         annotations:
           summary: The controller has no GPU policy in force. Run gpu-policy status.
 
+      - alert: GpuPolicySwitchedOff
+        expr: gpu_policy_switched_off == 1
+        labels: {severity: warning}
+        annotations:
+          summary: The GPU policy is switched off, and no job is judged. Run gpu-policy on.
+
       - alert: GpuPolicyFileNotLoaded
         expr: gpu_policy_file_differs == 1
         for: 5m

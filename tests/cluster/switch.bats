@@ -36,16 +36,33 @@ assert_untouched() {
     run_batch 'srun true' --gres=gpu:old:1 -c20
     assert_got nodes=big cpus=20
     assert_told_nothing
-    assert_gets 'nodes=big cpus=12' -C gpu_mem:40G "${GREEDY[@]}"
+    assert_kept_on big -C gpu_mem:40G "${GREEDY[@]}"
     AS=as-owner submit --hold --gres=gpu:1 -t 10
     as-owner scontrol update JobId="$job" CPUsPerTask=12
 
     run -1 gpu-policy status
     assert_contains "$output" 'Switched off'
+    assert_contains "$(gpu-policy status --prometheus)" 'gpu_policy_switched_off 1'
     assert_contains "$(controller_log)" 'error: gpu_policy: switched off'
     run -0 gpu-policy on
     assert_refused too-many-cpus --gres=gpu:1 -c12 -t 10
     assert_contains "$(controller_log)" 'gpu_policy: switched on'
+}
+
+@test "waiting jobs lose their steering and get it back, and keep what they asked for themselves" {
+    local steered choosy late
+    submit --hold --gres=gpu:1 -c8 -t 10
+    steered=$job
+    submit --hold --gres=gpu:1 -C gpu_mem:40G -t 10
+    choosy=$job
+    assert_equal "$(job_field Features "$steered")" big
+    gpu-policy off
+    assert_equal "$(job_field Features "$steered")" '(null)'
+    submit --hold --gres=gpu:1 -c8 -t 10
+    late=$job
+    [[ "$(job_field Features "$choosy") $(job_field TresPerNode "$choosy")" =~ big|a100 ]]
+    gpu-policy on
+    assert_equal "$(job_field Features "$steered") $(job_field Features "$late")" 'big big'
 }
 
 @test "off holds with a broken file, with no policy at all, and through a restart and a takeover" {
