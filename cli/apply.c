@@ -193,10 +193,8 @@ static cli_status run(const cli_call *call)
     const char *unreadable = why ? NULL : gp_file_read(job.path, job.arena, &job.bytes);
     if (unreadable)
         why = gp_format(job.arena, "%s: %s", job.path, unreadable);
-    if (why) {
-        cli_error("%s", why);
-        return CLI_WRONG_CALL;
-    }
+    if (why)
+        return cli_error("%s", why);
 
     /* The way back must be open even when the cluster or the cases have moved on. */
     cli_status status =

@@ -16,10 +16,8 @@ static cli_status run(const cli_call *call)
         return cli_wrong_call(call, "'%s' is not a list of hosts, such as gpu[01-04]",
                               GP_ESCAPED(work.without));
     const char *why = cluster_ask(call->arena, &cluster);
-    if (why) {
-        cli_error("%s", why);
-        return CLI_WRONG_CALL;
-    }
+    if (why)
+        return cli_error("%s", why);
     policy_in_force state = in_force_read(&cluster, call->arena);
     cli_policy_file file = {0};
     if (!work.without && !state.copy)
@@ -33,11 +31,8 @@ static cli_status run(const cli_call *call)
     work.policy = file.policy;
     if (!why)
         why = refresh_jobs(&work, call->arena);
-    cli_policy_free(&file);
-    if (why) {
-        cli_error("%s", why);
-        return CLI_WRONG_CALL;
-    }
+    if (why)
+        return cli_error("%s", why);
     return work.unfit || work.failed ? CLI_FAULTS : CLI_GOOD;
 }
 

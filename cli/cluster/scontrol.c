@@ -41,7 +41,7 @@ plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena)
     return plugins;
 }
 
-static slurm_gpus *gpus_of_type(slurm_gres *gres, gp_span type, gp_arena *arena)
+static slurm_gpus *entry_for_type(slurm_gres *gres, gp_span type, gp_arena *arena)
 {
     for (size_t i = 0; i < gres->count; i++)
         if (gp_span_is(type, gres->items[i].type))
@@ -71,7 +71,7 @@ slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena)
     for (gp_span detail; gp_gres_next_gpus(&list, &tres, &detail);) {
         if (tres.count > GP_MAX_GPUS_PER_NODE - gres.total)
             continue;
-        slurm_gpus *gpus = gpus_of_type(&gres, tres.type, arena);
+        slurm_gpus *gpus = entry_for_type(&gres, tres.type, arena);
         gpus->count += (uint32_t)tres.count;
         if (gp_span_skip(&detail, "S:"))
             gpus->sockets |= gp_list_bits(detail);
@@ -159,4 +159,29 @@ slurm_nodes scontrol_read_nodes(gp_span text, gp_arena *arena)
         }
     }
     return nodes;
+}
+
+uint32_t gpus_of_type(const slurm_gres *some, const slurm_node *node, const char *type)
+{
+    if (node->gpus.count == 1)
+        return some->total;
+    uint64_t of_type = 0;
+    for (size_t i = 0; i < node->used_gpus.count; i++)
+        if (!strcmp(node->used_gpus.items[i].type, type))
+            of_type = node->used_gpus.items[i].indexes;
+    uint32_t count = 0;
+    for (const slurm_gpus *gpus = some->items; gpus < some->items + some->count; gpus++)
+        if (!strcmp(gpus->type, type))
+            count += gpus->count;
+        else if (!*gpus->type)
+            count += gpu_count(gpus->indexes & of_type);
+    return count;
+}
+
+uint64_t gpus_of_group(const gp_link_group *group)
+{
+    uint64_t gpus = 0;
+    for (size_t i = 0; i < group->gpu_count; i++)
+        gpus |= group->gpus[i] < 64 ? UINT64_C(1) << group->gpus[i] : 0;
+    return gpus;
 }

@@ -60,6 +60,17 @@ plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena);
 /* The GPUs in a list such as "gpu:a100:2(IDX:0,2),scratch:1". */
 slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena);
 
+static inline uint32_t gpu_count(uint64_t set)
+{
+    return (uint32_t)__builtin_popcountll(set);
+}
+
+/* As `indexes` has them. */
+uint64_t gpus_of_group(const gp_link_group *group);
+
+/* How many of a node's GPUs of one type are among `some`. Slurm may name them by index alone. */
+uint32_t gpus_of_type(const slurm_gres *some, const slurm_node *node, const char *type);
+
 /*
  * Reads `scontrol --details show node`. A node's Reason and Comment are free text, and never change
  * its fields; but they can add what looks like a further node, so only the first one is certain.

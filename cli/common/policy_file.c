@@ -57,11 +57,6 @@ cli_status cli_policy_load(cli_policy_file *file, const char *path, gp_arena *ar
     return status;
 }
 
-void cli_policy_free(cli_policy_file *file)
-{
-    file->policy = NULL;
-}
-
 static gp_names split_lines(gp_span bytes, gp_arena *arena)
 {
     gp_names lines = {0};

@@ -26,8 +26,6 @@ cli_status cli_policy_read(cli_policy_file *file, const char *path, gp_arena *ar
 /* The same for a caller that needs a valid policy: errors go to stderr, and give CLI_FAULTS. */
 cli_status cli_policy_load(cli_policy_file *file, const char *path, gp_arena *arena);
 
-void cli_policy_free(cli_policy_file *file);
-
 /* Prints each finding as "file:line:column: error: key: text", with its line beneath. */
 void cli_findings_print(FILE *stream, const cli_policy_file *file);
 

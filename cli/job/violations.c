@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "gpu_sets.h"
 #include "policy/fit/links.h"
 #include "policy/slurm/host_ranges.h"
 #include "site.h"

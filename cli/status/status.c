@@ -172,7 +172,6 @@ static cli_status report_on(const cli_call *call, const slurm_cluster *cluster, 
     cli_need_arena(call->arena);
     show(call, &state, &file, &report, &waiting);
     bool drifts = state.stale_backups.count || (file.policy && file.policy->drift.count);
-    cli_policy_free(&file);
 
     /* Bad news is what metrics are for, so it must not keep them from being installed. */
     if (cli_flag_value(call, "--prometheus"))
@@ -195,8 +194,7 @@ static cli_status run(const cli_call *call)
         why = running_jobs_ask(NULL, call->arena, &jobs);
     if (!why)
         return report_on(call, &cluster, jobs);
-    cli_error("%s", why);
-    return CLI_WRONG_CALL;
+    return cli_error("%s", why);
 }
 
 const cli_command cli_status_command = {

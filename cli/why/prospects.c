@@ -1,8 +1,6 @@
 /* Counts the idle GPUs on a job's candidates, and the nodes on which it could start. */
 #include "prospects.h"
 
-#include "cli/job/gpu_sets.h"
-
 static bool has_idle_group(const gp_node_type *type, const slurm_node *node, uint64_t gpus)
 {
     for (size_t i = 0; i < type->link_count; i++)

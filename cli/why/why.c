@@ -213,10 +213,8 @@ static cli_status answer(const cli_call *call, findings *found, cli_policy_file 
         cli_site_ask(&site);
     cli_site_apply(&site, file->policy);
     const char *why = judge(found, file->policy, &site.engine);
-    if (why) {
-        cli_error("%s", why);
-        return CLI_WRONG_CALL;
-    }
+    if (why)
+        return cli_error("%s", why);
     if (found->held.has_siblings)
         cli_note("this is the first of several; name another as %s_TASK or %s+COMPONENT", found->id,
                  found->id);
@@ -272,10 +270,8 @@ static cli_status run(const cli_call *call)
         return cli_wrong_call(call, "'%s' is not a job's id, such as 12, 12_3 or 12+1",
                               GP_ESCAPED(found.id));
     const char *why = look_up(&found);
-    if (why) {
-        cli_error("%s", why);
-        return CLI_WRONG_CALL;
-    }
+    if (why)
+        return cli_error("%s", why);
     /* Only an admin on the controller can see which policy is in force; others take the file. */
     const char *path = cli_flag_value(call, "--policy");
     cli_policy_file file;
@@ -283,7 +279,6 @@ static cli_status run(const cli_call *call)
         &file, path ? path : in_force_read(&found.cluster, call->arena).copy, call->arena);
     if (status == CLI_GOOD)
         status = answer(call, &found, &file);
-    cli_policy_free(&file);
     return status;
 }
 
