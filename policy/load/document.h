@@ -58,6 +58,12 @@ const gp_json *gp_json_next(const gp_json *list, const gp_json *item);
 /* How many items there are, valid or not. */
 size_t gp_json_length(const gp_json *list);
 
+/*
+ * Holds a document to the table: reports each value that does not fit, and gives the others their
+ * `valid` and `number`. A list or an object can be valid though some of its children are not.
+ */
+void gp_document_validate(gp_document *document);
+
 /* Gives a value that fits its `valid` and `number`, and reports one that does not. */
 bool gp_scalar_validate(gp_document *document, gp_json *value, const gp_key *key);
 

@@ -4,7 +4,6 @@
 #include "known_gpus.h"
 #include "loader.h"
 #include "policy/config/index.h"
-#include "validate.h"
 
 static bool ran_out(const gp_loader *loader)
 {
