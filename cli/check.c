@@ -1,5 +1,6 @@
 /* gpu-policy check: every error and warning in a policy, in one run. */
 #include "cli/cluster/drift.h"
+#include "cli/cluster/drift_check.h"
 #include "cli/common/command.h"
 #include "cli/common/policy_file.h"
 

@@ -11,7 +11,4 @@
  */
 bool drift_find(gp_policy *policy, gp_findings *findings, gp_arena *arena);
 
-/* After that: a note for each node type that only its hosts keep a job off. That is no fault. */
-void drift_suggest_a_feature(const gp_policy *policy);
-
 #endif

@@ -18,6 +18,9 @@ void drift_in_steering(const drift_check *check);
 void drift_in_settings(const drift_check *check);
 void drift_in_plugins(const drift_check *check);
 
+/* For a policy on its cluster: a note for each node type that only its hosts keep a job off. */
+void drift_suggest_a_feature(const gp_policy *policy);
+
 /* A plugin from before an upgrade is a likely reason for a controller that is down: says so. */
 void drift_hint_at_upgrade(gp_arena *arena);
 

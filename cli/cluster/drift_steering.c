@@ -3,7 +3,6 @@
  * job waits: it lacks the nodes that join, and from 24.11 one that leaves stops every update.
  */
 #include "cli/common/output.h"
-#include "drift.h"
 #include "drift_check.h"
 #include "policy/config/index.h"
 #include "policy/lint/steering.h"

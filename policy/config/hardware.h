@@ -59,9 +59,6 @@ typedef enum {
     GP_NVLINK_PARTIAL,    /* some GPUs are unlinked */
 } gp_nvlink;
 
-/* The setting `pairs`. */
-typedef enum { GP_PAIRS_REQUIRE, GP_PAIRS_OFF, GP_PAIRS_WHERE_LINKED } gp_pairs;
-
 typedef struct {
     const uint32_t *gpus;
     size_t gpu_count;

@@ -148,8 +148,10 @@ const gp_key gp_rule_keys[] = {
                            CHOICE("all_gpus", "allow", "reject"), SETTING(0)},
     [GP_SET_FORBID] = {"forbid", "Refuses GPU jobs that use one of these options.",
                        .kind = GP_KIND_OPTION, LIST, SETTING(0)},
-    [GP_SET_PAIRS] = {"pairs", "Whether jobs for two GPUs are put on an NVLink pair.",
-                      CHOICE("require", "off"), SETTING(0)},
+    [GP_SET_PAIRS] =
+        {"pairs",
+         "Whether jobs for two GPUs get a linked pair; where_linked leaves them all nodes.",
+         CHOICE("require", "off", "where_linked"), SETTING(0)},
     [GP_SET_LINKS] = {"links", "Whether jobs for three or more GPUs are put on one linked group.",
                       CHOICE("off", "require"), SETTING(0)},
     [GP_SET_MIN_TIME] = {"min_time", "The shortest time limit. A job without one is given it.",

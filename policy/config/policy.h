@@ -48,6 +48,7 @@ typedef struct {
 
 typedef enum { GP_MODE_ENFORCE, GP_MODE_WARN, GP_MODE_AUDIT, GP_MODE_OFF } gp_mode;
 typedef enum { GP_CPU_ALLOW, GP_CPU_NO_WHOLE_NODE, GP_CPU_REJECT, GP_CPU_ADD } gp_without_gpu;
+typedef enum { GP_PAIRS_REQUIRE, GP_PAIRS_OFF, GP_PAIRS_WHERE_LINKED } gp_pairs;
 typedef enum { GP_MULTI_ALLOW, GP_MULTI_FEWEST, GP_MULTI_ALL_GPUS } gp_multi_node;
 typedef enum {
     GP_ADJUST_TIME,
@@ -95,7 +96,7 @@ typedef enum {
     GP_SET_ALLOWED_GPUS_PER_NODE,  /* bit (1 << (count - 1)) */
     GP_SET_WHOLE_NODE,             /* gp_whole_node */
     GP_SET_FORBID,                 /* bit (1 << gp_option) */
-    GP_SET_PAIRS,                  /* 1: off */
+    GP_SET_PAIRS,                  /* gp_pairs */
     GP_SET_LINKS,                  /* 1: require */
     GP_SET_MIN_TIME,               /* minutes */
     GP_SET_MIN_GPUS_PER_JOB,       /* GPUs */

@@ -36,6 +36,18 @@ teardown() { cancel_jobs; }
     assert_gets nodes=plain1 -p mixed --gpus=2 --gres-flags=disable-binding
 }
 
+@test "where_linked gives a pair where there are links, and loses no node" {
+    use_rules '{"pairs": "where_linked"}'
+    allocate -p mixed -w 'pair[1-2]' --gres=gpu:4
+    assert_gets 'nodes=plain1 gpus=2 cpus=1' -p mixed --gpus=2
+    assert_told_nothing
+    assert_gets 'nodes=plain1 gpus=2 cpus=16' -p mixed --gres=gpu:2 -c16
+    cancel_jobs
+    allocate -p mixed -w plain1,pair2 --gres=gpu:4
+    allocate -p mixed --gres=gpu:1
+    assert_gets 'nodes=pair1 gpu_indices=@(0,2|1,3)' -p mixed --gpus=2
+}
+
 @test "a partition whose one node has lost a GPU is kept" {
     use_rules
     sed -i '/^NodeName=pair1 /s/h200:4/h200:3/' "$SANDBOX/slurm.conf"
