@@ -59,6 +59,13 @@ static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
         request->cpus_per_gpu = needed;
 }
 
+/* --ntasks-per-gpu cancels DefCpuPerGPU, but not on several nodes, nor on 24.11 after a release. */
+static void cancel_default_cpus(gp_request *request, const gp_candidate *where)
+{
+    if (request->job.tasks_per_gpu && gp_default_cpus(request, where))
+        request->job.cpus_per_task = 1;
+}
+
 /* Slurm may drop --mincpus beside a count of tasks, so then the GPUs must carry those CPUs. */
 static bool has_only_unsure_mincpus(const gp_request *request)
 {
@@ -72,7 +79,7 @@ static bool has_only_unsure_mincpus(const gp_request *request)
 static bool default_will_do(const gp_slurm_quirks *quirks, const gp_request *request,
                             const gp_candidate *where, uint64_t least)
 {
-    if (gp_default_cpus(request, where) < least || request->job.tasks_per_gpu)
+    if (gp_default_cpus(request, where) < least)
         return false;
     gp_request lowered = *request;
     lowered.cpus_per_gpu = least;
@@ -172,6 +179,7 @@ bool gp_lay_out(const gp_eval *eval, const gp_request *request, const gp_candida
     count_implied_tasks(laid);
     give_tasks_their_nodes(laid);
     give_amounts_their_nodes(laid, where);
+    cancel_default_cpus(laid, where);
     give_each_task_a_cpu(laid, where);
     if (is_rare)
         gp_make_even(laid, gp_fewest_nodes(laid, where));

@@ -145,15 +145,17 @@ static bool scale_all(const fixing *fix, const gp_option *options, ratio by)
 /* A job with GPUs for each task gets fewer tasks, unless even one task has too many. */
 static bool fix_gpus_of_tasks(const fixing *fix, const gp_request *request, ratio by)
 {
-    static const gp_option for_each_node[] = {GP_OPT_NTASKS_PER_NODE, END};
     static const gp_option for_each_task[] = {GP_OPT_GPUS_PER_TASK, GP_OPT_TRES_PER_TASK, END};
-    uint64_t tasks = request->job.tasks;
+    const gp_job *job = &request->job;
     if (request->gres[0].per[GP_PER_TASK] > by.allowed)
         return scale_first(fix, for_each_task, by);
-    bool changed = scale_first(fix, for_each_node, by);
-    /* The job does not show whether --ntasks was typed, so the advice must hold if it was. */
-    if (tasks && scaled(tasks, by) != tasks)
-        changed |= set_number(fix, GP_OPT_NTASKS, scaled(tasks, by));
+    /* The job does not show which counts of tasks were typed, so the advice must hold if all were.
+     */
+    bool changed = false;
+    if (job->tasks > 1)
+        changed |= set_number(fix, GP_OPT_NTASKS, scaled(job->tasks, by));
+    if (fix->decision->asked.tasks_per_node > 1)
+        changed |= set_number(fix, GP_OPT_NTASKS_PER_NODE, scaled(job->tasks_per_node, by));
     return changed || scale_first(fix, for_each_task, by);
 }
 

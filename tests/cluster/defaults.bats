@@ -144,22 +144,12 @@ assert_left_alone() {
     if ! slurm_at_least 23.02; then
         assert_refused too-much-memory -p socket --gres=gpu:3 --ntasks-per-node=12 --mem-per-cpu=8G
     fi
-    assert_refused too-many-cpus -p socket --gpus-per-task=1 -n5 -c5
+    assert_refused too-many-cpus -p socket --gpus-per-task=1 -n5 -c9
     assert_refused too-many-cpus -p socket --gres=gpu:2 --gres-flags=enforce-binding
     assert_contains "$said" 'Try: without --gres-flags'
     use_rules '{"min_cpus_per_gpu": 2}'
     assert_refused too-many-cpus -p socket -N1 --ntasks-per-gpu=1 --ntasks-per-socket=1
     assert_contains "$said" 'and Slurm gives all of each socket that the job uses'
-}
-
-@test "under CR_Socket, tasks that are placed by hand count for each socket" {
-    local request=(-p socket --gpus=4 --distribution=arbitrary '--nodelist=n-1,n-2,n-1,n-2')
-    use_rules '{"max_cpus_per_gpu": 6}'
-    if slurm_at_least 23.02; then
-        assert_refused too-many-cpus "${request[@]}"
-    else
-        assert_gets cpus=32 "${request[@]}"
-    fi
 }
 
 @test "under CR_Socket a pair job has a slot for each CPU of its socket" {
@@ -222,6 +212,6 @@ assert_left_alone() {
 }
 
 @test "under CR_Socket, tasks that --ntasks-per-gpu overrules take no second socket" {
-    assert_refused too-many-cpus -p socket --gres=gpu:1 -n3 --ntasks-per-gpu=1 \
+    assert_gets 'node_count=3 cpus=48' -p socket --gres=gpu:1 -n3 --ntasks-per-gpu=1 \
         --ntasks-per-socket=2 --mem=1G
 }

@@ -30,8 +30,8 @@ assert_sees() {
     assert_got cpus=16 'gpu_indices=@(0,1|2,3)'
     assert_sees '6 8 3 3' --gpus=6
     assert_got cpus=48
-    assert_sees '- - 1 1' --gres=gpu:1 -N1-2
-    assert_got cpus=16
+    assert_sees '1 8 1' --gres=gpu:1 -N1-2
+    assert_got cpus=8
 }
 
 @test "the user's own counts stay, and tasks that would pass the share are not given" {

@@ -74,8 +74,9 @@ assert_sees() {
     assert_equal "$(job_field TresPerSocket | grep -o 'gpu.*')" gpu:2
 }
 
-@test "a lone task is given no CPUs that Slurm would not give it" {
-    assert_sees pair 'slots=1 cpus=1 tasks=1 each=' --gres=gpu:2 -n1 --mincpus=8
+@test "a lone task with --mincpus is not bound, which could change its CPUs" {
+    assert_gets gpus=2 --gres=gpu:2 -n1 --mincpus=8
+    assert_equal "$(job_field TresPerSocket)" ''
 }
 
 @test "tasks that share one CPU still do" {

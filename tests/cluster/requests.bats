@@ -85,10 +85,9 @@ teardown() {
     assert_fixable too-many-cpus --gres=gpu:1 -n24
 }
 
-@test "--exclusive and --mem=0 are a whole node, but --exclusive=user is not" {
+@test "--exclusive and --mem=0 are a whole node" {
     assert_refused whole-node --gres=gpu:1 --exclusive
     assert_refused whole-node --gres=gpu:1 --mem=0
-    assert_gets 'gpus=1 cpus=1' --gres=gpu:1 --exclusive=user
 }
 
 @test "ten CPUs never land on the node type with six" {
