@@ -1,6 +1,6 @@
 # Plain `make` only builds. CC, CFLAGS, CPPFLAGS, LDFLAGS and LDLIBS are the caller's.
 
-VERSION := 1.1.0
+VERSION := 1.2.0
 BUILD ?= build
 
 # A Slurm under its own prefix: make SLURM_PREFIX=/opt/slurm

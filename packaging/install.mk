@@ -21,7 +21,7 @@ SLURM_PLUGINDIR = $(patsubst %/,%,$(dir $(SLURM_OWN_PLUGIN)))
 system_wide = $(SLURM_PREFIX)$(filter /usr /usr/local,$(PREFIX:/=))
 PLUGINDIR ?= $(or $(if $(system_wide),$(SLURM_PLUGINDIR)),$(or $(SLURM_PREFIX),$(PREFIX))/lib/slurm)
 
-MANUAL := $(wildcard README.md docs/*.md docs/*.svg docs/*.png docs/*/*.svg)
+MANUAL := $(wildcard README.md CHANGELOG.md docs/*.md docs/*.svg docs/*.png docs/*/*.svg)
 EXAMPLES := $(wildcard examples/*)
 MAN_PAGES := gpu-policy.1 gpu_policy.json.5 job_submit_gpu_policy.8
 

@@ -66,6 +66,6 @@ def main() -> int:
         description=DESCRIPTION,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("pages", nargs="*", type=Path, help="(README.md and docs/*.md)")
+    parser.add_argument("pages", nargs="*", type=Path, help="(*.md and docs/*.md)")
     pages = parser.parse_args().pages or sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])
     return 0 if all([_check_page(path) for path in pages]) else 1
