@@ -13,8 +13,9 @@ bool cluster_poll_start(void);
 void cluster_poll_stop(void);
 
 /*
- * Each adds its lines of cluster_text.h, and is false where Slurm gave no answer. It is an RPC that
- * takes slurmctld's locks, so it is only for that thread: from a hook or from init it would hang.
+ * Each adds its lines of a cluster's text, and is false where Slurm gave no answer. It is an RPC
+ * that takes slurmctld's locks, so it is only for that thread: from a hook or from init it would
+ * hang.
  */
 bool cluster_query_nodes(gp_text *text);
 bool cluster_query_partitions(gp_text *text);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cluster.h"
-#include "policy/slurm/fields.h"
 
 /* Bits of SelectTypeParameters. Slurm's names for them changed in 25.11, but not their values. */
 enum {

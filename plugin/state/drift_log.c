@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "policy/load/drift.h"
-
 enum {
     MOST_LINES = 100,
     LOOKS_TO_CATCH_UP = 8, /* a saved policy reaches each controller in its own time */

@@ -12,8 +12,6 @@
 #include <string.h>
 
 #include "plugin/common/worker.h"
-#include "policy/load/adopt.h"
-#include "policy/slurm/cluster_text.h"
 #include "state.h"
 
 enum { POLL_MS = 250, SETTLE_FRACTION = 5, ERROR_BYTES = 1024 };

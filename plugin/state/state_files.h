@@ -8,7 +8,7 @@
 /* The last good policy, byte for byte as it was saved; its own "version" says how to read it. */
 #define STATE_KEPT_FILE "gpu_policy.kept.json"
 
-/* The cluster as it was last known, in the form of policy/slurm/cluster_text.h. */
+/* The cluster as it was last known, in the form of policy/slurm/cluster.h. */
 #define STATE_CLUSTER_FILE "gpu_policy.cluster.conf"
 
 /* `gpu-policy off` makes this file, and `on` removes it. The controllers only look for it. */

@@ -1,5 +1,5 @@
 /* Reads a date strictly: a rule must not end on a day that nobody meant. */
-#include "date.h"
+#include "keys.h"
 
 #include <string.h>
 

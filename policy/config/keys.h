@@ -75,4 +75,11 @@ const char *gp_setting_key(gp_setting setting); /* "max_cpus_per_gpu" */
 /* Adds a value as a policy writes it, less quotes and brackets: "reject", "48G", "1, 2, 4". */
 void gp_text_add_setting(gp_text *text, gp_setting setting, gp_value value);
 
+/*
+ * Reads "2027-01-31", "2027-01-31T18:00" or "2027-01-31 18:00:00" in the local time zone. A date
+ * alone is the start of its day, or with `to_its_end` that of the next. It may read the zone's
+ * file, so no hook calls it.
+ */
+bool gp_read_date(const char *text, bool to_its_end, time_t *time);
+
 #endif

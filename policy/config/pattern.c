@@ -1,5 +1,5 @@
 /* Names and shell-style patterns. */
-#include "pattern.h"
+#include "policy.h"
 
 #include <fnmatch.h>
 #include <string.h>

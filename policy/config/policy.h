@@ -5,11 +5,11 @@
 #include <time.h>
 
 #include "hardware.h"
-#include "policy/options/option.h"
+#include "policy/options/options.h"
 #include "policy/slurm/cluster.h"
 #include "policy/util/arithmetic.h"
 
-/* With those of hardware.h and hostlist.h, the limits that docs/policy.md states. */
+/* With those of hardware.h and notation.h, the limits that docs/policy.md states. */
 enum {
     GP_MAX_FILE_BYTES = 8 << 20,
     GP_MAX_NESTING = 16,
@@ -45,6 +45,19 @@ typedef struct {
     unsigned named; /* bit (1 << gp_match) for each key that it has */
     gp_names patterns[GP_MATCH_COUNT];
 } gp_condition;
+
+/* Shell-style matching of bytes: `*`, `?` and `[...]`. */
+bool gp_pattern_matches(const char *pattern, const char *name, bool any_case);
+bool gp_pattern_is_literal(const char *pattern);
+
+/*
+ * Whether a condition lacks this key, or has a pattern for it that matches. Accounts, QOS and
+ * models match in any letter case; a NULL name matches no pattern.
+ */
+bool gp_condition_matches(const gp_condition *condition, gp_match key, const char *name);
+
+/* Whether its `model` and `node_type` keys, where it has them, both match these GPUs. */
+bool gp_condition_matches_gpus(const gp_condition *condition, const gp_node_gpus *node_gpus);
 
 typedef enum { GP_MODE_ENFORCE, GP_MODE_WARN, GP_MODE_AUDIT, GP_MODE_OFF } gp_mode;
 typedef enum { GP_CPU_ALLOW, GP_CPU_NO_WHOLE_NODE, GP_CPU_REJECT, GP_CPU_ADD } gp_without_gpu;

@@ -1,7 +1,7 @@
 /* The properties that a constraint may ask for. */
-#include "property.h"
+#include "hardware.h"
 
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 const char *gp_property_name(gp_property_kind kind)
 {

@@ -1,7 +1,5 @@
 /* Files the rules, as the last step of a load. */
-#include "rule_index.h"
-
-#include "pattern.h"
+#include "index.h"
 
 static bool is_literal(const gp_condition *when, gp_match key)
 {
@@ -66,7 +64,6 @@ bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
         file->all_matches |= matches;
         file->all_settings |= rule->named;
         file->trials |= 1U << rule->trial;
-        file->has_dates |= rule->from || rule->until;
         if (matches & GP_MATCHES_HARDWARE)
             file->hardware_settings |= rule->named;
         if (matches & GP_MATCHES_PERSON)

@@ -1,8 +1,6 @@
 /* Finds the rules that apply to a job, and the settings that they come to. */
 #include "rules.h"
 
-#include "pattern.h"
-
 const gp_identity *gp_identity_if_known(gp_sender *sender)
 {
     if (!sender->identity_asked && sender->site->identity)

@@ -1,7 +1,7 @@
 /* A setting's key and value, in the words of the policy file. */
 #include "keys.h"
 
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 const char *gp_setting_key(gp_setting setting)
 {

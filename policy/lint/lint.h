@@ -2,7 +2,7 @@
 #ifndef GP_LINT_H
 #define GP_LINT_H
 
-#include "policy/load/findings.h"
+#include "policy/load/loading.h"
 
 /* Adds warnings to `findings`, each with what to change. */
 void gp_policy_lint(const gp_policy *policy, gp_findings *findings);

@@ -1,7 +1,7 @@
 /* Gives the lint's warnings a place and a key. */
 #include "linter.h"
 
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 GP_VPRINTF(5)
 static void warn(gp_linter *linter, gp_place place, const char *entry, const char *key,

@@ -3,9 +3,8 @@
 #define GP_LINTER_H
 
 #include "policy/config/keys.h"
-#include "policy/config/pattern.h"
 #include "policy/config/rules.h"
-#include "policy/load/findings.h"
+#include "policy/load/loading.h"
 
 typedef struct {
     const gp_policy *policy;

@@ -1,11 +1,8 @@
 /* Builds a node type for each group of live nodes, from Slurm's facts and the table's entry. */
-#include "adopt.h"
 
-#include "drift.h"
-#include "known_gpus.h"
+#include "adoption.h"
 #include "policy/config/index.h"
-#include "policy/slurm/host_ranges.h"
-#include "policy/slurm/hostlist.h"
+#include "policy/slurm/notation.h"
 
 typedef struct {
     gp_policy *policy; /* its index is the table's until the very end */

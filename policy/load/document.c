@@ -1,10 +1,8 @@
 /* Builds the tree from text that has passed the syntax check, and reports errors by their path. */
-#include "document.h"
+#include "json.h"
 
 #include <jansson.h>
 #include <string.h>
-
-#include "tokens.h"
 
 /* NULL when memory runs out. */
 static const char *unquote(gp_span quoted, gp_arena *arena)

@@ -1,13 +1,10 @@
 /* Compares node types with live nodes. `hosts` is optional, so that also tells which is which. */
-#include "drift.h"
+#include "adoption.h"
 
 #include <string.h>
 
 #include "policy/config/index.h"
-#include "policy/slurm/cluster_text.h"
-#include "policy/slurm/host_ranges.h"
-#include "policy/slurm/hostlist.h"
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 /* How far a difference sets a node from a node type. */
 enum { COST_OF_A_LABEL = 1, COST_OF_HARDWARE = 1000, COST_OF_OTHER_GPUS = 100000 };

@@ -1,5 +1,5 @@
 /* Finding, reading and summing the policy file. */
-#include "file.h"
+#include "loading.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* The errors and warnings of one policy file. */
-#include "findings.h"
+#include "loading.h"
 
 #include <stdlib.h>
 #include <string.h>

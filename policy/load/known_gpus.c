@@ -1,11 +1,11 @@
 /* Reads names as sites spell them: "nvidia_a100-sxm4-80gb", "h100_3g.40gb", "a100_20g", "v100-32".
  */
-#include "known_gpus.h"
+#include "adoption.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 typedef struct {
     const char *name;       /* without the marks between its words */

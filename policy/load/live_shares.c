@@ -1,6 +1,5 @@
 /* The cluster wins where it is smaller, and fills in where the table leaves that to it. */
-#include "known_gpus.h"
-#include "node_groups.h"
+#include "adoption.h"
 
 enum { THOUSANDTHS = 1000 };
 

@@ -1,7 +1,6 @@
 /* A load from end to end: syntax, then each value by itself, then the policy as a whole. */
-#include "load.h"
 
-#include "known_gpus.h"
+#include "adoption.h"
 #include "loader.h"
 #include "policy/config/index.h"
 

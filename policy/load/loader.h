@@ -5,8 +5,7 @@
 #ifndef GP_LOADER_H
 #define GP_LOADER_H
 
-#include "document.h"
-#include "policy/config/pattern.h"
+#include "json.h"
 #include "policy/util/map.h"
 
 /* A model that has a certain gres_type, which others may have too. */

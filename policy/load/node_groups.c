@@ -1,9 +1,7 @@
 /* Sorts the live nodes into groups. */
-#include "node_groups.h"
+#include "adoption.h"
 
-#include "policy/slurm/cluster_text.h"
-#include "policy/slurm/hostlist.h"
-#include "policy/slurm/tres.h"
+#include "policy/slurm/notation.h"
 
 /* More sets of features than this on the same hardware come from names of racks or switches. */
 enum { MOST_FEATURE_SETS = 4 };

@@ -2,7 +2,7 @@
 #include "loader.h"
 
 #include "policy/config/index.h"
-#include "policy/slurm/hostlist.h"
+#include "policy/slurm/notation.h"
 
 static bool add_node_gpus(gp_loader *loader, const gp_json *member, gp_node_type *node)
 {

@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <string.h>
 
-#include "tokens.h"
+#include "json.h"
 
 static bool fail(gp_findings *findings, gp_place place, const char *text)
 {

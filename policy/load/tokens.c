@@ -1,5 +1,5 @@
 /* A scanner that takes any bytes, so that it can also point at what jansson refused. */
-#include "tokens.h"
+#include "json.h"
 
 #include <string.h>
 

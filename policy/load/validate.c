@@ -1,7 +1,7 @@
 /* Holds a document's lists and objects to the table of keys. */
 #include <string.h>
 
-#include "document.h"
+#include "json.h"
 #include "policy/util/map.h"
 
 static void validate_value(gp_document *document, gp_json *value, const gp_key *key);

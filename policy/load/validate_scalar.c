@@ -1,9 +1,8 @@
 /* Reads one number, string or truth value as its key says, or tells what was expected. */
 #include <string.h>
 
-#include "document.h"
-#include "policy/config/date.h"
-#include "policy/slurm/units.h"
+#include "json.h"
+#include "policy/slurm/notation.h"
 #include "policy/util/arithmetic.h"
 
 enum { THOUSAND = 1000 };

@@ -2,7 +2,7 @@
 #ifndef GP_OPTIONS_CLIENT_H
 #define GP_OPTIONS_CLIENT_H
 
-#include "option.h"
+#include "options.h"
 #include "policy/slurm/job.h"
 #include "policy/slurm/quirks.h"
 

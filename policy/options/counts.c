@@ -4,7 +4,7 @@
  */
 #include "client.h"
 
-#include "policy/slurm/hostlist.h"
+#include "policy/slurm/notation.h"
 
 static void keep_first_hosts(gp_client_state *state, uint32_t *hosts, uint32_t kept)
 {

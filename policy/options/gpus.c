@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "policy/slurm/tres.h"
+#include "policy/slurm/notation.h"
 #include "policy/util/arithmetic.h"
 
 /* More types than a decision takes: such a request is passed on as it is, to be refused there. */

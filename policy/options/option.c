@@ -1,5 +1,5 @@
 /* The names of the options, and which of them a job shows. */
-#include "option.h"
+#include "options.h"
 
 _Static_assert(GP_OPTION_COUNT <= 64, "a rule keeps its forbidden options in 64 bits");
 

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "options.h"
-#include "policy/slurm/tres.h"
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 typedef struct {
     const gp_job *job;

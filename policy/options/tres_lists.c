@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-#include "policy/slurm/tres.h"
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 static const char *finished(const gp_text *list)
 {

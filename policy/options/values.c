@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 enum { LARGEST_INT = INT32_MAX - 1, LARGEST_LISTED_NODES = 16383 };
 

@@ -2,11 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cluster_text.h"
-#include "fields.h"
-#include "hostlist.h"
+#include "cluster.h"
+#include "notation.h"
 #include "policy/util/arithmetic.h"
-#include "units.h"
 
 /* Slurm's own fields hold no more, or no machine does. */
 enum { MOST_GPUS = 1024, MOST_GPU_TYPES = 32, MOST_CPUS = 65533, MOST_MIB = 1 << 30 };

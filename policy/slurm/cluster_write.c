@@ -1,8 +1,6 @@
 /* Writes a cluster's text. Like nodes share a line, and each partition states all its settings. */
-#include "cluster_text.h"
-#include "fields.h"
-#include "host_ranges.h"
-#include "units.h"
+#include "cluster.h"
+#include "notation.h"
 
 void gp_text_add_gres(gp_text *text, const gp_live_gres *gres)
 {

@@ -1,9 +1,7 @@
 /* Finds fields and list items in Slurm's text. It takes any bytes. */
-#include "fields.h"
+#include "notation.h"
 
 #include <string.h>
-
-#include "units.h"
 
 /* Moves all that precedes the first of `marks` off the front of `rest`. */
 static gp_span take_until(gp_span *rest, const char *marks)

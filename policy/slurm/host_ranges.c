@@ -1,10 +1,8 @@
 /* Folds names that differ in their last number into Slurm's brackets. */
-#include "host_ranges.h"
+#include "notation.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#include "units.h"
 
 enum { MAX_HOST_DIGITS = 9 };
 

@@ -1,9 +1,7 @@
 /* Checks and expands host lists. Only looking for repeats allocates. */
-#include "hostlist.h"
+#include "notation.h"
 
 #include <string.h>
-
-#include "units.h"
 
 #include "policy/util/map.h"
 

@@ -3,9 +3,8 @@
 
 #include <string.h>
 
+#include "notation.h"
 #include "policy/util/arithmetic.h"
-#include "tres.h"
-#include "units.h"
 
 typedef enum { TRES, TEXT, SIZE, COUNT, MINUTES, FLAG } field_kind;
 

@@ -1,8 +1,8 @@
 /* The table of releases: which of them does what, each with a request that shows it. */
 #include "quirks.h"
 
+#include "notation.h"
 #include "policy/util/arithmetic.h"
-#include "units.h"
 
 /* Each follows a change in how the clients fill in a job; tests/cluster/options.bats pins them. */
 static gp_client_quirks client_quirks(uint32_t release)

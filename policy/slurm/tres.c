@@ -1,5 +1,5 @@
 /* Reads and writes TRES lists, in every spelling that some release of Slurm accepts. */
-#include "tres.h"
+#include "notation.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Numbers, sizes, times and versions, in integers only, so that no locale has a say. */
-#include "units.h"
+#include "notation.h"
 
 #include <string.h>
 

@@ -1,8 +1,7 @@
 /* Builds the index of GPU names, features, hosts and partitions. */
 #include "index.h"
 
-#include "pattern.h"
-#include "policy/slurm/hostlist.h"
+#include "policy/slurm/notation.h"
 
 typedef struct {
     gp_gpu_name **items;

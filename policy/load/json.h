@@ -2,11 +2,33 @@
  * A JSON text as a tree that keeps what jansson's forgets: where each value stands, keys that
  * come twice, and a number's exact digits.
  */
-#ifndef GP_DOCUMENT_H
-#define GP_DOCUMENT_H
+#ifndef GP_JSON_H
+#define GP_JSON_H
 
-#include "findings.h"
+#include "loading.h"
 #include "policy/config/keys.h"
+
+typedef struct {
+    gp_span text; /* a string with its quotes, one of {}[],: or a bare word; empty at the end */
+    gp_place place;
+} gp_token;
+
+typedef struct {
+    gp_span rest;
+    gp_place place; /* of the first byte of `rest` */
+} gp_scanner;
+
+gp_scanner gp_scanner_over(gp_span text);
+gp_token gp_scanner_next(gp_scanner *scanner);
+
+/* Whether a token starts with one of these bytes. */
+bool gp_token_is(gp_token token, const char *first_bytes);
+
+/* The place of byte number `offset`, counted from 0. */
+gp_place gp_place_at(gp_span text, size_t offset);
+
+/* True for one JSON value. Otherwise it adds the first fault. `text` has no byte-order mark. */
+bool gp_syntax_check(gp_span text, gp_findings *findings);
 
 typedef enum {
     GP_JSON_NULL,
