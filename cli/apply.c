@@ -24,16 +24,6 @@ typedef struct {
     gp_span installed, good, bytes; /* of the target, of the policy in force, and of the new one */
 } installation;
 
-#define RUN(command, arena, ...) run_command(command, (const char *[]){__VA_ARGS__, NULL}, arena)
-
-static cli_status run_command(const cli_command *command, const char **words, gp_arena *arena)
-{
-    int count = 0;
-    while (words[count])
-        count++;
-    return cli_command_run(command, count, (char **)words, arena);
-}
-
 /* Empty where the file cannot be read. */
 static gp_span contents_of(const char *path, gp_arena *arena)
 {
@@ -62,14 +52,14 @@ static const char *file_beside(const char *path, const char *ending, gp_arena *a
 
 static cli_status check(const char *path, gp_arena *arena)
 {
-    cli_status status = RUN(&cli_check, arena, "check", "--cluster", "--", path);
+    cli_status status = CLI_RUN(&cli_check, arena, "--cluster", "--", path);
     const char *cases = file_beside(path, ".cases", arena);
     const char *facts = file_beside(path, ".facts", arena);
     if (status != CLI_GOOD || !cases)
         return status;
     if (facts)
-        return RUN(&cli_test, arena, "test", "--policy", path, "--facts", facts, "--", cases);
-    return RUN(&cli_test, arena, "test", "--policy", path, "--", cases);
+        return CLI_RUN(&cli_test, arena, "--policy", path, "--facts", facts, "--", cases);
+    return CLI_RUN(&cli_test, arena, "--policy", path, "--", cases);
 }
 
 static bool is_confirmed(const installation *job)
@@ -146,7 +136,7 @@ static cli_status wait_for_load(installation *job)
         if (job->state.has_policy && job->state.checksum == gp_checksum(job->bytes) &&
             !job->state.file_error) {
             in_force_print(&job->state, job->arena);
-            RUN(&cli_refresh, job->arena, "refresh"); /* it is in force, whatever a job needs */
+            CLI_RUN(&cli_refresh, job->arena, NULL); /* it is in force, whatever a job needs */
             return CLI_GOOD;
         }
     }
@@ -198,7 +188,7 @@ static cli_status run(const cli_call *call)
 
     /* The way back must be open even when the cluster or the cases have moved on. */
     cli_status status =
-        undo ? RUN(&cli_check, job.arena, "check", job.path) : check(job.path, job.arena);
+        undo ? CLI_RUN(&cli_check, job.arena, job.path) : check(job.path, job.arena);
     if (status != CLI_GOOD) {
         cli_error("nothing is installed");
         return status;
@@ -207,7 +197,7 @@ static cli_status run(const cli_call *call)
         return wait_for_load(&job);
     putchar('\n');
     if (job.state.copy)
-        RUN(&cli_diff, job.arena, "diff", "--", job.state.copy, job.path);
+        CLI_RUN(&cli_diff, job.arena, "--", job.state.copy, job.path);
     if (!cli_flag_value(call, "--yes") && !is_confirmed(&job)) {
         cli_error("nothing is installed");
         return CLI_FAULTS;

@@ -4,14 +4,6 @@
 #include "cli/common/command.h"
 #include "cli/common/policy_file.h"
 
-static size_t count_warnings(const gp_findings *findings)
-{
-    size_t warnings = 0;
-    for (size_t i = 0; i < findings->count; i++)
-        warnings += findings->items[i].is_warning;
-    return warnings;
-}
-
 static void print_summary(const cli_policy_file *file, size_t errors, size_t warnings,
                           gp_arena *arena)
 {
@@ -46,7 +38,9 @@ static cli_status run(const cli_call *call)
     }
     cli_need_arena(&file.findings.arena);
 
-    size_t warnings = count_warnings(&file.findings);
+    size_t warnings = 0;
+    for (size_t i = 0; i < file.findings.count; i++)
+        warnings += file.findings.items[i].is_warning;
     size_t errors = file.findings.count - warnings;
     if (cli_flag_value(call, "--json")) {
         cli_json_print(json_pack("{so sb so}", "file", cli_json_string(file.path), "valid",

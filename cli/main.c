@@ -42,12 +42,12 @@ static cli_status dispatch(int argc, char **argv, gp_arena *arena)
         return wants_help ? CLI_GOOD : CLI_WRONG_CALL;
     }
 
-    char *name = argv[1 + wants_help], *asking_help[] = {name, (char[]){"--help"}, NULL};
+    const char *name = argv[1 + wants_help];
     gp_speller speller = {.typed = gp_span_of(name)};
     for (size_t i = 0; i < GP_COUNT_OF(commands); i++) {
         if (!strcmp(name, commands[i]->name))
-            return wants_help ? cli_command_run(commands[i], 2, asking_help, arena)
-                              : cli_command_run(commands[i], argc - 1, argv + 1, arena);
+            return wants_help ? CLI_RUN(commands[i], arena, "--help")
+                              : cli_command_run(commands[i], (const char *const *)argv + 1, arena);
         gp_speller_offer(&speller, commands[i]->name);
     }
     cli_error("there is no command '%s'%s", GP_ESCAPED(name), cli_did_you_mean(&speller, arena));
@@ -59,8 +59,7 @@ int main(int argc, char **argv)
 {
     gp_arena arena = {0};
     cli_status status = dispatch(argc, argv, &arena);
-    cli_need_arena(&arena);
-    gp_arena_free(&arena);
+    cli_arena_end(&arena);
 
     /* `gpu-policy init >gpu_policy.json` on a full disk must not look like success. */
     bool failed_earlier = ferror(stdout);

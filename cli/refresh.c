@@ -24,8 +24,8 @@ static cli_status run(const cli_call *call)
         why = state.unknown ? state.unknown : "no policy is in force";
     else if (!work.without && cli_policy_load(&file, state.copy, call->arena) != CLI_GOOD)
         why = "the policy in force cannot be read";
-    if (file.policy && !gp_policy_adopt_cluster(file.policy, cluster.facts))
-        cli_need(NULL);
+    if (file.policy)
+        cli_policy_adopt(file.policy, cluster.facts);
     if (file.policy && state.is_off && !gp_policy_switch_off(file.policy))
         cli_need(NULL);
     work.policy = file.policy;

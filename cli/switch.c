@@ -58,7 +58,7 @@ static cli_status run(const cli_call *call)
     fflush(stdout);
     /* The switch holds, whatever becomes of a waiting job. */
     if (in_force_read(&cluster, arena).has_policy)
-        cli_command_run(&cli_refresh, 1, (char *[]){(char[]){"refresh"}, NULL}, arena);
+        CLI_RUN(&cli_refresh, arena, NULL);
     return CLI_GOOD;
 }
 

@@ -51,17 +51,6 @@ static const char *add_shown(gp_text *text, const char *what, const char *first_
     return why;
 }
 
-typedef struct {
-    gp_arena *arena;
-    gp_map names;
-} name_set;
-
-static void add_name(gp_span host, void *context)
-{
-    name_set *set = context;
-    cli_entry(&set->names, set->arena, host, sizeof(bool), NULL);
-}
-
 static int by_name(const void *a, const void *b)
 {
     return strverscmp(((const slurm_node *)a)->name, ((const slurm_node *)b)->name);
@@ -75,19 +64,17 @@ static const char *ask_for_nodes(gp_span partitions, gp_arena *arena, slurm_clus
                                 "--details", "show", "node");
     if (why)
         return why;
-    name_set real = {.arena = arena};
+    gp_map real = {0}, taken = {0};
     for (gp_span line; gp_span_next(&partitions, '\n', &line);)
-        gp_hostlist_each(gp_word_value(line, "Nodes"), add_name, &real);
+        cli_add_hosts(&real, arena, cli_copy(arena, gp_word_value(line, "Nodes")));
     cluster->shown = scontrol_read_nodes(text, arena);
     gp_map shown_by_name = index_nodes(cluster->shown, arena);
 
     slurm_nodes *nodes = &cluster->nodes;
     for (size_t i = 0; i < cluster->shown.count; i++) {
         slurm_node node = cluster->shown.items[i];
-        bool *is_taken = gp_map_find(&real.names, gp_span_of(node.name));
-        if (!is_taken || *is_taken)
+        if (!gp_map_find(&real, gp_span_of(node.name)) || !cli_is_new(&taken, arena, node.name))
             continue;
-        *is_taken = true;
         if (gp_map_find(&shown_by_name, gp_span_of(node.name)) == &DOUBTFUL)
             why = ask_for_node(node.name, arena, &node);
         if (why)
@@ -95,8 +82,7 @@ static const char *ask_for_nodes(gp_span partitions, gp_arena *arena, slurm_clus
         if (!node.is_future)
             GP_APPEND(arena, nodes, node);
     }
-    if (nodes->count)
-        qsort(nodes->items, nodes->count, sizeof(*nodes->items), by_name);
+    CLI_SORT(*nodes, by_name);
     cluster->by_name = index_nodes(*nodes, arena);
     return NULL;
 }
@@ -144,11 +130,10 @@ static void add_nodes(gp_text *text, const slurm_cluster *cluster)
     gp_map added = {0};
     for (size_t i = 0; i < cluster->shown.count; i++) {
         const char *name = cluster->shown.items[i].name;
-        if (!*name || strpbrk(name, "[],") || gp_map_find(&cluster->by_name, gp_span_of(name)) ||
-            gp_map_find(&added, gp_span_of(name)))
-            continue;
-        gp_map_entry_for(&added, text->arena, name, 1);
-        gp_text_printf(text, "NodeName=%s\n", name);
+        bool is_plain = *name && !strpbrk(name, "[],");
+        if (is_plain && !gp_map_find(&cluster->by_name, gp_span_of(name)) &&
+            cli_is_new(&added, text->arena, name))
+            gp_text_printf(text, "NodeName=%s\n", name);
     }
 }
 

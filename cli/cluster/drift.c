@@ -1,10 +1,9 @@
 /* Asks the cluster once, fits the policy to it, and hands both to each kind of check. */
 #include "drift.h"
 
-#include "cli/common/output.h"
+#include "cli/common/policy_file.h"
 #include "drift_check.h"
 #include "policy/config/index.h"
-#include "policy/load/adopt.h"
 
 static bool has_finding(const gp_findings *findings, const gp_finding *finding)
 {
@@ -50,8 +49,7 @@ bool drift_find(gp_policy *policy, gp_findings *findings, gp_arena *arena)
     }
     const gp_model *written_models = policy->models;
     size_t written_count = policy->model_count;
-    if (!gp_policy_adopt_cluster(policy, cluster.facts))
-        cli_need(NULL);
+    cli_policy_adopt(policy, cluster.facts);
 
     drift_check check = {policy, &cluster, findings, arena};
     if (policy->discover)

@@ -4,13 +4,15 @@
 #include "cli/common/output.h"
 #include "policy/config/index.h"
 
-GP_VPRINTF(5)
-static void add_finding(const drift_check *check, const gp_node_type *type, const char *key,
-                        bool is_warning, const char *format, va_list values)
+void drift_report(const drift_check *check, bool is_warning, const gp_node_type *type,
+                  const char *key, const char *format, ...)
 {
     gp_findings *findings = check->findings;
     gp_text text = gp_text_in(&findings->arena);
+    va_list values;
+    va_start(values, format);
     gp_text_vprintf(&text, format, values);
+    va_end(values);
     const char *path = "";
     if (type && type->place.line) /* one that was discovered is not in the file */
         path = gp_format(&findings->arena, "node_types.%s%s%s", GP_ESCAPED(type->name),
@@ -19,24 +21,6 @@ static void add_finding(const drift_check *check, const gp_node_type *type, cons
                                            .key = path,
                                            .text = gp_text_string(&text),
                                            .is_warning = is_warning});
-}
-
-void drift_error(const drift_check *check, const gp_node_type *type, const char *key,
-                 const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    add_finding(check, type, key, false, format, values);
-    va_end(values);
-}
-
-void drift_warning(const drift_check *check, const gp_node_type *type, const char *key,
-                   const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    add_finding(check, type, key, true, format, values);
-    va_end(values);
 }
 
 const char *drift_no_such(const drift_check *check, const char *noun, const char *name,
@@ -56,14 +40,4 @@ gp_names drift_partitions(const drift_check *check)
     for (size_t i = 0; i < facts->partitions.count; i++)
         cli_names_add(&names, facts->partitions.items[i]->name, check->arena);
     return names;
-}
-
-gp_names drift_hosts_of(const drift_check *check, const gp_node_type *type)
-{
-    const slurm_nodes *nodes = &check->cluster->nodes;
-    gp_names hosts = {0};
-    for (size_t i = 0; i < nodes->count; i++)
-        if (gp_policy_host(check->policy, gp_span_of(nodes->items[i].name)) == type)
-            cli_names_add(&hosts, nodes->items[i].name, check->arena);
-    return hosts;
 }

@@ -12,8 +12,8 @@ typedef struct {
 } drift_check;
 
 void drift_in_nodes(const drift_check *check);
-void drift_in_links(const drift_check *check);
 void drift_in_names(const drift_check *check);
+void drift_in_links(const drift_check *check);
 void drift_in_steering(const drift_check *check);
 void drift_in_settings(const drift_check *check);
 void drift_in_plugins(const drift_check *check);
@@ -25,18 +25,15 @@ void drift_suggest_a_feature(const gp_policy *policy);
 void drift_hint_at_upgrade(gp_arena *arena);
 
 /* A finding at a node type's key, or, with both NULL, of the whole file. */
-void drift_error(const drift_check *check, const gp_node_type *type, const char *key,
-                 const char *format, ...) GP_PRINTF(4);
-void drift_warning(const drift_check *check, const gp_node_type *type, const char *key,
-                   const char *format, ...) GP_PRINTF(4);
+void drift_report(const drift_check *check, bool is_warning, const gp_node_type *type,
+                  const char *key, const char *format, ...) GP_PRINTF(5);
+#define drift_error(check, ...) drift_report(check, false, __VA_ARGS__)
+#define drift_warning(check, ...) drift_report(check, true, __VA_ARGS__)
 
 /* `Slurm has no partition "lonk"; did you mean long?` */
 const char *drift_no_such(const drift_check *check, const char *noun, const char *name,
                           gp_names known);
 
 gp_names drift_partitions(const drift_check *check);
-
-/* The live nodes that are of a node type of the policy, and get jobs. */
-gp_names drift_hosts_of(const drift_check *check, const gp_node_type *type);
 
 #endif

@@ -43,10 +43,7 @@ static name_list ask_accounting(const drift_check *check, const char *entity, co
         cli_warning("the rules' names of this kind are not checked: %s: %s", entity, why);
         return list;
     }
-    list.is_known = true;
-    for (gp_span name; gp_span_next(&lines, '\n', &name);)
-        cli_names_add(&list.names, cli_copy(check->arena, name), check->arena);
-    return list;
+    return (name_list){true, true, cli_split(lines, '\n', check->arena)};
 }
 
 static void check_listed(const match_place *place, const char *pattern, name_list *list)
@@ -79,9 +76,7 @@ static void check_person(const match_place *place, const char *name)
 /* Slurm picks a job for such a reservation when it schedules, long after the job was judged. */
 static void check_magnetic(const match_place *place, const char *pattern)
 {
-    const gp_cluster *facts = place->check->cluster->facts;
-    for (size_t i = 0; i < facts->reservations.count; i++) {
-        const gp_live_reservation *reservation = facts->reservations.items[i];
+    GP_EACH (reservation, place->check->cluster->facts->reservations) {
         if (reservation->is_magnetic && gp_pattern_matches(pattern, reservation->name, false))
             warn(place,
                  gp_format(place->check->arena,
@@ -113,9 +108,7 @@ void drift_in_names(const drift_check *check)
         [GP_MATCH_PARTITION] = {true, true, drift_partitions(check)}};
     for (size_t i = 0; i < check->policy->rule_count; i++) {
         const gp_rule *rule = &check->policy->rules[i];
-        check_condition((match_place){.check = check, .rule = rule, .condition = &rule->when},
-                        lists);
-        check_condition((match_place){.check = check, .rule = rule, .condition = &rule->unless},
-                        lists);
+        check_condition((match_place){check, rule, .condition = &rule->when}, lists);
+        check_condition((match_place){check, rule, .condition = &rule->unless}, lists);
     }
 }

@@ -99,10 +99,9 @@ static void report_drift(const drift_check *check, const gp_drift *drift)
     const char *key = strcmp(drift->key, "node_types") ? drift->key : NULL;
     bool breaks_promise = !strcmp(drift->key, "nvlink");
     bool leaves_shards_open = !strcmp(drift->key, "shards_per_gpu");
-    if (leaves_shards_open || (check->policy->discover && !is_a_slip(drift) && !breaks_promise))
-        drift_warning(check, drift->type, key, "%s", sentence_for(check, drift));
-    else
-        drift_error(check, drift->type, key, "%s", sentence_for(check, drift));
+    bool is_coped_with = check->policy->discover && !is_a_slip(drift) && !breaks_promise;
+    drift_report(check, leaves_shards_open || is_coped_with, drift->type, key, "%s",
+                 sentence_for(check, drift));
 }
 
 static bool is_same_machine(const gp_live_node *a, const gp_live_node *b)
@@ -158,29 +157,18 @@ static void report_unlisted(const drift_check *check, const entry_nodes *nodes, 
     }
 }
 
-typedef struct {
-    gp_map hosts;
-    gp_arena *arena;
-} host_set;
-
-static void add_host(gp_span host, void *context)
-{
-    host_set *set = context;
-    cli_need(gp_map_entry_for(&set->hosts, set->arena, cli_copy(set->arena, host), 1));
-}
-
 /* Those that were discovered, or would be. */
 static gp_map unlisted_hosts(const drift_check *check)
 {
     const gp_policy *policy = check->policy;
-    host_set unlisted = {.arena = check->arena};
+    gp_map unlisted = {0};
     for (size_t i = 0; i < policy->drift.count; i++)
         if (!policy->drift.items[i].type)
-            gp_hostlist_each(gp_span_of(policy->drift.items[i].hosts), add_host, &unlisted);
+            cli_add_hosts(&unlisted, check->arena, policy->drift.items[i].hosts);
     for (size_t i = 0; i < policy->node_type_count; i++)
         if (!policy->node_types[i].place.line)
-            gp_hostlist_each(gp_span_of(policy->node_types[i].hosts), add_host, &unlisted);
-    return unlisted.hosts;
+            cli_add_hosts(&unlisted, check->arena, policy->node_types[i].hosts);
+    return unlisted;
 }
 
 void drift_in_nodes(const drift_check *check)

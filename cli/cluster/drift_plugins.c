@@ -69,24 +69,20 @@ static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
         if (gp_same_text(built_for, slurm))
             continue;
         const char *shown = cli_printable(arena, gp_span_of(path));
-        if (built_for && !*built_for) {
-            cli_names_add(
-                &misfits,
-                gp_format(arena,
-                          "%s is from an older gpu-policy, which does not say what Slurm it was "
-                          "built for, nor follow the cluster; build and install it again",
-                          shown),
-                arena);
-            continue;
-        }
-        const char *fault = "is not a Slurm plugin";
-        if (built_for)
-            fault =
-                gp_format(arena, "was built for Slurm %s, but %s is installed", built_for, slurm);
-        cli_names_add(&misfits,
-                      gp_format(arena, "%s %s: %s; build and install it again", shown, fault,
-                                plugins[i].effect),
-                      arena);
+        if (!built_for)
+            cli_names_printf(&misfits, arena,
+                             "%s is not a Slurm plugin: %s; build and install it again", shown,
+                             plugins[i].effect);
+        else if (*built_for)
+            cli_names_printf(
+                &misfits, arena,
+                "%s was built for Slurm %s, but %s is installed: %s; build and install it again",
+                shown, built_for, slurm, plugins[i].effect);
+        else
+            cli_names_printf(&misfits, arena,
+                             "%s is from an older gpu-policy, which does not say what Slurm it was "
+                             "built for, nor follow the cluster; build and install it again",
+                             shown);
     }
     return misfits;
 }
@@ -140,11 +136,8 @@ void drift_in_plugins(const drift_check *check)
 static gp_span written_plugin_folders(gp_arena *arena)
 {
     const char *path = getenv("SLURM_CONF");
-    if (gp_is_empty(path)) {
-        const char *policy = GP_POLICY_PATH, *slash = strrchr(policy, '/');
-        gp_span folder = {policy, slash ? (size_t)(slash + 1 - policy) : 0};
-        path = gp_format(arena, "%sslurm.conf", cli_copy(arena, folder));
-    }
+    if (gp_is_empty(path))
+        path = cli_path_beside(GP_POLICY_PATH, "slurm.conf", arena);
     gp_span conf, folders = gp_span_of("");
     gp_file_read(path, arena, &conf);
     for (gp_span line, key; gp_span_next(&conf, '\n', &line);)

@@ -16,12 +16,9 @@ typedef struct {
 
 static void warn(const gpu_place *place, const char *key, const char *effect)
 {
-    bool *is_told =
-        cli_need(gp_map_entry_for(place->warned, place->check->arena, key, sizeof(bool)));
-    if (!*is_told)
+    if (cli_is_new(place->warned, place->check->arena, key))
         drift_warning(place->check, place->node_gpus->node, NULL, "in the partition %s, %s",
                       GP_ESCAPED(place->partition->name), effect);
-    *is_told = true;
 }
 
 static void check_place(const gpu_place *place)
@@ -62,15 +59,11 @@ void drift_in_settings(const drift_check *check)
                       GP_ESCAPED(cli_copy(check->arena, select)));
 
     gp_map warned = {0};
-    const gp_node_gpus_list *all = &check->policy->index->all_gpus;
-    for (size_t i = 0; i < all->count; i++) {
-        const gp_names *partitions = &all->items[i]->node->partitions;
-        for (size_t j = 0; j < partitions->count; j++) {
-            gpu_place place = {check,
-                               gp_cluster_partition(check->cluster->facts, partitions->items[j]),
-                               all->items[i], &warned};
+    GP_EACH (gpus, check->policy->index->all_gpus)
+        GP_EACH (name, gpus->node->partitions) {
+            gpu_place place = {check, gp_cluster_partition(check->cluster->facts, name), gpus,
+                               &warned};
             if (place.partition)
                 check_place(&place);
         }
-    }
 }

@@ -57,21 +57,16 @@ static bool read_cores(gp_span list, gres_device *device)
     return true;
 }
 
-typedef struct {
-    gres_conf *conf;
-    gres_device device;
-} placing;
-
-static void place_on_host(gp_span host, void *context)
+static void place_on_hosts(gres_conf *conf, gp_span list, gres_device device)
 {
-    placing *one = context;
-    gp_arena *arena = one->conf->arena;
-    const slurm_node *node = gp_map_find(&one->conf->cluster->by_name, host);
-    if (!node)
-        return;
-    gres_devices *devices =
-        cli_need(gp_map_entry_for(&one->conf->by_host, arena, node->name, sizeof(*devices)));
-    GP_APPEND(arena, devices, one->device);
+    gp_names hosts = cli_hosts(cli_copy(conf->arena, list), conf->arena);
+    GP_EACH (host, hosts) {
+        if (!gp_map_find(&conf->cluster->by_name, gp_span_of(host)))
+            continue;
+        gres_devices *devices =
+            cli_need(gp_map_entry_for(&conf->by_host, conf->arena, host, sizeof(*devices)));
+        GP_APPEND(conf->arena, devices, device);
+    }
 }
 
 /* slurmd does not name its node. A label from pdsh does, or a line of `slurmd -C` above. */
@@ -95,18 +90,20 @@ static void read_line(cli_input *input, const char *line, const char *node, gres
     bool is_from_slurmd = strstr(line, "Gres Name=");
     conf->is_from_slurmd |= is_from_slurmd;
     gp_span hosts = is_from_slurmd ? gp_span_of(node) : value_of(line, "NodeName");
-    placing one = {conf, {.type = cli_copy(conf->arena, value_of(line, "Type"))}};
-    if (!read_links(links, &one.device))
+    gres_device device = {.type = cli_copy(conf->arena, value_of(line, "Type"))};
+    if (!read_links(links, &device))
         cli_input_fail(input,
                        "Links= needs a number for each of at most %u GPUs, and -1 for this one, "
                        "such as 2,-1,0,0",
                        MOST_GPUS);
-    else if (!read_cores(value_of(line, "Cores"), &one.device))
+    else if (!read_cores(value_of(line, "Cores"), &device))
         cli_input_fail(input, "Cores= needs a list such as 0-15");
     else if (!hosts.length)
-        GP_APPEND(conf->arena, &conf->unnamed, one.device);
-    else if (gp_hostlist_each(hosts, place_on_host, &one) != GP_HOSTS_OK)
+        GP_APPEND(conf->arena, &conf->unnamed, device);
+    else if (gp_hostlist_count(hosts, &(size_t){0}) != GP_HOSTS_OK)
         cli_input_fail(input, "NodeName= needs a host list such as gpu[01-08]");
+    else
+        place_on_hosts(conf, hosts, device);
 }
 
 /* The next line without its comment, and with those that a backslash joins to it. */
@@ -126,16 +123,14 @@ static const char *next_line(cli_input *input, gp_arena *arena)
 /* NULL for a line that is no Include. */
 static const char *included_path(const char *line, const char *from, gp_arena *arena)
 {
-    const char *name = line + strcspn(line, " \t"), *slash = strrchr(from, '/');
+    const char *name = line + strcspn(line, " \t");
     if (!gp_span_is_any_case((gp_span){line, (size_t)(name - line)}, "Include"))
         return NULL;
     name += strspn(name, " \t");
-    if (*name == '/' || !slash)
-        return name;
-    return gp_format(arena, "%.*s/%s", (int)(slash - from), from, name);
+    return *name == '/' ? name : cli_path_beside(from, name, arena);
 }
 
-static cli_status read_file(const char *path, unsigned depth, gres_conf *conf)
+cli_status gres_conf_read(const char *path, unsigned depth, gres_conf *conf)
 {
     cli_input input;
     if (!cli_input_open(&input, path))
@@ -146,13 +141,8 @@ static cli_status read_file(const char *path, unsigned depth, gres_conf *conf)
         node = node_named_by(line, conf, node);
         if (!included)
             read_line(&input, line, node, conf);
-        else if (depth == MOST_INCLUDES || read_file(included, depth + 1, conf) != CLI_GOOD)
+        else if (depth == MOST_INCLUDES || gres_conf_read(included, depth + 1, conf) != CLI_GOOD)
             cli_input_fail(&input, "cannot include %s", GP_ESCAPED(included));
     }
     return cli_input_close(&input);
-}
-
-cli_status gres_conf_read(const char *path, gres_conf *conf)
-{
-    return read_file(path, 0, conf);
 }

@@ -29,8 +29,8 @@ typedef struct {
     bool is_from_slurmd;  /* so one node may stand for its like */
 } gres_conf;
 
-/* Adds a file's lines to `conf`, or says what is wrong with them. */
-cli_status gres_conf_read(const char *path, gres_conf *conf);
+/* Adds a file's lines to `conf`, or says what is wrong with them. `depth` counts Includes. */
+cli_status gres_conf_read(const char *path, unsigned depth, gres_conf *conf);
 
 /*
  * Gives each of a policy's `node_types` its "nvlink", from the file at `path`; with NULL, from the

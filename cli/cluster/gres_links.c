@@ -196,9 +196,7 @@ static size_t add_links(json_t *node_types, const gres_conf *conf)
 static const char *own_gres_conf(const slurm_cluster *cluster, gp_arena *arena)
 {
     const char *slurm_conf = cli_copy(arena, scontrol_setting(cluster->config, "SLURM_CONF"));
-    const char *slash = strrchr(slurm_conf, '/');
-    const char *path =
-        gp_format(arena, "%.*sgres.conf", slash ? (int)(slash + 1 - slurm_conf) : 0, slurm_conf);
+    const char *path = cli_path_beside(slurm_conf, "gres.conf", arena);
     return access(path, R_OK) ? NULL : path;
 }
 
@@ -209,20 +207,16 @@ cli_status gres_add_links(json_t *node_types, const char *path, const slurm_clus
                               "file, and give that as --gres";
     gres_conf conf = {.cluster = cluster, .arena = arena};
     const char *file = path ? path : own_gres_conf(cluster, arena);
-    cli_status status = file ? gres_conf_read(file, &conf) : CLI_GOOD;
+    cli_status status = file ? gres_conf_read(file, 0, &conf) : CLI_GOOD;
     if (status != CLI_GOOD)
         return status;
-    if (path && !conf.by_host.count && !conf.unnamed.count) {
-        cli_error("%s has no Links= for a GPU of this cluster; %s", GP_ESCAPED(path), how);
-        return CLI_WRONG_CALL;
-    }
+    if (path && !conf.by_host.count && !conf.unnamed.count)
+        return cli_error("%s has no Links= for a GPU of this cluster; %s", GP_ESCAPED(path), how);
     if (!file || conf.autodetects)
         cli_note("for the links of GPUs that %s, %s", file ? "are autodetected" : "have some", how);
     size_t takers = add_links(node_types, &conf);
-    if (conf.is_from_slurmd && conf.unnamed.count && takers != 1) {
-        cli_error("%s names no node, and fits %zu kinds of them; %s", GP_ESCAPED(file), takers,
-                  how);
-        return CLI_WRONG_CALL;
-    }
+    if (conf.is_from_slurmd && conf.unnamed.count && takers != 1)
+        return cli_error("%s names no node, and fits %zu kinds of them; %s", GP_ESCAPED(file),
+                         takers, how);
     return CLI_GOOD;
 }

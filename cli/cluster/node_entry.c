@@ -15,8 +15,7 @@ entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena
 {
     gp_policy *discovered = cli_policy_of_discovery();
     entry_list list = {0};
-    if (!gp_policy_adopt_cluster(discovered, cluster))
-        cli_need(NULL);
+    cli_policy_adopt(discovered, cluster);
 
     gp_map by_name = {0};
     for (size_t i = 0; i < cluster->nodes.count; i++) {
@@ -141,9 +140,8 @@ json_t *entry_of_group(uint64_t gpus, uint32_t socket)
 const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena)
 {
     const char *unused = name;
-    for (unsigned number = 2; gp_map_find(taken, gp_span_of(unused)); number++)
+    for (unsigned number = 2; !cli_is_new(taken, arena, unused); number++)
         unused = gp_format(arena, "%s-%u", name, number);
-    cli_need(gp_map_entry_for(taken, arena, unused, 1));
     return unused;
 }
 

@@ -38,8 +38,7 @@ running_jobs running_jobs_read(gp_span text, const char *mark, gp_arena *arena)
         uint64_t cpus;
         if (next < FIELD_COUNT - 1 || !gp_read_count(fields[CPUS], &cpus))
             continue;
-        jobs.items = cli_need(gp_arena_grow(arena, jobs.items, jobs.count, sizeof(running_job)));
-        jobs.items[jobs.count++] = (running_job){
+        running_job job = {
             .id = cli_copy(arena, gp_span_trim(fields[ID])),
             .full_id = cli_copy(arena, fields[FULL_ID]),
             .user = cli_copy(arena, fields[USER]),
@@ -50,6 +49,7 @@ running_jobs running_jobs_read(gp_span text, const char *mark, gp_arena *arena)
             .cpus = cpus,
             .is_batch = !gp_span_is(fields[BATCH], "0"),
         };
+        GP_APPEND(arena, &jobs, job);
     }
     return jobs;
 }
@@ -64,7 +64,7 @@ static job_part *read_parts(gp_span *text, gp_arena *arena)
         gp_span words = gp_span_trim(line);
         if (!gp_span_skip(&words, "Nodes="))
             continue;
-        job_part *part = cli_need(GP_NEW(arena, job_part, 1));
+        job_part *part = CLI_NEW(arena, job_part, 1);
         part->hosts = cli_copy(arena, gp_word_value(line, "Nodes"));
         part->memory_mib = scontrol_number(line, "Mem");
         part->gpus = scontrol_read_gres(gp_word_value(line, "GRES"), arena);

@@ -51,23 +51,12 @@ static slurm_gpus *entry_for_type(slurm_gres *gres, gp_span type, gp_arena *aren
     return &gres->items[gres->count++];
 }
 
-/* Untyped GPUs in use are "gpu:(null):2(IDX:0-1)", which the list's own brackets would cut. */
-static gp_span without_null_types(gp_span list, gp_arena *arena)
-{
-    gp_text text = gp_text_in(arena);
-    while (list.length)
-        if (!gp_span_skip(&list, ":(null)")) {
-            gp_text_add_span(&text, (gp_span){list.start, 1});
-            list = (gp_span){list.start + 1, list.length - 1};
-        }
-    return (gp_span){gp_text_string(&text), text.length};
-}
-
 slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena)
 {
     slurm_gres gres = {0};
     gp_tres tres;
-    list = without_null_types(list, arena);
+    /* Untyped GPUs in use are "gpu:(null):2(IDX:0-1)", which the list's own brackets would cut. */
+    list = gp_span_of(cli_replaced(arena, list, ":(null)", ""));
     for (gp_span detail; gp_gres_next_gpus(&list, &tres, &detail);) {
         if (tres.count > GP_MAX_GPUS_PER_NODE - gres.total)
             continue;
@@ -90,11 +79,8 @@ static int compare_names(const void *a, const void *b)
 
 static gp_names read_sorted(gp_span list, gp_arena *arena)
 {
-    gp_names names = {0};
-    for (gp_span name; gp_span_next(&list, ',', &name);)
-        cli_names_add(&names, cli_copy(arena, name), arena);
-    if (names.count)
-        qsort(names.items, names.count, sizeof(*names.items), compare_names);
+    gp_names names = cli_split(list, ',', arena);
+    CLI_SORT(names, compare_names);
     return names;
 }
 
@@ -135,7 +121,7 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
         .threads_per_core = threads ? (uint32_t)threads : 1,
         .features = read_sorted(gp_word_value(fields, "AvailableFeatures"), arena),
         .active_features = read_sorted(gp_word_value(fields, "ActiveFeatures"), arena),
-        .is_dynamic = strstr(cli_copy(arena, gp_word_value(fields, "State")), "DYNAMIC"),
+        .is_dynamic = strstr(state, "DYNAMIC") != NULL,
         .partitions = read_sorted(gp_word_value(fields, "Partitions"), arena),
         .has_registered = gp_word_value(fields, "Version").length > 0,
         .is_future = strstr(state, "FUTURE") != NULL,

@@ -108,8 +108,11 @@ static bool reads_stdin_twice(const cli_call *call)
     return readers > 1;
 }
 
-cli_status cli_command_run(const cli_command *command, int argc, char **argv, gp_arena *arena)
+cli_status cli_command_run(const cli_command *command, const char *const *argv, gp_arena *arena)
 {
+    int argc = 0;
+    while (argv[argc])
+        argc++;
     enum { OPERAND = 1, FLAG }; /* what getopt_long returns for each */
     struct option table[CLI_MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
     for (size_t i = 0; i < flag_count(command); i++)
@@ -118,7 +121,8 @@ cli_status cli_command_run(const cli_command *command, int argc, char **argv, gp
     cli_call call = {.command = command, .arena = arena};
     int at = 1;
     optind = 0;
-    for (int found; (found = getopt_long(argc, argv, "-:h", table, NULL)) != -1; at = optind) {
+    for (int found; (found = getopt_long(argc, (char *const *)argv, "-:h", table, NULL)) != -1;
+         at = optind) {
         if (found == 'h') {
             print_help(command, arena);
             return CLI_GOOD;

@@ -35,8 +35,10 @@ extern const cli_command cli_check, cli_apply, cli_refresh, cli_off, cli_on, cli
     cli_test, cli_table, cli_replay, cli_waste, cli_status_command, cli_why, cli_report, cli_init,
     cli_cluster, cli_topology, cli_schema;
 
-/* Runs a subcommand or prints its help. `argv` starts with its name. */
-cli_status cli_command_run(const cli_command *command, int argc, char **argv, gp_arena *arena);
+/* Runs a subcommand or prints its help. `argv` starts with its name, and ends in NULL. */
+cli_status cli_command_run(const cli_command *command, const char *const *argv, gp_arena *arena);
+#define CLI_RUN(command, arena, ...) \
+    cli_command_run(command, (const char *const[]){(command)->name, __VA_ARGS__, NULL}, arena)
 
 /* A flag's value: "" for one that takes none, NULL where it was not given. */
 const char *cli_flag_value(const cli_call *call, const char *name);

@@ -68,8 +68,7 @@ static int compare_groups(const void *first, const void *second)
 
 void cli_counts_sort(cli_counts *counts)
 {
-    if (counts->count)
-        qsort(counts->items, counts->count, sizeof(cli_group *), compare_groups);
+    CLI_SORT(*counts, compare_groups);
 }
 
 cli_counts cli_counts_copy(const cli_counts *counts, size_t most, gp_arena *arena)

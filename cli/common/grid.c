@@ -14,7 +14,7 @@ void cli_grid_add(cli_grid *grid, const char *const *cells)
 /* A column that is left out has the width 0. */
 static const size_t *measure(const cli_grid *grid)
 {
-    size_t *widths = cli_need(GP_NEW(grid->arena, size_t, grid->columns));
+    size_t *widths = CLI_NEW(grid->arena, size_t, grid->columns);
     for (size_t i = grid->cells.count; i-- > 0;) {
         size_t width = cli_width(gp_span_of(grid->cells.items[i]));
         size_t *widest = &widths[i % grid->columns];
@@ -59,14 +59,6 @@ void cli_grid_print(const cli_grid *grid, const char *indent)
     }
 }
 
-static void print_markdown_cell(const char *cell)
-{
-    putchar(' ');
-    for (; *cell; cell++)
-        printf("%s%c", *cell == '|' ? "\\" : "", *cell);
-    fputs(" |", stdout);
-}
-
 void cli_grid_print_markdown(const cli_grid *grid)
 {
     const size_t *widths = measure(grid);
@@ -74,7 +66,8 @@ void cli_grid_print_markdown(const cli_grid *grid)
         putchar('|');
         for (size_t i = 0; i < grid->columns; i++)
             if (widths[i])
-                print_markdown_cell(grid->cells.items[at + i]);
+                printf(" %s |", cli_replaced(grid->arena, gp_span_of(grid->cells.items[at + i]),
+                                             "|", "\\|"));
         putchar('\n');
         if (at)
             continue;

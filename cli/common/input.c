@@ -11,6 +11,12 @@
 
 enum { MAX_UTF16_BYTES = 1 << 30 };
 
+const char *cli_path_beside(const char *path, const char *name, gp_arena *arena)
+{
+    const char *slash = strrchr(path, '/');
+    return gp_format(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+}
+
 cli_input cli_input_over(const char *name, gp_span bytes)
 {
     char *start = (char *)(bytes.length ? bytes.start : "");

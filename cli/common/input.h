@@ -26,6 +26,9 @@ typedef struct {
     gp_span pending; /* what follows a CR in the buffer */
 } cli_input;
 
+/* The file `name` in the folder that `path` is in. */
+const char *cli_path_beside(const char *path, const char *name, gp_arena *arena);
+
 /* Opens a file, or standard input for "-". Where it cannot, it says why, and returns false. */
 bool cli_input_open(cli_input *input, const char *path);
 

@@ -5,39 +5,17 @@
 #include <string.h>
 #include <unistd.h>
 
-GP_VPRINTF(3)
-static void talk(cli_colour colour, const char *kind, const char *format, va_list values)
+cli_status cli_talk(cli_colour colour, const char *kind, const char *format, ...)
 {
     fflush(stdout); /* so that the two streams stay in order where they share a file */
     fprintf(stderr, "gpu-policy: %s%s:%s ", cli_paint(stderr, colour), kind,
             cli_paint(stderr, CLI_PLAIN));
+    va_list values;
+    va_start(values, format);
     vfprintf(stderr, format, values);
+    va_end(values);
     fputc('\n', stderr);
-}
-
-cli_status cli_error(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    talk(CLI_RED, "error", format, values);
-    va_end(values);
     return CLI_WRONG_CALL;
-}
-
-void cli_warning(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    talk(CLI_YELLOW, "warning", format, values);
-    va_end(values);
-}
-
-void cli_note(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    talk(CLI_BOLD, "note", format, values);
-    va_end(values);
 }
 
 void cli_print_heading(const char *heading)
@@ -104,6 +82,19 @@ const char *cli_printable(gp_arena *arena, gp_span text)
     return cleaned(arena, text, "?", gp_printable_length);
 }
 
+const char *cli_replaced(gp_arena *arena, gp_span text, const char *old, const char *new)
+{
+    gp_text fixed = gp_text_in(arena);
+    for (const char *at; text.length && (at = memmem(text.start, text.length, old, strlen(old)));) {
+        gp_text_add_span(&fixed, (gp_span){text.start, (size_t)(at - text.start)});
+        gp_text_add(&fixed, new);
+        text = (gp_span){at, text.length - (size_t)(at - text.start)};
+        gp_span_skip(&text, old);
+    }
+    gp_text_add_span(&fixed, text);
+    return gp_text_string(&fixed);
+}
+
 size_t cli_width(gp_span text)
 {
     size_t width = 0;
@@ -129,6 +120,21 @@ const char *cli_size(gp_arena *arena, uint64_t mib)
     return gp_text_string(&text);
 }
 
+const char *cli_thousandths(gp_arena *arena, uint64_t amount)
+{
+    gp_text text = gp_text_in(arena);
+    if (amount)
+        gp_text_add_thousandths(&text, amount);
+    return text.bytes;
+}
+
+const char *cli_setting_text(gp_arena *arena, gp_setting setting, gp_value value)
+{
+    gp_text text = gp_text_in(arena);
+    gp_text_add_setting(&text, setting, value);
+    return gp_text_string(&text);
+}
+
 const char *cli_joined(gp_arena *arena, gp_names names)
 {
     gp_text text = gp_text_in(arena);
@@ -137,23 +143,24 @@ const char *cli_joined(gp_arena *arena, gp_names names)
     return gp_text_string(&text);
 }
 
-static _Noreturn void out_of_memory(void)
-{
-    fputs("gpu-policy: error: out of memory\n", stderr);
-    exit(CLI_WRONG_CALL);
-}
-
 void *cli_need(void *allocated)
 {
-    if (!allocated)
-        out_of_memory();
-    return allocated;
+    if (allocated)
+        return allocated;
+    fputs("gpu-policy: error: out of memory\n", stderr);
+    exit(CLI_WRONG_CALL);
 }
 
 void cli_need_arena(const gp_arena *arena)
 {
     if (arena->failed)
-        out_of_memory();
+        cli_need(NULL);
+}
+
+void cli_arena_end(gp_arena *arena)
+{
+    cli_need_arena(arena);
+    gp_arena_free(arena);
 }
 
 char *cli_copy(gp_arena *arena, gp_span text)
@@ -172,6 +179,14 @@ void *cli_entry(gp_map *map, gp_arena *arena, gp_span key, size_t size, const ch
     return cli_need(gp_map_entry_for(map, arena, name, size));
 }
 
+bool cli_is_new(gp_map *set, gp_arena *arena, const char *key)
+{
+    void **place = cli_need(gp_map_place(set, arena, key));
+    bool is_new = !*place;
+    *place = set;
+    return is_new;
+}
+
 void cli_names_add(gp_names *names, const char *name, gp_arena *arena)
 {
     names->items = cli_need(gp_arena_grow(arena, names->items, names->count, sizeof(name)));
@@ -182,6 +197,39 @@ void cli_names_add_once(gp_names *names, const char *name, gp_arena *arena)
 {
     if (!gp_names_hold(names, gp_span_of(name)))
         cli_names_add(names, name, arena);
+}
+
+gp_names cli_split(gp_span list, char separator, gp_arena *arena)
+{
+    gp_names names = {0};
+    for (gp_span name; gp_span_next(&list, separator, &name);)
+        cli_names_add(&names, cli_copy(arena, name), arena);
+    return names;
+}
+
+typedef struct {
+    gp_names names;
+    gp_arena *arena;
+} host_list;
+
+static void add_host(gp_span host, void *context)
+{
+    host_list *list = context;
+    cli_names_add(&list->names, cli_copy(list->arena, host), list->arena);
+}
+
+gp_names cli_hosts(const char *list, gp_arena *arena)
+{
+    host_list hosts = {.arena = arena};
+    gp_hostlist_each(gp_span_of(list), add_host, &hosts);
+    return hosts.names;
+}
+
+void cli_add_hosts(gp_map *set, gp_arena *arena, const char *list)
+{
+    gp_names hosts = cli_hosts(list, arena);
+    GP_EACH (host, hosts)
+        cli_is_new(set, arena, host);
 }
 
 json_t *cli_json_string(const char *string)
@@ -216,13 +264,13 @@ json_t *cli_json_count(uint64_t count)
 void cli_json_set(json_t *object, const char *key, json_t *value)
 {
     if (json_object_set_new(object, key, value))
-        out_of_memory();
+        cli_need(NULL);
 }
 
 void cli_json_append(json_t *array, json_t *value)
 {
     if (json_array_append_new(array, value))
-        out_of_memory();
+        cli_need(NULL);
 }
 
 void cli_json_print(json_t *value)

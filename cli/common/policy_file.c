@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "input.h"
+#include "policy/load/adopt.h"
 
 /* A policy on one long line is shown only around the finding. */
 enum { SHOWN_BEFORE = 70, SHOWN_COLUMNS = 100 };
@@ -27,6 +28,12 @@ gp_policy *cli_policy_of_discovery(void)
 {
     gp_findings none = {0};
     return cli_need(cli_policy_of(gp_span_of("{\"version\": 1, \"discover\": true}"), &none));
+}
+
+void cli_policy_adopt(gp_policy *policy, const gp_cluster *cluster)
+{
+    if (!gp_policy_adopt_cluster(policy, cluster))
+        cli_need(NULL);
 }
 
 cli_status cli_policy_read(cli_policy_file *file, const char *path, gp_arena *arena)
@@ -103,8 +110,7 @@ void cli_findings_print(FILE *stream, const cli_policy_file *file)
         if (finding->place.line && finding->place.line <= lines.count)
             print_excerpt(stream, lines.items[finding->place.line - 1], finding->place, colour);
     }
-    cli_need_arena(&arena);
-    gp_arena_free(&arena);
+    cli_arena_end(&arena);
 }
 
 static json_t *position_json(uint32_t position)

@@ -17,6 +17,9 @@ gp_policy *cli_policy_of(gp_span text, gp_findings *findings);
 /* The policy that only discovers the nodes. */
 gp_policy *cli_policy_of_discovery(void);
 
+/* Fits a policy that has just been loaded to a cluster, which must outlive it. */
+void cli_policy_adopt(gp_policy *policy, const gp_cluster *cluster);
+
 /*
  * Reads and loads `path`: "-" is standard input, and NULL the installed policy. It says why a file
  * cannot be read, but leaves the findings to the caller. After CLI_GOOD, free those.

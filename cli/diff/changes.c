@@ -63,10 +63,8 @@ static void add_audience(comparison *all, audience who)
     if (who.from && strftime(date, sizeof(date), "from %F %R", localtime(&who.from)))
         gp_text_add_item(&label, ", ", gp_span_of(date));
     who.label = gp_text_string(&label);
-    bool *seen = cli_need(gp_map_entry_for(&all->labels, all->arena, who.label, sizeof(bool)));
-    if (!*seen)
+    if (cli_is_new(&all->labels, all->arena, who.label))
         GP_APPEND(all->arena, &all->audiences, who);
-    *seen = true;
 }
 
 /* Each name in the condition makes an audience, with `who` and the first name of each other key. */
@@ -133,13 +131,10 @@ static void state(facts *list, change_place place, const char *what, const char 
 static void state_model(facts *list, const gp_model *model)
 {
     change_place place = {model->key, "", ""};
-    gp_text charge = gp_text_in(list->arena);
-    if (model->charge_per_hour)
-        gp_text_add_thousandths(&charge, model->charge_per_hour);
     state(list, place, "aliases", cli_joined(list->arena, model->aliases));
     state(list, place, "retired", model->retired);
     state(list, place, "slice", model->slice ? "true" : NULL);
-    state(list, place, "charge_per_hour", charge.bytes);
+    state(list, place, "charge_per_hour", cli_thousandths(list->arena, model->charge_per_hour));
     state(list, place, "gpu_memory",
           model->gpu_memory_mib ? cli_size(list->arena, model->gpu_memory_mib) : NULL);
     state(list, place, "compute_capability", model->compute_capability.text);
@@ -147,48 +142,40 @@ static void state_model(facts *list, const gp_model *model)
     state(list, place, "max_cuda", model->max_cuda.text);
 }
 
-typedef struct {
-    const gp_policy *policy;
-    unsigned *likeness; /* for each of its node types */
-} likening;
-
 /* What says that two node types are the same nodes. Each outweighs all that come before it. */
 enum { SAME_GPUS = 1, SAME_SIZE = 2, SAME_NAME = 4, SHARES_HOSTS = 8, MOST_ALIKE = 15 };
 
-static void note_shared_host(gp_span host, void *context)
-{
-    likening *with = context;
-    const gp_node_type *node = gp_policy_host(with->policy, host);
-    if (node)
-        with->likeness[gp_node_id(with->policy, node)] |= SHARES_HOSTS;
-}
-
 static unsigned *likeness_to(const gp_policy *new, const gp_node_type *old, gp_arena *arena)
 {
-    likening with = {new, cli_need(GP_NEW(arena, unsigned, new->node_type_count + 1))};
-    gp_hostlist_each(gp_span_of(old->hosts), note_shared_host, &with);
+    unsigned *likeness = CLI_NEW(arena, unsigned, new->node_type_count + 1);
+    gp_names hosts = cli_hosts(old->hosts, arena);
+    GP_EACH (host, hosts) {
+        const gp_node_type *node = gp_policy_host(new, gp_span_of(host));
+        if (node)
+            likeness[gp_node_id(new, node)] |= SHARES_HOSTS;
+    }
     for (size_t i = 0; i < new->node_type_count; i++) {
         const gp_node_type *node = &new->node_types[i];
         if (!strcmp(node->name, old->name))
-            with.likeness[i] |= SAME_NAME;
-        bool has_other_hosts = old->hosts && node->hosts && with.likeness[i] < SHARES_HOSTS;
+            likeness[i] |= SAME_NAME;
+        bool has_other_hosts = old->hosts && node->hosts && likeness[i] < SHARES_HOSTS;
         if (has_other_hosts || node->gpus != old->gpus ||
             strcmp(node->models[0].model->key, old->models[0].model->key) != 0)
             continue;
-        with.likeness[i] |= SAME_GPUS;
+        likeness[i] |= SAME_GPUS;
         if (node->cpus == old->cpus && node->memory_mib == old->memory_mib)
-            with.likeness[i] |= SAME_SIZE;
+            likeness[i] |= SAME_SIZE;
     }
-    return with.likeness;
+    return likeness;
 }
 
 /* The cluster can split a node type into several of one name. */
 static const char *unused_name(const gp_node_type *node, gp_map *taken, gp_arena *arena)
 {
-    const char *name = node->name;
-    if (gp_map_find(taken, gp_span_of(name)))
-        name = gp_format(arena, "%s (%s)", name, node->hosts ? node->hosts : "old");
-    cli_need(gp_map_entry_for(taken, arena, name, 1));
+    if (cli_is_new(taken, arena, node->name))
+        return node->name;
+    const char *name = gp_format(arena, "%s (%s)", node->name, node->hosts ? node->hosts : "old");
+    cli_is_new(taken, arena, name);
     return name;
 }
 
@@ -197,11 +184,11 @@ static void name_node_types(comparison *all)
 {
     const gp_policy *old = all->policies[OLD], *new = all->policies[NEW];
     const char **old_names = all->names[OLD] =
-        cli_need(GP_NEW(all->arena, const char *, old->node_type_count + 1));
+        CLI_NEW(all->arena, const char *, old->node_type_count + 1);
     const char **new_names = all->names[NEW] =
-        cli_need(GP_NEW(all->arena, const char *, new->node_type_count + 1));
-    unsigned **likeness = cli_need(GP_NEW(all->arena, unsigned *, old->node_type_count + 1));
-    bool *is_matched = cli_need(GP_NEW(all->arena, bool, new->node_type_count + 1));
+        CLI_NEW(all->arena, const char *, new->node_type_count + 1);
+    unsigned **likeness = CLI_NEW(all->arena, unsigned *, old->node_type_count + 1);
+    bool *is_matched = CLI_NEW(all->arena, bool, new->node_type_count + 1);
     gp_map taken = {0};
     for (size_t j = 0; j < new->node_type_count; j++)
         new_names[j] = unused_name(&new->node_types[j], &taken, all->arena);
@@ -271,7 +258,7 @@ static void state_settings(facts *list, sender *from, const gp_node_gpus *gpus, 
     gp_settings_for(from->policy, &from->site, &from->job, from->job.partition, gpus, list->arena,
                     &settings);
     if (gpus) {
-        gp_size *shares = cli_need(GP_NEW(list->arena, gp_size, gpus->count));
+        gp_size *shares = CLI_NEW(list->arena, gp_size, gpus->count);
         for (uint32_t i = 0; i < gpus->count; i++)
             shares[i] = gp_share_of(from->policy, &from->site, &from->job,
                                     &(gp_holding){gpus, i + 1}, 1, list->arena);
@@ -286,10 +273,8 @@ static void state_settings(facts *list, sender *from, const gp_node_gpus *gpus, 
             continue;
         gp_value value = {gp_setting_number(&settings, setting),
                           gp_setting_text(&settings, setting)};
-        gp_text text = gp_text_in(list->arena);
-        gp_text_add_setting(&text, setting, value);
-        state(list, place, gp_setting_key(setting),
-              gp_same_text(text.bytes, "null") ? NULL : text.bytes);
+        const char *text = cli_setting_text(list->arena, setting, value);
+        state(list, place, gp_setting_key(setting), gp_same_text(text, "null") ? NULL : text);
     }
 }
 

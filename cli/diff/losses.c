@@ -9,6 +9,7 @@ typedef struct {
     const gp_policy *old, *new;
     gp_arena *arena;
     gp_map tried;
+    gp_map untyped; /* by partition: the old reach of a job that asks for any one GPU */
     losses found;
 } survey;
 
@@ -44,19 +45,6 @@ static bool could_run_on(const probe *job, const gp_node_gpus *gpus)
     return !node->memory_mib || node->memory_mib >= job->memory_mib;
 }
 
-static bool is_open(const gp_decision *decision, const gp_node_gpus *gpus)
-{
-    if (gp_decision_refuses(decision))
-        return false;
-    if (!gp_decision_edits(decision) || !decision->kept.count)
-        return true;
-    GP_EACH (each, decision->kept)
-        for (size_t i = 0; i < each->part_count; i++)
-            if (each->parts[i].node_gpus == gpus)
-                return true;
-    return false;
-}
-
 /* To a reach for each model's key. A node type without `hosts` counts as one node. */
 static gp_map reach_under(const gp_policy *policy, const probe *kind, gp_arena *arena)
 {
@@ -68,6 +56,12 @@ static gp_map reach_under(const gp_policy *policy, const probe *kind, gp_arena *
     if (gp_options_to_job(&options, &site.quirks, arena, &job))
         return by_model;
     gp_decide(policy, &site, &job, arena, &decision);
+    bool is_refused = gp_decision_refuses(&decision);
+    bool is_steered = gp_decision_edits(&decision) && decision.kept.count;
+    bool *is_kept = CLI_NEW(arena, bool, policy->index->all_gpus.count + 1);
+    GP_EACH (each, decision.kept)
+        for (size_t i = 0; i < each->part_count; i++)
+            is_kept[each->parts[i].node_gpus->id] = true;
     GP_EACH (gpus, policy->index->all_gpus) {
         bool is_asked = !*kind->type || gp_same_text(kind->type, gpus->gres_type);
         if (!is_asked || !could_run_on(kind, gpus))
@@ -75,7 +69,8 @@ static gp_map reach_under(const gp_policy *policy, const probe *kind, gp_arena *
         reach *of = cli_need(gp_map_entry_for(&by_model, arena, gpus->model->key, sizeof(reach)));
         uint64_t count = gp_max(gp_facts_of(policy, gpus->node)->hosts, 1) * gpus->count;
         of->possible += count;
-        of->open += is_open(&decision, gpus) ? count : 0;
+        if (!is_refused && (is_kept[gpus->id] || !is_steered))
+            of->open += count;
     }
     return by_model;
 }
@@ -95,31 +90,28 @@ static void compare(survey *all, const probe *kind, const char *request)
             GP_APPEND(all->arena, &all->found,
                       ((loss){request, kind->partition, model, before->open, after->open}));
     }
-    cli_need_arena(&scratch);
-    gp_arena_free(&scratch);
+    cli_arena_end(&scratch);
 }
 
 static void try_once(survey *all, probe kind)
 {
     gp_options options = options_of(&kind, all->arena);
     const char *key = cli_command_line(&options, all->arena);
-    bool *is_tried = cli_need(gp_map_entry_for(&all->tried, all->arena, key, sizeof(bool)));
     options.values[GP_OPT_PARTITION] = NULL;
-    if (!*is_tried)
+    if (cli_is_new(&all->tried, all->arena, key))
         compare(all, &kind, cli_command_line(&options, all->arena));
-    *is_tried = true;
 }
 
 /* Jobs name a type only where they must, or each loss would be told twice. */
-static const char *type_to_ask(const survey *all, const gp_node_gpus *gpus, const char *partition)
+static const char *type_to_ask(survey *all, const gp_node_gpus *gpus, const char *partition)
 {
-    gp_arena scratch = {0};
-    gp_map open = reach_under(all->old, &(probe){partition, "", 1, 0, 0}, &scratch);
-    const reach *untyped = gp_map_find(&open, gp_span_of(gpus->model->key));
-    const char *type = untyped && untyped->open ? "" : gpus->gres_type;
-    cli_need_arena(&scratch);
-    gp_arena_free(&scratch);
-    return type;
+    const char *is_new = NULL;
+    gp_map *open =
+        cli_entry(&all->untyped, all->arena, gp_span_of(partition), sizeof(*open), &is_new);
+    if (is_new)
+        *open = reach_under(all->old, &(probe){partition, "", 1, 0, 0}, all->arena);
+    const reach *untyped = gp_map_find(open, gp_span_of(gpus->model->key));
+    return untyped && untyped->open ? "" : gpus->gres_type;
 }
 
 /* 1, 2, 4... GPUs and no more said; and one GPU with all of its old share. */

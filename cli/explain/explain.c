@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/cluster/scontrol.h"
 #include "cli/common/policy_file.h"
 #include "cli/job/site.h"
 #include "cli/job/submission.h"
@@ -26,12 +27,14 @@ static const char *build_job(const gp_policy *policy, const cli_site *site,
     const char *refusal = cli_request_options(request, site->arena, &component->options);
     if (refusal)
         return refusal;
-    if (interactive && cli_site_has_client_plugin(site)) {
+    if (interactive && scontrol_plugins(site->config, "CliFilterPlugins", site->arena).has_ours) {
         const char *notice = gp_rename_options(policy, &component->options, false, site->arena);
         component->client_notice = *notice ? notice : NULL;
     }
     refusal = gp_options_to_job(&component->options, &request->quirks, site->arena, job);
-    if (cli_site_binds_gres(site) && !(job->flags & GP_JOB_DISABLE_BINDING))
+    /* By this, the clients make --gres-flags=enforce-binding the default. */
+    gp_span select = scontrol_setting(site->config, "SelectTypeParameters");
+    if (gp_list_has(select, "ENFORCE_BINDING_GRES") && !(job->flags & GP_JOB_DISABLE_BINDING))
         job->flags |= GP_JOB_ENFORCE_BINDING;
     /* The controller sees an interactive job's command line, but not its environment. */
     if (interactive && request->from_environment >> GP_OPT_GPUS_PER_NODE & 1)
@@ -79,7 +82,7 @@ static void judge_all(const gp_policy *policy, const cli_submission *submission,
                       cli_explanation *found)
 {
     found->count = submission->count;
-    found->components = cli_need(GP_NEW(found->arena, cli_component, found->count));
+    found->components = CLI_NEW(found->arena, cli_component, found->count);
     found->deciding = found->components;
     for (size_t i = 0; i < found->count; i++) {
         judge(policy, found->site, &submission->components[i], found->count > 1,

@@ -26,9 +26,8 @@ size_t cli_candidate_limits(const gp_candidate *candidate, gp_arena *arena,
         if (!gp_setting_number(settings, setting) && !gp_setting_text(settings, setting))
             continue;
         const gp_rule *rule = settings->source[setting];
-        gp_text value = gp_text_in(arena);
-        gp_text_add_setting(&value, setting, rule->values[setting]);
-        limits[count++] = (cli_limit){gp_setting_key(setting), gp_text_string(&value), rule};
+        limits[count++] = (cli_limit){
+            gp_setting_key(setting), cli_setting_text(arena, setting, rule->values[setting]), rule};
     }
     return count;
 }

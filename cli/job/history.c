@@ -37,8 +37,7 @@ static void read_rows(cli_history *history, cli_input *input)
             if (++jobs % JOBS_A_PROGRESS_LINE == 0 && is_watched)
                 show_progress(input->file, jobs);
         }
-        cli_need_arena(&scratch);
-        gp_arena_free(&scratch);
+        cli_arena_end(&scratch);
     }
     if (jobs >= JOBS_A_PROGRESS_LINE && is_watched)
         fprintf(stderr, "\r%30s\r", "");

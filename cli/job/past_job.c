@@ -26,7 +26,7 @@ static const gp_identity *identity(void *context)
     const char *group = job->row->fields[SACCT_GROUP];
     if (!group || gp_names_hold(&today->groups, gp_span_of(group)))
         return today;
-    gp_identity *then = cli_need(GP_NEW(job->arena, gp_identity, 1));
+    gp_identity *then = CLI_NEW(job->arena, gp_identity, 1);
     then->user = today->user;
     for (size_t i = 0; i <= today->groups.count; i++)
         cli_names_add(&then->groups, i ? today->groups.items[i - 1] : group, job->arena);

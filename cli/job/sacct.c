@@ -65,29 +65,29 @@ static const char *skip_quoted(gp_span rest)
     return at;
 }
 
-static sacct_cells split(const sacct_layout *layout, gp_span text, gp_arena *arena)
+static sacct_cells split(const sacct_reader *reader, gp_span text, gp_arena *arena)
 {
     sacct_cells cells = {0};
     const char *end = text.start + text.length;
     for (const char *start = text.start; start;) {
         const char *from =
-            layout->has_quotes ? skip_quoted((gp_span){start, (size_t)(end - start)}) : start;
-        const char *stop = from ? memmem(from, (size_t)(end - from), layout->separator.start,
-                                         layout->separator.length)
+            reader->has_quotes ? skip_quoted((gp_span){start, (size_t)(end - start)}) : start;
+        const char *stop = from ? memmem(from, (size_t)(end - from), reader->separator.start,
+                                         reader->separator.length)
                                 : NULL;
         cells.quote_is_open = !from;
         cells.items = cli_need(gp_arena_grow(arena, cells.items, cells.count, sizeof(gp_span)));
         cells.items[cells.count++] = (gp_span){start, (size_t)((stop ? stop : end) - start)};
-        start = stop ? stop + layout->separator.length : NULL;
+        start = stop ? stop + reader->separator.length : NULL;
     }
     return cells;
 }
 
 /* A cell without its blanks and outer quotes. */
-static gp_span bare(const sacct_layout *layout, gp_span cell)
+static gp_span bare(const sacct_reader *reader, gp_span cell)
 {
     cell = gp_span_trim(cell);
-    bool quoted = layout->has_quotes && cell.length >= 2 && cell.start[0] == '"' &&
+    bool quoted = reader->has_quotes && cell.length >= 2 && cell.start[0] == '"' &&
                   cell.start[cell.length - 1] == '"';
     return quoted ? gp_span_trim((gp_span){cell.start + 1, cell.length - 2}) : cell;
 }
@@ -168,16 +168,15 @@ static gp_span find_separator(gp_span line)
 /* Of two columns with one meaning, such as User and UID, the one that is first in `known` wins. */
 static void name_columns(sacct_reader *reader, sacct_cells cells)
 {
-    sacct_layout *layout = &reader->layout;
     reader->present = 0;
-    layout->count = cells.count < SACCT_MAX_COLUMNS ? cells.count : 0;
-    for (size_t i = 0; i < layout->count; i++)
-        layout->columns[i] = SACCT_OTHER;
+    reader->count = cells.count < SACCT_MAX_COLUMNS ? cells.count : 0;
+    for (size_t i = 0; i < reader->count; i++)
+        reader->columns[i] = SACCT_OTHER;
     for (size_t k = 0; k < GP_COUNT_OF(known); k++) {
         unsigned bit = known[k].column < SACCT_COLUMN_COUNT ? 1U << known[k].column : 0;
-        for (size_t i = 0; i < layout->count && !(reader->present & bit); i++) {
-            if (gp_span_is_any_case(bare(layout, cells.items[i]), known[k].name)) {
-                layout->columns[i] = known[k].column;
+        for (size_t i = 0; i < reader->count && !(reader->present & bit); i++) {
+            if (gp_span_is_any_case(bare(reader, cells.items[i]), known[k].name)) {
+                reader->columns[i] = known[k].column;
                 reader->present |= bit;
             }
         }
@@ -186,14 +185,13 @@ static void name_columns(sacct_reader *reader, sacct_cells cells)
 
 static bool try_header(sacct_reader *reader, gp_span line, gp_arena *arena)
 {
-    sacct_layout *layout = &reader->layout;
-    layout->separator = find_separator(line);
-    if (!layout->separator.length)
-        layout->separator = gp_span_of("|");
-    layout->has_quotes = strchr(line.start, '"') || (layout->separator.length == 1 &&
-                                                     strchr(",;\t", *layout->separator.start));
-    sacct_cells cells = split(layout, line, arena);
-    reader->ends_in_separator = !bare(layout, cells.items[cells.count - 1]).length;
+    reader->separator = find_separator(line);
+    if (!reader->separator.length)
+        reader->separator = gp_span_of("|");
+    reader->has_quotes = strchr(line.start, '"') || (reader->separator.length == 1 &&
+                                                     strchr(",;\t", *reader->separator.start));
+    sacct_cells cells = split(reader, line, arena);
+    reader->ends_in_separator = !bare(reader, cells.items[cells.count - 1]).length;
     cells.count -= reader->ends_in_separator;
     name_columns(reader, cells);
     return reader->present & (1U << SACCT_REQ_TRES | 1U << SACCT_ALLOC_TRES);
@@ -231,47 +229,46 @@ static bool find_header(sacct_reader *reader, gp_arena *arena)
     return cli_input_fail(input, "%s", problem);
 }
 
-static bool is_blank(const sacct_layout *layout, sacct_cells cells)
+static bool is_blank(const sacct_reader *reader, sacct_cells cells)
 {
     for (size_t i = 0; i < cells.count; i++)
-        if (bare(layout, cells.items[i]).length)
+        if (bare(reader, cells.items[i]).length)
             return false;
     return true;
 }
 
 /* As opposed to a further line of some job's command or name. */
-static bool starts_row(const sacct_layout *layout, gp_span line, sacct_cells cells)
+static bool starts_row(const sacct_reader *reader, gp_span line, sacct_cells cells)
 {
-    size_t fewest = layout->count > 1 && is_free_text(layout->columns[1]) ? 2 : 3;
-    if (layout->columns[0] == SACCT_JOB_ID && cells.count >= fewest &&
-        is_job_id(bare(layout, cells.items[0])))
+    size_t fewest = reader->count > 1 && is_free_text(reader->columns[1]) ? 2 : 3;
+    if (reader->columns[0] == SACCT_JOB_ID && cells.count >= fewest &&
+        is_job_id(bare(reader, cells.items[0])))
         return true;
-    return cells.count >= layout->count &&
-           (layout->columns[0] != SACCT_JOB_ID || strcasestr(line.start, "cpu="));
+    return cells.count >= reader->count &&
+           (reader->columns[0] != SACCT_JOB_ID || strcasestr(line.start, "cpu="));
 }
 
-static bool breaks_off_in_text(const sacct_layout *layout, sacct_cells cells)
+static bool breaks_off_in_text(const sacct_reader *reader, sacct_cells cells)
 {
     return cells.quote_is_open ||
-           (cells.count < layout->count && is_free_text(layout->columns[cells.count - 1]));
+           (cells.count < reader->count && is_free_text(reader->columns[cells.count - 1]));
 }
 
 /* Adds lines to a row that breaks off in the middle of a free text. */
 static void gather_lines(sacct_reader *reader, gp_span line, gp_arena *arena, sacct_cells *cells)
 {
-    sacct_layout *layout = &reader->layout;
     gp_text text = gp_text_in(arena);
     gp_text_add_span(&text, line);
-    *cells = split(layout, (gp_span){gp_text_string(&text), text.length}, arena);
-    while (breaks_off_in_text(layout, *cells) && text.length < CLI_MAX_LINE_BYTES &&
+    *cells = split(reader, (gp_span){gp_text_string(&text), text.length}, arena);
+    while (breaks_off_in_text(reader, *cells) && text.length < CLI_MAX_LINE_BYTES &&
            cli_input_line(reader->input, &line)) {
-        sacct_cells more = split(layout, line, arena);
-        if (more.count >= layout->count && starts_row(layout, line, more))
+        sacct_cells more = split(reader, line, arena);
+        if (more.count >= reader->count && starts_row(reader, line, more))
             return;
         gp_text_add(&text, "\n");
         gp_text_add_span(&text, line);
         if (cells->quote_is_open ? strchr(line.start, '"') != NULL : more.count > 1)
-            *cells = split(layout, (gp_span){gp_text_string(&text), text.length}, arena);
+            *cells = split(reader, (gp_span){gp_text_string(&text), text.length}, arena);
     }
 }
 
@@ -297,11 +294,10 @@ static bool read_field(sacct_reader *reader, sacct_column column, gp_span text, 
 
 static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
 {
-    sacct_layout *layout = &reader->layout;
     uint64_t wanted = reader->reads_runs ? SACCT_RUNS : SACCT_REQUESTS;
-    for (size_t i = 0; i < layout->count; i++) {
-        sacct_column column = layout->columns[i];
-        gp_span text = bare(layout, cells.items[i]);
+    for (size_t i = 0; i < reader->count; i++) {
+        sacct_column column = reader->columns[i];
+        gp_span text = bare(reader, cells.items[i]);
         if (!(wanted & GP_BIT(column)) || !text.length)
             continue;
         text.start = row->fields[column] = cli_copy(arena, text);
@@ -320,11 +316,11 @@ static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena
  * sacct does not escape its separator, so a job's name or command can make too many cells. They
  * belong to the column of free text. False where there are several such columns.
  */
-static bool rejoin(const sacct_layout *layout, sacct_cells *cells)
+static bool rejoin(const sacct_reader *reader, sacct_cells *cells)
 {
-    size_t free_columns = 0, at = 0, surplus = cells->count - layout->count;
-    for (size_t i = 0; i < layout->count; i++) {
-        if (is_free_text(layout->columns[i])) {
+    size_t free_columns = 0, at = 0, surplus = cells->count - reader->count;
+    for (size_t i = 0; i < reader->count; i++) {
+        if (is_free_text(reader->columns[i])) {
             free_columns++;
             at = i;
         }
@@ -333,48 +329,46 @@ static bool rejoin(const sacct_layout *layout, sacct_cells *cells)
         return !free_columns;
     gp_span *first = &cells->items[at], *last = first + surplus;
     first->length = (size_t)(last->start + last->length - first->start);
-    memmove(first + 1, last + 1, (layout->count - at - 1) * sizeof(*first));
-    cells->count = layout->count;
+    memmove(first + 1, last + 1, (reader->count - at - 1) * sizeof(*first));
+    cells->count = reader->count;
     return true;
 }
 
 static bool read_row(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
 {
-    sacct_layout *layout = &reader->layout;
-    bool commas = gp_span_is(layout->separator, ",");
-    reader->may_continue = is_free_text(layout->columns[layout->count - 1]);
-    if (cells.count > layout->count && reader->ends_in_separator &&
-        !bare(layout, cells.items[cells.count - 1]).length)
+    bool commas = gp_span_is(reader->separator, ",");
+    reader->may_continue = is_free_text(reader->columns[reader->count - 1]);
+    if (cells.count > reader->count && reader->ends_in_separator &&
+        !bare(reader, cells.items[cells.count - 1]).length)
         cells.count--;
-    if (cells.count > layout->count && !commas)
-        row->is_unclear = !rejoin(layout, &cells);
+    if (cells.count > reader->count && !commas)
+        row->is_unclear = !rejoin(reader, &cells);
     if (row->is_unclear)
         return true;
-    if (cells.count == layout->count && !cells.quote_is_open)
+    if (cells.count == reader->count && !cells.quote_is_open)
         return read_fields(reader, cells, arena, row);
 
     reader->input->line = row->line;
     if (cells.quote_is_open)
         return cli_input_fail(reader->input, "a \" is never closed");
     return cli_input_fail(reader->input, "this row has %s, but the header has %ju%s",
-                          cli_counted(arena, cells.count, "field"), (uint64_t)layout->count,
-                          commas && cells.count > layout->count
+                          cli_counted(arena, cells.count, "field"), (uint64_t)reader->count,
+                          commas && cells.count > reader->count
                               ? "; TRES lists hold commas, so quote them or use another separator"
                               : "");
 }
 
 bool sacct_next(sacct_reader *reader, gp_arena *arena, sacct_row *row)
 {
-    sacct_layout *layout = &reader->layout;
-    if (!layout->count && !find_header(reader, arena))
+    if (!reader->count && !find_header(reader, arena))
         return false;
     for (gp_span line; cli_input_line(reader->input, &line);) {
-        sacct_cells cells = split(layout, line, arena);
-        if (is_blank(layout, cells) || !strcmp(line.start, reader->header) ||
-            (reader->may_continue && !starts_row(layout, line, cells)))
+        sacct_cells cells = split(reader, line, arena);
+        if (is_blank(reader, cells) || !strcmp(line.start, reader->header) ||
+            (reader->may_continue && !starts_row(reader, line, cells)))
             continue;
         *row = (sacct_row){.line = reader->input->line};
-        if (breaks_off_in_text(layout, cells))
+        if (breaks_off_in_text(reader, cells))
             gather_lines(reader, line, arena, &cells);
         return read_row(reader, cells, arena, row);
     }

@@ -49,23 +49,18 @@ typedef struct {
 
 enum { SACCT_MAX_COLUMNS = 256 };
 
-/* What a history's header says of its rows. */
-typedef struct {
-    gp_span separator;
-    bool has_quotes;
-    sacct_column columns[SACCT_MAX_COLUMNS];
-    size_t count;
-} sacct_layout;
-
 /* Set `input`, and perhaps `reads_runs`; the rest starts as zero. */
 typedef struct {
     cli_input *input;
     bool reads_runs;  /* SACCT_RUNS, in place of SACCT_REQUESTS */
     unsigned present; /* bit (1 << sacct_column) */
 
-    /* Private. */
+    /* Private: mostly what the header says of the rows. */
     const char *header;
-    sacct_layout layout;
+    gp_span separator;
+    bool has_quotes;
+    sacct_column columns[SACCT_MAX_COLUMNS];
+    size_t count;           /* of those */
     bool ends_in_separator; /* as from --parsable */
     gp_map hours;           /* the start of each hour that the rows have named */
     bool may_continue;      /* the last row ended in free text */

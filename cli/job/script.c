@@ -20,10 +20,8 @@ typedef struct {
 static void warn(reader *read, size_t line, const char *sentence)
 {
     const char *name = cli_printable(read->arena, gp_span_of(read->input->name));
-    cli_names_add(&read->script->warnings,
-                  line ? gp_format(read->arena, "%s:%ju: %s", name, (uint64_t)line, sentence)
-                       : gp_format(read->arena, "%s: %s", name, sentence),
-                  read->arena);
+    const char *place = line ? gp_format(read->arena, "%s:%zu", name, line) : name;
+    cli_names_printf(&read->script->warnings, read->arena, "%s: %s", place, sentence);
 }
 
 static void read_directive(reader *read, gp_span rest)

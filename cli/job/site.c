@@ -7,10 +7,10 @@
 
 #include "cli/cluster/cluster.h"
 #include "cli/common/output.h"
+#include "cli/common/policy_file.h"
 #include "cli/common/process.h"
 #include "cli/common/words.h"
 #include "client_options.h"
-#include "policy/load/adopt.h"
 #include "policy/slurm/cluster_text.h"
 
 /* Someone is waiting, and Slurm's commands retry a silent controller for up to a minute. */
@@ -19,9 +19,15 @@ enum { PATIENCE_SECONDS = 20 };
 #define ASK(site, output, ...) \
     cli_run((const char *const[]){__VA_ARGS__, NULL}, PATIENCE_SECONDS, (site)->arena, output)
 
-static void warn(cli_site *site, const char *sentence)
+#define SACCTMGR(site, output, ...) \
+    ASK(site, output, "sacctmgr", "--noheader", "--parsable2", "show", __VA_ARGS__)
+
+#define WARN(site, ...) cli_names_printf(&(site)->warnings, (site)->arena, __VA_ARGS__)
+
+static const char *this_cluster(const cli_site *site)
 {
-    cli_names_add(&site->warnings, sentence, site->arena);
+    gp_span name = scontrol_setting(site->config, "ClusterName");
+    return gp_format(site->arena, "cluster=%s", cli_copy(site->arena, name));
 }
 
 /* Moves one field of a line of sacctmgr's from `rest`; unlike gp_span_next, it may be empty. */
@@ -41,18 +47,15 @@ static void ask_accounting(cli_site *site)
         return;
     site->accounting.asked = true;
     const char *user = gp_format(site->arena, "user=%s", site->sender.identity.user);
-    const char *cluster =
-        gp_format(site->arena, "cluster=%s",
-                  cli_copy(site->arena, scontrol_setting(site->config, "ClusterName")));
-    const char *why = ASK(site, &defaults, "sacctmgr", "--noheader", "--parsable2", "show", "assoc",
-                          "onlydefaults", "where", user, cluster, "format=Account");
+    const char *cluster = this_cluster(site);
+    const char *why = SACCTMGR(site, &defaults, "assoc", "onlydefaults", "where", user, cluster,
+                               "format=Account");
     if (!why)
-        why = ASK(site, &site->accounting.associations, "sacctmgr", "--noheader", "--parsable2",
-                  "show", "assoc", "where", user, cluster,
-                  "format=Account,Partition,MaxTRES,DefaultQOS,QOS");
+        why = SACCTMGR(site, &site->accounting.associations, "assoc", "where", user, cluster,
+                       "format=Account,Partition,MaxTRES,DefaultQOS,QOS");
     gp_span account;
     if (why)
-        warn(site, gp_format(site->arena, "the default account and QOS are unknown: %s", why));
+        WARN(site, "the default account and QOS are unknown: %s", why);
     else if (gp_span_next(&defaults, '\n', &account))
         site->accounting.default_account = cli_copy(site->arena, account);
 }
@@ -123,8 +126,8 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
         return gp_list_has(allowed, qos);
     }
     gp_span found;
-    return !ASK(site, &found, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "where",
-                gp_format(site->arena, "name=%s", qos), "format=Name") &&
+    return !SACCTMGR(site, &found, "qos", "where", gp_format(site->arena, "name=%s", qos),
+                     "format=Name") &&
            found.length;
 }
 
@@ -132,10 +135,8 @@ static bool may_use_qos(void *context, const char *partition, const char *accoun
 static const char *parent_of(cli_site *site, const char *account)
 {
     gp_span rows;
-    const char *cluster = cli_copy(site->arena, scontrol_setting(site->config, "ClusterName"));
-    if (ASK(site, &rows, "sacctmgr", "--noheader", "--parsable2", "show", "assoc", "where",
-            gp_format(site->arena, "account=%s", account),
-            gp_format(site->arena, "cluster=%s", cluster), "format=ParentName"))
+    if (SACCTMGR(site, &rows, "assoc", "where", gp_format(site->arena, "account=%s", account),
+                 this_cluster(site), "format=ParentName"))
         return "";
     gp_span parent = gp_span_of("");
     gp_span_next(&rows, '\n', &parent); /* the rows of its users are empty */
@@ -163,8 +164,7 @@ typedef struct {
 static qos_limits limits_of_qos(cli_site *site, const char *name)
 {
     gp_span *table = &site->accounting.qos;
-    if (!table->start && ASK(site, table, "sacctmgr", "--noheader", "--parsable2", "show", "qos",
-                             "format=Name,Flags,MaxTRES,MaxTRESPU"))
+    if (!table->start && SACCTMGR(site, table, "qos", "format=Name,Flags,MaxTRES,MaxTRESPU"))
         *table = gp_span_of("");
     qos_limits limits = {0};
     for (gp_span rest = *table, line; name && gp_span_next(&rest, '\n', &line);) {
@@ -226,9 +226,16 @@ void cli_site_start(cli_site *site, const char *user, gp_arena *arena)
     site->engine.may_use_qos = may_use_qos;
     site->engine.standing = standing;
     if (!cli_user_find(user, arena, &site->sender.identity))
-        warn(site,
-             gp_format(arena, "this machine knows no user '%s', who is taken to be in no group",
-                       GP_ESCAPED(site->sender.identity.user)));
+        WARN(site, "this machine knows no user '%s', who is taken to be in no group",
+             GP_ESCAPED(site->sender.identity.user));
+}
+
+const gp_site *cli_site_of(const char *user, gp_map *sites, gp_arena *arena)
+{
+    cli_site *site = cli_need(gp_map_entry_for(sites, arena, user, sizeof(cli_site)));
+    if (!site->arena)
+        cli_site_start(site, user, arena);
+    return &site->engine;
 }
 
 static void check_plugins(cli_site *site)
@@ -236,13 +243,13 @@ static void check_plugins(cli_site *site)
     plugin_list controller = scontrol_plugins(site->config, "JobSubmitPlugins", site->arena);
     plugin_list clients = scontrol_plugins(site->config, "CliFilterPlugins", site->arena);
     if (!controller.has_ours)
-        warn(site, "this cluster does not enforce the policy: JobSubmitPlugins lacks gpu_policy");
+        WARN(site, "this cluster does not enforce the policy: JobSubmitPlugins lacks gpu_policy");
     gp_names others = controller.others;
     for (size_t i = 0; i < clients.others.count; i++)
         cli_names_add(&others, clients.others.items[i], site->arena);
     if (others.count)
-        warn(site, gp_format(site->arena, "other plugins may change or refuse the job too: %s",
-                             GP_ESCAPED(cli_joined(site->arena, others))));
+        WARN(site, "other plugins may change or refuse the job too: %s",
+             GP_ESCAPED(cli_joined(site->arena, others)));
 }
 
 static const char *ask_for_config(cli_site *site)
@@ -261,12 +268,11 @@ void cli_site_ask(cli_site *site)
         site->cluster = cluster_ask_facts(site->config, site->arena, &why);
     if (!site->cluster) {
         site->config = gp_span_of("");
-        warn(site, gp_format(site->arena,
-                             "Slurm's defaults, such as the partition, are unknown: %s", why));
+        WARN(site, "Slurm's defaults, such as the partition, are unknown: %s", why);
         return;
     }
     if (why)
-        warn(site, gp_format(site->arena, "Slurm's nodes are unknown: %s", why));
+        WARN(site, "Slurm's nodes are unknown: %s", why);
     site->is_live = true;
     gp_span slurm_user = scontrol_setting(site->config, "SlurmUser"); /* "slurm(64030)" */
     site->engine.sender_is_admin =
@@ -277,17 +283,11 @@ void cli_site_ask(cli_site *site)
 }
 
 /* slurm.conf allows quotes round a value, and text from a web page has no-break spaces. */
-static void add_plain_line(gp_text *text, gp_span line)
+static gp_span plain_line(gp_span line, gp_arena *arena)
 {
-    while (line.length) {
-        if (gp_span_skip(&line, CLI_NO_BREAK_SPACE) || gp_span_skip(&line, "\t")) {
-            gp_text_add(text, " ");
-        } else if (!gp_span_skip(&line, "\"")) {
-            gp_text_add_span(text, (gp_span){line.start, 1});
-            line = (gp_span){line.start + 1, line.length - 1};
-        }
-    }
-    gp_text_add(text, "\n");
+    line = gp_span_of(cli_replaced(arena, line, CLI_NO_BREAK_SPACE, " "));
+    line = gp_span_of(cli_replaced(arena, line, "\t", " "));
+    return gp_span_of(gp_format(arena, "%s\n", cli_replaced(arena, line, "\"", "")));
 }
 
 /* A node without CPUs gets no jobs, so a slip in its line would make it vanish. */
@@ -317,10 +317,9 @@ static cli_status load_facts(cli_site *site, const char *path)
         return CLI_WRONG_CALL;
     gp_text text = gp_text_in(site->arena);
     for (gp_span line; cli_input_line(&input, &line);) {
-        size_t start = text.length;
-        add_plain_line(&text, line);
-        cli_need_arena(site->arena);
-        check_node_line(&input, gp_span_of(text.bytes + start));
+        line = plain_line(line, site->arena);
+        gp_text_add_span(&text, line);
+        check_node_line(&input, line);
     }
     const char *why;
     site->cluster = gp_cluster_read(gp_span_of(text.bytes), site->arena, &why);
@@ -336,10 +335,10 @@ static cli_status load_facts(cli_site *site, const char *path)
 
 void cli_site_apply(cli_site *site, gp_policy *policy)
 {
-    if (site->cluster && !gp_policy_adopt_cluster(policy, site->cluster))
-        cli_need(NULL);
+    if (site->cluster)
+        cli_policy_adopt(policy, site->cluster);
     if (!site->cluster && policy->discover)
-        warn(site, "the policy discovers its nodes, and the cluster is unknown; `gpu-policy "
+        WARN(site, "the policy discovers its nodes, and the cluster is unknown; `gpu-policy "
                    "cluster` saves it to a file for --facts");
 }
 
@@ -364,17 +363,6 @@ void cli_site_print_warnings(const cli_site *site)
 {
     for (size_t i = 0; i < site->warnings.count; i++)
         cli_warning("%s", site->warnings.items[i]);
-}
-
-bool cli_site_has_client_plugin(const cli_site *site)
-{
-    return scontrol_plugins(site->config, "CliFilterPlugins", site->arena).has_ours;
-}
-
-bool cli_site_binds_gres(const cli_site *site)
-{
-    return gp_list_has(scontrol_setting(site->config, "SelectTypeParameters"),
-                       "ENFORCE_BINDING_GRES");
 }
 
 gp_names cli_site_plugin_options(const cli_site *site, gp_client client)

@@ -11,10 +11,10 @@ typedef struct {
     gp_arena *arena;
     const gp_cluster *cluster; /* NULL where it is unknown */
     bool is_live;
+    gp_span config;    /* for scontrol_setting; empty unless it is live */
     gp_names warnings; /* about what could not be asked, or what else bears on a job */
 
     /* Private. */
-    gp_span config;
     struct {
         bool asked;
         const char *default_account;
@@ -25,17 +25,14 @@ typedef struct {
 /* A site of which nothing is known but the user: a name, or NULL for the caller. */
 void cli_site_start(cli_site *site, const char *user, gp_arena *arena);
 
+/* Such a site for each of many users, kept in `sites`: looking a user up can be slow. */
+const gp_site *cli_site_of(const char *user, gp_map *sites, gp_arena *arena);
+
 /* Adds what the live cluster says. Where it does not answer, that becomes a warning. */
 void cli_site_ask(cli_site *site);
 
 /* Makes a policy that has just been loaded what the controller would have in force. */
 void cli_site_apply(cli_site *site, gp_policy *policy);
-
-/* Whether the clients load our plugin. */
-bool cli_site_has_client_plugin(const cli_site *site);
-
-/* Whether the clients make --gres-flags=enforce-binding the default. */
-bool cli_site_binds_gres(const cli_site *site);
 
 /* The options that the site's SPANK plugins add to a client, as cli_request takes them. */
 gp_names cli_site_plugin_options(const cli_site *site, gp_client client);

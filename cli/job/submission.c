@@ -10,8 +10,10 @@ typedef struct {
     const cli_call *call;
     gp_arena *arena;
     cli_request request; /* of the component in hand */
-    gp_names *parts;     /* of the command line, which colons divide into components */
-    size_t part_count;
+    struct {
+        gp_names *items;
+        size_t count;
+    } parts; /* of the command line, which colons divide into components */
     const char *script_path;
     cli_script script;
     cli_input input; /* the script's; it stays open for errors */
@@ -28,13 +30,12 @@ static cli_status divide(reader *read, gp_names words)
     cli_request trial = read->request;
     size_t at = 0;
     do {
-        size_t start = at += read->part_count > 0;
+        size_t start = at += read->parts.count > 0;
         const char *error = cli_request_read(&trial, words, &at, read->arena);
         if (error)
             return cli_wrong_call(read->call, "%s", error);
-        read->parts =
-            cli_need(gp_arena_grow(read->arena, read->parts, read->part_count, sizeof(gp_names)));
-        read->parts[read->part_count++] = (gp_names){words.items + start, at - start};
+        GP_APPEND(read->arena, &read->parts, ((gp_names){words.items + start, at - start}));
+        cli_need_arena(read->arena);
         while (trial.options.client == GP_SRUN && at < words.count && !is_colon(words, at))
             at++; /* each of srun's components may have a command */
     } while (is_colon(words, at));
@@ -102,15 +103,14 @@ static cli_status read_host_files(cli_request *request, gp_arena *arena)
 /* Where the script has more components than the command line, the last part holds for the rest. */
 static cli_status read_components(reader *read, cli_submission *submission)
 {
-    size_t count = read->script.count > read->part_count ? read->script.count : read->part_count;
-    submission->components = cli_need(GP_NEW(read->arena, cli_request, count));
+    size_t count = gp_max(read->script.count, read->parts.count);
+    submission->components = CLI_NEW(read->arena, cli_request, count);
     for (size_t i = 0; i < count; i++) {
         if (i < read->script.count && !take_directives(read, &read->script.items[i]))
             return CLI_FAULTS;
         submission->variables = cli_request_read_environment(&read->request, read->arena);
-        cli_request_read(&read->request,
-                         read->parts[i < read->part_count ? i : read->part_count - 1], &(size_t){0},
-                         read->arena);
+        cli_request_read(&read->request, read->parts.items[gp_min(i, read->parts.count - 1)],
+                         &(size_t){0}, read->arena);
         cli_status status = read_host_files(&read->request, read->arena);
         if (status != CLI_GOOD)
             return status;

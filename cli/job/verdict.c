@@ -87,12 +87,8 @@ const char *cli_shell_word(gp_arena *arena, const char *word)
                  strchr("-_=:,./+@%", *c);
     if (plain)
         return word;
-    gp_text text = gp_text_in(arena);
-    gp_text_add(&text, "'");
-    for (const char *c = cli_printable(arena, gp_span_of(word)); *c; c++)
-        gp_text_add_span(&text, *c == '\'' ? gp_span_of("'\\''") : (gp_span){c, 1});
-    gp_text_add(&text, "'");
-    return gp_text_string(&text);
+    gp_span safe = gp_span_of(cli_printable(arena, gp_span_of(word)));
+    return gp_format(arena, "'%s'", cli_replaced(arena, safe, "'", "'\\''"));
 }
 
 const char *cli_field_text(gp_arena *arena, const char *value)

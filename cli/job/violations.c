@@ -156,9 +156,8 @@ static uint64_t count_unusable(const job_survey *one, const char *host)
 {
     survey *all = one->all;
     uint64_t unusable = unusable_on(one, gp_map_find(&all->cluster->by_name, gp_span_of(host)));
-    bool *counted = cli_need(gp_map_entry_for(&all->counted, all->arena, host, sizeof(bool)));
-    all->report.unusable_gpus += *counted ? 0 : unusable;
-    *counted = true;
+    if (cli_is_new(&all->counted, all->arena, host))
+        all->report.unusable_gpus += unusable;
     return unusable;
 }
 
@@ -203,22 +202,12 @@ static void check_share(job_survey *one)
         found->unusable_gpus += count_unusable(one, found->hosts.items[i]);
 }
 
-static gp_site site_of(survey *all, const char *user)
-{
-    cli_site **site = cli_need(gp_map_place(&all->sites, all->arena, user));
-    if (!*site) {
-        *site = cli_need(GP_NEW(all->arena, cli_site, 1));
-        cli_site_start(*site, user, all->arena);
-    }
-    return (*site)->engine;
-}
-
 /* NULL for a job that the policy gives no share. */
 static violation *judge(survey *all, const running_job *job)
 {
     job_survey one = {
         .all = all,
-        .site = site_of(all, job->user),
+        .site = *cli_site_of(job->user, &all->sites, all->arena),
         .job = {.partition = job->partition,
                 .account = job->account,
                 .qos = job->qos,
@@ -243,7 +232,7 @@ static violation *judge(survey *all, const running_job *job)
         one.found.split_hosts.count = one.found.unpaired_gpus = 0;
     all->report.off_pair += one.found.split_hosts.count > 0;
     check_share(&one);
-    return memcpy(cli_need(GP_NEW(all->arena, violation, 1)), &one.found, sizeof(violation));
+    return memcpy(CLI_NEW(all->arena, violation, 1), &one.found, sizeof(violation));
 }
 
 violation_report violations_of(const gp_policy *policy, const slurm_cluster *cluster,

@@ -98,10 +98,8 @@ static void add_missing_columns(const cli_tally *tally, gp_names *gaps)
         if (!(tally->columns >> column & 1) && column != SACCT_SUBMIT_TIME)
             cli_names_add(&missing, sacct_column_name(column), arena);
     if (missing.count)
-        cli_names_add(gaps,
-                      gp_format(arena, "What these columns hold, since the history lacks them: %s.",
-                                cli_joined(arena, missing)),
-                      arena);
+        cli_names_printf(gaps, arena, "What these columns hold, since the history lacks them: %s.",
+                         cli_joined(arena, missing));
     if (!(tally->columns >> SACCT_REQ_TRES & 1))
         cli_names_add(gaps, "What jobs asked for: they were judged by what they were given.",
                       arena);

@@ -214,8 +214,7 @@ static void show(const cli_call *call, report *all)
     for (view by = 0; by < VIEW_COUNT; by++)
         cli_counts_sort(&all->views[by]);
     cli_counts *days = &all->views[BY_DAY];
-    if (days->count)
-        qsort(days->items, days->count, sizeof(cli_group *), compare_days);
+    CLI_SORT(*days, compare_days);
     if (cli_flag_value(call, "--json"))
         cli_json_print(report_json(all));
     else

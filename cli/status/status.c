@@ -4,7 +4,6 @@
 #include "cli/common/grid.h"
 #include "cli/common/policy_file.h"
 #include "metrics.h"
-#include "policy/load/adopt.h"
 #include "policy/slurm/host_ranges.h"
 
 /* The partitions with GPUs that have this mode, for a sender whom no rule singles out. */
@@ -161,8 +160,8 @@ static cli_status report_on(const cli_call *call, const slurm_cluster *cluster, 
     if (chosen || state.copy || !state.path)
         status = cli_policy_load(&file, chosen ? chosen : state.copy, call->arena);
     violation_report report = {0};
-    if (file.policy && !gp_policy_adopt_cluster(file.policy, cluster->facts))
-        cli_need(NULL);
+    if (file.policy)
+        cli_policy_adopt(file.policy, cluster->facts);
     if (file.policy)
         report = violations_of(file.policy, cluster, jobs, call->arena);
     refresh_work waiting = {file.policy, cluster, .is_dry = true, .is_quiet = true};

@@ -105,7 +105,7 @@ static const uint64_t *memory_ceilings(const search *trial, const gp_job *job)
 {
     const gp_node_gpus *gpus = trial->offer->node_gpus;
     const gp_live_partition *live = gp_cluster_partition(trial->policy->cluster, job->partition);
-    uint64_t *ceilings = cli_need(GP_NEW(trial->arena, uint64_t, gpus->count + 1));
+    uint64_t *ceilings = CLI_NEW(trial->arena, uint64_t, gpus->count + 1);
     for (uint32_t count = 1; live && live->max_mem_per_cpu && count <= gpus->count; count++) {
         gp_holding holding = {gpus, count};
         gp_size share = gp_share_of(trial->policy, &trial->site, job, &holding, 1, trial->arena);

@@ -1,6 +1,7 @@
 /* Turns each model's offers into cells, and joins the rows that read the same. */
 #include "rows.h"
 
+#include "policy/config/index.h"
 #include "policy/config/property.h"
 
 typedef struct {
@@ -34,9 +35,6 @@ static void describe_hardware(const gp_node_gpus *node_gpus, gp_arena *arena, co
                                         [GP_NVLINK_PAIRS] = "pairs",
                                         [GP_NVLINK_PARTIAL] = "some"};
     const gp_model *model = node_gpus->model;
-    gp_text charge = gp_text_in(arena);
-    if (model->charge_per_hour)
-        gp_text_add_thousandths(&charge, model->charge_per_hour);
     cells[TABLE_SPECIFIER] = model->key;
     cells[TABLE_DESCRIPTION] = model->description;
     cells[TABLE_GPUS] = cli_figure(arena, node_gpus->count);
@@ -46,16 +44,13 @@ static void describe_hardware(const gp_node_gpus *node_gpus, gp_arena *arena, co
     cells[TABLE_DRIVER] = node_gpus->node->driver.text;
     cells[TABLE_NVLINK] = links[node_gpus->node->nvlink];
     cells[TABLE_FEATURES] = cli_joined(arena, node_gpus->node->features);
-    cells[TABLE_CHARGE] = charge.bytes;
+    cells[TABLE_CHARGE] = cli_thousandths(arena, model->charge_per_hour);
 }
 
 static const char *setting_text(const cli_offer *offer, gp_setting setting, gp_arena *arena)
 {
     gp_value value = {.number = gp_setting_number(&offer->settings, setting)};
-    gp_text text = gp_text_in(arena);
-    if (value.number)
-        gp_text_add_setting(&text, setting, value);
-    return text.bytes;
+    return value.number ? cli_setting_text(arena, setting, value) : NULL;
 }
 
 static table_row describe(const builder *table, const cli_offer *offer)
@@ -97,7 +92,7 @@ static void add_offer(builder *table, const cli_offer *offer)
     void **place = cli_need(gp_map_place(&table->by_text, arena, row_text(&described, arena)));
     table_row *row = *place;
     if (!row) {
-        *place = *table->end = row = cli_need(GP_NEW(arena, table_row, 1));
+        *place = *table->end = row = CLI_NEW(arena, table_row, 1);
         *row = described;
         table->end = &row->next;
     }
@@ -124,7 +119,7 @@ static void add_node_gpus(builder *table, const gp_node_gpus *node_gpus)
     gp_names partitions = *wanted                             ? (gp_names){wanted, 1}
                           : node_gpus->node->partitions.count ? node_gpus->node->partitions
                                                               : table->in_rules;
-    cli_offer *offers = cli_need(GP_NEW(table->arena, cli_offer, partitions.count));
+    cli_offer *offers = CLI_NEW(table->arena, cli_offer, partitions.count);
     bool any_open = false;
     for (size_t i = 0; i < partitions.count; i++) {
         cli_customer who = table->who;
@@ -160,16 +155,12 @@ static void add_old_name(builder *table, const gp_model *model, const char *name
 static void list_old_names(builder *table)
 {
     const gp_policy *policy = table->policy;
-    table->old_names = cli_need(GP_NEW(table->arena, gp_names, policy->model_count));
+    table->old_names = CLI_NEW(table->arena, gp_names, policy->model_count);
     for (size_t i = 0; i < policy->model_count; i++)
         for (size_t j = 0; j < policy->models[i].aliases.count; j++)
             add_old_name(table, &policy->models[i], policy->models[i].aliases.items[j]);
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_node_type *node = &policy->node_types[i];
-        for (const gp_node_gpus *node_gpus = node->models;
-             node_gpus < node->models + node->model_count; node_gpus++)
-            add_old_name(table, node_gpus->model, node_gpus->gres_type);
-    }
+    GP_EACH (gpus, policy->index->all_gpus)
+        add_old_name(table, gpus->model, gpus->gres_type);
 }
 
 static bool look_alike(const table_row *a, const table_row *b)
@@ -190,13 +181,10 @@ table_row *table_rows(const gp_policy *policy, const cli_customer *who, gp_arena
         add_literal_partitions(&table, &policy->rules[i].when);
         add_literal_partitions(&table, &policy->rules[i].unless);
     }
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_node_type *node = &policy->node_types[i];
-        for (size_t j = 0; j < node->model_count; j++)
-            if (!node->models[j].model->retired &&
-                gp_node_in_partition(node, who->options.values[GP_OPT_PARTITION]))
-                add_node_gpus(&table, &node->models[j]);
-    }
+    GP_EACH (gpus, policy->index->all_gpus)
+        if (!gpus->model->retired &&
+            gp_node_in_partition(gpus->node, who->options.values[GP_OPT_PARTITION]))
+            add_node_gpus(&table, gpus);
     for (table_row *row = table.first; row && table.names_partitions; row = row->next)
         row->cells[TABLE_PARTITIONS] =
             row->anywhere ? "any other" : cli_joined(arena, row->partitions);

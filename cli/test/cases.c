@@ -49,10 +49,7 @@ static bool read_identity(const case_line *line, gp_identity *identity)
     }
     if (!read_setting(current(line), "group", &groups))
         return false;
-    identity->groups = (gp_names){0};
-    gp_span rest = gp_span_of(groups);
-    for (gp_span group; gp_span_next(&rest, ',', &group);)
-        cli_names_add(&identity->groups, cli_copy(line->arena, group), line->arena);
+    identity->groups = cli_split(gp_span_of(groups), ',', line->arena);
     return true;
 }
 

@@ -23,10 +23,7 @@ typedef struct {
     gp_names problems;
 } outcome;
 
-static void add_problem(outcome *result, const char *problem)
-{
-    cli_names_add(&result->problems, problem, result->arena);
-}
+#define ADD_PROBLEM(result, ...) cli_names_printf(&(result)->problems, (result)->arena, __VA_ARGS__)
 
 static void compare_codes(outcome *result)
 {
@@ -34,10 +31,10 @@ static void compare_codes(outcome *result)
     gp_names codes = cli_verdict_codes(&result->decision);
     for (size_t i = 0; i < test->codes.count; i++)
         if (!gp_names_hold(&codes, gp_span_of(test->codes.items[i])))
-            add_problem(result, gp_format(result->arena, "[%s] is missing", test->codes.items[i]));
+            ADD_PROBLEM(result, "[%s] is missing", test->codes.items[i]);
     for (size_t i = 0; i < codes.count; i++)
         if (gp_names_hold(&test->absent_codes, gp_span_of(codes.items[i])))
-            add_problem(result, gp_format(result->arena, "[%s] should be absent", codes.items[i]));
+            ADD_PROBLEM(result, "[%s] should be absent", codes.items[i]);
 }
 
 static void compare_fields(outcome *result)
@@ -51,15 +48,13 @@ static void compare_fields(outcome *result)
         for (size_t j = 0; j < count; j++)
             value = strcmp(set[j].field, test->fields.items[i]) ? value : set[j].to;
         if (strcmp(value, test->values.items[i]) != 0)
-            add_problem(result, gp_format(arena, "%s is %s, not %s", test->fields.items[i],
-                                          cli_field_text(arena, value),
-                                          cli_field_text(arena, test->values.items[i])));
+            ADD_PROBLEM(result, "%s is %s, not %s", test->fields.items[i],
+                        cli_field_text(arena, value), cli_field_text(arena, test->values.items[i]));
     }
     const gp_job *edited = cli_verdict_job(&result->decision);
     count = test->unchanged ? gp_job_edits(&result->decision.asked, edited, arena, &set) : 0;
     for (size_t i = 0; i < count; i++)
-        add_problem(result, gp_format(arena, "%s is changed to %s", set[i].field,
-                                      cli_field_text(arena, set[i].to)));
+        ADD_PROBLEM(result, "%s is changed to %s", set[i].field, cli_field_text(arena, set[i].to));
 }
 
 static const char *client_of(const cli_case *test)
@@ -103,20 +98,18 @@ static void run_case(const gp_policy *policy, outcome *result, queued_job *queue
         result->site.now = test->site.now;
     if (test->is_update && !queued->exists) {
         result->client_error = "there is no job to update";
-        add_problem(result, result->client_error);
+        ADD_PROBLEM(result, "%s", result->client_error);
         return;
     }
     (test->is_update ? update : submit)(policy, result, queued);
     if (result->client_error) {
-        add_problem(result, gp_format(result->arena, "%s itself refuses this: %s", client_of(test),
-                                      result->client_error));
+        ADD_PROBLEM(result, "%s itself refuses this: %s", client_of(test), result->client_error);
         return;
     }
     cli_need_arena(result->arena);
     const char *verdict = gp_decision_verdict(&result->decision);
     if (strcmp(verdict, test->verdict) != 0)
-        add_problem(result,
-                    gp_format(result->arena, "the verdict is %s, not %s", verdict, test->verdict));
+        ADD_PROBLEM(result, "the verdict is %s, not %s", verdict, test->verdict);
     compare_codes(result);
     compare_fields(result);
 }

@@ -18,11 +18,6 @@ typedef struct {
     cpu_shape shown; /* what the lists show of the whole node */
 } numa_nodes;
 
-static uint64_t bit(uint32_t gpu)
-{
-    return UINT64_C(1) << gpu;
-}
-
 /* Whether every GPU's list is the same pattern, starting at the first CPU of some NUMA node. */
 static bool is_regular(const gpu_matrix *matrix)
 {
@@ -162,17 +157,17 @@ static uint64_t peers_of(const gpu_matrix *matrix, uint32_t gpu, uint64_t among)
     uint64_t peers = 0;
     for (uint32_t other = 0; other < matrix->gpu_count; other++)
         if (matrix->links[gpu][other])
-            peers |= bit(other);
+            peers |= GP_BIT(other);
     return peers & among;
 }
 
 /* Grows a group from `gpu`, out of `among`, in which any two GPUs are linked. */
 static uint64_t group_around(const gpu_matrix *matrix, uint32_t gpu, uint64_t among)
 {
-    uint64_t group = bit(gpu);
+    uint64_t group = GP_BIT(gpu);
     for (uint32_t other = 0; other < matrix->gpu_count; other++)
-        if (among & bit(other) && peers_of(matrix, other, group) == group)
-            group |= bit(other);
+        if (among & GP_BIT(other) && peers_of(matrix, other, group) == group)
+            group |= GP_BIT(other);
     return group;
 }
 
@@ -182,7 +177,7 @@ static uint64_t gpus_on(const gpu_matrix *matrix, const node_layout *layout, uin
     uint64_t gpus = 0;
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
         if (layout->socket[gpu] == socket)
-            gpus |= bit(gpu);
+            gpus |= GP_BIT(gpu);
     return gpus;
 }
 
@@ -197,13 +192,13 @@ static void gather_on_one_socket(const gpu_matrix *matrix, uint64_t group, uint6
     int fewest = MATRIX_MAX_GPUS + 1;
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
         int load = __builtin_popcountll(gpus_on(matrix, layout, layout->socket[gpu]) & taken);
-        if (group & bit(gpu) && load < fewest) {
+        if (group & GP_BIT(gpu) && load < fewest) {
             fewest = load;
             best = layout->socket[gpu];
         }
     }
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
-        if (group & bit(gpu))
+        if (group & GP_BIT(gpu))
             layout->socket[gpu] = best;
 }
 
@@ -215,7 +210,7 @@ static void find_groups(const gpu_matrix *matrix, node_layout *layout)
         for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
             uint64_t near = across_sockets ? ~taken : gpus_on(matrix, layout, layout->socket[gpu]);
             uint64_t group = group_around(matrix, gpu, near & ~taken);
-            if (taken & bit(gpu) || group == bit(gpu))
+            if (taken & GP_BIT(gpu) || group == GP_BIT(gpu))
                 continue;
             gather_on_one_socket(matrix, group, taken, layout);
             layout->groups[layout->group_count++] = group;
@@ -237,7 +232,7 @@ static bool has_socket_without_pair(const gpu_matrix *matrix, const node_layout 
     uint64_t linked = linked_gpus(layout);
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
         uint64_t near = gpus_on(matrix, layout, layout->socket[gpu]);
-        if (near != bit(gpu) && !(near & linked))
+        if (near != GP_BIT(gpu) && !(near & linked))
             return true;
     }
     return false;

@@ -7,6 +7,8 @@
 
 enum { FIRST_RENDER_DEVICE = 128 };
 
+#define NOTE(node, ...) cli_names_printf(&(node)->notes, (node)->arena, __VA_ARGS__)
+
 static bool has_groups(const node_plan *node)
 {
     return node->layout.all_linked || node->layout.group_count;
@@ -138,68 +140,54 @@ gp_names plan_usage(const node_plan *node)
 {
     gp_names lines = {0};
     const char *gres = gres_of(node, has_groups(node) ? 2 : 1);
-    cli_names_add(&lines, gp_format(node->arena, "sbatch --gres=%s job.sh", gres), node->arena);
-    cli_names_add(&lines, gp_format(node->arena, "srun --gres=%s --pty bash", gres), node->arena);
+    cli_names_printf(&lines, node->arena, "sbatch --gres=%s job.sh", gres);
+    cli_names_printf(&lines, node->arena, "srun --gres=%s --pty bash", gres);
     return lines;
 }
 
-static void note_guesses(const node_plan *node, gp_names *notes)
+static void note_guesses(node_plan *node)
 {
     const cpu_shape *known = &node->facts.shape;
     if (node->layout.guessed_numa)
-        cli_names_add(notes,
-                      gp_format(node->arena,
-                                "Cores= takes the node to have %u NUMA nodes; to be sure, put the "
-                                "output of `lscpu` above the table",
-                                node->layout.guessed_numa),
-                      node->arena);
+        NOTE(node,
+             "Cores= takes the node to have %u NUMA nodes; to be sure, put the "
+             "output of `lscpu` above the table",
+             node->layout.guessed_numa);
     bool is_shape_known =
         known->cpus && known->threads_per_core && (known->sockets || known->numa_as_socket);
     if (!is_shape_known && !node->matrix.is_amd)
-        cli_names_add(notes,
-                      "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long "
-                      "CPU lists short; for the true ones, put the output of `slurmd -C` above it",
-                      node->arena);
+        NOTE(node, "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long "
+                   "CPU lists short; for the true ones, put the output of `slurmd -C` above it");
     if (node->layout.shape.numa_as_socket)
-        cli_names_add(notes,
-                      "these sockets are NUMA nodes, and numa_node_as_socket holds for the whole "
-                      "cluster; to do without it, give the real number as --sockets",
-                      node->arena);
+        NOTE(node, "these sockets are NUMA nodes, and numa_node_as_socket holds for the whole "
+                   "cluster; to do without it, give the real number as --sockets");
     if (!node->facts.hosts)
-        cli_names_add(notes, STAND_IN_HOST " stands for your nodes; name them with --hosts",
-                      node->arena);
+        NOTE(node, STAND_IN_HOST " stands for your nodes; name them with --hosts");
     if (!node->facts.memory_mib)
-        cli_names_add(notes, "without --memory, there is no RealMemory and no share of memory",
-                      node->arena);
+        NOTE(node, "without --memory, there is no RealMemory and no share of memory");
 }
 
-static void note_cost_of_parts(const node_plan *node, gp_names *notes)
+static void note_cost_of_parts(node_plan *node)
 {
     const node_layout *layout = &node->layout;
     gp_arena *arena = node->arena;
-    cli_names_add(notes,
-                  overrides_node_alone()
-                      ? "with config_overrides, these nodes' slurmd takes slurm.conf's word for "
-                        "the sockets; slurmctld still checks their memory and GPUs"
-                      : "config_overrides holds for the whole cluster: Slurm no longer drains a "
-                        "node that has less memory, or fewer CPUs or GPUs, than slurm.conf says, "
-                        "so have a health check do that; add it to any SlurmdParameters you have",
-                  arena);
-    cli_names_add(notes,
-                  gp_format(arena,
-                            "each real socket is cut into %u, so only a job with at most %s on a "
-                            "node is sure of linked GPUs",
-                            layout->parts,
-                            cli_counted(arena, layout->shape.cpus / layout->shape.sockets, "CPU")),
-                  arena);
+    NOTE(node, "%s",
+         overrides_node_alone()
+             ? "with config_overrides, these nodes' slurmd takes slurm.conf's word for "
+               "the sockets; slurmctld still checks their memory and GPUs"
+             : "config_overrides holds for the whole cluster: Slurm no longer drains a "
+               "node that has less memory, or fewer CPUs or GPUs, than slurm.conf says, "
+               "so have a health check do that; add it to any SlurmdParameters you have");
+    NOTE(node,
+         "each real socket is cut into %u, so only a job with at most %s on a "
+         "node is sure of linked GPUs",
+         layout->parts, cli_counted(arena, layout->shape.cpus / layout->shape.sockets, "CPU"));
     if (layout->unused_cores)
-        cli_names_add(notes,
-                      gp_format(arena,
-                                "the cores do not divide evenly: Slurm leaves the node's last %u "
-                                "unused, and a part that starts a real socket takes some of the "
-                                "one before",
-                                layout->unused_cores * layout->shape.sockets / layout->parts),
-                      arena);
+        NOTE(node,
+             "the cores do not divide evenly: Slurm leaves the node's last %u "
+             "unused, and a part that starts a real socket takes some of the "
+             "one before",
+             layout->unused_cores * layout->shape.sockets / layout->parts);
 }
 
 static bool has_group_past_a_pair(const node_layout *layout)
@@ -221,44 +209,31 @@ const char *plan_warning(const node_plan *node)
                      node->layout.doubt);
 }
 
-gp_names plan_notes(const node_plan *node)
+void plan_add_notes(node_plan *node)
 {
     const node_layout *layout = &node->layout;
-    gp_names notes = {0};
-    note_guesses(node, &notes);
+    note_guesses(node);
     if (layout->parts > 1)
-        note_cost_of_parts(node, &notes);
+        note_cost_of_parts(node);
     if (has_links(node) && has_group_past_a_pair(layout))
-        cli_names_add(&notes,
-                      "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one "
-                      "group too",
-                      node->arena);
+        NOTE(node, "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one "
+                   "group too");
     if (layout->hides_sockets)
-        cli_names_add(&notes,
-                      "there is no Cores= on purpose: with it, a job whose CPUs are on a socket "
-                      "without a bridge would get two unlinked GPUs, even on an idle node",
-                      node->arena);
+        NOTE(node, "there is no Cores= on purpose: with it, a job whose CPUs are on a socket "
+                   "without a bridge would get two unlinked GPUs, even on an idle node");
     for (uint32_t gpu = 0; !layout->hides_sockets && gpu < node->matrix.gpu_count; gpu++)
         if (layout->socket[gpu] / layout->parts != layout->wired_socket[gpu])
-            cli_names_add(&notes,
-                          gp_format(node->arena,
-                                    "GPU%u is wired to socket %u, but has the Cores= of its linked "
-                                    "peer's socket: Slurm keeps GPUs together only on one socket",
-                                    gpu, layout->wired_socket[gpu]),
-                          node->arena);
+            NOTE(node,
+                 "GPU%u is wired to socket %u, but has the Cores= of its linked "
+                 "peer's socket: Slurm keeps GPUs together only on one socket",
+                 gpu, layout->wired_socket[gpu]);
     if (node->matrix.is_amd)
-        cli_names_add(
-            &notes,
-            "File= takes the GPUs to be renderD128, renderD129 and so on; where `ls -l "
-            "/dev/dri/by-path` shows others, put those in File= and keep the order of the lines",
-            node->arena);
+        NOTE(node,
+             "File= takes the GPUs to be renderD128, renderD129 and so on; where `ls -l "
+             "/dev/dri/by-path` shows others, put those in File= and keep the order of the lines");
     else if (has_groups(node))
-        cli_names_add(&notes,
-                      "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other "
-                      "Minor Numbers, put those in File= and keep the order of the lines",
-                      node->arena);
+        NOTE(node, "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other "
+                   "Minor Numbers, put those in File= and keep the order of the lines");
     else if (node->matrix.gpu_count > 1)
-        cli_names_add(&notes, "`nvidia-smi topo -mp` hides NVLinks; only `-m` shows them",
-                      node->arena);
-    return notes;
+        NOTE(node, "`nvidia-smi topo -mp` hides NVLinks; only `-m` shows them");
 }

@@ -18,6 +18,7 @@ typedef struct {
     node_facts facts;
     gpu_matrix matrix;
     node_layout layout;
+    gp_names notes;
 } node_plan;
 
 gp_names plan_gres_conf(const node_plan *node);
@@ -33,6 +34,6 @@ gp_names plan_usage(const node_plan *node);
 const char *plan_warning(const node_plan *node);
 
 /* What was guessed, or bent to suit Slurm, and so needs the admin's eye. */
-gp_names plan_notes(const node_plan *node);
+void plan_add_notes(node_plan *node);
 
 #endif

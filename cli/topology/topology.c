@@ -154,9 +154,8 @@ static void print_text(const node_plan *node, const char *policy, gp_nvlink nvli
     printf("\n# gpu_policy.json\n%s\n\n# Guarantee\n%s\n\n", policy, guarantee_of(node, nvlink));
     print_section("What users type", plan_usage(node));
     fflush(stdout);
-    gp_names notes = plan_notes(node);
-    for (size_t i = 0; i < notes.count; i++)
-        cli_note("%s", notes.items[i]);
+    GP_EACH (note, node->notes)
+        cli_note("%s", note);
 }
 
 static cli_status run(const cli_call *call)
@@ -166,6 +165,7 @@ static cli_status run(const cli_call *call)
     if (status != CLI_GOOD)
         return status;
     json_t *policy = plan_policy(&node);
+    plan_add_notes(&node);
 
     /* The loader vets the names, and has the last word on the layout. */
     const char *text = entry_laid_out(policy, call->arena);
@@ -181,7 +181,7 @@ static cli_status run(const cli_call *call)
                                  cli_json_names(plan_slurm_conf(&node)), "policy", policy, "layout",
                                  layouts[nvlink].name, "guarantee", guarantee_of(&node, nvlink),
                                  "usage", cli_json_names(plan_usage(&node)), "notes",
-                                 cli_json_names(plan_notes(&node)), "warning", warning));
+                                 cli_json_names(node.notes), "warning", warning));
     else
         print_text(&node, text, nvlink);
     if (loaded && warning)

@@ -159,7 +159,7 @@ static bool holds_memory(const placing *job)
 static void add_stay(placing *job, waste_node *node)
 {
     const cli_totals *given = &job->row->allocated;
-    waste_stay *stay = cli_need(GP_NEW(job->study->arena, waste_stay, 1));
+    waste_stay *stay = CLI_NEW(job->study->arena, waste_stay, 1);
     *stay = job->like;
     stay->gpus = (float)part_of(job, given->size.gpus);
     if (!given->size.gpus && given->shards)

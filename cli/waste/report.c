@@ -76,10 +76,8 @@ static gp_names list_assumptions(const waste_study *study)
                   arena);
     for (size_t i = 0; i < GP_COUNT_OF(counted); i++)
         if (counted[i].jobs)
-            cli_names_add(&list,
-                          gp_format(arena, "%s %s", cli_counted(arena, counted[i].jobs, "job"),
-                                    counted[i].text),
-                          arena);
+            cli_names_printf(&list, arena, "%s %s", cli_counted(arena, counted[i].jobs, "job"),
+                             counted[i].text);
     cli_names_add(&list,
                   "Stranded hours are what happened, and no forecast: a job that is held to its "
                   "share may take more GPUs, or run for longer.",

@@ -63,7 +63,7 @@ static waiting waiting_for(const waste_study *study, const gp_node_gpus *model, 
     if (!all.count)
         return (waiting){0};
     qsort(all.items, all.count, sizeof(*all.items), by_start);
-    waiting joined = {{all.items, 1}, cli_need(GP_NEW(arena, uint64_t, all.count))};
+    waiting joined = {{all.items, 1}, CLI_NEW(arena, uint64_t, all.count)};
     for (size_t i = 1; i < all.count; i++) {
         size_t at = joined.spans.count - 1;
         waste_span *last = &all.items[at];
@@ -179,8 +179,7 @@ static stranded_gpus stranded_now(const sweep *at, uint32_t now)
     stranded_gpus stranded =
         stranded_in(&room, at->study->judge.policy, at->tenants[0].stay->owners[BY_PARTITION]->name,
                     now, &scratch);
-    cli_need_arena(&scratch);
-    gp_arena_free(&scratch);
+    cli_arena_end(&scratch);
     return stranded;
 }
 
@@ -303,6 +302,5 @@ void waste_sweep(waste_study *study)
     }
     gp_arena_free(&at.arena);
     for (waste_table *table = study->tables; table < study->tables + BY_MONTH; table++)
-        if (table->count)
-            qsort(table->items, table->count, sizeof(void *), by_stranded);
+        CLI_SORT(*table, by_stranded);
 }
