@@ -94,7 +94,7 @@ static const char *send_update(const refresh_work *work, const held_job *held, c
     const char *words[9] = {"scontrol", "update", setting("JobId", held->update_id, arena),
                             setting("ExcNodeList", job->exclude, arena)},
                **next = words + 4;
-    if (!work->without) {
+    if (work->policy) {
         *next++ = setting("Features", job->constraint, arena);
         *next++ = setting("Prefer", job->prefer, arena);
     }
@@ -113,7 +113,7 @@ static void refresh_job(refresh_work *work, const held_job *held, const gp_site 
     if (gp_is_empty(own.partition)) /* it was routed, and no update can leave it without one */
         own.partition = held->job.partition;
     gp_job job = own;
-    if (work->without) {
+    if (!work->policy) {
         job = held->job;
         job.exclude = hosts_less(job.exclude, work->without, arena);
     } else if (note.by_admin || !steer(work, held, &note, site, &job, arena)) {
@@ -127,7 +127,7 @@ static void refresh_job(refresh_work *work, const held_job *held, const gp_site 
     if (!gp_span_skip(&changes, GP_NOTE_START " "))
         return;
 
-    bool has_note = !work->without && gp_note_has_room(held->admin_comment) &&
+    bool has_note = work->policy && gp_note_has_room(held->admin_comment) &&
                     (work->policy->admin_comment || *held->admin_comment);
     const char *why =
         send_update(work, held, &job, has_note ? new_note(note, &own, &job, arena) : NULL, arena);

@@ -135,6 +135,9 @@ static gp_decision decide_from(const judging *judge, const gp_job *own, gp_pass_
     pass.kind = kind;
     gp_decision decision;
     gp_decide_on(judge->policy, judge->site, &job, pass, judge->arena, &decision);
+    /* Of a bound job, that fault would speak of options that we gave it. */
+    if (pass.may_bind && gp_diagnostic_find(decision.faults, GP_UNCLEAR_GPUS))
+        gp_refuse_unless_workable(update, &decision, pass.effort);
     if (!gp_decision_edits(&decision))
         return decision;
 

@@ -91,3 +91,15 @@ slurm_chooses() {
     assert_contains "$output" 'rules[0].when.qos: Slurm has no QOS "hi"'
     assert_equal "$(grep -c 'Slurm has no' <<<"$output")" 2
 }
+
+@test "why finds a job's note in accounting once slurmctld has forgotten the job" {
+    use_rules
+    run_batch true -p gpu --gres=gpu:1 -c10 -C 'ib|volta'
+    wait_until eval 'sacct -n -X -j "$job" -o AdminComment%20 | grep -q gpu_policy'
+    # It purges jobs only once a minute.
+    printf '#!/bin/sh\ncase "$*" in *"show job"*) exit 1 ;; esac\nexec %q "$@"\n' "$(command -v scontrol)" \
+        >"$BATS_TEST_TMPDIR/scontrol"
+    chmod +x "$BATS_TEST_TMPDIR/scontrol"
+    PATH=$BATS_TEST_TMPDIR:$PATH run -0 gpu-policy why --json "$job"
+    assert_equal "$(jq -r '.state, .edits[0].to' <<<"$output")" $'COMPLETED\nib|volta&nvlink'
+}

@@ -120,3 +120,12 @@ exports() {
     assert_lacks "$lines" $'\e'
     assert_lacks "$(controller_log)" $'\n[2030'
 }
+
+@test "an AdminComment from an earlier plugin is left alone" {
+    start_with_lua lua,gpu_policy 'if job.name == "noted" then job.admin_comment = "from lua" end'
+    submit --hold --gres=gpu:TITAN-II:1 --job-name=noted
+    assert_contains "$(scontrol show job "$job")" 'AdminComment=from lua'
+    assert_lacks "$(scontrol show job "$job")" gpu_policy:
+    submit --hold --gres=gpu:TITAN-II:1
+    assert_contains "$(scontrol show job "$job")" 'AdminComment=gpu_policy: tres_per_node'
+}

@@ -76,14 +76,14 @@ update() {
 
 @test "an update is held to the share of every QOS in its job's list" {
     submit --hold --qos=big --gres=gpu:1 -c2
-    update MinCPUsNode=24
+    update CPUsPerTask=24 MinCPUsNode=24 NumCPUs=24
     run ! update QOS=small
     if slurm_at_least 24.11; then
         for list in big,small small,big; do
             submit --hold --qos="$list" --gres=gpu:1 -c2
-            run ! update MinCPUsNode=24
+            run ! update CPUsPerTask=24 MinCPUsNode=24 NumCPUs=24
             assert_contains "$output" "[too-many-cpus]"
-            update MinCPUsNode=12
+            update CPUsPerTask=12 MinCPUsNode=12 NumCPUs=12
         done
     fi
     assert_lacks "$(new_lines)" "confined: a hook made"

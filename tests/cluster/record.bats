@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The note on an edited job, and `gpu-policy refresh`. An a100 has 12 CPUs on nv and 6 on pc, which
 # features tell apart. A v100 has 16, 8 or 4 on v[1-2], v[3-4] and v[5-6], which nothing does.
-# shellcheck disable=SC2030,SC2031,SC2154 # the helpers and bats set and read these variables
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # the helpers and bats set and read these variables
 
 load helpers
 

@@ -380,7 +380,7 @@ hold_components() {
 @test "an update takes nothing from the one before" {
     hold --gres=gpu:1 --mem=8G
     assert_updated MinMemoryNode=120000
-    assert_updated Comment=other MinCPUsNode=2
+    assert_updated Comment=other NumCPUs=2
     assert_equal "$(job_field MinMemoryNode) $(job_field Features)" '120000M nvlink'
 }
 
