@@ -204,6 +204,11 @@ static void try_more_gpus(adviser *advice_for)
     gp_advice advice = no_advice(advice_for);
     const gp_options *typed = advice_for->readings;
     gp_option option = options[scope][!typed->values[options[scope][0]]];
+    /* A total that the user typed may be a count for each node by now. */
+    if (scope == GP_PER_NODE && typed->values[GP_OPT_GPUS]) {
+        option = GP_OPT_GPUS;
+        count = gp_times(count, refused->nearest->asked.nodes);
+    }
     if (count && gp_advise_count(typed, option, count, refused->arena, &advice))
         follow(advice_for, advice);
 }

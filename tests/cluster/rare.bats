@@ -29,6 +29,8 @@ gpus=1 cpus=6      | -C smt --gres=gpu:1 -n1 -c5 --ntasks-per-core=2 --gres-flag
 [too-many-cpus]    | -C smt --gres=gpu:1 --ntasks-per-core=1 -c5 --mincpus=10
 [too-much-memory]  | -C nvlink --gres=gpu:1 --mincpus=6 --mem-per-cpu=30G
 END
+    assert_refused too-many-cpus -C nvlink --gpus=1 --mincpus=20
+    assert_contains "$said" 'Try: --gpus=2'
     assert_refused too-many-cpus -C nvlink --gres=gpu:1 -n2 --ntasks-per-node=8 -c6
 }
 
@@ -50,6 +52,7 @@ node_count=1 gpus=1 cpus=8       | -C nvlink --gpus=1 -n8 --cpus-per-gpu=4 --mem
 node_count=1 gpus=1              | -C pcie --gpus-per-socket=1 --sockets-per-node=1 -n4
 node_count=2 gpus=2              | -C nvlink --gpus=2 --gpus-per-socket=1 --sockets-per-node=1 --mem=128G
 node_count=2 gpus=4              | -C nvlink --gpus-per-task=1 -N2 -n4 --ntasks-per-node=3
+node_count=2 gpus=6              | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1 -c1 -n18 --ntasks-per-gpu=3
 node_count=1 gpus=3              | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1
 END
 }
