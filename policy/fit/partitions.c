@@ -117,10 +117,10 @@ static bool may_be_routed(const gp_eval *eval)
  */
 static void add_by_tier(gp_arena *arena, gp_partitions *partitions, gp_partition *partition)
 {
+    size_t at = partitions->count;
     GP_APPEND(arena, partitions, partition);
-    if (arena->failed)
+    if (partitions->count == at)
         return;
-    size_t at = partitions->count - 1;
     for (; at && partitions->items[at - 1]->live->tier < partition->live->tier; at--)
         partitions->items[at] = partitions->items[at - 1];
     partitions->items[at] = partition;

@@ -55,6 +55,7 @@ static void narrowed_by_size(gp_sentence *s)
 static void narrowed_off_models(gp_sentence *s)
 {
     const gp_diagnostic *lost = s->diagnostic->causes;
+    const char *first = lost->subject;
     gp_text names = gp_text_in(s->text.arena);
     size_t count = 0;
     for (const gp_diagnostic *each = lost; each && gp_may_list(&names, &count); each = each->next)
@@ -63,9 +64,9 @@ static void narrowed_off_models(gp_sentence *s)
                    gp_text_string(&names));
     if (gp_diagnostic_find(s->decision->notices, GP_PAIR))
         gp_text_add(&s->text, " to get linked ones");
-    const char *way = gp_decision_opening(s->decision, lost->subject);
+    const char *way = gp_decision_opening(s->decision, first);
     if (way)
-        gp_text_printf(&s->text, "; %s opens %s", way, count > 1 ? lost->subject : "them");
+        gp_text_printf(&s->text, "; %s opens %s", way, count > 1 ? first : "them");
     gp_text_add(&s->text, ".");
 }
 
