@@ -9,8 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/cluster/in_force.h"
-#include "cli/common/policy_file.h"
+#include "cli/cluster/live.h"
 
 enum { LOOKS = 300, MICROSECONDS_BETWEEN = 100000, NEW_FILE_MODE = 0644 };
 

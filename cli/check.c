@@ -1,8 +1,5 @@
 /* gpu-policy check: every error and warning in a policy, in one run. */
-#include "cli/cluster/drift.h"
 #include "cli/cluster/drift_check.h"
-#include "cli/common/command.h"
-#include "cli/common/policy_file.h"
 
 static void print_summary(const cli_policy_file *file, size_t errors, size_t warnings,
                           gp_arena *arena)

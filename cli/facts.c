@@ -1,7 +1,5 @@
 /* gpu-policy cluster: what the policy is fitted to, as a file that a site can keep. */
-#include "cli/cluster/cluster.h"
-#include "cli/common/command.h"
-#include "cli/common/output.h"
+#include "cli/cluster/live.h"
 #include "policy/slurm/cluster_text.h"
 
 static cli_status run(const cli_call *call)

@@ -1,9 +1,5 @@
 /* gpu-policy init: a first policy, from the nodes that Slurm has. */
-#include "cli/cluster/cluster.h"
-#include "cli/cluster/gres_conf.h"
-#include "cli/cluster/node_entry.h"
-#include "cli/common/command.h"
-#include "cli/common/policy_file.h"
+#include "cli/cluster/live.h"
 
 static json_t *model_entry(const gp_node_gpus *gpus, gp_arena *arena)
 {
@@ -25,8 +21,7 @@ static json_t *model_entry(const gp_node_gpus *gpus, gp_arena *arena)
 /* Whether Slurm gives all of a node's memory to a GPU job that names no amount, anywhere. */
 static bool lacks_default_memory(const gp_cluster *cluster)
 {
-    for (size_t i = 0; i < cluster->partitions.count; i++) {
-        const gp_live_partition *each = cluster->partitions.items[i];
+    GP_EACH (each, cluster->partitions) {
         bool has_default = each->def_mem_per_cpu || each->def_mem_per_node || each->def_mem_per_gpu;
         if (each->node_count > each->nodes_without_gpus && each->tracks_memory && !has_default)
             return true;

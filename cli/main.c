@@ -3,7 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "cli/common/command.h"
+#include "cli/common/common.h"
 
 static const cli_command *const commands[] = {
     &cli_check,   &cli_apply,  &cli_refresh, &cli_off,     &cli_on,       &cli_diff,

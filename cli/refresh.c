@@ -1,8 +1,5 @@
 /* gpu-policy refresh: steers the waiting jobs by today's policy and cluster. */
-#include "cli/job/refresh.h"
-
-#include "cli/cluster/in_force.h"
-#include "cli/common/policy_file.h"
+#include "cli/job/queued.h"
 #include "policy/load/adopt.h"
 
 static cli_status run(const cli_call *call)

@@ -1,9 +1,7 @@
 /* gpu-policy schema: the table of keys as a JSON Schema, for editors. */
 #include <string.h>
 
-#include "cli/common/command.h"
-#include "cli/common/output.h"
-#include "policy/config/keys.h"
+#include "cli/common/common.h"
 
 /* What policy/slurm/units.c reads. JSON Schema has no flag for any letter case. */
 #define SIZE_PATTERN "^ *[0-9]+(\\.[0-9]{1,3})? *[KkMmGgTtPp]([Ii]?[Bb])? *$"

@@ -7,8 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cluster/in_force.h"
-#include "cli/common/command.h"
+#include "cli/cluster/live.h"
 #include "plugin/state/state_files.h"
 
 enum { LOOKS = 300, MICROSECONDS_BETWEEN = 100000, FILE_MODE = 0644 };

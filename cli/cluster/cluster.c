@@ -2,12 +2,10 @@
  * Asks scontrol, so that the command needs neither libslurm nor its structs. It does not ask sinfo,
  * whose time grows with the square of the nodes.
  */
-#include "cluster.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/common/output.h"
+#include "live.h"
 #include "policy/slurm/cluster_text.h"
 #include "policy/slurm/hostlist.h"
 

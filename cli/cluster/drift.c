@@ -1,9 +1,5 @@
 /* Asks the cluster once, fits the policy to it, and hands both to each kind of check. */
-#include "drift.h"
-
-#include "cli/common/policy_file.h"
 #include "drift_check.h"
-#include "policy/config/index.h"
 
 static bool has_finding(const gp_findings *findings, const gp_finding *finding)
 {

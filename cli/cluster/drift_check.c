@@ -1,9 +1,6 @@
 /* The findings of check --cluster, and the look-ups that several of its parts need. */
 #include "drift_check.h"
 
-#include "cli/common/output.h"
-#include "policy/config/index.h"
-
 void drift_report(const drift_check *check, bool is_warning, const gp_node_type *type,
                   const char *key, const char *format, ...)
 {
@@ -35,9 +32,8 @@ const char *drift_no_such(const drift_check *check, const char *noun, const char
 
 gp_names drift_partitions(const drift_check *check)
 {
-    const gp_cluster *facts = check->cluster->facts;
     gp_names names = {0};
-    for (size_t i = 0; i < facts->partitions.count; i++)
-        cli_names_add(&names, facts->partitions.items[i]->name, check->arena);
+    GP_EACH (partition, check->cluster->facts->partitions)
+        cli_names_add(&names, partition->name, check->arena);
     return names;
 }

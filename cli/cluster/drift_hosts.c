@@ -1,8 +1,5 @@
 /* What some hosts of a node type have or lack, so that jobs cannot be kept to pairs or off them. */
 #include "drift_check.h"
-
-#include "cli/common/output.h"
-#include "policy/config/index.h"
 #include "policy/lint/steering.h"
 #include "policy/load/node_groups.h"
 #include "policy/slurm/host_ranges.h"

@@ -2,7 +2,6 @@
 #include <grp.h>
 #include <pwd.h>
 
-#include "cli/common/output.h"
 #include "drift_check.h"
 
 /* One list of patterns in one rule. */

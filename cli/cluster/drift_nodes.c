@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "drift_check.h"
-#include "node_entry.h"
-#include "policy/config/index.h"
 #include "policy/load/node_groups.h"
 #include "policy/slurm/host_ranges.h"
 

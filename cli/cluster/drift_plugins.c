@@ -1,11 +1,9 @@
 /* Whether Slurm loads our plugins, and whether it still will at its next start. */
-#include "drift_check.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/common/output.h"
+#include "drift_check.h"
 #include "plugin/common/marker.h"
 
 static const struct {
@@ -68,7 +66,7 @@ static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
         const char *built_for = plugin_slurm_version(file, arena);
         if (gp_same_text(built_for, slurm))
             continue;
-        const char *shown = cli_printable(arena, gp_span_of(path));
+        const char *shown = cli_safe(arena, path);
         if (!built_for)
             cli_names_printf(&misfits, arena,
                              "%s is not a Slurm plugin: %s; build and install it again", shown,

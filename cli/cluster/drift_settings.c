@@ -2,8 +2,6 @@
  * The settings of Slurm's under which a share does not hold. They are the admin's choice, so each
  * gets one warning, at the first place where it bites.
  */
-#include "cli/common/command.h"
-#include "cli/common/output.h"
 #include "drift_check.h"
 
 /* One GPU of one node type in one partition. */

@@ -1,11 +1,8 @@
 /* Reads the lines of gres.conf, or of `slurmd -G`, that have Links=. Both have the same words. */
-#include "gres_conf.h"
-
 #include <string.h>
 
-#include "cli/common/input.h"
+#include "live.h"
 #include "policy/slurm/hostlist.h"
-#include "policy/util/arithmetic.h"
 
 enum { MOST_GPUS = 64, MOST_INCLUDES = 8 };
 

@@ -2,8 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "gres_conf.h"
-#include "node_entry.h"
+#include "live.h"
 #include "policy/slurm/host_ranges.h"
 #include "policy/slurm/hostlist.h"
 

@@ -1,9 +1,8 @@
 /* Reads and shows what the controller's plugin, which can answer no RPC, left in its files. */
-#include "in_force.h"
-
 #include <string.h>
 #include <time.h>
 
+#include "live.h"
 #include "plugin/state/state_files.h"
 
 static const char *string_field(const json_t *status, const char *key, gp_arena *arena)
@@ -73,11 +72,6 @@ bool in_force_is_sound(const policy_in_force *state)
     return state->has_policy && !state->file_differs && !state->file_error && !state->kept_error;
 }
 
-static const char *printable(const char *text, gp_arena *arena)
-{
-    return cli_printable(arena, gp_span_of(text));
-}
-
 static void print_policy(const policy_in_force *state, gp_arena *arena)
 {
     char when[sizeof("2000-01-01 00:00:00")] = "";
@@ -86,7 +80,7 @@ static void print_policy(const policy_in_force *state, gp_arena *arena)
         strftime(when, sizeof(when), "%F %T", &local);
     if (state->has_policy)
         printf("In force: checksum %u, loaded by %s at %s from %s\n", state->checksum,
-               printable(state->host, arena), when,
+               cli_safe(arena, state->host), when,
                strcmp(state->source, SOURCE_KEPT) ? "the file" : "the kept copy");
     else if (!strcmp(state->source, SOURCE_LOST))
         printf("In force: none, as the policy was lost%s\n",
@@ -102,25 +96,25 @@ void in_force_print(const policy_in_force *state, gp_arena *arena)
         return;
     }
     if (state->unknown) {
-        printf("In force: unknown: %s\n", printable(state->unknown, arena));
+        printf("In force: unknown: %s\n", cli_safe(arena, state->unknown));
         return;
     }
     if (state->is_off)
         printf("Switched off: no job is refused or steered until `gpu-policy on`\n");
     print_policy(state, arena);
-    const char *path = printable(state->path, arena);
+    const char *path = cli_safe(arena, state->path);
     if (state->file_error)
-        printf("File: %s was not loaded: %s\n", path, printable(state->file_error, arena));
+        printf("File: %s was not loaded: %s\n", path, cli_safe(arena, state->file_error));
     else if (state->file_differs)
         printf("File: %s differs; it is new, or not the file that the controller sees\n", path);
     else
         printf("File: %s is the same\n", path);
     if (state->kept_error)
-        printf("No copy is kept for a restart: %s\n", printable(state->kept_error, arena));
+        printf("No copy is kept for a restart: %s\n", cli_safe(arena, state->kept_error));
     for (size_t i = 0; i < state->stale_backups.count; i++)
         printf("Drift: the backup controller %s has another policy, which a takeover would put in "
                "force\n",
-               printable(state->stale_backups.items[i], arena));
+               cli_safe(arena, state->stale_backups.items[i]));
 }
 
 static json_t *number_if(bool known, json_int_t number)

@@ -1,11 +1,8 @@
 /* What init, topology and check --cluster all write: node types. */
-#include "node_entry.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/common/policy_file.h"
-#include "policy/config/index.h"
+#include "live.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/host_ranges.h"
 
@@ -18,8 +15,7 @@ entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena
     cli_policy_adopt(discovered, cluster);
 
     gp_map by_name = {0};
-    for (size_t i = 0; i < cluster->nodes.count; i++) {
-        const gp_live_node *node = cluster->nodes.items[i];
+    GP_EACH (node, cluster->nodes) {
         const gp_node_type *type = gp_policy_host(discovered, gp_span_of(node->name));
         if (!type || (only && !gp_map_find(only, gp_span_of(node->name))))
             continue;

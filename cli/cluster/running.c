@@ -1,12 +1,9 @@
 /* Reads the running jobs: whose each is from squeue, and what each node gave it from scontrol. */
-#include "running.h"
-
 #include <errno.h>
 #include <string.h>
 #include <sys/random.h>
 
-#include "cli/common/output.h"
-#include "cluster.h"
+#include "live.h"
 
 enum { ID, FULL_ID, USER, PARTITION, ACCOUNT, QOS, RESERVATION, CPUS, BATCH, FIELD_COUNT };
 

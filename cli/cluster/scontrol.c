@@ -1,10 +1,8 @@
 /* scontrol's text is the one view of a cluster that every release and every build of Slurm has. */
-#include "scontrol.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/common/output.h"
+#include "live.h"
 
 uint64_t scontrol_number(gp_span text, const char *key)
 {

@@ -1,9 +1,9 @@
 /* Reads a subcommand's flags and operands, and prints its help, both from its cli_command. */
-#include "command.h"
-
 #include <getopt.h>
 #include <slurm/slurm_version.h>
 #include <string.h>
+
+#include "common.h"
 
 static gp_slurm_quirks chosen_quirks;
 

@@ -1,10 +1,8 @@
 /* Keeps, sorts and shows counts of jobs. They grow with the names, and not with the jobs. */
-#include "counts.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-#include "grid.h"
+#include "common.h"
 
 const char *cli_outcome_name(cli_outcome outcome)
 {
@@ -49,10 +47,10 @@ bool cli_group_wants_example(const cli_group *group, gp_span user)
 void cli_group_add_example(cli_group *group, cli_example example, gp_arena *arena)
 {
     group->examples[group->example_count++] = (cli_example){
-        .job = cli_printable(arena, gp_span_of(example.job)),
+        .job = cli_safe(arena, example.job),
         .user = cli_copy(arena, gp_span_of(example.user)),
-        .request = cli_printable(arena, gp_span_of(example.request)),
-        .finding = cli_printable(arena, gp_span_of(example.finding)),
+        .request = cli_safe(arena, example.request),
+        .finding = cli_safe(arena, example.finding),
     };
 }
 

@@ -1,14 +1,12 @@
 /* Collects cells, measures them, and prints them. */
-#include "grid.h"
-
 #include <string.h>
 
-#include "output.h"
+#include "common.h"
 
 void cli_grid_add(cli_grid *grid, const char *const *cells)
 {
     for (size_t i = 0; i < grid->columns; i++)
-        cli_names_add(&grid->cells, cli_printable(grid->arena, gp_span_of(cells[i])), grid->arena);
+        cli_names_add(&grid->cells, cli_safe(grid->arena, cells[i]), grid->arena);
 }
 
 /* A column that is left out has the width 0. */

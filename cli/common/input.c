@@ -1,6 +1,4 @@
 /* Reads lines from a file, a pipe or memory, and decodes them. */
-#include "input.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
@@ -8,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "common.h"
 
 enum { MAX_UTF16_BYTES = 1 << 30 };
 
@@ -33,8 +33,7 @@ bool cli_input_open(cli_input *input, const char *path)
     *input = (cli_input){.name = standard ? "<stdin>" : path, .file = file};
     if (file && !(fstat(fileno(file), &status) == 0 && S_ISDIR(status.st_mode)))
         return true;
-    cli_error("cannot read %s: %s", cli_printable(&input->arena, gp_span_of(input->name)),
-              strerror(error));
+    cli_error("cannot read %s: %s", cli_safe(&input->arena, input->name), strerror(error));
     cli_input_discard(input);
     return false;
 }
@@ -44,7 +43,7 @@ bool cli_input_fail(cli_input *input, const char *format, ...)
     if (input->error)
         return false;
     gp_text text = gp_text_in(&input->arena);
-    gp_text_add(&text, cli_printable(&input->arena, gp_span_of(input->name)));
+    gp_text_add(&text, cli_safe(&input->arena, input->name));
     if (input->line)
         gp_text_printf(&text, ":%ju", (uint64_t)input->line);
     gp_text_add(&text, ": error: ");

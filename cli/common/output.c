@@ -1,9 +1,9 @@
 /* Prints errors, colour and JSON, and makes other people's text safe to show. */
-#include "output.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "common.h"
 
 cli_status cli_talk(cli_colour colour, const char *kind, const char *format, ...)
 {

@@ -1,9 +1,7 @@
 /* Loads the policy, and shows its findings the way a compiler does. */
-#include "policy_file.h"
-
 #include <string.h>
 
-#include "input.h"
+#include "common.h"
 #include "policy/load/adopt.h"
 
 /* A policy on one long line is shown only around the finding. */
@@ -45,7 +43,7 @@ cli_status cli_policy_read(cli_policy_file *file, const char *path, gp_arena *ar
             cli_note("name the policy file, or set GPU_POLICY_FILE");
         return CLI_WRONG_CALL;
     }
-    file->path = cli_printable(arena, gp_span_of(input.name));
+    file->path = cli_safe(arena, input.name);
     cli_input_bytes(&input, GP_MAX_FILE_BYTES, arena, &file->bytes);
     if (cli_input_close(&input) != CLI_GOOD)
         return CLI_FAULTS;
@@ -113,22 +111,18 @@ void cli_findings_print(FILE *stream, const cli_policy_file *file)
     cli_arena_end(&arena);
 }
 
-static json_t *position_json(uint32_t position)
-{
-    return position ? json_integer(position) : json_null();
-}
-
 json_t *cli_findings_json(const cli_policy_file *file)
 {
     json_t *array = cli_need(json_array());
     for (size_t i = 0; i < file->findings.count; i++) {
         const gp_finding *finding = &file->findings.items[i];
-        cli_json_append(array, json_pack("{ss so so so so}", "severity",
-                                         finding->is_warning ? "warning" : "error", "line",
-                                         position_json(finding->place.line), "column",
-                                         position_json(finding->place.column), "key",
-                                         cli_json_string(finding->key), "message",
-                                         cli_json_string(finding->text)));
+        cli_json_append(
+            array,
+            json_pack("{ss so so so so}", "severity", finding->is_warning ? "warning" : "error",
+                      "line", cli_json_count(gp_tighter(finding->place.line, GP_NO_LIMIT)),
+                      "column", cli_json_count(gp_tighter(finding->place.column, GP_NO_LIMIT)),
+                      "key", cli_json_string(finding->key), "message",
+                      cli_json_string(finding->text)));
     }
     return array;
 }

@@ -1,6 +1,4 @@
 /* Starts a command, and turns the way that it ended into a sentence. */
-#include "process.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -10,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "output.h"
+#include "common.h"
 
 enum { NOT_STARTED = 127, MAX_OUTPUT_BYTES = 1 << 30, MAX_COMPLAINT_BYTES = 1024 };
 

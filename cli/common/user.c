@@ -1,11 +1,9 @@
 /* From a user's name to the plugin's own look-up, which starts from a number. */
-#include "user.h"
-
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "output.h"
+#include "common.h"
 #include "plugin/users/name_service.h"
 
 static const struct passwd *find_entry(const char *name)

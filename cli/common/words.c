@@ -1,8 +1,8 @@
 /* Splits a line into words by the two kinds of quoting that we read: a shell's, and sbatch's. */
-#include "words.h"
-
 #include <ctype.h>
 #include <string.h>
+
+#include "common.h"
 
 static char take(gp_span *rest)
 {

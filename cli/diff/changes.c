@@ -1,11 +1,8 @@
 /* Lists what each policy gives to each kind of user in each place, and compares the lists. */
-#include "changes.h"
-
 #include <string.h>
 #include <time.h>
 
-#include "cli/common/user.h"
-#include "policy/config/index.h"
+#include "changes.h"
 #include "policy/slurm/hostlist.h"
 
 #define ANY_OTHER "(any other)" /* partition than those that a rule names */

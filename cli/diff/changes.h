@@ -2,7 +2,7 @@
 #ifndef CLI_CHANGES_H
 #define CLI_CHANGES_H
 
-#include "cli/common/command.h"
+#include "cli/common/common.h"
 
 /* Each is "" where the change is not tied to one. */
 typedef struct {

@@ -1,11 +1,8 @@
 /* gpu-policy diff: what a new policy changes for users, and for the jobs of a history. */
 #include "changes.h"
-#include "cli/common/grid.h"
-#include "cli/common/policy_file.h"
-#include "cli/job/history.h"
-#include "cli/job/past_job.h"
+#include "cli/job/judged.h"
+#include "cli/job/past.h"
 #include "cli/job/site.h"
-#include "cli/job/verdict.h"
 
 enum { OLD, NEW, SIDES, USERS_SHOWN = 10 };
 

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "changes.h"
-#include "cli/job/verdict.h"
-#include "policy/config/index.h"
+#include "cli/job/judged.h"
 
 typedef struct {
     const gp_policy *old, *new;

@@ -2,10 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cluster/scontrol.h"
-#include "cli/common/policy_file.h"
-#include "cli/job/site.h"
-#include "cli/job/submission.h"
+#include "cli/cluster/live.h"
+#include "cli/job/typed.h"
 #include "explanation.h"
 
 typedef enum { FINE, LET_IN, REFUSED, NEVER_SENT } fate;

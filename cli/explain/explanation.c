@@ -1,11 +1,8 @@
 /* An explanation as text for people, and as JSON. */
-#include "explanation.h"
-
 #include <string.h>
 
-#include "cli/common/grid.h"
-#include "cli/job/candidate.h"
-#include "cli/job/client_options.h"
+#include "cli/job/typed.h"
+#include "explanation.h"
 
 static void print_verdict(const cli_component *component)
 {

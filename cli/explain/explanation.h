@@ -2,8 +2,8 @@
 #ifndef CLI_EXPLANATION_H
 #define CLI_EXPLANATION_H
 
+#include "cli/job/judged.h"
 #include "cli/job/site.h"
-#include "cli/job/verdict.h"
 
 /* A job, or one component of a heterogeneous job. */
 typedef struct {

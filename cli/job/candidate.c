@@ -1,5 +1,5 @@
 /* A candidate's limits and faults, each with the rule behind it, as text and as JSON. */
-#include "candidate.h"
+#include "judged.h"
 
 size_t cli_candidate_limits(const gp_candidate *candidate, gp_arena *arena,
                             cli_limit limits[CLI_MAX_LIMITS])
@@ -44,7 +44,7 @@ const char *cli_candidate_title(const gp_candidate *candidate, gp_arena *arena)
             gp_text_printf(&title, " (%s)", candidate->node_gpus->model->key);
         gp_text_printf(&title, " on %s", cli_counted(arena, candidate->asked.nodes, "node"));
     }
-    return cli_printable(arena, gp_span_of(title.bytes));
+    return cli_safe(arena, title.bytes);
 }
 
 const char *cli_rule_name(const gp_decision *decision, const gp_rule *rule)

@@ -1,9 +1,7 @@
 /* The options of Slurm's clients, from 22.05 on, and how getopt finds one. */
-#include "client_options.h"
-
 #include <string.h>
 
-#include "cli/common/output.h"
+#include "typed.h"
 
 enum { B = CLI_SBATCH, A = CLI_SALLOC, R = CLI_SRUN, ALL = CLI_ANY_CLIENT };
 #define FLAG CLI_NO_VALUE

@@ -1,10 +1,7 @@
 /* Turns what scontrol shows of a job back into the fields that the controller's hook sees. */
-#include "held_job.h"
-
 #include <string.h>
 
-#include "cli/cluster/cluster.h"
-#include "cli/cluster/running.h"
+#include "queued.h"
 
 static bool is_free_text(gp_span line)
 {
@@ -206,7 +203,7 @@ const char *held_jobs_ask_waiting(gp_arena *arena, held_jobs *jobs)
         is_true = is_marked;
         if (!is_marked || !has_text(text, "JobState=PENDING"))
             continue;
-        held_job *held = cli_need(GP_NEW(arena, held_job, 1));
+        held_job *held = CLI_NEW(arena, held_job, 1);
         const char *id = gp_format(arena, "%ju", scontrol_number(text, "JobId"));
         if (is_doubtful &&
             SLURM_ASK(arena, &text, all_tasks, "scontrol", "--all", "show", "job", id))

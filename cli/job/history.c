@@ -1,11 +1,9 @@
 /* Streams a history's rows to a caller, with the memory of one row at a time. */
-#include "history.h"
-
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/common/process.h"
+#include "past.h"
 
 enum { JOBS_A_PROGRESS_LINE = 20000, SCRATCH_BYTES = 32 << 10 };
 

@@ -1,9 +1,8 @@
 /* Turns a job's note back into fields, and takes those edits off the job. */
-#include "job_note.h"
-
 #include <string.h>
 
 #include "policy/slurm/host_ranges.h"
+#include "queued.h"
 
 /* False where the word is not the whole value. */
 static bool read_value(gp_span word, gp_field field, gp_job *job, gp_arena *arena)
@@ -45,29 +44,15 @@ job_note job_note_read(const char *comment, gp_arena *arena)
     return note;
 }
 
-typedef struct {
-    gp_arena *arena;
-    gp_map seen;
-    gp_names fresh;
-} host_set;
-
-static void add_host(gp_span host, void *context)
-{
-    host_set *hosts = context;
-    if (gp_map_find(&hosts->seen, host))
-        return;
-    char *name = cli_copy(hosts->arena, host);
-    *(void **)cli_need(gp_map_place(&hosts->seen, hosts->arena, name)) = name;
-    cli_names_add(&hosts->fresh, name, hosts->arena);
-}
-
 const char *hosts_less(const char *list, const char *dropped, gp_arena *arena)
 {
-    host_set hosts = {.arena = arena};
-    gp_hostlist_each(gp_span_of(dropped), add_host, &hosts);
-    hosts.fresh.count = 0;
-    gp_hostlist_each(gp_span_of(list), add_host, &hosts);
-    return gp_host_ranges(hosts.fresh, arena);
+    gp_map seen = {0};
+    gp_names hosts = cli_hosts(list, arena), left = {0};
+    cli_add_hosts(&seen, arena, dropped);
+    GP_EACH (host, hosts)
+        if (cli_is_new(&seen, arena, host))
+            cli_names_add(&left, host, arena);
+    return gp_host_ranges(left, arena);
 }
 
 bool cli_same_names(const char *a, const char *b, gp_arena *arena)

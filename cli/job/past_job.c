@@ -5,14 +5,12 @@
  * command line is believed where it is all there was and the totals bear it out. Otherwise the job
  * is rebuilt from its totals.
  */
-#include "past_job.h"
-
 #include <string.h>
 
-#include "cli/common/output.h"
+#include "judged.h"
+#include "past.h"
 #include "policy/config/date.h"
-#include "request.h"
-#include "verdict.h"
+#include "typed.h"
 
 static const gp_identity *identity(void *context)
 {

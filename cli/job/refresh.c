@@ -2,25 +2,14 @@
  * Works out each waiting job's steering from its note, and sends what differs as an update. The
  * plugin judges that as it would the owner's, so no text of a user's can mislead us to their gain.
  */
-#include "refresh.h"
-
 #include <string.h>
 
-#include "held_job.h"
+#include "judged.h"
+#include "queued.h"
 #include "site.h"
-#include "verdict.h"
 
 /* No update takes a GPU type off a job on every release, so that stays. */
 static const uint64_t steering = GP_BIT(GP_FIELD_PARTITION) | GP_REFRESHED_FIELDS;
-
-/* Looking a user up takes long, so each has one site. */
-static const gp_site *site_of(const char *user, gp_map *sites, gp_arena *arena)
-{
-    cli_site *site = cli_need(gp_map_entry_for(sites, arena, user, sizeof(cli_site)));
-    if (!site->arena)
-        cli_site_start(site, user, arena);
-    return &site->engine;
-}
 
 static void tell(const refresh_work *work, const held_job *held, const char *what, const char *more)
 {
@@ -151,9 +140,8 @@ const char *refresh_jobs(refresh_work *work, gp_arena *arena)
         if (work->policy && !gp_policy_concerns(work->policy, &held->job) && !*held->admin_comment)
             continue;
         gp_arena scratch = {0};
-        refresh_job(work, held, site_of(held->user, &sites, arena), &scratch);
-        cli_need_arena(&scratch);
-        gp_arena_free(&scratch);
+        refresh_job(work, held, cli_site_of(held->user, &sites, arena), &scratch);
+        cli_arena_end(&scratch);
     }
     if (!work->is_quiet)
         printf("%s: %zu %s, %zu no longer fit, %zu cannot be updated\n",

@@ -1,10 +1,8 @@
 /* Reads options as the clients' getopt does, and settles which source wins. */
-#include "request.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/common/output.h"
+#include "typed.h"
 
 cli_request cli_request_for(gp_client client)
 {
@@ -80,8 +78,7 @@ static const char *take_with_value(cli_request *request, const cli_client_option
 
 static bool skip_plugin_option(const cli_request *request, gp_span name, size_t *at, size_t count)
 {
-    for (size_t i = 0; i < request->plugin_options.count; i++) {
-        const char *known = request->plugin_options.items[i];
+    GP_EACH (known, request->plugin_options) {
         if (strcspn(known, "=") != name.length || memcmp(known, name.start, name.length) != 0)
             continue;
         bool value_is_next_word = known[name.length] == '=' && name.start[name.length] != '=';

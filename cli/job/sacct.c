@@ -1,9 +1,7 @@
 /* Finds the header, gathers each row's lines, cuts them into cells, and reads those. */
-#include "sacct.h"
-
 #include <string.h>
 
-#include "cli/common/output.h"
+#include "past.h"
 
 enum { MAX_TITLE_LINES = 100, MINUTES_A_YEAR = 365 * 24 * 60 };
 
@@ -147,22 +145,13 @@ static bool read_time(sacct_reader *reader, gp_span text, uint32_t *seconds)
     return *seconds >= *hour;
 }
 
-static bool is_alphanumeric(char c)
-{
-    return gp_is_digit(c) || (gp_lower(c) >= 'a' && gp_lower(c) <= 'z');
-}
-
 /* Whatever follows the first name. */
 static gp_span find_separator(gp_span line)
 {
     const char *start = line.start + strspn(line.start, " \"");
-    while (is_alphanumeric(*start))
-        start++;
+    start += strspn(start, CLI_ALPHANUMERIC);
     start += strspn(start, " \"");
-    size_t length = 0;
-    while (start[length] && !is_alphanumeric(start[length]) && !strchr(" \"", start[length]))
-        length++;
-    return (gp_span){start, length};
+    return (gp_span){start, strcspn(start, CLI_ALPHANUMERIC " \"")};
 }
 
 /* Of two columns with one meaning, such as User and UID, the one that is first in `known` wins. */

@@ -1,10 +1,7 @@
 /* Finds the directives that sbatch would, and warns of those that it would pass over. */
-#include "script.h"
-
 #include <string.h>
 
-#include "cli/common/output.h"
-#include "cli/common/words.h"
+#include "typed.h"
 
 enum { MAX_SCRIPT_BYTES = 512 << 20 }; /* as in sbatch */
 
@@ -19,7 +16,7 @@ typedef struct {
 
 static void warn(reader *read, size_t line, const char *sentence)
 {
-    const char *name = cli_printable(read->arena, gp_span_of(read->input->name));
+    const char *name = cli_safe(read->arena, read->input->name);
     const char *place = line ? gp_format(read->arena, "%s:%zu", name, line) : name;
     cli_names_printf(&read->script->warnings, read->arena, "%s: %s", place, sentence);
 }

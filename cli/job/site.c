@@ -1,17 +1,11 @@
 /* Asks only what any user may: scontrol at once, and sacctmgr when a rule needs its answer. */
-#include "site.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cluster/cluster.h"
-#include "cli/common/output.h"
-#include "cli/common/policy_file.h"
-#include "cli/common/process.h"
-#include "cli/common/words.h"
-#include "client_options.h"
+#include "cli/cluster/live.h"
 #include "policy/slurm/cluster_text.h"
+#include "typed.h"
 
 /* Someone is waiting, and Slurm's commands retry a silent controller for up to a minute. */
 enum { PATIENCE_SECONDS = 20 };

@@ -2,7 +2,7 @@
 #ifndef CLI_SITE_H
 #define CLI_SITE_H
 
-#include "cli/common/user.h"
+#include "cli/common/common.h"
 
 /* It must not move once it is set up: `engine` points back to it. */
 typedef struct {

@@ -1,10 +1,7 @@
 /* Gathers a job's options as sbatch does: the command line over variables over the script. */
-#include "submission.h"
-
 #include <string.h>
 
-#include "cli/common/output.h"
-#include "script.h"
+#include "typed.h"
 
 typedef struct {
     const cli_call *call;

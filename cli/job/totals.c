@@ -1,9 +1,7 @@
 /* From accounting's TRES lists to totals, and from totals to options. */
-#include "totals.h"
-
 #include <string.h>
 
-#include "cli/common/output.h"
+#include "past.h"
 
 /* The length rules out most names, and the compiler knows that of a literal. */
 static inline bool is_named(gp_span name, const char *literal)

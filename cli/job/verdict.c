@@ -1,10 +1,8 @@
 /* A decision as lists and as JSON. */
-#include "verdict.h"
-
 #include <string.h>
 
-#include "cli/common/grid.h"
-#include "client_options.h"
+#include "judged.h"
+#include "typed.h"
 
 static void add_codes(gp_names *codes, const gp_diagnostic *diagnostic, gp_arena *arena)
 {
@@ -81,13 +79,9 @@ json_t *cli_client_refusal_json(const char *why)
 
 const char *cli_shell_word(gp_arena *arena, const char *word)
 {
-    bool plain = *word;
-    for (const char *c = word; *c; c++)
-        plain &= gp_is_digit(*c) || (gp_lower(*c) >= 'a' && gp_lower(*c) <= 'z') ||
-                 strchr("-_=:,./+@%", *c);
-    if (plain)
+    if (*word && !word[strspn(word, CLI_ALPHANUMERIC "-_=:,./+@%")])
         return word;
-    gp_span safe = gp_span_of(cli_printable(arena, gp_span_of(word)));
+    gp_span safe = gp_span_of(cli_safe(arena, word));
     return gp_format(arena, "'%s'", cli_replaced(arena, safe, "'", "'\\''"));
 }
 

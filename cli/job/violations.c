@@ -1,10 +1,9 @@
 /* Holds what Slurm has allocated to the policy, whatever mode or policy let each job in. */
-#include "violations.h"
-
 #include <string.h>
 
 #include "policy/fit/links.h"
 #include "policy/slurm/host_ranges.h"
+#include "queued.h"
 #include "site.h"
 
 typedef struct {
@@ -165,8 +164,7 @@ static uint64_t count_unusable(const job_survey *one, const char *host)
 static void check_crowding(const job_survey *one)
 {
     survey *all = one->all;
-    for (size_t i = 0; i < one->found.hosts.count; i++) {
-        const char *host = one->found.hosts.items[i];
+    GP_EACH (host, one->found.hosts) {
         crowded_node *node =
             cli_need(gp_map_entry_for(&all->crowded, all->arena, host, sizeof(crowded_node)));
         if (!node->host) {

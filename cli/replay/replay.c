@@ -1,10 +1,7 @@
 /* gpu-policy replay: what a policy would have done to past jobs. */
-#include "cli/common/grid.h"
-#include "cli/common/policy_file.h"
-#include "cli/job/history.h"
-#include "cli/job/past_job.h"
+#include "cli/job/judged.h"
+#include "cli/job/past.h"
 #include "cli/job/site.h"
-#include "cli/job/verdict.h"
 
 enum { ROWS_SHOWN = 10 };
 
@@ -27,11 +24,6 @@ static cli_group *count_in(cli_tally *tally, tally_view view, const char *name, 
     return cli_count(&tally->views[view], gp_span_of(name), outcome);
 }
 
-static bool wants_example(const cli_group *group, const past_job *job)
-{
-    return cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER]));
-}
-
 static void count_codes(cli_tally *tally, const past_job *job, cli_outcome outcome)
 {
     const gp_decision *decision = &job->decision;
@@ -43,7 +35,7 @@ static void count_codes(cli_tally *tally, const past_job *job, cli_outcome outco
             continue;
         seen |= UINT64_C(1) << diagnostic->code;
         cli_group *group = count_in(tally, TALLY_CODE, gp_code_name(diagnostic->code), outcome);
-        if (wants_example(group, job))
+        if (cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER])))
             cli_group_add_example(
                 group,
                 past_job_example(job,
@@ -59,7 +51,7 @@ static void count_edits(cli_tally *tally, const past_job *job)
     size_t count = gp_job_edits(&decision->asked, &decision->edited, decision->arena, &edits);
     for (size_t i = 0; i < count; i++) {
         cli_group *group = count_in(tally, TALLY_EDIT, edits[i].field, CLI_CHANGED);
-        if (wants_example(group, job))
+        if (cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER])))
             cli_group_add_example(group,
                                   past_job_example(job, cli_edit_text(decision->arena, &edits[i])),
                                   tally->arena);

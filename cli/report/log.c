@@ -1,7 +1,7 @@
 /* Reads one line of the log: its day under any LogTimeFormat, and the fields that it has. */
-#include "log.h"
-
 #include <string.h>
+
+#include "log.h"
 
 #define OUR_MARK "gpu_policy: "
 

@@ -2,7 +2,7 @@
 #ifndef CLI_LOG_H
 #define CLI_LOG_H
 
-#include "cli/common/counts.h"
+#include "cli/common/common.h"
 
 /* Its spans are parts of the line, and empty where that lacks the field. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/cluster/cluster.h"
+#include "cli/cluster/live.h"
 #include "log.h"
 
 enum { ROWS_SHOWN = 10, MOST_REQUESTS = 20000, REQUESTS_KEPT = MOST_REQUESTS / 10 };
@@ -162,8 +162,7 @@ static void print_requests(const report *all, size_t most)
                group->examples[0].finding);
         for (size_t j = 0; j < group->example_count; j++) {
             const cli_example *example = &group->examples[j];
-            printf("%s%s", j ? ", " : "",
-                   cli_printable(requests->arena, gp_span_of(example->user)));
+            printf("%s%s", j ? ", " : "", cli_safe(requests->arena, example->user));
             if (*example->job)
                 printf(" (%s)", example->job);
         }

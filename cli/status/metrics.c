@@ -1,9 +1,8 @@
 /* Prints the policy's state, the controller's counters and the running jobs as metrics. */
-#include "metrics.h"
-
 #include <string.h>
 #include <time.h>
 
+#include "metrics.h"
 #include "plugin/state/counters.h"
 
 #define PREFIX "gpu_policy_"

@@ -2,9 +2,7 @@
 #ifndef CLI_METRICS_H
 #define CLI_METRICS_H
 
-#include "cli/cluster/in_force.h"
-#include "cli/job/refresh.h"
-#include "cli/job/violations.h"
+#include "cli/job/queued.h"
 
 /* With no `policy` to judge by, there is no word of jobs and drift. */
 void metrics_print(const policy_in_force *state, const gp_policy *policy,

@@ -1,8 +1,6 @@
 /*
  * gpu-policy status: the policy in force, its drift, and the running jobs that do not keep to it.
  */
-#include "cli/common/grid.h"
-#include "cli/common/policy_file.h"
 #include "metrics.h"
 #include "policy/slurm/host_ranges.h"
 
@@ -26,7 +24,7 @@ static void print_modes(const gp_policy *policy, gp_arena *arena)
         gp_names names = partitions_in(mode, policy, arena);
         if (names.count)
             printf("Mode: %s in %s\n", gp_rule_keys[GP_SET_MODE].choices[mode],
-                   cli_printable(arena, gp_span_of(cli_joined(arena, names))));
+                   cli_safe(arena, cli_joined(arena, names)));
     }
     for (size_t i = 0; i < policy->rule_count; i++) {
         const gp_rule *rule = &policy->rules[i];

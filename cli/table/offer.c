@@ -1,8 +1,7 @@
 /* Finds an example request for each row by trying requests on the policy. */
-#include "offer.h"
-
-#include "cli/job/totals.h"
-#include "cli/job/verdict.h"
+#include "cli/job/judged.h"
+#include "cli/job/past.h"
+#include "gpu_table.h"
 
 typedef struct {
     const gp_policy *policy;

@@ -1,8 +1,5 @@
 /* Turns each model's offers into cells, and joins the rows that read the same. */
-#include "rows.h"
-
-#include "policy/config/index.h"
-#include "policy/config/property.h"
+#include "gpu_table.h"
 
 typedef struct {
     const gp_policy *policy;

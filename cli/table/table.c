@@ -1,10 +1,8 @@
 /* gpu-policy table: the page that tells users which GPUs there are, and how to ask for them. */
 #include <string.h>
 
-#include "cli/common/grid.h"
-#include "cli/common/policy_file.h"
 #include "cli/job/site.h"
-#include "rows.h"
+#include "gpu_table.h"
 
 typedef enum { WORDS, CODE, FIGURE } cell_kind;
 
@@ -76,7 +74,7 @@ static void print_rows(const table_row *row, bool as_markdown, gp_arena *arena)
 
 static void print_sentence(const char *sentence, bool as_markdown, gp_arena *arena)
 {
-    const char *safe = cli_printable(arena, gp_span_of(sentence));
+    const char *safe = cli_safe(arena, sentence);
     printf("\n%s\n", as_markdown ? markdown_words(safe, arena) : safe);
 }
 

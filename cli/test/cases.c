@@ -1,12 +1,8 @@
 /* Reads case files, whose form is in docs/command.md. */
-#include "cases.h"
-
 #include <string.h>
 
-#include "cli/common/output.h"
-#include "cli/common/words.h"
+#include "case_file.h"
 #include "policy/config/date.h"
-#include "scontrol_update.h"
 
 typedef struct {
     cli_input *input;

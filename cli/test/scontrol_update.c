@@ -1,9 +1,7 @@
 /* The words of `scontrol update JobId=...`, and the job that they are applied to. */
-#include "scontrol_update.h"
-
 #include <string.h>
 
-#include "cli/job/client_options.h"
+#include "case_file.h"
 
 typedef enum { TEXT, GRES, COUNT, NODE_RANGE, MEMORY, MINUTES, RISKY, HARMLESS } key_kind;
 

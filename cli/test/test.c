@@ -1,11 +1,8 @@
 /* gpu-policy test: holds a policy to a file of requests and their expected verdicts. */
 #include <string.h>
 
-#include "cases.h"
-#include "cli/common/policy_file.h"
-#include "cli/job/site.h"
-#include "cli/job/verdict.h"
-#include "scontrol_update.h"
+#include "case_file.h"
+#include "cli/job/judged.h"
 
 /* The job that the updates so far have left in the queue. */
 typedef struct {
@@ -208,7 +205,7 @@ static cli_status run(const cli_call *call)
     cli_site site = {.arena = call->arena, .engine = cli_site_for(NULL, time(NULL))};
     status = cli_policy_fit(call, false, &site, file.policy);
     cli_site_print_warnings(&site);
-    const char *name = cli_printable(call->arena, gp_span_of(input.name));
+    const char *name = cli_safe(call->arena, input.name);
     if (status == CLI_GOOD)
         status = run_cases(call, file.policy, &site.engine, name, cases);
     return status;

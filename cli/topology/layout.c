@@ -4,10 +4,7 @@
  * nodes in turn ("0,2,4"). Slurm numbers cores socket by socket, so all that it needs from them is
  * each GPU's socket.
  */
-#include "layout.h"
-
-#include "cli/common/output.h"
-#include "policy/util/arithmetic.h"
+#include "node.h"
 
 enum { MAX_THREADS_PER_CORE = 8, USUAL_SOCKETS = 2, MAX_NUMA_NODES_PER_SOCKET = 8 };
 

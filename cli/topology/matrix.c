@@ -3,9 +3,9 @@
  * which turn tabs into spaces, put words before lines and wrap them. So it is read word by word,
  * and lines matter only for saying where a fault is.
  */
-#include "matrix.h"
-
 #include <string.h>
+
+#include "node.h"
 
 enum { MAX_CPU_NUMBER = 65535, MAX_NVLINKS = 255, ECHO_LIMIT = 40 };
 

@@ -1,7 +1,6 @@
 /* The lines that `gpu-policy topology` prints, each for the file that it goes into. */
-#include "node_plan.h"
-
-#include "cli/cluster/node_entry.h"
+#include "cli/cluster/live.h"
+#include "node.h"
 
 #define STAND_IN_HOST "gpu01"
 

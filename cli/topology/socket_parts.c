@@ -2,10 +2,7 @@
  * Slurm keeps GPUs together only by socket, but its sockets need not be the machine's. It numbers
  * cores through the real sockets in order, so cutting those into equal parts moves no core.
  */
-#include "socket_parts.h"
-
-#include "cli/common/output.h"
-#include "policy/util/arithmetic.h"
+#include "node.h"
 
 /* Makes each unlinked GPU a group of one, so that no socket has two GPUs that are no pair. */
 static void add_unlinked_gpus(const gpu_matrix *matrix, node_layout *layout)

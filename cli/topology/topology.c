@@ -2,12 +2,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cluster/node_entry.h"
-#include "cli/common/policy_file.h"
-#include "node_plan.h"
-#include "socket_parts.h"
+#include "cli/cluster/live.h"
+#include "node.h"
 
 enum { MAX_MATRIX_BYTES = 1 << 20 };
+
+/* Slurm's files have no quoting, so a name must be one plain word. */
+#define IS_MADE_OF(name, signs) (!(name)[strspn(name, CLI_ALPHANUMERIC "._-" signs)])
 
 #define IF_FREE                                                                                    \
     "a 2-GPU job gets a pair whenever its node has one free; with Cores=, whenever the socket of " \
@@ -66,16 +67,6 @@ static bool read_count_flag(const cli_call *call, const char *flag, uint32_t *co
     return true;
 }
 
-/* Slurm's files have no quoting, so a name must be one plain word. */
-static bool is_made_of(const char *name, const char *signs)
-{
-    for (; *name; name++)
-        if (!gp_is_digit(*name) && (gp_lower(*name) < 'a' || gp_lower(*name) > 'z') &&
-            !strchr("._-", *name) && !strchr(signs, *name))
-            return false;
-    return true;
-}
-
 static cli_status apply_flags(const cli_call *call, node_facts *facts)
 {
     const char *memory = cli_flag_value(call, "--memory");
@@ -86,10 +77,10 @@ static cli_status apply_flags(const cli_call *call, node_facts *facts)
         facts->hosts = cli_flag_value(call, "--hosts");
     if (cli_flag_value(call, "--model"))
         facts->type = cli_flag_value(call, "--model");
-    if (facts->hosts && !is_made_of(facts->hosts, "[],"))
+    if (facts->hosts && !IS_MADE_OF(facts->hosts, "[],"))
         return cli_wrong_call(call, "\"%s\" is not a host list such as gpu[01-08]",
                               GP_ESCAPED(facts->hosts));
-    if (!is_made_of(facts->type, "+"))
+    if (!IS_MADE_OF(facts->type, "+"))
         return cli_wrong_call(call, "\"%s\" is not a GPU type such as a100",
                               GP_ESCAPED(facts->type));
     facts->shape.numa_as_socket = cli_flag_value(call, "--numa-as-socket") != NULL;

@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "matrix.h"
+#include "node.h"
 
 /* Moves past "Link Type between two GPUs" or "LINK TYPE TABLE:", as far as their second word. */
 static bool find_table(matrix_cursor *at)

@@ -5,8 +5,7 @@
 #ifndef CLI_WASTE_STUDY_H
 #define CLI_WASTE_STUDY_H
 
-#include "cli/common/grid.h"
-#include "cli/job/past_job.h"
+#include "cli/job/past.h"
 
 /* WASTE_WAITED is a part of WASTE_STRANDED. Only a model or a month has WASTE_IDLE. */
 typedef enum { WASTE_USED, WASTE_STRANDED, WASTE_WAITED, WASTE_IDLE, WASTE_KINDS } waste_kind;

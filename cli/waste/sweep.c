@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/job/violations.h"
+#include "cli/job/queued.h"
 #include "study.h"
 
 /* Of sums of fractions of a GPU. */

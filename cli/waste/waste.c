@@ -1,11 +1,8 @@
 /* gpu-policy waste: the GPU hours that greedy jobs have cost a site, from its accounting. */
-#include "study.h"
-
 #include <string.h>
 
-#include "cli/common/policy_file.h"
-#include "cli/job/history.h"
 #include "cli/job/site.h"
+#include "study.h"
 
 enum { ROWS_SHOWN = 10, THIRTY_DAYS = 30 * 24 * 3600 };
 

@@ -2,7 +2,7 @@
 #ifndef CLI_PROSPECTS_H
 #define CLI_PROSPECTS_H
 
-#include "cli/cluster/cluster.h"
+#include "cli/cluster/live.h"
 
 /* On the nodes of one candidate that take jobs. */
 typedef struct {

@@ -2,13 +2,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/cluster/in_force.h"
-#include "cli/common/policy_file.h"
-#include "cli/job/candidate.h"
-#include "cli/job/held_job.h"
+#include "cli/job/judged.h"
+#include "cli/job/queued.h"
 #include "cli/job/site.h"
-#include "cli/job/verdict.h"
-#include "cli/job/violations.h"
 #include "policy/slurm/host_ranges.h"
 #include "prospects.h"
 

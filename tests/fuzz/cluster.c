@@ -1,8 +1,6 @@
 /* What the command reads of a cluster: scontrol, squeue, saved facts and nvidia-smi. */
-#include "cli/cluster/cluster.h"
-#include "cli/cluster/running.h"
-#include "cli/job/held_job.h"
-#include "cli/topology/layout.h"
+#include "cli/job/queued.h"
+#include "cli/topology/node.h"
 #include "fuzz.h"
 #include "policy/load/adopt.h"
 #include "policy/slurm/cluster_text.h"

@@ -1,7 +1,7 @@
 /* The reader of sacct's output, and the jobs that `gpu-policy replay` makes of its rows. */
 #include <string.h>
 
-#include "cli/job/past_job.h"
+#include "cli/job/past.h"
 #include "fuzz.h"
 #include "tests/unit/sample.h"
 

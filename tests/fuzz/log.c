@@ -1,6 +1,5 @@
 /* The reader of slurmctld's log behind `gpu-policy report`. */
 #include "cli/report/log.h"
-#include "cli/common/input.h"
 #include "fuzz.h"
 
 static bool lies_in(gp_span part, gp_span line)

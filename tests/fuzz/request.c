@@ -1,6 +1,5 @@
 /* The command's readers of requests: text in any encoding, case files and batch scripts. */
-#include "cli/job/script.h"
-#include "cli/test/cases.h"
+#include "cli/test/case_file.h"
 #include "fuzz.h"
 
 static void check_error(cli_input *input, bool good)

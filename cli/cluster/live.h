@@ -1,0 +1,258 @@
+/* The live cluster, as Slurm's own commands and files describe it. */
+#ifndef CLI_LIVE_H
+#define CLI_LIVE_H
+
+#include "cli/common/common.h"
+#include "policy/slurm/fields.h"
+
+/*
+ * scontrol.c: Readers of what `scontrol show` prints of nodes, partitions and settings, on any
+ * release. They take any bytes. Whatever is missing or unreadable comes back as 0, "" or an empty
+ * list.
+ */
+
+/* The GPUs of one type on a node, or those of them that are in use. */
+typedef struct {
+    const char *type; /* "" for none */
+    uint32_t count;
+    uint64_t indexes; /* bit (1 << index) for each of the node's first 64, where Slurm names them */
+    uint64_t sockets; /* the same of the sockets that their Cores= are on; 0 without Cores= */
+} slurm_gpus;
+
+typedef struct {
+    slurm_gpus *items;
+    size_t count;
+    uint32_t total;
+    uint64_t indexes;
+} slurm_gres;
+
+typedef struct {
+    const char *name;
+    const char *gres, *spec_cpus; /* as shown */
+    slurm_gres gpus, used_gpus;
+    uint32_t cpus, used_cpus; /* `cpus` and `memory_mib` leave out what is set aside */
+    uint64_t memory_mib, used_memory_mib;
+    uint32_t sockets, cores_per_socket;
+    uint32_t threads_per_core;                      /* Slurm CPUs on a core: at least 1 */
+    gp_names features, active_features, partitions; /* sorted */
+    bool has_registered;                            /* its slurmd has reported its gres.conf */
+    bool is_dynamic; /* it is in no slurm.conf, so it may come and go */
+    bool is_future;  /* Slurm knows its name, and gives it no jobs */
+    bool takes_jobs; /* now, and from anyone */
+} slurm_node;
+
+typedef struct {
+    slurm_node *items;
+    size_t count;
+} slurm_nodes;
+
+/* The value of the first word "Key=value" in `text`. */
+uint64_t scontrol_number(gp_span text, const char *key);
+
+/* The value of the line "Key = value" of `scontrol show config`. */
+gp_span scontrol_setting(gp_span config, const char *key);
+
+typedef struct {
+    bool has_ours;
+    gp_names others, after_ours;
+} plugin_list;
+
+/* Reads a setting such as JobSubmitPlugins. */
+plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena);
+
+/* The GPUs in a list such as "gpu:a100:2(IDX:0,2),scratch:1". */
+slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena);
+
+static inline uint32_t gpu_count(uint64_t set)
+{
+    return (uint32_t)__builtin_popcountll(set);
+}
+
+/* As `indexes` has them. */
+uint64_t gpus_of_group(const gp_link_group *group);
+
+/* How many of a node's GPUs of one type are among `some`. Slurm may name them by index alone. */
+uint32_t gpus_of_type(const slurm_gres *some, const slurm_node *node, const char *type);
+
+/*
+ * Reads `scontrol --details show node`. A node's Reason and Comment are free text, and never change
+ * its fields; but they can add what looks like a further node, so only the first one is certain.
+ */
+slurm_nodes scontrol_read_nodes(gp_span text, gp_arena *arena);
+
+/* cluster.c: The live cluster, as Slurm's own commands describe it. */
+
+enum { SLURM_PATIENCE_SECONDS = 120 };
+
+/* Runs the command that its last arguments spell. Returns NULL, or why it failed. */
+#define SLURM_ASK(arena, output, ...) \
+    cli_run((const char *const[]){__VA_ARGS__, NULL}, SLURM_PATIENCE_SECONDS, arena, output)
+
+typedef struct {
+    gp_span config;          /* for scontrol_setting */
+    slurm_nodes nodes;       /* those that jobs can get, in Slurm's order */
+    gp_map by_name;          /* of those */
+    slurm_nodes shown;       /* also FUTURE nodes, and those in no partition */
+    const gp_cluster *facts; /* all that the controller's plugin knows */
+} slurm_cluster;
+
+/* Returns NULL, or why the cluster could not be asked. */
+const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster);
+
+/*
+ * Only `facts`, for a caller that has the `config`. NULL, with `*why` set, where Slurm shows
+ * nothing; where it keeps only the nodes private, `*why` is set too.
+ */
+const gp_cluster *cluster_ask_facts(gp_span config, gp_arena *arena, const char **why);
+
+/*
+ * running.c: The running jobs, from squeue and scontrol. Users write part of what those print
+ * (names, accounts, comments), with newlines if they like. So both are made to print a random mark,
+ * which no job's text can hold, and only what stands at a mark is believed.
+ */
+
+/* What a job holds on each of some nodes. */
+typedef struct job_part {
+    struct job_part *next;
+    const char *hosts;
+    uint64_t memory_mib;
+    slurm_gres gpus;
+    bool has_shards; /* parts of a GPU, by shard or mps */
+} job_part;
+
+typedef struct {
+    const char *id;      /* "1240" */
+    const char *full_id; /* as users know it: "1234_6", "1239+1" */
+    const char *user, *partition, *account, *qos, *reservation;
+    uint64_t cpus;
+    bool is_batch;
+    bool has_parts; /* scontrol's word on it has been read */
+    job_part *parts;
+} running_job;
+
+typedef struct {
+    running_job *items;
+    size_t count;
+} running_jobs;
+
+/*
+ * Asks the live cluster for one job, or for all if `id` is NULL. Returns NULL, or why it could not.
+ */
+const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs);
+
+/* Makes such a mark. Returns NULL, or why it could not. */
+const char *random_mark(gp_arena *arena, const char **mark);
+
+/* The two readers behind that. They take any bytes. */
+
+/* Reads squeue's fields, each followed by `mark`. */
+running_jobs running_jobs_read(gp_span text, const char *mark, gp_arena *arena);
+
+/*
+ * Reads `scontrol --details show job`, whose times are `mark`, into the jobs' parts. It leaves out
+ * a job whose id some text nearby makes doubtful, unless `jobs` has just the one that was shown.
+ */
+void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, bool only_one,
+                             gp_arena *arena);
+
+/*
+ * in_force.c: Which policy the controller has in force, from what its plugin keeps in
+ * StateSaveLocation.
+ */
+
+typedef struct {
+    bool plugin_is_loaded;
+    const char *unknown; /* why there is no more to say; NULL where all below is known */
+    const char *host, *path, *state_dir;
+    const char *source; /* SOURCE_FILE and the others */
+    bool has_policy;
+    bool is_off; /* by `gpu-policy off` */
+    uint32_t checksum;
+    int64_t loaded_at;
+    uint64_t load_errors;
+    gp_names stale_backups; /* the hosts of those with another policy */
+    bool file_differs;
+    const char *file_error, *kept_error; /* NULL for none */
+    const char *copy;                    /* a file that holds the policy in force, or NULL */
+} policy_in_force;
+
+policy_in_force in_force_read(const slurm_cluster *cluster, gp_arena *arena);
+
+/* Whether the policy file is known to be in force, and safely kept. */
+bool in_force_is_sound(const policy_in_force *state);
+
+void in_force_print(const policy_in_force *state, gp_arena *arena);
+json_t *in_force_json(const policy_in_force *state);
+
+/* node_entry.c: Writing a policy's entries for a person to read and edit. */
+
+/* The nodes of one entry. */
+typedef struct {
+    const gp_node_type *like; /* the one of them with the least memory */
+    gp_names hosts;
+    const gp_policy *discovered; /* that holds `like`; NULL for nodes that are only planned */
+} entry_nodes;
+
+typedef struct {
+    entry_nodes **items;
+    size_t count;
+} entry_list;
+
+/* The cluster's GPU nodes as `discover` sorts them: those in `only`, or all where that is NULL. */
+entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena *arena);
+
+/* The key of the model that Slurm calls `gres_type`: as `policy`, which may be NULL, has it. */
+const char *entry_model_key(const char *gres_type, const gp_policy *policy, gp_arena *arena);
+
+/* A `node_types` entry. For one that is to join a `policy`, only the features that it lists. */
+json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_arena *arena);
+
+/* One of an entry's linked groups. `gpus` has a bit for each. */
+json_t *entry_of_group(uint64_t gpus, uint32_t socket);
+
+/* `name`, with a number if it is `taken` already; and then it is. */
+const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena);
+
+/* JSON on one line; and on several, broken only where a line would be too long. */
+const char *entry_on_one_line(const json_t *value, gp_arena *arena);
+const char *entry_laid_out(const json_t *value, gp_arena *arena);
+
+/*
+ * gres_conf.c: Which GPUs are linked, from gres.conf or from what `slurmd -G` printed. Slurm shows
+ * it nowhere else.
+ */
+
+/* A line that has Links=. A mask has a bit for each GPU, by Slurm's index. */
+typedef struct {
+    const char *type;
+    uint32_t index, gpu_count;
+    uint64_t peers;
+    bool has_cores;
+    uint64_t first_core, last_core;
+} gres_device;
+
+typedef struct {
+    gres_device *items;
+    size_t count;
+} gres_devices;
+
+typedef struct {
+    const slurm_cluster *cluster;
+    gp_arena *arena;
+    gp_map by_host;       /* to gres_devices */
+    gres_devices unnamed; /* of the lines that name no node */
+    bool autodetects;     /* so the file need not have the links */
+    bool is_from_slurmd;  /* so one node may stand for its like */
+} gres_conf;
+
+/* Adds a file's lines to `conf`, or says what is wrong with them. `depth` counts Includes. */
+cli_status gres_conf_read(const char *path, unsigned depth, gres_conf *conf);
+
+/*
+ * Gives each of a policy's `node_types` its "nvlink", from the file at `path`; with NULL, from the
+ * cluster's gres.conf if it is here. Nodes whose links differ get an entry of their own.
+ */
+cli_status gres_add_links(json_t *node_types, const char *path, const slurm_cluster *cluster,
+                          gp_arena *arena);
+
+#endif

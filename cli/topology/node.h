@@ -1,0 +1,133 @@
+/* From a table of links to the layout of a node, and from that to its configuration. */
+#ifndef CLI_NODE_H
+#define CLI_NODE_H
+
+#include "cli/common/common.h"
+
+/* matrix.c: The table of links between a node's GPUs, as NVIDIA's or AMD's tools print it. */
+
+enum { MATRIX_MAX_GPUS = 64 };
+
+/* A GPU's CPUs in the kernel's numbers: "0-23,48-71" is 2 runs of 24, with a stride of 48. */
+typedef struct {
+    uint32_t first, last, count;
+    uint32_t runs, run_length, stride; /* no runs: the matrix does not say */
+    bool uneven;                       /* not all runs have that length and stride */
+} cpu_affinity;
+
+typedef struct {
+    uint32_t gpu_count;
+    uint8_t links[MATRIX_MAX_GPUS][MATRIX_MAX_GPUS]; /* how many join two GPUs */
+    cpu_affinity affinity[MATRIX_MAX_GPUS];
+
+    /* AMD's tools give NUMA nodes in place of `affinity`. */
+    bool is_amd, has_numa_nodes;
+    uint32_t numa_node[MATRIX_MAX_GPUS];
+    uint32_t numa_count; /* 0 where the text does not say */
+} gpu_matrix;
+
+/*
+ * Finds the one matrix in `text`, whatever stands above and below it. Returns NULL, or why it
+ * cannot be read, with the place in `*line`: 0 for the text as a whole.
+ */
+const char *matrix_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line);
+
+/* The same for a text that has one of AMD's tables. */
+bool xgmi_is_in(gp_span text);
+const char *xgmi_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line);
+
+/* Both readers go word by word. */
+typedef struct {
+    gp_span rest;
+    gp_span word;            /* empty at the end of the text */
+    uint32_t line, previous; /* of this word, and of the one before it */
+} matrix_cursor;
+
+void matrix_next_word(matrix_cursor *at);
+
+/* Passes over labels too, such as the "gpu01:" that pdsh puts before each line. */
+void matrix_advance(matrix_cursor *at);
+
+/* Says that the word at hand is not `what`. */
+const char *matrix_expected(const matrix_cursor *at, const char *what, gp_arena *arena);
+
+/*
+ * layout.c: A node as Slurm should see it: sockets, cores and linked GPUs, worked out from a
+ * matrix.
+ */
+
+/* 0 where a figure is not known. */
+typedef struct {
+    uint32_t cpus, sockets, threads_per_core;
+    bool numa_as_socket;   /* the sockets are NUMA nodes, as Slurm must be told */
+    bool socket_per_group; /* each linked group is to have a socket of its own */
+    bool by_socket;        /* the GPUs of each socket are to be a group, without any link */
+} cpu_shape;
+
+typedef struct {
+    cpu_shape shape;       /* complete, and as slurm.conf is to have it */
+    bool all_linked;       /* in which case there are no groups */
+    bool placed;           /* the GPUs' sockets are known */
+    bool hides_sockets;    /* gres.conf must not name them, or Slurm would pass over the links */
+    const char *doubt;     /* why the CPU Affinity column cannot be the node's; or NULL */
+    uint32_t guessed_numa; /* the NUMA nodes that it is taken to have, where that decides sockets */
+    uint32_t parts;        /* how many of Slurm's sockets each real one is cut into; at least 1 */
+    uint32_t unused_cores; /* of each real socket, which its parts leave over */
+    uint32_t wired_socket[MATRIX_MAX_GPUS]; /* the real one */
+    uint32_t socket[MATRIX_MAX_GPUS];       /* for gres.conf: a group is never split over two */
+    uint64_t groups[MATRIX_MAX_GPUS];       /* bit (1 << gpu); any two of a group are linked */
+    uint32_t group_count;
+} node_layout;
+
+/* What is `known` overrides the matrix. Returns NULL, or what is missing or does not add up. */
+const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena,
+                      node_layout *layout);
+
+/* Those in any of its groups, a bit each. */
+uint64_t linked_gpus(const node_layout *layout);
+
+/*
+ * socket_parts.c: topology --socket-per-group: cutting real sockets up, so that each linked group
+ * has a part.
+ */
+
+/* Rewrites a layout that has groups. Returns NULL, or why its sockets cannot be cut. */
+const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena,
+                                     node_layout *layout);
+
+/*
+ * node_plan.c: How to configure nodes of one layout, so that 2-GPU jobs get an NVLink pair on them.
+ */
+
+/* What a matrix does not say: from the options, or else from the output of `slurmd -C`. */
+typedef struct {
+    const char *hosts;   /* NULL where unknown */
+    const char *type;    /* "" for none */
+    uint64_t memory_mib; /* 0 where unknown */
+    cpu_shape shape;
+} node_facts;
+
+typedef struct {
+    gp_arena *arena; /* holds all the lines below */
+    node_facts facts;
+    gpu_matrix matrix;
+    node_layout layout;
+    gp_names notes;
+} node_plan;
+
+gp_names plan_gres_conf(const node_plan *node);
+gp_names plan_slurm_conf(const node_plan *node);
+
+/* A whole policy with this one node type. The caller owns it. */
+json_t *plan_policy(const node_plan *node);
+
+/* The commands that users type. */
+gp_names plan_usage(const node_plan *node);
+
+/* Why the lines cannot be trusted, or NULL. */
+const char *plan_warning(const node_plan *node);
+
+/* What was guessed, or bent to suit Slurm, and so needs the admin's eye. */
+void plan_add_notes(node_plan *node);
+
+#endif
