@@ -16,20 +16,14 @@
 
 enum { POLL_MS = 250, SETTLE_FRACTION = 5, ERROR_BYTES = 1024 };
 
-/* One look at a file: its bytes, or else why it could not be read. */
+/* One look at a file, or at the cluster. Zeroed, it has seen nothing. */
 typedef struct {
     gp_arena arena;
-    gp_span bytes;
-    const char *error;
+    gp_span bytes;             /* of a cluster, the shortest text that reads back as the same */
+    const char *error;         /* why it could not be read */
+    const gp_cluster *cluster; /* which the policy in force borrows */
+    bool is_live;              /* and not just as it was saved, which may be from before an edit */
 } reading;
-
-/* The cluster, which the policy in force borrows. Zeroed, it is unknown. */
-typedef struct {
-    gp_arena arena;
-    const gp_cluster *value;
-    gp_span text; /* the shortest that reads back as the same */
-    bool is_live; /* and not just as it was saved, which may be from before an edit */
-} known_cluster;
 
 static const char awaits_cluster[] =
     "Slurm has yet to describe the nodes that the policy discovers";
@@ -38,17 +32,17 @@ static void watch(void);
 
 static worker watcher = {.name = "gpu_policy", .work = watch, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-static known_cluster offered_cluster; /* under the watcher's lock */
+static reading offered; /* a cluster; under the watcher's lock */
 
 /* The watcher's alone, once it runs. */
 static struct {
     policy_cache_config config;
     char policy_path[PATH_MAX], state_dir[PATH_MAX];
-    reading file;     /* as last judged */
-    reading kept;     /* as last rejected */
-    reading in_force; /* the bytes behind the policy, to be kept */
-    reading saved;    /* the saved cluster, as last read */
-    known_cluster cluster, next_cluster;
+    reading file;        /* as last judged */
+    reading kept;        /* as last rejected */
+    reading in_force;    /* the bytes behind the policy, to be kept */
+    reading saved;       /* the saved cluster, as last read */
+    reading known, next; /* the cluster of the policy in force, and one that it has yet to follow */
     drift_log drift;
     state_status status;
     char file_error[ERROR_BYTES];
@@ -60,8 +54,7 @@ static bool same_reading(const reading *a, const reading *b)
 {
     if (a->error || b->error)
         return gp_same_text(a->error, b->error);
-    return a->bytes.start && b->bytes.start && a->bytes.length == b->bytes.length &&
-           memcmp(a->bytes.start, b->bytes.start, a->bytes.length) == 0;
+    return a->bytes.start && b->bytes.start && gp_span_equals(a->bytes, b->bytes);
 }
 
 static void replace_reading(reading *old, reading *fresh)
@@ -69,13 +62,6 @@ static void replace_reading(reading *old, reading *fresh)
     gp_arena_free(&old->arena);
     *old = *fresh;
     *fresh = (reading){0};
-}
-
-static void replace_cluster(known_cluster *old, known_cluster *fresh)
-{
-    gp_arena_free(&old->arena);
-    *old = *fresh;
-    *fresh = (known_cluster){0};
 }
 
 static reading read_policy_file(void)
@@ -149,7 +135,7 @@ static outcome load(const reading *file, const char *name, const char *source, c
         return REJECTED;
     }
     gp_findings findings = {0};
-    gp_policy *policy = load_on_cluster(file->bytes, cache.cluster.value, &findings);
+    gp_policy *policy = load_on_cluster(file->bytes, cache.known.cluster, &findings);
     if (!policy && findings.count && !findings.arena.failed)
         describe_findings(&findings, name, why);
     gp_findings_free(&findings);
@@ -160,7 +146,7 @@ static outcome load(const reading *file, const char *name, const char *source, c
     if (!policy || !put_in_force(policy, file->bytes, source))
         return why[0] ? REJECTED : OUT_OF_MEMORY;
     slurm_info("gpu_policy: loaded %s, checksum %u", name, cache.status.checksum);
-    if (cache.cluster.is_live)
+    if (cache.known.is_live)
         drift_log_nodes(&cache.drift, policy);
     return LOADED;
 }
@@ -244,19 +230,19 @@ static void complain(void)
                     status->file_error);
 }
 
-/* Its value is NULL where memory ran out, or else with `*why` set. */
-static known_cluster read_cluster(gp_span text, const char **why)
+/* Its cluster is NULL where memory ran out, or else with `*why` set. */
+static reading read_cluster(gp_span text, const char **why)
 {
-    known_cluster read = {0};
+    reading read = {0};
     const gp_cluster *value = gp_cluster_read(text, &read.arena, why);
     gp_arena scratch = {0};
     gp_text shortest = gp_text_in(&scratch);
     if (value)
         gp_text_add_cluster(&shortest, value);
-    read.text.start = gp_arena_copy(&read.arena, gp_text_string(&shortest), shortest.length);
-    read.text.length = shortest.length;
+    read.bytes.start = gp_arena_copy(&read.arena, gp_text_string(&shortest), shortest.length);
+    read.bytes.length = shortest.length;
     read.arena.failed |= scratch.failed;
-    read.value = read.arena.failed ? NULL : value;
+    read.cluster = read.arena.failed ? NULL : value;
     gp_arena_free(&scratch);
     return read;
 }
@@ -271,39 +257,39 @@ static void read_saved_cluster(void)
         return;
     }
     const char *why;
-    known_cluster read = read_cluster(saved.bytes, &why);
+    reading read = read_cluster(saved.bytes, &why);
     /* Partitions are written after nodes, so a file that was cut short lacks them or a line end. */
-    bool is_whole = read.value && read.value->partitions.count &&
+    bool is_whole = read.cluster && read.cluster->partitions.count &&
                     saved.bytes.start[saved.bytes.length - 1] == '\n';
     if (!read.arena.failed)
         replace_reading(&cache.saved, &saved);
     if (is_whole)
-        replace_cluster(&cache.next_cluster, &read);
+        replace_reading(&cache.next, &read);
     gp_arena_free(&read.arena);
     gp_arena_free(&saved.arena);
 }
 
 /* Loads the policy in force anew. False for want of memory, which leaves that to the next look. */
-static bool reload_on(const known_cluster *cluster)
+static bool reload_on(const reading *known)
 {
     if (!cache.status.loaded_at)
         return true;
     gp_findings findings = {0};
-    gp_policy *policy = load_on_cluster(cache.in_force.bytes, cluster->value, &findings);
+    gp_policy *policy = load_on_cluster(cache.in_force.bytes, known->cluster, &findings);
     gp_findings_free(&findings);
     if (!policy)
         return false;
     policy_publish(policy, true);
-    if (cluster->is_live)
+    if (known->is_live)
         drift_log_nodes(&cache.drift, policy);
     return true;
 }
 
 static void follow_cluster(void)
 {
-    if (!reload_on(&cache.next_cluster))
+    if (!reload_on(&cache.next))
         return;
-    replace_cluster(&cache.cluster, &cache.next_cluster);
+    replace_reading(&cache.known, &cache.next);
     cache.saver.cluster.is_current = false;
 }
 
@@ -313,7 +299,7 @@ static void follow_switch(void)
     cache.status.is_off = state_is_off(cache.state_dir, was_off);
     if (cache.status.is_off == was_off)
         return;
-    if (!reload_on(&cache.cluster)) {
+    if (!reload_on(&cache.known)) {
         cache.status.is_off = was_off;
         return;
     }
@@ -353,14 +339,14 @@ static void look(bool is_first)
     follow_switch();
     if (is_first || !in_control)
         read_saved_cluster();
-    bool has_new_cluster = cache.next_cluster.value;
+    bool has_new_cluster = cache.next.cluster;
     if (has_new_cluster)
         follow_cluster();
     follow_file(is_first, in_control);
     bool has_policy = cache.status.loaded_at || cache.status.file_error == awaits_cluster;
-    policy_await_cluster(has_policy && !cache.cluster.value && !cache.status.is_off);
-    if (has_new_cluster && !cache.next_cluster.value && !is_first)
-        slurm_info("gpu_policy: knows the cluster, checksum %u", gp_checksum(cache.cluster.text));
+    policy_await_cluster(has_policy && !cache.known.cluster && !cache.status.is_off);
+    if (has_new_cluster && !cache.next.cluster && !is_first)
+        slurm_info("gpu_policy: knows the cluster, checksum %u", gp_checksum(cache.known.bytes));
 
     if (!in_control) {
         state_save_status(&cache.saver, config->controller, &cache.status);
@@ -371,8 +357,8 @@ static void look(bool is_first)
         cache.saver.status.is_current = false;
     if (cache.status.loaded_at)
         state_save_policy(&cache.saver, cache.in_force.bytes, &cache.status);
-    if (cache.cluster.is_live)
-        state_save_cluster(&cache.saver, cache.cluster.text);
+    if (cache.known.is_live)
+        state_save_cluster(&cache.saver, cache.known.bytes);
     state_save_status(&cache.saver, 0, &cache.status);
     state_save_counters(&cache.saver);
 }
@@ -380,12 +366,12 @@ static void look(bool is_first)
 static void watch(void)
 {
     while (!watcher.stopping) {
-        if (!offered_cluster.value)
+        if (!offered.cluster)
             worker_wait(&watcher, worker_now_ms() + cache.config.poll_ms);
         if (watcher.stopping)
             break;
-        if (offered_cluster.value)
-            replace_cluster(&cache.next_cluster, &offered_cluster);
+        if (offered.cluster)
+            replace_reading(&cache.next, &offered);
         pthread_mutex_unlock(&watcher.lock);
         look(false);
         pthread_mutex_lock(&watcher.lock);
@@ -395,13 +381,13 @@ static void watch(void)
 bool policy_cache_offer_cluster(const char *text)
 {
     const char *why;
-    known_cluster read = read_cluster(gp_span_of(text), &why);
+    reading read = read_cluster(gp_span_of(text), &why);
     bool had_memory = !read.arena.failed;
     read.is_live = true;
     pthread_mutex_lock(&watcher.lock);
     bool is_wanted = had_memory && watcher.joinable && !watcher.stopping;
-    if (is_wanted && read.value) {
-        replace_cluster(&offered_cluster, &read);
+    if (is_wanted && read.cluster) {
+        replace_reading(&offered, &read);
         pthread_cond_broadcast(&watcher.changed);
     } else if (is_wanted) {
         slurm_error("gpu_policy: cannot read what Slurm says of the cluster: %s", why);
@@ -435,10 +421,10 @@ void policy_cache_stop(void)
     gp_arena_free(&cache.file.arena);
     gp_arena_free(&cache.kept.arena);
     gp_arena_free(&cache.in_force.arena);
-    gp_arena_free(&cache.cluster.arena);
-    gp_arena_free(&cache.next_cluster.arena);
+    gp_arena_free(&cache.known.arena);
+    gp_arena_free(&cache.next.arena);
     gp_arena_free(&cache.saved.arena);
-    replace_cluster(&offered_cluster, &(known_cluster){0});
+    replace_reading(&offered, &(reading){0});
     drift_log_free(&cache.drift);
     memset(&cache, 0, sizeof(cache));
 }

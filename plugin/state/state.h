@@ -3,6 +3,7 @@
 #define GP_STATE_H
 
 #include <limits.h>
+#include <sys/types.h>
 
 #include "plugin/common/slurmctld.h"
 #include "state_files.h"
@@ -25,9 +26,11 @@ typedef struct {
     state_backup stale_backups[STATE_MOST_CONTROLLERS];
 } state_status;
 
-/* Each returns 0 or an errno. After a failure, or a crash, a file is the one from before. */
-int state_keep(const char *state_dir, const char *name, gp_span bytes); /* for SlurmUser only */
-int state_show(const char *state_dir, const char *name, gp_span bytes); /* for all to read */
+/* The policy may be private to SlurmUser; its status is for whoever can enter the folder. */
+enum { STATE_PRIVATE = 0600, STATE_PUBLIC = 0644 };
+
+/* Returns 0 or an errno. After a failure, or a crash, the file is the one from before. */
+int state_write(const char *state_dir, const char *name, mode_t mode, gp_span bytes);
 
 /* `backup` is the number of a controller on standby, or 0 for the one in control. */
 int state_write_status(const char *state_dir, unsigned backup, const state_status *status);

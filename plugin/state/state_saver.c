@@ -21,7 +21,7 @@ void state_save_policy(state_saver *saver, gp_span bytes, state_status *status)
 {
     if (saver->policy.is_current)
         return;
-    int error = state_keep(saver->state_dir, STATE_KEPT_FILE, bytes);
+    int error = state_write(saver->state_dir, STATE_KEPT_FILE, STATE_PRIVATE, bytes);
     if (error != saver->policy.last_errno)
         saver->status.is_current = false;
     status->kept_error =
@@ -33,7 +33,7 @@ void state_save_cluster(state_saver *saver, gp_span bytes)
 {
     if (!saver->cluster.is_current)
         note_write(saver, &saver->cluster, STATE_CLUSTER_FILE,
-                   state_keep(saver->state_dir, STATE_CLUSTER_FILE, bytes));
+                   state_write(saver->state_dir, STATE_CLUSTER_FILE, STATE_PRIVATE, bytes));
 }
 
 void state_save_status(state_saver *saver, unsigned backup, const state_status *status)
@@ -53,7 +53,7 @@ void state_save_counters(state_saver *saver)
     gp_span json = counters_json(&arena);
     if (!arena.failed) {
         note_write(saver, &saver->counters, STATE_COUNTERS_FILE,
-                   state_show(saver->state_dir, STATE_COUNTERS_FILE, json));
+                   state_write(saver->state_dir, STATE_COUNTERS_FILE, STATE_PUBLIC, json));
         saver->counted_calls = calls;
     }
     saver->counters_due_ms = worker_now_ms() + COUNTERS_MS;

@@ -11,9 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The policy may be private to SlurmUser; its status is for whoever can enter the folder. */
-enum { KEPT_MODE = 0600, STATUS_MODE = 0644 };
-
 /* The status has a fixed size, so that it fits in its own blocks when the folder is full. */
 enum { STATUS_BYTES = 4096, STATUS_TEXT_LIMIT = 1024 };
 
@@ -46,26 +43,16 @@ static int write_file(const char *path, int flags, mode_t mode, gp_span bytes)
     return error;
 }
 
-static int replace_file(const char *dir, const char *name, mode_t mode, gp_span bytes)
+int state_write(const char *state_dir, const char *name, mode_t mode, gp_span bytes)
 {
     char draft[PATH_MAX], path[PATH_MAX];
-    unlink(path_in(draft, dir, name, ".new"));
+    unlink(path_in(draft, state_dir, name, ".new"));
     int error = write_file(draft, O_CREAT | O_EXCL, mode, bytes);
-    if (!error && rename(draft, path_in(path, dir, name, "")) != 0)
+    if (!error && rename(draft, path_in(path, state_dir, name, "")) != 0)
         error = errno;
     if (error)
         unlink(draft);
     return error;
-}
-
-int state_keep(const char *state_dir, const char *name, gp_span bytes)
-{
-    return replace_file(state_dir, name, KEPT_MODE, bytes);
-}
-
-int state_show(const char *state_dir, const char *name, gp_span bytes)
-{
-    return replace_file(state_dir, name, STATUS_MODE, bytes);
 }
 
 const char *state_read(const char *state_dir, const char *name, gp_arena *arena, gp_span *bytes)
@@ -179,9 +166,9 @@ int state_write_status(const char *state_dir, unsigned backup, const state_statu
     bytes[sizeof(bytes) - 1] = '\n';
 
     const gp_span padded = {bytes, sizeof(bytes)};
-    int error = state_show(state_dir, name, padded);
+    int error = state_write(state_dir, name, STATE_PUBLIC, padded);
     /* A reader may now catch half a write, which is better than reading a stale status for days. */
-    if (error && !write_file(path_in(path, state_dir, name, ""), 0, STATUS_MODE, padded))
+    if (error && !write_file(path_in(path, state_dir, name, ""), 0, STATE_PUBLIC, padded))
         return 0;
     return error;
 }

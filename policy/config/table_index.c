@@ -43,15 +43,12 @@ static void index_gpu_names(gp_policy *policy, gp_index *index)
         for (size_t i = 0; i < model->aliases.count; i++)
             name_model(policy, index, names, model, model->aliases.items[i]);
     }
-    const gp_node_gpus_list *models = &index->all_gpus;
-    for (size_t i = 0; i < models->count; i++)
-        if (*models->items[i]->gres_type)
-            name_model(policy, index, names, models->items[i]->model, models->items[i]->gres_type);
-    for (size_t i = 0; i < models->count; i++) {
-        const model_names *own = &names[models->items[i]->model - policy->models];
-        for (size_t j = 0; j < own->count; j++)
-            add_gpus_to_name(&policy->arena, own->items[j], models->items[i]);
-    }
+    GP_EACH (gpus, index->all_gpus)
+        if (*gpus->gres_type)
+            name_model(policy, index, names, gpus->model, gpus->gres_type);
+    GP_EACH (gpus, index->all_gpus)
+        GP_EACH (name, names[gpus->model - policy->models])
+            add_gpus_to_name(&policy->arena, name, gpus);
 }
 
 static void index_node_gpus(gp_arena *arena, gp_index *index, const gp_node_type *node)
@@ -106,38 +103,28 @@ static void choose_steering_features(const gp_policy *policy, gp_index *index)
             set_steers(index, name, false);
 }
 
-typedef struct {
-    gp_arena *arena;
-    gp_map *hosts;
-    const gp_node_type *node;
-    gp_node_facts *facts;
-    gp_host *last;
-} host_filing;
-
-static void index_host(gp_span name, void *context)
+static void index_hosts(gp_arena *arena, gp_map *hosts, const gp_node_type *node,
+                        gp_node_facts *facts)
 {
-    host_filing *filing = context;
-    const char *key = gp_arena_copy(filing->arena, name.start, name.length);
-    gp_host *host = key ? gp_map_entry_for(filing->hosts, filing->arena, key, sizeof(*host)) : NULL;
-    if (!host || host->node)
-        return;
-    *host = (gp_host){key, filing->node, NULL, (uint32_t)filing->hosts->count - 1};
-    if (filing->last)
-        filing->last->next = host;
-    filing->last = host;
-    filing->facts->hosts++;
+    gp_host *last = NULL;
+    GP_EACH_HOST (each, gp_span_of(node->hosts)) {
+        const char *name = gp_span_copy(arena, each->name);
+        gp_host *host = gp_map_entry_for(hosts, arena, name, sizeof(*host));
+        if (!host || host->node)
+            continue;
+        *host = (gp_host){name, node, NULL, (uint32_t)hosts->count - 1};
+        if (last)
+            last->next = host;
+        last = host;
+        facts->hosts++;
+    }
 }
 
 static void add_partitions(gp_arena *arena, gp_map *seen, gp_names *list, const gp_names *names)
 {
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i];
-        void **place = gp_pattern_is_literal(name) ? gp_map_place(seen, arena, name) : NULL;
-        if (!place || *place)
-            continue;
-        *place = list;
-        GP_APPEND(arena, list, name);
-    }
+    GP_EACH (name, *names)
+        if (gp_pattern_is_literal(name) && !gp_map_claim(seen, arena, name, list))
+            GP_APPEND(arena, list, name);
 }
 
 /* Partitions come in the order of the rules that route to them; a wildcard takes the table's. */
@@ -166,36 +153,24 @@ static void index_partitions(gp_policy *policy, gp_index *index)
     add_partitions(arena, &ordered, &index->partitions, &known);
 }
 
-typedef struct {
-    const gp_policy *policy;
-    uint32_t *by_node;
-    bool has_strangers; /* nodes that may have GPUs, but have no node type */
-} reserved_hosts;
-
-static void count_reserved(gp_span name, void *context)
-{
-    reserved_hosts *hosts = context;
-    const gp_node_type *node = gp_policy_host(hosts->policy, name);
-    const gp_live_node *live = gp_map_find(&hosts->policy->cluster->nodes_by_name, name);
-    if (node)
-        hosts->by_node[gp_node_id(hosts->policy, node)]++;
-    else if (!live || live->is_hidden || live->gpus.total)
-        hosts->has_strangers = true;
-}
-
+/* One that holds a node that may have GPUs, but has no node type, is left out. */
 static void index_reservation(gp_policy *policy, gp_index *index,
                               const gp_live_reservation *reservation)
 {
     if (reservation->is_flexible || !*reservation->hosts)
         return;
-    reserved_hosts hosts = {
-        .policy = policy, .by_node = GP_NEW(&policy->arena, uint32_t, policy->node_type_count + 1)};
-    if (!hosts.by_node)
+    uint32_t *by_node = GP_NEW(&policy->arena, uint32_t, policy->node_type_count + 1);
+    if (!by_node)
         return;
-    gp_hostlist_each(gp_span_of(reservation->hosts), count_reserved, &hosts);
-    void **place = gp_map_place(&index->reservations, &policy->arena, reservation->name);
-    if (place && !hosts.has_strangers)
-        *place = hosts.by_node;
+    GP_EACH_HOST (host, gp_span_of(reservation->hosts)) {
+        const gp_node_type *node = gp_policy_host(policy, host->name);
+        const gp_live_node *live = gp_map_find(&policy->cluster->nodes_by_name, host->name);
+        if (node)
+            by_node[gp_node_id(policy, node)]++;
+        else if (!live || live->is_hidden || live->gpus.total)
+            return;
+    }
+    gp_map_claim(&index->reservations, &policy->arena, reservation->name, by_node);
 }
 
 bool gp_policy_index(gp_policy *policy)
@@ -215,8 +190,7 @@ bool gp_policy_index(gp_policy *policy)
         index->has_shards |= node->shards_per_gpu > 0;
         index_node_gpus(arena, index, node);
         index_features(arena, index, node, &facts[i]);
-        gp_hostlist_each(gp_span_of(node->hosts), index_host,
-                         &(host_filing){arena, &index->hosts, node, &facts[i], NULL});
+        index_hosts(arena, &index->hosts, node, &facts[i]);
     }
     index_gpu_names(policy, index);
     choose_steering_features(policy, index);

@@ -121,32 +121,24 @@ static gp_node_type *add_live_type(adoption *work, const gp_node_type *written,
     return node;
 }
 
-typedef struct {
-    const adoption *work;
-    gp_map placed; /* in the second node type of an entry, or a later one */
-    gp_names hosts;
-    bool leaves_some_out;
-} host_sieve;
-
-static void keep_host(gp_span host, void *context)
-{
-    host_sieve *sieve = context;
-    const gp_live_node *node = gp_map_find(&sieve->work->policy->cluster->nodes_by_name, host);
-    if (node && !gp_map_find(&sieve->placed, host))
-        GP_APPEND(sieve->work->arena, &sieve->hosts, node->name);
-    else
-        sieve->leaves_some_out = true;
-}
-
 /*
  * An entry's first node type also has its hosts that get no GPU jobs now, since they may later.
- * But Slurm refuses a job that is steered off a name that it does not know.
+ * But Slurm refuses a job that is steered off a name that it does not know. `placed` has the hosts
+ * of the entry's later node types.
  */
-static const char *remaining_hosts(host_sieve *sieve, const gp_node_type *written)
+static const char *remaining_hosts(adoption *work, const gp_node_type *written,
+                                   const gp_map *placed)
 {
-    gp_hostlist_each(gp_span_of(written->hosts), keep_host, sieve);
-    return sieve->leaves_some_out ? gp_host_ranges(sieve->hosts, sieve->work->arena)
-                                  : written->hosts;
+    gp_names hosts = {0};
+    bool leaves_some_out = false;
+    GP_EACH_HOST (host, gp_span_of(written->hosts)) {
+        const gp_live_node *node = gp_map_find(&work->policy->cluster->nodes_by_name, host->name);
+        if (node && !gp_map_find(placed, host->name))
+            GP_APPEND(work->arena, &hosts, node->name);
+        else
+            leaves_some_out = true;
+    }
+    return leaves_some_out ? gp_host_ranges(hosts, work->arena) : written->hosts;
 }
 
 static void keep_strangers_partitions(adoption *work, const gp_node_type *written,
@@ -164,9 +156,7 @@ static void keep_strangers_partitions(adoption *work, const gp_node_type *writte
 /* An entry with no live nodes stays as it is, unless Slurm knows none of its hosts. */
 static void add_written_type(adoption *work, const gp_node_type *written)
 {
-    const char *hosts = written->hosts;
-    if (hosts)
-        hosts = remaining_hosts(&(host_sieve){.work = work}, written);
+    const char *hosts = remaining_hosts(work, written, &(gp_map){0});
     if (!written->gpus || (hosts && !*hosts))
         return;
     gp_node_type *node = new_node_type(work, written, NULL);
@@ -177,13 +167,13 @@ static void add_written_type(adoption *work, const gp_node_type *written)
 static void add_entry(adoption *work, const gp_node_type *written)
 {
     gp_node_type *first = NULL;
-    host_sieve sieve = {.work = work};
+    gp_map placed = {0};
     GP_EACH (group, work->groups) {
         uint32_t gpus = group->like->is_hidden ? written->gpus : group->like->gpus.total;
         if (group->type != written || group->is_ambiguous || !gpus)
             continue;
         for (size_t j = 0; first && j < group->hosts.count; j++)
-            gp_map_entry_for(&sieve.placed, work->arena, group->hosts.items[j], 1);
+            gp_map_entry_for(&placed, work->arena, group->hosts.items[j], 1);
         gp_node_type *node = add_live_type(work, written, group);
         if (!first)
             first = node;
@@ -193,7 +183,7 @@ static void add_entry(adoption *work, const gp_node_type *written)
         return;
     }
     if (written->hosts)
-        first->hosts = remaining_hosts(&sieve, written);
+        first->hosts = remaining_hosts(work, written, &placed);
     keep_strangers_partitions(work, written, first);
 }
 
@@ -210,10 +200,9 @@ static const char *name_for(adoption *work, const gp_node_group *group)
 
     const char *name = gp_text_string(&stem);
     for (unsigned number = 2; !work->arena->failed; number++) {
-        void **place = gp_map_place(&work->names, work->arena, name);
-        if (place && !*place)
-            *place = (void *)group;
-        const gp_node_group *owner = place ? *place : group;
+        const gp_node_group *owner = gp_map_claim(&work->names, work->arena, name, group);
+        if (!owner)
+            break;
         if (owner->kind && gp_same_text(owner->kind, group->kind) &&
             gp_is_nearly(owner->least_mib, group->least_mib))
             break;

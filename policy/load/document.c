@@ -91,36 +91,22 @@ static void add_path(gp_text *path, const gp_json *value)
         gp_text_printf(path, "[%u]", value->index);
 }
 
-GP_VPRINTF(4)
-static void report(gp_document *document, const gp_json *value, gp_place place, const char *format,
-                   va_list values)
+bool gp_json_error(gp_document *document, const gp_json *value, bool at_key, const char *format,
+                   ...)
 {
     if (gp_findings_are_full(document->findings) || document->arena.failed)
-        return;
+        return false;
     gp_text path = gp_text_in(&document->arena), text = gp_text_in(&document->arena);
     add_path(&path, value);
+    va_list values;
+    va_start(values, format);
     gp_text_vprintf(&text, format, values);
-    gp_finding error = {
-        .place = place, .key = gp_text_string(&path), .text = gp_text_string(&text)};
+    va_end(values);
+    gp_finding error = {.place = at_key ? value->key_place : value->place,
+                        .key = gp_text_string(&path),
+                        .text = gp_text_string(&text)};
     if (!document->arena.failed)
         gp_findings_add(document->findings, error);
-}
-
-bool gp_value_error(gp_document *document, const gp_json *value, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    report(document, value, value->place, format, values);
-    va_end(values);
-    return false;
-}
-
-bool gp_key_error(gp_document *document, const gp_json *value, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    report(document, value, value->key_place, format, values);
-    va_end(values);
     return false;
 }
 

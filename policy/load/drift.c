@@ -39,13 +39,6 @@ static const char *gres_text(const gp_live_gres *gres, gp_arena *arena)
     return gp_text_string(&text);
 }
 
-static const char *size_text(uint64_t mib, gp_arena *arena)
-{
-    gp_text text = gp_text_in(arena);
-    gp_text_add_size(&text, mib);
-    return gp_text_string(&text);
-}
-
 static const char *figure_text(uint32_t figure, gp_arena *arena)
 {
     return figure ? gp_format(arena, "%u", figure) : "";
@@ -79,8 +72,8 @@ static void compare_memory(comparison *with, const gp_node_group *group)
     bool is_near =
         gp_is_nearly(written, group->least_mib) && gp_is_nearly(written, group->most_mib);
     if (written && (written > group->least_mib || !is_near))
-        differ(with, "memory", size_text(written, with->arena),
-               size_text(group->least_mib, with->arena),
+        differ(with, "memory", gp_size_text(with->arena, written),
+               gp_size_text(with->arena, group->least_mib),
                is_near ? COST_OF_A_LABEL : COST_OF_HARDWARE);
 }
 
@@ -196,7 +189,6 @@ typedef struct {
     gp_map by_text;
     drift_entry **items;
     size_t count;
-    gp_names unknown_hosts; /* of the node type in hand */
 } drift_list;
 
 static void note(drift_list *list, gp_drift drift, gp_names hosts)
@@ -211,16 +203,6 @@ static void note(drift_list *list, gp_drift drift, gp_names hosts)
     entry->drift = drift;
     for (size_t i = 0; i < hosts.count; i++)
         GP_APPEND(list->arena, &entry->hosts, hosts.items[i]);
-}
-
-static void note_if_unknown(gp_span host, void *context)
-{
-    drift_list *list = context;
-    if (gp_map_find(&list->policy->cluster->nodes_by_name, host))
-        return;
-    const char *name = gp_arena_copy(list->arena, host.start, host.length);
-    if (name)
-        GP_APPEND(list->arena, &list->unknown_hosts, name);
 }
 
 /* Whether any live node may be of `type`, and in `partition` unless that is NULL. */
@@ -241,12 +223,13 @@ static bool has_nodes(const drift_list *list, gp_node_groups groups, const gp_no
 /* What the table has and the cluster lacks. */
 static void note_absences(drift_list *list, gp_node_groups groups, const gp_node_type *type)
 {
-    list->unknown_hosts = (gp_names){0};
-    gp_hostlist_each(gp_span_of(type->hosts), note_if_unknown, list);
-    if (list->unknown_hosts.count)
-        note(list,
-             (gp_drift){type, "", "hosts", gp_host_ranges(list->unknown_hosts, list->arena), ""},
-             list->unknown_hosts);
+    gp_names unknown = {0};
+    GP_EACH_HOST (host, gp_span_of(type->hosts))
+        if (!gp_map_find(&list->policy->cluster->nodes_by_name, host->name))
+            GP_APPEND(list->arena, &unknown, gp_span_copy(list->arena, host->name));
+    if (unknown.count)
+        note(list, (gp_drift){type, "", "hosts", gp_host_ranges(unknown, list->arena), ""},
+             unknown);
 
     bool is_live = has_nodes(list, groups, type, NULL);
     if (!is_live && !type->hosts)

@@ -14,11 +14,8 @@ void gp_findings_add(gp_findings *findings, gp_finding finding)
                                .is_warning = finding.is_warning};
     finding.key = gp_format(arena, "%s", finding.key ? finding.key : "");
     finding.text = gp_format(arena, "%s", finding.text);
-    gp_finding *items = gp_arena_grow(arena, findings->items, findings->count, sizeof(*items));
-    if (arena->failed)
-        return;
-    findings->items = items;
-    items[findings->count++] = finding;
+    if (!arena->failed)
+        GP_APPEND(arena, findings, finding);
 }
 
 /* Line 0 wraps round, so what concerns the whole file comes last. */

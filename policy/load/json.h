@@ -59,11 +59,11 @@ typedef struct {
 /* Sets `root`. False where the bytes are not JSON, which it reports, or memory runs out. */
 bool gp_document_read(gp_document *document, gp_span bytes);
 
-/* Each reports an error, at a value or at its key, and returns false. */
-bool gp_value_error(gp_document *document, const gp_json *value, const char *format, ...)
-    GP_PRINTF(3);
-bool gp_key_error(gp_document *document, const gp_json *value, const char *format, ...)
-    GP_PRINTF(3);
+/* Reports an error, at a value or at its key, and returns false. */
+bool gp_json_error(gp_document *document, const gp_json *value, bool at_key, const char *format,
+                   ...) GP_PRINTF(4);
+#define gp_value_error(document, value, ...) gp_json_error(document, value, false, __VA_ARGS__)
+#define gp_key_error(document, value, ...) gp_json_error(document, value, true, __VA_ARGS__)
 
 /* An object's member, valid or not; NULL where it has none, or is itself NULL. */
 const gp_json *gp_json_find(const gp_json *object, const char *key);

@@ -3,20 +3,11 @@
 
 #include <string.h>
 
-void *gp_load_claim(gp_loader *loader, gp_map *map, const char *name, void *owner)
-{
-    void **place = name ? gp_map_place(map, &loader->document.arena, name) : NULL;
-    void *earlier = place ? *place : NULL;
-    if (place && !earlier)
-        *place = owner;
-    return earlier;
-}
-
 void gp_load_count_partitions(gp_loader *loader, const gp_json *list)
 {
     GP_EACH_ITEM (name, list)
         if (gp_pattern_is_literal(name->text) &&
-            !gp_load_claim(loader, &loader->partitions, name->text, loader) &&
+            !gp_map_claim(&loader->partitions, &loader->document.arena, name->text, loader) &&
             loader->partitions.count == GP_MAX_NAMED_PARTITIONS + 1)
             gp_value_error(&loader->document, name,
                            "this passes the limit of %u partitions in a policy",

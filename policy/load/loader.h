@@ -49,9 +49,6 @@ const gp_model *gp_load_held_model(gp_loader *loader, const gp_json *member);
 void gp_load_per_model(gp_loader *loader, const gp_json *value, const gp_node_type *node,
                        const gp_json *values[GP_MAX_MODELS_PER_NODE]);
 
-/* Enters a name in a map, unless it is there. Returns what the map held before, or NULL. */
-void *gp_load_claim(gp_loader *loader, gp_map *map, const char *name, void *owner);
-
 /* Counts the partitions that a list spells out against the limit for the whole policy. */
 void gp_load_count_partitions(gp_loader *loader, const gp_json *list);
 

@@ -36,7 +36,7 @@ static gp_model *add_model(gp_loader *loader, const char *name, gp_place place)
         return NULL;
     gp_model *model = &loader->policy->models[loader->policy->model_count++];
     *model = (gp_model){.key = key, .place = place};
-    gp_load_claim(loader, &loader->models, key, model);
+    gp_map_claim(&loader->models, &loader->document.arena, key, model);
     return model;
 }
 
@@ -79,7 +79,8 @@ static void claim_aliases(gp_loader *loader, const gp_json *entry)
     gp_model *model = gp_map_find(&loader->models, gp_span_of(entry->key));
     const gp_json *aliases = gp_json_get(entry, "aliases");
     GP_EACH_ITEM (alias, aliases) {
-        const gp_model *owner = gp_load_claim(loader, &loader->models, alias->text, model);
+        const gp_model *owner =
+            gp_map_claim(&loader->models, &loader->document.arena, alias->text, model);
         if (owner && owner != model)
             gp_value_error(&loader->document, alias, "'%s' already names the model '%s' of line %u",
                            alias->text, owner->key, owner->place.line);

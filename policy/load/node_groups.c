@@ -17,32 +17,22 @@ typedef struct {
 typedef struct {
     const gp_policy *policy;
     gp_arena *arena;
-    gp_map listed_hosts;       /* to their entry in the table */
-    gp_map listed_features;    /* by the table */
-    const gp_node_type *entry; /* whose hosts are being listed */
-    gp_map local_features;     /* those that say where a node stands, not what it is */
-    gp_map first_groups;       /* by all that a group has in common but memory */
+    gp_map listed_hosts;    /* to their entry in the table */
+    gp_map listed_features; /* by the table */
+    gp_map local_features;  /* those that say where a node stands, not what it is */
+    gp_map first_groups;    /* by all that a group has in common but memory */
     gp_node_groups groups;
 } sorter;
 
-static void list_host(gp_span host, void *context)
+static void read_entry(sorter *all, const gp_node_type *entry)
 {
-    sorter *all = context;
-    const gp_live_node *node = gp_map_find(&all->policy->cluster->nodes_by_name, host);
-    void **place = node ? gp_map_place(&all->listed_hosts, all->arena, node->name) : NULL;
-    if (place)
-        *place = (void *)all->entry;
-}
-
-static void read_table(sorter *all)
-{
-    const gp_node_table *table = &all->policy->table;
-    for (size_t i = 0; i < table->count; i++) {
-        all->entry = &table->items[i];
-        gp_hostlist_each(gp_span_of(all->entry->hosts), list_host, all);
-        for (size_t j = 0; j < all->entry->features.count; j++)
-            gp_map_entry_for(&all->listed_features, all->arena, all->entry->features.items[j], 1);
+    GP_EACH_HOST (host, gp_span_of(entry->hosts)) {
+        const gp_live_node *node = gp_map_find(&all->policy->cluster->nodes_by_name, host->name);
+        if (node)
+            gp_map_claim(&all->listed_hosts, all->arena, node->name, entry);
     }
+    GP_EACH (feature, entry->features)
+        gp_map_claim(&all->listed_features, all->arena, feature, entry);
 }
 
 static void add_names(gp_text *text, gp_names names)
@@ -74,9 +64,7 @@ static gp_text hardware_of(const gp_live_node *node, gp_arena *arena)
 
 static void count_features(feature_census *census, const gp_live_node *node, gp_arena *arena)
 {
-    gp_text set = gp_text_in(arena);
-    add_names(&set, node->features);
-    gp_map_place(&census->sets, arena, gp_text_string(&set));
+    gp_map_place(&census->sets, arena, gp_names_joined(arena, node->features, ","));
     census->nodes++;
     GP_EACH (feature, node->features) {
         size_t *holders = gp_map_entry_for(&census->holders, arena, feature, sizeof(*holders));
@@ -189,7 +177,8 @@ gp_node_groups gp_group_nodes(const gp_policy *policy, gp_arena *arena)
 {
     const gp_cluster *cluster = policy->cluster;
     sorter all = {.policy = policy, .arena = arena};
-    read_table(&all);
+    for (size_t i = 0; i < policy->table.count; i++)
+        read_entry(&all, &policy->table.items[i]);
     if (policy->discover)
         find_local_features(&all, cluster);
     for (size_t i = 0; i < cluster->nodes.count && !arena->failed; i++) {

@@ -64,28 +64,7 @@ static void read_gres_types(gp_loader *loader, const gp_json *entry, gp_node_typ
     }
 }
 
-typedef struct {
-    gp_loader *loader;
-    gp_node_type *node;
-    const gp_json *list;
-    bool clashed;
-} host_claim;
-
-static void claim_host(gp_span host, void *context)
-{
-    host_claim *claim = context;
-    gp_loader *loader = claim->loader;
-    const char *name = gp_arena_copy(&loader->document.arena, host.start, host.length);
-    const gp_node_type *owner = gp_load_claim(loader, &loader->hosts, name, claim->node);
-    if (!owner || owner == claim->node || claim->clashed)
-        return;
-    claim->clashed = true;
-    gp_value_error(&loader->document, claim->list,
-                   "%s is already a host of the node type '%s' of line %u", name, owner->name,
-                   owner->place.line);
-}
-
-static bool claim_hosts(gp_loader *loader, const gp_json *list, gp_node_type *node)
+static bool count_hosts(gp_loader *loader, const gp_json *list)
 {
     size_t count;
     gp_hosts_status status = gp_hostlist_count(gp_span_of(list->text), &count);
@@ -99,16 +78,34 @@ static bool claim_hosts(gp_loader *loader, const gp_json *list, gp_node_type *no
                               "this passes the limit of %u hosts in a policy",
                               (unsigned)GP_MAX_HOSTS);
     loader->host_count += count;
-    gp_hostlist_each(gp_span_of(list->text), claim_host, &(host_claim){loader, node, list, false});
     return true;
+}
+
+static void claim_hosts(gp_loader *loader, const gp_json *list, const gp_node_type *node)
+{
+    gp_arena *scratch = &loader->document.arena;
+    bool has_clashed = false;
+    GP_EACH_HOST (host, gp_span_of(list->text)) {
+        const char *name = gp_span_copy(scratch, host->name);
+        const gp_node_type *owner = gp_map_claim(&loader->hosts, scratch, name, node);
+        if (!owner || owner == node || has_clashed)
+            continue;
+        has_clashed = true;
+        gp_value_error(&loader->document, list,
+                       "%s is already a host of the node type '%s' of line %u", name, owner->name,
+                       owner->place.line);
+    }
 }
 
 static void read_hosts(gp_loader *loader, const gp_json *lists, gp_node_type *node)
 {
     gp_text joined = gp_text_in(&loader->document.arena);
-    GP_EACH_ITEM (list, lists)
-        if (claim_hosts(loader, list, node))
-            gp_text_add_item(&joined, ",", gp_span_trim(gp_span_of(list->text)));
+    GP_EACH_ITEM (list, lists) {
+        if (!count_hosts(loader, list))
+            continue;
+        claim_hosts(loader, list, node);
+        gp_text_add_item(&joined, ",", gp_span_trim(gp_span_of(list->text)));
+    }
     if (joined.length)
         node->hosts = gp_load_copy(loader, gp_text_string(&joined));
 }
@@ -172,7 +169,7 @@ static bool read_node_type(gp_loader *loader, const gp_json *entry)
     gp_node_table *table = &loader->policy->table;
     gp_node_type *node = &table->items[table->count++];
     *node = (gp_node_type){.name = name, .place = entry->key_place};
-    gp_load_claim(loader, &loader->node_types, name, node);
+    gp_map_claim(&loader->node_types, &loader->document.arena, name, node);
     read_facts(loader, entry, node);
     read_hosts(loader, gp_json_get(entry, "hosts"), node);
     if (leaves_gpus_to_slurm(loader, entry)) {

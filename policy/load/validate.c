@@ -123,12 +123,8 @@ static bool validate_name(gp_document *document, gp_json *member, const gp_alpha
         return gp_key_error(document, member,
                             "each key here is %s, so a comment has to go inside or above",
                             alphabet->noun);
-    void **first = gp_map_place(seen, &document->arena, member->key);
-    if (first && *first)
-        return report_duplicate(document, member, *first);
-    if (first)
-        *first = member;
-    return first != NULL;
+    const gp_json *first = gp_map_claim(seen, &document->arena, member->key, member);
+    return first ? report_duplicate(document, member, first) : !document->arena.failed;
 }
 
 static bool validate_by_name(gp_document *document, gp_json *object, const gp_key *key,

@@ -1,8 +1,6 @@
 /* The clients' own check of a GPU request, which also fills in the counts that follow from it. */
 #include "client.h"
 
-#include <string.h>
-
 #include "policy/slurm/notation.h"
 #include "policy/util/arithmetic.h"
 
@@ -24,7 +22,7 @@ typedef struct {
 static gpu_ask *ask_for(gpu_asks *asks, gp_span type)
 {
     for (gpu_ask *ask = asks->items; ask < asks->items + asks->count; ask++)
-        if (ask->type.length == type.length && !memcmp(ask->type.start, type.start, type.length))
+        if (gp_span_equals(ask->type, type))
             return ask;
     if (asks->count == MOST_TYPES)
         return NULL;

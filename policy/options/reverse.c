@@ -15,10 +15,7 @@ typedef struct {
 
 static const char *size(const reading *read, uint64_t mib)
 {
-    gp_text text = gp_text_in(read->arena);
-    if (mib)
-        gp_text_add_size(&text, mib);
-    return text.bytes;
+    return mib ? gp_size_text(read->arena, mib) : NULL;
 }
 
 static const char *given(const char *text)
@@ -126,8 +123,8 @@ static void read_per_task(const reading *read)
     /* With --cpus-per-gpu, it is the client that works out the CPUs of a task. */
     bool derived = !(job->flags & GP_JOB_CPUS_SET) && job->cpus_per_tres;
     uint64_t cpus;
-    if (!derived && !gp_client_task_cpus(read->values[GP_OPT_TRES_PER_TASK], &cpus))
-        read->values[GP_OPT_CPUS_PER_TASK] = gp_client_number(read->arena, job->cpus_per_task);
+    if (derived || gp_client_task_cpus(read->values[GP_OPT_TRES_PER_TASK], &cpus))
+        read->values[GP_OPT_CPUS_PER_TASK] = NULL;
 }
 
 static void read_memory(const reading *read)
@@ -151,45 +148,34 @@ static const char *exclusive_value(const reading *read)
     return flag(read, GP_JOB_EXCLUSIVE, "");
 }
 
+static const char *value_by_table(const reading *read, const gp_option_row *row)
+{
+    if (!row->field)
+        return flag(read, row->flag, row->stand_in);
+    if (row->field < GP_TEXT_FIELD_COUNT)
+        return given(read->job->texts[row->field]);
+    return gp_client_number(read->arena, gp_job_number(read->job, row->field));
+}
+
 static void read_plain_fields(const reading *read)
 {
     const gp_job *job = read->job;
     const char **values = read->values;
+    for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
+        values[option] = value_by_table(read, &gp_option_rows[option]);
     values[GP_OPT_GPUS] = gpus_in(read, job->tres[GP_PER_JOB]);
     values[GP_OPT_GPUS_PER_SOCKET] = gpus_in(read, job->tres[GP_PER_SOCKET]);
     values[GP_OPT_GRES_FLAGS] = job->flags & GP_JOB_DISABLE_BINDING
                                     ? "disable-binding"
                                     : flag(read, GP_JOB_ENFORCE_BINDING, "enforce-binding");
-    values[GP_OPT_NTASKS_PER_CORE] = gp_client_number(read->arena, job->tasks_per_core);
-    values[GP_OPT_NTASKS_PER_GPU] = gp_client_number(read->arena, job->tasks_per_gpu);
     values[GP_OPT_CPUS_PER_GPU] =
         gp_client_number(read->arena, gp_tres_per_gpu(job->cpus_per_tres));
-    if (job->min_cpus_per_node > (job->flags & GP_JOB_CPUS_SET ? job->cpus_per_task : 0))
-        values[GP_OPT_MINCPUS] = gp_client_number(read->arena, job->min_cpus_per_node);
-    values[GP_OPT_SOCKETS_PER_NODE] = gp_client_number(read->arena, job->sockets_per_node);
-    values[GP_OPT_CORES_PER_SOCKET] = gp_client_number(read->arena, job->cores_per_socket);
-    values[GP_OPT_THREADS_PER_CORE] = gp_client_number(read->arena, job->threads_per_core);
+    if (job->flags & GP_JOB_CPUS_SET && job->min_cpus_per_node <= job->cpus_per_task)
+        values[GP_OPT_MINCPUS] = NULL;
     values[GP_OPT_EXCLUSIVE] = exclusive_value(read);
     values[GP_OPT_DISTRIBUTION] = flag(read, GP_JOB_ARBITRARY, "arbitrary");
     if (job->plane_size)
         values[GP_OPT_DISTRIBUTION] = gp_format(read->arena, "plane=%u", job->plane_size);
-    values[GP_OPT_SWITCHES] = gp_client_number(read->arena, job->switches);
-    values[GP_OPT_SEGMENT] = gp_client_number(read->arena, job->segment);
-    values[GP_OPT_CORE_SPEC] = flag(read, GP_JOB_CORE_SPEC, "1");
-    values[GP_OPT_THREAD_SPEC] = flag(read, GP_JOB_THREAD_SPEC, "1");
-    values[GP_OPT_OVERCOMMIT] = flag(read, GP_JOB_OVERCOMMIT, "");
-    values[GP_OPT_SPREAD_JOB] = flag(read, GP_JOB_SPREAD, "");
-    values[GP_OPT_USE_MIN_NODES] = flag(read, GP_JOB_USE_MIN_NODES, "");
-    values[GP_OPT_NO_SHELL] = flag(read, GP_JOB_DETACHED, "");
-    values[GP_OPT_TIME_MIN] = flag(read, GP_JOB_TIME_MIN, "1");
-    values[GP_OPT_PARTITION] = given(job->partition);
-    values[GP_OPT_ACCOUNT] = given(job->account);
-    values[GP_OPT_QOS] = given(job->qos);
-    values[GP_OPT_RESERVATION] = given(job->reservation);
-    values[GP_OPT_CONSTRAINT] = given(job->constraint);
-    values[GP_OPT_PREFER] = given(job->prefer);
-    values[GP_OPT_NODELIST] = given(job->nodelist);
-    values[GP_OPT_EXCLUDE] = given(job->exclude);
 
     gp_text time = gp_text_in(read->arena);
     if (job->minutes)

@@ -53,18 +53,12 @@ const char *gp_options_to_job(const gp_options *options, const gp_slurm_quirks *
     static const uint32_t client_flags[] = {
         [GP_SALLOC] = GP_JOB_INTERACTIVE, [GP_SRUN] = GP_JOB_INTERACTIVE | GP_JOB_SRUN};
 
-    const char *const *values = options->values;
-    *job = (gp_job){
-        .partition = values[GP_OPT_PARTITION],
-        .account = values[GP_OPT_ACCOUNT],
-        .qos = values[GP_OPT_QOS],
-        .reservation = values[GP_OPT_RESERVATION],
-        .constraint = values[GP_OPT_CONSTRAINT],
-        .prefer = values[GP_OPT_PREFER],
-        .nodelist = values[GP_OPT_NODELIST],
-        .exclude = values[GP_OPT_EXCLUDE],
-        .flags = client_flags[options->client],
-    };
+    *job = (gp_job){.flags = client_flags[options->client]};
+    for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
+        gp_field field = gp_option_rows[option].field;
+        if (field && field < GP_TEXT_FIELD_COUNT)
+            job->texts[field] = options->values[option];
+    }
     gp_client_state state = {.options = options, .quirks = quirks, .arena = arena, .job = job};
     const char *refusal = check_clashes(&state);
     for (size_t i = 0; !refusal && i < GP_COUNT_OF(steps); i++)

@@ -5,11 +5,6 @@
 
 #include "policy/slurm/notation.h"
 
-static const char *finished(const gp_text *list)
-{
-    return list->length ? list->bytes : NULL;
-}
-
 /* "a100:2,v100:1" becomes "gres/gpu:a100:2,gres/gpu:v100:1". */
 static void add_gpus(gp_text *list, const gp_client_state *state, gp_option option)
 {
@@ -25,7 +20,7 @@ static const char *gpu_list(const gp_client_state *state, gp_option option)
 {
     gp_text list = gp_text_in(state->arena);
     add_gpus(&list, state, option);
-    return finished(&list);
+    return list.bytes;
 }
 
 static const char *write_per_node(gp_client_state *state)
@@ -44,7 +39,7 @@ static const char *write_per_node(gp_client_state *state)
             state->options->values[GP_OPT_GPUS_PER_NODE] && gp_span_skip(&item, "gpu"))
             return "--gres=gpu and --gpus-per-node cannot be used together";
     }
-    state->job->tres[GP_PER_NODE] = finished(&list);
+    state->job->tres[GP_PER_NODE] = list.bytes;
     return NULL;
 }
 
@@ -123,7 +118,7 @@ static const char *per_task_list(const gp_client_state *state)
     }
     if (!mark)
         add_gpus(&list, state, GP_OPT_GPUS_PER_TASK);
-    return finished(&list);
+    return list.bytes;
 }
 
 const char *gp_client_write_tres(gp_client_state *state)

@@ -211,50 +211,10 @@ static bool read_distribution(gp_client_state *state, gp_span text)
     return read_int(gp_span_of(text.start + method.length + 1), 1, &state->job->plane_size);
 }
 
-static bool read_time(gp_job *job, gp_span text)
-{
-    if (!gp_read_minutes(text, &job->minutes))
-        return false;
-    if (!job->minutes)
-        job->minutes = GP_FOREVER;
-    return true;
-}
-
-static uint32_t *count_of(gp_client_state *state, gp_option option)
-{
-    gp_job *job = state->job;
-    switch (option) {
-    case GP_OPT_NTASKS:
-        return &job->tasks;
-    case GP_OPT_NTASKS_PER_NODE:
-        return &job->tasks_per_node;
-    case GP_OPT_NTASKS_PER_SOCKET:
-        return &job->tasks_per_socket;
-    case GP_OPT_NTASKS_PER_CORE:
-        return &job->tasks_per_core;
-    case GP_OPT_NTASKS_PER_GPU:
-        return &job->tasks_per_gpu;
-    case GP_OPT_CPUS_PER_TASK:
-        return &job->cpus_per_task;
-    case GP_OPT_CPUS_PER_GPU:
-        return &state->cpus_per_gpu;
-    case GP_OPT_MINCPUS:
-        return &job->min_cpus_per_node;
-    case GP_OPT_SOCKETS_PER_NODE:
-        return &job->sockets_per_node;
-    case GP_OPT_CORES_PER_SOCKET:
-        return &job->cores_per_socket;
-    case GP_OPT_THREADS_PER_CORE:
-        return &job->threads_per_core;
-    default:
-        return NULL;
-    }
-}
-
 static bool read_value(gp_client_state *state, gp_option option, gp_span text)
 {
     uint32_t spared;
-    uint32_t *count = count_of(state, option);
+    gp_field field = gp_option_rows[option].field;
     switch (option) {
     case GP_OPT_GRES_FLAGS:
         return read_gres_flags(state->job, text);
@@ -280,31 +240,22 @@ static bool read_value(gp_client_state *state, gp_option option, gp_span text)
     case GP_OPT_THREAD_SPEC:
         return read_int(text, option == GP_OPT_THREAD_SPEC, &spared);
     case GP_OPT_TIME:
-        return read_time(state->job, text);
+        return gp_read_minutes(text, &state->job->minutes);
+    case GP_OPT_CPUS_PER_GPU:
+        return read_int(text, 1, &state->cpus_per_gpu);
     default:
-        return !count || read_int(text, 1, count);
+        return field < GP_FIRST_COUNT_FIELD ||
+               read_int(text, 1, &state->job->counts[field - GP_FIRST_COUNT_FIELD]);
     }
 }
 
 const char *gp_client_read_values(gp_client_state *state)
 {
-    static const uint32_t marks[GP_OPTION_COUNT] = {
-        [GP_OPT_NTASKS] = GP_JOB_TASKS_SET,
-        [GP_OPT_CPUS_PER_TASK] = GP_JOB_CPUS_SET,
-        [GP_OPT_CORE_SPEC] = GP_JOB_CORE_SPEC,
-        [GP_OPT_THREAD_SPEC] = GP_JOB_THREAD_SPEC,
-        [GP_OPT_OVERCOMMIT] = GP_JOB_OVERCOMMIT,
-        [GP_OPT_SPREAD_JOB] = GP_JOB_SPREAD,
-        [GP_OPT_USE_MIN_NODES] = GP_JOB_USE_MIN_NODES,
-        [GP_OPT_GPUS_PER_NODE] = GP_JOB_GPUS_PER_NODE,
-        [GP_OPT_NO_SHELL] = GP_JOB_DETACHED,
-        [GP_OPT_TIME_MIN] = GP_JOB_TIME_MIN,
-    };
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
         const char *value = state->options->values[option];
         if (!value)
             continue;
-        state->job->flags |= marks[option];
+        state->job->flags |= gp_option_rows[option].flag;
         if (!read_value(state, option, gp_span_of(value)))
             return gp_client_invalid(state, option);
     }

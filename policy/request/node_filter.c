@@ -23,9 +23,8 @@ static uint32_t uncounted(const tally *into, const gp_node_type *node)
     return gp_facts_of(into->policy, node)->hosts - counted;
 }
 
-static void count_host(gp_span name, void *context)
+static void count_host(tally *into, gp_span name)
 {
-    tally *into = context;
     const gp_host *host = into->last = gp_listed_host(into->policy, into->last, name);
     if (host && (into->seen[host->id / 8] & 1U << host->id % 8 || !uncounted(into, host->node)))
         return;
@@ -45,7 +44,8 @@ static gp_hosts_status count_parts(gp_span hosts, tally *into)
     gp_host_part part;
     while (status == GP_HOSTS_OK && gp_next_host_part(into->policy, &hosts, &part)) {
         if (!part.whole) {
-            gp_hostlist_each(part.hosts, count_host, into);
+            GP_EACH_HOST (host, part.hosts)
+                count_host(into, host->name);
             continue;
         }
         uint32_t more = uncounted(into, part.whole);

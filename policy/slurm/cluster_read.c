@@ -16,27 +16,20 @@ typedef struct {
     unsigned line_number;
     const char *error; /* the first */
     gp_live_partition inherited;
-    gp_live_node node; /* of the line in hand */
 } reader;
-
-static const char *copy_of(reader *in, gp_span text)
-{
-    const char *copy = gp_arena_copy(in->arena, text.start, text.length);
-    return copy ? copy : "";
-}
 
 static void fail(reader *in, const char *complaint, gp_span text)
 {
     if (!in->error)
         in->error = gp_format(in->arena, "line %u: %s \"%s\"", in->line_number, complaint,
-                              GP_ESCAPED(copy_of(in, text)));
+                              GP_ESCAPED(gp_span_copy(in->arena, text)));
 }
 
 /* NULL where the key is absent or empty. */
 static const char *read_name(reader *in, const char *key)
 {
     gp_span name = gp_word_value(in->line, key);
-    return name.length ? copy_of(in, name) : NULL;
+    return name.length ? gp_span_copy(in->arena, name) : NULL;
 }
 
 static bool says(const reader *in, const char *key, const char *word)
@@ -76,7 +69,7 @@ static const char *read_hosts(reader *in, const char *key)
         return "";
     if (gp_hostlist_count(hosts, &count) != GP_HOSTS_OK)
         fail(in, gp_format(in->arena, "%s needs a host list, not", key), hosts);
-    return copy_of(in, hosts);
+    return gp_span_copy(in->arena, hosts);
 }
 
 static gp_live_gres read_gres(reader *in)
@@ -90,7 +83,7 @@ static gp_live_gres read_gres(reader *in)
         if (at == MOST_GPU_TYPES || gpus.count > MOST_GPUS - gres.total)
             continue;
         if (at == gres.count)
-            GP_APPEND(in->arena, &gres, ((gp_live_gpus){copy_of(in, gpus.type), 0}));
+            GP_APPEND(in->arena, &gres, ((gp_live_gpus){gp_span_copy(in->arena, gpus.type), 0}));
         if (at == gres.count)
             break;
         gres.items[at].count += (uint32_t)gpus.count;
@@ -145,7 +138,7 @@ static gp_names read_features(reader *in, const char *key)
     gp_names features = {0};
     gp_span rest = gp_word_value(in->line, key);
     for (gp_span name; gp_span_next(&rest, ',', &name);)
-        GP_APPEND(in->arena, &features, copy_of(in, name));
+        GP_APPEND(in->arena, &features, gp_span_copy(in->arena, name));
     if (features.count)
         qsort(features.items, features.count, sizeof(*features.items), by_name);
     return features;
@@ -163,7 +156,7 @@ static void *claim(reader *in, gp_map *map, const char *name, size_t size)
 
 static gp_live_node *new_node(reader *in, gp_span host, gp_live_node facts)
 {
-    facts.name = copy_of(in, host);
+    facts.name = gp_span_copy(in->arena, host);
     if (in->cluster->nodes.count == GP_MAX_HOSTS)
         fail(in, "there are too many nodes, from", host);
     gp_live_node *node =
@@ -175,29 +168,24 @@ static gp_live_node *new_node(reader *in, gp_span host, gp_live_node facts)
     return node;
 }
 
-static void add_node(gp_span host, void *context)
-{
-    reader *in = context;
-    new_node(in, host, in->node);
-}
-
 static void read_nodes(reader *in)
 {
     uint32_t threads = (uint32_t)read_number(in, "ThreadsPerCore", MOST_CPUS);
     uint32_t sockets = (uint32_t)read_number(in, "Sockets", MOST_CPUS);
-    in->node = (gp_live_node){.cpus = (uint32_t)read_number(in, "CPUs", MOST_CPUS)};
-    if (in->node.cpus) {
-        in->node.gpus = read_gres(in);
-        in->node.sockets = sockets ? sockets : 1;
-        in->node.threads_per_core = threads ? threads : 1;
-        in->node.memory_mib = read_number(in, "RealMemory", MOST_MIB);
-        in->node.features = read_features(in, "Features");
-        in->node.changing_features = read_features(in, "ChangingFeatures");
-        in->node.other_gres = read_other_gres(in);
-        in->node.spec_cpus = read_name(in, "CpuSpecList");
-        in->node.smallest_socket = smallest_socket(&in->node);
+    gp_live_node node = {.cpus = (uint32_t)read_number(in, "CPUs", MOST_CPUS)};
+    if (node.cpus) {
+        node.gpus = read_gres(in);
+        node.sockets = sockets ? sockets : 1;
+        node.threads_per_core = threads ? threads : 1;
+        node.memory_mib = read_number(in, "RealMemory", MOST_MIB);
+        node.features = read_features(in, "Features");
+        node.changing_features = read_features(in, "ChangingFeatures");
+        node.other_gres = read_other_gres(in);
+        node.spec_cpus = read_name(in, "CpuSpecList");
+        node.smallest_socket = smallest_socket(&node);
     }
-    gp_hostlist_each(gp_span_of(read_hosts(in, "NodeName")), add_node, in);
+    GP_EACH_HOST (host, gp_span_of(read_hosts(in, "NodeName")))
+        new_node(in, host->name, node);
 }
 
 /* scontrol puts these in a list, "JobDefaults=DefCpuPerGPU=4"; each is inherited by itself. */
@@ -333,23 +321,16 @@ static void read_line(reader *in)
     else if (opens_with(in, "NodeName"))
         read_nodes(in);
     else if (opens_with(in, "PartitionName"))
-        read_partition(in, copy_of(in, gp_word_value(in->line, "PartitionName")));
+        read_partition(in, gp_span_copy(in->arena, gp_word_value(in->line, "PartitionName")));
     else if (opens_with(in, "ReservationName"))
-        read_reservation(in, copy_of(in, gp_word_value(in->line, "ReservationName")));
+        read_reservation(in, gp_span_copy(in->arena, gp_word_value(in->line, "ReservationName")));
     else
         fail(in, "expected NodeName=, PartitionName= or ReservationName=, not", in->line);
 }
 
-typedef struct {
-    reader *in;
-    gp_live_partition *partition;
-} placing;
-
 /* Slurm 22.05 names a cloud node that is powered down only in its partitions. */
-static void place_node(gp_span host, void *context)
+static void place_node(reader *in, gp_span host, gp_live_partition *partition)
 {
-    reader *in = ((placing *)context)->in;
-    gp_live_partition *partition = ((placing *)context)->partition;
     gp_live_node *node = gp_map_find(&in->cluster->nodes_by_name, host);
     if (!node)
         node = new_node(in, host, (gp_live_node){.is_hidden = true});
@@ -387,7 +368,8 @@ const gp_cluster *gp_cluster_read(gp_span text, gp_arena *arena, const char **wh
     }
     for (size_t i = 0; !in.error && !arena->failed && i < in.cluster->partitions.count; i++) {
         gp_live_partition *partition = in.cluster->partitions.items[i];
-        gp_hostlist_each(gp_span_of(partition->hosts), place_node, &(placing){&in, partition});
+        GP_EACH_HOST (host, gp_span_of(partition->hosts))
+            place_node(&in, host->name, partition);
     }
     *why = arena->failed ? "out of memory" : in.error;
     if (*why)

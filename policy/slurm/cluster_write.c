@@ -23,14 +23,6 @@ static void add_name(gp_text *text, const char *key, const char *name)
         gp_text_printf(text, " %s=%s", key, name);
 }
 
-static void add_names(gp_text *text, const char *key, gp_names names)
-{
-    if (names.count)
-        gp_text_printf(text, " %s=", key);
-    for (size_t i = 0; i < names.count; i++)
-        gp_text_printf(text, "%s%s", i ? "," : "", names.items[i]);
-}
-
 /* A node in no partition gets no jobs, so only its name matters. */
 static const char *facts_of(const gp_live_node *node, gp_arena *arena)
 {
@@ -46,8 +38,8 @@ static const char *facts_of(const gp_live_node *node, gp_arena *arena)
     gp_text_add_sockets(&text, node->gpus.sockets);
     if (node->other_gres)
         gp_text_printf(&text, "%s%s", node->gpus.total ? "," : "", node->other_gres);
-    add_names(&text, "Features", node->features);
-    add_names(&text, "ChangingFeatures", node->changing_features);
+    add_name(&text, "Features", gp_names_joined(arena, node->features, ","));
+    add_name(&text, "ChangingFeatures", gp_names_joined(arena, node->changing_features, ","));
     return gp_text_string(&text);
 }
 

@@ -19,12 +19,6 @@ typedef struct {
     bool has_ranges;
 } piece;
 
-typedef struct {
-    char name[GP_MAX_HOST_NAME + 1];
-    void (*visit)(gp_span host, void *context);
-    void *context;
-} expansion;
-
 static bool separates_hosts(char c)
 {
     return c == ',' || c == ' ' || c == '\t' || c == '\n' || c == '\r';
@@ -139,58 +133,76 @@ static size_t write_number(char *digits, uint64_t number, size_t width)
     return length;
 }
 
-/* Each level of recursion lengthens the host's name, so GP_MAX_HOST_NAME bounds the depth. */
-static void expand(expansion *hosts, size_t length, gp_span rest)
+/* Its brackets are many, and are left unset until they are met. */
+gp_host_walk *gp_walk_hosts(gp_host_walk *walk, gp_span list)
 {
-    piece front;
-    take_piece(&rest, &front);
-    memcpy(hosts->name + length, front.literal.start, front.literal.length);
-    length += front.literal.length;
-    if (!front.has_ranges) {
-        hosts->name[length] = '\0';
-        hosts->visit((gp_span){hosts->name, length}, hosts->context);
-        return;
-    }
+    size_t count;
+    walk->list = gp_hostlist_count(list, &count) == GP_HOSTS_OK ? list : gp_span_of("");
+    walk->depth = 0;
+    return walk;
+}
+
+static bool has_next_number(gp_host_bracket *bracket)
+{
     gp_span text;
-    for (range numbers; gp_span_next(&front.ranges, ',', &text) && read_range(text, &numbers);)
-        for (uint64_t number = numbers.first; number <= numbers.last; number++)
-            expand(hosts, length + write_number(hosts->name + length, number, numbers.width), rest);
+    range numbers;
+    if (bracket->next < bracket->end)
+        return true;
+    if (!gp_span_next(&bracket->ranges, ',', &text) || !read_range(text, &numbers))
+        return false;
+    bracket->next = numbers.first;
+    bracket->end = numbers.last + 1;
+    bracket->width = numbers.width;
+    return true;
+}
+
+/* As in an odometer, the last bracket that has a number left moves on, and later ones start over.
+ */
+bool gp_next_host(gp_host_walk *walk)
+{
+    for (;;) {
+        while (walk->depth && !has_next_number(&walk->brackets[walk->depth - 1]))
+            walk->depth--;
+        gp_span rest;
+        size_t length = 0;
+        if (walk->depth) {
+            gp_host_bracket *last = &walk->brackets[walk->depth - 1];
+            length =
+                last->start + write_number(walk->bytes + last->start, last->next++, last->width);
+            rest = last->rest;
+        } else if (!next_name(&walk->list, &rest)) {
+            return false;
+        }
+        piece front;
+        take_piece(&rest, &front);
+        memcpy(walk->bytes + length, front.literal.start, front.literal.length);
+        length += front.literal.length;
+        if (!front.has_ranges) {
+            walk->bytes[length] = '\0';
+            walk->name = (gp_span){walk->bytes, length};
+            return true;
+        }
+        walk->brackets[walk->depth++] = (gp_host_bracket){front.ranges, rest, .start = length};
+    }
 }
 
 gp_hosts_status gp_hostlist_each(gp_span list, void (*visit)(gp_span host, void *context),
                                  void *context)
 {
     size_t count;
-    gp_hosts_status status = gp_hostlist_count(list, &count);
-    expansion hosts = {.visit = visit, .context = context};
-    for (gp_span name; status == GP_HOSTS_OK && next_name(&list, &name);)
-        expand(&hosts, 0, name);
-    return status;
-}
-
-typedef struct {
-    gp_arena *arena;
-    gp_map seen;
-    gp_text first;
-    size_t wanted; /* in `first` */
-} host_set;
-
-static void add_host(gp_span host, void *context)
-{
-    host_set *set = context;
-    if (gp_map_find(&set->seen, host))
-        return;
-    if (set->seen.count < set->wanted)
-        gp_text_add_item(&set->first, ",", host);
-    char *name = gp_arena_copy(set->arena, host.start, host.length);
-    void **place = name ? gp_map_place(&set->seen, set->arena, name) : NULL;
-    if (place)
-        *place = name;
+    GP_EACH_HOST (host, list)
+        visit(host->name, context);
+    return gp_hostlist_count(list, &count);
 }
 
 gp_distinct_hosts gp_hostlist_distinct(const char *list, size_t wanted, gp_arena *arena)
 {
-    host_set set = {.arena = arena, .first = gp_text_in(arena), .wanted = wanted};
-    gp_hostlist_each(gp_span_of(list), add_host, &set);
-    return (gp_distinct_hosts){set.seen.count, set.first.bytes};
+    gp_map seen = {0};
+    gp_text first = gp_text_in(arena);
+    GP_EACH_HOST (host, gp_span_of(list)) {
+        bool is_new = !gp_map_claim(&seen, arena, gp_span_copy(arena, host->name), list);
+        if (is_new && seen.count <= wanted)
+            gp_text_add_item(&first, ",", host->name);
+    }
+    return (gp_distinct_hosts){seen.count, first.bytes};
 }

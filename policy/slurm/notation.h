@@ -25,6 +25,7 @@ bool gp_read_version(gp_span text, uint64_t *version);
 void gp_text_add_size(gp_text *text, uint64_t mib);           /* "48G" or "1500M", as for --mem */
 void gp_text_add_minutes(gp_text *text, uint32_t minutes);    /* "12:00:00" or "2-00:00:00" */
 void gp_text_add_thousandths(gp_text *text, uint64_t number); /* 4500 is "4.5", 6000 is "6" */
+const char *gp_size_text(gp_arena *arena, uint64_t mib);
 
 /* Slurm's lists of trackable resources: "gres/gpu:a100:2,gres/scratch:1,cpu=4". */
 
@@ -95,15 +96,33 @@ enum { GP_MAX_HOSTS = 200000, GP_MAX_HOST_NAME = 255 };
 
 typedef enum { GP_HOSTS_OK, GP_HOSTS_MALFORMED, GP_HOSTS_TOO_MANY } gp_hosts_status;
 
-/*
- * Calls `visit` for each host in turn; `host` lasts only for the call. A list that is malformed,
- * or names more than GP_MAX_HOSTS, is found out before the first call. Allocates nothing.
- */
+/* Checks a list, and counts its names; repeats count. */
+gp_hosts_status gp_hostlist_count(gp_span list, size_t *count);
+
+/* Where a walk stands in one pair of brackets. */
+typedef struct {
+    gp_span ranges, rest; /* what is left inside them, and what follows them */
+    uint64_t next, end;   /* of the range in hand */
+    size_t width, start;  /* of its numbers, and where in the host's name they go */
+} gp_host_bracket;
+
+/* Each bracket lengthens a host's name, so GP_MAX_HOST_NAME bounds their number. */
+typedef struct {
+    gp_span name; /* of the host in hand; terminated, and good until the next */
+    gp_span list;
+    size_t depth;
+    char bytes[GP_MAX_HOST_NAME + 1];
+    gp_host_bracket brackets[GP_MAX_HOST_NAME];
+} gp_host_walk;
+
+/* Visits each `host->name`, and allocates nothing. A list that fails the check has no hosts. */
+#define GP_EACH_HOST(host, list) \
+    for (gp_host_walk host##_walk, *(host) = gp_walk_hosts(&host##_walk, list); gp_next_host(host);)
+gp_host_walk *gp_walk_hosts(gp_host_walk *walk, gp_span list);
+bool gp_next_host(gp_host_walk *walk);
+
 gp_hosts_status gp_hostlist_each(gp_span list, void (*visit)(gp_span host, void *context),
                                  void *context);
-
-/* The same check, with the number of names (repeats count) in place of the visits. */
-gp_hosts_status gp_hostlist_count(gp_span list, size_t *count);
 
 /* Looking for repeats takes memory, and nobody repeats a host in a list longer than this. */
 enum { GP_MOST_HOSTS_COMPARED = 1024 };

@@ -139,6 +139,13 @@ void gp_text_add_size(gp_text *text, uint64_t mib)
     gp_text_printf(text, whole_gib ? "%juG" : "%juM", whole_gib ? mib / 1024 : mib);
 }
 
+const char *gp_size_text(gp_arena *arena, uint64_t mib)
+{
+    gp_text text = gp_text_in(arena);
+    gp_text_add_size(&text, mib);
+    return gp_text_string(&text);
+}
+
 void gp_text_add_minutes(gp_text *text, uint32_t minutes)
 {
     if (minutes == GP_FOREVER) {

@@ -58,6 +58,15 @@ void **gp_map_place(gp_map *map, gp_arena *arena, const char *key)
     return &entry->value;
 }
 
+void *gp_map_claim(gp_map *map, gp_arena *arena, const char *key, const void *value)
+{
+    void **place = gp_map_place(map, arena, key);
+    void *earlier = place ? *place : NULL;
+    if (place && !earlier)
+        *place = (void *)value;
+    return earlier;
+}
+
 void *gp_map_entry_for(gp_map *map, gp_arena *arena, const char *key, size_t size)
 {
     void **place = gp_map_place(map, arena, key);

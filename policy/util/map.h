@@ -20,6 +20,9 @@ void *gp_map_find(const gp_map *map, gp_span key);
  */
 void **gp_map_place(gp_map *map, gp_arena *arena, const char *key);
 
+/* Gives a new key this value, and returns NULL. Of a key that is there, returns the value. */
+void *gp_map_claim(gp_map *map, gp_arena *arena, const char *key, const void *value);
+
 /* The value of `key`, which a new key gets as `size` zeroed bytes. NULL when memory runs out. */
 void *gp_map_entry_for(gp_map *map, gp_arena *arena, const char *key, size_t size);
 

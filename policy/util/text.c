@@ -48,6 +48,12 @@ gp_span gp_span_trim(gp_span span)
     return span;
 }
 
+const char *gp_span_copy(gp_arena *arena, gp_span span)
+{
+    const char *copy = gp_arena_copy(arena, span.start, span.length);
+    return copy ? copy : "";
+}
+
 bool gp_span_skip(gp_span *span, const char *prefix)
 {
     size_t i = 0;
@@ -83,6 +89,14 @@ bool gp_names_hold(const gp_names *names, gp_span name)
         if (gp_span_is(name, names->items[i]))
             return true;
     return false;
+}
+
+const char *gp_names_joined(gp_arena *arena, gp_names names, const char *separator)
+{
+    gp_text text = gp_text_in(arena);
+    GP_EACH (name, names)
+        gp_text_add_item(&text, separator, gp_span_of(name));
+    return gp_text_string(&text);
 }
 
 gp_text gp_text_in(gp_arena *arena)

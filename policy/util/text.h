@@ -18,6 +18,7 @@ bool gp_span_equals(gp_span a, gp_span b);
 bool gp_span_is(gp_span span, const char *string);
 bool gp_span_is_any_case(gp_span span, const char *string);
 gp_span gp_span_trim(gp_span span);
+const char *gp_span_copy(gp_arena *arena, gp_span span); /* "" when memory runs out */
 
 /* Removes `prefix` from the front of `span`, if it is there. */
 bool gp_span_skip(gp_span *span, const char *prefix);
@@ -49,6 +50,7 @@ typedef struct {
 } gp_names;
 
 bool gp_names_hold(const gp_names *names, gp_span name);
+const char *gp_names_joined(gp_arena *arena, gp_names names, const char *separator);
 
 /* A growing string in an arena. When memory runs out it stops growing, and the arena says so. */
 typedef struct {
