@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/cluster/live.h"
+#include "site.h"
 #include "policy/slurm/cluster_text.h"
-#include "typed.h"
 
 /* Someone is waiting, and Slurm's commands retry a silent controller for up to a minute. */
 enum { PATIENCE_SECONDS = 20 };
@@ -359,11 +359,11 @@ void cli_site_print_warnings(const cli_site *site)
         cli_warning("%s", site->warnings.items[i]);
 }
 
-gp_names cli_site_plugin_options(const cli_site *site, gp_client client)
+gp_names cli_site_plugin_options(const cli_site *site, const char *client)
 {
     gp_names options = {0};
     gp_span help;
-    if (!site->is_live || ASK(site, &help, cli_client_name(client), "--help"))
+    if (!site->is_live || ASK(site, &help, client, "--help"))
         return options;
     bool listing = false;
     for (gp_span line, word; gp_span_next(&help, '\n', &line);) {

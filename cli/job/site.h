@@ -35,7 +35,7 @@ void cli_site_ask(cli_site *site);
 void cli_site_apply(cli_site *site, gp_policy *policy);
 
 /* The options that the site's SPANK plugins add to a client, as cli_request takes them. */
-gp_names cli_site_plugin_options(const cli_site *site, gp_client client);
+gp_names cli_site_plugin_options(const cli_site *site, const char *client);
 
 /* clang-format off */
 #define CLI_FACTS_FLAG {"--facts", "FILE", "take the cluster from what `gpu-policy cluster` saved"}

@@ -126,7 +126,7 @@ static cli_request first_request(gp_names *words, const cli_site *site, bool int
     cli_request request = cli_request_for(client);
     request.clients |= interactive && !named ? CLI_SRUN : 0;
     request.quirks = site->engine.quirks;
-    request.plugin_options = cli_site_plugin_options(site, client);
+    request.plugin_options = cli_site_plugin_options(site, cli_client_name(client));
     return request;
 }
 

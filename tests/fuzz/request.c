@@ -33,7 +33,7 @@ static void read_script(gp_span text, gp_arena *arena)
     check_error(&input, good);
     cli_request request = cli_request_for(GP_SBATCH);
     for (size_t i = 0, at = 0; good && i < script.count; i++, at = 0) {
-        if (!cli_request_read(&request, script.components[i].words, &at, arena))
+        if (!cli_request_read(&request, script.items[i].words, &at, arena))
             make_job(&request, arena);
         cli_request_next_component(&request);
     }
