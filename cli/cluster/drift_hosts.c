@@ -100,11 +100,11 @@ void drift_in_steering(const drift_check *check)
 void drift_suggest_a_feature(const gp_policy *policy)
 {
     for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_node_type *other = &policy->node_types[i];
-        const gp_node_type *home = home_that_excludes(policy, other);
+        const char *excluded = policy->node_types[i].hosts;
+        const gp_node_type *home = home_that_excludes(policy, &policy->node_types[i]);
         if (home)
             cli_note("only their hosts keep a job for %s off %s; give %s a feature, and list it in "
                      "the policy",
-                     home->hosts, other->hosts, home->hosts);
+                     home->hosts, excluded, home->hosts);
     }
 }

@@ -32,7 +32,7 @@ teardown_file() { stop_cluster; }
 teardown() { cancel_jobs; }
 
 waits_for_limit() {
-    submit --hold "$@" && scancel "$job" && ! allocate_now -G2 "$@" || { cancel_jobs && false; }
+    cancel_jobs && assert_accepted "$@" && ! allocate_now -G2 "$@"
 }
 
 # assert_explained OPTION...: the command says what the controller just did.

@@ -57,6 +57,24 @@ static void each_partition_has_its_own_settings_or_else_the_clusters(void **stat
     assert_int_equal(gp_cluster_partition(cluster_of(site), "gpu")->default_minutes, 24 * 60);
 }
 
+static void who_may_use_a_partition_is_kept_in_its_shortest_form(void **state)
+{
+    (void)state;
+    assert_string_equal(
+        text_of(cluster_of(
+            "NodeName=n1 CPUs=1 Features=b,a ChangingFeatures=b,\n"
+            "PartitionName=open Nodes=n1 AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL QoS=N/A"
+            " PriorityTier=1 Hidden=NO RootOnly=NO ReqResv=NO\n"
+            "PartitionName=DEFAULT PrivateData=jobs,partitions\n"
+            "PartitionName=lab AllowGroups=a,b AllowAccounts=c DenyAccounts=d DenyQos=e QoS=f"
+            " PriorityTier=0 RootOnly=YES ReqResv=YES\n")),
+        "NodeName=n1 CPUs=1 Sockets=1 ThreadsPerCore=1 RealMemory=0 Features=a,b"
+        " ChangingFeatures=b\n"
+        "PartitionName=open Nodes=n1 SelectTypeParameters=CR_Core\n"
+        "PartitionName=lab SelectTypeParameters=CR_Core PriorityTier=0 QoS=f AllowGroups=a,b"
+        " AllowAccounts=c DenyQos=e RootOnly=YES ReqResv=YES Hidden=YES\n");
+}
+
 static void nodes_are_in_the_partitions_that_list_them(void **state)
 {
     (void)state;
@@ -131,6 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_partition_has_its_own_settings_or_else_the_clusters),
+        cmocka_unit_test(who_may_use_a_partition_is_kept_in_its_shortest_form),
         cmocka_unit_test(nodes_are_in_the_partitions_that_list_them),
         cmocka_unit_test(cpus_that_are_set_aside_shrink_their_own_sockets),
         cmocka_unit_test(a_saved_cluster_reads_back_the_same_from_any_editor),
