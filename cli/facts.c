@@ -1,6 +1,5 @@
 /* gpu-policy cluster: what the policy is fitted to, as a file that a site can keep. */
 #include "cli/cluster/live.h"
-#include "policy/slurm/cluster_text.h"
 
 static cli_status run(const cli_call *call)
 {

@@ -1,6 +1,5 @@
 /* gpu-policy refresh: steers the waiting jobs by today's policy and cluster. */
 #include "cli/job/queued.h"
-#include "policy/load/adopt.h"
 
 static cli_status run(const cli_call *call)
 {

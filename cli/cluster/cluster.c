@@ -6,8 +6,6 @@
 #include <string.h>
 
 #include "live.h"
-#include "policy/slurm/cluster_text.h"
-#include "policy/slurm/hostlist.h"
 
 /* In a map of nodes by name, it stands for a name that came twice. */
 static const slurm_node DOUBTFUL;

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "drift_check.h"
-#include "policy/load/node_groups.h"
-#include "policy/slurm/host_ranges.h"
+#include "policy/load/adoption.h"
 
 /* To be read as "Slurm gives HOSTS <has>, but the policy <says>". */
 typedef struct {

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "live.h"
-#include "policy/slurm/hostlist.h"
 
 enum { MOST_GPUS = 64, MOST_INCLUDES = 8 };
 

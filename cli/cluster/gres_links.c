@@ -3,8 +3,6 @@
 #include <unistd.h>
 
 #include "live.h"
-#include "policy/slurm/host_ranges.h"
-#include "policy/slurm/hostlist.h"
 
 typedef struct {
     uint32_t count;
@@ -125,9 +123,8 @@ static void add_to_kind(kinds *all, kind found, const char *host)
     cli_names_add(&all->items[at].hosts, host, all->conf->arena);
 }
 
-static void sort_host(gp_span host, void *context)
+static void sort_host(kinds *all, gp_span host)
 {
-    kinds *all = context;
     const gres_conf *conf = all->conf;
     const slurm_node *node = cli_need(gp_map_find(&conf->cluster->by_name, host));
     const gres_devices *devices = gp_map_find(&conf->by_host, host);
@@ -148,8 +145,8 @@ static void sort_host(gp_span host, void *context)
 static kinds kinds_of(const json_t *entry, const gres_conf *conf)
 {
     kinds all = {.conf = conf};
-    gp_hostlist_each(gp_span_of(json_string_value(json_object_get(entry, "hosts"))), sort_host,
-                     &all);
+    GP_EACH_HOST (host, gp_span_of(json_string_value(json_object_get(entry, "hosts"))))
+        sort_host(&all, host->name);
     kind like = all.count == 1 ? all.items[0] : (kind){0};
     if (like.links && all.unsampled.count)
         cli_note("%s: taken to have the links of %s", gp_host_ranges(all.unsampled, conf->arena),

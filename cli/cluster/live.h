@@ -3,7 +3,6 @@
 #define CLI_LIVE_H
 
 #include "cli/common/common.h"
-#include "policy/slurm/fields.h"
 
 /*
  * scontrol.c: Readers of what `scontrol show` prints of nodes, partitions and settings, on any

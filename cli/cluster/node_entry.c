@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "live.h"
-#include "policy/load/adopt.h"
-#include "policy/slurm/host_ranges.h"
 
 enum { LINE_COLUMNS = 96, INDENT = 2, THOUSANDTHS = 1000 };
 

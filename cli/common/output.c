@@ -207,22 +207,12 @@ gp_names cli_split(gp_span list, char separator, gp_arena *arena)
     return names;
 }
 
-typedef struct {
-    gp_names names;
-    gp_arena *arena;
-} host_list;
-
-static void add_host(gp_span host, void *context)
-{
-    host_list *list = context;
-    cli_names_add(&list->names, cli_copy(list->arena, host), list->arena);
-}
-
 gp_names cli_hosts(const char *list, gp_arena *arena)
 {
-    host_list hosts = {.arena = arena};
-    gp_hostlist_each(gp_span_of(list), add_host, &hosts);
-    return hosts.names;
+    gp_names hosts = {0};
+    GP_EACH_HOST (host, gp_span_of(list))
+        cli_names_add(&hosts, cli_copy(arena, host->name), arena);
+    return hosts;
 }
 
 void cli_add_hosts(gp_map *set, gp_arena *arena, const char *list)

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "common.h"
-#include "policy/load/adopt.h"
 
 /* A policy on one long line is shown only around the finding. */
 enum { SHOWN_BEFORE = 70, SHOWN_COLUMNS = 100 };

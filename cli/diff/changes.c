@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "changes.h"
-#include "policy/slurm/hostlist.h"
 
 #define ANY_OTHER "(any other)" /* partition than those that a rule names */
 enum { OLD, NEW, SIDES };

@@ -1,7 +1,6 @@
 /* Turns a job's note back into fields, and takes those edits off the job. */
 #include <string.h>
 
-#include "policy/slurm/host_ranges.h"
 #include "queued.h"
 
 /* False where the word is not the whole value. */

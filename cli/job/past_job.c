@@ -9,7 +9,6 @@
 
 #include "judged.h"
 #include "past.h"
-#include "policy/config/date.h"
 #include "typed.h"
 
 static const gp_identity *identity(void *context)

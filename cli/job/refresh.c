@@ -55,11 +55,12 @@ static const char *new_note(job_note note, const gp_job *own, const gp_job *job,
     return gp_note_of(&note.before, &note.after, arena);
 }
 
-static void note_if_unknown(gp_span host, void *context)
+static bool names_unknown_host(const gp_cluster *cluster, const char *list)
 {
-    const gp_cluster **cluster = context;
-    if (*cluster && !gp_map_find(&(*cluster)->nodes_by_name, host))
-        *cluster = NULL;
+    GP_EACH_HOST (host, gp_span_of(list))
+        if (cluster && !gp_map_find(&cluster->nodes_by_name, host->name))
+            return true;
+    return false;
 }
 
 static const char *setting(const char *key, const char *value, gp_arena *arena)
@@ -71,12 +72,11 @@ static const char *setting(const char *key, const char *value, gp_arena *arena)
 static const char *send_update(const refresh_work *work, const held_job *held, const gp_job *job,
                                const char *note, gp_arena *arena)
 {
-    const gp_cluster *knows_all = work->cluster->facts;
-    gp_hostlist_each(gp_span_of(job->exclude), note_if_unknown, &knows_all);
+    bool has_unknown = names_unknown_host(work->cluster->facts, job->exclude);
     /* From 23.02 Slurm fails such a job's update, and by then has lifted all of its exclusions. */
     if (cli_quirks().release >= 2302)
-        gp_hostlist_each(gp_span_of(held->job.exclude), note_if_unknown, &knows_all);
-    if (work->cluster->facts && !knows_all)
+        has_unknown |= names_unknown_host(work->cluster->facts, held->job.exclude);
+    if (has_unknown)
         return "it excludes a host that Slurm no longer knows";
     if (work->is_dry)
         return NULL;

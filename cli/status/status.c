@@ -2,7 +2,6 @@
  * gpu-policy status: the policy in force, its drift, and the running jobs that do not keep to it.
  */
 #include "metrics.h"
-#include "policy/slurm/host_ranges.h"
 
 /* The partitions with GPUs that have this mode, for a sender whom no rule singles out. */
 static gp_names partitions_in(gp_mode mode, const gp_policy *policy, gp_arena *arena)

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "case_file.h"
-#include "policy/config/date.h"
 
 typedef struct {
     cli_input *input;

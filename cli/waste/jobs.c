@@ -17,9 +17,8 @@ waste_row *waste_row_of(waste_study *study, waste_view view, const char *name)
     return row;
 }
 
-static void add_node(gp_span host, void *context)
+static void add_node(waste_study *study, gp_span host)
 {
-    waste_study *study = context;
     const char *name = NULL;
     waste_node *node = cli_entry(&study->nodes_by_name, study->arena, host, sizeof(*node), &name);
     if (node->type)
@@ -39,7 +38,8 @@ void waste_list_nodes(waste_study *study)
     const gp_policy *policy = study->judge.policy;
     for (size_t i = 0; i < policy->node_type_count; i++)
         if (policy->node_types[i].gpus)
-            gp_hostlist_each(gp_span_of(policy->node_types[i].hosts), add_node, study);
+            GP_EACH_HOST (host, gp_span_of(policy->node_types[i].hosts))
+                add_node(study, host->name);
 }
 
 static const char *field(const sacct_row *row, sacct_column column)
@@ -177,9 +177,8 @@ static void add_stay(placing *job, waste_node *node)
     GP_APPEND(job->scratch, &job->stays, stay);
 }
 
-static void visit_host(gp_span host, void *context)
+static void visit_host(placing *job, gp_span host)
 {
-    placing *job = context;
     const cli_totals *given = &job->row->allocated;
     waste_node *node = gp_map_find(&job->study->nodes_by_name, host);
     bool shares_a_gpu = !given->size.gpus && (given->shards || given->has_mps);
@@ -268,6 +267,7 @@ void waste_add_job(void *context, const sacct_row *row, gp_arena *scratch)
     past_job_start(&study->judge, row, scratch, &job.past);
     job.past.site.now = row->start;
     gp_hostlist_count(hosts, &job.hosts);
-    gp_hostlist_each(hosts, visit_host, &job);
+    GP_EACH_HOST (host, hosts)
+        visit_host(&job, host->name);
     count_job(study, &job);
 }

@@ -5,7 +5,6 @@
 #include "cli/job/judged.h"
 #include "cli/job/queued.h"
 #include "cli/job/site.h"
-#include "policy/slurm/host_ranges.h"
 #include "prospects.h"
 
 typedef struct {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "plugin/common/marker.h"
-#include "policy/slurm/tres.h"
 
 static bool was_sent_by(const char *line, const char *program)
 {

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "policy/slurm/hostlist.h"
-
 #define IN(member) offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *)0)->member)
 #define AT(type, description, field) (*(type *)((char *)(description) + places[field].offset))
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "plugin/users/identity.h"
-#include "policy/slurm/hostlist.h"
 #include "policy/util/arithmetic.h"
 
 static const char *copy_of(const job_site *site, const char *text)
@@ -169,32 +168,17 @@ static void standing(void *context, const gp_live_partition *partition, const ch
     assoc_mgr_unlock(&accounting_locks);
 }
 
-static bool is_a_node(gp_span host)
-{
-    char name[GP_MAX_HOST_NAME + 1];
-    *stpncpy(name, host.start, gp_min(host.length, GP_MAX_HOST_NAME)) = '\0';
-    return find_node_record2(name);
-}
-
-static void note_if_unknown(gp_span host, void *lacks_one)
-{
-    *(bool *)lacks_one |= !is_a_node(host);
-}
-
-static void keep_if_known(gp_span host, void *known)
-{
-    if (is_a_node(host))
-        gp_text_add_item(known, ",", host);
-}
-
 const char *job_known_hosts(const char *list, gp_arena *arena)
 {
     bool lacks_one = false;
-    gp_hostlist_each(gp_span_of(list), note_if_unknown, &lacks_one);
+    GP_EACH_HOST (host, gp_span_of(list))
+        lacks_one |= !find_node_record2(host->bytes);
     if (!lacks_one)
         return list;
     gp_text known = gp_text_in(arena);
-    gp_hostlist_each(gp_span_of(list), keep_if_known, &known);
+    GP_EACH_HOST (host, gp_span_of(list))
+        if (find_node_record2(host->bytes))
+            gp_text_add_item(&known, ",", host->name);
     return known.bytes;
 }
 

@@ -7,7 +7,7 @@
 
 #include "policy/config/policy.h"
 #include "policy/options/options.h"
-#include "policy/slurm/tres.h"
+#include "policy/slurm/notation.h"
 
 enum { GP_FIRST_GPU_OPTION = GP_OPT_GRES, GP_LAST_GPU_OPTION = GP_OPT_TRES_PER_TASK };
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice)
 {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 enum { DEEPEST = 8 };
 

@@ -3,7 +3,6 @@
 #define GP_CONSTRAINT_H
 
 #include "policy/config/index.h"
-#include "policy/config/property.h"
 
 typedef enum {
     GP_TERM_FEATURE,

@@ -3,7 +3,6 @@
 #define GP_DIAGNOSTIC_H
 
 #include "policy/config/policy.h"
-#include "policy/options/option.h"
 
 /* The stable codes of docs/messages.md: first the faults, then the notices. */
 typedef enum {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "policy/config/index.h"
-#include "policy/slurm/hostlist.h"
+#include "policy/slurm/notation.h"
 #include "request.h"
 
 enum { MANY_HOSTS = 16384 };

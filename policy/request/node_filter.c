@@ -5,8 +5,7 @@
 
 #include "diagnostic.h"
 #include "host_parts.h"
-#include "policy/slurm/hostlist.h"
-#include "policy/slurm/tres.h"
+#include "policy/slurm/notation.h"
 
 enum { MOST_GRES = 16 }; /* that are read of one job, to bound the time */
 

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "diagnostic.h"
-#include "policy/slurm/hostlist.h"
-#include "policy/slurm/tres.h"
+#include "policy/slurm/notation.h"
 #include "policy/util/arithmetic.h"
 
 /* Two names of one model are one type, as they will be once renamed. NULL: there are too many. */

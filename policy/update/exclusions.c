@@ -4,26 +4,24 @@
 #include "policy/config/index.h"
 #include "policy/request/host_parts.h"
 #include "policy/request/node_filter.h"
-#include "policy/slurm/hostlist.h"
-
-typedef struct {
-    const gp_policy *policy;
-    const bool *closed;
-    gp_text others;
-    bool has_dropped;
-} sieve;
-
-static void keep_unless_closed(gp_span host, void *context)
-{
-    sieve *hosts = context;
-    const gp_node_type *node = gp_policy_host(hosts->policy, host);
-    if (node && hosts->closed[gp_node_id(hosts->policy, node)])
-        hosts->has_dropped = true;
-    else
-        gp_text_add_item(&hosts->others, ",", host);
-}
+#include "policy/slurm/notation.h"
 
 /* A range is spelled out host by host only where some of it has to go. */
+static gp_span open_hosts(const gp_policy *policy, gp_span hosts, const bool *closed,
+                          gp_arena *arena)
+{
+    gp_text kept = gp_text_in(arena);
+    bool has_dropped = false;
+    GP_EACH_HOST (host, hosts) {
+        const gp_node_type *node = gp_policy_host(policy, host->name);
+        if (node && closed[gp_node_id(policy, node)])
+            has_dropped = true;
+        else
+            gp_text_add_item(&kept, ",", host->name);
+    }
+    return has_dropped ? gp_span_of(kept.bytes) : hosts;
+}
+
 static const char *others_in(const gp_policy *policy, const char *list, const bool *closed,
                              gp_arena *arena)
 {
@@ -32,9 +30,7 @@ static const char *others_in(const gp_policy *policy, const char *list, const bo
     for (gp_host_part part; gp_next_host_part(policy, &rest, &part);) {
         if (part.whole)
             continue;
-        sieve hosts = {policy, closed, gp_text_in(arena), false};
-        gp_hostlist_each(part.hosts, keep_unless_closed, &hosts);
-        gp_span kept = hosts.has_dropped ? gp_span_of(hosts.others.bytes) : part.hosts;
+        gp_span kept = open_hosts(policy, part.hosts, closed, arena);
         if (kept.length)
             gp_text_add_item(&others, ",", kept);
     }

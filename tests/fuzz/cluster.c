@@ -2,8 +2,6 @@
 #include "cli/job/queued.h"
 #include "cli/topology/node.h"
 #include "fuzz.h"
-#include "policy/load/adopt.h"
-#include "policy/slurm/cluster_text.h"
 #include "tests/unit/sample.h"
 
 static void read_nodes(gp_span text, gp_arena *arena)

@@ -39,12 +39,6 @@ static void check_tres(gp_span list, gp_arena *arena)
     }
 }
 
-static void count_host(gp_span host, void *count)
-{
-    REQUIRE(host.length > 0 && host.length <= GP_MAX_HOST_NAME);
-    ++*(size_t *)count;
-}
-
 static void check_hosts(gp_span list)
 {
     enum { WORTH_VISITING = 2000 };
@@ -52,7 +46,10 @@ static void check_hosts(gp_span list)
     gp_hosts_status status = gp_hostlist_count(list, &counted);
     if (status == GP_HOSTS_OK && counted > WORTH_VISITING)
         return;
-    REQUIRE(gp_hostlist_each(list, count_host, &visited) == status);
+    GP_EACH_HOST (host, list) {
+        REQUIRE(host->name.length > 0 && host->name.length <= GP_MAX_HOST_NAME);
+        visited++;
+    }
     REQUIRE(visited == (status == GP_HOSTS_OK ? counted : 0));
 }
 

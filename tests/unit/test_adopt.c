@@ -2,10 +2,9 @@
 #include "sample.h"
 #include "support.h"
 
+#include "policy/load/adoption.h"
+
 #include "policy/config/index.h"
-#include "policy/load/adopt.h"
-#include "policy/load/drift.h"
-#include "policy/slurm/cluster_text.h"
 
 #define FACTS " CPUs=32 Sockets=2 RealMemory=1000"
 #define ALL "PartitionName=p Nodes=n[1-3]\n"

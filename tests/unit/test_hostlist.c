@@ -1,16 +1,12 @@
 /* Slurm's host lists. */
 #include "support.h"
 
-static void collect(gp_span host, void *text)
-{
-    gp_text_add_item(text, " ", host);
-}
-
 static void assert_expands(const char *list, gp_hosts_status status, const char *expected)
 {
     gp_text hosts = gp_text_in(scratch());
     size_t count, words = *expected != '\0';
-    assert_int_equal(gp_hostlist_each(gp_span_of(list), collect, &hosts), status);
+    GP_EACH_HOST (host, gp_span_of(list))
+        gp_text_add_item(&hosts, " ", host->name);
     assert_string_equal(gp_text_string(&hosts), expected);
     for (const char *blank = expected; (blank = strchr(blank, ' ')); blank++)
         words++;

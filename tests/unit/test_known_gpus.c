@@ -1,11 +1,6 @@
 /* What the names of GPUs tell, and the shares of the slices among them. */
 #include "support.h"
 
-#include "policy/config/property.h"
-#include "policy/load/adopt.h"
-#include "policy/slurm/cluster_text.h"
-#include "policy/slurm/units.h"
-
 /* For each of the GPUs on a node of 64 CPUs: "MEMORY/CAPABILITY", "slice", and its CPUs. */
 static void assert_known(const char *keys, const char *gres, const char *expected)
 {

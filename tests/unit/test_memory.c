@@ -10,8 +10,6 @@
 #include <string.h>
 
 #include "heap.h"
-#include "policy/load/adopt.h"
-#include "policy/slurm/cluster_text.h"
 #include "sample.h"
 
 static gp_policy *site_policy;
