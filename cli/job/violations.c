@@ -1,7 +1,7 @@
 /* Holds what Slurm has allocated to the policy, whatever mode or policy let each job in. */
 #include <string.h>
 
-#include "policy/fit/links.h"
+#include "policy/fit/size.h"
 #include "policy/slurm/host_ranges.h"
 #include "queued.h"
 #include "site.h"

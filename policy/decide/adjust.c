@@ -2,10 +2,9 @@
  * Fixes one fault at a time, and judges the job again, since each fix may change the others.
  * A figure is lowered only where the job's steps will follow.
  */
-#include "adjust.h"
+#include "layers.h"
 
-#include "default_qos.h"
-#include "policy/fit/limits.h"
+#include "policy/fit/size.h"
 
 enum { MOST_ROUNDS = 8 };
 

@@ -2,7 +2,7 @@
  * A job may list several QOS or reservations, and Slurm picks one later. The job is judged under
  * each, and so must come out of them all with one set of edits.
  */
-#include "choices.h"
+#include "layers.h"
 
 #include <string.h>
 

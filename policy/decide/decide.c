@@ -4,7 +4,7 @@
  */
 #include "decide.h"
 
-#include "adjust.h"
+#include "layers.h"
 
 bool gp_policy_concerns(const gp_policy *policy, const gp_job *job)
 {

@@ -1,7 +1,7 @@
 /* Reads a decision's verdict from its faults and its mode. */
 #include "decision.h"
 
-#include "policy/fit/partitions.h"
+#include "policy/fit/fit.h"
 
 gp_verdict gp_verdict_of(const gp_decision *decision)
 {

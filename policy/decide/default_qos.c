@@ -1,8 +1,7 @@
 /* Judges a job under each QOS of a rule in turn, and last under Slurm's own default. */
-#include "default_qos.h"
+#include "layers.h"
 
-#include "choices.h"
-#include "policy/fit/check.h"
+#include "policy/fit/fit.h"
 
 static const char *list_for(const gp_decision *plain, gp_pass pass)
 {

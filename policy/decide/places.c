@@ -1,12 +1,9 @@
 /* Asks where a job could run in a partition that does not hold it to the rules. */
-#include "places.h"
+#include "layers.h"
 
-#include "policy/fit/access.h"
-#include "policy/fit/candidates.h"
-#include "policy/fit/limits.h"
-#include "policy/fit/links.h"
+#include "policy/fit/fit.h"
+#include "policy/fit/size.h"
 #include "policy/request/host_parts.h"
-#include "propose.h"
 
 /* The partition, with the candidates that this job has in it alone. NULL where that is too much
  * work. */

@@ -1,10 +1,9 @@
 /* For each candidate, proposes the edits that leave Slurm no harmful choice, and checks the result.
  */
-#include "propose.h"
+#include "layers.h"
 
-#include "policy/edit/layout.h"
-#include "policy/fit/check.h"
-#include "policy/fit/time_limit.h"
+#include "policy/edit/edit.h"
+#include "policy/fit/fit.h"
 
 /* As gp_lay_out, and with a time limit for a job that needs one. */
 static bool propose(const gp_eval *eval, const gp_request *request, const gp_candidate *where,

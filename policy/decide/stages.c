@@ -1,13 +1,9 @@
 /* A decision from end to end. Read gp_run_stages, at the bottom, first. */
-#include "stages.h"
+#include "layers.h"
 
-#include "places.h"
-#include "policy/edit/partition_list.h"
-#include "policy/fit/candidates.h"
-#include "policy/fit/choose.h"
-#include "policy/fit/without_gpu.h"
+#include "policy/edit/edit.h"
+#include "policy/fit/fit.h"
 #include "policy/request/host_parts.h"
-#include "propose.h"
 
 /*
  * Whether the job, edited for other partitions, is as well held in this one, and could run there.

@@ -1,10 +1,7 @@
 /* Finds the most CPUs or memory with which a job still fits every candidate that it is kept on. */
-#include "amount.h"
+#include "steps.h"
 
-#include "even.h"
-#include "node_count.h"
-#include "policy/fit/defaults.h"
-#include "policy/fit/limits.h"
+#include "policy/fit/size.h"
 #include "policy/util/arithmetic.h"
 
 /* Whether a request has a fault here that the plan's has not, or needs more nodes or sockets. */

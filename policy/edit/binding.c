@@ -1,8 +1,7 @@
 /* Under --gres-flags=enforce-binding, Slurm hands out whole sockets unless it has a task count. */
-#include "binding.h"
+#include "steps.h"
 
-#include "even.h"
-#include "policy/fit/defaults.h"
+#include "policy/fit/size.h"
 #include "policy/request/rare.h"
 
 static bool is_on_one_socket(const gp_request *request)

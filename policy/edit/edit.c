@@ -1,14 +1,8 @@
 /* Edits a job in a fixed order: pair, node count, placement, and last what it left unsaid. */
 #include "edit.h"
 
-#include "binding.h"
-#include "fill.h"
-#include "node_count.h"
-#include "notices.h"
-#include "pairs.h"
-#include "policy/fit/check.h"
-#include "steer.h"
-#include "without_gpu.h"
+#include "policy/fit/fit.h"
+#include "steps.h"
 
 /* Whether the job would be put on a pair here, but for a rule. */
 static bool turns_pairs_off(const gp_partition *partition)

@@ -2,7 +2,16 @@
 #ifndef GP_EDIT_H
 #define GP_EDIT_H
 
-#include "policy/fit/partitions.h"
+#include "policy/fit/eval.h"
+#include "policy/fit/fit.h"
+
+/* --- layout.c: the edits without which a job could not be held to a candidate's limits. */
+
+/* Copies `request` to `laid` with the edits that a candidate needs; false if it needs none. */
+bool gp_lay_out(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
+                gp_request *laid);
+
+/* --- edit.c: the edits that keep an accepted job where it fits. */
 
 typedef struct {
     gp_job job;
@@ -19,5 +28,12 @@ typedef struct {
 
 /* Edits the job for `lead`, and for those other partitions that would edit it in the same way. */
 gp_edits gp_edit_job(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead);
+
+/* --- partition_list.c: writing the partitions that are left to a job, and telling why it lost the
+ * others. */
+
+/* Writes the partitions of `edits` into its job, where Slurm would not pick just those. */
+void gp_write_partitions(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
+                         gp_edits *edits);
 
 #endif

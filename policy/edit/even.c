@@ -1,5 +1,5 @@
 /* Once its nodes, and the GPUs and tasks on each, are fixed, a job gets just what we count. */
-#include "even.h"
+#include "steps.h"
 
 #include "policy/request/rare.h"
 

@@ -1,5 +1,5 @@
 /* Writes the constraints and host lists that keep a job off some node types. */
-#include "exclude.h"
+#include "steps.h"
 
 #include "policy/slurm/hostlist.h"
 

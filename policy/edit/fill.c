@@ -2,10 +2,8 @@
  * Gives a job the tasks, CPUs and memory that it left unsaid. Amounts are given for each GPU where
  * they can be: those for each node or task would change how the job's steps run.
  */
-#include "fill.h"
+#include "steps.h"
 
-#include "amount.h"
-#include "even.h"
 #include "policy/util/arithmetic.h"
 
 enum { FILL_CPUS = 1 << GP_CPUS, FILL_MEMORY = 1 << GP_MEMORY };

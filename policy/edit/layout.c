@@ -1,10 +1,9 @@
 /* A rare request is made even. A plain one is left to Slurm, unless a choice could pass a limit. */
-#include "layout.h"
+#include "edit.h"
 
-#include "even.h"
-#include "policy/fit/defaults.h"
-#include "policy/fit/limits.h"
+#include "policy/fit/size.h"
 #include "policy/request/rare.h"
+#include "steps.h"
 
 /*
  * Before 25.05, the CPU total of `--gpus=4 --gpus-per-task=1 -c6` leaves out the tasks that the

@@ -1,8 +1,7 @@
 /* Works out the notices that follow from a finished plan. */
-#include "notices.h"
+#include "steps.h"
 
-#include "policy/fit/allocation.h"
-#include "policy/fit/gpu_count.h"
+#include "policy/fit/size.h"
 #include "policy/request/diagnostic.h"
 #include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"

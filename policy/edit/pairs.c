@@ -2,12 +2,9 @@
  * Puts a job's GPUs on each node into one NVLink group, by whichever way the node's layout allows.
  * A pair is the smallest case.
  */
-#include "pairs.h"
+#include "steps.h"
 
-#include "even.h"
-#include "policy/fit/defaults.h"
-#include "policy/fit/limits.h"
-#include "policy/fit/links.h"
+#include "policy/fit/size.h"
 #include "policy/request/rare.h"
 
 typedef enum {

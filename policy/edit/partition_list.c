@@ -1,5 +1,5 @@
 /* A job's list of partitions is the last thing to be edited. */
-#include "partition_list.h"
+#include "edit.h"
 
 /* For each partition that the job named and loses: its first fault there, or else GP_MOVED. */
 static gp_diagnostic *losses(const gp_eval *eval, gp_partitions partitions, gp_partitions kept)

@@ -1,5 +1,5 @@
 /* Narrows the candidates that a job is kept on, but never to where it could not start. */
-#include "plan.h"
+#include "steps.h"
 
 bool gp_choice_is_viable(const gp_plan *plan, gp_candidates chosen)
 {

@@ -3,10 +3,8 @@
  * list of partitions, a constraint, excluded hosts, and a GPU type. A survey tries the first three
  * under one choice of type. Read find_steering for the choices, and gp_steer for the rest.
  */
-#include "steer.h"
+#include "steps.h"
 
-#include "even.h"
-#include "exclude.h"
 #include "survey.h"
 
 enum { MOST_TRIES = 16 }; /* of each kind, to bound the time on a site of look-alike nodes */

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "exclude.h"
-#include "policy/fit/allocation.h"
+#include "policy/fit/size.h"
+#include "steps.h"
 
 enum { GOOD = 1, BAD = 2, GOOD_HERE = 4 };
 

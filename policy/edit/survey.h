@@ -6,8 +6,8 @@
 #ifndef GP_SURVEY_H
 #define GP_SURVEY_H
 
-#include "plan.h"
-#include "policy/fit/partitions.h"
+#include "policy/fit/fit.h"
+#include "steps.h"
 
 typedef struct {
     /* Set these once. */

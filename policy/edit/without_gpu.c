@@ -1,7 +1,5 @@
 /* An exclusion holds in every partition of a job, so those that it keeps must agree on it. */
-#include "without_gpu.h"
-
-#include "exclude.h"
+#include "steps.h"
 
 static bool excludes_nothing_of(const gp_partition *partition, const gp_partition *other)
 {

@@ -1,5 +1,5 @@
 /* Slurm checks these only after the hook, and by default leaves a job that fails them waiting. */
-#include "access.h"
+#include "fit.h"
 
 #include "policy/slurm/fields.h"
 

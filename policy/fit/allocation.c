@@ -2,9 +2,7 @@
  * What one node gives follows from its tasks and GPUs, and a job is the sum of its nodes. The
  * oracle holds this to the real thing.
  */
-#include "allocation.h"
-
-#include "defaults.h"
+#include "size.h"
 
 typedef struct {
     const gp_request *request;

@@ -1,8 +1,7 @@
 /* Lists the node types that Slurm could give a job in one partition, or says why there is none. */
-#include "candidates.h"
+#include "fit.h"
 
-#include "access.h"
-#include "allocation.h"
+#include "size.h"
 
 static const gp_node_gpus_list *gpus_for(const gp_eval *eval, const gp_gres_request *gres)
 {

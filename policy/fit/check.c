@@ -1,11 +1,9 @@
 /* Finds a job's faults on a candidate, and which candidate of a partition is the nearest miss. */
-#include "check.h"
+#include "fit.h"
 
-#include "limits.h"
-#include "option_rules.h"
 #include "policy/request/diagnostic.h"
 #include "policy/request/rare.h"
-#include "time_limit.h"
+#include "size.h"
 
 /* A type cannot change under a step that names it, nor once the policy has chosen it. */
 static void check_types(const gp_eval *eval, const gp_request *request, gp_candidate *where)

@@ -1,7 +1,5 @@
 /* Ranks a job's partitions by how it fares in them. */
-#include "choose.h"
-
-#include "check.h"
+#include "fit.h"
 
 /* From worst to best. */
 enum { REFUSES_OUTRIGHT, REFUSES, LETS_IN_BLIND, LETS_IN, FITS };

@@ -1,5 +1,5 @@
 /* The checks of counts, in the order in which a user reads their faults. */
-#include "count_limits.h"
+#include "size.h"
 
 /* Checks against a rule's limit for each of `units`. */
 static void limit(gp_measuring *job, gp_setting name, uint64_t units, gp_diagnostic fault)

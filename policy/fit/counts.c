@@ -1,7 +1,5 @@
 /* Slurm's arithmetic of nodes, tasks and GPUs. The oracle holds it to the real thing. */
-#include "counts.h"
-
-#include "defaults.h"
+#include "size.h"
 
 /* Without those that --ntasks-per-gpu makes of the GPUs. */
 static uint64_t named_tasks(const gp_request *request, uint64_t nodes)

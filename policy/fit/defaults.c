@@ -1,5 +1,5 @@
 /* Slurm's defaults for CPUs and memory, and its ceiling on the memory of a CPU. */
-#include "defaults.h"
+#include "size.h"
 
 #include "policy/util/arithmetic.h"
 

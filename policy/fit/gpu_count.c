@@ -1,5 +1,5 @@
 /* Counts GPUs, to rank Try: lines and to tell a job what its size shuts it out of. */
-#include "gpu_count.h"
+#include "size.h"
 
 uint64_t gp_count_gpus(const gp_policy *policy, gp_candidates candidates, gp_arena *arena,
                        bool *is_exact)

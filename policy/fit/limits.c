@@ -1,7 +1,6 @@
 /* Holds a job's CPUs and memory to its share, on each node that Slurm could give it. */
-#include "limits.h"
+#include "size.h"
 
-#include "defaults.h"
 #include "policy/request/diagnostic.h"
 #include "policy/util/arithmetic.h"
 

@@ -1,5 +1,5 @@
 /* slurmctld sees a job's fields, so the options that made it are worked out from those. */
-#include "option_rules.h"
+#include "fit.h"
 
 static uint64_t used_options(gp_eval *eval)
 {

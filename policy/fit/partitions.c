@@ -1,5 +1,5 @@
 /* Lists a job's partitions, each with the settings that the job has there. */
-#include "partitions.h"
+#include "fit.h"
 
 void gp_partition_read_settings(gp_partition *partition, uint64_t wanted)
 {

@@ -1,7 +1,6 @@
 /* A node's shares add up exactly, and only the sum is rounded: five GPUs at 4.8 CPUs have 24. */
-#include "share.h"
+#include "size.h"
 
-#include "counts.h"
 #include "policy/util/arithmetic.h"
 
 enum { THOUSANDTHS = 1000, FRACTION_BITS = 32 };

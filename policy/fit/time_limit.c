@@ -1,7 +1,7 @@
 /*
  * Holds a job's time limit between the least and the most. An unknown default counts as no limit.
  */
-#include "time_limit.h"
+#include "fit.h"
 
 #include "policy/slurm/units.h"
 

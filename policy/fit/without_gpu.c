@@ -1,7 +1,7 @@
 /* Judges a job that asks for no GPU, in each of its partitions. */
-#include "without_gpu.h"
+#include "fit.h"
 
-#include "allocation.h"
+#include "size.h"
 
 /* The key by which a rule picked this job out, where that is not its partition. */
 static gp_match blamed_key(const gp_rule *rule)

@@ -1,10 +1,10 @@
 /* For each fault, the smallest change to the option behind it. suggest.c tests what comes of it. */
-#include "fix.h"
+#include "advice.h"
 
 #include <string.h>
 
 #include "policy/edit/rename.h"
-#include "policy/fit/limits.h"
+#include "policy/fit/size.h"
 #include "policy/request/diagnostic.h"
 #include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"

@@ -3,7 +3,7 @@
 
 #include "advice.h"
 #include "policy/config/index.h"
-#include "sentence.h"
+#include "sentences.h"
 #include "suggest.h"
 
 enum { LOGGED_BYTES = 256 };

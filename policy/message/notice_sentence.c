@@ -1,5 +1,5 @@
 /* A notice says what changed, and where the user has a choice, how to make it. */
-#include "notice_sentence.h"
+#include "sentences.h"
 
 #include "advice.h"
 #include "policy/edit/rename.h"

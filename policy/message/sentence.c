@@ -1,10 +1,8 @@
 /* Finds the words for each code, and has those for the faults that are not of size. */
-#include "sentence.h"
+#include "sentences.h"
 
-#include "notice_sentence.h"
-#include "policy/fit/access.h"
+#include "policy/fit/fit.h"
 #include "policy/request/constraint.h"
-#include "size_sentence.h"
 
 static void add_partition(gp_sentence *s)
 {

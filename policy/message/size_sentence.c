@@ -1,8 +1,8 @@
 /* A refusal speaks of the user's own figures, and says why where Slurm's differ. */
-#include "size_sentence.h"
+#include "sentences.h"
 
 #include "advice.h"
-#include "policy/fit/counts.h"
+#include "policy/fit/size.h"
 #include "policy/slurm/units.h"
 
 enum { MIB_IN_GIB = 1024 };

@@ -4,14 +4,11 @@
 #include <limits.h>
 #include <string.h>
 
-#include "fix.h"
+#include "advice.h"
 #include "policy/decide/decide.h"
 #include "policy/edit/rename.h"
-#include "policy/fit/access.h"
-#include "policy/fit/check.h"
-#include "policy/fit/gpu_count.h"
-#include "policy/fit/limits.h"
-#include "policy/fit/partitions.h"
+#include "policy/fit/fit.h"
+#include "policy/fit/size.h"
 #include "policy/request/diagnostic.h"
 #include "policy/util/arithmetic.h"
 

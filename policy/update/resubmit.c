@@ -6,7 +6,7 @@
 #include "resubmit.h"
 
 #include "partial.h"
-#include "policy/fit/limits.h"
+#include "policy/fit/size.h"
 #include "policy/util/arithmetic.h"
 
 static const uint64_t node_counts = GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES);

@@ -2,7 +2,7 @@
 #include "update.h"
 
 #include "exclusions.h"
-#include "policy/fit/allocation.h"
+#include "policy/fit/size.h"
 #include "policy/request/diagnostic.h"
 #include "policy/util/arithmetic.h"
 #include "resubmit.h"

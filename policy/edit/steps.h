@@ -1,0 +1,131 @@
+/* The steps by which edit.c edits a job, and what they share. */
+#ifndef GP_STEPS_H
+#define GP_STEPS_H
+
+#include "policy/fit/eval.h"
+#include "policy/fit/fit.h"
+#include "policy/fit/size.h"
+
+/* --- plan.c: a job on its way through the edits, and the candidates that it is still to be kept
+ * on. */
+
+typedef struct {
+    const gp_eval *eval;
+    gp_request request;     /* as edited so far */
+    gp_candidates kept;     /* never empty */
+    size_t partition_count; /* of the job as it came */
+    bool has_faults;        /* its partition only warns, so it must still run as it was asked */
+    gp_diagnostic *notices;
+} gp_plan;
+
+/* Whether the job could start on `chosen`, which are some of those that are kept. */
+bool gp_choice_is_viable(const gp_plan *plan, gp_candidates chosen);
+
+/* Keeps only those, if it could. Returns whether it did. */
+bool gp_keep_if_viable(gp_plan *plan, gp_candidates chosen);
+
+/* --- even.c: leaving Slurm no choice in how to split a job over its nodes. */
+
+void gp_pin_nodes(gp_job *job, uint64_t nodes);
+
+/* Lays the job's tasks evenly over this many nodes, where nothing else says where they go. */
+void gp_pin_tasks(gp_request *request, uint64_t nodes);
+
+/* Puts the same number of GPUs on each of this many nodes. False where they do not divide. */
+bool gp_pin_gpus(gp_request *request, uint64_t nodes);
+
+/* The one rule for a rare request. Where its GPUs do not divide, only its nodes are fixed. */
+void gp_make_even(gp_request *request, uint64_t nodes);
+
+/* Gives the job so many CPUs for each GPU, as --cpus-per-gpu unless Slurm would miscount that. */
+void gp_set_gpu_cpus(gp_request *request, const gp_slurm_quirks *quirks, uint64_t cpus);
+
+/* Gives it --cpus-per-task, with the fields that the clients derive from that. */
+void gp_set_task_cpus(gp_request *request, uint64_t cpus);
+
+/* --- pairs.c: putting a job's GPUs on an NVLink pair, or into one larger linked group. */
+
+/* Whether the job asks for two GPUs on each of this candidate's nodes, and has not opted out. */
+bool gp_is_pair_job(const gp_request *request, const gp_candidate *where);
+
+/* Returns whether the pair depends on steering the job off some candidates that it fits. */
+bool gp_place_on_pairs(gp_plan *plan);
+
+/* --- node_count.c: holding a job to the numbers of nodes on which it fits. */
+
+/* Keeps the job to this many nodes, without making it take them. */
+void gp_cap_nodes(gp_plan *plan, uint64_t cap);
+
+/* Caps the nodes where Slurm could give the job more than it fits on. */
+void gp_hold_to_nodes_that_fit(gp_plan *plan);
+
+/* --- exclude.c: keeping a job off some node types: by features that they lack, or by their hosts.
+ */
+
+/* Adds `&` clauses that every `good` node meets, and takes those that they exclude out of `bad`. */
+void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_node_types *bad,
+                            gp_text *clauses);
+
+/* Keeps a job off the `hosts` of these node types. */
+void gp_exclude_hosts(const gp_eval *eval, const gp_node_types *excluded, gp_job *job);
+
+/* --- steer.c: keeping a job on the candidates that it fits. */
+
+typedef enum {
+    GP_STEERED,
+    GP_LOOSE,      /* the policy gives nothing to tell some node types apart */
+    GP_NO_CHOICE,  /* no one GPU type leaves it the nodes that it needs */
+    GP_BLOCKED,    /* features would, but for the user's counted constraint */
+    GP_BREAKS_SRUN /* a type would, but for srun's own step */
+} gp_steering;
+
+/* Sets the GPU types, constraint and host lists that keep the job on the kept candidates. */
+gp_steering gp_steer(gp_plan *plan);
+
+/* --- amount.c: giving a job as much as it may have of CPUs or memory that it did not ask for. */
+
+/* Whether `changed` fits wherever the plan's request does. Slurm's defaults play no part. */
+bool gp_does_no_harm(const gp_plan *plan, const gp_request *changed);
+
+/*
+ * Gives the job its share by --cpus-per-gpu, --cpus-per-task (with a task for each GPU),
+ * --mem-per-gpu or --mem, or the most below that which does no harm. Returns it, or 0 for none.
+ */
+uint64_t gp_give_share(gp_plan *plan, gp_option option);
+
+/* Lowers Slurm's default for a resource, and says so, where it would take the job past a limit. */
+void gp_lower_default(gp_plan *plan, gp_resource resource);
+
+/*
+ * How the job is to be given memory. Slurm checks DefMemPerCPU against a node even beside
+ * --mem-per-gpu, so where that would not fit, only --mem will do.
+ */
+gp_option gp_memory_option(const gp_plan *plan);
+
+/* --- fill.c: settling what a job left unsaid. */
+
+/* Gives what `fill` names, and lowers those of Slurm's defaults that would pass the share. */
+void gp_fill(gp_plan *plan);
+
+/* --- binding.c: jobs whose GPUs are bound to sockets, and the counts that keep their CPUs as
+ * asked. */
+
+/*
+ * The last edit, once nothing will change the job's CPUs or GPUs any more: the counts that Slurm
+ * needs beside those. They leave the allocation as it was asked for.
+ */
+void gp_finish_counts(gp_plan *plan);
+
+/* --- notices.c: what an accepted job is told. */
+
+/* Adds the notices of renaming, of an added GPU, of GPUs that the job is kept off in the
+ * `partitions` that are left to it, of the cost, and the site's own. */
+void gp_add_notices(gp_plan *plan, gp_partitions partitions);
+
+/* --- without_gpu.c: keeping a job without GPUs off the GPU nodes that are closed to it. */
+
+/* Edits `job` for `lead` and the partitions that agree with it, and returns those. */
+gp_partitions gp_keep_off_gpu_nodes(const gp_eval *eval, gp_partitions partitions,
+                                    const gp_partition *lead, gp_job *job);
+
+#endif
