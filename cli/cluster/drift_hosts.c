@@ -1,8 +1,7 @@
 /* What some hosts of a node type have or lack, so that jobs cannot be kept to pairs or off them. */
 #include "drift_check.h"
 #include "policy/lint/steering.h"
-#include "policy/load/node_groups.h"
-#include "policy/slurm/host_ranges.h"
+#include "policy/load/adoption.h"
 
 /* Those live nodes of a type that pass `test`, as ranges; "" for none. */
 static const char *hosts_that(bool (*test)(const slurm_node *), const drift_check *check,

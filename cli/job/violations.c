@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "policy/fit/size.h"
-#include "policy/slurm/host_ranges.h"
 #include "queued.h"
 #include "site.h"
 
@@ -72,9 +71,8 @@ static bool add_holding(job_survey *one, const gp_node_gpus *node_gpus, uint32_t
     return gp_wants_link(node_gpus->node, &settings, one->part->gpus.total);
 }
 
-static void visit_host(gp_span host, void *context)
+static void visit_host(job_survey *one, gp_span host)
 {
-    job_survey *one = context;
     const slurm_node *node = gp_map_find(&one->all->cluster->by_name, host);
     const gp_node_type *type = gp_policy_host(one->all->policy, host);
     one->found.held.nodes++;
@@ -215,7 +213,8 @@ static violation *judge(survey *all, const running_job *job)
         .may_be_whole = true,
     };
     for (one.part = job->parts; one.part; one.part = one.part->next)
-        gp_hostlist_each(gp_span_of(one.part->hosts), visit_host, &one);
+        GP_EACH_HOST (host, gp_span_of(one.part->hosts))
+            visit_host(&one, host->name);
     if (!one.found.held.gpus) {
         if (job->parts && !job->parts->has_shards)
             check_crowding(&one);

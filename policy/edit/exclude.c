@@ -1,7 +1,7 @@
 /* Writes the constraints and host lists that keep a job off some node types. */
 #include "steps.h"
 
-#include "policy/slurm/hostlist.h"
+#include "policy/slurm/notation.h"
 
 typedef struct {
     uint32_t good, bad; /* node types that have it */
@@ -120,20 +120,6 @@ void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_n
     }
 }
 
-typedef struct {
-    const gp_policy *policy;
-    const bool *is_excluded; /* by node type */
-    gp_text kept;
-} sieve;
-
-static void keep_unless_excluded(gp_span host, void *context)
-{
-    sieve *hosts = context;
-    const gp_node_type *node = gp_policy_host(hosts->policy, host);
-    if (!node || !hosts->is_excluded[gp_node_id(hosts->policy, node)])
-        gp_text_add_item(&hosts->kept, ",", host);
-}
-
 /* A host list less the hosts of these node types; NULL where none is left. */
 static const char *hosts_without(const gp_policy *policy, const char *list,
                                  const gp_node_types *nodes, gp_arena *arena)
@@ -143,9 +129,13 @@ static const char *hosts_without(const gp_policy *policy, const char *list,
         return list;
     GP_EACH (node, *nodes)
         is_excluded[gp_node_id(policy, node)] = true;
-    sieve hosts = {policy, is_excluded, gp_text_in(arena)};
-    gp_hostlist_each(gp_span_of(list), keep_unless_excluded, &hosts);
-    return hosts.kept.bytes;
+    gp_text kept = gp_text_in(arena);
+    GP_EACH_HOST (host, gp_span_of(list)) {
+        const gp_node_type *node = gp_policy_host(policy, host->name);
+        if (!node || !is_excluded[gp_node_id(policy, node)])
+            gp_text_add_item(&kept, ",", host->name);
+    }
+    return kept.bytes;
 }
 
 void gp_exclude_hosts(const gp_eval *eval, const gp_node_types *excluded, gp_job *job)

@@ -3,7 +3,7 @@
 
 #include "policy/fit/size.h"
 #include "policy/request/diagnostic.h"
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 #include "policy/util/arithmetic.h"
 
 enum { MINUTES_AN_HOUR = 60 };

@@ -1,7 +1,7 @@
 /* Slurm checks these only after the hook, and by default leaves a job that fails them waiting. */
 #include "fit.h"
 
-#include "policy/slurm/fields.h"
+#include "policy/slurm/notation.h"
 
 static bool lists_any(const char *list, gp_names names)
 {

@@ -3,7 +3,7 @@
  */
 #include "fit.h"
 
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 /* Its code is GP_CODE_COUNT where the time fits. */
 static gp_diagnostic fault_of(const gp_eval *eval, const gp_job *job, const gp_candidate *where)

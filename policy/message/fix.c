@@ -6,7 +6,6 @@
 #include "policy/edit/rename.h"
 #include "policy/fit/size.h"
 #include "policy/request/diagnostic.h"
-#include "policy/slurm/units.h"
 #include "policy/util/arithmetic.h"
 
 #define END GP_OPTION_COUNT

@@ -3,7 +3,6 @@
 
 #include "advice.h"
 #include "policy/edit/rename.h"
-#include "policy/slurm/units.h"
 #include "suggest.h"
 
 static void add_losses(gp_sentence *s)

@@ -3,7 +3,7 @@
 
 #include "advice.h"
 #include "policy/fit/size.h"
-#include "policy/slurm/units.h"
+#include "policy/slurm/notation.h"
 
 enum { MIB_IN_GIB = 1024 };
 

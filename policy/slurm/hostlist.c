@@ -186,15 +186,6 @@ bool gp_next_host(gp_host_walk *walk)
     }
 }
 
-gp_hosts_status gp_hostlist_each(gp_span list, void (*visit)(gp_span host, void *context),
-                                 void *context)
-{
-    size_t count;
-    GP_EACH_HOST (host, list)
-        visit(host->name, context);
-    return gp_hostlist_count(list, &count);
-}
-
 gp_distinct_hosts gp_hostlist_distinct(const char *list, size_t wanted, gp_arena *arena)
 {
     gp_map seen = {0};

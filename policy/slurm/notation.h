@@ -121,9 +121,6 @@ typedef struct {
 gp_host_walk *gp_walk_hosts(gp_host_walk *walk, gp_span list);
 bool gp_next_host(gp_host_walk *walk);
 
-gp_hosts_status gp_hostlist_each(gp_span list, void (*visit)(gp_span host, void *context),
-                                 void *context);
-
 /* Looking for repeats takes memory, and nobody repeats a host in a list longer than this. */
 enum { GP_MOST_HOSTS_COMPARED = 1024 };
 

@@ -1,9 +1,6 @@
 /* A cluster's text: what it means, what is wrong with it, and that it survives being saved. */
 #include "support.h"
 
-#include "policy/slurm/cluster_text.h"
-#include "policy/slurm/host_ranges.h"
-
 static const char site[] =
     "# A comment, and an empty line.\n\n"
     "NodeName=gpu[09-10] CPUs=32 Sockets=2 RealMemory=1000 Features=ib,amd"
