@@ -12,7 +12,6 @@
 #include "policy/decide/decide.h"
 #include "policy/edit/rename.h"
 #include "policy/fit/size.h"
-#include "policy/lint/lint.h"
 #include "policy/load/loading.h"
 #include "policy/message/message.h"
 #include "policy/message/sentences.h"

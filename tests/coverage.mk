@@ -9,4 +9,4 @@ COVERED := $(BUILD)/coverage
 coverage:
 	@$(RM) $(wildcard $(COVERED)/*/*.gcda $(COVERED)/*/*/*.gcda)
 	@$(MAKE) $(SIDE_BY_SIDE) BUILD=$(COVERED) CFLAGS='-O0 --coverage' test-fast
-	@tests/coverage $(LEAST_COVERAGE) $(patsubst %.c,$(COVERED)/%.o,$(wildcard policy/*/*.c))
+	@tests/coverage $(LEAST_COVERAGE) $(patsubst %.c,$(COVERED)/%.o,$(wildcard policy/*/*.c cli/lint/*.c))

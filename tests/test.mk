@@ -11,7 +11,7 @@ PYTHON ?= python3
 CMOCKA_LIBS = $(shell $(PKG_CONFIG) --libs cmocka 2>/dev/null || echo -lcmocka)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support*.c))
+UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support*.c cli/lint/*.c) cli/common/setting_text.c)
 CASE_FILES := $(wildcard examples/*.cases tests/cases/*.cases)
 # The longest start first, so that none is left to run alone at the end.
 LONG_TESTS := $(patsubst %,tests/cluster/%.bats,oracle examples reload update drift)

@@ -2,6 +2,7 @@
 #ifndef CLI_DRIFT_CHECK_H
 #define CLI_DRIFT_CHECK_H
 
+#include "cli/lint/linter.h"
 #include "live.h"
 
 /*

@@ -1,6 +1,5 @@
 /* What some hosts of a node type have or lack, so that jobs cannot be kept to pairs or off them. */
 #include "drift_check.h"
-#include "policy/lint/steering.h"
 #include "policy/load/adoption.h"
 
 /* Those live nodes of a type that pass `test`, as ranges; "" for none. */

@@ -393,4 +393,7 @@ void cli_findings_print(FILE *stream, const cli_policy_file *file);
 /* The findings as a JSON array. */
 json_t *cli_findings_json(const cli_policy_file *file);
 
+/* Adds a value as a policy writes it, less quotes and brackets: "reject", "48G", "1, 2, 4". */
+void gp_text_add_setting(gp_text *text, gp_setting setting, gp_value value);
+
 #endif

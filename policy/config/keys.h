@@ -70,10 +70,11 @@ extern const gp_key gp_match_keys[]; /* by gp_match */
 extern const gp_key gp_rule_keys[];  /* by gp_setting; then those that say where and when */
 extern const gp_alphabet gp_model_alphabet;
 
-const char *gp_setting_key(gp_setting setting); /* "max_cpus_per_gpu" */
-
-/* Adds a value as a policy writes it, less quotes and brackets: "reject", "48G", "1, 2, 4". */
-void gp_text_add_setting(gp_text *text, gp_setting setting, gp_value value);
+/* "max_cpus_per_gpu" */
+static inline const char *gp_setting_key(gp_setting setting)
+{
+    return gp_rule_keys[setting].name;
+}
 
 /*
  * Reads "2027-01-31", "2027-01-31T18:00" or "2027-01-31 18:00:00" in the local time zone. A date

@@ -1,4 +1,5 @@
 /* The loader, the index and the linter; and a few decisions under whatever loads. */
+#include "cli/lint/linter.h"
 #include "judge.h"
 
 static void judge_some_jobs(const gp_policy *policy, size_t dice, gp_arena *arena)

@@ -3,6 +3,8 @@
 
 #include <glob.h>
 
+#include "cli/lint/linter.h"
+
 static gp_arena arena;
 
 gp_arena *scratch(void)

@@ -2,9 +2,8 @@
 #include "sample.h"
 #include "support.h"
 
-#include "policy/load/adoption.h"
-
 #include "policy/config/index.h"
+#include "policy/load/adoption.h"
 
 #define FACTS " CPUs=32 Sockets=2 RealMemory=1000"
 #define ALL "PartitionName=p Nodes=n[1-3]\n"

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 #include <string.h>
 
+#include "cli/lint/linter.h"
 #include "heap.h"
 #include "sample.h"
 

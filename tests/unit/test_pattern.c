@@ -1,7 +1,7 @@
 /* Shell-style patterns, and what the lint concludes from them. */
 #include "support.h"
 
-#include "policy/lint/linter.h"
+#include "cli/lint/linter.h"
 
 static const char *random_text(uint64_t *seed, const char *const *pieces, size_t count)
 {

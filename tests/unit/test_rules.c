@@ -1,4 +1,5 @@
 /* What the rules of a valid file become. */
+#include "cli/common/common.h"
 #include "support.h"
 
 #define ONE_NODE "'node_types': {'n': {'gpus': {'a100': 4}}}"

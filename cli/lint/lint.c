@@ -1,6 +1,4 @@
 /* Runs the parts of the lint. */
-#include "lint.h"
-
 #include "linter.h"
 
 void gp_policy_lint(const gp_policy *policy, gp_findings *findings)

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "policy/config/keys.h"
-
 /* The loader has checked the names of hardware that hold no wildcard. */
 static bool matches_hardware(const gp_policy *policy, gp_match key, const char *pattern)
 {

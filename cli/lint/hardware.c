@@ -1,8 +1,6 @@
 /* Warnings about one node type: its shares, its figures and its NVLink layout. */
 #include "linter.h"
 
-#include "policy/util/arithmetic.h"
-
 static const uint64_t odd_counts = UINT64_C(0x5555555555555555); /* in allowed_gpus_per_node */
 
 /* The most that jobs of one size can take between them, when they fill the node's GPUs. */

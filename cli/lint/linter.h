@@ -1,4 +1,4 @@
-/* What the parts of gp_policy_lint share. */
+/* What is valid in a policy, but probably not what the admin meant. */
 #ifndef GP_LINTER_H
 #define GP_LINTER_H
 
@@ -6,6 +6,14 @@
 #include "policy/config/rules.h"
 #include "policy/load/loading.h"
 
+/* Adds warnings to `findings`, each with what to change. */
+void gp_policy_lint(const gp_policy *policy, gp_findings *findings);
+
+/* Whether a job that fits only `home` would be kept off `other` by a list of hosts alone. */
+bool gp_only_hosts_steer(const gp_policy *policy, const gp_node_type *home,
+                         const gp_node_type *other);
+
+/* The rest is what the parts of the lint share. */
 typedef struct {
     const gp_policy *policy;
     gp_findings *findings;

@@ -1,12 +1,5 @@
-/* A setting's key and value, in the words of the policy file. */
-#include "keys.h"
-
-#include "policy/slurm/notation.h"
-
-const char *gp_setting_key(gp_setting setting)
-{
-    return gp_rule_keys[setting].name;
-}
+/* A setting's value, in the words of the policy file. */
+#include "common.h"
 
 static void add_one(gp_text *text, const gp_key *key, uint64_t number)
 {

@@ -1,8 +1,5 @@
 /* Warnings about node types that a job cannot be steered between. */
-#include "steering.h"
-
 #include "linter.h"
-#include "policy/util/arithmetic.h"
 
 static bool share_a_partition(const gp_node_type *a, const gp_node_type *b)
 {
