@@ -109,8 +109,7 @@ static gp_job read_job(gp_span record, bool is_waiting, gp_arena *arena)
                   .constraint = text_of(record, "Features", arena),
                   .prefer = text_of(record, "Prefer", arena),
                   .nodelist = text_of(record, "ReqNodeList", arena),
-                  .exclude = text_of(record, "ExcNodeList", arena),
-                  .flags = GP_JOB_SETTLED};
+                  .exclude = text_of(record, "ExcNodeList", arena)};
     read_counts(record, is_waiting, &job);
     if (!job.mem_per_tres) {
         job.mem_per_node_mib = size_of(record, "MinMemoryNode");

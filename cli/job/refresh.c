@@ -26,6 +26,7 @@ static bool steer(refresh_work *work, const held_job *held, const job_note *note
     gp_job own = job_note_undo(note, &held->job, undone, arena);
     gp_job_copy_fields(&own, job, GP_BIT(GP_FIELD_PARTITION));
     gp_pass pass = {.kind = GP_UPDATE,
+                    .is_settled = true,
                     .may_bind = held->job.flags & GP_JOB_ENFORCE_BINDING,
                     .tests_advice = true,
                     .excused_options = UINT64_MAX};
@@ -73,8 +74,7 @@ static const char *send_update(const refresh_work *work, const held_job *held, c
                                const char *note, gp_arena *arena)
 {
     bool has_unknown = names_unknown_host(work->cluster->facts, job->exclude);
-    /* From 23.02 Slurm fails such a job's update, and by then has lifted all of its exclusions. */
-    if (cli_quirks().release >= 2302)
+    if (cli_quirks().lost_hosts_fail_updates)
         has_unknown |= names_unknown_host(work->cluster->facts, held->job.exclude);
     if (has_unknown)
         return "it excludes a host that Slurm no longer knows";

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/cluster/live.h"
-#include "site.h"
 #include "policy/slurm/cluster_text.h"
+#include "site.h"
 
 /* Someone is waiting, and Slurm's commands retry a silent controller for up to a minute. */
 enum { PATIENCE_SECONDS = 20 };
@@ -189,7 +189,7 @@ static void standing(void *context, const gp_live_partition *partition, const ch
     cli_site *site = context;
     gp_span enforced = scontrol_setting(site->config, "AccountingStorageEnforce");
     bool lists_accounts = partition->account_door.allowed || partition->account_door.denied;
-    if (site->is_live && site->engine.quirks.release >= 2302 && lists_accounts)
+    if (site->is_live && site->engine.quirks.accounts_admit_children && lists_accounts)
         allowed->accounts =
             accounts_from(site, gp_list_has(enforced, "associations") ? account : NULL);
     ask_accounting(site);

@@ -178,8 +178,7 @@ static const char *judge(findings *found, const gp_policy *policy, const gp_site
     if (gp_is_empty(found->note.before.partition))
         fields &= ~GP_BIT(GP_FIELD_PARTITION);
     gp_job own = job_note_undo(&found->note, &found->held.job, fields, found->arena);
-    if (gp_job_differences(&own, &found->held.job) & GP_GPU_FIELDS)
-        own.flags &= ~(uint32_t)GP_JOB_SETTLED;
+    pass.is_settled = !(gp_job_differences(&own, &found->held.job) & GP_GPU_FIELDS);
     gp_decide_on(policy, site, &own, pass, found->arena, &found->decision);
     cli_need_arena(found->arena);
     if (!strcmp(found->held.state, "PENDING")) {

@@ -157,7 +157,7 @@ static void standing(void *context, const gp_live_partition *partition, const ch
     limiters by = {{partitions, own}, association_in_effect(site, partition->name, account)};
     if (own && own->flags & QOS_FLAG_OVER_PART_QOS)
         by = (limiters){{own, partitions}, by.association};
-    if (site->engine.quirks.release >= 2302)
+    if (site->engine.quirks.accounts_admit_children)
         allowed->accounts = accounts_of(site, by.association);
     if (own)
         allowed->may_pass_max_time = own->flags & QOS_FLAG_PART_TIME_LIMIT;

@@ -53,8 +53,9 @@ static bool pass_round(const choices *all, size_t first, gp_decision *decision)
     for (size_t turn = 1; turn < 2 * all->count; turn++) {
         gp_job job = gp_decision_edits(decision) ? decision->edited : decision->asked;
         gp_decision next;
-        job.flags |= gp_decision_edits(decision) ? GP_JOB_SETTLED : 0;
-        decide_under(all, first + turn, job, &next);
+        choices again = *all;
+        again.pass.is_settled |= gp_decision_edits(decision);
+        decide_under(&again, first + turn, job, &next);
         next.asked = decision->asked;
         if (gp_decision_refuses(&next) ||
             (!gp_decision_edits(decision) && gp_decision_edits(&next)))
@@ -62,7 +63,6 @@ static bool pass_round(const choices *all, size_t first, gp_decision *decision)
         else if (gp_decision_edits(&next))
             decision->edited = next.edited;
         decision->retypes |= next.retypes;
-        decision->edited.flags &= decision->asked.flags | ~(uint32_t)GP_JOB_SETTLED;
         if (gp_decision_refuses(decision)) {
             decision->edited = decision->asked;
             return false;

@@ -10,8 +10,10 @@
 static const gp_partition *look_into(const gp_eval *eval, const gp_partition *partition, gp_job job)
 {
     job.partition = partition->name;
-    job.flags |= GP_JOB_SETTLED;
-    gp_pass pass = {.kind = GP_RECHECK, .excused_options = UINT64_MAX, .effort = eval->pass.effort};
+    gp_pass pass = {.kind = GP_RECHECK,
+                    .is_settled = true,
+                    .excused_options = UINT64_MAX,
+                    .effort = eval->pass.effort};
     if (!gp_spend(pass.effort, GP_PARTITION_STEPS + gp_host_list_steps(eval->policy, job.exclude)))
         return NULL;
     gp_eval *alone = gp_eval_start(eval->policy, eval->site, &job, pass, eval->arena);

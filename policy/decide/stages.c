@@ -18,8 +18,8 @@ static bool also_serves(const gp_eval *eval, const gp_partition *partition,
     if (!gp_partition_lets_in(partition, lead))
         return false;
     edited.partition = partition->name;
-    edited.flags |= GP_JOB_SETTLED;
     gp_pass recheck = {.kind = GP_RECHECK,
+                       .is_settled = true,
                        .has_moved = true,
                        .excused_options = UINT64_MAX,
                        .effort = eval->pass.effort};

@@ -15,10 +15,9 @@ static bool fares_worse(const gp_plan *plan, const gp_request *changed, const gp
         return true;
     if (gp_fewest_nodes(changed, where) > where->asked.nodes)
         return true;
-    bool is_bound =
-        request->job.flags & GP_JOB_ENFORCE_BINDING && request->job.sockets_per_node == 1;
-    return is_bound && !gp_fits_a_socket(changed, quirks, where) &&
-           gp_fits_a_socket(request, quirks, where);
+    if (request->job.sockets_per_node != 1 || !request->gres[0].per[GP_PER_SOCKET])
+        return false;
+    return !gp_fits_a_socket(changed, quirks, where) && gp_fits_a_socket(request, quirks, where);
 }
 
 bool gp_does_no_harm(const gp_plan *plan, const gp_request *changed)

@@ -111,6 +111,8 @@ static void pin_allowed_count(const gp_slurm_quirks *quirks, gp_request *request
 {
     const gp_request asked = *request;
     uint64_t gpus = gp_request_gpus(&asked, fewest), most = gp_most_nodes(&asked);
+    if (asked.listed_hosts) /* it is for those hosts, and its type may have no others */
+        most = fewest;
     bool has_first = false;
     for (uint64_t each = gp_min(where->gpus, GP_MAX_ALLOWED_COUNT); each; each--) {
         uint64_t nodes = gpus / each;

@@ -143,7 +143,7 @@ static bool add_default_model(const gp_eval *eval, gp_partition *partition)
 
 static void list_in(const gp_eval *eval, gp_partition *partition)
 {
-    bool is_settled = partition->request->job.flags & GP_JOB_SETTLED && !eval->pass.has_moved;
+    bool is_settled = eval->pass.is_settled && !eval->pass.has_moved;
     bool needs_model = names_no_model(eval, partition->request) && !is_settled;
     if (needs_model && add_default_model(eval, partition))
         return;

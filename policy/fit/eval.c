@@ -21,7 +21,7 @@ gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_jo
                                .arena = arena};
     eval->faults = gp_request_read(policy, job, arena, &eval->request);
     eval->request.wants_share = pass.wants_share;
-    eval->request.has_our_edits = pass.kind != GP_SUBMISSION || job->flags & GP_JOB_SETTLED;
+    eval->request.has_our_edits = pass.kind != GP_SUBMISSION || pass.is_settled;
     return eval;
 }
 
@@ -47,7 +47,7 @@ bool gp_type_is_fixed(const gp_eval *eval, const gp_gres_request *gres)
     uint32_t flags = eval->request.job.flags;
     if (!gres->type.length)
         return false;
-    if (flags & GP_JOB_SETTLED)
+    if (eval->pass.is_settled)
         return gp_map_find(&eval->policy->index->gres_types, gres->type);
     if (!(flags & GP_JOB_INTERACTIVE) || flags & GP_JOB_DETACHED)
         return false;

@@ -14,6 +14,7 @@ typedef enum {
 /* Why a job is judged, and so what can still be done to it. Zeroed for a submission. */
 typedef struct {
     gp_pass_kind kind;
+    bool is_settled;      /* the policy has passed these GPUs, and chosen their type */
     bool may_bind;        /* the job already has the binding bit, which no update can set */
     bool has_moved;       /* so a request with no model is one again, whatever was settled */
     bool has_new_nodes;   /* an update names other nodes or GPUs */

@@ -37,7 +37,7 @@ void gp_check_options(gp_eval *eval, gp_candidate *where)
 {
     const gp_pass *pass = &eval->pass;
     /* Our own edits would pass for the user's options. */
-    if (eval->request.job.flags & GP_JOB_SETTLED && pass->kind == GP_SUBMISSION)
+    if (pass->is_settled && pass->kind == GP_SUBMISSION)
         return;
     uint64_t forbidden = gp_setting_number(where->settings, GP_SET_FORBID) & ~pass->excused_options;
     uint64_t required = gp_setting_number(where->settings, GP_SET_REQUIRE) &

@@ -21,14 +21,12 @@ typedef enum {
     GP_JOB_USE_MIN_NODES = 1 << 10,
     GP_JOB_ENFORCE_BINDING = 1 << 11,
     GP_JOB_DISABLE_BINDING = 1 << 12,
-    GP_JOB_GPUS_PER_NODE = 1 << 13, /* the user typed --gpus-per-node, not --gres */
-    GP_JOB_SETTLED = 1 << 14,       /* the policy has passed these GPUs, and chosen their type */
-    GP_JOB_DETACHED = 1 << 15,      /* no step inherits its options, as with salloc --no-shell */
-    GP_JOB_EXCLUSIVE_TOPO =
-        1 << 16,                /* it gets what it asks for, and closes a block to all others */
-    GP_JOB_COMPONENT = 1 << 17, /* of a heterogeneous job, whose environment no edit can follow */
-    GP_JOB_FILLS_SOCKETS = 1 << 18,  /* an edit: it takes cores as under --distribution=*:block */
-    GP_JOB_TIME_MIN = 1 << 24,       /* --time-min, so Slurm may shorten it */
+    GP_JOB_GPUS_PER_NODE = 1 << 13,  /* the user typed --gpus-per-node, not --gres */
+    GP_JOB_DETACHED = 1 << 14,       /* no step inherits its options, as with salloc --no-shell */
+    GP_JOB_EXCLUSIVE_TOPO = 1 << 15, /* it gets what it asks for, and closes a block */
+    GP_JOB_COMPONENT = 1 << 16, /* of a heterogeneous job, whose environment no edit can follow */
+    GP_JOB_FILLS_SOCKETS = 1 << 17,  /* an edit: it takes cores as under --distribution=*:block */
+    GP_JOB_TIME_MIN = 1 << 18,       /* --time-min, so Slurm may shorten it */
     GP_JOB_ARBITRARY = 1 << 19,      /* --distribution=arbitrary */
     GP_JOB_EXCLUSIVE_USER = 1 << 20, /* or =mcs: as with =topo, but it closes just its nodes */
     GP_JOB_CLOSES_NODES = GP_JOB_EXCLUSIVE | GP_JOB_EXCLUSIVE_TOPO | GP_JOB_EXCLUSIVE_USER,

@@ -71,6 +71,10 @@ gp_slurm_quirks gp_quirks_of(uint32_t release, uint32_t micro)
         .typed_tasks_break_steps = release >= 2505,
         /* An update's GPUs are laid over a copy of the job's, not put in their place. */
         .updates_keep_types = release < 2302,
+        /* Under AllowAccounts=physics, `-A astro` runs if physics is its parent. */
+        .accounts_admit_children = release >= 2302,
+        /* After `scontrol delete node`, even `scontrol release` fails, and lifts the exclusions. */
+        .lost_hosts_fail_updates = release >= 2302,
     };
 }
 

@@ -46,6 +46,8 @@ typedef struct {
     bool srun_takes_job_gres;       /* srun's step asks for the --gres that its job was given */
     bool typed_tasks_break_steps; /* a type in tres_per_task breaks the step `srun --gres=gpu:1` */
     bool updates_keep_types;      /* an update adds its GPU types to the job's, and replaces none */
+    bool accounts_admit_children; /* a partition's AllowAccounts takes in their child accounts */
+    bool lost_hosts_fail_updates; /* of a job that excludes a host which Slurm no longer knows */
     gp_client_quirks client;
 } gp_slurm_quirks;
 

@@ -77,8 +77,8 @@ static bool may_stop_before(const gp_update *update, const gp_decision *whole, s
 static bool is_safe(gp_job state, const gp_decision *whole, gp_effort *effort)
 {
     gp_decision then;
-    state.flags |= GP_JOB_SETTLED;
-    gp_pass pass = {.kind = GP_RECHECK, .excused_options = UINT64_MAX, .effort = effort};
+    gp_pass pass = {
+        .kind = GP_RECHECK, .is_settled = true, .excused_options = UINT64_MAX, .effort = effort};
     gp_decide_on(whole->policy, whole->site, &state, pass, whole->arena, &then);
     return then.mode != GP_MODE_ENFORCE || (!then.faults && gp_job_same(&state, &then.edited));
 }

@@ -70,8 +70,7 @@ static bool closes_nodes_itself(const judging *judge)
 {
     gp_job job = judge->update.current;
     gp_decision decision;
-    job.flags |= GP_JOB_SETTLED;
-    gp_pass pass = {.kind = GP_RECHECK, .effort = judge->pass.effort};
+    gp_pass pass = {.kind = GP_RECHECK, .is_settled = true, .effort = judge->pass.effort};
     gp_decide_on(judge->policy, judge->site, &job, pass, judge->arena, &decision);
     GP_EACH (each, decision.candidates)
         if (gp_diagnostic_find(each->faults, GP_WHOLE_NODE))
@@ -129,10 +128,9 @@ static gp_decision decide_from(const judging *judge, const gp_job *own, gp_pass_
     gp_job job = update->requested;
     uint64_t changed = update->named | gp_job_differences(&update->current, &update->requested);
     gp_job_copy_fields(&job, own, ~changed);
-    if (!gp_update_changes(update, GP_GPU_FIELDS))
-        job.flags |= GP_JOB_SETTLED;
     gp_pass pass = judge->pass;
     pass.kind = kind;
+    pass.is_settled = !gp_update_changes(update, GP_GPU_FIELDS);
     gp_decision decision;
     gp_decide_on(judge->policy, judge->site, &job, pass, judge->arena, &decision);
     /* Of a bound job, that fault would speak of options that we gave it. */
@@ -158,10 +156,10 @@ static gp_decision decide_with_fresh_edits(const judging *judge)
     gp_job current = judge->update.current;
     /* Where this effort runs out, the job keeps the rest of the edits that it has. */
     gp_pass pass = {.kind = GP_UPDATE,
+                    .is_settled = true,
                     .may_bind = judge->pass.may_bind,
                     .excused_options = UINT64_MAX,
                     .effort = gp_effort_new(judge->arena, UNDO_STEPS)};
-    current.flags |= GP_JOB_SETTLED;
     gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, pass, judge->arena);
     gp_decision fresh = decide_from(judge, &own, GP_UPDATE);
     /* The binding outlives the pair that it was set for. */

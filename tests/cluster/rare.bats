@@ -98,6 +98,8 @@ gpus=2 cpus=24  | -C nvlink --gpus=2 --ntasks-per-gpu=2
 gpus=2 cpus=22  | --gpus-per-socket=v100:2 --sockets-per-node=1
 gpus=3 cpus=9   | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1
 END
+    use_rules '{"fill": "cpus", "max_cpus_per_gpu": 12}'
+    assert_gets 'gpus=2 cpus=18' -p long --gpus-per-socket=rtx:2 --sockets-per-node=1
     use_rules '{"min_cpus_per_gpu": 2}'
     assert_table <<'END'
 gpus=3 cpus=6    | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1 -n1

@@ -99,6 +99,8 @@ END
     use_rules '{"max_gpus_per_job": 4}'
     allocate -C smt --gres=gpu:1 -c10
     assert_table <<<'node_count=2 gpus=4 | -C smt --gres=gpu:2 --ntasks-per-node=2 -n4 -c11'
+    use_rules '{"allowed_gpus_per_node": [2, 4]}'
+    assert_refused gpu-count -w nv1,nv2,nv3 --gpus=8 -c24
     use_rules '{"max_tasks_per_gpu": 1}'
     assert_refused too-many-tasks --gpus=a100:4 --gpus-per-node=a100:2 --ntasks-per-node=4
     use_rules '{"allow_memory_per_gpu": "400G"}'

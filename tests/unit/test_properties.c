@@ -151,8 +151,8 @@ static void check_second_decision(trial *t)
         return;
     gp_job edited = first.edited;
     /* A default model cannot know that the policy itself took the type off. */
-    edited.flags |= strstr(t->rules, "default_model") ? GP_JOB_SETTLED : 0;
-    gp_decide(t->policy, &t->site, &edited, &t->arena, &second);
+    gp_pass pass = {.is_settled = strstr(t->rules, "default_model")};
+    gp_decide_on(t->policy, &t->site, &edited, pass, &t->arena, &second);
     if (second.faults || !gp_job_same(&edited, &second.edited))
         disagree(t, &first, &second);
     reached += !gp_job_same(&first.asked, &edited);
@@ -310,8 +310,7 @@ static void check_adjustment(trial *t)
         return;
     }
     gp_job edited = with.edited;
-    edited.flags |= GP_JOB_SETTLED;
-    gp_decide(t->policy, &t->site, &edited, &t->arena, &again);
+    gp_decide_on(t->policy, &t->site, &edited, (gp_pass){.is_settled = true}, &t->arena, &again);
     if (!without.faults || again.faults || (with.asked.tasks && edited.tasks != with.asked.tasks))
         disagree(t, &with, &again);
     reached++;
