@@ -11,9 +11,11 @@ enum { FILL_CPUS = 1 << GP_CPUS, FILL_MEMORY = 1 << GP_MEMORY };
 /* salloc and srun export their own counts to their steps, whatever the job was given. */
 static bool takes_tasks(const gp_job *job)
 {
-    bool has_count = job->tasks || job->tasks_per_node || job->tasks_per_socket ||
-                     job->tasks_per_gpu || job->flags & GP_JOB_OVERCOMMIT;
-    return !has_count && !(job->flags & (GP_JOB_INTERACTIVE | GP_JOB_COMPONENT));
+    if (job->flags & (GP_JOB_INTERACTIVE | GP_JOB_COMPONENT | GP_JOB_OVERCOMMIT))
+        return false;
+    if (job->tasks_per_socket || job->tasks_per_gpu)
+        return false;
+    return !gp_counts_its_tasks(job);
 }
 
 /* What any candidate's `fill` names and the job leaves open, a bit each. */

@@ -71,7 +71,9 @@ static bool is_lost_to_lln(const gp_plan *plan, const gp_candidate *where)
         where->asked.nodes == 1)
         return false;
     uint64_t filled = gp_setting_number(where->settings, GP_SET_FILL) | request->wants_share;
-    return gp_cpus_per_gpu_on(request, where) || (!request->cpus_said && filled & GP_BIT(GP_CPUS));
+    if (gp_cpus_per_gpu_on(request, where))
+        return true;
+    return !request->cpus_said && filled & GP_BIT(GP_CPUS);
 }
 
 /* Under CR_CPU, only a bound job is charged --mem-per-cpu for whole cores. */
@@ -189,8 +191,9 @@ static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
     const gp_node_type *node = where->node;
     if (gpus_to_link(&plan->request, where) > gp_max(gp_gpus_on_a_socket(node), 2))
         return false;
-    if ((node->threads_per_core > 1 && plan->request.job.tasks_per_core) ||
-        is_lost_to_lln(plan, where) || binding_costs_memory(plan, where))
+    if (node->threads_per_core > 1 && plan->request.job.tasks_per_core)
+        return false;
+    if (is_lost_to_lln(plan, where) || binding_costs_memory(plan, where))
         return false;
     return gp_fits_a_socket(&plan->request, &plan->eval->site->quirks, where);
 }

@@ -33,8 +33,9 @@ static bool covers_its_node(const gp_survey *survey, const gp_candidate *where)
     const gp_request *request = &survey->plan->request;
     for (size_t i = 0; i < request->gres_count; i++) {
         const char *type = gp_surveyed_type(survey, i);
-        if ((*type && !gp_same_text(type, gp_type_for(where, i))) ||
-            gp_capacity(where, request, i) != gpus_of_type(where->node, type))
+        if (*type && !gp_same_text(type, gp_type_for(where, i)))
+            return false;
+        if (gp_capacity(where, request, i) != gpus_of_type(where->node, type))
             return false;
     }
     return true;

@@ -108,9 +108,11 @@ static inline bool gp_could_hold(const gp_candidate *where)
 {
     const gp_node_type *node = where->node;
     const gp_size *asked = &where->asked;
-    return asked->gpus <= gp_times(asked->nodes, where->gpus) &&
-           (!node->cpus || asked->cpus <= gp_times(asked->nodes, node->cpus)) &&
-           (!node->memory_mib || asked->memory_mib <= gp_times(asked->nodes, node->memory_mib));
+    if (asked->gpus > gp_times(asked->nodes, where->gpus))
+        return false;
+    if (node->cpus && asked->cpus > gp_times(asked->nodes, node->cpus))
+        return false;
+    return !node->memory_mib || asked->memory_mib <= gp_times(asked->nodes, node->memory_mib);
 }
 
 /* The type that selects a candidate's GPUs for one of the request's; NULL for a mix of types. */

@@ -13,7 +13,11 @@ static void limit(gp_measuring *job, gp_setting name, uint64_t units, gp_diagnos
 bool gp_count_is_allowed(const gp_settings *settings, uint64_t gpus)
 {
     uint64_t counts = gp_setting_number(settings, GP_SET_ALLOWED_GPUS_PER_NODE);
-    return !counts || (gpus && gpus <= GP_MAX_ALLOWED_COUNT && counts >> (gpus - 1) & 1);
+    if (!counts)
+        return true;
+    if (!gpus || gpus > GP_MAX_ALLOWED_COUNT)
+        return false;
+    return counts & GP_BIT(gpus - 1);
 }
 
 /* The most GPUs of one type that one node must hold. Tasks do not straddle nodes. */

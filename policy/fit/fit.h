@@ -64,7 +64,9 @@ static inline bool gp_partition_is_open(const gp_partition *partition)
 /* Whether a job that `lead` takes may go here too. One that fits is not also warned. */
 static inline bool gp_partition_lets_in(const gp_partition *partition, const gp_partition *lead)
 {
-    return !partition->faults || (lead->faults && partition->mode != GP_MODE_ENFORCE);
+    if (!partition->faults)
+        return true;
+    return lead->faults && partition->mode != GP_MODE_ENFORCE;
 }
 
 /* --- access.c: who may use a partition, and who may hear of it, by Slurm's own settings. Asking

@@ -22,9 +22,9 @@ uint64_t gp_count_gpus(const gp_policy *policy, gp_candidates candidates, gp_are
 
 bool gp_misses_by_size(const gp_candidate *where)
 {
-    for (const gp_diagnostic *fault = where->faults; fault; fault = fault->next)
-        if (fault->code != GP_TOO_MANY_CPUS && fault->code != GP_TOO_MUCH_MEMORY &&
-            fault->code != GP_TOO_LONG)
-            return false;
+    const uint64_t of_size =
+        GP_BIT(GP_TOO_MANY_CPUS) | GP_BIT(GP_TOO_MUCH_MEMORY) | GP_BIT(GP_TOO_LONG);
+    if (gp_codes_in(where->faults) & ~of_size)
+        return false;
     return where->faults && !where->extra;
 }
