@@ -62,7 +62,7 @@ static const char *ask_for_nodes(gp_span partitions, gp_arena *arena, slurm_clus
         return why;
     gp_map real = {0}, taken = {0};
     for (gp_span line; gp_span_next(&partitions, '\n', &line);)
-        cli_add_hosts(&real, arena, cli_copy(arena, gp_word_value(line, "Nodes")));
+        cli_add_hosts(&real, arena, gp_word_value(line, "Nodes"));
     cluster->shown = scontrol_read_nodes(text, arena);
     gp_map shown_by_name = index_nodes(cluster->shown, arena);
 
@@ -147,8 +147,7 @@ static void add_settings(gp_text *text, gp_span config)
     gp_text_add(text, "\n");
 }
 
-/* Where only the nodes cannot be had, it says why, but there are `facts` without them. */
-static const char *ask_for_facts(gp_arena *arena, slurm_cluster *cluster)
+const char *cluster_ask_facts(gp_arena *arena, slurm_cluster *cluster)
 {
     gp_text partitions = gp_text_in(arena), text = gp_text_in(arena);
     const char *why = add_shown(&partitions, "partition", "PartitionName=");
@@ -166,13 +165,6 @@ static const char *ask_for_facts(gp_arena *arena, slurm_cluster *cluster)
     return why ? gp_format(arena, "cannot read what scontrol shows: %s", why) : why_no_nodes;
 }
 
-const gp_cluster *cluster_ask_facts(gp_span config, gp_arena *arena, const char **why)
-{
-    slurm_cluster cluster = {.config = config};
-    *why = ask_for_facts(arena, &cluster);
-    return cluster.facts;
-}
-
 const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster)
 {
     *cluster = (slurm_cluster){0};
@@ -181,5 +173,5 @@ const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster)
         return why;
     if (may_hide_cloud_nodes(cluster->config, arena))
         cli_note("without PrivateData=cloud, Slurm 22.05 hides cloud nodes that are powered down");
-    return ask_for_facts(arena, cluster);
+    return cluster_ask_facts(arena, cluster);
 }

@@ -161,10 +161,10 @@ static gp_map unlisted_hosts(const drift_check *check)
     gp_map unlisted = {0};
     for (size_t i = 0; i < policy->drift.count; i++)
         if (!policy->drift.items[i].type)
-            cli_add_hosts(&unlisted, check->arena, policy->drift.items[i].hosts);
+            cli_add_hosts(&unlisted, check->arena, gp_span_of(policy->drift.items[i].hosts));
     for (size_t i = 0; i < policy->node_type_count; i++)
         if (!policy->node_types[i].place.line)
-            cli_add_hosts(&unlisted, check->arena, policy->node_types[i].hosts);
+            cli_add_hosts(&unlisted, check->arena, gp_span_of(policy->node_types[i].hosts));
     return unlisted;
 }
 

@@ -55,12 +55,11 @@ static bool read_cores(gp_span list, gres_device *device)
 
 static void place_on_hosts(gres_conf *conf, gp_span list, gres_device device)
 {
-    gp_names hosts = cli_hosts(cli_copy(conf->arena, list), conf->arena);
-    GP_EACH (host, hosts) {
-        if (!gp_map_find(&conf->cluster->by_name, gp_span_of(host)))
+    GP_EACH_HOST (host, list) {
+        if (!gp_map_find(&conf->cluster->by_name, host->name))
             continue;
         gres_devices *devices =
-            cli_need(gp_map_entry_for(&conf->by_host, conf->arena, host, sizeof(*devices)));
+            cli_entry(&conf->by_host, conf->arena, host->name, sizeof(*devices), NULL);
         GP_APPEND(conf->arena, devices, device);
     }
 }

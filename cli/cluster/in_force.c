@@ -117,11 +117,6 @@ void in_force_print(const policy_in_force *state, gp_arena *arena)
                cli_safe(arena, state->stale_backups.items[i]));
 }
 
-static json_t *number_if(bool known, json_int_t number)
-{
-    return known ? json_integer(number) : json_null();
-}
-
 json_t *in_force_json(const policy_in_force *state)
 {
     const char *source = state->unknown ? "unknown" : state->source ? state->source : SOURCE_NONE;
@@ -129,9 +124,10 @@ json_t *in_force_json(const policy_in_force *state)
         "{sb sb so so so so so so so so so so so}", "plugin_loaded", state->plugin_is_loaded,
         "switched_off", state->is_off, "source", cli_json_string(source), "why_unknown",
         cli_json_string(state->unknown), "host", cli_json_string(state->host), "checksum",
-        number_if(state->has_policy, state->checksum), "loaded_at",
-        number_if(state->has_policy, state->loaded_at), "file", cli_json_string(state->path),
-        "file_differs", state->path ? json_boolean(state->file_differs) : json_null(), "file_error",
+        state->has_policy ? json_integer(state->checksum) : json_null(), "loaded_at",
+        state->has_policy ? json_integer(state->loaded_at) : json_null(), "file",
+        cli_json_string(state->path), "file_differs",
+        state->path ? json_boolean(state->file_differs) : json_null(), "file_error",
         cli_json_string(state->file_error), "kept_error", cli_json_string(state->kept_error),
         "load_errors", cli_json_count(state->load_errors), "stale_backups",
         cli_json_names(state->stale_backups));

@@ -98,11 +98,8 @@ typedef struct {
 /* Returns NULL, or why the cluster could not be asked. */
 const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster);
 
-/*
- * Only `facts`, for a caller that has the `config`. NULL, with `*why` set, where Slurm shows
- * nothing; where it keeps only the nodes private, `*why` is set too.
- */
-const gp_cluster *cluster_ask_facts(gp_span config, gp_arena *arena, const char **why);
+/* The same, given `config`. Where Slurm keeps only the nodes private, there are `facts` too. */
+const char *cluster_ask_facts(gp_arena *arena, slurm_cluster *cluster);
 
 /*
  * running.c: The running jobs, from squeue and scontrol. Users write part of what those print

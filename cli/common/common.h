@@ -81,9 +81,8 @@ void cli_names_add_once(gp_names *names, const char *name, gp_arena *arena);
 /* The items of a list, but for empty ones. */
 gp_names cli_split(gp_span list, char separator, gp_arena *arena);
 
-/* The names in a host list, or none where it is not one; and the same, added to a set. */
-gp_names cli_hosts(const char *list, gp_arena *arena);
-void cli_add_hosts(gp_map *set, gp_arena *arena, const char *list);
+/* Adds the names in a host list to a set. */
+void cli_add_hosts(gp_map *set, gp_arena *arena, gp_span list);
 
 /* Sorts an `{items, count}` list. qsort may not be given the NULL of an empty one. */
 #define CLI_SORT(list, compare) \

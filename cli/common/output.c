@@ -207,19 +207,10 @@ gp_names cli_split(gp_span list, char separator, gp_arena *arena)
     return names;
 }
 
-gp_names cli_hosts(const char *list, gp_arena *arena)
+void cli_add_hosts(gp_map *set, gp_arena *arena, gp_span list)
 {
-    gp_names hosts = {0};
-    GP_EACH_HOST (host, gp_span_of(list))
-        cli_names_add(&hosts, cli_copy(arena, host->name), arena);
-    return hosts;
-}
-
-void cli_add_hosts(gp_map *set, gp_arena *arena, const char *list)
-{
-    gp_names hosts = cli_hosts(list, arena);
-    GP_EACH (host, hosts)
-        cli_is_new(set, arena, host);
+    GP_EACH_HOST (host, list)
+        cli_is_new(set, arena, cli_copy(arena, host->name));
 }
 
 json_t *cli_json_string(const char *string)

@@ -144,9 +144,8 @@ enum { SAME_GPUS = 1, SAME_SIZE = 2, SAME_NAME = 4, SHARES_HOSTS = 8, MOST_ALIKE
 static unsigned *likeness_to(const gp_policy *new, const gp_node_type *old, gp_arena *arena)
 {
     unsigned *likeness = CLI_NEW(arena, unsigned, new->node_type_count + 1);
-    gp_names hosts = cli_hosts(old->hosts, arena);
-    GP_EACH (host, hosts) {
-        const gp_node_type *node = gp_policy_host(new, gp_span_of(host));
+    GP_EACH_HOST (host, gp_span_of(old->hosts)) {
+        const gp_node_type *node = gp_policy_host(new, host->name);
         if (node)
             likeness[gp_node_id(new, node)] |= SHARES_HOSTS;
     }

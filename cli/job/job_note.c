@@ -46,11 +46,13 @@ job_note job_note_read(const char *comment, gp_arena *arena)
 const char *hosts_less(const char *list, const char *dropped, gp_arena *arena)
 {
     gp_map seen = {0};
-    gp_names hosts = cli_hosts(list, arena), left = {0};
-    cli_add_hosts(&seen, arena, dropped);
-    GP_EACH (host, hosts)
-        if (cli_is_new(&seen, arena, host))
-            cli_names_add(&left, host, arena);
+    gp_names left = {0};
+    cli_add_hosts(&seen, arena, gp_span_of(dropped));
+    GP_EACH_HOST (host, gp_span_of(list)) {
+        const char *name = cli_copy(arena, host->name);
+        if (cli_is_new(&seen, arena, name))
+            cli_names_add(&left, name, arena);
+    }
     return gp_host_ranges(left, arena);
 }
 

@@ -11,6 +11,8 @@
 
 cli_outcome cli_outcome_of(const gp_decision *decision);
 
+bool cli_has_code(const gp_diagnostic *first, gp_code code);
+
 /* The codes of its faults, then of its notices, each once. */
 gp_names cli_verdict_codes(const gp_decision *decision);
 

@@ -129,14 +129,6 @@ static void take_typed_type(const gp_job *typed, cli_totals *totals)
     }
 }
 
-static bool has_fault(const gp_decision *decision, gp_code code)
-{
-    for (const gp_diagnostic *fault = decision->faults; fault; fault = fault->next)
-        if (fault->code == code)
-            return true;
-    return false;
-}
-
 /* Where a fault may be no more than our own way of spelling the totals, another way is tried. */
 static bool judge_by_totals(past_job *job, const gp_options *beside, cli_totals totals)
 {
@@ -147,12 +139,12 @@ static bool judge_by_totals(past_job *job, const gp_options *beside, cli_totals 
         cli_totals_spell(&totals, forbidden, job->arena, &job->options);
         if (!decide(job))
             return false;
-        uint64_t more = has_fault(decision, GP_FORBIDDEN_OPTION) && decision->nearest
+        uint64_t more = cli_has_code(decision->faults, GP_FORBIDDEN_OPTION) && decision->nearest
                             ? gp_setting_number(decision->nearest->settings, GP_SET_FORBID)
                             : 0;
         if (more & ~forbidden)
             forbidden |= more;
-        else if (has_fault(decision, GP_TOO_MANY_GPUS) && totals.size.nodes == 1 &&
+        else if (cli_has_code(decision->faults, GP_TOO_MANY_GPUS) && totals.size.nodes == 1 &&
                  job->row->allocated.size.nodes != 1)
             totals.size.nodes = 0; /* --gpus=16 with no --nodes is recorded as one node */
         else

@@ -258,8 +258,10 @@ static const char *ask_for_config(cli_site *site)
 void cli_site_ask(cli_site *site)
 {
     const char *why = ask_for_config(site);
+    slurm_cluster live = {.config = site->config};
     if (!why)
-        site->cluster = cluster_ask_facts(site->config, site->arena, &why);
+        why = cluster_ask_facts(site->arena, &live);
+    site->cluster = live.facts;
     if (!site->cluster) {
         site->config = gp_span_of("");
         WARN(site, "Slurm's defaults, such as the partition, are unknown: %s", why);

@@ -4,6 +4,13 @@
 #include "judged.h"
 #include "typed.h"
 
+bool cli_has_code(const gp_diagnostic *first, gp_code code)
+{
+    while (first && first->code != code)
+        first = first->next;
+    return first != NULL;
+}
+
 static void add_codes(gp_names *codes, const gp_diagnostic *diagnostic, gp_arena *arena)
 {
     for (; diagnostic; diagnostic = diagnostic->next)

@@ -82,55 +82,46 @@ static void replay_job(void *context, const sacct_row *row, gp_arena *scratch)
         count_edits(tally, job);
 }
 
-static void add_missing_columns(const cli_tally *tally, gp_names *gaps)
-{
-    gp_arena *arena = tally->arena;
-    gp_names missing = {0};
-    for (sacct_column column = SACCT_USER; SACCT_REQUESTS & GP_BIT(column); column++)
-        if (!(tally->columns >> column & 1) && column != SACCT_SUBMIT_TIME)
-            cli_names_add(&missing, sacct_column_name(column), arena);
-    if (missing.count)
-        cli_names_printf(gaps, arena, "What these columns hold, since the history lacks them: %s.",
-                         cli_joined(arena, missing));
-    if (!(tally->columns >> SACCT_REQ_TRES & 1))
-        cli_names_add(gaps, "What jobs asked for: they were judged by what they were given.",
-                      arena);
-}
-
 static gp_names list_gaps(const cli_tally *tally)
 {
     gp_arena *arena = tally->arena;
     const uint64_t *bases = tally->bases;
-    const struct {
-        bool applies;
-        const char *text;
-    } possible[] = {
-        {tally->jobs && !tally->gpu_jobs, "GPUs: no job has any. Accounting records them only if "
-                                          "AccountingStorageTRES lists gres/gpu."},
-        {bases[PAST_UNRECORDED], gp_format(arena, "%s with no resources on record.",
-                                           cli_counted(arena, bases[PAST_UNRECORDED], "job"))},
-        {bases[PAST_UNCLEAR],
-         gp_format(
-             arena, "%s whose fields cannot be told apart or make no request, first on line %ju.",
-             cli_counted(arena, bases[PAST_UNCLEAR], "job"), (uint64_t)tally->first_unclear_line)},
-        {bases[PAST_BY_TOTALS],
-         gp_format(
-             arena,
-             "The options of %s: accounting does not record #SBATCH lines. Their totals were "
-             "judged, which show no tasks, node ranges or host lists, show a GPU's type only if "
-             "AccountingStorageTRES lists it, and include Slurm's default memory and time.",
-             cli_counted(arena, bases[PAST_BY_TOTALS], "job"))},
-        {tally->undated, gp_format(arena,
-                                   "The dates of %s, which today's rules judged: add a Submit "
-                                   "column, with times such as 2030-01-31T08:00:00.",
-                                   cli_counted(arena, tally->undated, "job"))},
-        {true, "Jobs that were refused at the time, and groups that users have left since."},
-    };
-    gp_names gaps = {0};
-    add_missing_columns(tally, &gaps);
-    for (size_t i = 0; i < GP_COUNT_OF(possible); i++)
-        if (possible[i].applies)
-            cli_names_add(&gaps, possible[i].text, arena);
+    gp_names gaps = {0}, missing = {0};
+    for (sacct_column column = SACCT_USER; SACCT_REQUESTS & GP_BIT(column); column++)
+        if (!(tally->columns >> column & 1) && column != SACCT_SUBMIT_TIME)
+            cli_names_add(&missing, sacct_column_name(column), arena);
+    if (missing.count)
+        cli_names_printf(&gaps, arena, "What these columns hold, since the history lacks them: %s.",
+                         cli_joined(arena, missing));
+    if (!(tally->columns >> SACCT_REQ_TRES & 1))
+        cli_names_printf(&gaps, arena,
+                         "What jobs asked for: they were judged by what they were given.");
+    if (tally->jobs && !tally->gpu_jobs)
+        cli_names_printf(&gaps, arena,
+                         "GPUs: no job has any. Accounting records them only if "
+                         "AccountingStorageTRES lists gres/gpu.");
+    if (bases[PAST_UNRECORDED])
+        cli_names_printf(&gaps, arena, "%s with no resources on record.",
+                         cli_counted(arena, bases[PAST_UNRECORDED], "job"));
+    if (bases[PAST_UNCLEAR])
+        cli_names_printf(
+            &gaps, arena,
+            "%s whose fields cannot be told apart or make no request, first on line %zu.",
+            cli_counted(arena, bases[PAST_UNCLEAR], "job"), tally->first_unclear_line);
+    if (bases[PAST_BY_TOTALS])
+        cli_names_printf(
+            &gaps, arena,
+            "The options of %s: accounting does not record #SBATCH lines. Their totals were "
+            "judged, which show no tasks, node ranges or host lists, show a GPU's type only if "
+            "AccountingStorageTRES lists it, and include Slurm's default memory and time.",
+            cli_counted(arena, bases[PAST_BY_TOTALS], "job"));
+    if (tally->undated)
+        cli_names_printf(&gaps, arena,
+                         "The dates of %s, which today's rules judged: add a Submit column, with "
+                         "times such as 2030-01-31T08:00:00.",
+                         cli_counted(arena, tally->undated, "job"));
+    cli_names_printf(&gaps, arena,
+                     "Jobs that were refused at the time, and groups that users have left since.");
     return gaps;
 }
 

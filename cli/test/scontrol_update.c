@@ -49,12 +49,6 @@ static void set_number(gp_change *change, gp_field field, uint64_t number)
     change->fields |= GP_BIT(field);
 }
 
-static void set_text(gp_change *change, gp_field field, const char *text)
-{
-    change->values.texts[field] = text;
-    change->fields |= GP_BIT(field);
-}
-
 static bool set_count(gp_change *change, gp_field field, gp_span value)
 {
     uint64_t count;
@@ -112,10 +106,10 @@ static const char *set_value(gp_change *change, const struct key *key, const cha
 {
     switch (key->kind) {
     case TEXT:
-        set_text(change, key->field, value);
-        return NULL;
     case GRES:
-        set_text(change, key->field, with_gres_prefix(value, arena));
+        change->values.texts[key->field] =
+            key->kind == GRES ? with_gres_prefix(value, arena) : value;
+        change->fields |= GP_BIT(key->field);
         return NULL;
     case COUNT:
         return set_count(change, key->field, gp_span_of(value)) ? NULL : "a whole number";
