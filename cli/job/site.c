@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cli/cluster/live.h"
-#include "policy/slurm/cluster_text.h"
 #include "site.h"
 
 /* Someone is waiting, and Slurm's commands retry a silent controller for up to a minute. */
