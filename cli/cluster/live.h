@@ -111,6 +111,7 @@ const char *cluster_ask_facts(gp_arena *arena, slurm_cluster *cluster);
 typedef struct job_part {
     struct job_part *next;
     const char *hosts;
+    size_t cpus;
     uint64_t memory_mib;
     slurm_gres gpus;
     bool has_shards; /* parts of a GPU, by shard or mps */

@@ -63,6 +63,8 @@ static job_part *read_parts(gp_span *text, gp_arena *arena)
             continue;
         job_part *part = CLI_NEW(arena, job_part, 1);
         part->hosts = cli_copy(arena, gp_word_value(line, "Nodes"));
+        const char *ids = cli_copy(arena, gp_word_value(line, "CPU_IDs"));
+        gp_hostlist_count(gp_span_of(gp_format(arena, "cpu[%s]", ids)), &part->cpus);
         part->memory_mib = scontrol_number(line, "Mem");
         part->gpus = scontrol_read_gres(gp_word_value(line, "GRES"), arena);
         gp_span gres = gp_word_value(line, "GRES");

@@ -84,11 +84,18 @@ typedef struct {
 stranded_gpus stranded_in(const node_room *room, const gp_policy *policy, const char *partition,
                           time_t now, gp_arena *arena);
 
+/* What a job holds on a host, or for NULL on all, and what its GPUs there bring. */
+typedef struct {
+    const char *host;
+    gp_size held, share;
+} excess;
+
 /* One running GPU job, which may well be in order. */
 typedef struct violation {
     struct violation *next;
     const running_job *job;
     gp_size held, share; /* a share may be GP_NO_LIMIT */
+    excess over;         /* its totals, or where those are in order, the first node that is not */
     bool too_many_cpus, too_much_memory;
     gp_names hosts;
     gp_names split_hosts;   /* where its GPUs should be linked, and are not */

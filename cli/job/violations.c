@@ -71,6 +71,33 @@ static bool add_holding(job_survey *one, const gp_node_gpus *node_gpus, uint32_t
     return gp_wants_link(node_gpus->node, &settings, one->part->gpus.total);
 }
 
+/* Nobody is at fault for the least that a partition gives: a whole node, or a whole socket. */
+static gp_size share_from(const job_survey *one, size_t first_holding, uint64_t socket_cpus)
+{
+    const gp_policy *policy = one->all->policy;
+    const gp_live_partition *partition = gp_cluster_partition(policy->cluster, one->job.partition);
+    gp_size share = gp_share_of(policy, &one->site, &one->job, one->holdings + first_holding,
+                                one->holding_count - first_holding, one->all->arena);
+    if (partition && partition->whole_sockets)
+        share.cpus = gp_max(share.cpus, socket_cpus);
+    return share;
+}
+
+static bool is_over(gp_size held, gp_size share)
+{
+    return held.cpus > share.cpus || held.memory_mib > share.memory_mib;
+}
+
+static void check_node(job_survey *one, const slurm_node *node, size_t first_holding)
+{
+    if (one->found.over.host || first_holding == one->holding_count)
+        return;
+    gp_size held = {1, one->part->gpus.total, one->part->cpus, one->part->memory_mib};
+    gp_size share = share_from(one, first_holding, node->cpus / gp_max(node->sockets, 1));
+    if (is_over(held, share))
+        one->found.over = (excess){node->name, held, share};
+}
+
 static void visit_host(job_survey *one, gp_span host)
 {
     const slurm_node *node = gp_map_find(&one->all->cluster->by_name, host);
@@ -88,6 +115,7 @@ static void visit_host(job_survey *one, gp_span host)
     one->whole_nodes.cpus += node->cpus;
     one->whole_nodes.memory_mib += node->memory_mib;
     bool wants_links = false;
+    size_t first_holding = one->holding_count;
     for (size_t i = 0; i < node->gpus.count; i++) {
         uint32_t gpus = gpus_of_type(&one->part->gpus, node, node->gpus.items[i].type);
         const gp_node_gpus *node_gpus = node_gpus_of(type, node->gpus.items[i].type);
@@ -95,6 +123,7 @@ static void visit_host(job_survey *one, gp_span host)
         if (gpus && node_gpus)
             wants_links |= add_holding(one, node_gpus, gpus);
     }
+    check_node(one, node, first_holding);
     if (wants_links && type)
         check_links(one, node, type);
 }
@@ -177,20 +206,18 @@ static void check_crowding(const job_survey *one)
 static void check_share(job_survey *one)
 {
     violation *found = &one->found;
-    found->share = gp_share_of(one->all->policy, &one->site, &one->job, one->holdings,
-                               one->holding_count, one->all->arena);
-    /* Nobody is at fault for the least that a partition gives: a whole node, or a whole socket. */
+    found->share = share_from(one, 0, one->socket_cpus);
     const gp_live_partition *partition =
         gp_cluster_partition(one->all->policy->cluster, one->job.partition);
     if (partition && partition->is_exclusive)
         return;
-    if (partition && partition->whole_sockets)
-        found->share.cpus = gp_max(found->share.cpus, one->socket_cpus);
     if (one->may_be_whole && (found->held.cpus >= one->whole_nodes.cpus ||
                               found->held.memory_mib >= one->whole_nodes.memory_mib))
         return;
-    found->too_many_cpus = found->held.cpus > found->share.cpus;
-    found->too_much_memory = found->held.memory_mib > found->share.memory_mib;
+    if (found->held.nodes == 1 || is_over(found->held, found->share) || !found->over.host)
+        found->over = (excess){NULL, found->held, found->share};
+    found->too_many_cpus = found->over.held.cpus > found->over.share.cpus;
+    found->too_much_memory = found->over.held.memory_mib > found->over.share.memory_mib;
     if (!found->too_many_cpus && !found->too_much_memory)
         return;
     one->all->report.over_share++;
@@ -250,14 +277,16 @@ bool violation_is_real(const violation *found)
 
 void violation_print(const violation *found, gp_arena *arena)
 {
-    const char *gpus = cli_counted(arena, found->held.gpus, "GPU");
+    const excess *over = &found->over;
+    const char *gpus = cli_counted(arena, over->held.gpus, "GPU");
+    const char *where = over->host ? gp_format(arena, " on %s", over->host) : "";
     if (found->too_many_cpus)
-        printf("  has %ju CPUs; the share of its %s is %ju\n", found->held.cpus, gpus,
-               found->share.cpus);
+        printf("  has %ju CPUs%s; the share of its %s is %ju\n", over->held.cpus, where, gpus,
+               over->share.cpus);
     if (found->too_much_memory)
-        printf("  has %s of memory; the share of its %s is %s\n",
-               cli_size(arena, found->held.memory_mib), gpus,
-               cli_size(arena, found->share.memory_mib));
+        printf("  has %s of memory%s; the share of its %s is %s\n",
+               cli_size(arena, over->held.memory_mib), where, gpus,
+               cli_size(arena, over->share.memory_mib));
     if (found->unusable_gpus)
         printf("  leaves too little for the share of %s\n",
                cli_counted(arena, found->unusable_gpus, "idle GPU"));

@@ -41,6 +41,17 @@ shows() {
     assert_contains "$output" '5 running GPU jobs: 0 over their share, 0 off their pair'
 }
 
+@test "a job whose totals are in order shows for one node that is not" {
+    allocate -w gpu10 --gres=gpu:2
+    allocate -w gpu09,gpu10 --gpus=6 --mem=384G
+    run -1 gpu-policy status
+    assert_contains "$output" 'has 384G of memory on gpu10; the share of its 2 GPUs is 256G'
+    release
+    allocate -w gpu09,gpu10 --gpus=6 -c30
+    run -1 gpu-policy status
+    assert_contains "$output" 'has 30 CPUs on gpu10; the share of its 2 GPUs is 24'
+}
+
 @test "a job over its share shows with the GPUs that it leaves unusable" {
     allocate -w gpu09 --gres=gpu:1 -c 30 --mem=200G
     run -1 gpu-policy status
