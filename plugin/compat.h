@@ -45,6 +45,13 @@
 #define COMPAT_IDENTITY(description) NULL
 #endif
 
+/* After 26.05 an update can clear these, and Slurm refuses one that sets them too. */
+#ifdef RESET_SPREAD_SEGMENTS
+#define COMPAT_SEGMENT_RESETS (RESET_SPREAD_SEGMENTS | RESET_CONSOLIDATE_SEGMENTS)
+#else
+#define COMPAT_SEGMENT_RESETS 0
+#endif
+
 /* --segment and --exclusive=topo came with the block topology of 24.05. */
 #if COMPAT_RELEASE >= 2405
 #define COMPAT_SEGMENT(description) ((description)->segment_size)

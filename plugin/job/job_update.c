@@ -68,7 +68,8 @@ static bool has_other_risks(const job_desc_msg_t *change, const slurm_job_info_t
            change->priority != NO_VAL || change->nice != NO_VAL || change->requeue != NO_VAL16 ||
            change->site_factor != NO_VAL || change->shared != NO_VAL16 ||
            change->contiguous != NO_VAL16 || change->core_spec != NO_VAL16 ||
-           change->cluster_features || change->clusters || change->licenses || change->extra;
+           change->cluster_features || change->clusters || change->licenses || change->extra ||
+           change->bitflags & COMPAT_SEGMENT_RESETS;
 }
 
 static bool is_like_last(const job_record *record, const gp_change *asked)

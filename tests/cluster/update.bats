@@ -138,6 +138,21 @@ let_run() {
     assert_update_refused resubmit MinCPUsNode=40 TimeLimit=10 TresPerNode=gpu:4
 }
 
+@test "an update of segments is judged, where Slurm has one" {
+    use_rules '{"forbid": "--segment"}'
+    hold --gres=gpu:1 --mem=10G
+    if slurm_at_least 26.11; then
+        assert_update_refused forbidden-option SegmentSize=1
+        assert_update_refused resubmit MinCPUsNode=40 SpreadSegments=yes SpreadSegments=no TresPerNode=gpu:4
+        assert_updated SpreadSegments=no
+    else
+        run ! as-owner scontrol update JobId="$job" SegmentSize=1
+        assert_contains "$output" 'not supported'
+    fi
+    let_run
+    assert_got gpus=1 cpus=1
+}
+
 @test "more GPUs and their memory pass together, where nothing between them can fail" {
     hold --gres=gpu:1 --mem=10G
     assert_updated MinMemoryNode=400000 Gres=gpu:4
