@@ -33,7 +33,10 @@ static unsigned wanted_by(const gp_plan *plan)
     if (!takes_tasks(&request->job) || gp_is_shard_job(request) ||
         plan->eval->pass.kind != GP_SUBMISSION)
         wanted &= ~(unsigned)GP_FILL_TASKS;
-    if (request->cpus_said || request->job.flags & (GP_JOB_EXCLUSIVE | GP_JOB_OVERCOMMIT))
+    /* Beside --core-spec or --thread-spec, a whole node's share is more than Slurm has left. */
+    uint32_t own_cpus =
+        GP_JOB_EXCLUSIVE | GP_JOB_OVERCOMMIT | GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC;
+    if (request->cpus_said || request->job.flags & own_cpus)
         wanted &= ~(unsigned)FILL_CPUS;
     if (request->memory_said)
         wanted &= ~(unsigned)FILL_MEMORY;

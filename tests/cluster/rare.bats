@@ -95,6 +95,7 @@ END
 gpus=1 cpus=12  | -C nvlink --gres=gpu:1 -n1 --ntasks-per-socket=1
 gpus=4 cpus=48  | -C nvlink --gres=gpu:4 -N1 --ntasks-per-node=4 --ntasks-per-socket=2
 gpus=2 cpus=24  | -C nvlink --gpus=2 --ntasks-per-gpu=2
+gpus=4 cpus=47  | -C nvlink --gres=gpu:4 -N1 --thread-spec=1
 gpus=2 cpus=22  | --gpus-per-socket=v100:2 --sockets-per-node=1
 gpus=3 cpus=9   | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1
 END
