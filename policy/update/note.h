@@ -10,8 +10,8 @@
 
 #define GP_NOTE_START "gpu_policy:"
 #define GP_NOTE_UNSET "unset"
-#define GP_NOTE_BY_ADMIN " features set by an admin" /* at its end, where refresh is to keep off \
-                                                      */
+/* At its end, where refresh is to keep off. */
+#define GP_NOTE_BY_ADMIN " features set by an admin"
 
 /* Each field in which the two differ; "" for none. */
 const char *gp_note_of(const gp_job *before, const gp_job *after, gp_arena *arena);
