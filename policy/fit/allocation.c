@@ -39,12 +39,23 @@ static gp_option blamed_for_tasks(const gp_job *job, gp_option of_count)
     return job->cpus_per_task > 1 ? GP_OPT_CPUS_PER_TASK : of_count;
 }
 
+/*
+ * Before 23.11, `-N2 --gpus=2 --cpus-per-gpu=10 --ntasks-per-node=3` deals out 11 CPUs and 9, and
+ * `-N3 --gpus=4 --cpus-per-gpu=11 --ntasks-per-node=1` gives 15 to a node with one GPU.
+ */
+static bool deals_cpus_by_task(const adding *sum)
+{
+    if (sum->quirks->levels_gpu_cpus || !gp_has_free_total(sum->request))
+        return false;
+    return sum->request->cpus_per_gpu && sum->job->tasks_per_node;
+}
+
 /* A node gives the most CPUs that any one option asks of it. */
 static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
 {
     const gp_job *job = sum->job;
     uint64_t each_task = cpus_of_a_task(job, sum->where->node);
-    if (sum->quirks->levels_gpu_cpus)
+    if (sum->quirks->levels_gpu_cpus || deals_cpus_by_task(sum))
         gpus = gp_max(gpus, sum->fullest_gpus);
     claim most = {0};
     raise_claim(&most, gp_times(sum->request->cpus_per_gpu, gpus), GP_OPT_CPUS_PER_GPU);
@@ -221,14 +232,6 @@ gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks 
     return allocation;
 }
 
-/* Before 23.11, `-N2 --gpus=2 --cpus-per-gpu=10 --ntasks-per-node=3` deals out 11 CPUs and 9. */
-static bool may_get_odd_cpu(const adding *sum)
-{
-    if (sum->quirks->levels_gpu_cpus || !gp_has_free_total(sum->request))
-        return false;
-    return sum->request->cpus_per_gpu && sum->job->tasks_per_node;
-}
-
 gp_allocation gp_allocation_beside(const gp_request *request, const gp_slurm_quirks *quirks,
                                    const gp_candidate *where, gp_split split, uint64_t gpus)
 {
@@ -242,7 +245,7 @@ gp_allocation gp_allocation_beside(const gp_request *request, const gp_slurm_qui
     if (request->gres[0].per[GP_PER_TASK])
         tasks = gp_min(tasks, gpus / split.step);
     claim asked = claim_on_node(&sum, tasks, gpus);
-    asked.cpus = gp_plus(asked.cpus, sum.allocation.spare_cpus + may_get_odd_cpu(&sum));
+    asked.cpus = gp_plus(asked.cpus, sum.allocation.spare_cpus + deals_cpus_by_task(&sum));
     /* Slurm heaps no more on a node than it has. */
     gp_size *most = &sum.allocation.busiest;
     *most = size_of_node(&sum, asked.cpus, gpus);

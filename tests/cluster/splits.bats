@@ -42,6 +42,7 @@ END
 [too-many-cpus]    | -C nvlink -N2 --gpus=5 --cpus-per-task=24
 [too-many-cpus]    | -C nvlink -N2 -n3 --gres=gpu:1 -c8
 [too-many-cpus]    | -C smt -N2 --gres=gpu:1 -c11
+[too-many-cpus]    | -C nvlink -N3 --gpus=4 --ntasks-per-node=1 --cpus-per-gpu=11
 [too-much-memory]  | --gpus=2 -w pc1,pc2 --mem=100G
 END
     assert_refused too-much-memory -C nvlink -N2 --gpus=5 --mem=300G
