@@ -405,8 +405,9 @@ hold_components() {
     assert_update_refused too-many-cpus NumCPUs=20
     AS=as-owner submit -p long --gpus=4
     assert_updated MinMemoryNode=500000
+    nodes=$(job_field NumNodes) # a job that has started shows no range
     scontrol update PartitionName=long State=UP
-    assert_equal "$(job_field NumNodes)" 1-1
+    assert_equal "$nodes" 1-1
 }
 
 @test "a job that has run and is queued again is held to its share" {
