@@ -196,6 +196,8 @@ static void standing(void *context, const gp_live_partition *partition, const ch
         return;
     qos_limits own = limits_of_qos(site, qos), its = limits_of_qos(site, partition->qos);
     allowed->may_pass_max_time = gp_list_has(own.flags, "PartitionTimeLimit");
+    allowed->may_pass_node_limits =
+        gp_list_has(own.flags, "PartitionMinNodes") || gp_list_has(own.flags, "PartitionMaxNodes");
     if (!gp_list_has(enforced, "limits"))
         return;
     bool own_comes_first = gp_list_has(own.flags, "OverPartQOS");

@@ -159,8 +159,9 @@ static void standing(void *context, const gp_live_partition *partition, const ch
         by = (limiters){{own, partitions}, by.association};
     if (site->engine.quirks.accounts_admit_children)
         allowed->accounts = accounts_of(site, by.association);
-    if (own)
-        allowed->may_pass_max_time = own->flags & QOS_FLAG_PART_TIME_LIMIT;
+    uint32_t flags = own ? own->flags : 0;
+    allowed->may_pass_max_time = flags & QOS_FLAG_PART_TIME_LIMIT;
+    allowed->may_pass_node_limits = flags & (QOS_FLAG_PART_MIN_NODE | QOS_FLAG_PART_MAX_NODE);
     if (accounting_enforce & ACCOUNTING_ENFORCES_LIMITS) {
         const char *typed = gp_format(site->arena, "gpu:%s", gres_type ? gres_type : "");
         allowed->most_gpus = gp_min(limit_on(&by, "gpu"), limit_on(&by, typed));

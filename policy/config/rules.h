@@ -15,6 +15,7 @@ typedef struct {
     gp_names accounts;      /* any of which may meet AllowAccounts; none where Slurm does not ask */
     uint64_t most_gpus;     /* that the limits of its QOS or association leave one job */
     bool may_pass_max_time; /* its QOS has the flag PartitionTimeLimit */
+    bool may_pass_node_limits; /* PartitionMinNodes or PartitionMaxNodes */
 } gp_standing;
 
 /*

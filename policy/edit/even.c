@@ -94,6 +94,8 @@ void gp_make_even(gp_request *request, uint64_t nodes)
     if (job->plane_size)
         job->flags |= GP_JOB_FILLS_SOCKETS;
     job->plane_size = 0;
+    if (gp_rare_traits(request) & GP_CANNOT_BE_EVEN)
+        return;
 
     gp_pin_nodes(job, nodes);
     if (job->tasks_per_gpu)

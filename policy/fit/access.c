@@ -81,6 +81,13 @@ static bool is_past_max_time(const gp_job *job, const gp_live_partition *live)
     return job->minutes > live->max_minutes && !(job->flags & GP_JOB_TIME_MIN);
 }
 
+static bool is_past_node_limits(const gp_job *job, const gp_live_partition *live)
+{
+    if (job->max_nodes && job->max_nodes < live->min_nodes)
+        return true;
+    return live->max_nodes && job->min_nodes > live->max_nodes;
+}
+
 unsigned gp_bars_in(gp_sender *sender, const char *partition, const gp_candidate *where)
 {
     const gp_site *site = sender->site;
@@ -89,9 +96,12 @@ unsigned gp_bars_in(gp_sender *sender, const char *partition, const gp_candidate
         return 0;
     gp_subject subject = {.sender = sender, .partition = partition};
     unsigned bars = admits_sender(&subject, live) ? 0 : GP_BARRED_SENDER;
-    bool is_too_long = is_past_max_time(sender->job, live);
+    if (is_past_max_time(sender->job, live))
+        bars |= GP_BARRED_TIME;
+    if (is_past_node_limits(sender->job, live))
+        bars |= GP_BARRED_NODES;
     bool lists_accounts = live->account_door.allowed || live->account_door.denied;
-    if (!is_too_long && !lists_accounts && !where)
+    if (!bars && !lists_accounts && !where)
         return bars;
 
     const char *account = gp_name_matched(&subject, GP_MATCH_ACCOUNT);
@@ -101,8 +111,10 @@ unsigned gp_bars_in(gp_sender *sender, const char *partition, const gp_candidate
                        where ? gp_type_for(where, 0) : NULL, &standing);
     if (!admits(live->account_door, standing.accounts))
         bars |= GP_BARRED_SENDER;
-    if (is_too_long && !standing.may_pass_max_time)
-        bars |= GP_BARRED_TIME;
+    if (standing.may_pass_max_time)
+        bars &= ~(unsigned)GP_BARRED_TIME;
+    if (standing.may_pass_node_limits)
+        bars &= ~(unsigned)GP_BARRED_NODES;
     if (where && !gp_is_shard_job(where->request) && where->asked.gpus > standing.most_gpus)
         bars |= GP_BARRED_GPUS;
     return bars;

@@ -74,7 +74,7 @@ static inline bool gp_partition_lets_in(const gp_partition *partition, const gp_
  * is not known counts as open. */
 
 /* What keeps Slurm from ever starting a job in a partition. */
-enum { GP_BARRED_SENDER = 1, GP_BARRED_TIME = 2, GP_BARRED_GPUS = 4 };
+enum { GP_BARRED_SENDER = 1, GP_BARRED_TIME = 2, GP_BARRED_GPUS = 4, GP_BARRED_NODES = 8 };
 
 /* A set of those. With NULL for `where`, the job's GPUs are not counted. */
 unsigned gp_bars_in(gp_sender *sender, const char *partition, const gp_candidate *where);

@@ -36,8 +36,9 @@ void gp_say_unclear_gpus(gp_sentence *s)
     const gp_diagnostic *fault = s->diagnostic;
     switch (fault->variant) {
     case GP_OWN_ORDER:
-        gp_text_add(&s->text, "with --distribution=arbitrary, a node could get any number of "
-                              "tasks, whatever its GPUs.");
+        gp_text_printf(&s->text,
+                       "with this %s, Slurm could give a node any number of tasks or GPUs.",
+                       gp_option_name(fault->option));
         break;
     case GP_OVERCOMMITTED:
         gp_text_printf(&s->text,

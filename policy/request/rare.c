@@ -12,6 +12,17 @@ static bool has_gpus_per_socket(const gp_request *request)
     return request->gres[0].per[GP_PER_SOCKET];
 }
 
+/* Our own pair edit leaves these side by side, and Slurm honours them only beside its binding. */
+static bool gpus_per_socket_compete(const gp_request *request)
+{
+    const uint64_t *per = request->gres[0].per;
+    if (!per[GP_PER_SOCKET] || per[GP_PER_NODE])
+        return false;
+    if (request->has_our_edits || request->job.flags & GP_JOB_ENFORCE_BINDING)
+        return false;
+    return per[GP_PER_JOB] || per[GP_PER_TASK];
+}
+
 /* With --use-min-nodes a range is only a cap, such as we give a plain job ourselves. */
 static bool has_node_range(const gp_request *request)
 {
@@ -106,14 +117,15 @@ static const row rows[] = {
     {GP_OPT_OVERCOMMIT, GP_NO_PAIR_EDIT, .field = GP_FIELD_OVERCOMMIT},
     {GP_OPT_GPUS_PER_TASK, GP_NO_OVERCOMMIT, .holds = overcommits_gpus},
     {GP_OPT_GPUS_PER_SOCKET, GP_NO_PAIR_EDIT, .holds = has_gpus_per_socket},
+    {GP_OPT_GPUS_PER_SOCKET, GP_CANNOT_BE_EVEN, .holds = gpus_per_socket_compete},
     {GP_OPT_GRES_FLAGS, GP_NO_OVERCOMMIT, .field = GP_FIELD_ENFORCE_BINDING},
     {GP_OPT_SOCKETS_PER_NODE, GP_NO_PAIR_EDIT | GP_NO_OVERCOMMIT,
      .field = GP_FIELD_SOCKETS_PER_NODE},
     /* --hint=memory_bound comes as one core. */
     {GP_OPT_CORES_PER_SOCKET, GP_NO_OVERCOMMIT, .field = GP_FIELD_CORES_PER_SOCKET, .plain = 1},
-    {GP_OPT_NTASKS_PER_SOCKET, GP_NO_PAIR_EDIT | GP_CPUS_BY_TASK,
+    {GP_OPT_NTASKS_PER_SOCKET, GP_NO_PAIR_EDIT | GP_CPUS_BY_TASK | GP_NO_OVERCOMMIT,
      .field = GP_FIELD_TASKS_PER_SOCKET},
-    {GP_OPT_NTASKS_PER_CORE, GP_CPUS_BY_TASK, .field = GP_FIELD_TASKS_PER_CORE},
+    {GP_OPT_NTASKS_PER_CORE, GP_CPUS_BY_TASK | GP_NO_OVERCOMMIT, .field = GP_FIELD_TASKS_PER_CORE},
     {GP_OPT_NTASKS_PER_GPU, GP_CPUS_BY_TASK, .field = GP_FIELD_TASKS_PER_GPU},
     {GP_OPT_MINCPUS, 0, .holds = has_mincpus},
     {GP_OPT_NODES, 0, .holds = has_node_range},

@@ -12,7 +12,7 @@ typedef enum {
     GP_NO_PAIR_EDIT = 1 << 1,   /* Slurm would refuse or change the job once it is put on a pair */
     GP_CPUS_BY_TASK = 1 << 2,   /* Slurm refuses or miscounts --cpus-per-gpu beside it */
     GP_NO_OVERCOMMIT = 1 << 3,  /* beside --overcommit, Slurm loses GPUs, or 24.11 crashes */
-    GP_CANNOT_BE_EVEN = 1 << 4, /* it deals out the tasks by itself */
+    GP_CANNOT_BE_EVEN = 1 << 4, /* Slurm deals out its tasks or GPUs as it likes */
 } gp_trait;
 
 /* Those of all that makes the request rare; 0 for a plain one. */

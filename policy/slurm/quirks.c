@@ -61,6 +61,8 @@ gp_slurm_quirks gp_quirks_of(uint32_t release, uint32_t micro)
          * From 24.11 it does so only with --cpus-per-gpu, or a --distribution over sockets.
          */
         .gpus_outnumber_tasks = release >= 2311 && release < 2605,
+        /* `-n1` under MinNodes=2 waits for ever, or with `-m block:block` gets one node's GPUs. */
+        .nodes_need_tasks = release >= 2411,
         /* `-n2 --ntasks-per-gpu=1 --mem-per-gpu=1G` cannot be released once it is held. */
         .amounts_need_written_gpus = release >= 2302 && release < 2605,
         /* `--gpus=3 -N2 --cpus-per-gpu=2` is 6 CPUs up to 23.02, and 8 later. */

@@ -41,6 +41,7 @@ typedef struct {
     bool gpu_cpus_need_threads;  /* --cpus-per-gpu sets aside cores as if all threads were used */
     bool task_gpus_need_threads; /* --gpus-per-task never starts under --threads-per-core=1 */
     bool gpus_outnumber_tasks;   /* a GPU total may take more nodes than the job has tasks */
+    bool nodes_need_tasks;       /* a node past the task count gives CPUs and no GPU, if any */
     bool amounts_need_written_gpus; /* an update takes no figure for each GPU beside implied ones */
     bool levels_gpu_cpus;           /* --cpus-per-gpu gives every node the CPUs of the fullest */
     bool srun_takes_job_gres;       /* srun's step asks for the --gres that its job was given */

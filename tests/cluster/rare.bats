@@ -50,7 +50,6 @@ node_count=3 gpus=3              | -C nvlink --gres=gpu:1 -n6 --ntasks-per-gpu=2
 node_count=1 gpus=1              | -w nv3 --gpus=1 --ntasks-per-socket=2 --ntasks-per-node=3 -c4
 node_count=1 gpus=1 cpus=8       | -C nvlink --gpus=1 -n8 --cpus-per-gpu=4 --mem=128G
 node_count=1 gpus=1              | -C pcie --gpus-per-socket=1 --sockets-per-node=1 -n4
-node_count=2 gpus=2              | -C nvlink --gpus=2 --gpus-per-socket=1 --sockets-per-node=1 --mem=128G
 node_count=2 gpus=4              | -C nvlink --gpus-per-task=1 -N2 -n4 --ntasks-per-node=3
 node_count=2 gpus=6              | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1 -c1 -n18 --ntasks-per-gpu=3
 node_count=1 gpus=3              | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1
@@ -81,6 +80,8 @@ END
 [unclear-gpus]  | -C nvlink --gpus=5 --mincpus=2
 [unclear-gpus]  | -C nvlink -n5 --ntasks-per-gpu=1
 [unclear-gpus]  | -C nvlink --gpus=3 --gpus-per-socket=2 --sockets-per-node=1
+[unclear-gpus]  | -C nvlink --gpus-per-task=1 -n8 --gpus-per-socket=2 --sockets-per-node=1
+[unclear-gpus]  | -C nvlink --gpus=2 -N2 -n9 --overcommit --ntasks-per-core=1
 [unclear-gpus]  | -C nvlink -N1 --gpus-per-task=1 -n3 --ntasks-per-node=2
 [unclear-gpus]  | --gpus=3 --distribution=arbitrary -w nv1,nv2,nv1
 [unclear-gpus]  | -C nvlink --gpus-per-task=1 -N2 -n4 --overcommit

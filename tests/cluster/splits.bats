@@ -69,8 +69,10 @@ END
 waits                | -C nvlink --gpus=3 -n1 -c12 -m block:block
 waits                | --gpus=v100:2 -n1 --cpus-per-gpu=10 --mem=192G
 node_count=1 cpus=9  | -p cpus --gpus=1 -n9
-[unclear-gpus]       | -p wide --gres=gpu:1 -n1 -c6 -m block:block
 END
+    local outcome='node_count=2 gpus=2'
+    ! slurm_at_least 24.11 || outcome='[unclear-gpus]'
+    assert_table <<<"$outcome | -p wide --gres=gpu:1 -n1 -c6 -m block:block"
     run ! timeout 60 srun -p wide -n1 --gres=gpu:1 true
     assert_contains "$output" 'fewer tasks (1) than nodes (2)'
 }
@@ -84,6 +86,11 @@ END
 waits           | -p short --gpus=6 -N2 --mem=144G
 nodes=ht1?rt1   | -p short --gres=gpu:1 -N2 --mem-per-cpu=48G
 END
+}
+
+@test "a partition whose MinNodes the job does not meet is no place for it" {
+    assert_table <<<'[too-many-cpus] | -p wide,quad -N1 --gres=gpu:1 -c10'
+    assert_table <<<'partition=wide | -p wide,quad -N2 --gres=gpu:1 -c10'
 }
 
 @test "CPUs that the policy gives keep the share on each node, and each task beside its GPU" {
