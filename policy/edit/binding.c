@@ -202,7 +202,13 @@ void gp_finish_counts(gp_plan *plan)
             count_slots(plan->eval, request, plan->kept);
         return;
     }
+    if (request->has_our_edits)
+        return;
+    /* On one node the task count bounds the CPUs, unless one for a core or socket outranks it. */
+    bool is_outranked = job->tasks_per_core || job->tasks_per_socket;
+    if (quirks->binding_needs_tasks && is_outranked && !job->tasks_per_node)
+        request->job.tasks_per_node = (uint32_t)gp_min(gp_over_up(job->tasks, nodes), INT16_MAX);
     bool may_lose_cpu = quirks->binding_loses_odd_cpu && is_on_one_socket(request);
-    if (may_lose_cpu && !request->has_our_edits && has_tasks_with_odd_cpus(request, plan->kept))
+    if (may_lose_cpu && has_tasks_with_odd_cpus(request, plan->kept))
         count_tasks_per_socket(plan->eval, request, plan->kept);
 }

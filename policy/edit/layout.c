@@ -98,7 +98,7 @@ static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
     } else if (request->cpus_said || default_will_do(quirks, request, where, least)) {
         return;
     }
-    if (gp_sure_cpus(request, where, nodes) < gp_times(least, gpus))
+    if (gp_sure_cpus(request, quirks, where, nodes) < gp_times(least, gpus))
         gp_set_gpu_cpus(request, quirks, least);
 }
 
@@ -185,7 +185,8 @@ bool gp_lay_out(const gp_eval *eval, const gp_request *request, const gp_candida
     if (is_rare)
         gp_make_even(laid, gp_fewest_nodes(laid, where));
     raise_cpus(quirks, laid, where);
-    pin_where_needed(quirks, laid, where);
+    if (laid->has_our_edits || !gp_rare_traits(laid))
+        pin_where_needed(quirks, laid, where);
     if (eval->pass.kind == GP_SUBMISSION) /* no update can change a distribution */
         fill_sockets_in_turn(laid, where);
     return !gp_request_same(request, laid);

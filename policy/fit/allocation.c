@@ -256,11 +256,26 @@ gp_allocation gp_allocation_beside(const gp_request *request, const gp_slurm_qui
     return sum.allocation;
 }
 
-uint64_t gp_sure_cpus(const gp_request *request, const gp_candidate *where, uint64_t nodes)
+/* The CPUs that MaxMemPerCPU calls for on a node may replace --cpus-per-task, even with fewer. */
+static uint64_t sure_task_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
+                               const gp_candidate *where)
+{
+    const gp_job *job = &request->job;
+    gp_job raised = *job;
+    if (!quirks->memory_cpus_go_by_task || !job->tasks || job->tasks_per_node)
+        return gp_task_cpus(job);
+    if (gp_add_cpus_for_memory(request, where, false, &raised) != GP_OPT_MEM)
+        return gp_task_cpus(job);
+    uint64_t cpus = gp_times(raised.min_cpus_per_node, gp_max(job->min_nodes, 1));
+    return gp_min(gp_task_cpus(job), gp_over_up(cpus, job->tasks));
+}
+
+uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
+                      const gp_candidate *where, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     uint64_t tasks = job->flags & GP_JOB_OVERCOMMIT ? nodes : gp_request_tasks(request, nodes);
-    uint64_t cpus = gp_max(gp_times(tasks, gp_task_cpus(job)),
+    uint64_t cpus = gp_max(gp_times(tasks, sure_task_cpus(request, quirks, where)),
                            gp_times(request->cpus_per_gpu, gp_request_gpus(request, nodes)));
     if (!gp_counts_its_tasks(job))
         cpus = gp_max(cpus, gp_times(job->min_cpus_per_node, nodes));

@@ -1,7 +1,6 @@
 /* Finds a job's faults on a candidate, and which candidate of a partition is the nearest miss. */
 #include "fit.h"
 
-#include "policy/request/diagnostic.h"
 #include "policy/request/rare.h"
 #include "size.h"
 
@@ -34,6 +33,17 @@ static bool lacks_tasks(const gp_eval *eval, const gp_request *request, uint64_t
     return !request->gres[0].per[GP_PER_NODE] || gp_rare_traits(request);
 }
 
+/* A job in the queue may only look rare, by the counts that Slurm has filled in. */
+static bool divides(const gp_request *request, uint64_t nodes)
+{
+    const gp_job *job = &request->job;
+    if (!gp_gpus_divide(request, nodes))
+        return false;
+    if (job->tasks_per_node || request->has_our_edits)
+        return true;
+    return job->tasks % nodes == 0;
+}
+
 /* Its `option` is GP_OPTION_COUNT where Slurm will give just the GPUs that we count. */
 static gp_diagnostic unclear_gpus(const gp_eval *eval, const gp_request *request, uint64_t nodes)
 {
@@ -52,7 +62,7 @@ static gp_diagnostic unclear_gpus(const gp_eval *eval, const gp_request *request
     if (job->tasks_per_node && job->tasks > gp_times(job->tasks_per_node, nodes))
         return (gp_diagnostic){
             .variant = GP_TASKS_LEFT_OVER, .option = GP_OPT_NTASKS_PER_NODE, .asked = job->tasks};
-    if (traits && !gp_gpus_divide(request, nodes))
+    if (traits && !divides(request, nodes))
         return (gp_diagnostic){.variant = GP_UNEVEN_GPUS,
                                .option = gp_option_with(request, GP_RARE),
                                .asked = gp_request_gpus(request, nodes)};

@@ -146,9 +146,7 @@ static uint64_t nodes_for_cpus(const gp_request *request, uint64_t room)
     if (is_one_task || job->tasks_per_node || request->cpus_per_gpu)
         return 1;
     /* The total still holds an --ntasks that --ntasks-per-gpu has overruled. */
-    uint64_t tasks = 0;
-    if (job->tasks_per_gpu && named_for_a_node(request, request->gres))
-        tasks = gp_times(gp_request_gpus(request, 1), job->tasks_per_gpu);
+    uint64_t tasks = gp_times(named_for_a_node(request, request->gres), job->tasks_per_gpu);
     return gp_over_up(job->min_cpus, gp_tighter(room, gp_times(tasks, gp_task_cpus(job))));
 }
 

@@ -1,8 +1,6 @@
 /* Slurm's defaults for CPUs and memory, and its ceiling on the memory of a CPU. */
 #include "size.h"
 
-#include "policy/util/arithmetic.h"
-
 uint64_t gp_default_cpus(const gp_request *request, const gp_candidate *where)
 {
     const gp_job *job = &request->job;

@@ -1,9 +1,6 @@
 /* Holds a job's CPUs and memory to its share, on each node that Slurm could give it. */
 #include "size.h"
 
-#include "policy/request/diagnostic.h"
-#include "policy/util/arithmetic.h"
-
 static bool may_have_whole_nodes(const gp_measuring *job)
 {
     const gp_size *total = &job->allocation.total;
@@ -68,7 +65,7 @@ static void check_least_cpus(gp_measuring *job)
     if (!least || gp_gets_whole_nodes(job->request, job->where) || gp_is_shard_job(job->request))
         return;
     uint64_t by_default = gp_times(gp_default_cpus(job->request, job->where), total->gpus);
-    uint64_t sure = gp_sure_cpus(job->request, job->where, total->nodes);
+    uint64_t sure = gp_sure_cpus(job->request, job->quirks, job->where, total->nodes);
     if (gp_max(sure, by_default) < least)
         gp_add_fault(job, (gp_diagnostic){.code = GP_TOO_FEW_CPUS,
                                           .option = job->allocation.cpu_option,

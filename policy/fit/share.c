@@ -1,8 +1,6 @@
 /* A node's shares add up exactly, and only the sum is rounded: five GPUs at 4.8 CPUs have 24. */
 #include "size.h"
 
-#include "policy/util/arithmetic.h"
-
 enum { THOUSANDTHS = 1000, FRACTION_BITS = 32 };
 
 /* Each fraction is rounded up by less than any denominator could show, so the sum is exact. */

@@ -95,7 +95,8 @@ gp_allocation gp_allocation_beside(const gp_request *request, const gp_slurm_qui
                                    const gp_candidate *where, gp_split split, uint64_t gpus);
 
 /* A job's CPUs without those that Slurm gives only at times, or only on some releases. */
-uint64_t gp_sure_cpus(const gp_request *request, const gp_candidate *where, uint64_t nodes);
+uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
+                      const gp_candidate *where, uint64_t nodes);
 
 /* --- share.c: the CPUs and memory that go with a job's GPUs. */
 

@@ -55,11 +55,12 @@ void gp_say_unclear_gpus(gp_sentence *s)
                        fault->asked, fault->allowed, plural(fault->allowed));
         break;
     default:
-        gp_text_printf(&s->text,
-                       "with this %s, a job needs the same GPUs on each node. Its options do "
-                       "not give that for %ju GPU%s on %ju node%s.",
-                       gp_option_name(fault->option), fault->asked, plural(fault->asked),
-                       fault->allowed, plural(fault->allowed));
+        gp_text_printf(
+            &s->text,
+            "with this %s, a job needs the same GPUs and tasks on each node. Its options do "
+            "not give that for %ju GPU%s on %ju node%s.",
+            gp_option_name(fault->option), fault->asked, plural(fault->asked), fault->allowed,
+            plural(fault->allowed));
     }
 }
 

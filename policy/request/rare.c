@@ -7,6 +7,11 @@ static bool has_several_types(const gp_request *request)
     return request->gres_count > 1;
 }
 
+static bool has_tasks_for_several_types(const gp_request *request)
+{
+    return request->job.tasks_per_gpu && has_several_types(request);
+}
+
 static bool has_gpus_per_socket(const gp_request *request)
 {
     return request->gres[0].per[GP_PER_SOCKET];
@@ -127,6 +132,7 @@ static const row rows[] = {
      .field = GP_FIELD_TASKS_PER_SOCKET},
     {GP_OPT_NTASKS_PER_CORE, GP_CPUS_BY_TASK | GP_NO_OVERCOMMIT, .field = GP_FIELD_TASKS_PER_CORE},
     {GP_OPT_NTASKS_PER_GPU, GP_CPUS_BY_TASK, .field = GP_FIELD_TASKS_PER_GPU},
+    {GP_OPT_NTASKS_PER_GPU, GP_CANNOT_BE_EVEN, .holds = has_tasks_for_several_types},
     {GP_OPT_MINCPUS, 0, .holds = has_mincpus},
     {GP_OPT_NODES, 0, .holds = has_node_range},
     {GP_OPT_GPUS, GP_CPUS_BY_TASK, .holds = has_several_types},

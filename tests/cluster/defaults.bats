@@ -108,7 +108,7 @@ assert_left_alone() {
 @test "and bring no whole socket where tasks are dealt out in blocks" {
     local order
     for order in block:block plane=2; do
-        assert_gets 'gpus=2 cpus=6' -p ceiling --gres=gpu:1 -N2 -n3 -c1 --ntasks-per-core=1 \
+        assert_gets 'gpus=2 cpus=8' -p ceiling --gres=gpu:1 -N2 -n4 -c1 --ntasks-per-core=1 \
             --mem-per-cpu=6000 --distribution=$order
     done
 }

@@ -51,7 +51,6 @@ node_count=1 gpus=1              | -w nv3 --gpus=1 --ntasks-per-socket=2 --ntask
 node_count=1 gpus=1 cpus=8       | -C nvlink --gpus=1 -n8 --cpus-per-gpu=4 --mem=128G
 node_count=1 gpus=1              | -C pcie --gpus-per-socket=1 --sockets-per-node=1 -n4
 node_count=2 gpus=4              | -C nvlink --gpus-per-task=1 -N2 -n4 --ntasks-per-node=3
-node_count=2 gpus=6              | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1 -c1 -n18 --ntasks-per-gpu=3
 node_count=1 gpus=3              | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1
 END
 }
@@ -86,6 +85,8 @@ END
 [unclear-gpus]  | --gpus=3 --distribution=arbitrary -w nv1,nv2,nv1
 [unclear-gpus]  | -C nvlink --gpus-per-task=1 -N2 -n4 --overcommit
 [unclear-gpus]  | -C nvlink -n1 --gres=gpu:1 --gpus-per-task=1 --overcommit --cores-per-socket=2
+[unclear-gpus]  | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1 -c1 -n9 --ntasks-per-gpu=3
+[unclear-gpus]  | -C nvlink --gres=gpu:1 -N2 -n3 --ntasks-per-core=1
 [too-many-gpus] | -C nvlink --gpus-per-socket=4 --sockets-per-node=1
 END
 }
@@ -127,6 +128,9 @@ END
 }
 
 @test "a job with implied GPUs starts once it is released" {
+    if slurm_at_least 24.11 && ! slurm_at_least 25.05; then
+        skip 'this release recounts its tasks and never starts it, with or without the plugin'
+    fi
     submit --hold -C nvlink -n2 --ntasks-per-gpu=1
     scontrol release "$job"
     wait_until job_is RUNNING
