@@ -108,7 +108,7 @@ void gp_make_even(gp_request *request, uint64_t nodes)
         for (size_t i = 0; i < request->gres_count; i++)
             ask_per_node(request, &request->gres[i], nodes);
     }
-    if (job->tasks % nodes == 0)
+    if (job->tasks % nodes == 0 || !(gp_rare_traits(request) & GP_EVEN_TASKS))
         gp_pin_tasks(request, nodes);
     lower_idle_limits(request, nodes);
 }

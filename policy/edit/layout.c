@@ -185,7 +185,7 @@ bool gp_lay_out(const gp_eval *eval, const gp_request *request, const gp_candida
     if (is_rare)
         gp_make_even(laid, gp_fewest_nodes(laid, where));
     raise_cpus(quirks, laid, where);
-    if (laid->has_our_edits || !gp_rare_traits(laid))
+    if (laid->has_our_edits || !(gp_rare_traits(laid) & GP_EVEN_TASKS))
         pin_where_needed(quirks, laid, where);
     if (eval->pass.kind == GP_SUBMISSION) /* no update can change a distribution */
         fill_sockets_in_turn(laid, where);

@@ -41,7 +41,7 @@ static bool divides(const gp_request *request, uint64_t nodes)
         return false;
     if (job->tasks_per_node || request->has_our_edits)
         return true;
-    return job->tasks % nodes == 0;
+    return job->tasks % nodes == 0 || !(gp_rare_traits(request) & GP_EVEN_TASKS);
 }
 
 /* Its `option` is GP_OPTION_COUNT where Slurm will give just the GPUs that we count. */

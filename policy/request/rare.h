@@ -13,6 +13,7 @@ typedef enum {
     GP_CPUS_BY_TASK = 1 << 2,   /* Slurm refuses or miscounts --cpus-per-gpu beside it */
     GP_NO_OVERCOMMIT = 1 << 3,  /* beside --overcommit, Slurm loses GPUs, or 24.11 crashes */
     GP_CANNOT_BE_EVEN = 1 << 4, /* Slurm deals out its tasks or GPUs as it likes */
+    GP_EVEN_TASKS = 1 << 5,     /* Slurm may never start it if one node has a task fewer */
 } gp_trait;
 
 /* Those of all that makes the request rare; 0 for a plain one. */
