@@ -234,7 +234,7 @@ static void advise(findings *found)
 static const char *judge(findings *found, const gp_policy *policy, const gp_site *site)
 {
     /* Slurm fills in a job's options, so its record does not show which of them a rule forbids. */
-    gp_pass pass = {.kind = GP_SUBMISSION, .excused_options = UINT64_MAX};
+    gp_pass pass = {policy, site, found->arena, GP_SUBMISSION, .excused_options = UINT64_MAX};
     if (!is_queued(found))
         return NULL;
     uint64_t fields = UINT64_MAX;
@@ -242,7 +242,7 @@ static const char *judge(findings *found, const gp_policy *policy, const gp_site
         fields &= ~GP_BIT(GP_FIELD_PARTITION);
     gp_job own = job_note_undo(&found->note, &found->held.job, fields, found->arena);
     pass.is_settled = !(gp_job_differences(&own, &found->held.job) & GP_GPU_FIELDS);
-    gp_decide_on(policy, site, &own, pass, found->arena, &found->decision);
+    found->decision = gp_decide_on(pass, &own);
     cli_need_arena(found->arena);
     if (!strcmp(found->held.state, "PENDING")) {
         advise(found);

@@ -25,13 +25,15 @@ static bool steer(refresh_work *work, const held_job *held, const job_note *note
     uint64_t undone = steering | GP_BINDING_FIELDS | GP_BIT(GP_FIELD_TASKS_PER_SOCKET);
     gp_job own = job_note_undo(note, &held->job, undone, arena);
     gp_job_copy_fields(&own, job, GP_BIT(GP_FIELD_PARTITION));
-    gp_pass pass = {.kind = GP_UPDATE,
+    gp_pass pass = {work->policy,
+                    site,
+                    arena,
+                    GP_UPDATE,
                     .is_settled = true,
                     .may_bind = held->job.flags & GP_JOB_ENFORCE_BINDING,
                     .tests_advice = true,
                     .excused_options = UINT64_MAX};
-    gp_decision decision;
-    gp_decide_on(work->policy, site, &own, pass, arena, &decision);
+    gp_decision decision = gp_decide_on(pass, &own);
     if (gp_decision_refuses(&decision)) {
         work->unfit++;
         tell(work, held, "no longer fits",

@@ -155,8 +155,8 @@ gp_job cli_record_of(const gp_decision *submission)
         job.account = site->default_account(site->context, job.partition);
     if (gp_is_empty(job.qos))
         job.qos = site->default_qos(site->context, job.partition, job.account);
-    const gp_eval eval = {.policy = submission->policy, .site = site, .arena = submission->arena};
-    job.minutes = gp_minutes_in(&eval, &job, job.partition);
+    const gp_pass pass = {.policy = submission->policy, .site = site, .arena = submission->arena};
+    job.minutes = gp_minutes_in(&pass, &job, job.partition);
     job.min_nodes = (uint32_t)gp_max(job.min_nodes, 1);
     if (!job.tasks && job.tasks_per_node)
         job.tasks = job.min_nodes * job.tasks_per_node;

@@ -62,9 +62,9 @@ typedef struct {
     const gp_policy *policy;
     const gp_site *site;
     const gp_job *job;
+    gp_arena *arena;
     gp_trial trials; /* the rules on trial that count: none, those that warn, or all */
     gp_effort *effort;
-    gp_arena *arena;
     const gp_identity *identity;
     bool identity_asked;
     bool rules_need_identity;

@@ -5,13 +5,14 @@
 #include "layers.h"
 
 #include "policy/fit/size.h"
+#include "policy/slurm/notation.h"
 
 enum { MOST_ROUNDS = 8 };
 
 typedef struct {
     gp_job job;
     gp_pass pass;
-    gp_arena *arena;
+
     gp_diagnostic *notices;
 } adjusting;
 
@@ -41,7 +42,7 @@ static bool tell(adjusting *state, gp_option option, uint64_t from, uint64_t to)
     if (notice && notice->variant == GP_NEW_FIGURE)
         notice->allowed = to;
     else
-        gp_diagnostic_add(state->arena, &state->notices,
+        gp_diagnostic_add(state->pass.arena, &state->notices,
                           (gp_diagnostic){.code = GP_ADJUSTED,
                                           .variant = GP_NEW_FIGURE,
                                           .option = option,
@@ -64,21 +65,15 @@ static uint64_t scaled(uint64_t figure, uint64_t from, uint64_t to)
     return gp_over(gp_times(figure, to), from);
 }
 
-static const char *for_each_gpu(const adjusting *state, const gp_decision *decision,
-                                uint64_t amount)
-{
-    return gp_format(state->arena, "%sgpu:%ju", decision->site->quirks.gres_prefix, amount);
-}
-
 /* From 23.11, -c stands in tres_per_task as well. */
 static const char *with_task_cpus(const adjusting *state, const char *mark, uint64_t cpus)
 {
-    gp_text list = gp_text_in(state->arena);
+    gp_text list = gp_text_in(state->pass.arena);
     gp_span rest = gp_span_of(state->job.tres[GP_PER_TASK]);
     for (gp_span item; gp_span_next(&rest, ',', &item);) {
         gp_span name = item;
         if (mark && gp_span_skip(&name, "cpu"))
-            item = gp_span_of(gp_format(state->arena, "cpu%s%ju", mark, cpus));
+            item = gp_span_of(gp_format(state->pass.arena, "cpu%s%ju", mark, cpus));
         gp_text_add_item(&list, ",", item);
     }
     return list.bytes;
@@ -103,7 +98,8 @@ static bool lower_cpus(adjusting *state, const gp_decision *decision, const gp_d
         job->tres[GP_PER_TASK] =
             with_task_cpus(state, decision->site->quirks.client.task_count_mark, to);
     } else if (fault->option == GP_OPT_CPUS_PER_GPU) {
-        job->cpus_per_tres = for_each_gpu(state, decision, to);
+        job->cpus_per_tres =
+            gp_tres_for_each_gpu(state->pass.arena, decision->site->quirks.gres_prefix, to);
     }
     uint64_t tasks = gp_max(gp_max(job->tasks, job->min_nodes), 1);
     if (job->min_cpus > tasks)
@@ -127,7 +123,8 @@ static bool lower_memory(adjusting *state, const gp_decision *decision, const gp
     uint64_t from = *figure;
     *figure = scaled(from, fault->asked, fault->allowed);
     if (figure == &per_gpu)
-        job->mem_per_tres = for_each_gpu(state, decision, per_gpu);
+        job->mem_per_tres =
+            gp_tres_for_each_gpu(state->pass.arena, decision->site->quirks.gres_prefix, per_gpu);
     return tell(state, fault->option, from, *figure);
 }
 
@@ -140,21 +137,21 @@ static bool take_off_whole_node(adjusting *state, const gp_diagnostic *fault)
     state->pass.wants_share = 1U << GP_MEMORY | (wanted_all_cpus ? 1U << GP_CPUS : 0);
     state->job.flags &= ~(uint32_t)GP_JOB_WHOLE_NODE;
     gp_diagnostic_add(
-        state->arena, &state->notices,
+        state->pass.arena, &state->notices,
         (gp_diagnostic){.code = GP_ADJUSTED, .variant = GP_TAKEN_OFF, .option = fault->option});
     return true;
 }
 
 static bool move(adjusting *state, const gp_diagnostic *fault)
 {
-    gp_text names = gp_text_in(state->arena);
+    gp_text names = gp_text_in(state->pass.arena);
     gp_span rest = gp_span_of(fault->other);
     for (gp_span name; gp_span_next(&rest, ',', &name);)
         gp_text_add_item(&names, ",", gp_span_trim(name));
     state->job.partition = names.bytes;
     state->pass.is_adjusted = true;
     state->pass.excused_options |= GP_BIT(GP_OPT_PARTITION);
-    gp_diagnostic_add(state->arena, &state->notices,
+    gp_diagnostic_add(state->pass.arena, &state->notices,
                       (gp_diagnostic){.code = GP_ADJUSTED,
                                       .variant = GP_NEW_PARTITION,
                                       .option = GP_OPT_PARTITION});
@@ -182,18 +179,17 @@ static bool fix_first_fault(adjusting *state, const gp_decision *decision)
     }
 }
 
-gp_decision gp_decide_adjusted(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                               gp_pass pass, gp_arena *arena)
+gp_decision gp_decide_adjusted(gp_pass pass, const gp_job *job)
 {
-    gp_decision unadjusted = gp_decide_with_qos(policy, site, job, pass, arena);
+    gp_decision unadjusted = gp_decide_with_qos(pass, job);
     if (!is_adjustable(&unadjusted) || pass.tests_advice || pass.kind == GP_RECHECK)
         return unadjusted;
-    adjusting state = {*job, pass, arena, NULL};
+    adjusting state = {*job, pass, NULL};
     gp_decision decision = unadjusted;
     for (int round = 0; round < MOST_ROUNDS && is_adjustable(&decision); round++) {
         if (!fix_first_fault(&state, &decision))
             return unadjusted;
-        decision = gp_decide_with_qos(policy, site, &state.job, state.pass, arena);
+        decision = gp_decide_with_qos(state.pass, &state.job);
     }
     if (decision.faults)
         return unadjusted;
@@ -203,7 +199,7 @@ gp_decision gp_decide_adjusted(const gp_policy *policy, const gp_site *site, con
             notice->other = decision.edited.partition;
     for (const gp_diagnostic *notice = decision.notices; notice; notice = notice->next)
         if (notice->code != GP_MOVED || !state.pass.is_adjusted)
-            gp_diagnostic_add(arena, &state.notices, *notice);
+            gp_diagnostic_add(pass.arena, &state.notices, *notice);
     decision.asked = *job;
     decision.notices = state.notices;
     return decision;

@@ -15,15 +15,14 @@ bool gp_policy_concerns(const gp_policy *policy, const gp_job *job)
 /* Gives a job that has passed the faults that the rules on trial would find. Its edits stay. */
 static void try_trials(gp_decision *decision, gp_pass pass)
 {
-    const gp_policy *policy = decision->policy;
+
     if (pass.tests_advice || pass.kind == GP_RECHECK)
         return;
     for (pass.trials = GP_TRIAL_WARN; pass.trials <= GP_TRIAL_AUDIT && !decision->faults;
          pass.trials++) {
-        if (!(policy->index->rules.trials & 1U << pass.trials))
+        if (!(pass.policy->index->rules.trials & 1U << pass.trials))
             continue;
-        gp_decision tried =
-            gp_decide_adjusted(policy, decision->site, &decision->asked, pass, decision->arena);
+        gp_decision tried = gp_decide_adjusted(pass, &decision->asked);
         if (!tried.faults || tried.faults->code == GP_TRY_AGAIN || !gp_spend(pass.effort, 0))
             continue;
         tried.faults->trial = pass.trials;
@@ -41,8 +40,8 @@ static void rehearse(gp_decision *decision, gp_pass pass)
         return;
     gp_site enforcing = *decision->site;
     enforcing.ends_audit = true;
-    gp_decision tried =
-        gp_decide_adjusted(decision->policy, &enforcing, &decision->asked, pass, decision->arena);
+    pass.site = &enforcing;
+    gp_decision tried = gp_decide_adjusted(pass, &decision->asked);
     if (tried.faults || !gp_spend(pass.effort, 0))
         return;
     decision->edited = tried.edited;
@@ -50,12 +49,13 @@ static void rehearse(gp_decision *decision, gp_pass pass)
 }
 
 /* Whether the job has a name for its GPUs, or a term of --constraint, that Slurm does not know. */
-static bool needs_translating(const gp_policy *policy, const gp_job *job, gp_arena *arena)
+static bool needs_translating(const gp_pass *pass, const gp_job *job)
 {
+    const gp_policy *policy = pass->policy;
     gp_request request;
     gp_constraint terms;
-    if (gp_request_read(policy, job, arena, &request) ||
-        !gp_constraint_read(policy, job->constraint, arena, &terms))
+    if (gp_request_read(policy, &pass->site->quirks, job, pass->arena, &request) ||
+        !gp_constraint_read(policy, job->constraint, pass->arena, &terms))
         return false;
     for (size_t i = 0; i < request.gres_count; i++)
         if (request.gres[i].name && !gp_map_find(&policy->index->gres_types, request.gres[i].type))
@@ -63,38 +63,25 @@ static bool needs_translating(const gp_policy *policy, const gp_job *job, gp_are
     return gp_constraint_has(&terms, GP_TERM_MODEL) || gp_constraint_has(&terms, GP_TERM_PROPERTY);
 }
 
-/* A policy that is switched off has no limits left. Still, only such jobs meet the stages at all.
- */
-static gp_decision translate(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                             gp_pass pass, gp_arena *arena)
-{
-    gp_decision plain = gp_decision_of(policy, site, job, arena);
-    if (!needs_translating(policy, job, arena))
-        return plain;
-    gp_decision translated = gp_decide_adjusted(policy, site, job, pass, arena);
-    return gp_decision_refuses(&translated) ? plain : translated;
-}
-
-void gp_decide_on(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_pass pass,
-                  gp_arena *arena, gp_decision *decision)
+gp_decision gp_decide_on(gp_pass pass, const gp_job *job)
 {
     if (!pass.effort)
-        pass.effort = gp_effort_new(arena, GP_DECISION_STEPS);
-    if (policy->is_off) {
-        *decision = translate(policy, site, job, pass, arena);
-        return;
-    }
-    *decision = gp_decide_adjusted(policy, site, job, pass, arena);
-    if (!gp_spend(pass.effort, 0)) {
-        *decision = gp_decision_past_limit(policy, site, job, arena);
-        return;
-    }
-    try_trials(decision, pass);
-    rehearse(decision, pass);
+        pass.effort = gp_effort_new(pass.arena, GP_DECISION_STEPS);
+    /* A policy that is off has no limits left. Still, only such jobs meet the stages at all. */
+    if (pass.policy->is_off && !needs_translating(&pass, job))
+        return gp_decision_of(&pass, job);
+    gp_decision decision = gp_decide_adjusted(pass, job);
+    if (pass.policy->is_off)
+        return gp_decision_refuses(&decision) ? gp_decision_of(&pass, job) : decision;
+    if (!gp_spend(pass.effort, 0))
+        return gp_decision_past_limit(&pass, job);
+    try_trials(&decision, pass);
+    rehearse(&decision, pass);
+    return decision;
 }
 
 void gp_decide(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_arena *arena,
                gp_decision *decision)
 {
-    gp_decide_on(policy, site, job, (gp_pass){.kind = GP_SUBMISSION}, arena, decision);
+    *decision = gp_decide_on((gp_pass){policy, site, arena, .kind = GP_SUBMISSION}, job);
 }

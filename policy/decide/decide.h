@@ -10,8 +10,7 @@ void gp_decide(const gp_policy *policy, const gp_site *site, const gp_job *job, 
                gp_decision *decision);
 
 /* The same, for any kind of pass. */
-void gp_decide_on(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_pass pass,
-                  gp_arena *arena, gp_decision *decision);
+gp_decision gp_decide_on(gp_pass pass, const gp_job *job);
 
 /* Whether the policy could have anything to say of this job. It is much quicker than deciding. */
 bool gp_policy_concerns(const gp_policy *policy, const gp_job *job);

@@ -37,11 +37,9 @@ uint64_t gp_decision_changes(const gp_decision *decision)
                                        : 0;
 }
 
-gp_decision gp_decision_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                           gp_arena *arena)
+gp_decision gp_decision_of(const gp_pass *pass, const gp_job *job)
 {
-    return (gp_decision){
-        .policy = policy, .site = site, .arena = arena, .asked = *job, .edited = *job};
+    return (gp_decision){pass->policy, pass->site, pass->arena, .asked = *job, .edited = *job};
 }
 
 void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault)
@@ -68,13 +66,12 @@ static gp_mode strictest_mode(const gp_policy *policy)
     return strictest;
 }
 
-gp_decision gp_decision_past_limit(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                                   gp_arena *arena)
+gp_decision gp_decision_past_limit(const gp_pass *pass, const gp_job *job)
 {
-    gp_decision decision = gp_decision_of(policy, site, job, arena);
-    decision.mode = strictest_mode(policy);
+    gp_decision decision = gp_decision_of(pass, job);
+    decision.mode = strictest_mode(pass->policy);
     if (decision.mode != GP_MODE_OFF)
-        decision.faults =
-            gp_bad_request(arena, GP_OVER_MANY, gp_span_of("partitions, QOS, features and hosts"));
+        decision.faults = gp_bad_request(pass->arena, GP_OVER_MANY,
+                                         gp_span_of("partitions, QOS, features and hosts"));
     return decision;
 }

@@ -2,7 +2,7 @@
 #ifndef GP_DECISION_H
 #define GP_DECISION_H
 
-#include "policy/fit/candidate.h"
+#include "policy/fit/eval.h"
 
 typedef struct {
     const gp_policy *policy;
@@ -43,18 +43,14 @@ void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault);
 /* For questions about who sent the job. */
 static inline gp_sender gp_sender_of(const gp_decision *decision)
 {
-    return (gp_sender){.policy = decision->policy,
-                       .site = decision->site,
-                       .job = &decision->asked,
+    return (gp_sender){decision->policy, decision->site, &decision->asked,
                        .arena = decision->arena};
 }
 
 /* A decision with nothing to say yet. */
-gp_decision gp_decision_of(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                           gp_arena *arena);
+gp_decision gp_decision_of(const gp_pass *pass, const gp_job *job);
 
 /* The refusal of a job that takes more effort to judge than it may. */
-gp_decision gp_decision_past_limit(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                                   gp_arena *arena);
+gp_decision gp_decision_past_limit(const gp_pass *pass, const gp_job *job);
 
 #endif

@@ -18,19 +18,18 @@ static bool may_use(const gp_decision *plain, const char *qos)
                    site->may_use_qos(site->context, plain->partition, plain->asked.account, qos));
 }
 
-gp_decision gp_decide_with_qos(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                               gp_pass pass, gp_arena *arena)
+gp_decision gp_decide_with_qos(gp_pass pass, const gp_job *job)
 {
-    gp_decision plain = gp_decide_choices(policy, site, job, pass, arena), best = plain;
+    gp_decision plain = gp_decide_choices(pass, job), best = plain;
     gp_span rest = gp_span_of(list_for(&plain, pass));
     pass.excused_options |= GP_BIT(GP_OPT_QOS);
     for (gp_span name; gp_span_next(&rest, ',', &name);) {
         gp_job given = *job;
         name = gp_span_trim(name);
-        given.qos = gp_arena_copy(arena, name.start, name.length);
+        given.qos = gp_arena_copy(pass.arena, name.start, name.length);
         if (!may_use(&plain, given.qos))
             continue;
-        gp_decision under = gp_decide_choices(policy, site, &given, pass, arena);
+        gp_decision under = gp_decide_choices(pass, &given);
         under.asked = *job;
         if (gp_decision_refuses(&under))
             under.edited = *job;

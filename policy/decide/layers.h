@@ -10,28 +10,24 @@
 /* --- adjust.c: the `adjust` setting: fixing a job instead of refusing it. */
 
 /* As gp_decide_with_qos, but fixes the job where a rule allows that for every one of its faults. */
-gp_decision gp_decide_adjusted(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                               gp_pass pass, gp_arena *arena);
+gp_decision gp_decide_adjusted(gp_pass pass, const gp_job *job);
 
 /* --- default_qos.c: the `default_qos` setting. */
 
 /*
  * As gp_decide_choices, but a GPU job that names no QOS gets the first of the rule's that it fits.
  */
-gp_decision gp_decide_with_qos(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                               gp_pass pass, gp_arena *arena);
+gp_decision gp_decide_with_qos(gp_pass pass, const gp_job *job);
 
 /* --- choices.c: jobs that list several QOS or reservations, of which Slurm picks one later. */
 
 /* As gp_run_stages, for any job. It must pass under each choice, with one set of edits. */
-gp_decision gp_decide_choices(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                              gp_pass pass, gp_arena *arena);
+gp_decision gp_decide_choices(gp_pass pass, const gp_job *job);
 
 /* --- stages.c: one decision, stage by stage. */
 
 /* Judges a job that has at most one QOS and one reservation. */
-gp_decision gp_run_stages(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                          gp_pass pass, gp_arena *arena);
+gp_decision gp_run_stages(gp_pass pass, const gp_job *job);
 
 /* --- places.c: which of a job's partitions are places for it, and what its edits cost it there. A
  * lenient partition is one that is off or only audits: any job fits it as it is. */

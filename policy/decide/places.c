@@ -5,27 +5,7 @@
 #include "policy/fit/size.h"
 #include "policy/request/host_parts.h"
 
-/* The partition, with the candidates that this job has in it alone. NULL where that is too much
- * work. */
-static const gp_partition *look_into(const gp_eval *eval, const gp_partition *partition, gp_job job)
-{
-    job.partition = partition->name;
-    gp_pass pass = {.kind = GP_RECHECK,
-                    .is_settled = true,
-                    .excused_options = UINT64_MAX,
-                    .effort = eval->pass.effort};
-    if (!gp_spend(pass.effort, GP_PARTITION_STEPS + gp_host_list_steps(eval->policy, job.exclude)))
-        return NULL;
-    gp_eval *alone = gp_eval_start(eval->policy, eval->site, &job, pass, eval->arena);
-    if (!alone)
-        return NULL;
-    gp_partitions only = gp_list_partitions(alone);
-    gp_list_candidates(alone, only);
-    gp_propose_and_check(alone, only);
-    return only.count ? only.items[0] : NULL;
-}
-
-static bool could_start_on(const gp_eval *eval, const gp_candidate *where)
+static bool could_start_on(const gp_candidate *where)
 {
     const gp_request *request = where->request;
     if (where->extra || !gp_could_hold(where))
@@ -36,25 +16,33 @@ static bool could_start_on(const gp_eval *eval, const gp_candidate *where)
         return true;
     if (request->gres[0].per[GP_PER_SOCKET] > gp_gpus_on_a_socket(where->node))
         return false;
-    return gp_fits_a_socket(request, &eval->site->quirks, where);
+    return gp_fits_a_socket(request, where);
 }
 
-static gp_candidates places_in(const gp_eval *eval, const gp_partition *partition,
-                               const gp_job *job)
+/* Of the candidates that this job has in the partition alone. None where that is too much work. */
+static gp_candidates places_in(const gp_eval *eval, const gp_partition *partition, gp_job job)
 {
-    const gp_partition *alone = look_into(eval, partition, *job);
     gp_candidates places = {0};
+    job.partition = partition->name;
+    uint64_t steps = GP_PARTITION_STEPS + gp_host_list_steps(eval->policy, job.exclude);
+    if (!gp_spend(eval->pass.effort, steps))
+        return places;
+    gp_eval *alone = gp_eval_start(gp_recheck_after(&eval->pass), &job);
     if (!alone)
         return places;
-    GP_EACH (each, alone->candidates)
-        if (could_start_on(eval, each))
-            GP_APPEND(eval->arena, &places, each);
+    gp_partitions only = gp_list_partitions(alone);
+    gp_list_candidates(alone, only);
+    gp_propose_and_check(alone, only);
+    GP_EACH (there, only)
+        GP_EACH (each, there->candidates)
+            if (could_start_on(each))
+                GP_APPEND(eval->arena, &places, each);
     return places;
 }
 
 bool gp_has_place_in(const gp_eval *eval, const gp_partition *partition, const gp_job *job)
 {
-    return places_in(eval, partition, job).count;
+    return places_in(eval, partition, *job).count;
 }
 
 /* A site may turn a partition off just because its table lacks those nodes. */
@@ -100,11 +88,11 @@ bool gp_edits_cost(const gp_eval *eval, const gp_partition *lenient, const gp_ed
         return false;
     if (!eval->request.gres_count)
         return !gp_partitions_hold(edits->partitions, lenient);
-    gp_candidates before = places_in(eval, lenient, asked);
+    gp_candidates before = places_in(eval, lenient, *asked);
     uint32_t minutes = edits->job.minutes;
-    if (minutes && minutes < gp_minutes_in(eval, asked, lenient->name))
+    if (minutes && minutes < gp_minutes_in(&eval->pass, asked, lenient->name))
         return before.count;
-    gp_candidates after = places_in(eval, lenient, &edits->job);
+    gp_candidates after = places_in(eval, lenient, edits->job);
     GP_EACH (each, before)
         if (!holds_same_gpus(after, each))
             return true;

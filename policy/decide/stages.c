@@ -18,12 +18,9 @@ static bool also_serves(const gp_eval *eval, const gp_partition *partition,
     if (!gp_partition_lets_in(partition, lead))
         return false;
     edited.partition = partition->name;
-    gp_pass recheck = {.kind = GP_RECHECK,
-                       .is_settled = true,
-                       .has_moved = true,
-                       .excused_options = UINT64_MAX,
-                       .effort = eval->pass.effort};
-    gp_decision alone = gp_run_stages(eval->policy, eval->site, &edited, recheck, eval->arena);
+    gp_pass recheck = gp_recheck_after(&eval->pass);
+    recheck.has_moved = true;
+    gp_decision alone = gp_run_stages(recheck, &edited);
     if (gp_decision_refuses(&alone) || !gp_job_same(&edited, &alone.edited))
         return false;
     bool could_run = false;
@@ -81,7 +78,7 @@ static bool must_wait_for_names(const gp_eval *eval, gp_mode mode)
 static void report_faults(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,
                           gp_decision *decision)
 {
-    *decision = gp_decision_of(eval->policy, eval->site, &decision->asked, eval->arena);
+    *decision = gp_decision_of(&eval->pass, &decision->asked);
     decision->mode = lead->mode;
     decision->wants_gpu = lead->request->gres_count;
     decision->told = (gp_notices)gp_setting_number(&lead->settings, GP_SET_NOTICES);
@@ -159,15 +156,14 @@ static void decide_without_barred(gp_eval *eval, gp_partitions partitions, gp_de
         decide_among(eval, partitions, usable, decision);
 }
 
-gp_decision gp_run_stages(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                          gp_pass pass, gp_arena *arena)
+gp_decision gp_run_stages(gp_pass pass, const gp_job *job)
 {
-    gp_decision decision = gp_decision_of(policy, site, job, arena);
-    uint64_t hosts =
-        gp_host_list_steps(policy, job->nodelist) + gp_host_list_steps(policy, job->exclude);
+    gp_decision decision = gp_decision_of(&pass, job);
+    uint64_t hosts = gp_host_list_steps(pass.policy, job->nodelist) +
+                     gp_host_list_steps(pass.policy, job->exclude);
     if (!gp_spend(pass.effort, hosts))
-        return gp_decision_past_limit(policy, site, job, arena);
-    gp_eval *eval = gp_eval_start(policy, site, job, pass, arena);
+        return gp_decision_past_limit(&pass, job);
+    gp_eval *eval = gp_eval_start(pass, job);
     if (!eval)
         return decision;
     gp_partitions partitions = gp_list_partitions(eval);
@@ -175,13 +171,14 @@ gp_decision gp_run_stages(const gp_policy *policy, const gp_site *site, const gp
     gp_check_without_gpu(eval, partitions);
     gp_list_candidates(eval, partitions);
     gp_propose_and_check(eval, partitions);
-    if (arena->failed || !gp_spend(pass.effort, 0))
-        return gp_decision_past_limit(policy, site, job, arena);
+    if (pass.arena->failed || !gp_spend(pass.effort, 0))
+        return gp_decision_past_limit(&pass, job);
     decide_among(eval, partitions, partitions, &decision);
     if (partitions.count > 1)
         decide_without_barred(eval, partitions, &decision);
     else if (pass.tests_advice && gp_lets_in_for_nothing(eval, partitions.items[0]))
-        gp_decision_refuse(&decision, (gp_diagnostic){.code = GP_NO_SUCH_GPU});
+        gp_decision_refuse(&decision,
+                           (gp_diagnostic){.code = GP_NO_SUCH_GPU, .variant = GP_BY_HOSTS});
     if (must_wait_for_names(eval, decision.mode))
         gp_decision_refuse(&decision, (gp_diagnostic){.code = GP_TRY_AGAIN});
     return decision;

@@ -7,17 +7,16 @@
 /* Whether a request has a fault here that the plan's has not, or needs more nodes or sockets. */
 static bool fares_worse(const gp_plan *plan, const gp_request *changed, const gp_candidate *where)
 {
-    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     const gp_request *request = &plan->request;
     uint64_t most = gp_most_nodes(request);
-    uint64_t faults = gp_faults_up_to(changed, quirks, where, gp_min(most, gp_most_nodes(changed)));
-    if (faults && faults & ~gp_faults_up_to(request, quirks, where, most))
+    uint64_t faults = gp_faults_up_to(changed, where, gp_min(most, gp_most_nodes(changed)));
+    if (faults && faults & ~gp_faults_up_to(request, where, most))
         return true;
     if (gp_fewest_nodes(changed, where) > where->asked.nodes)
         return true;
     if (request->job.sockets_per_node != 1 || !request->gres[0].per[GP_PER_SOCKET])
         return false;
-    return !gp_fits_a_socket(changed, quirks, where) && gp_fits_a_socket(request, quirks, where);
+    return !gp_fits_a_socket(changed, where) && gp_fits_a_socket(request, where);
 }
 
 bool gp_does_no_harm(const gp_plan *plan, const gp_request *changed)
@@ -33,10 +32,10 @@ static gp_resource resource_of(gp_option option)
     return option == GP_OPT_MEM || option == GP_OPT_MEM_PER_GPU ? GP_MEMORY : GP_CPUS;
 }
 
-static void set_amount(const gp_plan *plan, gp_request *request, gp_option option, uint64_t amount)
+static void set_amount(gp_request *request, gp_option option, uint64_t amount)
 {
     if (option == GP_OPT_CPUS_PER_GPU)
-        gp_set_gpu_cpus(request, &plan->eval->site->quirks, amount);
+        gp_set_gpu_cpus(request, amount);
     else if (option == GP_OPT_CPUS_PER_TASK)
         gp_set_task_cpus(request, amount);
     else if (option == GP_OPT_MEM_PER_GPU)
@@ -48,7 +47,7 @@ static void set_amount(const gp_plan *plan, gp_request *request, gp_option optio
 static bool is_harmless(const gp_plan *plan, gp_option option, uint64_t amount)
 {
     gp_request changed = plan->request;
-    set_amount(plan, &changed, option, amount);
+    set_amount(&changed, option, amount);
     return gp_does_no_harm(plan, &changed);
 }
 
@@ -132,7 +131,7 @@ uint64_t gp_give_share(gp_plan *plan, gp_option option)
         }
     }
     if (amount)
-        set_amount(plan, &plan->request, option, amount);
+        set_amount(&plan->request, option, amount);
     return amount;
 }
 
@@ -143,9 +142,7 @@ gp_option gp_memory_option(const gp_plan *plan)
         const gp_node_type *node = each->node;
         if (!each->live->def_mem_per_cpu || !node->memory_mib)
             continue;
-        uint64_t cpus =
-            gp_allocation_at(request, &plan->eval->site->quirks, each, each->asked.nodes)
-                .busiest.cpus;
+        uint64_t cpus = gp_allocation_at(request, each, each->asked.nodes).busiest.cpus;
         if (request->job.flags & GP_JOB_EXCLUSIVE)
             cpus = node->cpus;
         if (gp_times(cpus, each->live->def_mem_per_cpu) > node->memory_mib)

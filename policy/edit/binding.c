@@ -53,7 +53,7 @@ static uint64_t cpus_of_its_socket(const gp_candidate *where, uint64_t threads)
  * A job with no task count has a slot for as many tasks as its CPUs hold, which Open MPI reads from
  * SLURM_TASKS_PER_NODE. This is the fewest that any candidate would give it.
  */
-static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, gp_candidates kept)
+static uint32_t slots_on_a_node(const gp_request *request, gp_candidates kept)
 {
     const gp_job *job = &request->job;
     uint64_t task_cpus = gp_max(job->cpus_per_task, 1), slots = UINT16_MAX - 2;
@@ -63,7 +63,7 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
         /* MaxMemPerCPU would multiply the CPUs, or round them up, for each slot that we gave. */
         if (!request->cpus_per_gpu && !gp_memory_adds_cpus(request, each, &raised))
             cpus *= gp_max(least_cpus_each(job, each->asked.nodes) / task_cpus, 1);
-        if (eval->site->quirks.slots_follow_tasks_per_node) {
+        if (request->quirks->slots_follow_tasks_per_node) {
             uint64_t threads = threads_for_tasks(job, each);
             cpus = gp_max(gp_over_up(cpus, threads) * threads, cpus_of_its_socket(each, threads));
         }
@@ -76,12 +76,12 @@ static uint32_t slots_on_a_node(const gp_eval *eval, const gp_request *request, 
  * 22.05 inflates only a job of several nodes, and would export a count for each node as
  * SLURM_NTASKS. One for each socket it does not export, but takes as a ceiling on the CPUs.
  */
-static void count_tasks_per_socket(const gp_eval *eval, gp_request *request, gp_candidates kept)
+static void count_tasks_per_socket(gp_request *request, gp_candidates kept)
 {
     gp_job *job = &request->job;
     if (job->tasks_per_socket)
         return;
-    uint64_t tasks = gp_max(slots_on_a_node(eval, request, kept), job->tasks_per_node);
+    uint64_t tasks = gp_max(slots_on_a_node(request, kept), job->tasks_per_node);
     tasks = gp_max(tasks, gp_over_up(job->tasks, kept.items[0]->asked.nodes));
     GP_EACH (each, kept) {
         gp_job raised;
@@ -134,22 +134,21 @@ static bool may_have_whole_nodes(const gp_request *request, gp_candidates kept)
 /* Keeps the CPUs of a bound job that gave no task count, in a way that the job does not see. */
 static void count_slots(const gp_eval *eval, gp_request *request, gp_candidates kept)
 {
-    const gp_slurm_quirks *quirks = &eval->site->quirks;
     gp_job *job = &request->job;
-    if (!quirks->binding_needs_tasks) {
+    if (!request->quirks->binding_needs_tasks) {
         if (gp_most_nodes(request) == 1)
             return;
         if (is_on_one_socket(request)) {
-            count_tasks_per_socket(eval, request, kept);
+            count_tasks_per_socket(request, kept);
             return;
         }
         if (has_one_cpu_a_task(request, kept)) /* what 22.05 adds is a part of a task's CPUs */
             return;
     }
     /* CPUs for each GPU are a ceiling already, and a count would only take slots away. */
-    if (quirks->slots_follow_tasks_per_node && has_cpus_per_gpu(eval, request, kept))
+    if (request->quirks->slots_follow_tasks_per_node && has_cpus_per_gpu(eval, request, kept))
         return;
-    job->tasks_per_node = slots_on_a_node(eval, request, kept);
+    job->tasks_per_node = slots_on_a_node(request, kept);
     /* Slurm rounds --mincpus down to whole tasks, but beside a count it refuses the rest. */
     if (job->cpus_per_task && job->min_cpus_per_node > job->cpus_per_task)
         job->min_cpus_per_node -= job->min_cpus_per_node % job->cpus_per_task;
@@ -194,8 +193,7 @@ void gp_finish_counts(gp_plan *plan)
     count_task_cpus(request, nodes);
     if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->flags & GP_JOB_EXCLUSIVE)
         return;
-    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
-    if (quirks->binds_a_task_to_each_gpu)
+    if (request->quirks->binds_a_task_to_each_gpu)
         ask_per_node_alone(request, nodes);
     if (!gp_counts_its_tasks(job)) {
         if (plan->eval->lenient.count || !may_have_whole_nodes(request, plan->kept))
@@ -206,9 +204,9 @@ void gp_finish_counts(gp_plan *plan)
         return;
     /* On one node the task count bounds the CPUs, unless one for a core or socket outranks it. */
     bool is_outranked = job->tasks_per_core || job->tasks_per_socket;
-    if (quirks->binding_needs_tasks && is_outranked && !job->tasks_per_node)
+    if (request->quirks->binding_needs_tasks && is_outranked && !job->tasks_per_node)
         request->job.tasks_per_node = (uint32_t)gp_min(gp_over_up(job->tasks, nodes), INT16_MAX);
-    bool may_lose_cpu = quirks->binding_loses_odd_cpu && is_on_one_socket(request);
+    bool may_lose_cpu = request->quirks->binding_loses_odd_cpu && is_on_one_socket(request);
     if (may_lose_cpu && has_tasks_with_odd_cpus(request, plan->kept))
-        count_tasks_per_socket(plan->eval, request, plan->kept);
+        count_tasks_per_socket(request, plan->kept);
 }

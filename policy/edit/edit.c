@@ -155,7 +155,7 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
         if (!agrees(each, lead) && each->routed == lead->routed)
             GP_APPEND(eval->arena, &set_aside, each);
     const gp_candidate *miss = steering == GP_NO_CHOICE ? nearest_miss(lead) : NULL;
-    return (gp_edits){.job = gp_request_write(&plan.request, &eval->site->quirks, eval->arena),
+    return (gp_edits){.job = gp_request_write(&plan.request, eval->arena),
                       .partitions = left,
                       .set_aside = set_aside,
                       .kept = plan.kept,

@@ -125,18 +125,18 @@ void gp_set_task_cpus(gp_request *request, uint64_t cpus)
 
 /* With --cpus-per-gpu, `--gpus-per-task=1 -n6` has three tasks on each node, and GPUs four and two.
  */
-static bool may_part_tasks_from_gpus(const gp_request *request, const gp_slurm_quirks *quirks)
+static bool may_part_tasks_from_gpus(const gp_request *request)
 {
-    if (!quirks->levels_gpu_cpus || !request->gres[0].per[GP_PER_TASK])
+    if (!request->quirks->levels_gpu_cpus || !request->gres[0].per[GP_PER_TASK])
         return false;
     uint64_t nodes = gp_max(request->job.min_nodes, 2);
     return gp_most_nodes(request) > 1 && !gp_gpus_each(request, request->gres, nodes);
 }
 
-void gp_set_gpu_cpus(gp_request *request, const gp_slurm_quirks *quirks, uint64_t cpus)
+void gp_set_gpu_cpus(gp_request *request, uint64_t cpus)
 {
     uint64_t nodes = gp_max(request->job.min_nodes, 1);
-    if (gp_rare_traits(request) & GP_CPUS_BY_TASK || may_part_tasks_from_gpus(request, quirks))
+    if (gp_rare_traits(request) & GP_CPUS_BY_TASK || may_part_tasks_from_gpus(request))
         gp_set_task_cpus(request, gp_over_up(gp_times(cpus, gp_request_gpus(request, nodes)),
                                              gp_request_tasks(request, nodes)));
     else

@@ -114,7 +114,7 @@ void gp_fill(gp_plan *plan)
     if (wanted & FILL_CPUS)
         gp_give_share(plan, has_our_tasks ? GP_OPT_CPUS_PER_TASK : GP_OPT_CPUS_PER_GPU);
     gp_lower_default(plan, GP_CPUS);
-    if (plan->request.cpus_per_gpu && plan->eval->site->quirks.gpu_cpus_need_threads)
+    if (plan->request.cpus_per_gpu && plan->request.quirks->gpu_cpus_need_threads)
         move_cpus_to_tasks(plan);
     if (wanted & FILL_MEMORY)
         gp_give_share(plan, gp_memory_option(plan));

@@ -75,18 +75,16 @@ static bool has_only_unsure_mincpus(const gp_request *request)
 }
 
 /* A default that is too much is lowered later, and then must still come to the least. */
-static bool default_will_do(const gp_slurm_quirks *quirks, const gp_request *request,
-                            const gp_candidate *where, uint64_t least)
+static bool default_will_do(const gp_request *request, const gp_candidate *where, uint64_t least)
 {
     if (gp_default_cpus(request, where) < least)
         return false;
     gp_request lowered = *request;
     lowered.cpus_per_gpu = least;
-    return !gp_faults_on(&lowered, quirks, where, gp_fewest_nodes(&lowered, where));
+    return !gp_faults_on(&lowered, where, gp_fewest_nodes(&lowered, where));
 }
 
-static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
-                       const gp_candidate *where)
+static void raise_cpus(gp_request *request, const gp_candidate *where)
 {
     uint64_t least = gp_setting_number(where->settings, GP_SET_MIN_CPUS_PER_GPU);
     if (!least || request->job.flags & GP_JOB_EXCLUSIVE || gp_is_shard_job(request))
@@ -95,19 +93,18 @@ static void raise_cpus(const gp_slurm_quirks *quirks, gp_request *request,
     if (has_only_unsure_mincpus(request)) {
         least = gp_max(least, gp_times(request->job.min_cpus_per_node, nodes) / gpus);
         request->job.min_cpus_per_node = 0;
-    } else if (request->cpus_said || default_will_do(quirks, request, where, least)) {
+    } else if (request->cpus_said || default_will_do(request, where, least)) {
         return;
     }
-    if (gp_sure_cpus(request, quirks, where, nodes) < gp_times(least, gpus))
-        gp_set_gpu_cpus(request, quirks, least);
+    if (gp_sure_cpus(request, where, nodes) < gp_times(least, gpus))
+        gp_set_gpu_cpus(request, least);
 }
 
 /*
  * Tries the largest allowed count first, since that takes the fewest nodes. Where the job fits with
  * none, it keeps the first, so that it is not told of a split that we could have made.
  */
-static void pin_allowed_count(const gp_slurm_quirks *quirks, gp_request *request,
-                              const gp_candidate *where, uint64_t fewest)
+static void pin_allowed_count(gp_request *request, const gp_candidate *where, uint64_t fewest)
 {
     const gp_request asked = *request;
     uint64_t gpus = gp_request_gpus(&asked, fewest), most = gp_most_nodes(&asked);
@@ -123,7 +120,7 @@ static void pin_allowed_count(const gp_slurm_quirks *quirks, gp_request *request
         gp_request pinned = asked;
         if (!gp_pin_gpus(&pinned, nodes))
             continue;
-        bool fits = !gp_faults_if_even(&pinned, quirks, where, nodes);
+        bool fits = !gp_faults_if_even(&pinned, where, nodes);
         if (fits || !has_first)
             *request = pinned;
         if (fits)
@@ -133,22 +130,21 @@ static void pin_allowed_count(const gp_slurm_quirks *quirks, gp_request *request
 }
 
 /* A job may fit when split evenly, and not when Slurm heaps its GPUs or tasks on one node. */
-static void pin_where_needed(const gp_slurm_quirks *quirks, gp_request *request,
-                             const gp_candidate *where)
+static void pin_where_needed(gp_request *request, const gp_candidate *where)
 {
     uint64_t nodes = gp_fewest_nodes(request, where);
     if (where->settings->source[GP_SET_ALLOWED_GPUS_PER_NODE] &&
-        gp_faults_if_even(request, quirks, where, nodes) & GP_BIT(GP_GPU_COUNT)) {
-        pin_allowed_count(quirks, request, where, nodes);
+        gp_faults_if_even(request, where, nodes) & GP_BIT(GP_GPU_COUNT)) {
+        pin_allowed_count(request, where, nodes);
         nodes = gp_fewest_nodes(request, where);
     }
-    if (nodes == 1 || !gp_faults_on(request, quirks, where, nodes))
+    if (nodes == 1 || !gp_faults_on(request, where, nodes))
         return;
-    if (gp_faults_if_even(request, quirks, where, nodes))
+    if (gp_faults_if_even(request, where, nodes))
         return;
     if (!request->gres[0].per[GP_PER_NODE])
         gp_pin_gpus(request, nodes);
-    if (gp_faults_on(request, quirks, where, nodes))
+    if (gp_faults_on(request, where, nodes))
         gp_pin_tasks(request, nodes);
 }
 
@@ -172,7 +168,6 @@ static bool leaves_no_choice(const gp_request *request, const gp_candidate *wher
 bool gp_lay_out(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
                 gp_request *laid)
 {
-    const gp_slurm_quirks *quirks = &eval->site->quirks;
     bool is_rare = gp_rare_traits(request);
     if (!is_rare && leaves_no_choice(request, where))
         return false;
@@ -184,9 +179,9 @@ bool gp_lay_out(const gp_eval *eval, const gp_request *request, const gp_candida
     give_each_task_a_cpu(laid, where);
     if (is_rare)
         gp_make_even(laid, gp_fewest_nodes(laid, where));
-    raise_cpus(quirks, laid, where);
+    raise_cpus(laid, where);
     if (laid->has_our_edits || !(gp_rare_traits(laid) & GP_EVEN_TASKS))
-        pin_where_needed(quirks, laid, where);
+        pin_where_needed(laid, where);
     if (eval->pass.kind == GP_SUBMISSION) /* no update can change a distribution */
         fill_sockets_in_turn(laid, where);
     return !gp_request_same(request, laid);

@@ -6,13 +6,12 @@
 /* The most nodes on which a job fits, given that it does on `fewest`. 0: all that it could get. */
 static uint64_t most_that_fit(const gp_plan *plan, const gp_candidate *where, uint64_t most)
 {
-    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     uint64_t fits = where->asked.nodes;
-    if (most <= fits || !gp_faults_up_to(&plan->request, quirks, where, most))
+    if (most <= fits || !gp_faults_up_to(&plan->request, where, most))
         return 0;
     while (most - fits > 1 && gp_spend(plan->eval->pass.effort, GP_SIZE_CHECK_STEPS)) {
         uint64_t middle = fits + (most - fits) / 2;
-        if (gp_faults_up_to(&plan->request, quirks, where, middle))
+        if (gp_faults_up_to(&plan->request, where, middle))
             most = middle;
         else
             fits = middle;
@@ -71,7 +70,7 @@ static bool may_outgrow_counts(const gp_plan *plan)
     /* Where a named host is short of CPUs, Slurm adds a node, even one that gives no GPU. */
     if (!gp_is_empty(job->nodelist))
         return plan->eval->pass.kind == GP_SUBMISSION;
-    if (!plan->eval->site->quirks.gpus_outnumber_tasks || !gp_has_free_total(&plan->request))
+    if (!plan->request.quirks->gpus_outnumber_tasks || !gp_has_free_total(&plan->request))
         return false;
     return job->tasks && per[GP_PER_JOB] > job->tasks;
 }
@@ -90,7 +89,7 @@ static bool fits_any_mix(const gp_plan *plan)
     gp_split split = gp_split_of(&plan->request, nodes, room);
     GP_EACH (each, plan->kept) {
         bool is_judged_so = each->gpus == room && each->asked.nodes <= nodes;
-        if (!is_judged_so && !gp_fits_split(&plan->request, &plan->eval->site->quirks, each, split))
+        if (!is_judged_so && !gp_fits_split(&plan->request, each, split))
             return false;
     }
     return true;

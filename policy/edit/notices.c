@@ -107,12 +107,13 @@ static void tell_of_cost(gp_plan *plan)
         uint64_t charge = charge_an_hour(&plan->request, each);
         if (!charge)
             continue;
-        uint32_t minutes = gp_minutes_in(plan->eval, &plan->request.job, each->partition);
+        uint32_t minutes = gp_minutes_in(&plan->eval->pass, &plan->request.job, each->partition);
         uint64_t total = gp_over_up(gp_times(charge, minutes), MINUTES_AN_HOUR);
         has_time_limit &= minutes && minutes != GP_FOREVER;
         an_hour.asked = gp_max(an_hour.asked, charge);
         if (total > in_total.asked)
-            in_total = (gp_diagnostic){.code = GP_COST, .asked = total, .allowed = minutes};
+            in_total = (gp_diagnostic){
+                .code = GP_COST, .option = GP_OPT_TIME, .asked = total, .allowed = minutes};
     }
     if (an_hour.asked)
         gp_diagnostic_add(plan->eval->arena, &plan->notices, has_time_limit ? in_total : an_hour);
@@ -137,11 +138,11 @@ void gp_add_notices(gp_plan *plan, gp_partitions partitions)
 {
     gp_diagnostic *of_edits = plan->notices;
     plan->notices = NULL;
+    gp_diagnostic added = {.code = GP_GPU_ADDED,
+                           .asked = plan->kept.items[0]->request->gres[0].per[GP_PER_NODE]};
+    added.variant = added.asked > 1 ? GP_ALL_GPUS : GP_ONE_GPU;
     if (!plan->eval->request.gres_count)
-        gp_diagnostic_add(
-            plan->eval->arena, &plan->notices,
-            (gp_diagnostic){.code = GP_GPU_ADDED,
-                            .asked = plan->kept.items[0]->request->gres[0].per[GP_PER_NODE]});
+        gp_diagnostic_add(plan->eval->arena, &plan->notices, added);
     tell_of_renaming(plan, &plan->notices);
     gp_diagnostic **end = &plan->notices;
     while (*end)

@@ -57,7 +57,7 @@ static bool wants_link(const gp_request *request, const gp_candidate *where)
 static bool never_starts(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_job *job = &plan->request.job;
-    if (!plan->eval->site->quirks.task_gpus_need_threads || !plan->request.gres[0].per[GP_PER_TASK])
+    if (!plan->request.quirks->task_gpus_need_threads || !plan->request.gres[0].per[GP_PER_TASK])
         return false;
     bool idles_threads = job->threads_per_core == 1 && where->node->threads_per_core > 1;
     return idles_threads && job->tasks > where->asked.nodes;
@@ -67,7 +67,7 @@ static bool never_starts(const gp_plan *plan, const gp_candidate *where)
 static bool is_lost_to_lln(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_request *request = &plan->request;
-    if (!plan->eval->site->quirks.lln_refuses_binding || !where->live->least_loaded ||
+    if (!plan->request.quirks->lln_refuses_binding || !where->live->least_loaded ||
         where->asked.nodes == 1)
         return false;
     uint64_t filled = gp_setting_number(where->settings, GP_SET_FILL) | request->wants_share;
@@ -81,11 +81,10 @@ static bool binding_costs_memory(const gp_plan *plan, const gp_candidate *where)
 {
     if (!where->live->single_threads)
         return false;
-    const gp_slurm_quirks *quirks = &plan->eval->site->quirks;
     gp_request bound = plan->request;
     bound.job.flags |= GP_JOB_ENFORCE_BINDING;
     bound.job.sockets_per_node = 1;
-    uint64_t mib = gp_allocation_at(&bound, quirks, where, where->asked.nodes).total.memory_mib;
+    uint64_t mib = gp_allocation_at(&bound, where, where->asked.nodes).total.memory_mib;
     return mib > gp_max(where->share.memory_mib, where->asked.memory_mib);
 }
 
@@ -93,7 +92,7 @@ static offer offer_by_socket(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_eval *eval = plan->eval;
     const gp_job *job = &plan->request.job;
-    if (!gp_fits_a_socket(&plan->request, &eval->site->quirks, where))
+    if (!gp_fits_a_socket(&plan->request, where))
         return (offer){NO_WAY, GP_PAST_SOCKET, where};
     if (job->tasks % where->asked.nodes)
         return (offer){NO_WAY, GP_UNEVEN_TASKS, where};
@@ -118,7 +117,7 @@ static bool needs_gpus_per_task(const gp_plan *plan)
     if (!plan->request.gres[0].per[GP_PER_TASK])
         return false;
     bool gave_tasks = job->flags & GP_JOB_TASKS_SET || job->tasks_per_node;
-    return !gave_tasks || plan->eval->site->quirks.typed_tasks_break_steps;
+    return !gave_tasks || plan->request.quirks->typed_tasks_break_steps;
 }
 
 static bool keeps_odd_counts_off(const gp_candidate *where)
@@ -152,7 +151,7 @@ static offer offer_of(const gp_plan *plan, const gp_candidate *where)
         return (offer){NO_WAY, GP_RARE_OPTION, where};
     if (where->node->nvlink != GP_NVLINK_PER_SOCKET)
         return offer_by_link(plan, where);
-    if (!plan->eval->site->quirks.ignores_binding)
+    if (!plan->request.quirks->ignores_binding)
         return offer_by_socket(plan, where);
     return (offer){offer_by_link(plan, where).way, GP_BINDING_IGNORED, where};
 }
@@ -195,7 +194,7 @@ static bool takes_binding(const gp_plan *plan, const gp_candidate *where)
         return false;
     if (is_lost_to_lln(plan, where) || binding_costs_memory(plan, where))
         return false;
-    return gp_fits_a_socket(&plan->request, &plan->eval->site->quirks, where);
+    return gp_fits_a_socket(&plan->request, where);
 }
 
 /* Whether the chosen way gives the job linked GPUs on this candidate. */
@@ -287,7 +286,7 @@ static void bind_to_socket(gp_plan *plan, uint64_t nodes, uint64_t gpus)
      * count for its step, whose tasks then see each other's GPUs; there, the tasks are the bound.
      */
     bool step_takes_it =
-        request->job.flags & GP_JOB_SRUN && plan->eval->site->quirks.srun_takes_job_gres;
+        request->job.flags & GP_JOB_SRUN && plan->request.quirks->srun_takes_job_gres;
     if (!step_takes_it || !per[GP_PER_TASK] || nodes > 1)
         per[GP_PER_NODE] = gpus;
 }

@@ -131,11 +131,6 @@ static bool may_constrain(const gp_policy *policy, const gp_options *options, co
     return !gp_map_find(&policy->index->features, gp_span_of(model->key));
 }
 
-const char *gp_renamed_sentence(const char *typed, const char *model, gp_arena *arena)
-{
-    return gp_format(arena, "GPU type '%s' is now called %s.", GP_ESCAPED(typed), model);
-}
-
 static const char *notice_of(const renaming *state, const gp_options *options)
 {
     const char *const *values = options->values;
@@ -146,8 +141,8 @@ static const char *notice_of(const renaming *state, const gp_options *options)
                     state->arena, &settings);
     if (gp_setting_number(&settings, GP_SET_NOTICES) == GP_NOTICES_NONE)
         return "";
-    return gp_format(state->arena, "GPU policy: %s [renamed]",
-                     gp_renamed_sentence(state->typed, state->renamed->key, state->arena));
+    return gp_format(state->arena, "GPU policy: GPU type '%s' is now called %s. [renamed]",
+                     GP_ESCAPED(state->typed), state->renamed->key);
 }
 
 const char *gp_rename_options(const gp_policy *policy, gp_options *options, bool is_step,

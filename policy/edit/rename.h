@@ -25,9 +25,6 @@ const char *gp_tidy_gpus(gp_option option, const char *value, gp_arena *arena);
 const char *gp_rename_gpus(const gp_policy *policy, gp_option option, const char *value,
                            gp_arena *arena);
 
-/* It stands here so that the client plugin needs none of message/. */
-const char *gp_renamed_sentence(const char *typed, const char *model, gp_arena *arena);
-
 /*
  * What the client plugin does to the options of salloc or srun. Where a type alone would not select
  * the model, a new job gets the model's name as a constraint. Returns the notice to print, or "".

@@ -16,7 +16,7 @@ static bool type_breaks_srun(const gp_plan *plan)
 {
     const gp_gres_request *asked = &plan->eval->request.gres[0];
     uint32_t flags = plan->request.job.flags;
-    if (!(flags & GP_JOB_SRUN) || !plan->eval->site->quirks.srun_takes_job_gres)
+    if (!(flags & GP_JOB_SRUN) || !plan->request.quirks->srun_takes_job_gres)
         return false;
     if (asked->type.length || !plan->request.gres[0].per[GP_PER_NODE])
         return false;
@@ -28,7 +28,7 @@ static bool type_harms_steps(const gp_plan *plan)
     if (type_breaks_srun(plan) || gp_must_keep_gpus_implied(&plan->request))
         return true;
     bool has_gpus_per_task = plan->request.gres[0].per[GP_PER_TASK];
-    return has_gpus_per_task && plan->eval->site->quirks.typed_tasks_break_steps;
+    return has_gpus_per_task && plan->request.quirks->typed_tasks_break_steps;
 }
 
 /* On one node, GPUs for the job say the same, and srun does not see those. */

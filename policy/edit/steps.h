@@ -38,7 +38,7 @@ bool gp_pin_gpus(gp_request *request, uint64_t nodes);
 void gp_make_even(gp_request *request, uint64_t nodes);
 
 /* Gives the job so many CPUs for each GPU, as --cpus-per-gpu unless Slurm would miscount that. */
-void gp_set_gpu_cpus(gp_request *request, const gp_slurm_quirks *quirks, uint64_t cpus);
+void gp_set_gpu_cpus(gp_request *request, uint64_t cpus);
 
 /* Gives it --cpus-per-task, with the fields that the clients derive from that. */
 void gp_set_task_cpus(gp_request *request, uint64_t cpus);

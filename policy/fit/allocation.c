@@ -7,7 +7,6 @@
 typedef struct {
     const gp_request *request;
     const gp_job *job; /* with the CPUs that MaxMemPerCPU adds */
-    const gp_slurm_quirks *quirks;
     const gp_candidate *where;
     uint64_t fullest_gpus; /* of any node of the job */
     gp_allocation allocation;
@@ -45,7 +44,7 @@ static gp_option blamed_for_tasks(const gp_job *job, gp_option of_count)
  */
 static bool deals_cpus_by_task(const adding *sum)
 {
-    if (sum->quirks->levels_gpu_cpus || !gp_has_free_total(sum->request))
+    if (sum->request->quirks->levels_gpu_cpus || !gp_has_free_total(sum->request))
         return false;
     return sum->request->cpus_per_gpu && sum->job->tasks_per_node;
 }
@@ -55,7 +54,7 @@ static claim claim_on_node(const adding *sum, uint64_t tasks, uint64_t gpus)
 {
     const gp_job *job = sum->job;
     uint64_t each_task = cpus_of_a_task(job, sum->where->node);
-    if (sum->quirks->levels_gpu_cpus || deals_cpus_by_task(sum))
+    if (sum->request->quirks->levels_gpu_cpus || deals_cpus_by_task(sum))
         gpus = gp_max(gpus, sum->fullest_gpus);
     claim most = {0};
     raise_claim(&most, gp_times(sum->request->cpus_per_gpu, gpus), GP_OPT_CPUS_PER_GPU);
@@ -111,7 +110,7 @@ static bool may_hold_every_socket(const adding *sum)
 {
     if (sum->job->flags & GP_JOB_ENFORCE_BINDING)
         return false;
-    return sum->quirks->spreads_over_sockets && sum->allocation.total.gpus > 1;
+    return sum->request->quirks->spreads_over_sockets && sum->allocation.total.gpus > 1;
 }
 
 static gp_size size_of_node(const adding *sum, uint64_t cpus, uint64_t gpus)
@@ -203,11 +202,11 @@ static gp_option memory_option(const gp_request *request, uint64_t gpus, uint64_
     return GP_OPT_MEM_PER_GPU;
 }
 
-static adding add_up(const gp_request *request, const gp_job *job, const gp_slurm_quirks *quirks,
-                     const gp_candidate *where, uint64_t nodes)
+static adding add_up(const gp_request *request, const gp_job *job, const gp_candidate *where,
+                     uint64_t nodes)
 {
     uint64_t gpus = gp_request_gpus(request, nodes), tasks = gp_request_tasks(request, nodes);
-    adding sum = {request, job, quirks, where,
+    adding sum = {request, job, where,
                   .allocation = {.total = {.nodes = nodes, .gpus = gpus},
                                  .tasks = tasks,
                                  .task_option = task_option(job),
@@ -217,28 +216,27 @@ static adding add_up(const gp_request *request, const gp_job *job, const gp_slur
     return sum;
 }
 
-gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks *quirks,
-                               const gp_candidate *where, uint64_t nodes)
+gp_allocation gp_allocation_at(const gp_request *request, const gp_candidate *where, uint64_t nodes)
 {
-    gp_allocation as_asked = add_up(request, &request->job, quirks, where, nodes).allocation;
+    gp_allocation as_asked = add_up(request, &request->job, where, nodes).allocation;
     if (!where->live->max_mem_per_cpu)
         return as_asked;
     gp_job raised = request->job;
     gp_option cause =
-        gp_add_cpus_for_memory(request, where, quirks->memory_cpus_go_by_task, &raised);
-    gp_allocation allocation = add_up(request, &raised, quirks, where, nodes).allocation;
+        gp_add_cpus_for_memory(request, where, request->quirks->memory_cpus_go_by_task, &raised);
+    gp_allocation allocation = add_up(request, &raised, where, nodes).allocation;
     if (allocation.total.cpus > as_asked.total.cpus)
         allocation.cpu_option = cause;
     return allocation;
 }
 
-gp_allocation gp_allocation_beside(const gp_request *request, const gp_slurm_quirks *quirks,
-                                   const gp_candidate *where, gp_split split, uint64_t gpus)
+gp_allocation gp_allocation_beside(const gp_request *request, const gp_candidate *where,
+                                   gp_split split, uint64_t gpus)
 {
     const gp_node_type *node = where->node;
     gp_job raised = request->job;
-    gp_add_cpus_for_memory(request, where, quirks->memory_cpus_go_by_task, &raised);
-    adding sum = add_up(request, &raised, quirks, where, split.nodes);
+    gp_add_cpus_for_memory(request, where, request->quirks->memory_cpus_go_by_task, &raised);
+    adding sum = add_up(request, &raised, where, split.nodes);
     sum.fullest_gpus = split.most_gpus;
 
     uint64_t tasks = gp_tighter(split.most_tasks, node->cpus / gp_task_cpus(&raised));
@@ -257,12 +255,11 @@ gp_allocation gp_allocation_beside(const gp_request *request, const gp_slurm_qui
 }
 
 /* The CPUs that MaxMemPerCPU calls for on a node may replace --cpus-per-task, even with fewer. */
-static uint64_t sure_task_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
-                               const gp_candidate *where)
+static uint64_t sure_task_cpus(const gp_request *request, const gp_candidate *where)
 {
     const gp_job *job = &request->job;
     gp_job raised = *job;
-    if (!quirks->memory_cpus_go_by_task || !job->tasks || job->tasks_per_node)
+    if (!request->quirks->memory_cpus_go_by_task || !job->tasks || job->tasks_per_node)
         return gp_task_cpus(job);
     if (gp_add_cpus_for_memory(request, where, false, &raised) != GP_OPT_MEM)
         return gp_task_cpus(job);
@@ -270,12 +267,11 @@ static uint64_t sure_task_cpus(const gp_request *request, const gp_slurm_quirks 
     return gp_min(gp_task_cpus(job), gp_over_up(cpus, job->tasks));
 }
 
-uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
-                      const gp_candidate *where, uint64_t nodes)
+uint64_t gp_sure_cpus(const gp_request *request, const gp_candidate *where, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     uint64_t tasks = job->flags & GP_JOB_OVERCOMMIT ? nodes : gp_request_tasks(request, nodes);
-    uint64_t cpus = gp_max(gp_times(tasks, sure_task_cpus(request, quirks, where)),
+    uint64_t cpus = gp_max(gp_times(tasks, sure_task_cpus(request, where)),
                            gp_times(request->cpus_per_gpu, gp_request_gpus(request, nodes)));
     if (!gp_counts_its_tasks(job))
         cpus = gp_max(cpus, gp_times(job->min_cpus_per_node, nodes));

@@ -270,7 +270,7 @@ static gp_diagnostic wrong_partition(gp_sender *sender, const char *partition, g
     GP_EACH (name, elsewhere)
         gp_text_add_item(gp_bars_in(sender, name, NULL) ? &barred : &open, ", ", gp_span_of(name));
     gp_diagnostic fault = {.code = GP_WRONG_PARTITION, .subject = partition, .other = open.bytes};
-    if (barred.length)
+    if (barred.length && !open.length)
         fault.causes = gp_diagnostic_new(sender->arena, (gp_diagnostic){.subject = barred.bytes});
     return fault;
 }
@@ -279,6 +279,7 @@ gp_diagnostic *gp_why_no_candidate(const gp_eval *eval, const gp_partition *part
 {
     gp_sender sender = eval->sender;
     gp_diagnostic fault = {.code = GP_NO_SUCH_GPU, .subject = partition->name};
+    fault.variant = eval->policy->node_type_count ? GP_BY_SHARDS : GP_NONE_KNOWN;
     gp_names elsewhere = {0};
     bool is_elsewhere = false;
     GP_EACH (gpus, *gpus_for(eval, partition->request->gres)) {

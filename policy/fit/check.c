@@ -23,12 +23,12 @@ static void check_types(const gp_eval *eval, const gp_request *request, gp_candi
  * A node with no task may give CPUs and no GPU. Before 24.11, `--gres=gpu:1 -n1` under MinNodes=2
  * does get both GPUs, but the step of such an srun ends the slurmctld of 22.05.
  */
-static bool lacks_tasks(const gp_eval *eval, const gp_request *request, uint64_t nodes)
+static bool lacks_tasks(const gp_request *request, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     if (!job->tasks || job->tasks >= nodes)
         return false;
-    if (eval->site->quirks.nodes_need_tasks || job->flags & GP_JOB_SRUN)
+    if (request->quirks->nodes_need_tasks || job->flags & GP_JOB_SRUN)
         return true;
     return !request->gres[0].per[GP_PER_NODE] || gp_rare_traits(request);
 }
@@ -45,7 +45,7 @@ static bool divides(const gp_request *request, uint64_t nodes)
 }
 
 /* Its `option` is GP_OPTION_COUNT where Slurm will give just the GPUs that we count. */
-static gp_diagnostic unclear_gpus(const gp_eval *eval, const gp_request *request, uint64_t nodes)
+static gp_diagnostic unclear_gpus(const gp_request *request, uint64_t nodes)
 {
     const gp_job *job = &request->job;
     unsigned traits = gp_rare_traits(request);
@@ -56,7 +56,7 @@ static gp_diagnostic unclear_gpus(const gp_eval *eval, const gp_request *request
         return (gp_diagnostic){.variant = GP_OVERCOMMITTED,
                                .option = GP_OPT_OVERCOMMIT,
                                .other = gp_option_name(gp_option_with(request, GP_NO_OVERCOMMIT))};
-    if (!job->tasks_per_gpu && lacks_tasks(eval, request, nodes))
+    if (!job->tasks_per_gpu && lacks_tasks(request, nodes))
         return (gp_diagnostic){
             .variant = GP_FEW_TASKS, .option = GP_OPT_NTASKS, .asked = job->tasks};
     if (job->tasks_per_node && job->tasks > gp_times(job->tasks_per_node, nodes))
@@ -72,7 +72,7 @@ static gp_diagnostic unclear_gpus(const gp_eval *eval, const gp_request *request
 static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
     uint64_t nodes = gp_fewest_nodes(request, where);
-    gp_diagnostic fault = unclear_gpus(eval, request, nodes);
+    gp_diagnostic fault = unclear_gpus(request, nodes);
     fault.code = GP_UNCLEAR_GPUS;
     fault.allowed = nodes;
     if (fault.option != GP_OPTION_COUNT)
@@ -86,7 +86,7 @@ void gp_check_candidate(gp_eval *eval, const gp_request *request, gp_candidate *
     check_types(eval, request, where);
     gp_check_options(eval, where);
     check_gpus_are_clear(eval, request, where);
-    gp_measure(request, &eval->site->quirks, where, eval->arena);
+    gp_measure(request, where, eval->arena);
     gp_check_time(eval, &request->job, where);
     if (denial)
         where->faults = gp_diagnostic_new(

@@ -117,6 +117,7 @@ static void check_multi_node(gp_measuring *job)
                                                                                : GP_NOT_FULL,
                                           .asked = total->nodes,
                                           .allowed = needed,
+                                          .gpus = choice == GP_MULTI_FEWEST ? total->gpus : all,
                                           .rule = gp_rule_behind(job, GP_SET_MULTI_NODE)});
 }
 

@@ -3,34 +3,31 @@
 
 #include "policy/options/options.h"
 
-gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                       gp_pass pass, gp_arena *arena)
+gp_eval *gp_eval_start(gp_pass pass, const gp_job *job)
 {
-    gp_eval *eval = GP_NEW(arena, gp_eval, 1);
+    gp_eval *eval = GP_NEW(pass.arena, gp_eval, 1);
     if (!eval)
         return NULL;
-    eval->policy = policy;
-    eval->site = site;
-    eval->arena = arena;
+    eval->policy = pass.policy;
+    eval->site = pass.site;
+    eval->arena = pass.arena;
     eval->pass = pass;
-    eval->sender = (gp_sender){.policy = policy,
-                               .site = site,
-                               .job = &eval->request.job,
-                               .trials = pass.trials,
-                               .effort = pass.effort,
-                               .arena = arena};
-    eval->faults = gp_request_read(policy, job, arena, &eval->request);
+    eval->sender = (gp_sender){pass.policy,           pass.site,
+                               &eval->request.job,    pass.arena,
+                               .trials = pass.trials, .effort = pass.effort};
+    eval->faults =
+        gp_request_read(pass.policy, &pass.site->quirks, job, pass.arena, &eval->request);
     eval->request.wants_share = pass.wants_share;
     eval->request.has_our_edits = pass.kind != GP_SUBMISSION || pass.is_settled;
     return eval;
 }
 
-uint32_t gp_minutes_in(const gp_eval *eval, const gp_job *job, const char *partition)
+uint32_t gp_minutes_in(const gp_pass *pass, const gp_job *job, const char *partition)
 {
-    const gp_site *site = eval->site;
-    if (job->minutes || eval->pass.time_is_unknown)
+    const gp_site *site = pass->site;
+    if (job->minutes || pass->time_is_unknown)
         return job->minutes;
-    const gp_live_partition *live = gp_cluster_partition(eval->policy->cluster, partition);
+    const gp_live_partition *live = gp_cluster_partition(pass->policy->cluster, partition);
     if (live)
         return live->default_minutes;
     return site->default_minutes ? site->default_minutes(site->context, partition) : 0;

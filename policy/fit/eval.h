@@ -11,8 +11,11 @@ typedef enum {
     GP_RECHECK, /* of a job that has had its edits: only those that hold it to its limits count */
 } gp_pass_kind;
 
-/* Why a job is judged, and so what can still be done to it. Zeroed for a submission. */
+/* By what a job is judged, and why. For a submission, all but the first three are zero. */
 typedef struct {
+    const gp_policy *policy;
+    const gp_site *site;
+    gp_arena *arena;
     gp_pass_kind kind;
     bool is_settled;      /* the policy has passed these GPUs, and chosen their type */
     bool may_bind;        /* the job already has the binding bit, which no update can set */
@@ -26,6 +29,15 @@ typedef struct {
     uint64_t excused_options; /* those that `forbid` is not to see, a bit each */
     gp_effort *effort;        /* shared by all passes over one job; NULL: gp_decide_on starts one */
 } gp_pass;
+
+/* A pass over a job that has had its edits, at the cost of the same effort. */
+static inline gp_pass gp_recheck_after(const gp_pass *pass)
+{
+    return (gp_pass){pass->policy,          pass->site,
+                     pass->arena,           GP_RECHECK,
+                     .is_settled = true,    .excused_options = UINT64_MAX,
+                     .effort = pass->effort};
+}
 
 typedef struct {
     const gp_policy *policy;
@@ -41,11 +53,10 @@ typedef struct {
 } gp_eval;
 
 /* Parses the job. NULL when memory runs out. */
-gp_eval *gp_eval_start(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                       gp_pass pass, gp_arena *arena);
+gp_eval *gp_eval_start(gp_pass pass, const gp_job *job);
 
 /* The time limit that the job would get in a partition; 0 where that is unknown. */
-uint32_t gp_minutes_in(const gp_eval *eval, const gp_job *job, const char *partition);
+uint32_t gp_minutes_in(const gp_pass *pass, const gp_job *job, const char *partition);
 
 /* Whether an interactive job's steps repeat these GPUs, as they do for every option but --gres. */
 bool gp_step_repeats(const gp_gres_request *gres, uint32_t flags);

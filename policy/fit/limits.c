@@ -65,7 +65,7 @@ static void check_least_cpus(gp_measuring *job)
     if (!least || gp_gets_whole_nodes(job->request, job->where) || gp_is_shard_job(job->request))
         return;
     uint64_t by_default = gp_times(gp_default_cpus(job->request, job->where), total->gpus);
-    uint64_t sure = gp_sure_cpus(job->request, job->quirks, job->where, total->nodes);
+    uint64_t sure = gp_sure_cpus(job->request, job->where, total->nodes);
     if (gp_max(sure, by_default) < least)
         gp_add_fault(job, (gp_diagnostic){.code = GP_TOO_FEW_CPUS,
                                           .option = job->allocation.cpu_option,
@@ -114,7 +114,7 @@ static void check_totals(gp_measuring *job)
 
 static void check_even_split(gp_measuring *job, uint64_t nodes)
 {
-    job->allocation = gp_allocation_at(job->request, job->quirks, job->where, nodes);
+    job->allocation = gp_allocation_at(job->request, job->where, nodes);
     job->share = gp_share_on(job->request, job->where, nodes);
     gp_check_counts(job);
     check_whole_node(job);
@@ -134,8 +134,7 @@ static void check_any_split(gp_measuring *job, gp_split split)
 {
     uint64_t most_gpus = gp_min(split.most_gpus, job->where->gpus);
     for (uint64_t gpus = split.fewest_gpus; gpus <= most_gpus && !job->codes; gpus += split.step) {
-        gp_allocation node =
-            gp_allocation_beside(job->request, job->quirks, job->where, split, gpus);
+        gp_allocation node = gp_allocation_beside(job->request, job->where, split, gpus);
         gp_share share = gp_share_of_node(job->request, job->where, split.nodes, gpus);
         check_on_one_node(job, cpu_fault(job, share, node.busiest.cpus, node.cpu_option), gpus);
         check_on_one_node(job, memory_fault(job, share, node.busiest.memory_mib), gpus);
@@ -149,60 +148,54 @@ static void check_on(gp_measuring *job, uint64_t nodes)
         check_any_split(job, gp_split_of(job->request, nodes, job->where->gpus));
 }
 
-void gp_measure(const gp_request *request, const gp_slurm_quirks *quirks, gp_candidate *where,
-                gp_arena *arena)
+void gp_measure(const gp_request *request, gp_candidate *where, gp_arena *arena)
 {
-    gp_measuring job = {request, quirks, where, .arena = arena, .faults = &where->faults};
+    gp_measuring job = {request, where, .arena = arena, .faults = &where->faults};
     check_on(&job, gp_fewest_nodes(request, where));
     where->asked = job.allocation.total;
     where->share = job.share.allowed;
     where->fair_share = job.share.fair;
 }
 
-uint64_t gp_faults_if_even(const gp_request *request, const gp_slurm_quirks *quirks,
-                           const gp_candidate *where, uint64_t nodes)
+uint64_t gp_faults_if_even(const gp_request *request, const gp_candidate *where, uint64_t nodes)
 {
-    gp_measuring job = {request, quirks, where, .faults = NULL};
+    gp_measuring job = {request, where, .faults = NULL};
     check_even_split(&job, nodes);
     return job.codes;
 }
 
-uint64_t gp_faults_on(const gp_request *request, const gp_slurm_quirks *quirks,
-                      const gp_candidate *where, uint64_t nodes)
+uint64_t gp_faults_on(const gp_request *request, const gp_candidate *where, uint64_t nodes)
 {
-    gp_measuring job = {request, quirks, where, .faults = NULL};
+    gp_measuring job = {request, where, .faults = NULL};
     check_on(&job, nodes);
     return job.codes;
 }
 
 /* Counts get only tighter with more nodes. One extra node already allows the most uneven split. */
-uint64_t gp_faults_up_to(const gp_request *request, const gp_slurm_quirks *quirks,
-                         const gp_candidate *where, uint64_t most)
+uint64_t gp_faults_up_to(const gp_request *request, const gp_candidate *where, uint64_t most)
 {
     uint64_t fewest = where->asked.nodes;
-    uint64_t faults = gp_faults_on(request, quirks, where, fewest);
+    uint64_t faults = gp_faults_on(request, where, fewest);
     if (most > fewest)
-        faults |= gp_faults_on(request, quirks, where, fewest + 1);
+        faults |= gp_faults_on(request, where, fewest + 1);
     if (most > fewest + 1)
-        faults |= gp_faults_on(request, quirks, where, most);
+        faults |= gp_faults_on(request, where, most);
     return faults;
 }
 
-bool gp_fits_split(const gp_request *request, const gp_slurm_quirks *quirks,
-                   const gp_candidate *where, gp_split split)
+bool gp_fits_split(const gp_request *request, const gp_candidate *where, gp_split split)
 {
-    gp_measuring job = {request, quirks, where, .allocation.total = where->asked};
+    gp_measuring job = {request, where, .allocation.total = where->asked};
     check_any_split(&job, split);
     return !job.codes;
 }
 
-bool gp_fits_a_socket(const gp_request *request, const gp_slurm_quirks *quirks,
-                      const gp_candidate *where)
+bool gp_fits_a_socket(const gp_request *request, const gp_candidate *where)
 {
     uint64_t socket = gp_socket_cpus(where->node, where->live);
     if (!socket)
         return true;
-    gp_allocation allocation = gp_allocation_at(request, quirks, where, where->asked.nodes);
+    gp_allocation allocation = gp_allocation_at(request, where, where->asked.nodes);
     return allocation.busiest.cpus <= socket &&
            allocation.total.cpus <= gp_times(socket, where->asked.nodes);
 }

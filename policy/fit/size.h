@@ -87,16 +87,15 @@ typedef struct {
  * On this many nodes, split as evenly as can be. Slurm's defaults are left out, since they can
  * always be lowered; its other settings count.
  */
-gp_allocation gp_allocation_at(const gp_request *request, const gp_slurm_quirks *quirks,
-                               const gp_candidate *where, uint64_t nodes);
+gp_allocation gp_allocation_at(const gp_request *request, const gp_candidate *where,
+                               uint64_t nodes);
 
 /* The most that one node of a split could give beside this many GPUs. */
-gp_allocation gp_allocation_beside(const gp_request *request, const gp_slurm_quirks *quirks,
-                                   const gp_candidate *where, gp_split split, uint64_t gpus);
+gp_allocation gp_allocation_beside(const gp_request *request, const gp_candidate *where,
+                                   gp_split split, uint64_t gpus);
 
 /* A job's CPUs without those that Slurm gives only at times, or only on some releases. */
-uint64_t gp_sure_cpus(const gp_request *request, const gp_slurm_quirks *quirks,
-                      const gp_candidate *where, uint64_t nodes);
+uint64_t gp_sure_cpus(const gp_request *request, const gp_candidate *where, uint64_t nodes);
 
 /* --- share.c: the CPUs and memory that go with a job's GPUs. */
 
@@ -126,7 +125,6 @@ gp_size gp_share_of(const gp_policy *policy, const gp_site *site, const gp_job *
 
 typedef struct {
     const gp_request *request;
-    const gp_slurm_quirks *quirks;
     const gp_candidate *where;
     gp_allocation allocation;
     gp_share share;
@@ -162,27 +160,21 @@ bool gp_count_is_allowed(const gp_settings *settings, uint64_t gpus);
 /* --- limits.c: holding a request to the limits of one candidate. */
 
 /* Sets a candidate's `asked` and `share` at the fewest nodes, and adds its size faults there. */
-void gp_measure(const gp_request *request, const gp_slurm_quirks *quirks, gp_candidate *where,
-                gp_arena *arena);
+void gp_measure(const gp_request *request, gp_candidate *where, gp_arena *arena);
 
 /*
  * The codes of a job's size faults, a bit each: on this many nodes, split evenly; on as many,
  * however Slurm splits it; and on any number from its fewest up to `most`.
  */
-uint64_t gp_faults_if_even(const gp_request *request, const gp_slurm_quirks *quirks,
-                           const gp_candidate *where, uint64_t nodes);
-uint64_t gp_faults_on(const gp_request *request, const gp_slurm_quirks *quirks,
-                      const gp_candidate *where, uint64_t nodes);
-uint64_t gp_faults_up_to(const gp_request *request, const gp_slurm_quirks *quirks,
-                         const gp_candidate *where, uint64_t most);
+uint64_t gp_faults_if_even(const gp_request *request, const gp_candidate *where, uint64_t nodes);
+uint64_t gp_faults_on(const gp_request *request, const gp_candidate *where, uint64_t nodes);
+uint64_t gp_faults_up_to(const gp_request *request, const gp_candidate *where, uint64_t most);
 
 /* Whether a node of this candidate keeps its share, whatever part of the split falls to it. */
-bool gp_fits_split(const gp_request *request, const gp_slurm_quirks *quirks,
-                   const gp_candidate *where, gp_split split);
+bool gp_fits_split(const gp_request *request, const gp_candidate *where, gp_split split);
 
 /* Whether the job's CPUs fit one socket of each node. */
-bool gp_fits_a_socket(const gp_request *request, const gp_slurm_quirks *quirks,
-                      const gp_candidate *where);
+bool gp_fits_a_socket(const gp_request *request, const gp_candidate *where);
 
 /* The least that a fault's figure can have been, before each node rounded it up to whole cores. */
 static inline uint64_t gp_total_before_rounding(const gp_diagnostic *fault,

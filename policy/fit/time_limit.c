@@ -13,7 +13,7 @@ static gp_diagnostic fault_of(const gp_eval *eval, const gp_job *job, const gp_c
     gp_diagnostic fault = {.code = GP_CODE_COUNT, .option = GP_OPT_TIME};
     if (!least && !most)
         return fault;
-    fault.asked = gp_tighter(gp_minutes_in(eval, job, where->partition), GP_FOREVER);
+    fault.asked = gp_tighter(gp_minutes_in(&eval->pass, job, where->partition), GP_FOREVER);
     if (most && fault.asked > most) {
         fault.code = GP_TOO_LONG;
         fault.allowed = most;

@@ -38,7 +38,10 @@ static gp_diagnostic fault_by_choice(const gp_eval *eval, gp_partition *partitio
         return (gp_diagnostic){0};
     gp_match key = blamed_key(rule);
     const char *name = key == GP_MATCH_COUNT ? NULL : gp_name_matched(&partition->subject, key);
-    return (gp_diagnostic){.code = GP_GPU_REQUIRED, .variant = key, .subject = name, .rule = rule};
+    return (gp_diagnostic){.code = GP_GPU_REQUIRED,
+                           .variant = name ? key : GP_MATCH_COUNT,
+                           .subject = name,
+                           .rule = rule};
 }
 
 static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *settings,
@@ -62,7 +65,7 @@ static gp_diagnostic fault_by_size(const gp_eval *eval, const gp_settings *setti
 
     /* Slurm aims for the top of a range. If it spreads another job, no node gives more. */
     uint64_t nodes = job->max_nodes ? eval->filter.most_nodes : gp_max(job->min_nodes, 1);
-    gp_allocation taken = gp_allocation_at(&eval->request, &eval->site->quirks, where, nodes);
+    gp_allocation taken = gp_allocation_at(&eval->request, where, nodes);
     if (cpus && taken.total.cpus > cpus)
         return (gp_diagnostic){.code = GP_TOO_MANY_CPUS,
                                .variant = GP_WITHOUT_GPUS,

@@ -55,7 +55,7 @@ const char *gp_figure_text(gp_option option, uint64_t figure, gp_arena *arena)
     gp_text text = gp_text_in(arena);
     if (option == GP_OPT_TIME)
         gp_text_add_minutes(&text, (uint32_t)figure);
-    else if (option == GP_OPT_MEM || option == GP_OPT_MEM_PER_CPU || option == GP_OPT_MEM_PER_GPU)
+    else if (gp_option_is_memory(option))
         gp_text_add_size(&text, figure);
     else
         gp_text_add_number(&text, figure);

@@ -101,17 +101,12 @@ bool gp_advise_count(const gp_options *options, gp_option option, uint64_t count
     return scale_gpus(options, option, (ratio){0, count}, arena, advice);
 }
 
-static bool is_memory(gp_option option)
-{
-    return option >= GP_OPT_MEM && option <= GP_OPT_MEM_PER_GPU;
-}
-
 /* The figure that an option starts with: 2 for "--nodes=2-4". 0 where it is absent. */
 static uint64_t figure_of(const fixing *fix, gp_option option)
 {
     const char *value = fix->options->values[option];
     uint64_t figure = 0;
-    if (value && is_memory(option))
+    if (value && gp_option_is_memory(option))
         gp_option_read_memory(gp_span_of(value), &figure);
     else if (value)
         gp_read_count((gp_span){value, strspn(value, "0123456789")}, &figure);
@@ -247,7 +242,8 @@ static bool add_required(const fixing *fix, gp_option option)
         [GP_OPT_MEM_PER_CPU] = gp_over(memory, where->asked.cpus),
         [GP_OPT_MEM_PER_GPU] = gp_over(memory, share->gpus)};
     /* The clients take only one option for memory. */
-    for (gp_option other = GP_OPT_MEM; is_memory(option) && is_memory(other); other++)
+    for (gp_option other = GP_OPT_MEM; gp_option_is_memory(option) && gp_option_is_memory(other);
+         other++)
         if (other != option && fix->options->values[other])
             leave_out(fix, other);
     if (figures[option])

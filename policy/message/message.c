@@ -1,10 +1,8 @@
 /* The text that a user reads, and the line that the log gets. */
-#include "message.h"
+#include "words.h"
 
-#include "advice.h"
 #include "policy/config/index.h"
-#include "sentences.h"
-#include "suggest.h"
+#include "words.h"
 
 enum { LOGGED_BYTES = 256 };
 
@@ -121,7 +119,7 @@ static void add_first_fault(gp_text *line, const gp_decision *decision)
     bool has_limit = fault && fault->allowed && fault->code != GP_WHOLE_NODE;
     gp_text_add(line, " limit=");
     gp_text_add(line,
-                has_limit ? gp_figure_text(fault->option, fault->allowed, line->arena) : "none");
+                has_limit ? gp_diagnostic_figure(fault, fault->allowed, line->arena) : "none");
 }
 
 void gp_text_add_decision(gp_text *line, const gp_decision *decision)

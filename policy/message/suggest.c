@@ -1,5 +1,5 @@
 /* Ways into a refused job. Each is turned into a job as its client would, and decided on again. */
-#include "suggest.h"
+#include "words.h"
 
 #include <limits.h>
 #include <string.h>
@@ -60,10 +60,13 @@ static bool decide(adviser *advice_for, const gp_options *options, gp_decision *
     if (advice_for->decisions_left-- <= 0 ||
         gp_options_to_job(options, &refused->site->quirks, refused->arena, &job))
         return false;
-    gp_pass pass = {.tests_advice = true,
+    gp_pass pass = {refused->policy,
+                    refused->site,
+                    refused->arena,
+                    .tests_advice = true,
                     .effort = advice_for->effort,
                     .trials = refused->faults ? refused->faults->trial : GP_NO_TRIAL};
-    gp_decide_on(refused->policy, refused->site, &job, pass, refused->arena, decision);
+    *decision = gp_decide_on(pass, &job);
     return !refused->arena->failed && gp_spend(pass.effort, 0);
 }
 
@@ -156,8 +159,7 @@ static gp_advice no_advice(const adviser *advice_for)
 }
 
 /* The smallest count in this scope at which the job fits a candidate, or 0. */
-static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *where,
-                                gp_scope scope)
+static uint64_t count_that_fits(const gp_candidate *where, gp_scope scope)
 {
     /* Sites refuse several slices, and most programs can use only one. */
     if (gp_has_slice(where))
@@ -171,8 +173,7 @@ static uint64_t count_that_fits(const gp_decision *refused, const gp_candidate *
         most = gp_over(most, gp_over_up(gp_max(request.job.tasks, 1), where->asked.nodes));
     for (int tries = 0; *count < most && tries < GP_MAX_ALLOWED_COUNT; tries++) {
         ++*count;
-        if (!gp_faults_if_even(&request, &refused->site->quirks, where,
-                               gp_fewest_nodes(&request, where)))
+        if (!gp_faults_if_even(&request, where, gp_fewest_nodes(&request, where)))
             return *count;
     }
     return 0;
@@ -194,10 +195,10 @@ static void try_more_gpus(adviser *advice_for)
         return;
     while (scope < GP_PER_TASK && !request->gres[0].per[scope])
         scope++;
-    uint64_t count = count_that_fits(refused, refused->nearest, scope);
+    uint64_t count = count_that_fits(refused->nearest, scope);
     for (size_t i = 0; !count && i < gp_min(refused->candidates.count, MOST_OPENINGS); i++)
         if (refused->candidates.items[i] != refused->nearest)
-            count = count_that_fits(refused, refused->candidates.items[i], scope);
+            count = count_that_fits(refused->candidates.items[i], scope);
     gp_advice advice = no_advice(advice_for);
     const gp_options *typed = advice_for->readings;
     gp_option option = options[scope][!typed->values[options[scope][0]]];

@@ -69,6 +69,11 @@ const char *gp_option_name(gp_option option); /* "--mem" */
 /* Whether a job description shows that this option was used, so that a rule may forbid it. */
 bool gp_option_is_visible(gp_option option);
 
+static inline bool gp_option_is_memory(gp_option option)
+{
+    return option == GP_OPT_MEM || option == GP_OPT_MEM_PER_CPU || option == GP_OPT_MEM_PER_GPU;
+}
+
 /* A size as --mem takes it: "4096", "48G", "512kb". False for what the clients refuse. */
 bool gp_option_read_memory(gp_span text, uint64_t *mib);
 

@@ -132,9 +132,9 @@ const char *gp_client_write_tres(gp_client_state *state)
     job->tres[GP_PER_TASK] = per_task_list(state);
     if (state->cpus_per_gpu)
         job->cpus_per_tres =
-            gp_format(state->arena, "%sgpu:%u", state->quirks->gres_prefix, state->cpus_per_gpu);
+            gp_tres_for_each_gpu(state->arena, state->quirks->gres_prefix, state->cpus_per_gpu);
     if (state->options->values[GP_OPT_MEM_PER_GPU])
-        job->mem_per_tres = gp_format(state->arena, "%sgpu:%ju", state->quirks->gres_prefix,
-                                      state->mem_per_gpu_mib);
+        job->mem_per_tres =
+            gp_tres_for_each_gpu(state->arena, state->quirks->gres_prefix, state->mem_per_gpu_mib);
     return write_per_node(state);
 }

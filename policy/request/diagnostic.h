@@ -64,7 +64,8 @@ typedef struct gp_diagnostic {
     unsigned variant; /* which of its code's sentences */
     gp_option option; /* the one to blame, where the code has one */
     uint64_t asked, allowed;
-    uint64_t gpus; /* of the one node that `asked` is for, in a split */
+    uint64_t
+        gpus; /* of the node that a split's `asked` is for; or those that set a count of nodes */
     const char *subject, *other;
     const struct gp_diagnostic *causes; /* of the loss of partitions, one for each */
     const gp_rule *rule;                /* NULL where the table itself sets the limit */
@@ -76,6 +77,7 @@ enum { GP_UNREADABLE, GP_OVER_LONG, GP_OVER_MANY, GP_MIXED_TYPES, GP_MIXED_TERMS
 
 /* no-such-gpu, from the first obstacle to the last */
 enum {
+    GP_NONE_KNOWN,
     GP_BY_SHARDS,
     GP_BY_OTHER_GRES,
     GP_BY_PROPERTY,
@@ -123,6 +125,9 @@ enum {
 
 /* pair */
 enum { GP_EVERYWHERE, GP_WHERE_LINKED };
+
+/* gpu-added */
+enum { GP_ONE_GPU, GP_ALL_GPUS };
 
 /* narrowed. Each of the models is the `subject` of a cause. */
 enum { GP_BY_SIZE, GP_OFF_MODELS, GP_IN_A_PARTITION };

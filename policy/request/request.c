@@ -131,11 +131,12 @@ static bool says_cpus(const gp_request *request)
            job->min_cpus_per_node > 1 || job->min_cpus > tasks;
 }
 
-gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena *arena,
-                               gp_request *request)
+gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_slurm_quirks *quirks,
+                               const gp_job *job, gp_arena *arena, gp_request *request)
 {
     memset(request, 0, offsetof(gp_request, gres));
     request->job = *job;
+    request->quirks = quirks;
     gp_diagnostic *faults = NULL;
     for (gp_scope scope = 0; !faults && scope < GP_SCOPE_COUNT; scope++)
         faults = read_scope(policy, scope, arena, request);
@@ -209,7 +210,7 @@ static const char *write_per_gpu(const char *list, uint64_t amount, const char *
 /*
  * Slurm works these out by itself. Written down, they keep the job's smaller steps from starting.
  */
-static bool has_only_implied_gpus(const gp_request *request, const gp_slurm_quirks *quirks)
+static bool has_only_implied_gpus(const gp_request *request)
 {
     const gp_job *job = &request->job;
     const gp_gres_request *gres = &request->gres[0];
@@ -219,7 +220,8 @@ static bool has_only_implied_gpus(const gp_request *request, const gp_slurm_quir
      * Slurm deals out CPUs or memory for each GPU better beside written GPUs. A script gets those
      * only where our own figure would keep it from being updated, or even released.
      */
-    bool is_stuck = quirks->amounts_need_written_gpus && !job->cpus_per_tres && !job->mem_per_tres;
+    bool is_stuck =
+        request->quirks->amounts_need_written_gpus && !job->cpus_per_tres && !job->mem_per_tres;
     if ((request->cpus_per_gpu || request->memory_per_gpu_mib) &&
         (is_stuck || !gp_must_keep_gpus_implied(request)))
         return false;
@@ -238,15 +240,15 @@ static gp_job shard_job(const gp_request *request)
     return job;
 }
 
-gp_job gp_request_write(const gp_request *request, const gp_slurm_quirks *quirks, gp_arena *arena)
+gp_job gp_request_write(const gp_request *request, gp_arena *arena)
 {
     gp_job job = request->job;
-    const char *prefix = quirks->gres_prefix;
+    const char *prefix = request->quirks->gres_prefix;
     if (!request->gres_count)
         return job;
     if (gp_is_shard_job(request))
         return shard_job(request);
-    if (!has_only_implied_gpus(request, quirks))
+    if (!has_only_implied_gpus(request))
         for (gp_scope scope = 0; scope < GP_SCOPE_COUNT; scope++)
             job.tres[scope] = write_list(job.tres[scope], request->gres, request->gres_count, scope,
                                          prefix, arena);

@@ -28,6 +28,7 @@ typedef struct {
 /* Edits go to these members, and to `job` for all that they do not cover. */
 typedef struct {
     gp_job job;
+    const gp_slurm_quirks *quirks; /* of the Slurm that is to run it */
     uint64_t cpus_per_gpu, memory_per_gpu_mib;
     bool cpus_said, memory_said; /* by the user */
     bool gpus_said;              /* even "gpu:0" */
@@ -53,11 +54,11 @@ static inline bool gp_has_kind_of_gres(const gp_node_type *node, const gp_reques
 }
 
 /* Returns the faults that keep the job from being judged at all, or NULL. */
-gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_job *job, gp_arena *arena,
-                               gp_request *request);
+gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_slurm_quirks *quirks,
+                               const gp_job *job, gp_arena *arena, gp_request *request);
 
 /* The job with the request's edits. A field that means the same keeps its bytes. */
-gp_job gp_request_write(const gp_request *request, const gp_slurm_quirks *quirks, gp_arena *arena);
+gp_job gp_request_write(const gp_request *request, gp_arena *arena);
 
 /* Whether two edits of one request agree. */
 bool gp_request_same(const gp_request *a, const gp_request *b);

@@ -51,6 +51,9 @@ bool gp_tres_next(gp_span *rest, gp_tres *item);
 /* The figure in a cpus_per_tres or mem_per_tres list: 8 for "gres/gpu:8". 0 where it has none. */
 uint64_t gp_tres_per_gpu(const char *list);
 
+/* The reverse: such a list. */
+const char *gp_tres_for_each_gpu(gp_arena *arena, const char *prefix, uint64_t amount);
+
 /* How much a list has of one resource, and of one type of it unless that is empty. */
 uint64_t gp_tres_count(const char *list, gp_span name, gp_span type);
 

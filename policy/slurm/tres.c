@@ -137,6 +137,11 @@ uint64_t gp_tres_per_gpu(const char *list)
     return 0;
 }
 
+const char *gp_tres_for_each_gpu(gp_arena *arena, const char *prefix, uint64_t amount)
+{
+    return gp_format(arena, "%sgpu:%ju", prefix, amount);
+}
+
 uint64_t gp_tres_count(const char *list, gp_span name, gp_span type)
 {
     uint64_t count = 0;

@@ -1,5 +1,5 @@
 /* Sorts a job's excluded hosts by node type, and writes them back as a list. */
-#include "exclusions.h"
+#include "updating.h"
 
 #include "policy/config/index.h"
 #include "policy/request/host_parts.h"
@@ -37,13 +37,14 @@ static const char *others_in(const gp_policy *policy, const char *list, const bo
     return others.bytes;
 }
 
-gp_exclusions gp_exclusions_read(const gp_policy *policy, const char *list, gp_effort *effort,
-                                 gp_arena *arena)
+gp_exclusions gp_exclusions_read(const gp_pass *pass, const char *list)
 {
+    const gp_policy *policy = pass->policy;
+    gp_arena *arena = pass->arena;
     gp_exclusions as_it_is = {.others = list};
     gp_node_filter filter = {0};
     uint64_t steps = gp_host_list_steps(policy, list);
-    if (!gp_spend(effort, steps) ||
+    if (!gp_spend(pass->effort, steps) ||
         gp_node_filter_read_hosts(policy, &(gp_job){.exclude = list}, arena, &filter) ||
         !filter.excluded.by_node)
         return as_it_is;
@@ -57,25 +58,24 @@ gp_exclusions gp_exclusions_read(const gp_policy *policy, const char *list, gp_e
         return as_it_is;
     if (closed_hosts == filter.excluded.total)
         return (gp_exclusions){closed, NULL};
-    if (!gp_spend(effort, steps))
+    if (!gp_spend(pass->effort, steps))
         return as_it_is;
     return (gp_exclusions){closed, others_in(policy, list, closed, arena)};
 }
 
-const char *gp_exclusions_write(const gp_policy *policy, gp_exclusions exclusions, gp_arena *arena)
+const char *gp_exclusions_write(const gp_pass *pass, gp_exclusions exclusions)
 {
     if (!exclusions.closed)
         return exclusions.others;
-    gp_text list = gp_text_in(arena);
+    gp_text list = gp_text_in(pass->arena);
     gp_text_add(&list, exclusions.others);
-    for (size_t i = 0; i < policy->node_type_count; i++)
+    for (size_t i = 0; i < pass->policy->node_type_count; i++)
         if (exclusions.closed[i])
-            gp_text_add_item(&list, ",", gp_span_of(policy->node_types[i].hosts));
+            gp_text_add_item(&list, ",", gp_span_of(pass->policy->node_types[i].hosts));
     return list.bytes;
 }
 
-const char *gp_exclusions_tidy(const gp_policy *policy, const char *list, gp_effort *effort,
-                               gp_arena *arena)
+const char *gp_exclusions_tidy(const gp_pass *pass, const char *list)
 {
-    return gp_exclusions_write(policy, gp_exclusions_read(policy, list, effort, arena), arena);
+    return gp_exclusions_write(pass, gp_exclusions_read(pass, list));
 }

@@ -1,5 +1,5 @@
 /* The states in which Slurm could leave a job, if an update of it failed part way. */
-#include "partial.h"
+#include "updating.h"
 
 #include "policy/decide/decide.h"
 
@@ -74,16 +74,13 @@ static bool may_stop_before(const gp_update *update, const gp_decision *whole, s
     }
 }
 
-static bool is_safe(gp_job state, const gp_decision *whole, gp_effort *effort)
+static bool is_safe(const gp_job *state, const gp_pass *pass)
 {
-    gp_decision then;
-    gp_pass pass = {
-        .kind = GP_RECHECK, .is_settled = true, .excused_options = UINT64_MAX, .effort = effort};
-    gp_decide_on(whole->policy, whole->site, &state, pass, whole->arena, &then);
-    return then.mode != GP_MODE_ENFORCE || (!then.faults && gp_job_same(&state, &then.edited));
+    gp_decision then = gp_decide_on(gp_recheck_after(pass), state);
+    return then.mode != GP_MODE_ENFORCE || (!then.faults && gp_job_same(state, &then.edited));
 }
 
-bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision, gp_effort *effort)
+bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision, const gp_pass *pass)
 {
     /* From new counts Slurm works out a CPU total, and sets that before any of them. */
     bool has_early_total =
@@ -94,7 +91,7 @@ bool gp_is_safe_in_part(const gp_update *update, const gp_decision *decision, gp
         if (may_stop_before(update, decision, next)) {
             if (has_early_total && next > CPUS)
                 return false;
-            if (!gp_job_same(&state, &checked) && !is_safe(state, decision, effort))
+            if (!gp_job_same(&state, &checked) && !is_safe(&state, pass))
                 return false;
             checked = state;
         }

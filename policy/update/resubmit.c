@@ -3,11 +3,11 @@
  * Its counts may where it is not bound, they then agree, and it needs no edit but steering: Slurm
  * works out some counts from others, differently in each release, and our edits would strand jobs.
  */
-#include "resubmit.h"
+#include "updating.h"
 
-#include "partial.h"
 #include "policy/fit/size.h"
 #include "policy/util/arithmetic.h"
+#include "updating.h"
 
 static const uint64_t node_counts = GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES);
 
@@ -23,20 +23,13 @@ bool gp_loses_implied_gpus(const gp_job *job, uint64_t sent)
     return sent & (GP_BIT(GP_FIELD_TASKS) | node_counts | GP_GPU_FIELDS | GP_PER_GPU_FIELDS);
 }
 
-static gp_request request_of(const gp_decision *decision, const gp_job *job)
-{
-    gp_request request;
-    gp_request_read(decision->policy, job, decision->arena, &request);
-    return request;
-}
-
 /* 22.05 lays new GPUs over the old: their type stays, and so do the figures of a type, or for a 0.
  */
-static bool would_keep_old(const gp_update *update, const gp_decision *decision)
+static bool would_keep_old(const gp_update *update, const gp_decision *decision,
+                           const gp_pass *pass)
 {
     const gp_job *edited = &decision->edited;
-    gp_request before = request_of(decision, &update->current),
-               after = request_of(decision, edited);
+    gp_request before = gp_request_of(pass, &update->current), after = gp_request_of(pass, edited);
     for (size_t i = 0; i < before.gres_count; i++)
         if (i >= after.gres_count || !gp_span_equals(before.gres[i].type, after.gres[i].type))
             return true;
@@ -50,21 +43,22 @@ static bool would_keep_old(const gp_update *update, const gp_decision *decision)
            (is_typed || !after.memory_per_gpu_mib);
 }
 
-static bool slurm_takes_the_gpus(const gp_update *update, const gp_decision *decision)
+static bool slurm_takes_the_gpus(const gp_update *update, const gp_decision *decision,
+                                 const gp_pass *pass)
 {
     if (gp_loses_implied_gpus(&decision->asked, update->named | gp_decision_changes(decision)))
         return false;
     /* Slurm reports success when a job's last GPU is taken off, and still allocates it. */
     if (gp_job_asks_for_gpu(&update->current) && !gp_job_asks_for_gpu(&decision->edited))
         return false;
-    return !decision->site->quirks.updates_keep_types || !would_keep_old(update, decision);
+    return !decision->site->quirks.updates_keep_types || !would_keep_old(update, decision, pass);
 }
 
 /* Steering may give GPUs a type, but no other count. */
-static bool only_steers(const gp_decision *decision)
+static bool only_steers(const gp_decision *decision, const gp_pass *pass)
 {
-    gp_request asked = request_of(decision, &decision->asked);
-    gp_request edited = request_of(decision, &decision->edited);
+    gp_request asked = gp_request_of(pass, &decision->asked);
+    gp_request edited = gp_request_of(pass, &decision->edited);
     for (gp_scope scope = 0; scope < GP_SCOPE_COUNT; scope++)
         if (asked.gres[0].per[scope] != edited.gres[0].per[scope])
             return false;
@@ -75,16 +69,15 @@ static bool only_steers(const gp_decision *decision)
  * Slurm changes no CPU total with the tasks. After a bare CPUsPerTask, `-N2 -n4 -c3` never starts,
  * and `-n3 -c4 --gpus-per-task=1` gets six GPUs.
  */
-static bool counts_agree(const gp_decision *decision)
+static bool counts_agree(const gp_job *job, const gp_pass *pass)
 {
-    const gp_job *job = &decision->asked;
     uint64_t nodes = gp_max(job->min_nodes, 1), tasks = job->tasks ? job->tasks : nodes;
     uint64_t each_task = gp_max(job->cpus_per_task, 1);
     if (job->max_nodes > nodes || tasks < nodes)
         return false;
     if (job->tasks_per_node && tasks != nodes * job->tasks_per_node)
         return false;
-    gp_request request = request_of(decision, job);
+    gp_request request = gp_request_of(pass, job);
     if (!job->tasks && !request.gres[0].per[GP_PER_TASK] && !request.cpus_per_gpu)
         return job->min_cpus >= tasks * each_task;
     return job->min_cpus == tasks * each_task &&
@@ -111,7 +104,7 @@ static bool could_start_bound(const gp_decision *decision)
 {
     GP_EACH (each, decision->kept) {
         bool has_every_gpu = each->asked.gpus == each->asked.nodes * each->node->gpus;
-        if (has_every_gpu || gp_fits_a_socket(each->request, &decision->site->quirks, each))
+        if (has_every_gpu || gp_fits_a_socket(each->request, each))
             return true;
     }
     return !decision->kept.count;
@@ -119,13 +112,13 @@ static bool could_start_bound(const gp_decision *decision)
 
 enum { WORKS = -1 };
 
-static int obstacle_to(const gp_update *update, const gp_decision *decision)
+static int obstacle_to(const gp_update *update, const gp_decision *decision, const gp_pass *pass)
 {
     uint64_t edits = gp_decision_changes(decision);
     bool is_bound = update->current.flags & GP_JOB_ENFORCE_BINDING;
     if (update->has_started)
         return edits ? GP_HAS_STARTED : WORKS;
-    if (!slurm_takes_the_gpus(update, decision))
+    if (!slurm_takes_the_gpus(update, decision, pass))
         return GP_CANNOT_EDIT;
     if (!decision->wants_gpu || !gp_update_changes(update, ~free_fields)) {
         if (edits & ~(free_fields | GP_GPU_FIELDS | GP_PER_GPU_FIELDS | node_counts))
@@ -139,15 +132,15 @@ static int obstacle_to(const gp_update *update, const gp_decision *decision)
     bool has_cpus_twice = job->cpus_per_task && !gp_is_empty(job->cpus_per_tres);
     if (has_cpus_twice || job->tasks_per_gpu || may_hide_memory(update, decision))
         return GP_CANNOT_EDIT;
-    if (!counts_agree(decision))
+    if (!counts_agree(job, pass))
         return GP_COUNTS_DISAGREE;
-    return only_steers(decision) ? WORKS : GP_CANNOT_EDIT;
+    return only_steers(decision, pass) ? WORKS : GP_CANNOT_EDIT;
 }
 
-void gp_refuse_unless_workable(const gp_update *update, gp_decision *decision, gp_effort *effort)
+void gp_refuse_unless_workable(const gp_update *update, gp_decision *decision, const gp_pass *pass)
 {
-    int obstacle = obstacle_to(update, decision);
-    if (obstacle == WORKS && !update->by_admin && !gp_is_safe_in_part(update, decision, effort))
+    int obstacle = obstacle_to(update, decision, pass);
+    if (obstacle == WORKS && !update->by_admin && !gp_is_safe_in_part(update, decision, pass))
         obstacle = GP_HALF_APPLIED;
     if (obstacle == WORKS)
         return;

@@ -1,19 +1,18 @@
-/* Takes the policy's filling and steering off a job. Its counts stay as they are.
+/*
+ * Takes the policy's filling and steering off a job; its counts stay. Slurm keeps no record of who
+ * set what, so a value counts as ours if the job, without it, would be given it again.
  */
-#include "undo.h"
+#include "updating.h"
 
 #include <string.h>
 
 #include "change.h"
-#include "exclusions.h"
+#include "updating.h"
 
 enum { MOST_CLAUSES = 8 };
 
 typedef struct {
-    const gp_policy *policy;
-    const gp_site *site;
     gp_pass pass;
-    gp_arena *arena;
     gp_job edited; /* what the policy makes of the job as it stands */
     gp_job job;    /* less the edits found so far */
 } undoing;
@@ -21,11 +20,9 @@ typedef struct {
 /* False where the job would be refused, or left without edits by its mode. */
 static bool edit(const undoing *undo, const gp_job *job, gp_job *edited)
 {
-    gp_decision decision;
-    gp_decide_on(undo->policy, undo->site, job, undo->pass, undo->arena, &decision);
+    gp_decision decision = gp_decide_on(undo->pass, job);
     *edited = decision.edited;
-    edited->exclude =
-        gp_exclusions_tidy(undo->policy, edited->exclude, undo->pass.effort, undo->arena);
+    edited->exclude = gp_exclusions_tidy(&undo->pass, edited->exclude);
     return gp_decision_edits(&decision);
 }
 
@@ -39,24 +36,10 @@ static bool undo_if_ours(undoing *undo, const gp_job *without)
     return true;
 }
 
-static void undo_fill(undoing *undo)
+static void undo_fields(undoing *undo, uint64_t fields)
 {
     gp_job job = undo->job;
-    job.mem_per_tres = NULL;
-    undo_if_ours(undo, &job);
-    job = undo->job;
-    job.cpus_per_tres = NULL;
-    undo_if_ours(undo, &job);
-    job = undo->job;
-    job.minutes = 0;
-    undo_if_ours(undo, &job);
-}
-
-/* The job keeps its binding, but only without that does it show which steering is for the pair. */
-static void undo_binding(undoing *undo)
-{
-    gp_job job = undo->job;
-    gp_job_copy_fields(&job, &(gp_job){0}, GP_BINDING_FIELDS);
+    gp_job_copy_fields(&job, &(gp_job){0}, fields);
     undo_if_ours(undo, &job);
 }
 
@@ -64,7 +47,7 @@ static void undo_binding(undoing *undo)
 static const char *less_last_clause(const undoing *undo, const char *constraint)
 {
     const char *last = constraint ? strrchr(constraint, '&') : NULL;
-    return last ? gp_arena_copy(undo->arena, constraint, (size_t)(last - constraint)) : NULL;
+    return last ? gp_arena_copy(undo->pass.arena, constraint, (size_t)(last - constraint)) : NULL;
 }
 
 /* Our clauses go on the end of the constraint, and of the preference too. */
@@ -82,9 +65,8 @@ static void undo_clauses(undoing *undo)
 /* Of the node types that are closed whole, those that we would not close again are the user's. */
 static void undo_exclusions(undoing *undo)
 {
-    const gp_policy *policy = undo->policy;
-    gp_exclusions all =
-        gp_exclusions_read(policy, undo->job.exclude, undo->pass.effort, undo->arena);
+    const gp_policy *policy = undo->pass.policy;
+    gp_exclusions all = gp_exclusions_read(&undo->pass, undo->job.exclude);
     gp_job job = undo->job, edited;
     job.exclude = all.others;
     if (!all.closed || !edit(undo, &job, &edited))
@@ -93,26 +75,28 @@ static void undo_exclusions(undoing *undo)
         undo->job = job;
         return;
     }
-    const bool *ours =
-        gp_exclusions_read(policy, edited.exclude, undo->pass.effort, undo->arena).closed;
-    bool *theirs = GP_NEW(undo->arena, bool, policy->node_type_count);
+    const bool *ours = gp_exclusions_read(&undo->pass, edited.exclude).closed;
+    bool *theirs = GP_NEW(undo->pass.arena, bool, policy->node_type_count);
     if (!ours || !theirs)
         return;
     for (size_t i = 0; i < policy->node_type_count; i++)
         theirs[i] = all.closed[i] && !ours[i];
-    job.exclude = gp_exclusions_write(policy, (gp_exclusions){theirs, all.others}, undo->arena);
+    job.exclude = gp_exclusions_write(&undo->pass, (gp_exclusions){theirs, all.others});
     undo_if_ours(undo, &job);
 }
 
-gp_job gp_without_our_edits(const gp_policy *policy, const gp_site *site, const gp_job *job,
-                            gp_pass pass, gp_arena *arena)
+gp_job gp_without_our_edits(gp_pass pass, const gp_job *job)
 {
-    undoing undo = {policy, site, pass, arena, .job = *job};
-    undo.job.exclude = gp_exclusions_tidy(policy, job->exclude, pass.effort, arena);
+    undoing undo = {pass, .job = *job};
+    undo.job.exclude = gp_exclusions_tidy(&pass, job->exclude);
     if (!edit(&undo, &undo.job, &undo.edited))
         return *job;
-    undo_fill(&undo);
-    undo_binding(&undo);
+    undo_fields(&undo, GP_BIT(GP_FIELD_MEM_PER_TRES));
+    undo_fields(&undo, GP_BIT(GP_FIELD_CPUS_PER_TRES));
+    undo_fields(&undo, GP_BIT(GP_FIELD_MINUTES));
+    /* The job keeps its binding, but only without that does it show which steering is for the pair.
+     */
+    undo_fields(&undo, GP_BINDING_FIELDS);
     undo_exclusions(&undo);
     undo_clauses(&undo);
     return undo.job;

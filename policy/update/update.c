@@ -1,20 +1,15 @@
 /* An update is judged as the job would then stand, with our steering and filling made anew. */
 #include "update.h"
 
-#include "exclusions.h"
 #include "policy/fit/size.h"
 #include "policy/request/diagnostic.h"
 #include "policy/util/arithmetic.h"
-#include "resubmit.h"
-#include "undo.h"
+#include "updating.h"
 
 /* Of GP_DECISION_STEPS, for telling our edits from the user's choices. */
 enum { UNDO_STEPS = GP_DECISION_STEPS / 3 };
 
 typedef struct {
-    const gp_policy *policy;
-    const gp_site *site;
-    gp_arena *arena;
     gp_update update; /* as the engine is to see it */
     gp_pass pass;
     uint32_t most_minutes; /* an owner may not raise a time limit, and so neither may we */
@@ -24,8 +19,7 @@ typedef struct {
 static uint32_t cpus_less_those_of_gpus(const judging *judge)
 {
     const gp_job *job = &judge->update.current;
-    gp_request request;
-    gp_request_read(judge->policy, job, judge->arena, &request);
+    gp_request request = gp_request_of(&judge->pass, job);
     uint64_t nodes = gp_max(job->min_nodes, 1);
     if (job->min_cpus != gp_times(request.cpus_per_gpu, gp_request_gpus(&request, nodes)))
         return job->min_cpus;
@@ -37,13 +31,12 @@ static uint32_t cpus_less_those_of_gpus(const judging *judge)
 static bool may_have_no_time_limit(const judging *judge)
 {
     const gp_job *job = &judge->update.current;
-    const gp_eval eval = {.policy = judge->policy, .site = judge->site, .arena = judge->arena};
+
     gp_span rest = gp_span_of(job->partition);
-    for (gp_span name; gp_span_next(&rest, ',', &name);) {
-        const char *partition = gp_arena_copy(judge->arena, name.start, name.length);
-        if (job->minutes == gp_minutes_in(&eval, &(gp_job){0}, partition))
+    for (gp_span name; gp_span_next(&rest, ',', &name);)
+        if (job->minutes ==
+            gp_minutes_in(&judge->pass, &(gp_job){0}, gp_span_copy(judge->pass.arena, name)))
             return true;
-    }
     return false;
 }
 
@@ -54,7 +47,8 @@ static uint64_t excused_options(const judging *judge)
                                GP_BIT(GP_OPT_NTASKS_PER_NODE) | GP_BIT(GP_OPT_MINCPUS) |
                                GP_BIT(GP_OPT_PARTITION) | GP_BIT(GP_OPT_ACCOUNT) |
                                GP_BIT(GP_OPT_QOS) | GP_BIT(GP_OPT_TIME);
-    uint64_t used = gp_options_used(&judge->update.current, &judge->site->quirks, judge->arena);
+    uint64_t used =
+        gp_options_used(&judge->update.current, &judge->pass.site->quirks, judge->pass.arena);
     return judge->pass.has_moved ? used & filled_in : used;
 }
 
@@ -68,26 +62,27 @@ static const char *unless_default(const char *per_gpu)
 /* Slurm shows --exclusive=topo or =user for every job of a partition that has that setting too. */
 static bool closes_nodes_itself(const judging *judge)
 {
-    gp_job job = judge->update.current;
-    gp_decision decision;
-    gp_pass pass = {.kind = GP_RECHECK, .is_settled = true, .effort = judge->pass.effort};
-    gp_decide_on(judge->policy, judge->site, &job, pass, judge->arena, &decision);
+    gp_decision decision = gp_decide_on(gp_recheck_after(&judge->pass), &judge->update.current);
     GP_EACH (each, decision.candidates)
         if (gp_diagnostic_find(each->faults, GP_WHOLE_NODE))
             return false;
     return true;
 }
 
-static judging start_judging(const gp_policy *policy, const gp_site *site, const gp_update *update,
-                             gp_arena *arena)
+static judging start_judging(gp_pass pass, const gp_update *update)
 {
-    judging judge = {policy, site, arena, *update, .most_minutes = update->requested.minutes};
+    judging judge = {*update, .most_minutes = update->requested.minutes};
     gp_job *current = &judge.update.current, *requested = &judge.update.requested;
-    gp_effort *effort = gp_effort_new(arena, GP_DECISION_STEPS - UNDO_STEPS);
+
     /* The job's list may well be ours, so its owner does not pay for it. Slurm's nodes bound it. */
-    current->exclude = gp_exclusions_tidy(policy, current->exclude, NULL, arena);
+    current->exclude = gp_exclusions_tidy(&pass, current->exclude);
+    pass.effort = gp_effort_new(pass.arena, GP_DECISION_STEPS - UNDO_STEPS);
+    pass.may_bind = current->flags & GP_JOB_ENFORCE_BINDING;
+    pass.has_moved = gp_update_changes(update, GP_PLACE_FIELDS);
+    pass.has_new_nodes = gp_update_changes(update, GP_NODE_FIELDS | GP_GPU_FIELDS);
+    judge.pass = pass;
     if (gp_update_changes(update, GP_BIT(GP_FIELD_EXCLUDE)))
-        requested->exclude = gp_exclusions_tidy(policy, requested->exclude, effort, arena);
+        requested->exclude = gp_exclusions_tidy(&pass, requested->exclude);
     else
         requested->exclude = current->exclude;
 
@@ -99,12 +94,6 @@ static judging start_judging(const gp_policy *policy, const gp_site *site, const
     if (requested->min_cpus == update->current.min_cpus)
         requested->min_cpus = current->min_cpus;
 
-    judge.pass =
-        (gp_pass){.kind = GP_UPDATE,
-                  .effort = effort,
-                  .may_bind = current->flags & GP_JOB_ENFORCE_BINDING,
-                  .has_moved = gp_update_changes(update, GP_PLACE_FIELDS),
-                  .has_new_nodes = gp_update_changes(update, GP_NODE_FIELDS | GP_GPU_FIELDS)};
     const uint32_t closing = GP_JOB_EXCLUSIVE_TOPO | GP_JOB_EXCLUSIVE_USER;
     if (current->flags & closing && !closes_nodes_itself(&judge)) {
         current->flags &= ~closing;
@@ -131,36 +120,34 @@ static gp_decision decide_from(const judging *judge, const gp_job *own, gp_pass_
     gp_pass pass = judge->pass;
     pass.kind = kind;
     pass.is_settled = !gp_update_changes(update, GP_GPU_FIELDS);
-    gp_decision decision;
-    gp_decide_on(judge->policy, judge->site, &job, pass, judge->arena, &decision);
+    gp_decision decision = gp_decide_on(pass, &job);
     /* Of a bound job, that fault would speak of options that we gave it. */
     if (pass.may_bind && gp_diagnostic_find(decision.faults, GP_UNCLEAR_GPUS))
-        gp_refuse_unless_workable(update, &decision, pass.effort);
+        gp_refuse_unless_workable(update, &decision, &pass);
     if (!gp_decision_edits(&decision))
         return decision;
 
     gp_job *edited = &decision.edited;
     decision.asked = update->requested;
     edited->flags &= ~(uint32_t)GP_JOB_FILLS_SOCKETS; /* which the job's record does not show */
-    edited->exclude = gp_exclusions_tidy(judge->policy, edited->exclude, pass.effort, judge->arena);
+    edited->exclude = gp_exclusions_tidy(&pass, edited->exclude);
     if (!edited->minutes)
         edited->minutes = update->requested.minutes;
     else if (judge->most_minutes)
         edited->minutes = (uint32_t)gp_min(edited->minutes, judge->most_minutes);
-    gp_refuse_unless_workable(update, &decision, pass.effort);
+    gp_refuse_unless_workable(update, &decision, &pass);
     return decision;
 }
 
 static gp_decision decide_with_fresh_edits(const judging *judge)
 {
     gp_job current = judge->update.current;
+    gp_pass pass = gp_recheck_after(&judge->pass);
+    pass.kind = GP_UPDATE;
+    pass.may_bind = judge->pass.may_bind;
     /* Where this effort runs out, the job keeps the rest of the edits that it has. */
-    gp_pass pass = {.kind = GP_UPDATE,
-                    .is_settled = true,
-                    .may_bind = judge->pass.may_bind,
-                    .excused_options = UINT64_MAX,
-                    .effort = gp_effort_new(judge->arena, UNDO_STEPS)};
-    gp_job own = gp_without_our_edits(judge->policy, judge->site, &current, pass, judge->arena);
+    pass.effort = gp_effort_new(pass.arena, UNDO_STEPS);
+    gp_job own = gp_without_our_edits(pass, &current);
     gp_decision fresh = decide_from(judge, &own, GP_UPDATE);
     /* The binding outlives the pair that it was set for. */
     if (current.flags & ~own.flags & GP_JOB_ENFORCE_BINDING &&
@@ -176,15 +163,14 @@ static gp_decision decide_with_fresh_edits(const judging *judge)
     return kept.faults ? fresh : kept;
 }
 
-static gp_decision decide(const gp_policy *policy, const gp_site *site, const gp_update *update,
-                          gp_arena *arena)
+static gp_decision decide(gp_pass pass, const gp_update *update)
 {
-    judging judge = start_judging(policy, site, update, arena);
+    judging judge = start_judging(pass, update);
     gp_decision decision = update->has_started
                                ? decide_from(&judge, &judge.update.current, GP_RECHECK)
                                : decide_with_fresh_edits(&judge);
     if (decision.faults && !gp_spend(judge.pass.effort, 0))
-        return gp_decision_past_limit(policy, site, &update->requested, arena);
+        return gp_decision_past_limit(&pass, &update->requested);
     /* What we took for a default is cleared, in case it was not. */
     if (gp_decision_edits(&decision) && !update->has_started)
         gp_job_copy_fields(&decision.asked, &update->requested, GP_PER_GPU_FIELDS);
@@ -219,7 +205,8 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
                       gp_arena *arena, gp_decision *decision)
 {
     const gp_job *current = &update->current, *requested = &update->requested;
-    *decision = gp_decision_of(policy, site, requested, arena);
+    gp_pass pass = {policy, site, arena, .kind = GP_UPDATE};
+    *decision = gp_decision_of(&pass, requested);
     if (!needs_judging(policy, update))
         return;
 
@@ -228,7 +215,7 @@ void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_upd
                          !gp_update_changes(update, ~GP_BIT(GP_FIELD_MINUTES));
     if (only_shortens && !(policy->index->rules.all_settings & GP_BIT(GP_SET_MIN_TIME)))
         return;
-    gp_decision judged = decide(policy, site, update, arena);
+    gp_decision judged = decide(pass, update);
     if (only_shortens && judged.faults && !gp_diagnostic_find(judged.faults, GP_TOO_SHORT))
         return;
 

@@ -49,4 +49,8 @@ void gp_arena_free(gp_arena *arena);
     for (__typeof__(**(list).items) *const *item##_at = (list).items, *(item); \
          item##_at != (list).items + (list).count && ((item) = *item##_at); item##_at++)
 
+/* Walks an array, by a pointer to each item. */
+#define GP_EACH_OF(item, array, count) \
+    for (__typeof__(*(array)) *(item) = (array); (item) != (array) + (count); (item)++)
+
 #endif

@@ -54,6 +54,22 @@ const char *gp_span_copy(gp_arena *arena, gp_span span)
     return copy ? copy : "";
 }
 
+gp_span gp_span_take(gp_span *rest, size_t length)
+{
+    gp_span front = {rest->start, gp_min(length, rest->length)};
+    if (front.length)
+        *rest = (gp_span){rest->start + front.length, rest->length - front.length};
+    return front;
+}
+
+gp_span gp_span_until(gp_span *rest, const char *marks)
+{
+    size_t length = 0;
+    while (length < rest->length && !strchr(marks, rest->start[length]))
+        length++;
+    return gp_span_take(rest, length);
+}
+
 bool gp_span_skip(gp_span *span, const char *prefix)
 {
     size_t i = 0;
@@ -144,6 +160,12 @@ void gp_text_add_number(gp_text *text, uint64_t number)
         *--first = (char)('0' + number % 10);
     while (number /= 10);
     gp_text_add(text, first);
+}
+
+void gp_text_cut(gp_text *text, size_t length)
+{
+    if (text->bytes)
+        text->bytes[text->length = length] = '\0';
 }
 
 void gp_text_add_item(gp_text *text, const char *separator, gp_span item)

@@ -23,6 +23,10 @@ const char *gp_span_copy(gp_arena *arena, gp_span span); /* "" when memory runs 
 /* Removes `prefix` from the front of `span`, if it is there. */
 bool gp_span_skip(gp_span *span, const char *prefix);
 
+/* Each moves the front of `rest` off it: so many bytes, or all before the first of `marks`. */
+gp_span gp_span_take(gp_span *rest, size_t length);
+gp_span gp_span_until(gp_span *rest, const char *marks);
+
 /* Moves the next non-empty item of a list from `rest` to `item`; false at the list's end. */
 bool gp_span_next(gp_span *rest, char separator, gp_span *item);
 
@@ -65,6 +69,7 @@ const char *gp_text_string(const gp_text *text); /* never NULL */
 void gp_text_add(gp_text *text, const char *string);
 void gp_text_add_span(gp_text *text, gp_span span);
 void gp_text_add_number(gp_text *text, uint64_t number);
+void gp_text_cut(gp_text *text, size_t length); /* back to a length that it has had */
 
 /* Adds `separator` unless the text is empty, then `item`. */
 void gp_text_add_item(gp_text *text, const char *separator, gp_span item);

@@ -151,8 +151,9 @@ static void check_second_decision(trial *t)
         return;
     gp_job edited = first.edited;
     /* A default model cannot know that the policy itself took the type off. */
-    gp_pass pass = {.is_settled = strstr(t->rules, "default_model")};
-    gp_decide_on(t->policy, &t->site, &edited, pass, &t->arena, &second);
+    gp_pass pass = {t->policy, &t->site, &t->arena,
+                    .is_settled = strstr(t->rules, "default_model")};
+    second = gp_decide_on(pass, &edited);
     if (second.faults || !gp_job_same(&edited, &second.edited))
         disagree(t, &first, &second);
     reached += !gp_job_same(&first.asked, &edited);
@@ -310,7 +311,7 @@ static void check_adjustment(trial *t)
         return;
     }
     gp_job edited = with.edited;
-    gp_decide_on(t->policy, &t->site, &edited, (gp_pass){.is_settled = true}, &t->arena, &again);
+    again = gp_decide_on((gp_pass){t->policy, &t->site, &t->arena, .is_settled = true}, &edited);
     if (!without.faults || again.faults || (with.asked.tasks && edited.tasks != with.asked.tasks))
         disagree(t, &with, &again);
     reached++;
