@@ -77,7 +77,7 @@ static bool prospects_wait_for_links(const gp_decision *decision, const slurm_cl
         if (each->faults)
             continue;
         prospects found = prospects_on(decision->policy, cluster, each);
-        if (found.with_links >= each->asked.nodes && gp_candidates_hold(decision->kept, each))
+        if (found.with_links >= each->asked.nodes && GP_HOLDS(decision->kept, each))
             return false;
         has_unlinked |= found.with_room >= each->asked.nodes;
     }
@@ -91,7 +91,7 @@ static bool is_queued(const findings *found)
 
 static bool is_kept(const findings *found, const gp_candidate *where)
 {
-    return !gp_decision_edits(&found->decision) || gp_candidates_hold(found->decision.kept, where);
+    return !gp_decision_edits(&found->decision) || GP_HOLDS(found->decision.kept, where);
 }
 
 static const char *share_text(gp_size share, gp_arena *arena)

@@ -15,26 +15,17 @@
 #error "slurm-gpu-policy needs Slurm 22.05 or later"
 #endif
 
-/* job_modify can tell the user why from 23.02. */
+/* From 23.02, job_modify can tell the user why, a node count may be a list, and sockets have a
+ * limit. */
 #if COMPAT_RELEASE >= 2302
 #define COMPAT_MESSAGE_PARAMETER , char **message
 #define COMPAT_MESSAGE message
+#define COMPAT_HAS_SIZE_LIST(description) ((description)->job_size_str != NULL)
+#define COMPAT_MAX_CPUS_PER_SOCKET(partition) ((partition)->max_cpus_per_socket)
 #else
 #define COMPAT_MESSAGE_PARAMETER
 #define COMPAT_MESSAGE NULL
-#endif
-
-/* A node count may be a list from 23.02. */
-#if COMPAT_RELEASE >= 2302
-#define COMPAT_HAS_SIZE_LIST(description) ((description)->job_size_str != NULL)
-#else
 #define COMPAT_HAS_SIZE_LIST(description) false
-#endif
-
-/* MaxCPUsPerSocket is from 23.02. */
-#if COMPAT_RELEASE >= 2302
-#define COMPAT_MAX_CPUS_PER_SOCKET(partition) ((partition)->max_cpus_per_socket)
-#else
 #define COMPAT_MAX_CPUS_PER_SOCKET(partition) INFINITE
 #endif
 

@@ -8,8 +8,6 @@
 #include "plugin/cluster/cluster.h"
 #include "plugin/common/marker.h"
 #include "plugin/job/job.h"
-#include "plugin/state/counters.h"
-#include "plugin/state/policy_cache.h"
 #include "plugin/users/identity.h"
 
 const char plugin_name[] = MARKER_PLUGIN_NAME;
@@ -107,7 +105,7 @@ static int carry_out(const gp_decision *decision, job_desc_msg_t *description, c
                      char **message)
 {
     job_reply reply = job_reply_to(decision);
-    const job_variable *variables = NULL;
+    const char **variables = NULL;
     if (needs_new_environment(description, decision))
         variables = job_renamed_variables(description, decision->policy, decision->arena);
     const char *note = note_for(description, decision);

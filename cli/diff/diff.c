@@ -118,8 +118,8 @@ static void compare_verdicts(void *context, const sacct_row *row, gp_arena *scra
     gp_span user = gp_span_of(row->fields[SACCT_USER]);
     if (user.length)
         cli_count(&all->by_user, user, cli_outcome_of(new));
-    const char *name =
-        gp_format(scratch, "%s -> %s", gp_decision_verdict(old), gp_decision_verdict(new));
+    const char *name = gp_format(scratch, "%s -> %s", gp_verdict_name(gp_verdict_of(old)),
+                                 gp_verdict_name(gp_verdict_of(new)));
     cli_group *group = cli_count(&all->by_verdict, gp_span_of(name), cli_outcome_of(new));
     if (!cli_group_wants_example(group, user))
         return;

@@ -12,7 +12,8 @@ static void print_verdict(const cli_component *component)
                                          [GP_AUDIT] = CLI_YELLOW};
     gp_verdict verdict = component->client_error ? GP_REFUSE : gp_verdict_of(&component->decision);
     printf("Verdict: %s%s%s", cli_paint(stdout, colours[verdict]),
-           component->client_error ? "refuse" : gp_decision_verdict(&component->decision),
+           component->client_error ? "refuse"
+                                   : gp_verdict_name(gp_verdict_of(&component->decision)),
            cli_paint(stdout, CLI_PLAIN));
     if (component->client_error)
         printf(" (by %s itself: %s)", cli_client_name(component->options.client),
@@ -50,7 +51,7 @@ static void print_limits(const gp_decision *decision, const gp_candidate *candid
 static void print_candidate(const gp_decision *decision, const gp_candidate *candidate)
 {
     const char *outcome = candidate->faults ? "does not fit" : "fits";
-    if (!candidate->faults && !gp_candidates_hold(decision->kept, candidate))
+    if (!candidate->faults && !GP_HOLDS(decision->kept, candidate))
         outcome = "fits, but the job is kept off it";
     printf("  %s: %s%s%s\n", cli_candidate_title(candidate, decision->arena),
            cli_paint(stdout, candidate->faults ? CLI_RED : CLI_GREEN), outcome,

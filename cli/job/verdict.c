@@ -71,7 +71,7 @@ json_t *cli_verdict_json(const gp_decision *decision)
 {
     gp_names suggestions = decision->faults ? gp_decision_suggestions(decision) : (gp_names){0};
     return cli_need(json_pack(
-        "{ss so so so so sn}", "verdict", gp_decision_verdict(decision), "codes",
+        "{ss so so so so sn}", "verdict", gp_verdict_name(gp_verdict_of(decision)), "codes",
         cli_json_names(cli_verdict_codes(decision)), "message",
         cli_json_string(gp_decision_message(decision)), "suggestions", cli_json_names(suggestions),
         "edits", cli_edits_json(&decision->asked, cli_verdict_job(decision), decision->arena),

@@ -72,9 +72,9 @@ bool gp_only_hosts_steer(const gp_policy *policy, const gp_node_type *home,
 {
     if (!home->hosts || !other->hosts || gp_same_text(home->name, other->name))
         return false;
-    const gp_feature **features = gp_facts_of(policy, home)->features;
+    const gp_feature **features = gp_facts_of(policy, home)->features.items;
     for (size_t i = 0; i < home->features.count; i++)
-        if (features[i]->steers && !gp_has_feature(policy, other, features[i]))
+        if (features[i]->steers && !GP_HOLDS(gp_facts_of(policy, other)->features, features[i]))
             return false;
     return share_a_partition(home, other) && lesser_terms(policy, home->models, other->models);
 }

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "metrics.h"
-#include "plugin/state/counters.h"
+#include "plugin/state/state_files.h"
 
 #define PREFIX "gpu_policy_"
 

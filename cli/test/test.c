@@ -104,7 +104,7 @@ static void run_case(const gp_policy *policy, outcome *result, queued_job *queue
         return;
     }
     cli_need_arena(result->arena);
-    const char *verdict = gp_decision_verdict(&result->decision);
+    const char *verdict = gp_verdict_name(gp_verdict_of(&result->decision));
     if (strcmp(verdict, test->verdict) != 0)
         ADD_PROBLEM(result, "the verdict is %s, not %s", verdict, test->verdict);
     compare_codes(result);

@@ -5,7 +5,7 @@
  */
 #include "cluster.h"
 #include "plugin/common/worker.h"
-#include "plugin/state/policy_cache.h"
+#include "plugin/state/in_force.h"
 
 enum {
     LOOK_MS = 100,

@@ -3,7 +3,7 @@
 #define GP_PLUGIN_JOB_H
 
 #include "plugin/common/slurmctld.h"
-#include "plugin/state/policy_lease.h"
+#include "plugin/state/in_force.h"
 
 /*
  * Lays each field that `description` sets over `job`, which then borrows its strings. Returns the
@@ -30,17 +30,13 @@ uint32_t job_client_flags(const job_desc_msg_t *description);
 /* Whether a batch job came with --gpus-per-node. It reads the environment, so ask only at need. */
 bool job_exports_gpus_per_node(const job_desc_msg_t *description);
 
-/* The variables of a batch job's environment that its steps take their GPUs from. */
-typedef struct job_variable {
-    struct job_variable *next;
-    uint32_t index;
-    const char *text;
-} job_variable;
-
-/* Lists those that name a GPU by another name than Slurm's, as they should read. */
-job_variable *job_renamed_variables(const job_desc_msg_t *description, const gp_policy *policy,
-                                    gp_arena *arena);
-void job_write_variables(job_desc_msg_t *description, const job_variable *variables);
+/*
+ * A batch job's steps take their GPUs from its environment. Lists by index, as they should read,
+ * the variables that name a GPU by another name than Slurm's. The others are NULL.
+ */
+const char **job_renamed_variables(const job_desc_msg_t *description, const gp_policy *policy,
+                                   gp_arena *arena);
+void job_write_variables(job_desc_msg_t *description, const char *const *variables);
 
 /* The fields that job_export_edits follows. */
 #define JOB_EXPORTED_FIELDS                                                                     \
@@ -78,11 +74,6 @@ typedef struct {
 bool job_record_read(struct job_record *job, job_record *record);
 
 void job_record_free(job_record *record); /* takes a zeroed one too */
-
-static inline bool job_is_waiting(const slurm_job_info_t *info)
-{
-    return (info->job_state & JOB_STATE_BASE) == JOB_PENDING;
-}
 
 /* All that is said of a decision. It names no job and no user, and so serves any like request. */
 typedef struct {

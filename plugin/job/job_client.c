@@ -103,33 +103,29 @@ bool job_exports_gpus_per_node(const job_desc_msg_t *description)
     return has_gpus_per_node(description->submit_line);
 }
 
-job_variable *job_renamed_variables(const job_desc_msg_t *description, const gp_policy *policy,
-                                    gp_arena *arena)
+const char **job_renamed_variables(const job_desc_msg_t *description, const gp_policy *policy,
+                                   gp_arena *arena)
 {
-    job_variable *variables = NULL;
-    for (uint32_t i = 0; description->environment && i < description->env_size; i++) {
+    const char **variables = GP_NEW(arena, const char *, description->env_size);
+    for (uint32_t i = 0; variables && description->environment && i < description->env_size; i++) {
         const char *variable = description->environment[i], *value;
         gp_option option = option_of(variable, &value);
         if (option == GP_OPTION_COUNT || strnlen(value, GP_MAX_FIELD_BYTES) == GP_MAX_FIELD_BYTES)
             continue;
         const char *renamed = gp_rename_gpus(policy, option, value, arena);
-        job_variable *edit = renamed != value ? GP_NEW(arena, job_variable, 1) : NULL;
-        if (!edit)
-            continue;
-        gp_text text = gp_text_in(arena);
-        gp_text_add_span(&text, (gp_span){variable, (size_t)(value - variable)});
-        gp_text_add(&text, renamed);
-        *edit = (job_variable){variables, i, text.bytes};
-        variables = edit;
+        if (renamed != value)
+            variables[i] = gp_format(arena, "%.*s%s", (int)(value - variable), variable, renamed);
     }
     return variables;
 }
 
-void job_write_variables(job_desc_msg_t *description, const job_variable *variables)
+void job_write_variables(job_desc_msg_t *description, const char *const *variables)
 {
-    for (const job_variable *each = variables; each; each = each->next) {
-        slurm_xfree((void **)&description->environment[each->index]);
-        description->environment[each->index] = slurm_xstrdup(each->text);
+    for (uint32_t i = 0; variables && i < description->env_size; i++) {
+        if (!variables[i])
+            continue;
+        slurm_xfree((void **)&description->environment[i]);
+        description->environment[i] = slurm_xstrdup(variables[i]);
     }
 }
 

@@ -1,37 +1,27 @@
 /* The message, the log line and the error number. */
 #include "job.h"
 
-#include <stdio.h>
 #include <string.h>
 
-#include "plugin/state/counters.h"
 #include "plugin/users/identity.h"
 
 /* The clients print the error's own text after ours; for an update on 22.05, it is all there is. */
 static int error_for(gp_code code)
 {
-    switch (code) {
-    case GP_TOO_MANY_CPUS:
-    case GP_TOO_FEW_CPUS:
-        return ESLURM_INVALID_CPU_COUNT;
-    case GP_TOO_MUCH_MEMORY:
-        return ESLURM_INVALID_TASK_MEMORY;
-    case GP_TOO_MANY_NODES:
-        return ESLURM_INVALID_NODE_COUNT;
-    case GP_TOO_MANY_TASKS:
-        return ESLURM_BAD_TASK_COUNT;
-    case GP_PARTITION_LIST:
-        return ESLURM_INVALID_PARTITION_NAME;
-    case GP_TOO_LONG:
-    case GP_TOO_SHORT:
-        return ESLURM_INVALID_TIME_LIMIT;
-    case GP_RESUBMIT:
-        return ESLURM_NOT_SUPPORTED;
-    case GP_TRY_AGAIN:
-        return EAGAIN; /* on which the clients wait, and send the job again by themselves */
-    default:
-        return ESLURM_INVALID_GRES;
-    }
+    static const int errors[GP_CODE_COUNT] = {
+        [GP_TOO_MANY_CPUS] = ESLURM_INVALID_CPU_COUNT,
+        [GP_TOO_FEW_CPUS] = ESLURM_INVALID_CPU_COUNT,
+        [GP_TOO_MUCH_MEMORY] = ESLURM_INVALID_TASK_MEMORY,
+        [GP_TOO_MANY_NODES] = ESLURM_INVALID_NODE_COUNT,
+        [GP_TOO_MANY_TASKS] = ESLURM_BAD_TASK_COUNT,
+        [GP_PARTITION_LIST] = ESLURM_INVALID_PARTITION_NAME,
+        [GP_TOO_LONG] = ESLURM_INVALID_TIME_LIMIT,
+        [GP_TOO_SHORT] = ESLURM_INVALID_TIME_LIMIT,
+        [GP_RESUBMIT] = ESLURM_NOT_SUPPORTED,
+        [GP_TRY_AGAIN] =
+            EAGAIN, /* on which the clients wait, and send the job again by themselves */
+    };
+    return errors[code] ? errors[code] : ESLURM_INVALID_GRES;
 }
 
 /* An earlier plugin may have said something already. */
@@ -81,26 +71,19 @@ static bool is_test_only(const job_desc_msg_t *job)
     return found && strchr(" ", found[strlen(option)]);
 }
 
-/* With no blank in it, a user's text cannot pass for a field of its own. */
-static const char *as_one_word(char buffer[GP_ESCAPED_SIZE], const char *text)
-{
-    buffer[0] = '\0';
-    gp_escape_into(buffer, text);
-    for (char *blank = buffer; (blank = strchr(blank, ' '));)
-        *blank = '?';
-    return buffer;
-}
-
 static void write_log(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id)
 {
-    char event[sizeof("update job=4294967295")] = "submit", user[GP_ECHO_LIMIT + 2];
-    char user_word[GP_ESCAPED_SIZE], name_word[GP_ESCAPED_SIZE];
-    if (job_id)
-        (void)snprintf(event, sizeof(event), "update job=%u", job_id);
-    bool has_name = identity_name(job->user_id, job->group_id, user, sizeof(user));
-    slurm_info("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event,
-               has_name ? as_one_word(user_word, user) : "?", job->user_id, reply->logged,
-               as_one_word(name_word, job->name), is_test_only(job) ? " test=1" : "");
+    uint64_t stack[256];
+    gp_arena arena = gp_arena_over(stack, sizeof(stack));
+    gp_text user = gp_text_in(&arena), name = gp_text_in(&arena);
+    const char *event = job_id ? gp_format(&arena, "update job=%u", job_id) : "submit";
+    gp_text_add_word(&name, job->name, GP_ECHO_LIMIT);
+    const gp_identity *owner = identity_find(job->user_id, job->group_id, &arena);
+    gp_text_add_word(&user, owner ? owner->user : "?", GP_ECHO_LIMIT);
+    slurm_info("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event, gp_text_string(&user),
+               job->user_id, reply->logged, gp_text_string(&name),
+               is_test_only(job) ? " test=1" : "");
+    gp_arena_free(&arena);
 }
 
 int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id,

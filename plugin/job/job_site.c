@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "plugin/users/identity.h"
-#include "policy/util/arithmetic.h"
 
 static const char *copy_of(const job_site *site, const char *text)
 {

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#include "plugin/state/counters.h"
-
 static struct {
     const job_desc_msg_t *change;
     uint32_t mark;               /* left in that change, since the next may have its address */
@@ -202,7 +200,7 @@ int job_update_judge(const policy_lease *lease, job_desc_msg_t *change, struct j
         slurm_error("gpu_policy: cannot read a job of this Slurm, so it cannot judge its update");
         return always_passes ? SLURM_SUCCESS : job_refuse(GP_TRY_AGAIN, message);
     }
-    asked.has_started = !job_is_waiting(record.info);
+    asked.has_started = (record.info->job_state & JOB_STATE_BASE) != JOB_PENDING;
     int status =
         judge(lease->policy, change, asked, &record, sender, always_passes ? NULL : message);
     job_record_free(&record);

@@ -1,5 +1,6 @@
 /* Counts decisions from many threads at once, and words the counts as JSON. */
-#include "counters.h"
+#include "in_force.h"
+#include "state_files.h"
 
 #include <stdatomic.h>
 #include <time.h>
@@ -45,34 +46,22 @@ uint64_t counters_calls(void)
 }
 
 /* Every key is a constant of ours, so none needs escaping. */
-static void add_count(gp_text *members, const char *key, uint64_t count)
-{
-    gp_text_printf(members, "%s\"%s\": %ju", members->length ? ", " : "", key, count);
-}
-
-static void add_object(gp_text *members, const char *key, const gp_text *object)
-{
-    gp_text_printf(members, "%s\"%s\": {%s}", members->length ? ", " : "", key,
-                   gp_text_string(object));
-}
-
 gp_span counters_json(gp_arena *arena)
 {
-    static const char *const names[] = {
-        [GP_ACCEPT] = "accept", [GP_REFUSE] = "refuse", [GP_WARN] = "warn", [GP_AUDIT] = "audit"};
-    gp_text all = gp_text_in(arena), verdicts = gp_text_in(arena), by_verdict = gp_text_in(arena);
-    for (size_t verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+    gp_text verdicts = gp_text_in(arena), by_verdict = gp_text_in(arena);
+    for (gp_verdict verdict = GP_ACCEPT; verdict <= GP_AUDIT; verdict++) {
+        const char *name = gp_verdict_name(verdict), *comma = verdict ? ", " : "";
         gp_text codes = gp_text_in(arena);
         for (gp_code code = 0; code < GP_CODE_COUNT; code++)
             if (counted.codes[verdict][code])
-                add_count(&codes, gp_code_name(code), counted.codes[verdict][code]);
-        add_count(&verdicts, names[verdict], counted.verdicts[verdict]);
-        add_object(&by_verdict, names[verdict], &codes);
+                gp_text_printf(&codes, "%s\"%s\": %ju", codes.length ? ", " : "",
+                               gp_code_name(code), counted.codes[verdict][code]);
+        gp_text_printf(&verdicts, "%s\"%s\": %ju", comma, name, counted.verdicts[verdict]);
+        gp_text_printf(&by_verdict, "%s\"%s\": {%s}", comma, name, gp_text_string(&codes));
     }
-    add_count(&all, COUNTERS_SINCE, counted.since);
-    add_object(&all, COUNTERS_VERDICTS, &verdicts);
-    add_object(&all, COUNTERS_CODES, &by_verdict);
-    add_count(&all, COUNTERS_CALLS, counted.calls);
-    add_count(&all, COUNTERS_NANOSECONDS, counted.nanoseconds);
-    return gp_span_of(gp_format(arena, "{%s}\n", gp_text_string(&all)));
+    return gp_span_of(
+        gp_format(arena, "{\"%s\": %ju, \"%s\": {%s}, \"%s\": {%s}, \"%s\": %ju, \"%s\": %ju}\n",
+                  COUNTERS_SINCE, counted.since, COUNTERS_VERDICTS, gp_text_string(&verdicts),
+                  COUNTERS_CODES, gp_text_string(&by_verdict), COUNTERS_CALLS, counted.calls,
+                  COUNTERS_NANOSECONDS, counted.nanoseconds));
 }

@@ -5,7 +5,7 @@
  * and timestamps miss two saves within one tick; the bytes miss nothing, whatever was swapped,
  * renamed or chmodded on the way to them.
  */
-#include "policy_cache.h"
+#include "in_force.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* A mutex and a count of leases. The mutex is never held for more than a few assignments. */
-#include "policy_lease.h"
+#include "in_force.h"
 
 #include "plugin/common/worker.h"
 

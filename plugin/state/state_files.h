@@ -40,4 +40,13 @@ enum { STATE_STATUS_VERSION = 1 };
 #define SOURCE_NONE "none" /* there has never been a policy: all jobs pass */
 #define SOURCE_LOST "lost" /* there has been one, and it is gone: GPU jobs are refused */
 
+/* What the hooks have decided since the plugin started, for `gpu-policy status --prometheus`. */
+#define STATE_COUNTERS_FILE "gpu_policy.counters.json"
+
+#define COUNTERS_SINCE "since"       /* seconds since 1970 */
+#define COUNTERS_VERDICTS "verdicts" /* {"accept": 9, "refuse": 2, "warn": 0, "audit": 0} */
+#define COUNTERS_CODES "codes"       /* by verdict: {"refuse": {"too-long": 2}}, with no zeros */
+#define COUNTERS_CALLS "hook_calls"  /* but for those that the policy does not concern */
+#define COUNTERS_NANOSECONDS "hook_nanoseconds" /* spent in those calls */
+
 #endif

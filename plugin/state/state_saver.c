@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "counters.h"
+#include "in_force.h"
 #include "plugin/common/worker.h"
 
 enum { COUNTERS_MS = 2000 };

@@ -62,8 +62,13 @@ typedef struct gp_host {
 } gp_host;
 
 typedef struct {
-    const gp_feature **features; /* as many as the node type lists */
-    uint32_t hosts;              /* 0 where it lists none */
+    const gp_feature **items;
+    size_t count;
+} gp_features;
+
+typedef struct {
+    gp_features features;
+    uint32_t hosts; /* 0 where it lists none */
 } gp_node_facts;
 
 typedef struct gp_index {
@@ -102,7 +107,6 @@ static inline const gp_node_facts *gp_facts_of(const gp_policy *policy, const gp
     return &policy->index->nodes[gp_node_id(policy, node)];
 }
 
-bool gp_has_feature(const gp_policy *policy, const gp_node_type *node, const gp_feature *feature);
 bool gp_name_selects(const gp_gpu_name *name, const gp_node_gpus *node_gpus);
 
 #endif

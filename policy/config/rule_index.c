@@ -3,8 +3,8 @@
 
 static bool is_literal(const gp_condition *when, gp_match key)
 {
-    for (size_t i = 0; i < when->patterns[key].count; i++)
-        if (!gp_pattern_is_literal(when->patterns[key].items[i]))
+    GP_EACH (pattern, when->patterns[key])
+        if (!gp_pattern_is_literal(pattern))
             return false;
     return when->named & 1U << key;
 }
@@ -44,14 +44,13 @@ static void file_rule(gp_policy *policy, gp_filing *filing, const gp_rule *rule)
     static const gp_match order[] = {GP_MATCH_NODE_TYPE, GP_MATCH_USER,     GP_MATCH_GROUP,
                                      GP_MATCH_ACCOUNT,   GP_MATCH_QOS,      GP_MATCH_RESERVATION,
                                      GP_MATCH_MODEL,     GP_MATCH_PARTITION};
-    for (const gp_match *key = order; key < order + GP_COUNT_OF(order); key++) {
+    GP_EACH_OF (key, order, GP_COUNT_OF(order)) {
         if (*key == GP_MATCH_PARTITION && file_by_table(policy, filing, rule))
             return;
         if (!is_literal(&rule->when, *key))
             continue;
-        const gp_names *names = &rule->when.patterns[*key];
-        for (size_t i = 0; i < names->count; i++)
-            file_under(filing, &policy->arena, *key, names->items[i], rule);
+        GP_EACH (name, rule->when.patterns[*key])
+            file_under(filing, &policy->arena, *key, name, rule);
         return;
     }
     GP_APPEND(&policy->arena, &filing->others, rule);
@@ -59,7 +58,7 @@ static void file_rule(gp_policy *policy, gp_filing *filing, const gp_rule *rule)
 
 bool gp_file_rules(gp_policy *policy, gp_rule_file *file)
 {
-    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+    GP_EACH_OF (rule, policy->rules, policy->rule_count) {
         unsigned matches = rule->when.named | rule->unless.named;
         file->all_matches |= matches;
         file->all_settings |= rule->named;

@@ -142,8 +142,7 @@ static void search_list(search *found, const gp_rules *list)
 {
     if (!list || !gp_spend(found->subject->sender->effort, list->count))
         return;
-    for (size_t i = 0; i < list->count; i++) {
-        const gp_rule *rule = list->items[i];
+    GP_EACH (rule, *list) {
         if (!(rule->named & found->wanted) || !is_in_force(rule, found->subject->sender) ||
             !matches(&rule->when, found->subject, found->node_gpus))
             continue;
@@ -169,9 +168,8 @@ void gp_apply_rules(gp_subject *subject, uint64_t wanted, gp_settings *settings)
 {
     const gp_rule_file *file = &subject->sender->policy->index->rules;
     search found = {.subject = subject, .wanted = wanted, .settings = settings};
-    if (!(file->all_settings & wanted))
-        return;
-    search_filing(&found, &file->general);
+    if (file->all_settings & wanted)
+        search_filing(&found, &file->general);
 }
 
 const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
@@ -179,9 +177,8 @@ const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *no
 {
     const gp_rule_file *file = &subject->sender->policy->index->rules;
     search found = {subject, node_gpus, wanted, general, arena, NULL};
-    if (!(file->hardware_settings & wanted))
-        return general;
-    search_filing(&found, &file->hardware);
+    if (file->hardware_settings & wanted)
+        search_filing(&found, &file->hardware);
     return found.settings ? found.settings : general;
 }
 

@@ -17,10 +17,8 @@ static void name_model(gp_policy *policy, gp_index *index, model_names *names,
     if (!name->model)
         name->model = model;
     model_names *own = &names[model - policy->models];
-    for (size_t i = 0; i < own->count; i++)
-        if (own->items[i] == name)
-            return;
-    GP_APPEND(&policy->arena, own, name);
+    if (!GP_HOLDS(*own, name))
+        GP_APPEND(&policy->arena, own, name);
 }
 
 static void add_gpus_to_name(gp_arena *arena, gp_gpu_name *name, const gp_node_gpus *node_gpus)
@@ -37,8 +35,7 @@ static void index_gpu_names(gp_policy *policy, gp_index *index)
     model_names *names = GP_NEW(&policy->arena, model_names, policy->model_count + 1);
     if (!names)
         return;
-    for (const gp_model *model = policy->models; model < policy->models + policy->model_count;
-         model++) {
+    GP_EACH_OF (model, policy->models, policy->model_count) {
         name_model(policy, index, names, model, model->key);
         for (size_t i = 0; i < model->aliases.count; i++)
             name_model(policy, index, names, model, model->aliases.items[i]);
@@ -53,8 +50,7 @@ static void index_gpu_names(gp_policy *policy, gp_index *index)
 
 static void index_node_gpus(gp_arena *arena, gp_index *index, const gp_node_type *node)
 {
-    for (gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
-         node_gpus++) {
+    GP_EACH_OF (node_gpus, node->models, node->model_count) {
         node_gpus->id = (uint32_t)index->all_gpus.count;
         GP_APPEND(arena, &index->all_gpus, node_gpus);
         gp_node_gpus_list *typed =
@@ -67,13 +63,11 @@ static void index_node_gpus(gp_arena *arena, gp_index *index, const gp_node_type
 static void index_features(gp_arena *arena, gp_index *index, const gp_node_type *node,
                            gp_node_facts *facts)
 {
-    facts->features = GP_NEW(arena, const gp_feature *, node->features.count + 1);
-    for (size_t i = 0; facts->features && i < node->features.count; i++) {
-        const char *name = node->features.items[i];
+    GP_EACH (name, node->features) {
         gp_feature *feature = gp_map_entry_for(&index->features, arena, name, sizeof(*feature));
         if (feature && !feature->name)
             *feature = (gp_feature){.name = name, .id = (uint32_t)index->features.count - 1};
-        facts->features[i] = feature;
+        GP_APPEND(arena, &facts->features, feature);
     }
 }
 
@@ -140,7 +134,7 @@ static void index_partitions(gp_policy *policy, gp_index *index)
     for (size_t i = 0; policy->discover && i < policy->node_type_count; i++)
         add_partitions(arena, &seen, &known, &policy->node_types[i].partitions);
 
-    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+    GP_EACH_OF (rule, policy->rules, policy->rule_count) {
         if (!rule->values[GP_SET_ROUTE].number)
             continue;
         add_partitions(arena, &ordered, &index->partitions,
@@ -218,15 +212,6 @@ const gp_host *gp_listed_host(const gp_policy *policy, const gp_host *before, gp
     if (before && before->next && gp_span_is(name, before->next->name))
         return before->next;
     return gp_map_find(&policy->index->hosts, name);
-}
-
-bool gp_has_feature(const gp_policy *policy, const gp_node_type *node, const gp_feature *feature)
-{
-    const gp_feature **features = gp_facts_of(policy, node)->features;
-    for (size_t i = 0; i < node->features.count; i++)
-        if (features[i] == feature)
-            return true;
-    return false;
 }
 
 bool gp_name_selects(const gp_gpu_name *name, const gp_node_gpus *node_gpus)

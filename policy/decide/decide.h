@@ -3,7 +3,6 @@
 #define GP_DECIDE_H
 
 #include "decision.h"
-#include "policy/fit/eval.h"
 
 /* Judges a submission. Where `arena->failed` is then set, the decision is void. */
 void gp_decide(const gp_policy *policy, const gp_site *site, const gp_job *job, gp_arena *arena,

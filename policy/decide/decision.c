@@ -14,11 +14,11 @@ gp_verdict gp_verdict_of(const gp_decision *decision)
     return decision->mode == GP_MODE_WARN ? GP_WARN : GP_AUDIT;
 }
 
-const char *gp_decision_verdict(const gp_decision *decision)
+const char *gp_verdict_name(gp_verdict verdict)
 {
     static const char *const names[] = {
         [GP_ACCEPT] = "accept", [GP_REFUSE] = "refuse", [GP_WARN] = "warn", [GP_AUDIT] = "audit"};
-    return names[gp_verdict_of(decision)];
+    return names[verdict];
 }
 
 bool gp_decision_refuses(const gp_decision *decision)
@@ -56,7 +56,7 @@ void gp_decision_refuse(gp_decision *decision, gp_diagnostic fault)
 static gp_mode strictest_mode(const gp_policy *policy)
 {
     gp_mode strictest = GP_MODE_ENFORCE;
-    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+    GP_EACH_OF (rule, policy->rules, policy->rule_count) {
         gp_mode mode = (gp_mode)rule->values[GP_SET_MODE].number;
         bool holds_for_all =
             !rule->when.named && !rule->unless.named && !rule->from && !rule->until;

@@ -28,7 +28,7 @@ typedef struct {
 typedef enum { GP_ACCEPT, GP_REFUSE, GP_WARN, GP_AUDIT } gp_verdict;
 
 gp_verdict gp_verdict_of(const gp_decision *decision);
-const char *gp_decision_verdict(const gp_decision *decision); /* its name: "accept" */
+const char *gp_verdict_name(gp_verdict verdict); /* "accept" */
 bool gp_decision_refuses(const gp_decision *decision);
 
 /* Edits are made under `enforce` and `warn`, to a job that is let in. */

@@ -1,8 +1,6 @@
 /* Judges a job under each QOS of a rule in turn, and last under Slurm's own default. */
 #include "layers.h"
 
-#include "policy/fit/fit.h"
-
 static const char *list_for(const gp_decision *plain, gp_pass pass)
 {
     bool has_no_qos = pass.kind == GP_SUBMISSION && gp_is_empty(plain->asked.qos);
@@ -26,7 +24,7 @@ gp_decision gp_decide_with_qos(gp_pass pass, const gp_job *job)
     for (gp_span name; gp_span_next(&rest, ',', &name);) {
         gp_job given = *job;
         name = gp_span_trim(name);
-        given.qos = gp_arena_copy(pass.arena, name.start, name.length);
+        given.qos = gp_span_copy(pass.arena, name);
         if (!may_use(&plain, given.qos))
             continue;
         gp_decision under = gp_decide_choices(pass, &given);

@@ -4,8 +4,6 @@
 
 #include "decision.h"
 #include "policy/edit/edit.h"
-#include "policy/fit/eval.h"
-#include "policy/fit/fit.h"
 
 /* --- adjust.c: the `adjust` setting: fixing a job instead of refusing it. */
 

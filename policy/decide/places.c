@@ -1,9 +1,7 @@
 /* Asks where a job could run in a partition that does not hold it to the rules. */
 #include "layers.h"
 
-#include "policy/fit/fit.h"
 #include "policy/fit/size.h"
-#include "policy/request/host_parts.h"
 
 static bool could_start_on(const gp_candidate *where)
 {
@@ -87,7 +85,7 @@ bool gp_edits_cost(const gp_eval *eval, const gp_partition *lenient, const gp_ed
     if (gp_job_same(&edits->job, asked))
         return false;
     if (!eval->request.gres_count)
-        return !gp_partitions_hold(edits->partitions, lenient);
+        return !GP_HOLDS(edits->partitions, lenient);
     gp_candidates before = places_in(eval, lenient, *asked);
     uint32_t minutes = edits->job.minutes;
     if (minutes && minutes < gp_minutes_in(&eval->pass, asked, lenient->name))

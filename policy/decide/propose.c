@@ -2,9 +2,6 @@
  */
 #include "layers.h"
 
-#include "policy/edit/edit.h"
-#include "policy/fit/fit.h"
-
 /* As gp_lay_out, and with a time limit for a job that needs one. */
 static bool propose(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
                     gp_request *proposed)

@@ -1,10 +1,6 @@
 /* A decision from end to end. Read gp_run_stages, at the bottom, first. */
 #include "layers.h"
 
-#include "policy/edit/edit.h"
-#include "policy/fit/fit.h"
-#include "policy/request/host_parts.h"
-
 /*
  * Whether the job, edited for other partitions, is as well held in this one, and could run there.
  */
@@ -137,7 +133,7 @@ static void decide_among(gp_eval *eval, gp_partitions all, gp_partitions usable,
         report_faults(eval, usable, lead, decision);
     }
     GP_EACH (each, all)
-        if (!gp_partitions_hold(usable, each) && !each->routed && !lead->routed)
+        if (!GP_HOLDS(usable, each) && !each->routed && !lead->routed)
             GP_APPEND(eval->arena, &edits.set_aside, each);
     report_edits(eval, all, lead, edits, decision);
 }

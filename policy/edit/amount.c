@@ -1,9 +1,6 @@
 /* Finds the most CPUs or memory with which a job still fits every candidate that it is kept on. */
 #include "steps.h"
 
-#include "policy/fit/size.h"
-#include "policy/util/arithmetic.h"
-
 /* Whether a request has a fault here that the plan's has not, or needs more nodes or sockets. */
 static bool fares_worse(const gp_plan *plan, const gp_request *changed, const gp_candidate *where)
 {
@@ -14,7 +11,7 @@ static bool fares_worse(const gp_plan *plan, const gp_request *changed, const gp
         return true;
     if (gp_fewest_nodes(changed, where) > where->asked.nodes)
         return true;
-    if (request->job.sockets_per_node != 1 || !request->gres[0].per[GP_PER_SOCKET])
+    if (!gp_is_on_one_socket(request))
         return false;
     return !gp_fits_a_socket(changed, where) && gp_fits_a_socket(request, where);
 }
@@ -25,11 +22,6 @@ bool gp_does_no_harm(const gp_plan *plan, const gp_request *changed)
         if (fares_worse(plan, changed, each))
             return false;
     return true;
-}
-
-static gp_resource resource_of(gp_option option)
-{
-    return option == GP_OPT_MEM || option == GP_OPT_MEM_PER_GPU ? GP_MEMORY : GP_CPUS;
 }
 
 static void set_amount(gp_request *request, gp_option option, uint64_t amount)
@@ -75,7 +67,7 @@ static uint64_t share_by(const gp_plan *plan, gp_option option)
     uint64_t share = GP_NO_LIMIT;
     GP_EACH (each, plan->kept) {
         const gp_size *fair = &each->fair_share;
-        uint64_t total = resource_of(option) == GP_CPUS ? fair->cpus : fair->memory_mib;
+        uint64_t total = gp_option_is_memory(option) ? fair->memory_mib : fair->cpus;
         if (total != GP_NO_LIMIT)
             share = gp_min(share, total / (option == GP_OPT_MEM ? fair->nodes : fair->gpus));
     }
@@ -117,7 +109,7 @@ static bool on_fewest_nodes(const gp_plan *plan, gp_plan *held)
 uint64_t gp_give_share(gp_plan *plan, gp_option option)
 {
     uint64_t share = share_by(plan, option);
-    uint64_t least = resource_of(option) == GP_CPUS ? least_cpus(plan) : 1;
+    uint64_t least = gp_option_is_memory(option) ? 1 : least_cpus(plan);
     if (share == GP_NO_LIMIT || share < least)
         return 0;
     uint64_t amount = most_that_is_harmless(plan, option, least, share);
@@ -151,18 +143,12 @@ gp_option gp_memory_option(const gp_plan *plan)
     return GP_OPT_MEM_PER_GPU;
 }
 
-static bool has_default_memory_per_gpu(const gp_plan *plan)
-{
-    GP_EACH (each, plan->kept)
-        if (each->live->def_mem_per_gpu)
-            return true;
-    return false;
-}
-
 /* The name of the first default with which the job would fare worse, or NULL. */
 static const char *harmful_default(const gp_plan *plan, gp_resource resource)
 {
-    bool may_be_wiped = resource == GP_MEMORY && has_default_memory_per_gpu(plan);
+    bool may_be_wiped = false;
+    GP_EACH (each, plan->kept)
+        may_be_wiped |= resource == GP_MEMORY && each->live->def_mem_per_gpu;
     GP_EACH (each, plan->kept) {
         gp_request seen = plan->request;
         const char *name = gp_apply_default(&seen, each, resource);
@@ -205,8 +191,7 @@ void gp_lower_default(gp_plan *plan, gp_resource resource)
         amount = plan->request.job.cpus_per_task = 1;
     }
     if (amount)
-        gp_diagnostic_add(
-            plan->eval->arena, &plan->notices,
-            (gp_diagnostic){
-                .code = GP_LOWERED, .option = option, .allowed = amount, .subject = setting});
+        gp_tell(plan,
+                (gp_diagnostic){
+                    .code = GP_LOWERED, .option = option, .allowed = amount, .subject = setting});
 }

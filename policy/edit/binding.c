@@ -1,14 +1,6 @@
 /* Under --gres-flags=enforce-binding, Slurm hands out whole sockets unless it has a task count. */
 #include "steps.h"
 
-#include "policy/fit/size.h"
-#include "policy/request/rare.h"
-
-static bool is_on_one_socket(const gp_request *request)
-{
-    return request->job.sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
-}
-
 /* In every partition that the job may run in, whether or not the policy holds there. */
 static bool has_cpus_per_gpu(const gp_eval *eval, const gp_request *request, gp_candidates kept)
 {
@@ -59,9 +51,11 @@ static uint32_t slots_on_a_node(const gp_request *request, gp_candidates kept)
     uint64_t task_cpus = gp_max(job->cpus_per_task, 1), slots = UINT16_MAX - 2;
     GP_EACH (each, kept) {
         uint64_t cpus = task_cpus;
-        gp_job raised;
+        gp_job raised = gp_raised_for_memory(request, each);
+        bool is_raised = gp_job_differences(job, &raised) &
+                         (GP_BIT(GP_FIELD_CPUS_PER_TASK) | GP_BIT(GP_FIELD_MIN_CPUS_PER_NODE));
         /* MaxMemPerCPU would multiply the CPUs, or round them up, for each slot that we gave. */
-        if (!request->cpus_per_gpu && !gp_memory_adds_cpus(request, each, &raised))
+        if (!request->cpus_per_gpu && !is_raised)
             cpus *= gp_max(least_cpus_each(job, each->asked.nodes) / task_cpus, 1);
         if (request->quirks->slots_follow_tasks_per_node) {
             uint64_t threads = threads_for_tasks(job, each);
@@ -84,8 +78,7 @@ static void count_tasks_per_socket(gp_request *request, gp_candidates kept)
     uint64_t tasks = gp_max(slots_on_a_node(request, kept), job->tasks_per_node);
     tasks = gp_max(tasks, gp_over_up(job->tasks, kept.items[0]->asked.nodes));
     GP_EACH (each, kept) {
-        gp_job raised;
-        gp_memory_adds_cpus(request, each, &raised);
+        gp_job raised = gp_raised_for_memory(request, each);
         uint64_t gpus = request->gres[0].per[GP_PER_SOCKET];
         uint64_t gpu_cpus = gp_times(gp_cpus_per_gpu_on(request, each), gpus);
         uint64_t task_cpus = gp_max(raised.cpus_per_task, 1);
@@ -98,8 +91,7 @@ static void count_tasks_per_socket(gp_request *request, gp_candidates kept)
 static bool has_one_cpu_a_task(const gp_request *request, gp_candidates kept)
 {
     GP_EACH (each, kept) {
-        gp_job raised;
-        gp_memory_adds_cpus(request, each, &raised);
+        gp_job raised = gp_raised_for_memory(request, each);
         if (raised.cpus_per_task > 1 || gp_cpus_per_gpu_on(request, each))
             return false;
     }
@@ -112,8 +104,7 @@ static bool has_tasks_with_odd_cpus(const gp_request *request, gp_candidates kep
     if (request->job.tasks_per_node == 1 || request->job.tasks == kept.items[0]->asked.nodes)
         return false;
     GP_EACH (each, kept) {
-        gp_job raised;
-        gp_memory_adds_cpus(request, each, &raised);
+        gp_job raised = gp_raised_for_memory(request, each);
         if (raised.cpus_per_task > 1 &&
             raised.cpus_per_task % gp_usable_threads(&raised, each->node))
             return true;
@@ -138,7 +129,7 @@ static void count_slots(const gp_eval *eval, gp_request *request, gp_candidates 
     if (!request->quirks->binding_needs_tasks) {
         if (gp_most_nodes(request) == 1)
             return;
-        if (is_on_one_socket(request)) {
+        if (gp_is_on_one_socket(request)) {
             count_tasks_per_socket(request, kept);
             return;
         }
@@ -206,7 +197,7 @@ void gp_finish_counts(gp_plan *plan)
     bool is_outranked = job->tasks_per_core || job->tasks_per_socket;
     if (request->quirks->binding_needs_tasks && is_outranked && !job->tasks_per_node)
         request->job.tasks_per_node = (uint32_t)gp_min(gp_over_up(job->tasks, nodes), INT16_MAX);
-    bool may_lose_cpu = request->quirks->binding_loses_odd_cpu && is_on_one_socket(request);
+    bool may_lose_cpu = request->quirks->binding_loses_odd_cpu && gp_is_on_one_socket(request);
     if (may_lose_cpu && has_tasks_with_odd_cpus(request, plan->kept))
         count_tasks_per_socket(request, plan->kept);
 }

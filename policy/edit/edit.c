@@ -1,7 +1,6 @@
 /* Edits a job in a fixed order: pair, node count, placement, and last what it left unsaid. */
 #include "edit.h"
 
-#include "policy/fit/fit.h"
 #include "steps.h"
 
 /* Whether the job would be put on a pair here, but for a rule. */
@@ -77,8 +76,7 @@ static gp_steering place(gp_plan *plan)
     if (!pair_is_loose && !pair_breaks_srun)
         return steering;
     *plan = unpaired;
-    gp_diagnostic_add(plan->eval->arena, &plan->notices,
-                      (gp_diagnostic){.code = GP_NO_PAIR, .variant = GP_UNSTEERED});
+    gp_tell(plan, (gp_diagnostic){.code = GP_NO_PAIR, .variant = GP_UNSTEERED});
     return hold_and_steer(plan);
 }
 
@@ -95,16 +93,6 @@ static gp_diagnostic *steering_fault(const gp_eval *eval, const gp_partition *le
     return gp_diagnostic_new(
         eval->arena,
         (gp_diagnostic){.code = GP_CANNOT_STEER, .option = GP_OPT_CONSTRAINT, .other = uncounted});
-}
-
-/* Where a job could end up that cannot be steered at all. */
-static const gp_candidate *nearest_miss(const gp_partition *lead)
-{
-    const gp_candidate *miss = NULL;
-    GP_EACH (each, lead->candidates)
-        if (each->faults && (!miss || gp_is_nearer(each->faults, miss->faults)))
-            miss = each;
-    return miss;
 }
 
 static gp_partitions partitions_of(const gp_plan *plan, gp_partitions partitions)
@@ -129,16 +117,6 @@ static bool is_linked(const gp_plan *plan)
            (first->node->nvlink == GP_NVLINK_ALL && gp_is_pair_job(&plan->request, first));
 }
 
-static bool retypes(const gp_plan *plan)
-{
-    const gp_request *asked = &plan->eval->request;
-    for (size_t i = 0; i < asked->gres_count; i++)
-        if (asked->gres[i].type.length &&
-            !gp_span_equals(asked->gres[i].type, plan->request.gres[i].type))
-            return true;
-    return false;
-}
-
 static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
                              const gp_partition *lead)
 {
@@ -150,11 +128,17 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
     gp_finish_counts(&plan);
     gp_partitions left = partitions_of(&plan, partitions);
     gp_add_notices(&plan, left);
+    bool retypes = false;
+    for (size_t i = 0; i < eval->request.gres_count; i++) {
+        gp_span typed = eval->request.gres[i].type;
+        retypes |= typed.length && !gp_span_equals(typed, plan.request.gres[i].type);
+    }
     gp_partitions set_aside = {0};
     GP_EACH (each, partitions)
         if (!agrees(each, lead) && each->routed == lead->routed)
             GP_APPEND(eval->arena, &set_aside, each);
-    const gp_candidate *miss = steering == GP_NO_CHOICE ? nearest_miss(lead) : NULL;
+    /* Where a job could end up that cannot be steered at all. */
+    const gp_candidate *miss = steering == GP_NO_CHOICE ? gp_nearest_miss(lead->candidates) : NULL;
     return (gp_edits){.job = gp_request_write(&plan.request, eval->arena),
                       .partitions = left,
                       .set_aside = set_aside,
@@ -163,7 +147,7 @@ static gp_edits edit_gpu_job(const gp_eval *eval, gp_partitions partitions,
                       .fault = miss ? miss->faults : steering_fault(eval, lead, steering),
                       .miss = miss,
                       .is_linked = is_linked(&plan),
-                      .retypes = retypes(&plan)};
+                      .retypes = retypes};
 }
 
 gp_edits gp_edit_job(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead)

@@ -2,7 +2,6 @@
 #ifndef GP_EDIT_H
 #define GP_EDIT_H
 
-#include "policy/fit/eval.h"
 #include "policy/fit/fit.h"
 
 /* --- layout.c: the edits without which a job could not be held to a candidate's limits. */

@@ -1,8 +1,6 @@
 /* Once its nodes, and the GPUs and tasks on each, are fixed, a job gets just what we count. */
 #include "steps.h"
 
-#include "policy/request/rare.h"
-
 void gp_pin_nodes(gp_job *job, uint64_t nodes)
 {
     job->min_nodes = job->max_nodes = (uint32_t)nodes;
@@ -14,41 +12,43 @@ void gp_pin_tasks(gp_request *request, uint64_t nodes)
     gp_job *job = &request->job;
     if (!job->tasks || job->tasks_per_node || request->gres[0].per[GP_PER_TASK])
         return;
+    if (job->tasks % nodes && gp_rare_traits(request) & GP_EVEN_TASKS)
+        return;
     gp_pin_nodes(job, nodes);
     if (nodes > 1)
         job->tasks_per_node = (uint32_t)gp_min(gp_over_up(job->tasks, nodes), UINT16_MAX - 2);
 }
 
 /* The total goes, since beside it Slurm may refuse the job under LLN, or bind it otherwise. */
-static void ask_per_node(gp_request *request, gp_gres_request *gres, uint64_t nodes)
+static void ask_per_node(gp_request *request, uint64_t nodes)
 {
-    if (gres->per[GP_PER_NODE])
-        return;
-    gres->per[GP_PER_NODE] = gp_gres_gpus(request, gres, nodes) / nodes;
-    if (!gres->per[GP_PER_TASK])
-        gres->per[GP_PER_JOB] = 0;
+    GP_EACH_OF (gres, request->gres, request->gres_count) {
+        if (gres->per[GP_PER_NODE])
+            continue;
+        gres->per[GP_PER_NODE] = gp_gres_gpus(request, gres, nodes) / nodes;
+        if (!gres->per[GP_PER_TASK])
+            gres->per[GP_PER_JOB] = 0;
+    }
 }
 
-/* GPUs for each task follow the tasks, so those are what is pinned. */
-static void pin_tasks_with_gpus(gp_request *request, uint64_t nodes)
+/* GPUs for each task follow the tasks, so those are what is pinned. Returns whether it has such. */
+static bool pin_tasks_with_gpus(gp_request *request, uint64_t nodes)
 {
     gp_job *job = &request->job;
+    if (!request->gres[0].per[GP_PER_TASK] || request->gres[0].per[GP_PER_NODE])
+        return false;
     uint64_t tasks = gp_request_tasks(request, nodes) / nodes;
     job->tasks_per_node = (uint32_t)gp_tighter(job->tasks_per_node, gp_min(tasks, UINT16_MAX - 2));
+    return true;
 }
 
 bool gp_pin_gpus(gp_request *request, uint64_t nodes)
 {
-    gp_gres_request *gres = &request->gres[0];
     if (!gp_gpus_divide(request, nodes))
         return false;
     gp_pin_nodes(&request->job, nodes);
-    if (nodes == 1)
-        return true;
-    if (gres->per[GP_PER_TASK] && !gres->per[GP_PER_NODE])
-        pin_tasks_with_gpus(request, nodes);
-    else
-        ask_per_node(request, gres, nodes);
+    if (nodes > 1 && !pin_tasks_with_gpus(request, nodes))
+        ask_per_node(request, nodes);
     return true;
 }
 
@@ -103,13 +103,10 @@ void gp_make_even(gp_request *request, uint64_t nodes)
     bool stays_implied =
         gp_must_keep_gpus_implied(request) && gp_gpus_each(request, request->gres, nodes);
     if (!stays_implied && gp_gpus_divide(request, nodes)) {
-        if (request->gres[0].per[GP_PER_TASK] && !request->gres[0].per[GP_PER_NODE])
-            pin_tasks_with_gpus(request, nodes);
-        for (size_t i = 0; i < request->gres_count; i++)
-            ask_per_node(request, &request->gres[i], nodes);
+        pin_tasks_with_gpus(request, nodes);
+        ask_per_node(request, nodes);
     }
-    if (job->tasks % nodes == 0 || !(gp_rare_traits(request) & GP_EVEN_TASKS))
-        gp_pin_tasks(request, nodes);
+    gp_pin_tasks(request, nodes);
     lower_idle_limits(request, nodes);
 }
 

@@ -1,8 +1,6 @@
 /* Writes the constraints and host lists that keep a job off some node types. */
 #include "steps.h"
 
-#include "policy/slurm/notation.h"
-
 typedef struct {
     uint32_t good, bad; /* node types that have it */
     bool in_clause;
@@ -10,30 +8,23 @@ typedef struct {
 
 typedef struct {
     const gp_policy *policy;
-    gp_arena *arena;
     tally *tallies; /* by feature */
-    struct {
-        const gp_feature **items;
-        size_t count;
-    } clause;
+    gp_features clause;
 } feature_search;
 
 static void count_features(feature_search *search, const gp_node_types *nodes, bool good)
 {
-    for (size_t i = 0; i < nodes->count; i++) {
-        const gp_feature **features = gp_facts_of(search->policy, nodes->items[i])->features;
-        for (size_t j = 0; j < nodes->items[i]->features.count; j++) {
-            search->tallies[features[j]->id].good += good;
-            search->tallies[features[j]->id].bad += !good;
+    GP_EACH (node, *nodes)
+        GP_EACH (feature, gp_facts_of(search->policy, node)->features) {
+            search->tallies[feature->id].good += good;
+            search->tallies[feature->id].bad += !good;
         }
-    }
 }
 
 static bool meets_clause(const feature_search *search, const gp_node_type *node)
 {
-    const gp_feature **features = gp_facts_of(search->policy, node)->features;
-    for (size_t i = 0; i < node->features.count; i++)
-        if (search->tallies[features[i]->id].in_clause)
+    GP_EACH (feature, gp_facts_of(search->policy, node)->features)
+        if (search->tallies[feature->id].in_clause)
             return true;
     return false;
 }
@@ -50,15 +41,15 @@ static bool is_better(const tally *this, const tally *than)
 static const gp_feature *best_feature(const feature_search *search, const gp_node_type *good,
                                       const gp_node_type *bad)
 {
-    const gp_feature **features = gp_facts_of(search->policy, good)->features, *best = NULL;
-    for (size_t i = 0; i < good->features.count; i++) {
-        const tally *this = &search->tallies[features[i]->id];
-        if (!features[i]->steers)
+    const gp_feature *best = NULL;
+    GP_EACH (feature, gp_facts_of(search->policy, good)->features) {
+        const tally *this = &search->tallies[feature->id];
+        if (!feature->steers)
             continue;
-        if (this->bad && gp_has_feature(search->policy, bad, features[i]))
+        if (this->bad && GP_HOLDS(gp_facts_of(search->policy, bad)->features, feature))
             continue;
         if (!best || is_better(this, &search->tallies[best->id]))
-            best = features[i];
+            best = feature;
     }
     return best;
 }
@@ -96,7 +87,6 @@ void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_n
 {
     const gp_policy *policy = eval->policy;
     feature_search search = {policy,
-                             eval->arena,
                              GP_NEW(eval->arena, tally, policy->index->features.count + 1),
                              {GP_NEW(eval->arena, const gp_feature *, good->count + 1), 0}};
     if (!search.tallies || !search.clause.items || !good->count)
@@ -120,35 +110,21 @@ void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_n
     }
 }
 
-/* A host list less the hosts of these node types; NULL where none is left. */
-static const char *hosts_without(const gp_policy *policy, const char *list,
-                                 const gp_node_types *nodes, gp_arena *arena)
-{
-    bool *is_excluded = GP_NEW(arena, bool, policy->node_type_count);
-    if (!is_excluded)
-        return list;
-    GP_EACH (node, *nodes)
-        is_excluded[gp_node_id(policy, node)] = true;
-    gp_text kept = gp_text_in(arena);
-    GP_EACH_HOST (host, gp_span_of(list)) {
-        const gp_node_type *node = gp_policy_host(policy, host->name);
-        if (!node || !is_excluded[gp_node_id(policy, node)])
-            gp_text_add_item(&kept, ",", host->name);
-    }
-    return kept.bytes;
-}
-
 void gp_exclude_hosts(const gp_eval *eval, const gp_node_types *excluded, gp_job *job)
 {
     if (!excluded->count)
         return;
+    bool *is_excluded = GP_NEW(eval->arena, bool, eval->policy->node_type_count);
+    GP_EACH (node, *excluded)
+        if (is_excluded)
+            is_excluded[gp_node_id(eval->policy, node)] = true;
     /* Slurm refuses a host that is both listed and excluded. */
-    if (eval->filter.is_pool)
-        job->nodelist = hosts_without(eval->policy, job->nodelist, excluded, eval->arena);
+    if (eval->filter.is_pool && is_excluded)
+        job->nodelist = gp_hosts_without(eval->policy, job->nodelist, is_excluded, eval->arena);
     gp_text hosts = gp_text_in(eval->arena);
     gp_text_add(&hosts, job->exclude);
-    for (size_t i = 0; i < excluded->count; i++)
-        if (excluded->items[i]->hosts)
-            gp_text_add_item(&hosts, ",", gp_span_of(excluded->items[i]->hosts));
+    GP_EACH (node, *excluded)
+        if (node->hosts)
+            gp_text_add_item(&hosts, ",", gp_span_of(node->hosts));
     job->exclude = hosts.bytes;
 }

@@ -4,8 +4,6 @@
  */
 #include "steps.h"
 
-#include "policy/util/arithmetic.h"
-
 enum { FILL_CPUS = 1 << GP_CPUS, FILL_MEMORY = 1 << GP_MEMORY };
 
 /* salloc and srun export their own counts to their steps, whatever the job was given. */
@@ -38,17 +36,19 @@ static unsigned wanted_by(const gp_plan *plan)
         GP_JOB_EXCLUSIVE | GP_JOB_OVERCOMMIT | GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC;
     if (request->cpus_said || request->job.flags & own_cpus)
         wanted &= ~(unsigned)FILL_CPUS;
-    if (request->memory_said)
+    if (gp_names_memory(request))
         wanted &= ~(unsigned)FILL_MEMORY;
     return wanted;
 }
 
 /*
  * Puts each task on the node of its GPU, wherever the GPUs can be split evenly. False where a range
- * of nodes leaves their number open: some releases would then give only the least nodes.
+ * of nodes leaves their number open, as some releases would then give only the least nodes; and
+ * where the user's CPUs or memory, once for each task, are too many.
  */
-static bool count_tasks(const gp_plan *plan, gp_request *request)
+static bool fill_tasks(gp_plan *plan)
 {
+    gp_request counted = plan->request, *request = &counted;
     gp_job *job = &request->job;
     uint64_t nodes = plan->kept.items[0]->asked.nodes, gpus = gp_request_gpus(request, nodes);
     uint64_t each_node = gp_min(gp_over_up(gpus, nodes), INT16_MAX);
@@ -59,18 +59,11 @@ static bool count_tasks(const gp_plan *plan, gp_request *request)
     job->tasks = (uint32_t)gpus;
     job->flags |= GP_JOB_TASKS_SET;
     /* Beside a task count Slurm drops --mincpus, so the tasks must carry it. */
-    if (job->min_cpus_per_node > each_node * gp_max(job->cpus_per_task, 1))
+    if (job->min_cpus_per_node > each_node * gp_task_cpus(job))
         job->cpus_per_task = (uint32_t)gp_over_up(job->min_cpus_per_node, each_node);
-    uint64_t cpus = gp_times(gpus, gp_max(job->cpus_per_task, 1));
+    uint64_t cpus = gp_times(gpus, gp_task_cpus(job));
     job->min_cpus = (uint32_t)gp_min(gp_max(job->min_cpus, cpus), INT32_MAX);
-    return true;
-}
-
-/* Returns whether it did: not where the user's CPUs or memory, once for each task, are too many. */
-static bool fill_tasks(gp_plan *plan)
-{
-    gp_request counted = plan->request;
-    if (!count_tasks(plan, &counted) || !gp_does_no_harm(plan, &counted))
+    if (!gp_does_no_harm(plan, request))
         return false;
     plan->request = counted;
     return true;

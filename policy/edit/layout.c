@@ -1,8 +1,6 @@
 /* A rare request is made even. A plain one is left to Slurm, unless a choice could pass a limit. */
 #include "edit.h"
 
-#include "policy/fit/size.h"
-#include "policy/request/rare.h"
 #include "steps.h"
 
 /*
@@ -180,8 +178,7 @@ bool gp_lay_out(const gp_eval *eval, const gp_request *request, const gp_candida
     if (is_rare)
         gp_make_even(laid, gp_fewest_nodes(laid, where));
     raise_cpus(laid, where);
-    if (laid->has_our_edits || !(gp_rare_traits(laid) & GP_EVEN_TASKS))
-        pin_where_needed(laid, where);
+    pin_where_needed(laid, where);
     if (eval->pass.kind == GP_SUBMISSION) /* no update can change a distribution */
         fill_sockets_in_turn(laid, where);
     return !gp_request_same(request, laid);

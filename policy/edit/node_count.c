@@ -1,8 +1,6 @@
 /* More nodes can mean more CPUs and memory, so a job that fits on few may not fit on many. */
 #include "steps.h"
 
-#include "policy/fit/size.h"
-
 /* The most nodes on which a job fits, given that it does on `fewest`. 0: all that it could get. */
 static uint64_t most_that_fit(const gp_plan *plan, const gp_candidate *where, uint64_t most)
 {

@@ -1,28 +1,23 @@
 /* Works out the notices that follow from a finished plan. */
 #include "steps.h"
 
-#include "policy/fit/size.h"
-#include "policy/request/diagnostic.h"
 #include "policy/slurm/notation.h"
-#include "policy/util/arithmetic.h"
 
 enum { MINUTES_AN_HOUR = 60 };
 
 /* A model's key is its name for users, whatever type Slurm knows it by. */
-static void tell_of_renaming(gp_plan *plan, gp_diagnostic **notices)
+static void tell_of_renaming(gp_plan *plan)
 {
     const gp_request *asked = &plan->eval->request;
-    gp_arena *arena = plan->eval->arena;
+
     for (size_t i = 0; i < asked->gres_count; i++) {
         const gp_gres_request *gres = &asked->gres[i];
         if (!gres->name || gp_span_is(gres->type, gres->name->model->key) ||
             gp_span_is(gres->type, plan->request.gres[i].type.start))
             continue;
-        gp_diagnostic_add(
-            arena, notices,
-            (gp_diagnostic){.code = GP_RENAMED,
-                            .subject = gp_arena_copy(arena, gres->type.start, gres->type.length),
-                            .other = gres->name->model->key});
+        gp_tell(plan, (gp_diagnostic){.code = GP_RENAMED,
+                                      .subject = gp_span_copy(plan->eval->arena, gres->type),
+                                      .other = gres->name->model->key});
     }
 }
 
@@ -43,8 +38,7 @@ static void tell_of_size(gp_plan *plan, gp_partitions partitions)
     uint64_t left = gp_count_gpus(eval->policy, plan->kept, eval->arena, &is_exact);
     uint64_t total = gp_count_gpus(eval->policy, all, eval->arena, &is_exact);
     if (is_exact && left < total - left)
-        gp_diagnostic_add(eval->arena, &plan->notices,
-                          (gp_diagnostic){.code = GP_NARROWED, .asked = left, .allowed = total});
+        gp_tell(plan, (gp_diagnostic){.code = GP_NARROWED, .asked = left, .allowed = total});
 }
 
 /* A job may fit a model and still be kept off it: for a pair, or as Slurm cannot be told finer. */
@@ -52,12 +46,6 @@ static void tell_of_lost_models(gp_plan *plan, gp_partitions partitions)
 {
     gp_arena *arena = plan->eval->arena;
     gp_diagnostic *lost = NULL;
-    size_t fitting = 0;
-    GP_EACH (partition, partitions)
-        GP_EACH (each, partition->candidates)
-            fitting += !each->faults;
-    if (fitting == plan->kept.count)
-        return;
     const gp_model *models = plan->eval->policy->models;
     bool *is_seen = GP_NEW(arena, bool, plan->eval->policy->model_count);
     if (!is_seen)
@@ -74,20 +62,17 @@ static void tell_of_lost_models(gp_plan *plan, gp_partitions partitions)
             gp_diagnostic_add(arena, &lost, (gp_diagnostic){.subject = model->key});
         }
     if (lost)
-        gp_diagnostic_add(
-            arena, &plan->notices,
-            (gp_diagnostic){.code = GP_NARROWED, .variant = GP_OFF_MODELS, .causes = lost});
+        gp_tell(plan,
+                (gp_diagnostic){.code = GP_NARROWED, .variant = GP_OFF_MODELS, .causes = lost});
 }
 
 /* In thousandths, on as many nodes as Slurm could give. */
 static uint64_t charge_an_hour(const gp_request *request, const gp_candidate *where)
 {
     uint64_t nodes = gp_max(gp_most_nodes(request), where->asked.nodes), charge = 0;
-    const gp_node_type *node = where->node;
     if (request->job.flags & GP_JOB_EXCLUSIVE) {
-        for (const gp_node_gpus *node_gpus = node->models;
-             node_gpus < node->models + node->model_count; node_gpus++)
-            charge = gp_plus(charge, gp_times(node_gpus->model->charge_per_hour, node_gpus->count));
+        GP_EACH_OF (gpus, where->node->models, where->node->model_count)
+            charge = gp_plus(charge, gp_times(gpus->model->charge_per_hour, gpus->count));
         return gp_times(charge, nodes);
     }
     for (size_t i = 0; i < where->part_count; i++) {
@@ -116,7 +101,7 @@ static void tell_of_cost(gp_plan *plan)
                 .code = GP_COST, .option = GP_OPT_TIME, .asked = total, .allowed = minutes};
     }
     if (an_hour.asked)
-        gp_diagnostic_add(plan->eval->arena, &plan->notices, has_time_limit ? in_total : an_hour);
+        gp_tell(plan, has_time_limit ? in_total : an_hour);
 }
 
 static void tell_site_notices(gp_plan *plan)
@@ -127,10 +112,9 @@ static void tell_site_notices(gp_plan *plan)
         while (sentence && told && told->other != sentence)
             told = told->next;
         if (sentence && !told)
-            gp_diagnostic_add(plan->eval->arena, &plan->notices,
-                              (gp_diagnostic){.code = GP_SITE_NOTICE,
-                                              .other = sentence,
-                                              .rule = each->settings->source[GP_SET_NOTICE]});
+            gp_tell(plan, (gp_diagnostic){.code = GP_SITE_NOTICE,
+                                          .other = sentence,
+                                          .rule = each->settings->source[GP_SET_NOTICE]});
     }
 }
 
@@ -142,12 +126,10 @@ void gp_add_notices(gp_plan *plan, gp_partitions partitions)
                            .asked = plan->kept.items[0]->request->gres[0].per[GP_PER_NODE]};
     added.variant = added.asked > 1 ? GP_ALL_GPUS : GP_ONE_GPU;
     if (!plan->eval->request.gres_count)
-        gp_diagnostic_add(plan->eval->arena, &plan->notices, added);
-    tell_of_renaming(plan, &plan->notices);
-    gp_diagnostic **end = &plan->notices;
-    while (*end)
-        end = &(*end)->next;
-    *end = of_edits;
+        gp_tell(plan, added);
+    tell_of_renaming(plan);
+    for (; of_edits; of_edits = of_edits->next)
+        gp_tell(plan, *of_edits);
     if (!plan->has_faults) {
         tell_of_size(plan, partitions);
         tell_of_lost_models(plan, partitions);

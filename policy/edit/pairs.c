@@ -4,9 +4,6 @@
  */
 #include "steps.h"
 
-#include "policy/fit/size.h"
-#include "policy/request/rare.h"
-
 typedef enum {
     NO_WAY,
     IF_FREE,   /* by link, with no guarantee */
@@ -307,12 +304,11 @@ static void keep_together(gp_request *request, uint64_t nodes)
 
 static void tell(gp_plan *plan, gp_code code, unsigned variant, const gp_candidate *where)
 {
-    gp_diagnostic_add(plan->eval->arena, &plan->notices,
-                      (gp_diagnostic){.code = code,
-                                      .variant = variant,
-                                      .option = gp_option_with(&plan->request, GP_NO_PAIR_EDIT),
-                                      .asked = where->asked.gpus / where->asked.nodes,
-                                      .allowed = gp_socket_cpus(where->node, where->live)});
+    gp_tell(plan, (gp_diagnostic){.code = code,
+                                  .variant = variant,
+                                  .option = gp_option_with(&plan->request, GP_NO_PAIR_EDIT),
+                                  .asked = where->asked.gpus / where->asked.nodes,
+                                  .allowed = gp_socket_cpus(where->node, where->live)});
 }
 
 bool gp_place_on_pairs(gp_plan *plan)

@@ -6,7 +6,7 @@ static gp_diagnostic *losses(const gp_eval *eval, gp_partitions partitions, gp_p
 {
     gp_diagnostic *lost = NULL;
     GP_EACH (each, partitions)
-        if (!gp_partitions_hold(kept, each))
+        if (!GP_HOLDS(kept, each))
             gp_diagnostic_add(eval->arena, &lost,
                               (gp_diagnostic){.code = each->faults ? each->faults->code : GP_MOVED,
                                               .subject = each->name});
@@ -17,7 +17,7 @@ static const char *names_of(const gp_eval *eval, gp_partitions partitions, gp_pa
 {
     gp_text names = gp_text_in(eval->arena);
     GP_EACH (each, partitions)
-        if (gp_partitions_hold(kept, each))
+        if (GP_HOLDS(kept, each))
             gp_text_add_item(&names, ",", gp_span_of(each->name));
     return names.bytes;
 }

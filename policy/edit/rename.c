@@ -61,7 +61,7 @@ const char *gp_tidy_gpus(gp_option option, const char *value, gp_arena *arena)
     gp_map types = {0};
     gp_span rest = gp_span_of(value);
     for (gp_span typed; gp_span_next(&rest, ',', &typed);)
-        GP_APPEND(arena, &items, gp_arena_copy(arena, typed.start, typed.length));
+        GP_APPEND(arena, &items, gp_span_copy(arena, typed));
     gp_tres item;
     for (size_t i = items.count;
          i-- && read_item(option, gp_span_of(items.items[i]), arena, &item);) {
@@ -107,7 +107,7 @@ static void rename_gpu(gp_tres *gpu, void *context)
     }
     if (!gp_span_is(gpu->type, name->model->key)) {
         state->renamed = name->model;
-        state->typed = gp_arena_copy(state->arena, gpu->type.start, gpu->type.length);
+        state->typed = gp_span_copy(state->arena, gpu->type);
     }
     gpu->type = type;
 }

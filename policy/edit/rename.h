@@ -6,7 +6,6 @@
 #define GP_RENAME_H
 
 #include "policy/config/policy.h"
-#include "policy/options/options.h"
 #include "policy/slurm/notation.h"
 
 enum { GP_FIRST_GPU_OPTION = GP_OPT_GRES, GP_LAST_GPU_OPTION = GP_OPT_TRES_PER_TASK };

@@ -5,9 +5,8 @@
  */
 #include "steps.h"
 
-#include "survey.h"
-
 enum { MOST_TRIES = 16 }; /* of each kind, to bound the time on a site of look-alike nodes */
+enum { GPU_TYPE = 1, NODE_TYPE = 2 };
 
 /*
  * srun's step joins its own untyped options to the job's GPUs for each node, and they must agree.
@@ -72,36 +71,13 @@ static const gp_candidate *first_type(const gp_plan *plan)
     return plan->kept.items[0];
 }
 
-static gp_candidates first_few(const gp_plan *plan)
+/* Tries the GPU type of each of the first candidates, its node type, or both. */
+static bool try_each(gp_survey *survey, unsigned by)
 {
-    return (gp_candidates){plan->kept.items, gp_min(plan->kept.count, MOST_TRIES)};
-}
-
-static bool try_one_gpu_type(gp_survey *survey)
-{
-    if (gp_try_steering(survey, first_type(survey->plan), NULL))
-        return true;
-    gp_candidates tried = first_few(survey->plan);
-    GP_EACH (each, tried)
-        if (gp_try_steering(survey, each, NULL))
-            return true;
-    return false;
-}
-
-static bool try_one_node_type(gp_survey *survey)
-{
-    gp_candidates tried = first_few(survey->plan);
-    GP_EACH (each, tried)
-        if (gp_try_steering(survey, NULL, each->node))
-            return true;
-    return false;
-}
-
-static bool try_one_of_each(gp_survey *survey)
-{
-    gp_candidates tried = first_few(survey->plan);
-    GP_EACH (each, tried)
-        if (gp_try_steering(survey, each, each->node))
+    const gp_candidates *kept = &survey->plan->kept;
+    GP_EACH_OF (each, kept->items, gp_min(kept->count, MOST_TRIES))
+        if (gp_try_steering(survey, by & GPU_TYPE ? *each : NULL,
+                            by & NODE_TYPE ? (*each)->node : NULL))
             return true;
     return false;
 }
@@ -113,14 +89,16 @@ static bool find_steering(gp_survey *survey)
     if (gp_try_steering(survey, natural, NULL))
         return true;
     if (natural)
-        return try_one_of_each(survey);
-    if (type_harms_steps(survey->plan) && try_one_node_type(survey))
+        return try_each(survey, GPU_TYPE | NODE_TYPE);
+    if (type_harms_steps(survey->plan) && try_each(survey, NODE_TYPE))
         return true;
-    if (try_one_gpu_type(survey))
+    if (gp_try_steering(survey, first_type(survey->plan), NULL))
         return true;
-    if (try_one_node_type(survey))
+    if (try_each(survey, GPU_TYPE))
         return true;
-    return try_one_of_each(survey);
+    if (try_each(survey, NODE_TYPE))
+        return true;
+    return try_each(survey, GPU_TYPE | NODE_TYPE);
 }
 
 /* Any steering that keeps the partition which Slurm tries first is better than one that does not.

@@ -2,7 +2,6 @@
 #ifndef GP_STEPS_H
 #define GP_STEPS_H
 
-#include "policy/fit/eval.h"
 #include "policy/fit/fit.h"
 #include "policy/fit/size.h"
 
@@ -17,6 +16,11 @@ typedef struct {
     bool has_faults;        /* its partition only warns, so it must still run as it was asked */
     gp_diagnostic *notices;
 } gp_plan;
+
+static inline void gp_tell(gp_plan *plan, gp_diagnostic notice)
+{
+    gp_diagnostic_add(plan->eval->arena, &plan->notices, notice);
+}
 
 /* Whether the job could start on `chosen`, which are some of those that are kept. */
 bool gp_choice_is_viable(const gp_plan *plan, gp_candidates chosen);
@@ -48,6 +52,11 @@ void gp_set_task_cpus(gp_request *request, uint64_t cpus);
 /* Whether the job asks for two GPUs on each of this candidate's nodes, and has not opted out. */
 bool gp_is_pair_job(const gp_request *request, const gp_candidate *where);
 
+static inline bool gp_is_on_one_socket(const gp_request *request)
+{
+    return request->job.sockets_per_node == 1 && request->gres[0].per[GP_PER_SOCKET];
+}
+
 /* Returns whether the pair depends on steering the job off some candidates that it fits. */
 bool gp_place_on_pairs(gp_plan *plan);
 
@@ -68,6 +77,32 @@ void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_n
 
 /* Keeps a job off the `hosts` of these node types. */
 void gp_exclude_hosts(const gp_eval *eval, const gp_node_types *excluded, gp_job *job);
+
+/*
+ * --- survey.c: Slurm knows nothing of candidates. It gives any node that answers to a job's
+ * partitions, GPU type, constraint and host lists. A survey finds what it could reach under one
+ * choice of type, and how to exclude whatever is not kept.
+ */
+
+typedef struct {
+    /* Set these once. */
+    gp_plan *plan;
+    unsigned char *marks; /* by node type */
+    gp_candidates chosen; /* with room for all that are kept */
+    bool may_add_features;
+    uint32_t least_tier; /* of the first partition that is left to the job */
+
+    const gp_candidate *typed_as; /* whose GPU types the job is to have; NULL for none */
+    gp_node_types good, bad;      /* those that Slurm could reach: kept, and not */
+    gp_text clauses;
+    size_t loose; /* bad node types that nothing excludes; SIZE_MAX where the job could not start */
+} gp_survey;
+
+/* Returns whether these types, on one node type or on all that are kept, steer the job exactly. */
+bool gp_try_steering(gp_survey *survey, const gp_candidate *typed_as, const gp_node_type *only);
+
+/* The type that one of the request's GPUs had in the last survey; "" for none. */
+const char *gp_surveyed_type(const gp_survey *survey, size_t gres);
 
 /* --- steer.c: keeping a job on the candidates that it fits. */
 

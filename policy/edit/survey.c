@@ -1,10 +1,7 @@
 /* Marks each node type that Slurm could give a job as good or bad, partition by partition. */
-#include "survey.h"
+#include "steps.h"
 
 #include <string.h>
-
-#include "policy/fit/size.h"
-#include "steps.h"
 
 enum { GOOD = 1, BAD = 2, GOOD_HERE = 4 };
 
@@ -19,12 +16,7 @@ const char *gp_surveyed_type(const gp_survey *survey, size_t gres)
 
 static uint32_t gpus_of_type(const gp_node_type *node, const char *type)
 {
-    uint32_t gpus = 0;
-    for (const gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
-         node_gpus++)
-        if (!*type || gp_same_text(node_gpus->gres_type, type))
-            gpus += node_gpus->count;
-    return gpus;
+    return *type ? gp_gpus_of_type(node, type) : node->gpus;
 }
 
 /* Whether the candidate stands for all the GPUs that its node would give under these types. */

@@ -4,7 +4,7 @@
 static bool excludes_nothing_of(const gp_partition *partition, const gp_partition *other)
 {
     GP_EACH (node, partition->excluded)
-        if (gp_node_in_partition(node, other->name) && !gp_node_types_hold(&other->excluded, node))
+        if (gp_node_in_partition(node, other->name) && !GP_HOLDS(other->excluded, node))
             return false;
     return true;
 }
@@ -44,7 +44,7 @@ gp_partitions gp_keep_off_gpu_nodes(const gp_eval *eval, gp_partitions partition
         if (partition->faults)
             continue;
         GP_EACH (node, partition->excluded)
-            if (!gp_node_types_hold(&excluded, node) &&
+            if (!GP_HOLDS(excluded, node) &&
                 gp_access_to(eval->policy, &eval->filter, node) != GP_EXCLUDED_BY_HOSTS)
                 GP_APPEND(eval->arena, &excluded, node);
     }

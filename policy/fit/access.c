@@ -56,8 +56,8 @@ static bool admits_qos(gp_subject *subject, gp_live_door door)
     if (!rest.length)
         return true;
     for (gp_span qos; gp_span_next(&rest, ',', &qos);) {
-        const char *name = gp_arena_copy(subject->sender->arena, qos.start, qos.length);
-        if (admits(door, (gp_names){&name, name != NULL}))
+        const char *name = gp_span_copy(subject->sender->arena, qos);
+        if (admits(door, (gp_names){&name, 1}))
             return true;
     }
     return false;

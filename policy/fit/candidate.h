@@ -48,14 +48,6 @@ typedef struct {
     size_t count;
 } gp_candidates;
 
-static inline bool gp_candidates_hold(gp_candidates candidates, const gp_candidate *candidate)
-{
-    GP_EACH (each, candidates)
-        if (each == candidate)
-            return true;
-    return false;
-}
-
 static inline bool gp_candidates_have_node(gp_candidates candidates, const gp_node_type *node)
 {
     GP_EACH (each, candidates)

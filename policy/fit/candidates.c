@@ -13,13 +13,6 @@ static bool meets_our_terms(const gp_eval *eval, const gp_node_gpus *node_gpus)
     return gp_constraint_holds(eval->policy, &eval->filter.ours, node_gpus, 1);
 }
 
-static gp_candidate_kind kind_of(const gp_request *request, size_t models)
-{
-    if (request->gres_count > 1)
-        return GP_MODEL_FOR_EACH;
-    return models > 1 ? GP_ANY_MIX : GP_ONE_MODEL;
-}
-
 static const gp_settings *strictest_of(const gp_part *parts, size_t count, gp_arena *arena)
 {
     gp_settings *strictest = count > 1 ? GP_NEW(arena, gp_settings, 1) : NULL;
@@ -51,7 +44,9 @@ static void add_candidate(const gp_eval *eval, gp_partition *partition,
     candidate->partition = partition->name;
     candidate->live = partition->live;
     candidate->node = models[0]->node;
-    candidate->kind = kind_of(partition->request, count);
+    candidate->kind = count > 1 ? GP_ANY_MIX : GP_ONE_MODEL;
+    if (partition->request->gres_count > 1)
+        candidate->kind = GP_MODEL_FOR_EACH;
     candidate->parts = parts;
     candidate->part_count = count;
     candidate->node_gpus = candidate->kind == GP_ANY_MIX ? NULL : models[0];
@@ -227,29 +222,26 @@ void gp_list_candidates(gp_eval *eval, gp_partitions partitions)
             drop_slices(eval, &partition->candidates);
 }
 
-/* The first thing that keeps a job from these GPUs, in any partition. False where nothing does. */
-static bool find_obstacle(const gp_eval *eval, const gp_request *request,
-                          const gp_node_gpus *node_gpus, unsigned *obstacle)
+/* The first thing that keeps a job from these GPUs, in any partition; GP_NONE_KNOWN for nothing. */
+static unsigned obstacle_to(const gp_eval *eval, const gp_request *request,
+                            const gp_node_gpus *gpus)
 {
-    const gp_node_gpus *each_gres[GP_MAX_GPU_TYPES] = {node_gpus};
+    const gp_node_gpus *each_gres[GP_MAX_GPU_TYPES] = {gpus};
     const gp_node_filter *filter = &eval->filter;
-    if (!gp_has_kind_of_gres(node_gpus->node, request))
-        *obstacle = GP_BY_SHARDS;
-    else if (gp_access_to(eval->policy, filter, node_gpus->node) == GP_EXCLUDED_BY_GRES)
-        *obstacle = GP_BY_OTHER_GRES;
-    else if (!meets_our_terms(eval, node_gpus))
-        *obstacle = GP_BY_PROPERTY;
-    else if (!find_other_models(eval, request, each_gres))
-        *obstacle = GP_BY_MODELS;
-    else if (!gp_constraint_holds(eval->policy, &filter->constraint, node_gpus, filter->most_nodes))
-        *obstacle = GP_BY_CONSTRAINT;
-    else if (!gp_reservation_allows(eval->policy, filter, node_gpus->node))
-        *obstacle = GP_BY_RESERVATION;
-    else if (gp_access_to(eval->policy, filter, node_gpus->node) != GP_WANTED)
-        *obstacle = GP_BY_HOSTS;
-    else
-        return false;
-    return true;
+    gp_node_access access = gp_access_to(eval->policy, filter, gpus->node);
+    if (!gp_has_kind_of_gres(gpus->node, request))
+        return GP_BY_SHARDS;
+    if (access == GP_EXCLUDED_BY_GRES)
+        return GP_BY_OTHER_GRES;
+    if (!meets_our_terms(eval, gpus))
+        return GP_BY_PROPERTY;
+    if (!find_other_models(eval, request, each_gres))
+        return GP_BY_MODELS;
+    if (!gp_constraint_holds(eval->policy, &filter->constraint, gpus, filter->most_nodes))
+        return GP_BY_CONSTRAINT;
+    if (filter->reserved && !filter->reserved[gp_node_id(eval->policy, gpus->node)])
+        return GP_BY_RESERVATION;
+    return access == GP_WANTED ? GP_NONE_KNOWN : GP_BY_HOSTS;
 }
 
 static void add_new_names(gp_sender *sender, gp_names *list, gp_names partitions)
@@ -283,13 +275,12 @@ gp_diagnostic *gp_why_no_candidate(const gp_eval *eval, const gp_partition *part
     gp_names elsewhere = {0};
     bool is_elsewhere = false;
     GP_EACH (gpus, *gpus_for(eval, partition->request->gres)) {
-        unsigned obstacle = GP_BY_HOSTS; /* where a listed host of another type is what fails */
-        bool would_do = !find_obstacle(eval, partition->request, gpus, &obstacle);
-        if (would_do && !gp_node_in_partition(gpus->node, partition->name)) {
+        unsigned obstacle = obstacle_to(eval, partition->request, gpus);
+        if (!obstacle && !gp_node_in_partition(gpus->node, partition->name)) {
             is_elsewhere = true;
             add_new_names(&sender, &elsewhere, gpus->node->partitions);
-        } else if (obstacle > fault.variant) {
-            fault.variant = obstacle;
+        } else { /* with no obstacle, a listed host of another type is what fails */
+            fault.variant = (unsigned)gp_max(fault.variant, obstacle ? obstacle : GP_BY_HOSTS);
         }
     }
     if (is_elsewhere)

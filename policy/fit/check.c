@@ -1,7 +1,6 @@
 /* Finds a job's faults on a candidate, and which candidate of a partition is the nearest miss. */
 #include "fit.h"
 
-#include "policy/request/rare.h"
 #include "size.h"
 
 /* A type cannot change under a step that names it, nor once the policy has chosen it. */
@@ -13,8 +12,7 @@ static void check_types(const gp_eval *eval, const gp_request *request, gp_candi
         if (gp_type_is_fixed(eval, gres) && !(type && gp_span_is(gres->type, type)))
             gp_diagnostic_add(eval->arena, &where->faults,
                               (gp_diagnostic){.code = GP_LEGACY_NAME,
-                                              .subject = gp_arena_copy(
-                                                  eval->arena, gres->type.start, gres->type.length),
+                                              .subject = gp_span_copy(eval->arena, gres->type),
                                               .other = type ? type : ""});
     }
 }
@@ -69,23 +67,18 @@ static gp_diagnostic unclear_gpus(const gp_request *request, uint64_t nodes)
     return (gp_diagnostic){.option = GP_OPTION_COUNT};
 }
 
-static void check_gpus_are_clear(gp_eval *eval, const gp_request *request, gp_candidate *where)
-{
-    uint64_t nodes = gp_fewest_nodes(request, where);
-    gp_diagnostic fault = unclear_gpus(request, nodes);
-    fault.code = GP_UNCLEAR_GPUS;
-    fault.allowed = nodes;
-    if (fault.option != GP_OPTION_COUNT)
-        gp_diagnostic_add(eval->arena, &where->faults, fault);
-}
-
 void gp_check_candidate(gp_eval *eval, const gp_request *request, gp_candidate *where)
 {
     const char *denial = gp_setting_text(where->settings, GP_SET_DENY);
     where->faults = NULL;
     check_types(eval, request, where);
     gp_check_options(eval, where);
-    check_gpus_are_clear(eval, request, where);
+    uint64_t nodes = gp_fewest_nodes(request, where);
+    gp_diagnostic unclear = unclear_gpus(request, nodes);
+    unclear.code = GP_UNCLEAR_GPUS;
+    unclear.allowed = nodes;
+    if (unclear.option != GP_OPTION_COUNT)
+        gp_diagnostic_add(eval->arena, &where->faults, unclear);
     gp_measure(request, where, eval->arena);
     gp_check_time(eval, &request->job, where);
     if (denial)
@@ -143,18 +136,13 @@ static const gp_candidate *nearest_of(gp_candidates candidates, const gp_node_ty
     return nearest;
 }
 
-/* The nearest of those that do not fit, where those that do have too few hosts for the job. */
-static const gp_candidate *miss_for_want_of_hosts(const gp_eval *eval, gp_candidates candidates)
+const gp_candidate *gp_nearest_miss(gp_candidates candidates)
 {
     const gp_candidate *miss = NULL;
-    gp_candidates fitting = {0};
-    GP_EACH (each, candidates) {
-        if (!each->faults)
-            GP_APPEND(eval->arena, &fitting, each);
-        else if (!each->extra && (!miss || gp_is_nearer(each->faults, miss->faults)))
+    GP_EACH (each, candidates)
+        if (each->faults && !each->extra && (!miss || gp_is_nearer(each->faults, miss->faults)))
             miss = each;
-    }
-    return gp_has_enough_hosts(eval, fitting) ? NULL : miss;
+    return miss;
 }
 
 const gp_candidate *gp_decisive_candidate(const gp_eval *eval, gp_candidates candidates)
@@ -171,6 +159,12 @@ const gp_candidate *gp_decisive_candidate(const gp_eval *eval, gp_candidates can
     const gp_candidate *nearest = nearest_of(candidates, NULL);
     if (!nearest || nearest->faults || nearest->asked.nodes == 1)
         return nearest;
-    const gp_candidate *miss = miss_for_want_of_hosts(eval, candidates);
+    /* Those that fit may have too few hosts for the job. */
+    gp_candidates fitting = {0};
+    GP_EACH (each, candidates)
+        if (!each->faults)
+            GP_APPEND(eval->arena, &fitting, each);
+    const gp_candidate *miss =
+        gp_has_enough_hosts(eval, fitting) ? NULL : gp_nearest_miss(candidates);
     return miss ? miss : nearest;
 }

@@ -51,8 +51,7 @@ static uint64_t most_on_a_socket(const gp_node_type *node)
     uint64_t most = node->link_count ? 0 : node->gpus;
     for (size_t i = 0; i < node->link_count; i++) {
         uint64_t gpus = node->gpus;
-        for (const gp_link_group *other = node->links; other < node->links + node->link_count;
-             other++)
+        GP_EACH_OF (other, node->links, node->link_count)
             gpus -= other->socket == node->links[i].socket ? 0 : other->gpu_count;
         most = gp_max(most, gpus);
     }

@@ -15,13 +15,6 @@ uint64_t gp_cpus_per_gpu_on(const gp_request *request, const gp_candidate *where
     return gp_max(request->cpus_per_gpu, gp_default_cpus(request, where));
 }
 
-static bool names_memory(const gp_request *request)
-{
-    const gp_job *job = &request->job;
-    return job->mem_per_node_mib || job->mem_per_cpu_mib || request->memory_per_gpu_mib ||
-           job->flags & GP_JOB_ALL_MEMORY;
-}
-
 /* With no default at all, a job gets all of a node's memory. */
 static uint64_t default_for_node(const gp_candidate *where)
 {
@@ -41,7 +34,7 @@ const char *gp_give_all_memory(gp_request *request, const gp_candidate *where)
 static const char *apply_default_memory(gp_request *request, const gp_candidate *where)
 {
     const gp_live_partition *live = where->live;
-    if (!live->tracks_memory || names_memory(request))
+    if (!live->tracks_memory || gp_names_memory(request))
         return NULL;
     if (live->def_mem_per_gpu && !gp_is_shard_job(request)) {
         request->memory_per_gpu_mib = live->def_mem_per_gpu;
@@ -130,11 +123,10 @@ gp_option gp_add_cpus_for_memory(const gp_request *request, const gp_candidate *
     return cause;
 }
 
-bool gp_memory_adds_cpus(const gp_request *request, const gp_candidate *where, gp_job *raised)
+gp_job gp_raised_for_memory(const gp_request *request, const gp_candidate *where)
 {
     gp_request seen = *request;
     gp_apply_default(&seen, where, GP_MEMORY);
-    gp_option cause = gp_add_cpus_for_memory(&seen, where, false, &seen.job);
-    *raised = seen.job;
-    return cause != GP_OPTION_COUNT;
+    gp_add_cpus_for_memory(&seen, where, false, &seen.job);
+    return seen.job;
 }

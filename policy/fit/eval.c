@@ -1,8 +1,6 @@
 /* Starts an evaluation, and answers the questions that several stages have of it. */
 #include "eval.h"
 
-#include "policy/options/options.h"
-
 gp_eval *gp_eval_start(gp_pass pass, const gp_job *job)
 {
     gp_eval *eval = GP_NEW(pass.arena, gp_eval, 1);
@@ -74,7 +72,7 @@ uint64_t gp_options_used(const gp_job *job, const gp_slurm_quirks *quirks, gp_ar
 {
     gp_options options;
     uint64_t used = 0;
-    gp_options_from_job(job, quirks, arena, &options);
+    gp_options_from_job(job, quirks, GP_LIKELIEST, arena, &options);
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++)
         used |= (uint64_t)(options.values[option] != NULL) << option;
     return job->flags & GP_JOB_ALL_MEMORY ? used | GP_BIT(GP_OPT_ALL_MEMORY) : used;

@@ -3,7 +3,7 @@
 #define GP_EVAL_H
 
 #include "candidate.h"
-#include "policy/request/node_filter.h"
+#include "policy/request/filter.h"
 
 typedef enum {
     GP_SUBMISSION, /* or the trial of a Try: line, which is the submission that it advises */

@@ -2,7 +2,6 @@
 #ifndef GP_FIT_H
 #define GP_FIT_H
 
-#include "candidate.h"
 #include "eval.h"
 
 /* --- partitions.c: the partitions that a job could run in: its own, those that rules route it to,
@@ -46,9 +45,6 @@ void gp_partition_read_settings(gp_partition *partition, uint64_t wanted);
 /* Gives the partition a copy of `request` as its own. */
 void gp_partition_set_request(const gp_eval *eval, gp_partition *partition,
                               const gp_request *request);
-
-bool gp_partitions_hold(gp_partitions partitions, const gp_partition *partition);
-bool gp_node_types_hold(const gp_node_types *nodes, const gp_node_type *node);
 
 static inline bool gp_mode_edits(gp_mode mode)
 {
@@ -126,6 +122,8 @@ void gp_check_candidate(gp_eval *eval, const gp_request *request, gp_candidate *
 
 /* Of those that are checked, one that the job fits, or else its nearest miss; NULL for none. */
 const gp_candidate *gp_decisive_candidate(const gp_eval *eval, gp_candidates candidates);
+
+const gp_candidate *gp_nearest_miss(gp_candidates candidates); /* NULL where all fit */
 
 /* Whether a job misses by less with `faults` than with `than`. */
 bool gp_is_nearer(const gp_diagnostic *faults, const gp_diagnostic *than);

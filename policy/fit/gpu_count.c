@@ -11,7 +11,7 @@ uint64_t gp_count_gpus(const gp_policy *policy, gp_candidates candidates, gp_are
     GP_EACH (each, candidates) {
         uint64_t hosts = gp_facts_of(policy, each->node)->hosts;
         *is_exact &= hosts != 0;
-        for (const gp_part *part = each->parts; part < each->parts + each->part_count; part++) {
+        GP_EACH_OF (part, each->parts, each->part_count) {
             if (!is_counted[part->node_gpus->id])
                 gpus += gp_max(hosts, 1) * part->node_gpus->count;
             is_counted[part->node_gpus->id] = true;

@@ -19,22 +19,6 @@ void gp_partition_set_request(const gp_eval *eval, gp_partition *partition,
     }
 }
 
-bool gp_partitions_hold(gp_partitions partitions, const gp_partition *partition)
-{
-    GP_EACH (each, partitions)
-        if (each == partition)
-            return true;
-    return false;
-}
-
-bool gp_node_types_hold(const gp_node_types *nodes, const gp_node_type *node)
-{
-    for (size_t i = 0; i < nodes->count; i++)
-        if (nodes->items[i] == node)
-            return true;
-    return false;
-}
-
 static gp_partition *new_partition(gp_eval *eval, const char *name)
 {
     gp_partition *partition = GP_NEW(eval->arena, gp_partition, 1);
@@ -86,8 +70,8 @@ static gp_names named_partitions(gp_eval *eval)
     gp_names names = {0};
     gp_span rest = gp_span_of(eval->request.job.partition);
     for (gp_span name; names.count <= GP_MAX_PARTITIONS && gp_span_next(&rest, ',', &name);) {
-        const char *copy = past_closed(eval, gp_arena_copy(eval->arena, name.start, name.length));
-        if (copy && !gp_names_hold(&names, gp_span_of(copy)))
+        const char *copy = past_closed(eval, gp_span_copy(eval->arena, name));
+        if (!gp_names_hold(&names, gp_span_of(copy)))
             GP_APPEND(eval->arena, &names, copy);
     }
     if (names.count <= GP_MAX_PARTITIONS)
@@ -166,8 +150,8 @@ gp_partitions gp_list_partitions(gp_eval *eval)
         gp_partition *fallback = new_partition(eval, past_closed(eval, name));
         return fallback ? routes_and_default(eval, fallback) : partitions;
     }
-    for (size_t i = 0; i < names.count; i++) {
-        gp_partition *partition = new_partition(eval, names.items[i]);
+    GP_EACH_OF (name, names.items, names.count) {
+        gp_partition *partition = new_partition(eval, *name);
         if (partition)
             add_by_tier(eval->arena, &partitions, partition);
     }

@@ -178,7 +178,7 @@ gp_size gp_share_of(const gp_policy *policy, const gp_site *site, const gp_job *
 {
     sum totals[GP_RESOURCE_COUNT] = {{0}};
     uint64_t gpus = 0, threads = 1;
-    for (const gp_holding *held = holdings; held < holdings + count; held++) {
+    GP_EACH_OF (held, holdings, count) {
         gp_settings settings;
         gp_settings_for(policy, site, job, job->partition, held->node_gpus, arena, &settings);
         gp_part part = {held->node_gpus, &settings};

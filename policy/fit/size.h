@@ -4,8 +4,6 @@
 #define GP_SIZE_H
 
 #include "candidate.h"
-#include "policy/config/rules.h"
-#include "policy/util/arithmetic.h"
 
 /* --- counts.c: the nodes, tasks and GPUs of a request, and how Slurm may split them. */
 
@@ -69,8 +67,8 @@ const char *gp_give_all_memory(gp_request *request, const gp_candidate *where);
 gp_option gp_add_cpus_for_memory(const gp_request *request, const gp_candidate *where, bool by_task,
                                  gp_job *job);
 
-/* Whether MaxMemPerCPU adds CPUs for its own or default memory. Sets `raised` either way. */
-bool gp_memory_adds_cpus(const gp_request *request, const gp_candidate *where, gp_job *raised);
+/* The job with the CPUs that MaxMemPerCPU adds for its own or default memory. */
+gp_job gp_raised_for_memory(const gp_request *request, const gp_candidate *where);
 
 /* --- allocation.c: the CPUs and memory that Slurm would really allocate, which is often more than
  * a request reads. */

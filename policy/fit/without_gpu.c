@@ -13,11 +13,6 @@ static gp_match blamed_key(const gp_rule *rule)
     return rule->when.named & 1U << GP_MATCH_PARTITION ? GP_MATCH_PARTITION : GP_MATCH_COUNT;
 }
 
-static bool blocks_node(const gp_job *job)
-{
-    return job->flags & (GP_JOB_CLOSES_NODES | GP_JOB_ALL_MEMORY);
-}
-
 static gp_diagnostic whole_node_fault(const gp_job *job, const gp_rule *rule)
 {
     return (gp_diagnostic){.code = GP_WHOLE_NODE,
@@ -32,7 +27,8 @@ static gp_diagnostic fault_by_choice(const gp_eval *eval, gp_partition *partitio
 {
     const gp_rule *rule = settings->source[GP_SET_WITHOUT_GPU];
     uint64_t choice = gp_setting_number(settings, GP_SET_WITHOUT_GPU);
-    if (choice == GP_CPU_NO_WHOLE_NODE && blocks_node(&eval->request.job))
+    if (choice == GP_CPU_NO_WHOLE_NODE &&
+        eval->request.job.flags & (GP_JOB_CLOSES_NODES | GP_JOB_ALL_MEMORY))
         return whole_node_fault(&eval->request.job, rule);
     if (choice != GP_CPU_REJECT)
         return (gp_diagnostic){0};
@@ -122,8 +118,7 @@ static gp_diagnostic check_node_types(const gp_eval *eval, gp_partition *partiti
     const gp_policy *policy = eval->policy;
     gp_diagnostic mildest = {0};
     bool some_are_open = false, some_lack_hosts = false;
-    for (const gp_node_type *node = policy->node_types;
-         node < policy->node_types + policy->node_type_count; node++) {
+    GP_EACH_OF (node, policy->node_types, policy->node_type_count) {
         if (!gp_spend(eval->pass.effort, node->model_count + node->partitions.count / 16))
             break;
         if (!gp_node_in_partition(node, partition->name))
@@ -162,24 +157,20 @@ static void find_faults(const gp_eval *eval, gp_partition *partition)
         partition->faults = gp_diagnostic_new(eval->arena, fault);
 }
 
-static void add_gpu(gp_eval *eval, gp_partition *partition)
-{
-    gp_request request = eval->request;
-    request.gres_count = 1;
-    request.gres[0] = (gp_gres_request){.type = gp_span_of(""), .per[GP_PER_NODE] = 1};
-    gp_partition_set_request(eval, partition, &request);
-}
-
 /* The other settings are read only if they matter, since reading may cost a look-up. */
 static void check_partition(gp_eval *eval, gp_partition *partition)
 {
     const gp_request *request = &eval->request;
     gp_partition_read_settings(partition, GP_WITHOUT_GPU_SETTINGS);
     if (gp_setting_number(&partition->settings, GP_SET_WITHOUT_GPU) == GP_CPU_ADD &&
-        !request->gpus_said)
-        add_gpu(eval, partition);
-    else
+        !request->gpus_said) {
+        gp_request given = *request;
+        given.gres_count = 1;
+        given.gres[0] = (gp_gres_request){.type = gp_span_of(""), .per[GP_PER_NODE] = 1};
+        gp_partition_set_request(eval, partition, &given);
+    } else {
         find_faults(eval, partition);
+    }
     if (partition->request != request || partition->faults || partition->excluded.count)
         gp_partition_read_settings(partition, GP_ALL_SETTINGS);
     if (partition->mode == GP_MODE_OFF) {

@@ -255,7 +255,7 @@ static void keep_held_models(adoption *work)
             policy->models[policy->model_count++] = *model;
     }
     for (const gp_node_type *node = policy->node_types; node < end; node++)
-        for (gp_node_gpus *gpus = node->models; gpus < node->models + node->model_count; gpus++)
+        GP_EACH_OF (gpus, node->models, node->model_count)
             gpus->model = *(gp_model **)gp_map_find(&held, gp_span_of(gpus->model->key));
     gp_complete_models(policy);
 }

@@ -21,21 +21,15 @@ static const char *unquote(gp_span quoted, gp_arena *arena)
 
 static gp_json_type type_of(gp_token token)
 {
-    switch (token.text.start[0]) {
-    case '{':
-        return GP_JSON_OBJECT;
-    case '[':
-        return GP_JSON_LIST;
-    case '"':
-        return GP_JSON_STRING;
-    case 'n':
-        return GP_JSON_NULL;
-    case 't':
-    case 'f':
-        return GP_JSON_BOOLEAN;
-    default:
-        return GP_JSON_NUMBER;
-    }
+    static const char *const first_bytes[] = {[GP_JSON_NULL] = "n",
+                                              [GP_JSON_BOOLEAN] = "tf",
+                                              [GP_JSON_NUMBER] = "-0123456789",
+                                              [GP_JSON_STRING] = "\"",
+                                              [GP_JSON_LIST] = "["};
+    gp_json_type type = GP_JSON_NULL;
+    while (type < GP_JSON_OBJECT && !gp_token_is(token, first_bytes[type]))
+        type++;
+    return type;
 }
 
 /* The next token that is not a comma or a colon. */

@@ -46,7 +46,7 @@ typedef struct gp_json {
     gp_place place, key_place;
     uint32_t index, count; /* its position in its parent, and how many children it has */
     gp_json_type type;
-    bool valid;      /* set by gp_document_validate, as is... */
+    bool valid;      /* set by gp_json_validate, as is... */
     uint64_t number; /* ...what the value means, in its key's unit */
 } gp_json;
 
@@ -81,10 +81,10 @@ const gp_json *gp_json_next(const gp_json *list, const gp_json *item);
 size_t gp_json_length(const gp_json *list);
 
 /*
- * Holds a document to the table: reports each value that does not fit, and gives the others their
+ * Holds a value to its key: reports each value that does not fit, and gives the others their
  * `valid` and `number`. A list or an object can be valid though some of its children are not.
  */
-void gp_document_validate(gp_document *document);
+void gp_json_validate(gp_document *document, gp_json *value, const gp_key *key);
 
 /* Gives a value that fits its `valid` and `number`, and reports one that does not. */
 bool gp_scalar_validate(gp_document *document, gp_json *value, const gp_key *key);

@@ -77,7 +77,7 @@ static const char *read_card(const char *name, reading *read)
         bool follows_brand = at - name >= 3 && (after(at - 3, "rtx") || after(at - 3, "gtx"));
         if (at > name && !is_mark(at[-1]) && !follows_brand)
             continue;
-        for (const card *each = cards; each < cards + GP_COUNT_OF(cards); each++) {
+        GP_EACH_OF (each, cards, GP_COUNT_OF(cards)) {
             const char *end = after(at, each->name);
             if (end && (!read->card || strlen(each->name) > strlen(read->card->name))) {
                 read->card = each;
@@ -146,7 +146,7 @@ static reading read_names(const gp_node_gpus *gpus)
 static bool has_kin_on_node(const gp_node_gpus *gpus, const card *kind)
 {
     const gp_node_type *node = gpus->node;
-    for (const gp_node_gpus *each = node->models; each < node->models + node->model_count; each++) {
+    GP_EACH_OF (each, node->models, node->model_count) {
         reading other = read_names(each);
         if (each != gpus && other.card == kind && !other.profile)
             return true;
@@ -186,7 +186,7 @@ uint64_t gp_weight_of(const gp_node_gpus *gpus)
 {
     const gp_node_type *node = gpus->node;
     uint64_t card_mib = 0;
-    for (const gp_node_gpus *each = node->models; each < node->models + node->model_count; each++)
+    GP_EACH_OF (each, node->models, node->model_count)
         if (is_slice(each))
             card_mib = gp_tighter(card_mib,
                                   sizes_of(each).least * slices_in_card(read_names(each).profile));

@@ -43,7 +43,7 @@ gp_policy *gp_policy_load(const char *bytes, size_t length, gp_findings *finding
                         .gres_types.any_case = true};
     if (loader.policy &&
         gp_document_read(&loader.document, (gp_span){bytes ? bytes : "", length})) {
-        gp_document_validate(&loader.document);
+        gp_json_validate(&loader.document, loader.document.root, &gp_policy_key);
         build(&loader);
     }
     bool failed = !loader.policy || ran_out(&loader);

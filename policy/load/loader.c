@@ -27,12 +27,9 @@ const char *gp_load_text(gp_loader *loader, const gp_json *value)
 gp_names gp_load_names(gp_loader *loader, const gp_json *list)
 {
     gp_names names = {0};
-    if (!gp_json_length(list))
-        return names;
-    names.items = GP_NEW(&loader->policy->arena, const char *, gp_json_length(list));
     GP_EACH_ITEM (item, list)
-        if (names.items && (names.items[names.count] = gp_load_text(loader, item)))
-            names.count++;
+        GP_APPEND(&loader->policy->arena, &names,
+                  gp_span_copy(&loader->policy->arena, gp_span_of(item->text)));
     return names;
 }
 

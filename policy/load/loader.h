@@ -6,7 +6,6 @@
 #define GP_LOADER_H
 
 #include "json.h"
-#include "policy/util/map.h"
 
 /* A model that has a certain gres_type, which others may have too. */
 typedef struct gp_type_holder {

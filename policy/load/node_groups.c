@@ -35,12 +35,6 @@ static void read_entry(sorter *all, const gp_node_type *entry)
         gp_map_claim(&all->listed_features, all->arena, feature, entry);
 }
 
-static void add_names(gp_text *text, gp_names names)
-{
-    for (size_t i = 0; i < names.count; i++)
-        gp_text_printf(text, ",%s", names.items[i]);
-}
-
 /* Shards that have a type are all on the GPUs of that type. */
 uint32_t gp_shards_per_gpu(const gp_live_node *node)
 {
@@ -53,13 +47,13 @@ uint32_t gp_shards_per_gpu(const gp_live_node *node)
                             GP_MAX_CPUS_PER_NODE);
 }
 
-static gp_text hardware_of(const gp_live_node *node, gp_arena *arena)
+static const char *hardware_of(const gp_live_node *node, gp_arena *arena)
 {
     gp_text text = gp_text_in(arena);
     gp_text_printf(&text, "%u %u %u %u ", node->cpus, node->sockets, node->threads_per_core,
                    gp_shards_per_gpu(node));
     gp_text_add_gres(&text, &node->gpus);
-    return text;
+    return gp_text_string(&text);
 }
 
 static void count_features(feature_census *census, const gp_live_node *node, gp_arena *arena)
@@ -84,9 +78,9 @@ static void find_local_features(sorter *all, const gp_cluster *cluster)
     GP_EACH (node, cluster->nodes) {
         if (!node->gpus.total || !node->partitions.count)
             continue;
-        gp_text hardware = hardware_of(node, all->arena);
-        feature_census *census =
-            gp_map_entry_for(&by_hardware, all->arena, gp_text_string(&hardware), sizeof(*census));
+
+        feature_census *census = gp_map_entry_for(&by_hardware, all->arena,
+                                                  hardware_of(node, all->arena), sizeof(*census));
         if (!census)
             return;
         if (!census->nodes)
@@ -104,8 +98,8 @@ static void find_local_features(sorter *all, const gp_cluster *cluster)
 static gp_names features_that_count(const sorter *all, const gp_live_node *node)
 {
     gp_names features = {0};
-    for (size_t i = 0; i < node->features.count; i++) {
-        gp_span name = gp_span_of(node->features.items[i]);
+    GP_EACH (feature, node->features) {
+        gp_span name = gp_span_of(feature);
         bool is_listed = gp_map_find(&all->listed_features, name);
         if (is_listed || (all->policy->discover && !gp_map_find(&all->local_features, name)))
             GP_APPEND(all->arena, &features, name.start);
@@ -142,12 +136,12 @@ bool gp_links_are_misplaced(const gp_node_type *type, uint32_t gpus, uint64_t so
 static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type *type)
 {
     gp_names features = features_that_count(all, node);
-    gp_text kind = hardware_of(node, all->arena), key = gp_text_in(all->arena);
-    add_names(&kind, features);
-    gp_text_printf(&key, "%s %s\n%u ", gp_text_string(&kind), type ? type->name : "",
-                   node->smallest_socket);
-    gp_text_add_span(&key, gp_span_of(node->other_gres));
-    add_names(&key, node->partitions);
+    gp_text key = gp_text_in(all->arena);
+    const char *kind = gp_format(all->arena, "%s,%s", hardware_of(node, all->arena),
+                                 gp_names_joined(all->arena, features, ","));
+    gp_text_printf(&key, "%s %s\n%u %s\n%s", kind, type ? type->name : "", node->smallest_socket,
+                   node->other_gres ? node->other_gres : "",
+                   gp_names_joined(all->arena, node->partitions, ","));
     if (type && gp_links_are_misplaced(type, node->gpus.total, node->gpus.sockets))
         gp_text_printf(&key, "\n%ju", node->gpus.sockets);
 
@@ -159,7 +153,7 @@ static void sort_node(sorter *all, const gp_live_node *node, const gp_node_type 
         **link = (gp_node_group){.like = node,
                                  .features = features,
                                  .least_mib = node->memory_mib,
-                                 .kind = gp_text_string(&kind),
+                                 .kind = kind,
                                  .type = type};
         GP_APPEND(all->arena, &all->groups, *link);
     }

@@ -114,14 +114,6 @@ static const char *read_default_model(gp_loader *loader, const gp_json *name)
     return first.model ? first.model->key : NULL;
 }
 
-static const char *joined(gp_loader *loader, const gp_json *list)
-{
-    gp_text names = gp_text_in(&loader->policy->arena);
-    GP_EACH_ITEM (item, list)
-        gp_text_add_item(&names, ", ", gp_span_of(item->text));
-    return names.bytes;
-}
-
 /* A list becomes a set of bits, of which the first stands for the key's least value. */
 static gp_value read_setting(gp_loader *loader, const gp_json *value, gp_setting setting)
 {
@@ -132,7 +124,9 @@ static gp_value read_setting(gp_loader *loader, const gp_json *value, gp_setting
     if (setting == GP_SET_DEFAULT_MODEL)
         read.text = read_default_model(loader, value);
     else if (key->kind == GP_KIND_TEXT && key->shape == GP_SHAPE_LIST)
-        read.text = joined(loader, value);
+        read.text = gp_json_length(value) ? gp_names_joined(&loader->policy->arena,
+                                                            gp_load_names(loader, value), ", ")
+                                          : NULL;
     else if (key->kind == GP_KIND_TEXT)
         read.text = gp_load_text(loader, value);
     else if (key->shape == GP_SHAPE_ONE)

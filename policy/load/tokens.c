@@ -27,7 +27,7 @@ static void advance(gp_scanner *scanner, size_t length)
         else
             scanner->place.column += (c & 0xc0) != 0x80;
     }
-    scanner->rest = (gp_span){rest.start + length, rest.length - length};
+    gp_span_take(&scanner->rest, length);
 }
 
 /* A string that is never closed ends with its line. */
@@ -49,10 +49,7 @@ static size_t token_length(gp_span rest)
         return 0;
     if (rest.start[0] == '"')
         return string_length(rest);
-    size_t length = 0;
-    while (length < rest.length && !is_one_of(rest.start[length], BLANKS PUNCTUATION "\""))
-        length++;
-    return length ? length : 1;
+    return gp_max(gp_span_until(&rest, BLANKS PUNCTUATION "\"").length, 1);
 }
 
 gp_token gp_scanner_next(gp_scanner *scanner)

@@ -2,9 +2,6 @@
 #include <string.h>
 
 #include "json.h"
-#include "policy/util/map.h"
-
-static void validate_value(gp_document *document, gp_json *value, const gp_key *key);
 
 static const gp_key *find_key(const gp_key *keys, const char *name)
 {
@@ -89,7 +86,7 @@ static bool validate_object(gp_document *document, gp_json *object, const gp_key
         else if (gp_json_find(object, key->name) != member)
             report_duplicate(document, member, gp_json_find(object, key->name));
         else
-            validate_value(document, member, key);
+            gp_json_validate(document, member, key);
     }
     for (const gp_key *key = holder->members; key->name; key++)
         if (is_required(document, key) && !gp_json_find(object, key->name) &&
@@ -102,13 +99,6 @@ static bool validate_one(gp_document *document, gp_json *value, const gp_key *ke
 {
     return key->members ? validate_object(document, value, key)
                         : gp_scalar_validate(document, value, key);
-}
-
-static bool validate_list(gp_document *document, gp_json *list, const gp_key *key)
-{
-    for (gp_json *item = list->first; item; item = item->next)
-        item->valid = validate_one(document, item, key);
-    return true;
 }
 
 static bool validate_name(gp_document *document, gp_json *member, const gp_alphabet *alphabet,
@@ -154,12 +144,14 @@ static bool validate_shape(gp_document *document, gp_json *value, const gp_key *
         return validate_by_name(document, value, key, key->alphabet);
     if (key->shape == GP_SHAPE_PER_MODEL && value->type == GP_JSON_OBJECT)
         return validate_by_name(document, value, key, &gp_model_alphabet);
-    if (key->shape == GP_SHAPE_LIST && value->type == GP_JSON_LIST)
-        return validate_list(document, value, key);
-    return validate_one(document, value, key);
+    if (key->shape != GP_SHAPE_LIST || value->type != GP_JSON_LIST)
+        return validate_one(document, value, key);
+    for (gp_json *item = value->first; item; item = item->next)
+        item->valid = validate_one(document, item, key);
+    return true;
 }
 
-static void validate_value(gp_document *document, gp_json *value, const gp_key *key)
+void gp_json_validate(gp_document *document, gp_json *value, const gp_key *key)
 {
     gp_json_type plural = key->shape == GP_SHAPE_LIST ? GP_JSON_LIST : GP_JSON_OBJECT;
     size_t items = value->count - (key->shape == GP_SHAPE_ONE && gp_json_find(value, "comment"));
@@ -171,9 +163,4 @@ static void validate_value(gp_document *document, gp_json *value, const gp_key *
                        is_required(document, key) ? "" : "; fill it, or leave the key out");
     else
         value->valid = stands_for_itself(value, key->flags) || validate_shape(document, value, key);
-}
-
-void gp_document_validate(gp_document *document)
-{
-    validate_value(document, document->root, &gp_policy_key);
 }

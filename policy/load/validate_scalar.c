@@ -3,7 +3,6 @@
 
 #include "json.h"
 #include "policy/slurm/notation.h"
-#include "policy/util/arithmetic.h"
 
 enum { THOUSAND = 1000 };
 
@@ -11,11 +10,6 @@ const char *gp_speller_hint(const gp_speller *speller, gp_arena *arena)
 {
     const char *guess = gp_speller_guess(speller);
     return guess ? gp_format(arena, "; did you mean '%s'?", GP_ESCAPED(guess)) : "";
-}
-
-static bool is_alphanumeric(char c)
-{
-    return gp_is_digit(c) || (gp_lower(c) >= 'a' && gp_lower(c) <= 'z');
 }
 
 const char *gp_alphabet_fault(const gp_alphabet *alphabet, const char *text, gp_arena *arena)
@@ -29,7 +23,7 @@ const char *gp_alphabet_fault(const gp_alphabet *alphabet, const char *text, gp_
     for (size_t printable = 0; *text; text += gp_max(printable, 1)) {
         printable = gp_printable_length((gp_span){text, strnlen(text, 4)});
         const char *advice = strchr(",|", *text) ? "; several go in a list: [\"a\", \"b\"]" : "";
-        if (only && !is_alphanumeric(*text) && !strchr(only, *text))
+        if (only && !gp_is_alphanumeric(*text) && !strchr(only, *text))
             return gp_format(arena, "%s can hold only A-Z, a-z, 0-9 and any of '%s'%s", noun, only,
                              advice);
         if (never && !printable)
@@ -39,6 +33,14 @@ const char *gp_alphabet_fault(const gp_alphabet *alphabet, const char *text, gp_
                              advice);
     }
     return NULL;
+}
+
+/* What a key takes, by index; NULL past the last. */
+static const char *choice(const gp_key *key, uint64_t index)
+{
+    if (key->kind == GP_KIND_OPTION)
+        return index < GP_RULE_OPTION_COUNT ? gp_rule_option_name(index) : NULL;
+    return key->choices ? key->choices[index] : NULL;
 }
 
 static void add_choices(gp_text *text, const char *const *choices)
@@ -77,11 +79,8 @@ static void add_expected(gp_text *text, const gp_key *key)
 static const char *spelling_hint(const char *typed, const gp_key *key, gp_arena *arena)
 {
     gp_speller speller = {.typed = gp_span_of(typed)};
-    for (size_t i = 0; key->choices && key->choices[i]; i++)
-        gp_speller_offer(&speller, key->choices[i]);
-    for (unsigned option = 0; key->kind == GP_KIND_OPTION && option < GP_RULE_OPTION_COUNT;
-         option++)
-        gp_speller_offer(&speller, gp_rule_option_name(option));
+    for (uint64_t i = 0; choice(key, i); i++)
+        gp_speller_offer(&speller, choice(key, i));
     return gp_speller_hint(&speller, arena);
 }
 
@@ -112,65 +111,42 @@ static bool read_number(gp_span text, const gp_key *key, uint64_t *number)
     return key->least <= *number && *number <= key->most;
 }
 
-static bool read_time(gp_span text, uint64_t *number)
+static bool read_string(const char *text, const gp_key *key, uint64_t *number)
 {
-    uint32_t minutes;
-    if (!gp_read_minutes(text, &minutes))
-        return false;
-    *number = minutes == GP_FOREVER ? 0 : minutes;
-    return true;
-}
-
-static bool read_date(const char *text, const gp_key *key, uint64_t *number)
-{
+    uint32_t minutes = 0;
     time_t time = 0;
-    bool is_date = gp_read_date(text, key->flags & GP_KEY_END_OF_DAY, &time);
-    *number = (uint64_t)time;
-    return is_date;
-}
-
-static bool read_choice(gp_span text, const char *const *choices, uint64_t *index)
-{
-    for (*index = 0; choices[*index]; ++*index)
-        if (gp_span_is(text, choices[*index]))
-            return true;
-    return false;
-}
-
-static bool read_option(gp_span text, uint64_t *option)
-{
-    for (*option = 0; *option < GP_RULE_OPTION_COUNT; ++*option)
-        if (gp_span_is(text, gp_rule_option_name(*option)))
-            return true;
-    return false;
+    bool is_read;
+    switch (key->kind) {
+    case GP_KIND_SIZE:
+        return read_number(gp_span_of(text), key, number);
+    case GP_KIND_TIME:
+        is_read = gp_read_minutes(gp_span_of(text), &minutes);
+        *number = minutes == GP_FOREVER ? 0 : minutes;
+        return is_read;
+    case GP_KIND_DATE:
+        is_read = gp_read_date(text, key->flags & GP_KEY_END_OF_DAY, &time);
+        *number = (uint64_t)time;
+        return is_read;
+    case GP_KIND_VERSION:
+        return gp_read_version(gp_span_of(text), number);
+    case GP_KIND_CHOICE:
+    case GP_KIND_OPTION:
+        for (*number = 0; choice(key, *number) && strcmp(text, choice(key, *number)) != 0;)
+            ++*number;
+        return choice(key, *number);
+    default:
+        return key->kind == GP_KIND_TEXT;
+    }
 }
 
 static bool read_scalar(gp_json *value, const gp_key *key)
 {
-    gp_span text = gp_span_of(value->text);
-    bool is_string = value->type == GP_JSON_STRING;
-    switch (key->kind) {
-    case GP_KIND_WHOLE:
-    case GP_KIND_DECIMAL:
-        return value->type == GP_JSON_NUMBER && read_number(text, key, &value->number);
-    case GP_KIND_SIZE:
-        return is_string && read_number(text, key, &value->number);
-    case GP_KIND_TIME:
-        return is_string && read_time(text, &value->number);
-    case GP_KIND_DATE:
-        return is_string && read_date(value->text, key, &value->number);
-    case GP_KIND_VERSION:
-        return is_string && gp_read_version(text, &value->number);
-    case GP_KIND_BOOLEAN:
-        value->number = gp_span_is(text, "true") + (key->flags & GP_KEY_THREE_WAY ? 1 : 0);
-        return value->type == GP_JSON_BOOLEAN;
-    case GP_KIND_CHOICE:
-        return is_string && read_choice(text, key->choices, &value->number);
-    case GP_KIND_OPTION:
-        return is_string && read_option(text, &value->number);
-    default:
-        return is_string;
-    }
+    if (value->type == GP_JSON_STRING)
+        return read_string(value->text, key, &value->number);
+    if (key->kind == GP_KIND_WHOLE || key->kind == GP_KIND_DECIMAL)
+        return read_number(gp_span_of(value->text), key, &value->number);
+    value->number = !strcmp(value->text, "true") + (key->flags & GP_KEY_THREE_WAY ? 1 : 0);
+    return key->kind == GP_KIND_BOOLEAN && value->type == GP_JSON_BOOLEAN;
 }
 
 bool gp_scalar_validate(gp_document *document, gp_json *value, const gp_key *key)

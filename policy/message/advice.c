@@ -17,8 +17,7 @@ gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice)
 static bool is_all_of(const char *value, const char *punctuation)
 {
     for (; *value; value++)
-        if (!gp_is_digit(*value) && !(gp_lower(*value) >= 'a' && gp_lower(*value) <= 'z') &&
-            !strchr(punctuation, *value))
+        if (!gp_is_alphanumeric(*value) && !strchr(punctuation, *value))
             return false;
     return true;
 }

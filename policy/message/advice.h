@@ -3,7 +3,6 @@
 #define GP_ADVICE_H
 
 #include "policy/decide/decision.h"
-#include "policy/options/options.h"
 
 /* --- advice.c: a change to a user's options, and its words as a Try: line. */
 

@@ -5,10 +5,9 @@
 
 #include "policy/edit/rename.h"
 #include "policy/fit/size.h"
-#include "policy/request/diagnostic.h"
-#include "policy/util/arithmetic.h"
 
-#define END GP_OPTION_COUNT
+/* Options in the order in which to try them. */
+#define OPTIONS(...) ((const gp_option[]){__VA_ARGS__, GP_OPTION_COUNT})
 
 typedef struct {
     const gp_decision *decision;
@@ -116,7 +115,7 @@ static uint64_t figure_of(const fixing *fix, gp_option option)
 /* Scales the first of these options that the user typed, and that scaling changes. */
 static bool scale_first(const fixing *fix, const gp_option *options, ratio by)
 {
-    for (const gp_option *option = options; *option != END; option++) {
+    for (const gp_option *option = options; *option != GP_OPTION_COUNT; option++) {
         uint64_t figure = figure_of(fix, *option);
         if ((int)*option <= GP_LAST_GPU_OPTION
                 ? scale_gpus(fix->options, *option, by, fix->decision->arena, fix->advice)
@@ -127,19 +126,10 @@ static bool scale_first(const fixing *fix, const gp_option *options, ratio by)
     return false;
 }
 
-/* Scales each of these that the user typed, since their counts must go on agreeing. */
-static bool scale_all(const fixing *fix, const gp_option *options, ratio by)
-{
-    bool changed = false;
-    for (const gp_option *option = options; *option != END; option++)
-        changed |= scale_first(fix, (const gp_option[]){*option, END}, by);
-    return changed;
-}
-
 /* A job with GPUs for each task gets fewer tasks, unless even one task has too many. */
 static bool fix_gpus_of_tasks(const fixing *fix, const gp_request *request, ratio by)
 {
-    static const gp_option for_each_task[] = {GP_OPT_GPUS_PER_TASK, GP_OPT_TRES_PER_TASK, END};
+    const gp_option *for_each_task = OPTIONS(GP_OPT_GPUS_PER_TASK, GP_OPT_TRES_PER_TASK);
     const gp_job *job = &request->job;
     if (request->gres[0].per[GP_PER_TASK] > by.allowed)
         return scale_first(fix, for_each_task, by);
@@ -155,16 +145,16 @@ static bool fix_gpus_of_tasks(const fixing *fix, const gp_request *request, rati
 
 static bool fix_gpus(const fixing *fix, const gp_diagnostic *fault, uint64_t allowed)
 {
-    static const gp_option counts[] = {GP_OPT_GPUS, GP_OPT_GRES, GP_OPT_GPUS_PER_NODE,
-                                       GP_OPT_GPUS_PER_SOCKET, END};
     const gp_candidate *where = fix->decision->nearest;
     ratio by = {fault->asked, allowed};
     bool is_total = fault->code == GP_TOO_MANY_GPUS && fault->variant == GP_IN_ALL;
     bool needs_fewer_nodes = is_total && allowed < where->asked.nodes;
     if (needs_fewer_nodes && !fix->options->values[GP_OPT_GPUS] &&
-        scale_first(fix, (const gp_option[]){GP_OPT_NODES, END}, by))
+        scale_first(fix, OPTIONS(GP_OPT_NODES), by))
         return true;
-    bool changed = scale_all(fix, counts, by);
+    bool changed = false; /* each that the user typed, since their counts must go on agreeing */
+    for (gp_option option = GP_OPT_GRES; option <= GP_OPT_GPUS_PER_SOCKET; option++)
+        changed |= scale_first(fix, OPTIONS(option), by);
     if (where->request->gres[0].per[GP_PER_TASK] || !changed)
         changed |= fix_gpus_of_tasks(fix, where->request, by);
     return changed;
@@ -194,11 +184,7 @@ static bool fix_nodes(const fixing *fix, uint64_t nodes)
 /* Asks for at least this many GPUs, on the fewest nodes that hold them. */
 static bool repack(const fixing *fix, uint64_t gpus)
 {
-    static const gp_option for_each_node[] = {GP_OPT_GRES, GP_OPT_GPUS_PER_NODE, END};
-    static const gp_option for_each_socket[] = {GP_OPT_GPUS_PER_SOCKET, END};
-    static const gp_option for_the_job[] = {GP_OPT_GPUS, END};
-    static const gp_option tasks[] = {GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, GP_OPT_GPUS_PER_TASK,
-                                      END};
+    const gp_option *tasks = OPTIONS(GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, GP_OPT_GPUS_PER_TASK);
     const gp_candidate *where = fix->decision->nearest;
     uint64_t nodes = gp_over_up(gpus, where->gpus);
     if (nodes > 1 && gp_setting_number(where->settings, GP_SET_MULTI_NODE) == GP_MULTI_ALL_GPUS) {
@@ -207,10 +193,10 @@ static bool repack(const fixing *fix, uint64_t gpus)
         gpus = gp_times(nodes, where->gpus);
     }
     uint64_t each = gp_over_up(gpus, nodes);
-    bool changed = scale_first(fix, for_the_job, (ratio){0, gpus});
-    changed |= scale_first(fix, for_each_node, (ratio){0, each});
+    bool changed = scale_first(fix, OPTIONS(GP_OPT_GPUS), (ratio){0, gpus});
+    changed |= scale_first(fix, OPTIONS(GP_OPT_GRES, GP_OPT_GPUS_PER_NODE), (ratio){0, each});
     uint64_t on_a_socket = gp_over_up(each, gp_max(where->request->job.sockets_per_node, 1));
-    changed |= scale_first(fix, for_each_socket, (ratio){0, on_a_socket});
+    changed |= scale_first(fix, OPTIONS(GP_OPT_GPUS_PER_SOCKET), (ratio){0, on_a_socket});
     if (!changed && where->request->gres[0].per[GP_PER_TASK] &&
         fix->options->values[GP_OPT_NTASKS_PER_NODE])
         changed =
@@ -317,10 +303,9 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     bool is_ours = fault->option == GP_OPT_CPUS_PER_GPU && where &&
                    where->request->cpus_per_gpu > figure_of(fix, fault->option);
     gp_option blamed = is_ours ? GP_OPT_MINCPUS : fault->option;
-    const gp_option options[] = {
-        blamed, GP_OPT_CPUS_PER_TASK, GP_OPT_NTASKS_PER_GPU, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS,
-        END};
-    const gp_option of_tasks[] = {fault->option, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS, END};
+    const gp_option *options = OPTIONS(blamed, GP_OPT_CPUS_PER_TASK, GP_OPT_NTASKS_PER_GPU,
+                                       GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS);
+    const gp_option *of_tasks = OPTIONS(fault->option, GP_OPT_NTASKS_PER_NODE, GP_OPT_NTASKS);
     const char **added = fix->advice->added.values;
     const char *tasks_per_gpu = added[GP_OPT_NTASKS_PER_GPU];
     const char *tasks_per_node = added[GP_OPT_NTASKS_PER_NODE];
@@ -420,21 +405,17 @@ static bool fix_fault(const fixing *fix, const gp_diagnostic *fault)
     }
 }
 
-/* Fewer GPUs, nodes or tasks change every share, and fewer CPUs the memory that goes by CPU. */
-static bool changes_the_rest(const fixing *fix, const gp_diagnostic *fault)
-{
-    if (fault->code == GP_TOO_MANY_CPUS)
-        return fix->options->values[GP_OPT_MEM_PER_CPU] || fault->option != GP_OPT_CPUS_PER_TASK;
-    return gp_code_is(fault->code, GP_CHANGES_ALL);
-}
-
 bool gp_fix_faults(const gp_decision *decision, const gp_options *options, gp_advice *advice)
 {
     fixing fix = {decision, options, advice};
     for (const gp_diagnostic *fault = decision->faults; fault; fault = fault->next) {
         if (!fix_fault(&fix, fault))
             return fault != decision->faults;
-        if (changes_the_rest(&fix, fault))
+        /* Fewer GPUs, nodes or tasks change every share, and fewer CPUs the memory that goes by
+         * CPU. */
+        bool is_by_cpu =
+            options->values[GP_OPT_MEM_PER_CPU] || fault->option != GP_OPT_CPUS_PER_TASK;
+        if (fault->code == GP_TOO_MANY_CPUS ? is_by_cpu : gp_code_is(fault->code, GP_CHANGES_ALL))
             break;
     }
     return true;

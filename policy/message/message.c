@@ -1,9 +1,6 @@
 /* The text that a user reads, and the line that the log gets. */
 #include "words.h"
 
-#include "policy/config/index.h"
-#include "words.h"
-
 enum { LOGGED_BYTES = 256 };
 
 static void add_line(gp_text *text, const char *label, const char *line)
@@ -91,7 +88,7 @@ static void add_codes(gp_text *line, const gp_decision *decision)
     gp_text_printf(line, " code=%s", codes.length ? codes.bytes : "none");
 }
 
-/* Values are escaped, so that no user can close the quotes or start a line. */
+/* Values are escaped, so that no user can close the quotes, start a line or add a field. */
 static void add_fields(gp_text *line, const char *name, const gp_job *before, const gp_job *after)
 {
     gp_edit *edits;
@@ -99,12 +96,7 @@ static void add_fields(gp_text *line, const char *name, const gp_job *before, co
     gp_text_printf(line, " %s=\"", name);
     for (size_t i = 0; i < count; i++) {
         gp_text_printf(line, i ? " %s=" : "%s=", edits[i].field);
-        size_t start = line->length;
-        gp_text_add_escaped(line, gp_span_of(edits[i].to), LOGGED_BYTES);
-        /* Nor can a value pass for a field of its own. */
-        for (size_t at = start; at < line->length; at++)
-            if (line->bytes[at] == ' ')
-                line->bytes[at] = '?';
+        gp_text_add_word(line, edits[i].to, LOGGED_BYTES);
     }
     gp_text_add(line, "\"");
 }
@@ -128,7 +120,7 @@ void gp_text_add_decision(gp_text *line, const gp_decision *decision)
                                         [GP_MODE_WARN] = "warn",
                                         [GP_MODE_AUDIT] = "audit",
                                         [GP_MODE_OFF] = "off"};
-    gp_text_printf(line, "verdict=%s mode=%s", gp_decision_verdict(decision),
+    gp_text_printf(line, "verdict=%s mode=%s", gp_verdict_name(gp_verdict_of(decision)),
                    modes[decision->mode]);
     add_codes(line, decision);
     add_fields(line, "request", &(gp_job){0}, &decision->asked);

@@ -5,12 +5,9 @@
 #include <string.h>
 
 #include "advice.h"
-#include "policy/decide/decide.h"
 #include "policy/edit/rename.h"
 #include "policy/fit/fit.h"
 #include "policy/fit/size.h"
-#include "policy/request/diagnostic.h"
-#include "policy/util/arithmetic.h"
 
 /* slurmctld waits while we search, so the search is short. */
 enum { MOST_LINES = 3, MOST_ROUNDS = 8, MOST_DECISIONS = 48, MOST_OPENINGS = 8, MOST_PLACES = 16 };
@@ -35,37 +32,34 @@ static bool same_options(const gp_options *a, const gp_options *b)
     return true;
 }
 
-static void add_line(adviser *advice_for, const gp_advice *advice, const gp_decision *passed)
+static void add_line(adviser *search, const gp_advice *advice, const gp_decision *passed)
 {
-    const gp_decision *refused = advice_for->refused;
-    const char *line = gp_advice_text(advice_for->readings, advice, refused->arena);
-    if (!line ||
-        gp_names_hold(&(gp_names){advice_for->lines, advice_for->line_count}, gp_span_of(line)))
+    const gp_decision *refused = search->refused;
+    const char *line = gp_advice_text(search->readings, advice, refused->arena);
+    if (!line || gp_names_hold(&(gp_names){search->lines, search->line_count}, gp_span_of(line)))
         return;
     uint64_t gpus = gp_count_gpus(refused->policy, passed->kept, refused->arena, &(bool){true});
-    size_t at = advice_for->line_count++;
-    for (; at && advice_for->gpus[at - 1] < gpus; at--) {
-        advice_for->lines[at] = advice_for->lines[at - 1];
-        advice_for->gpus[at] = advice_for->gpus[at - 1];
+    size_t at = search->line_count++;
+    for (; at && search->gpus[at - 1] < gpus; at--) {
+        search->lines[at] = search->lines[at - 1];
+        search->gpus[at] = search->gpus[at - 1];
     }
-    advice_for->lines[at] = line;
-    advice_for->gpus[at] = gpus;
+    search->lines[at] = line;
+    search->gpus[at] = gpus;
 }
 
 /* False where the client would refuse the options, or the search is over. */
-static bool decide(adviser *advice_for, const gp_options *options, gp_decision *decision)
+static bool decide(adviser *search, const gp_options *options, gp_decision *decision)
 {
-    const gp_decision *refused = advice_for->refused;
+    const gp_decision *refused = search->refused;
     gp_job job;
-    if (advice_for->decisions_left-- <= 0 ||
+    if (search->decisions_left-- <= 0 ||
         gp_options_to_job(options, &refused->site->quirks, refused->arena, &job))
         return false;
-    gp_pass pass = {refused->policy,
-                    refused->site,
-                    refused->arena,
-                    .tests_advice = true,
-                    .effort = advice_for->effort,
-                    .trials = refused->faults ? refused->faults->trial : GP_NO_TRIAL};
+    gp_pass pass = {
+        refused->policy,          refused->site,
+        refused->arena,           .tests_advice = true,
+        .effort = search->effort, .trials = refused->faults ? refused->faults->trial : GP_NO_TRIAL};
     *decision = gp_decide_on(pass, &job);
     return !refused->arena->failed && gp_spend(pass.effort, 0);
 }
@@ -84,21 +78,21 @@ static unsigned bars_on(const gp_decision *decision)
 }
 
 /* Advice must not lead to a job that waits for ever. What bars it as it is, is not our doing. */
-static bool would_run(const adviser *advice_for, const gp_advice *advice, const gp_decision *passed)
+static bool would_run(const adviser *search, const gp_advice *advice, const gp_decision *passed)
 {
     unsigned bars = bars_on(passed);
     if (!bars)
         return true;
-    return !advice->added.values[GP_OPT_PARTITION] && !(bars & ~bars_on(advice_for->refused));
+    return !advice->added.values[GP_OPT_PARTITION] && !(bars & ~bars_on(search->refused));
 }
 
 /* Fixes what is still wrong until the job passes, however the user had typed it. */
-static bool complete(adviser *advice_for, gp_advice *advice, gp_decision *passed)
+static bool complete(adviser *search, gp_advice *advice, gp_decision *passed)
 {
     size_t reading = 0;
-    for (int round = 0; reading < advice_for->reading_count;) {
-        gp_options options = gp_advised_options(&advice_for->readings[reading], advice);
-        if (!decide(advice_for, &options, passed))
+    for (int round = 0; reading < search->reading_count;) {
+        gp_options options = gp_advised_options(&search->readings[reading], advice);
+        if (!decide(search, &options, passed))
             return false;
         if (!passed->faults) {
             reading++;
@@ -108,14 +102,14 @@ static bool complete(adviser *advice_for, gp_advice *advice, gp_decision *passed
             return false;
         reading = 0;
     }
-    return would_run(advice_for, advice, passed);
+    return would_run(search, advice, passed);
 }
 
-static void follow(adviser *advice_for, gp_advice advice)
+static void follow(adviser *search, gp_advice advice)
 {
     gp_decision passed;
-    if (advice_for->line_count < MOST_LINES && complete(advice_for, &advice, &passed))
-        add_line(advice_for, &advice, &passed);
+    if (search->line_count < MOST_LINES && complete(search, &advice, &passed))
+        add_line(search, &advice, &passed);
 }
 
 /* Of the candidates that a job misses only by size, and only with these codes, the tightest. */
@@ -134,28 +128,28 @@ static const gp_candidate *farthest_miss(const gp_decision *decision, uint64_t c
 }
 
 /* Lowers the figures of a job that has `passed`, until they shut it out of no node type. */
-static void widen(adviser *advice_for, gp_advice advice, gp_decision passed, uint64_t codes)
+static void widen(adviser *search, gp_advice advice, gp_decision passed, uint64_t codes)
 {
     gp_advice widest = advice;
     gp_decision best = {0};
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        gp_options options = gp_advised_options(advice_for->readings, &advice);
+        gp_options options = gp_advised_options(search->readings, &advice);
         passed.nearest = farthest_miss(&passed, codes);
         if (!passed.nearest)
             break;
         passed.faults = passed.nearest->faults;
-        if (!gp_fix_faults(&passed, &options, &advice) || !complete(advice_for, &advice, &passed))
+        if (!gp_fix_faults(&passed, &options, &advice) || !complete(search, &advice, &passed))
             break;
         widest = advice;
         best = passed;
     }
     if (best.policy)
-        add_line(advice_for, &widest, &best);
+        add_line(search, &widest, &best);
 }
 
-static gp_advice no_advice(const adviser *advice_for)
+static gp_advice no_advice(const adviser *search)
 {
-    return (gp_advice){.added.client = advice_for->readings[0].client};
+    return (gp_advice){.added.client = search->readings[0].client};
 }
 
 /* The smallest count in this scope at which the job fits a candidate, or 0. */
@@ -180,14 +174,14 @@ static uint64_t count_that_fits(const gp_candidate *where, gp_scope scope)
 }
 
 /* Only where one option gives the GPUs; with several, their counts must agree. */
-static void try_more_gpus(adviser *advice_for)
+static void try_more_gpus(adviser *search)
 {
     static const gp_option options[GP_SCOPE_COUNT][2] = {
         [GP_PER_JOB] = {GP_OPT_GPUS, GP_OPT_GPUS},
         [GP_PER_NODE] = {GP_OPT_GPUS_PER_NODE, GP_OPT_GRES},
         [GP_PER_SOCKET] = {GP_OPT_GPUS_PER_SOCKET, GP_OPT_GPUS_PER_SOCKET},
         [GP_PER_TASK] = {GP_OPT_GPUS_PER_TASK, GP_OPT_TRES_PER_TASK}};
-    const gp_decision *refused = advice_for->refused;
+    const gp_decision *refused = search->refused;
     const gp_request *request = refused->nearest->request;
     gp_scope scope = 0;
     if (request->gres_count > 1 || request->job.tasks_per_gpu ||
@@ -199,8 +193,8 @@ static void try_more_gpus(adviser *advice_for)
     for (size_t i = 0; !count && i < gp_min(refused->candidates.count, MOST_OPENINGS); i++)
         if (refused->candidates.items[i] != refused->nearest)
             count = count_that_fits(refused->candidates.items[i], scope);
-    gp_advice advice = no_advice(advice_for);
-    const gp_options *typed = advice_for->readings;
+    gp_advice advice = no_advice(search);
+    const gp_options *typed = search->readings;
     gp_option option = options[scope][!typed->values[options[scope][0]]];
     /* A total that the user typed may be a count for each node by now. */
     if (scope == GP_PER_NODE && typed->values[GP_OPT_GPUS]) {
@@ -208,50 +202,50 @@ static void try_more_gpus(adviser *advice_for)
         count = gp_times(count, refused->nearest->asked.nodes);
     }
     if (count && gp_advise_count(typed, option, count, refused->arena, &advice))
-        follow(advice_for, advice);
+        follow(search, advice);
 }
 
 /* Beside a line that keeps the job where it is, only a move that needs no other change is news. */
-static void try_partition(adviser *advice_for, gp_span name)
+static void try_partition(adviser *search, gp_span name)
 {
-    gp_sender sender = gp_sender_of(advice_for->refused);
-    const char *partition = gp_arena_copy(sender.arena, name.start, name.length);
+    gp_sender sender = gp_sender_of(search->refused);
+    const char *partition = gp_span_copy(sender.arena, name);
     if (!gp_may_name_partition(&sender, partition))
         return;
-    gp_advice advice = no_advice(advice_for);
+    gp_advice advice = no_advice(search);
     advice.added.values[GP_OPT_PARTITION] = partition;
-    if (!advice_for->refused->wants_gpu && advice_for->line_count) {
-        gp_options options = gp_advised_options(advice_for->readings, &advice);
+    if (!search->refused->wants_gpu && search->line_count) {
+        gp_options options = gp_advised_options(search->readings, &advice);
         gp_decision moved;
-        if (!decide(advice_for, &options, &moved) || moved.faults)
+        if (!decide(search, &options, &moved) || moved.faults)
             return;
     }
-    follow(advice_for, advice);
+    follow(search, advice);
 }
 
 /* Only where the table knows of GPUs: elsewhere a job could pass the policy and still never run. */
-static void try_other_partitions(adviser *advice_for)
+static void try_other_partitions(adviser *search)
 {
-    const gp_decision *refused = advice_for->refused;
+    const gp_decision *refused = search->refused;
     const gp_diagnostic *wrong = gp_diagnostic_find(refused->faults, GP_WRONG_PARTITION);
     const gp_names *known = &refused->policy->index->partitions;
     gp_span rest = gp_span_of(wrong ? wrong->other : NULL);
     for (gp_span name; gp_span_next(&rest, ',', &name);)
-        try_partition(advice_for, gp_span_trim(name));
+        try_partition(search, gp_span_trim(name));
     if (!refused->wants_gpu && refused->site->default_partition &&
         !gp_is_empty(refused->asked.partition))
-        try_partition(advice_for, gp_span_of(refused->site->default_partition));
+        try_partition(search, gp_span_of(refused->site->default_partition));
     for (size_t i = 0; refused->nearest && i < gp_min(known->count, MOST_OPENINGS); i++)
         if (!gp_same_text(known->items[i], refused->nearest->partition) &&
             gp_names_hold(&refused->nearest->node->partitions, gp_span_of(known->items[i])))
-            try_partition(advice_for, gp_span_of(known->items[i]));
+            try_partition(search, gp_span_of(known->items[i]));
 }
 
 /* False where the user's options have no place for a type. */
-static bool advise_model(const adviser *advice_for, const char *model, gp_advice *advice)
+static bool advise_model(const adviser *search, const char *model, gp_advice *advice)
 {
-    const gp_decision *refused = advice_for->refused;
-    const gp_options *typed = advice_for->readings;
+    const gp_decision *refused = search->refused;
+    const gp_options *typed = search->readings;
     if (gp_advise_type(typed, NULL, model, refused->arena, advice))
         return true;
     if (!refused->asked.tasks_per_gpu || typed->values[GP_OPT_GPUS])
@@ -272,9 +266,9 @@ static const char *only_partition(const gp_decision *refused)
     return strchr(partition, ',') ? NULL : partition;
 }
 
-static void try_other_models(adviser *advice_for)
+static void try_other_models(adviser *search)
 {
-    const gp_decision *refused = advice_for->refused;
+    const gp_decision *refused = search->refused;
     const char *partition = only_partition(refused);
     gp_sender sender = gp_sender_of(refused);
     gp_names tried = {0};
@@ -287,18 +281,18 @@ static void try_other_models(adviser *advice_for)
         if (!gp_node_in_partition(gpus->node, partition) || !gp_may_name_nodes(&sender, gpus->node))
             continue;
         GP_APPEND(refused->arena, &tried, model->key);
-        gp_advice advice = no_advice(advice_for);
-        if (advise_model(advice_for, model->key, &advice))
-            follow(advice_for, advice);
+        gp_advice advice = no_advice(search);
+        if (advise_model(search, model->key, &advice))
+            follow(search, advice);
     }
 }
 
 /* Whether the job passes with just this change, and may then run on the model. */
-static bool opens(adviser *advice_for, const gp_advice *advice, const char *model)
+static bool opens(adviser *search, const gp_advice *advice, const char *model)
 {
-    gp_options options = gp_advised_options(advice_for->readings, advice);
+    gp_options options = gp_advised_options(search->readings, advice);
     gp_decision passed;
-    if (!decide(advice_for, &options, &passed) || passed.faults)
+    if (!decide(search, &options, &passed) || passed.faults)
         return false;
     GP_EACH (each, passed.kept)
         if (gp_same_text(each->parts[0].node_gpus->model->key, model))
@@ -314,11 +308,11 @@ static uint64_t rank_of(const gp_policy *policy, const gp_model *model)
 }
 
 /* The next larger GPU than a job's slice on which it passes as it is. */
-static void try_larger_slice(adviser *advice_for, const gp_model *slice)
+static void try_larger_slice(adviser *search, const gp_model *slice)
 {
-    const gp_policy *policy = advice_for->refused->policy;
-    const char *partition = only_partition(advice_for->refused);
-    gp_sender sender = gp_sender_of(advice_for->refused);
+    const gp_policy *policy = search->refused->policy;
+    const char *partition = only_partition(search->refused);
+    gp_sender sender = gp_sender_of(search->refused);
     for (int tries = 0; tries < MOST_OPENINGS; tries++) {
         const gp_model *next = NULL;
         GP_EACH (gpus, policy->index->all_gpus) {
@@ -329,59 +323,60 @@ static void try_larger_slice(adviser *advice_for, const gp_model *slice)
                 gp_may_name_nodes(&sender, gpus->node))
                 next = gpus->model;
         }
-        gp_advice advice = no_advice(advice_for);
-        if (!next || !advise_model(advice_for, next->key, &advice))
+        gp_advice advice = no_advice(search);
+        if (!next || !advise_model(search, next->key, &advice))
             return;
-        if (opens(advice_for, &advice, next->key)) {
-            follow(advice_for, advice);
+        if (opens(search, &advice, next->key)) {
+            follow(search, advice);
             return;
         }
         slice = next;
     }
 }
 
-static void try_any_node(adviser *advice_for)
+static void try_any_node(adviser *search)
 {
     static const gp_option filter[] = {GP_OPT_CONSTRAINT, GP_OPT_NODELIST, GP_OPT_EXCLUDE};
     for (size_t i = 0; i < GP_COUNT_OF(filter); i++) {
-        gp_advice advice = no_advice(advice_for);
+        gp_advice advice = no_advice(search);
         advice.removed = UINT64_C(1) << filter[i];
-        if (advice_for->readings[0].values[filter[i]])
-            follow(advice_for, advice);
+        if (search->readings[0].values[filter[i]])
+            follow(search, advice);
     }
 }
 
-static void try_other_client(adviser *advice_for)
+static void try_other_client(adviser *search)
 {
-    gp_advice advice = no_advice(advice_for);
+    gp_advice advice = no_advice(search);
     advice.added.client = advice.added.client == GP_SBATCH ? GP_SALLOC : GP_SBATCH;
-    if (advice_for->refused->policy->index->rules.all_matches & 1U << GP_MATCH_JOB_TYPE)
-        follow(advice_for, advice);
+    if (search->refused->policy->index->rules.all_matches & 1U << GP_MATCH_JOB_TYPE)
+        follow(search, advice);
 }
 
-static adviser adviser_for(const gp_decision *decision)
+static adviser start_search(const gp_decision *decision)
 {
-    adviser advice_for = {.refused = decision,
-                          .decisions_left = MOST_DECISIONS,
-                          .effort = gp_effort_new(decision->arena, GP_ADVICE_STEPS)};
-    gp_options *readings = advice_for.readings;
-    gp_options_from_job(&decision->asked, &decision->site->quirks, decision->arena, &readings[0]);
-    gp_options_spell_out(&decision->asked, &decision->site->quirks, decision->arena, &readings[1]);
-    advice_for.reading_count = same_options(&readings[0], &readings[1]) ? 1 : 2;
-    return advice_for;
+    adviser search = {.refused = decision,
+                      .decisions_left = MOST_DECISIONS,
+                      .effort = gp_effort_new(decision->arena, GP_ADVICE_STEPS)};
+    gp_options *readings = search.readings;
+    gp_options_from_job(&decision->asked, &decision->site->quirks, GP_LIKELIEST, decision->arena,
+                        &readings[0]);
+    gp_options_from_job(&decision->asked, &decision->site->quirks, GP_FULLEST, decision->arena,
+                        &readings[1]);
+    search.reading_count = same_options(&readings[0], &readings[1]) ? 1 : 2;
+    return search;
 }
 
 /* The smallest change that gets the job in, and the one that opens every node type to it. */
-static void try_fixes(adviser *advice_for)
+static void try_fixes(adviser *search)
 {
-    const gp_decision *refused = advice_for->refused;
-    gp_advice advice = no_advice(advice_for);
+    const gp_decision *refused = search->refused;
+    gp_advice advice = no_advice(search);
     gp_decision passed;
-    if (!gp_fix_faults(refused, advice_for->readings, &advice) ||
-        !complete(advice_for, &advice, &passed))
+    if (!gp_fix_faults(refused, search->readings, &advice) || !complete(search, &advice, &passed))
         return;
-    add_line(advice_for, &advice, &passed);
-    widen(advice_for, advice, passed, gp_codes_in(refused->faults));
+    add_line(search, &advice, &passed);
+    widen(search, advice, passed, gp_codes_in(refused->faults));
 }
 
 gp_names gp_decision_suggestions(const gp_decision *decision)
@@ -392,38 +387,38 @@ gp_names gp_decision_suggestions(const gp_decision *decision)
     if (!decision->faults || !gp_code_is(decision->faults->code, GP_HAS_ADVICE) ||
         decision->arena->failed)
         return lines;
-    adviser advice_for = adviser_for(decision);
-    try_fixes(&advice_for);
+    adviser search = start_search(decision);
+    try_fixes(&search);
     if (decision->nearest && gp_code_is(decision->faults->code, GP_MORE_GPUS_HELP)) {
-        try_more_gpus(&advice_for);
+        try_more_gpus(&search);
         const gp_model *model = decision->nearest->parts[0].node_gpus->model;
         if (model->slice && decision->nearest->asked.gpus == 1)
-            try_larger_slice(&advice_for, model);
+            try_larger_slice(&search, model);
     }
     if (!decision->wants_gpu)
-        try_other_partitions(&advice_for);
-    for (size_t i = 0; i < GP_COUNT_OF(elsewhere) && !advice_for.line_count; i++)
-        elsewhere[i](&advice_for);
-    for (size_t i = 0; i < advice_for.line_count; i++)
-        GP_APPEND(decision->arena, &lines, advice_for.lines[i]);
+        try_other_partitions(&search);
+    for (size_t i = 0; i < GP_COUNT_OF(elsewhere) && !search.line_count; i++)
+        elsewhere[i](&search);
+    for (size_t i = 0; i < search.line_count; i++)
+        GP_APPEND(decision->arena, &lines, search.lines[i]);
     return lines;
 }
 
 const char *gp_decision_widening(const gp_decision *decision)
 {
-    adviser advice_for = adviser_for(decision);
-    widen(&advice_for, no_advice(&advice_for), *decision, UINT64_MAX);
-    return advice_for.line_count ? advice_for.lines[0] : NULL;
+    adviser search = start_search(decision);
+    widen(&search, no_advice(&search), *decision, UINT64_MAX);
+    return search.line_count ? search.lines[0] : NULL;
 }
 
 const char *gp_decision_opening(const gp_decision *decision, const char *model)
 {
-    adviser advice_for = adviser_for(decision);
-    gp_advice unlinked = no_advice(&advice_for), typed = no_advice(&advice_for);
+    adviser search = start_search(decision);
+    gp_advice unlinked = no_advice(&search), typed = no_advice(&search);
     unlinked.added.values[GP_OPT_GRES_FLAGS] = "disable-binding";
-    if (gp_diagnostic_find(decision->notices, GP_PAIR) && opens(&advice_for, &unlinked, model))
-        return gp_advice_text(advice_for.readings, &unlinked, decision->arena);
-    if (advise_model(&advice_for, model, &typed) && opens(&advice_for, &typed, model))
-        return gp_advice_text(advice_for.readings, &typed, decision->arena);
+    if (gp_diagnostic_find(decision->notices, GP_PAIR) && opens(&search, &unlinked, model))
+        return gp_advice_text(search.readings, &unlinked, decision->arena);
+    if (advise_model(&search, model, &typed) && opens(&search, &typed, model))
+        return gp_advice_text(search.readings, &typed, decision->arena);
     return NULL;
 }

@@ -3,8 +3,6 @@
 #define GP_OPTIONS_CLIENT_H
 
 #include "options.h"
-#include "policy/slurm/job.h"
-#include "policy/slurm/quirks.h"
 
 typedef struct {
     const char *name;

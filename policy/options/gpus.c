@@ -21,7 +21,7 @@ typedef struct {
 
 static gpu_ask *ask_for(gpu_asks *asks, gp_span type)
 {
-    for (gpu_ask *ask = asks->items; ask < asks->items + asks->count; ask++)
+    GP_EACH_OF (ask, asks->items, asks->count)
         if (gp_span_equals(ask->type, type))
             return ask;
     if (asks->count == MOST_TYPES)
@@ -171,7 +171,7 @@ static const char *check_asks(gp_client_state *state, const gpu_asks *asks)
     gp_job *job = state->job;
     const gp_client_quirks *client = &state->quirks->client;
     uint64_t gpus = 0;
-    for (const gpu_ask *ask = asks->items; ask < asks->items + asks->count; ask++) {
+    GP_EACH_OF (ask, asks->items, asks->count) {
         if (!ask->type.length && asks->count > 1)
             return "GPUs with a type and GPUs without one cannot be used together";
         const char *refusal = check_ask(state, ask);

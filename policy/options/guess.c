@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "options.h"
-
 /* What one option may have been, likeliest first; NULL is "not typed". */
 enum { NODES, TASKS, TASKS_PER_NODE, TASKS_PER_SOCKET, DOUBT_COUNT, MOST_GUESSES = 4 };
 

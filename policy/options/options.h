@@ -86,17 +86,16 @@ const char *gp_options_check_values(const gp_options *options, const gp_slurm_qu
                                     gp_arena *arena);
 
 /*
- * The reverse: the options that most likely made this job, less what the client derives. For a job
- * that a client made, they give that job again.
+ * A job does not show whether `-N2 --ntasks-per-node=4` came with `-n8`. In its fullest reading,
+ * the user typed all that they may have. Advice should hold under both.
  */
-void gp_options_from_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
-                         gp_options *options);
+typedef enum { GP_LIKELIEST, GP_FULLEST } gp_reading;
 
 /*
- * A job does not show whether `-N2 --ntasks-per-node=4` came with `-n8`. This is the other
- * reading, in which the user typed all that they may have. Advice should hold under both.
+ * The reverse: the options that made this job, less what the client derives. For a job
+ * that a client made, they give that job again.
  */
-void gp_options_spell_out(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
-                          gp_options *options);
+void gp_options_from_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_reading which,
+                         gp_arena *arena, gp_options *options);
 
 #endif

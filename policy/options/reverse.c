@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "options.h"
 #include "policy/slurm/notation.h"
 
 typedef struct {
@@ -16,11 +15,6 @@ typedef struct {
 static const char *size(const reading *read, uint64_t mib)
 {
     return mib ? gp_size_text(read->arena, mib) : NULL;
-}
-
-static const char *given(const char *text)
-{
-    return gp_is_empty(text) ? NULL : text;
 }
 
 static const char *flag(const reading *read, gp_job_flag bit, const char *value)
@@ -118,7 +112,7 @@ static void read_per_task(const reading *read)
     gp_span list = gp_span_of(job->tres[GP_PER_TASK]);
     list = mark ? take_new_task_options(read, list, mark) : take_old_task_options(read, list);
     if (list.length)
-        read->values[GP_OPT_TRES_PER_TASK] = gp_arena_copy(read->arena, list.start, list.length);
+        read->values[GP_OPT_TRES_PER_TASK] = gp_span_copy(read->arena, list);
 
     /* With --cpus-per-gpu, it is the client that works out the CPUs of a task. */
     bool derived = !(job->flags & GP_JOB_CPUS_SET) && job->cpus_per_tres;
@@ -133,19 +127,10 @@ static void read_memory(const reading *read)
     const char **values = read->values;
     values[GP_OPT_MEM] = job->flags & GP_JOB_ALL_MEMORY ? "0" : size(read, job->mem_per_node_mib);
     values[GP_OPT_MEM_PER_CPU] = size(read, job->mem_per_cpu_mib);
-    if (given(job->mem_per_tres))
+    if (!gp_is_empty(job->mem_per_tres))
         values[GP_OPT_MEM_PER_GPU] = gp_tres_per_gpu(job->mem_per_tres)
                                          ? size(read, gp_tres_per_gpu(job->mem_per_tres))
                                          : "0";
-}
-
-static const char *exclusive_value(const reading *read)
-{
-    if (read->job->flags & GP_JOB_EXCLUSIVE_USER)
-        return "user";
-    if (read->job->flags & GP_JOB_EXCLUSIVE_TOPO)
-        return "topo";
-    return flag(read, GP_JOB_EXCLUSIVE, "");
 }
 
 static const char *value_by_table(const reading *read, const gp_option_row *row)
@@ -153,7 +138,7 @@ static const char *value_by_table(const reading *read, const gp_option_row *row)
     if (!row->field)
         return flag(read, row->flag, row->stand_in);
     if (row->field < GP_TEXT_FIELD_COUNT)
-        return given(read->job->texts[row->field]);
+        return gp_is_empty(read->job->texts[row->field]) ? NULL : read->job->texts[row->field];
     return gp_client_number(read->arena, gp_job_number(read->job, row->field));
 }
 
@@ -172,7 +157,9 @@ static void read_plain_fields(const reading *read)
         gp_client_number(read->arena, gp_tres_per_gpu(job->cpus_per_tres));
     if (job->flags & GP_JOB_CPUS_SET && job->min_cpus_per_node <= job->cpus_per_task)
         values[GP_OPT_MINCPUS] = NULL;
-    values[GP_OPT_EXCLUSIVE] = exclusive_value(read);
+    values[GP_OPT_EXCLUSIVE] = flag(read, GP_JOB_EXCLUSIVE, "");
+    if (job->flags & (GP_JOB_EXCLUSIVE_USER | GP_JOB_EXCLUSIVE_TOPO))
+        values[GP_OPT_EXCLUSIVE] = job->flags & GP_JOB_EXCLUSIVE_USER ? "user" : "topo";
     values[GP_OPT_DISTRIBUTION] = flag(read, GP_JOB_ARBITRARY, "arbitrary");
     if (job->plane_size)
         values[GP_OPT_DISTRIBUTION] = gp_format(read->arena, "plane=%u", job->plane_size);
@@ -183,8 +170,8 @@ static void read_plain_fields(const reading *read)
     values[GP_OPT_TIME] = time.bytes;
 }
 
-static void read_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
-                     bool typed_first, gp_options *options)
+void gp_options_from_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_reading which,
+                         gp_arena *arena, gp_options *options)
 {
     *options = (gp_options){.client = job->flags & GP_JOB_SRUN          ? GP_SRUN
                                       : job->flags & GP_JOB_INTERACTIVE ? GP_SALLOC
@@ -194,17 +181,5 @@ static void read_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena 
     read_per_node(&read);
     read_per_task(&read);
     read_memory(&read);
-    gp_client_guess_counts(job, quirks, arena, typed_first, options);
-}
-
-void gp_options_from_job(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
-                         gp_options *options)
-{
-    read_job(job, quirks, arena, false, options);
-}
-
-void gp_options_spell_out(const gp_job *job, const gp_slurm_quirks *quirks, gp_arena *arena,
-                          gp_options *options)
-{
-    read_job(job, quirks, arena, true, options);
+    gp_client_guess_counts(job, quirks, arena, which == GP_FULLEST, options);
 }

@@ -1,5 +1,4 @@
 /* The way from options to a job, and the options that exclude each other. */
-#include "options.h"
 
 #include "client.h"
 

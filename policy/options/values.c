@@ -10,14 +10,10 @@ enum { LARGEST_INT = INT32_MAX - 1, LARGEST_LISTED_NODES = 16383 };
 /* Takes the number that `text` starts with. As for strtol, blanks and a plus may lead it. */
 static bool take_number(gp_span *text, uint64_t *number)
 {
-    const char *end = text->start + text->length;
     gp_span digits = gp_span_trim(*text);
-    gp_span_skip(&digits, "+");
-    size_t length = 0;
-    while (length < digits.length && gp_is_digit(digits.start[length]))
-        length++;
-    *text = (gp_span){digits.start + length, (size_t)(end - digits.start) - length};
-    return gp_read_count((gp_span){digits.start, length}, number);
+    gp_span_take(text, (size_t)(digits.start - text->start));
+    gp_span_skip(text, "+");
+    return gp_take_count(text, number);
 }
 
 static bool read_int(gp_span text, uint32_t least, uint32_t *value)
@@ -45,15 +41,14 @@ static bool take_scaled(gp_span *text, uint32_t *value)
 
 bool gp_option_read_memory(gp_span text, uint64_t *mib)
 {
-    static const char units[] = {'k', 'm', 'g', 't'};
     uint64_t number;
     if (!take_number(&text, &number) || number > INT64_MAX)
         return false;
-    const char *unit = memchr(units, text.length ? gp_lower(text.start[0]) : 'm', sizeof(units));
-    if (!unit || text.length > 2 || (text.length == 2 && gp_lower(text.start[1]) != 'b'))
+    unsigned power = text.length ? gp_unit_power(text) : 2;
+    if (!power || power > 4 || text.length > 2)
         return false;
-    unsigned shift = unit == units ? 0 : 10 * (unsigned)(unit - units - 1);
-    *mib = unit == units ? (number + 1023) / 1024 : number << shift;
+    unsigned shift = power == 1 ? 0 : 10 * (power - 2);
+    *mib = power == 1 ? (number + 1023) / 1024 : number << shift;
     return number <= (uint64_t)INT64_MAX >> shift;
 }
 
@@ -194,21 +189,14 @@ static bool read_exclusive(gp_client_state *state, gp_span text)
     return true;
 }
 
-/* "2", or "2@10:00", in which the time is how long to wait for so few. */
-static bool read_switches(gp_job *job, gp_span text)
-{
-    text.length = strcspn(text.start, "@");
-    return read_int(text, 1, &job->switches);
-}
-
 /* Only "plane=2" and "arbitrary" bear on a job's size. */
 static bool read_distribution(gp_client_state *state, gp_span text)
 {
-    gp_span method = {text.start, strcspn(text.start, "=:,")};
+    gp_span method = gp_span_until(&text, "=:,");
     gp_job_set_number(state->job, GP_FIELD_ARBITRARY, is_one_of(method, "arbitrary hostfile"));
-    if (!is_one_of(method, "plane") || text.start[method.length] != '=')
+    if (!is_one_of(method, "plane") || !gp_span_skip(&text, "="))
         return true;
-    return read_int(gp_span_of(text.start + method.length + 1), 1, &state->job->plane_size);
+    return read_int(text, 1, &state->job->plane_size);
 }
 
 static bool read_value(gp_client_state *state, gp_option option, gp_span text)
@@ -232,8 +220,8 @@ static bool read_value(gp_client_state *state, gp_option option, gp_span text)
         return read_exclusive(state, text);
     case GP_OPT_DISTRIBUTION:
         return read_distribution(state, text);
-    case GP_OPT_SWITCHES:
-        return read_switches(state->job, text);
+    case GP_OPT_SWITCHES: /* "2@10:00" also says how long to wait for so few */
+        return read_int(gp_span_until(&text, "@"), 1, &state->job->switches);
     case GP_OPT_SEGMENT:
         return read_int(text, 0, &state->job->segment) && state->job->segment < UINT16_MAX - 1;
     case GP_OPT_CORE_SPEC:

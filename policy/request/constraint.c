@@ -1,5 +1,5 @@
 /* Reads, evaluates and writes constraints. */
-#include "constraint.h"
+#include "filter.h"
 
 #include <string.h>
 
@@ -141,7 +141,7 @@ static bool term_holds(const gp_policy *policy, const gp_term *term, const gp_no
 {
     switch (term->kind) {
     case GP_TERM_FEATURE:
-        return gp_has_feature(policy, node_gpus->node, term->feature);
+        return GP_HOLDS(gp_facts_of(policy, node_gpus->node)->features, term->feature);
     case GP_TERM_MODEL:
         return gp_name_selects(term->model, node_gpus);
     case GP_TERM_PROPERTY:

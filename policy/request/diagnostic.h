@@ -161,10 +161,9 @@ static inline gp_diagnostic *gp_diagnostic_new(gp_arena *arena, gp_diagnostic di
 
 static inline gp_diagnostic *gp_bad_request(gp_arena *arena, unsigned variant, gp_span subject)
 {
-    return gp_diagnostic_new(
-        arena, (gp_diagnostic){.code = GP_BAD_REQUEST,
-                               .variant = variant,
-                               .subject = gp_arena_copy(arena, subject.start, subject.length)});
+    return gp_diagnostic_new(arena, (gp_diagnostic){.code = GP_BAD_REQUEST,
+                                                    .variant = variant,
+                                                    .subject = gp_span_copy(arena, subject)});
 }
 
 static inline const gp_diagnostic *gp_diagnostic_find(const gp_diagnostic *list, gp_code code)

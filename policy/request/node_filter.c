@@ -1,10 +1,8 @@
 /* Works out which node types a job's own constraint and host lists leave open. */
-#include "node_filter.h"
+#include "filter.h"
 
 #include <string.h>
 
-#include "diagnostic.h"
-#include "host_parts.h"
 #include "policy/slurm/notation.h"
 
 enum { MOST_GRES = 16 }; /* that are read of one job, to bound the time */
@@ -145,12 +143,6 @@ static uint64_t hosts_left_by_lists(const gp_policy *policy, const gp_node_filte
         return GP_NO_LIMIT;
     uint32_t left = hosts - hosts_of(policy, &filter->excluded, node);
     return left && node->may_have_more_hosts ? GP_NO_LIMIT : left;
-}
-
-bool gp_reservation_allows(const gp_policy *policy, const gp_node_filter *filter,
-                           const gp_node_type *node)
-{
-    return !filter->reserved || filter->reserved[gp_node_id(policy, node)];
 }
 
 uint64_t gp_hosts_open(const gp_policy *policy, const gp_node_filter *filter,

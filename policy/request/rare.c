@@ -1,6 +1,6 @@
 /* The table of what makes a request rare. A new finding adds a row here, and no formula elsewhere.
  */
-#include "rare.h"
+#include "request.h"
 
 static bool has_several_types(const gp_request *request)
 {
@@ -154,14 +154,14 @@ static unsigned traits_by(const row *each, const gp_request *request)
 unsigned gp_rare_traits(const gp_request *request)
 {
     unsigned traits = 0;
-    for (const row *each = rows; each < rows + GP_COUNT_OF(rows); each++)
+    GP_EACH_OF (each, rows, GP_COUNT_OF(rows))
         traits |= traits_by(each, request);
     return traits;
 }
 
 gp_option gp_option_with(const gp_request *request, gp_trait trait)
 {
-    for (const row *each = rows; each < rows + GP_COUNT_OF(rows); each++)
+    GP_EACH_OF (each, rows, GP_COUNT_OF(rows))
         if (traits_by(each, request) & trait)
             return each->option;
     return GP_OPTION_COUNT;

@@ -3,9 +3,7 @@
 
 #include <string.h>
 
-#include "diagnostic.h"
 #include "policy/slurm/notation.h"
-#include "policy/util/arithmetic.h"
 
 /* Two names of one model are one type, as they will be once renamed. NULL: there are too many. */
 static gp_gres_request *gres_for(gp_request *request, gp_span type, const gp_gpu_name *name)
@@ -86,8 +84,7 @@ static gp_diagnostic *check_lengths(const gp_job *job, gp_arena *arena)
 static const char *nearest_model(const gp_policy *policy, gp_span typed)
 {
     gp_speller speller = {.typed = typed};
-    for (const gp_model *model = policy->models; model < policy->models + policy->model_count;
-         model++) {
+    GP_EACH_OF (model, policy->models, policy->model_count) {
         if (model->retired)
             continue;
         gp_speller_offer(&speller, model->key);
@@ -105,18 +102,16 @@ static gp_diagnostic *check_names(const gp_policy *policy, const gp_request *req
                                   gp_arena *arena)
 {
     gp_diagnostic *faults = NULL;
-    for (const gp_gres_request *gres = request->gres; gres < request->gres + request->gres_count;
-         gres++) {
+    GP_EACH_OF (gres, request->gres, request->gres_count) {
         if (!gres->type.length && request->gres_count > 1)
             return gp_bad_request(arena, GP_MIXED_TYPES, gres->type);
         if (!gres->type.length || (gres->name && !gres->name->model->retired))
             continue;
-        gp_diagnostic_add(
-            arena, &faults,
-            (gp_diagnostic){.code = gres->name ? GP_RETIRED_MODEL : GP_UNKNOWN_MODEL,
-                            .subject = gp_arena_copy(arena, gres->type.start, gres->type.length),
-                            .other = gres->name ? gres->name->model->retired
-                                                : nearest_model(policy, gres->type)});
+        gp_diagnostic_add(arena, &faults,
+                          (gp_diagnostic){.code = gres->name ? GP_RETIRED_MODEL : GP_UNKNOWN_MODEL,
+                                          .subject = gp_span_copy(arena, gres->type),
+                                          .other = gres->name ? gres->name->model->retired
+                                                              : nearest_model(policy, gres->type)});
     }
     return faults;
 }
@@ -154,8 +149,7 @@ gp_diagnostic *gp_request_read(const gp_policy *policy, const gp_slurm_quirks *q
     if (job->nodelist && !job->max_nodes)
         gp_hostlist_count(gp_span_of(job->nodelist), &request->listed_hosts);
     request->cpus_said = says_cpus(request);
-    request->memory_said = job->mem_per_node_mib || job->mem_per_cpu_mib ||
-                           request->memory_per_gpu_mib || job->flags & GP_JOB_ALL_MEMORY;
+
     if (faults || !request->gres_count)
         return faults;
     if (odd_cpus || odd_memory)
@@ -194,7 +188,7 @@ static const char *write_list(const char *list, const gp_gres_request *all, size
     for (gp_tres item; gp_tres_next(&rest, &item);)
         if (item.kind != GP_TRES_GPU && !gp_span_is_any_case(gp_tres_without_prefix(&item), "none"))
             gp_text_add_item(&text, ",", item.whole);
-    for (const gp_gres_request *gres = all; gres < all + count; gres++)
+    GP_EACH_OF (gres, all, count)
         if (gres->per[scope])
             gp_tres_add_gpu(&text, gp_span_of(prefix), gres->type, gres->per[scope]);
     return text.bytes;

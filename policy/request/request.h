@@ -4,8 +4,6 @@
 
 #include "diagnostic.h"
 #include "policy/config/index.h"
-#include "policy/slurm/job.h"
-#include "policy/slurm/quirks.h"
 
 enum {
     GP_MAX_GPU_TYPES = 8,        /* GPU types in one request */
@@ -30,12 +28,12 @@ typedef struct {
     gp_job job;
     const gp_slurm_quirks *quirks; /* of the Slurm that is to run it */
     uint64_t cpus_per_gpu, memory_per_gpu_mib;
-    bool cpus_said, memory_said; /* by the user */
-    bool gpus_said;              /* even "gpu:0" */
-    bool gpu_part;               /* shard or mps */
-    bool has_our_edits;          /* it has been through the policy before */
-    size_t listed_hosts;         /* which raise a node count that has no top */
-    unsigned wants_share;        /* what to give it unasked, beside what `fill` says */
+    bool cpus_said;         /* by the user */
+    bool gpus_said;         /* even "gpu:0" */
+    bool gpu_part;          /* shard or mps */
+    bool has_our_edits;     /* it has been through the policy before */
+    size_t listed_hosts;    /* which raise a node count that has no top */
+    unsigned wants_share;   /* what to give it unasked, beside what `fill` says */
     gp_gres_request shards; /* where they stand for GPUs; the job then counts as one GPU a node */
     size_t gres_count;
     gp_gres_request gres[GP_MAX_GPU_TYPES];
@@ -73,6 +71,13 @@ static inline gp_option gp_whole_node_option(uint32_t flags)
     return flags & GP_JOB_CORE_SPEC ? GP_OPT_CORE_SPEC : GP_OPT_THREAD_SPEC;
 }
 
+static inline bool gp_names_memory(const gp_request *request)
+{
+    const gp_job *job = &request->job;
+    return job->mem_per_node_mib || job->mem_per_cpu_mib || request->memory_per_gpu_mib ||
+           job->flags & GP_JOB_ALL_MEMORY;
+}
+
 /* Whether only --ntasks-per-gpu and a task count say how many GPUs the job has. */
 static inline bool gp_has_implied_gpus(const gp_request *request)
 {
@@ -84,5 +89,26 @@ static inline bool gp_must_keep_gpus_implied(const gp_request *request)
 {
     return gp_has_implied_gpus(request) && !(request->job.flags & (GP_JOB_SRUN | GP_JOB_DETACHED));
 }
+
+/*
+ * --- rare.c: Slurm's choice is predicted only for plain requests. Any other is rare: it is held to
+ * its fewest nodes, with the same GPUs and tasks on each, and counts the most CPUs that any option
+ * asks.
+ */
+
+typedef enum {
+    GP_RARE = 1 << 0,
+    GP_NO_PAIR_EDIT = 1 << 1,   /* Slurm would refuse or change the job once it is put on a pair */
+    GP_CPUS_BY_TASK = 1 << 2,   /* Slurm refuses or miscounts --cpus-per-gpu beside it */
+    GP_NO_OVERCOMMIT = 1 << 3,  /* beside --overcommit, Slurm loses GPUs, or 24.11 crashes */
+    GP_CANNOT_BE_EVEN = 1 << 4, /* Slurm deals out its tasks or GPUs as it likes */
+    GP_EVEN_TASKS = 1 << 5,     /* Slurm may never start it if one node has a task fewer */
+} gp_trait;
+
+/* Those of all that makes the request rare; 0 for a plain one. */
+unsigned gp_rare_traits(const gp_request *request);
+
+/* The first option that gives the request this trait, or GP_OPTION_COUNT. */
+gp_option gp_option_with(const gp_request *request, gp_trait trait);
 
 #endif

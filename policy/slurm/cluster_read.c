@@ -348,21 +348,14 @@ static int by_node_name(const void *a, const void *b)
     return strverscmp((*(gp_live_node *const *)a)->name, (*(gp_live_node *const *)b)->name);
 }
 
-/* Unlike gp_span_next, it takes empty lines too, so that they count. */
-static gp_span take_line(gp_span *rest)
-{
-    const char *end = memchr(rest->start, '\n', rest->length);
-    gp_span line = {rest->start, end ? (size_t)(end + 1 - rest->start) : rest->length};
-    *rest = (gp_span){rest->start + line.length, rest->length - line.length};
-    return gp_span_trim(line);
-}
-
 const gp_cluster *gp_cluster_read(gp_span text, gp_arena *arena, const char **why)
 {
     reader in = {.cluster = GP_NEW(arena, gp_cluster, 1), .arena = arena};
     gp_span_skip(&text, "\xef\xbb\xbf"); /* a byte-order mark */
     while (text.length && !in.error && !arena->failed) {
-        in.line = take_line(&text);
+        in.line =
+            gp_span_trim(gp_span_until(&text, "\n")); /* an empty one too, so that it counts */
+        gp_span_take(&text, 1);
         in.line_number++;
         read_line(&in);
     }

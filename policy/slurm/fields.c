@@ -1,29 +1,10 @@
 /* Finds fields and list items in Slurm's text. It takes any bytes. */
 #include "notation.h"
 
-#include <string.h>
-
-/* Moves all that precedes the first of `marks` off the front of `rest`. */
-static gp_span take_until(gp_span *rest, const char *marks)
-{
-    gp_span front = {rest->start, 0};
-    while (front.length < rest->length && !strchr(marks, front.start[front.length]))
-        front.length++;
-    if (front.length)
-        *rest = (gp_span){rest->start + front.length, rest->length - front.length};
-    return front;
-}
-
-static void skip_mark(gp_span *rest)
-{
-    if (rest->length)
-        *rest = (gp_span){rest->start + 1, rest->length - 1};
-}
-
 gp_span gp_word_value(gp_span text, const char *key)
 {
-    for (; text.length; skip_mark(&text)) {
-        gp_span word = take_until(&text, " \t\r\n");
+    for (; text.length; gp_span_take(&text, 1)) {
+        gp_span word = gp_span_until(&text, " \t\r\n");
         if (gp_span_skip(&word, key) && gp_span_skip(&word, "="))
             return gp_span_is(word, "(null)") ? gp_span_of("") : word;
     }
@@ -41,7 +22,7 @@ bool gp_list_has(gp_span list, const char *word)
 bool gp_range_next(gp_span *list, uint64_t *first, uint64_t *last)
 {
     gp_span range;
-    if (!gp_span_next(list, ',', &range) || !gp_read_count(take_until(&range, "-"), first))
+    if (!gp_span_next(list, ',', &range) || !gp_read_count(gp_span_until(&range, "-"), first))
         return false;
     *last = *first;
     if (gp_span_skip(&range, "-") && !gp_read_count(range, last))
@@ -69,9 +50,9 @@ void gp_text_add_sockets(gp_text *text, uint64_t sockets)
 bool gp_gres_next(gp_span *rest, gp_tres *item, gp_span *detail)
 {
     while (rest->length) {
-        gp_span name = take_until(rest, ",(");
-        *detail = gp_span_skip(rest, "(") ? take_until(rest, ")") : gp_span_of("");
-        skip_mark(rest);
+        gp_span name = gp_span_until(rest, ",(");
+        *detail = gp_span_skip(rest, "(") ? gp_span_until(rest, ")") : gp_span_of("");
+        gp_span_take(rest, 1);
         if (!gp_tres_next(&name, item))
             continue;
         if (gp_span_skip(detail, "CNT:")) /* of GPUs that Slurm has no device files for */

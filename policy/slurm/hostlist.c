@@ -24,28 +24,23 @@ static bool separates_hosts(char c)
     return c == ',' || c == ' ' || c == '\t' || c == '\n' || c == '\r';
 }
 
-/* Like gp_span_next, but a comma between brackets separates nothing. */
-static bool next_name(gp_span *rest, gp_span *name)
+bool gp_hostlist_next(gp_span *rest, gp_span *name)
 {
+    while (rest->length && separates_hosts(*rest->start))
+        gp_span_take(rest, 1);
     const char *at = rest->start, *end = at + rest->length;
-    while (at < end && separates_hosts(*at))
-        at++;
-    name->start = at;
     for (bool inside = false; at < end && (inside || !separates_hosts(*at)); at++)
         inside = *at == '[' || (inside && *at != ']');
-    name->length = (size_t)(at - name->start);
-    *rest = (gp_span){at, (size_t)(end - at)};
-    return name->length > 0;
+    *name = gp_span_take(rest, (size_t)(at - rest->start));
+    return name->length;
 }
 
 /* Moves all that precedes `mark` from `rest` to `front`, and says whether there was a mark. */
 static bool cut_at(gp_span *rest, char mark, gp_span *front)
 {
     const char *found = memchr(rest->start, mark, rest->length);
-    *front = (gp_span){rest->start, found ? (size_t)(found - rest->start) : rest->length};
-    size_t taken = front->length + (found != NULL);
-    *rest = (gp_span){rest->start + taken, rest->length - taken};
-    return found;
+    *front = gp_span_take(rest, found ? (size_t)(found - rest->start) : rest->length);
+    return gp_span_take(rest, 1).length;
 }
 
 /* False for a bracket without its partner. */
@@ -110,7 +105,7 @@ gp_hosts_status gp_hostlist_count(gp_span list, size_t *count)
 {
     uint64_t total = 0;
     *count = 0;
-    for (gp_span name; next_name(&list, &name);) {
+    for (gp_span name; gp_hostlist_next(&list, &name);) {
         uint64_t hosts = count_hosts(name);
         if (!hosts)
             return GP_HOSTS_MALFORMED;
@@ -170,7 +165,7 @@ bool gp_next_host(gp_host_walk *walk)
             length =
                 last->start + write_number(walk->bytes + last->start, last->next++, last->width);
             rest = last->rest;
-        } else if (!next_name(&walk->list, &rest)) {
+        } else if (!gp_hostlist_next(&walk->list, &rest)) {
             return false;
         }
         piece front;

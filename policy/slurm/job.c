@@ -91,18 +91,12 @@ void gp_job_set_number(gp_job *job, gp_field field, uint64_t number)
         job->mem_per_cpu_mib = number;
 }
 
-static bool differs(const gp_job *a, const gp_job *b, gp_field field)
-{
-    if (field < GP_TEXT_FIELD_COUNT)
-        return !gp_same_text(a->texts[field], b->texts[field]);
-    return gp_job_number(a, field) != gp_job_number(b, field);
-}
-
 uint64_t gp_job_differences(const gp_job *a, const gp_job *b)
 {
     uint64_t set = 0;
     for (gp_field field = 0; field < GP_FIELD_COUNT; field++)
-        if (differs(a, b, field))
+        if (field < GP_TEXT_FIELD_COUNT ? !gp_same_text(a->texts[field], b->texts[field])
+                                        : gp_job_number(a, field) != gp_job_number(b, field))
             set |= GP_BIT(field);
     return set;
 }
@@ -145,18 +139,13 @@ static const char *describe(const gp_job *job, gp_field field, gp_arena *arena)
 
 size_t gp_job_edits(const gp_job *before, const gp_job *after, gp_arena *arena, gp_edit **edits)
 {
+    uint64_t set = gp_job_differences(before, after);
     size_t count = 0;
-    *edits = NULL;
-    for (gp_field field = 0; field < GP_FIELD_COUNT; field++) {
-        if (!differs(before, after, field))
-            continue;
-        gp_edit *grown = gp_arena_grow(arena, *edits, count, sizeof(**edits));
-        if (!grown)
-            break;
-        *edits = grown;
-        grown[count++] = (gp_edit){fields[field].name, describe(before, field, arena),
-                                   describe(after, field, arena)};
-    }
+    *edits = set ? GP_NEW(arena, gp_edit, (size_t)__builtin_popcountll(set)) : NULL;
+    for (gp_field field = 0; *edits && field < GP_FIELD_COUNT; field++)
+        if (set & GP_BIT(field))
+            (*edits)[count++] = (gp_edit){fields[field].name, describe(before, field, arena),
+                                          describe(after, field, arena)};
     return count;
 }
 

@@ -8,6 +8,10 @@
 
 /* Digits only. False for anything else, and on overflow. */
 bool gp_read_count(gp_span text, uint64_t *count);
+bool gp_take_count(gp_span *rest, uint64_t *count); /* those at the front */
+
+/* 1 for "k", 3 for "G", "gb" or "GiB"; 0 for anything that is no unit. */
+unsigned gp_unit_power(gp_span unit);
 
 /* "4.5" is 4500. False for a sign, an exponent or a fourth decimal. */
 bool gp_read_thousandths(gp_span text, uint64_t *thousandths);
@@ -98,6 +102,9 @@ bool gp_gres_next_gpus(gp_span *rest, gp_tres *gpus, gp_span *detail);
 enum { GP_MAX_HOSTS = 200000, GP_MAX_HOST_NAME = 255 };
 
 typedef enum { GP_HOSTS_OK, GP_HOSTS_MALFORMED, GP_HOSTS_TOO_MANY } gp_hosts_status;
+
+/* Like gp_span_next, but a comma between brackets separates nothing. */
+bool gp_hostlist_next(gp_span *rest, gp_span *name);
 
 /* Checks a list, and counts its names; repeats count. */
 gp_hosts_status gp_hostlist_count(gp_span list, size_t *count);

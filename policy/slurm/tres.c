@@ -5,23 +5,6 @@
 
 #include "policy/util/arithmetic.h"
 
-/* What "k", "KiB" or "mb" multiplies a count by; 0 where it is no suffix of Slurm's. */
-static uint64_t suffix_factor(gp_span suffix)
-{
-    static const char units[] = "kmgtp";
-    if (!suffix.length)
-        return 1;
-    const char *unit = memchr(units, gp_lower(suffix.start[0]), sizeof(units) - 1);
-    gp_span tail = {suffix.start + 1, suffix.length - 1};
-    bool decimal = gp_span_is_any_case(tail, "b");
-    if (!unit || (tail.length && !decimal && !gp_span_is_any_case(tail, "ib")))
-        return 0;
-    uint64_t factor = 1;
-    for (const char *power = units; power <= unit; power++)
-        factor *= decimal ? 1000 : 1024;
-    return factor;
-}
-
 /* Slurm reads a count with strtoull, so blanks and a sign may lead it. */
 static bool read_count(gp_span text, uint64_t *count)
 {
@@ -29,14 +12,14 @@ static bool read_count(gp_span text, uint64_t *count)
     bool negative = gp_span_skip(&text, "-");
     if (!negative)
         gp_span_skip(&text, "+");
-    uint64_t number = 0;
-    size_t digits = 0;
-    for (; digits < text.length && gp_is_digit(text.start[digits]); digits++)
-        number = gp_plus(gp_times(number, 10), (uint64_t)(text.start[digits] - '0'));
-    uint64_t factor = suffix_factor((gp_span){text.start + digits, text.length - digits});
-    if (!digits || !factor)
+    gp_span digits = gp_span_digits(&text);
+    unsigned power = gp_unit_power(text);
+    if (!digits.length || (text.length && !power))
         return false;
-    *count = negative && number ? UINT64_MAX : gp_times(number, factor);
+    if (!gp_read_count(digits, count) || (negative && *count))
+        *count = UINT64_MAX;
+    while (power--) /* "kb" is decimal, but "k" and "kib" are not */
+        *count = gp_times(*count, text.length == 2 ? 1000 : 1024);
     return true;
 }
 
@@ -70,17 +53,12 @@ static gp_span split_prefix(gp_span *item)
 {
     for (size_t at = 0; at < item->length; at++) {
         gp_span rest = {item->start + at, item->length - at};
-        if (gp_span_skip(&rest, "gres:") || gp_span_skip(&rest, "gres/")) {
-            gp_span prefix = {item->start, (size_t)(rest.start - item->start)};
-            *item = rest;
-            return prefix;
-        }
+        if (gp_span_skip(&rest, "gres:") || gp_span_skip(&rest, "gres/"))
+            return gp_span_take(item, (size_t)(rest.start - item->start));
     }
     /* From 23.11 the slash may be left out as well. */
     const char *bare = memmem(item->start, item->length, "gresgpu", strlen("gresgpu"));
-    gp_span prefix = {item->start, bare ? (size_t)(bare - item->start) + strlen("gres") : 0};
-    *item = (gp_span){item->start + prefix.length, item->length - prefix.length};
-    return prefix;
+    return gp_span_take(item, bare ? (size_t)(bare - item->start) + strlen("gres") : 0);
 }
 
 bool gp_tres_next(gp_span *rest, gp_tres *item)
@@ -91,12 +69,8 @@ bool gp_tres_next(gp_span *rest, gp_tres *item)
     *item = (gp_tres){.kind = GP_TRES_OTHER, .whole = text, .type = {"", 0}, .count = 1};
     item->prefix = split_prefix(&text);
 
-    gp_span name = {text.start, 0};
-    while (name.length < text.length && !is_separator(text.start[name.length]))
-        name.length++;
-    gp_span tail = {text.start + name.length, text.length - name.length};
-    bool is_readable = read_type_and_count(tail, item);
-    item->name = name;
+    gp_span name = item->name = gp_span_until(&text, ":=");
+    bool is_readable = read_type_and_count(text, item);
     if (gp_span_is(name, "gpu"))
         item->kind = is_readable ? GP_TRES_GPU : GP_TRES_BROKEN_GPU;
     else if ((gp_span_is(name, "shard") || gp_span_is(name, "mps")) && is_readable && item->count)

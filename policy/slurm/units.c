@@ -5,28 +5,12 @@
 
 enum { THOUSAND = 1000, VERSION_PARTS = 3, VERSION_PART_BITS = 20, MINUTES_A_DAY = 24 * 60 };
 
-/* Moves the digits at the front of `rest` to `number`. False where there are none, or too many. */
-static bool take_number(gp_span *rest, uint64_t *number)
-{
-    size_t length = 0;
-    uint64_t sum = 0;
-    for (; length < rest->length && gp_is_digit(rest->start[length]); length++)
-        if (__builtin_mul_overflow(sum, 10, &sum) ||
-            __builtin_add_overflow(sum, rest->start[length] - '0', &sum))
-            return false;
-    if (!length)
-        return false;
-    *rest = (gp_span){rest->start + length, rest->length - length};
-    *number = sum;
-    return true;
-}
-
 /* Reads up to `most` numbers with `separator` between them. Returns how many; 0 for bad text. */
 static size_t read_parts(gp_span text, const char *separator, uint64_t *parts, size_t most)
 {
     size_t count = 0;
     do
-        if (count == most || !take_number(&text, &parts[count++]))
+        if (count == most || !gp_take_count(&text, &parts[count++]))
             return 0;
     while (gp_span_skip(&text, separator));
     return text.length ? 0 : count;
@@ -34,21 +18,29 @@ static size_t read_parts(gp_span text, const char *separator, uint64_t *parts, s
 
 bool gp_read_count(gp_span text, uint64_t *count)
 {
-    uint64_t number;
-    if (!take_number(&text, &number) || text.length)
-        return false;
-    *count = number;
-    return true;
+    uint64_t sum = 0;
+    GP_EACH_OF (digit, text.start, text.length)
+        if (!gp_is_digit(*digit) || __builtin_mul_overflow(sum, 10, &sum) ||
+            __builtin_add_overflow(sum, *digit - '0', &sum))
+            return false;
+    if (text.length)
+        *count = sum;
+    return text.length;
+}
+
+bool gp_take_count(gp_span *rest, uint64_t *count)
+{
+    return gp_read_count(gp_span_digits(rest), count);
 }
 
 static bool take_thousandths(gp_span *rest, uint64_t *thousandths)
 {
     uint64_t whole, fraction = 0;
-    if (!take_number(rest, &whole) || whole >= UINT64_MAX / THOUSAND)
+    if (!gp_take_count(rest, &whole) || whole >= UINT64_MAX / THOUSAND)
         return false;
     if (gp_span_skip(rest, ".")) {
         size_t before = rest->length;
-        if (!take_number(rest, &fraction) || before - rest->length > 3)
+        if (!gp_take_count(rest, &fraction) || before - rest->length > 3)
             return false;
         for (size_t decimals = before - rest->length; decimals < 3; decimals++)
             fraction *= 10;
@@ -62,17 +54,15 @@ bool gp_read_thousandths(gp_span text, uint64_t *thousandths)
     return take_thousandths(&text, thousandths) && !text.length;
 }
 
-/* The KiB in "G", "gb" or "GiB"; 0 for anything that is no unit. */
-static uint64_t kib_in_unit(gp_span unit)
+unsigned gp_unit_power(gp_span unit)
 {
     static const char letters[] = {'k', 'm', 'g', 't', 'p'};
-    if (!unit.length)
-        return 0;
-    const char *letter = memchr(letters, gp_lower(unit.start[0]), sizeof(letters));
-    gp_span ending = {unit.start + 1, unit.length - 1};
+    gp_span first = gp_span_take(&unit, 1);
+    const char *letter =
+        first.length ? memchr(letters, gp_lower(*first.start), sizeof(letters)) : NULL;
     bool ends_well =
-        !ending.length || gp_span_is_any_case(ending, "b") || gp_span_is_any_case(ending, "ib");
-    return letter && ends_well ? UINT64_C(1) << 10 * (letter - letters) : 0;
+        !unit.length || gp_span_is_any_case(unit, "b") || gp_span_is_any_case(unit, "ib");
+    return letter && ends_well ? (unsigned)(letter - letters) + 1 : 0;
 }
 
 bool gp_read_size(gp_span text, uint64_t *mib)
@@ -81,8 +71,8 @@ bool gp_read_size(gp_span text, uint64_t *mib)
     text = gp_span_trim(text);
     if (!take_thousandths(&text, &thousandths))
         return false;
-    uint64_t unit = kib_in_unit(gp_span_trim(text));
-    if (!unit || __builtin_mul_overflow(thousandths, unit, &milli_kib))
+    unsigned power = gp_unit_power(gp_span_trim(text));
+    if (!power || __builtin_mul_overflow(thousandths, UINT64_C(1) << 10 * (power - 1), &milli_kib))
         return false;
     *mib = milli_kib / THOUSAND / 1024;
     return true;
@@ -94,7 +84,8 @@ static bool read_seconds(gp_span text, uint64_t *seconds)
     static const uint64_t seconds_in_field[] = {3600, 60, 1};
     uint64_t days = 0, fields[3];
     bool has_days = memchr(text.start, '-', text.length);
-    if (has_days && (!take_number(&text, &days) || !gp_span_skip(&text, "-") || days > UINT32_MAX))
+    if (has_days &&
+        (!gp_take_count(&text, &days) || !gp_span_skip(&text, "-") || days > UINT32_MAX))
         return false;
     size_t count = read_parts(text, ":", fields, 3);
     size_t first = has_days || count == 3 ? 0 : 1;
@@ -154,8 +145,7 @@ void gp_text_add_minutes(gp_text *text, uint32_t minutes)
     }
     if (minutes >= MINUTES_A_DAY)
         gp_text_printf(text, "%u-", minutes / MINUTES_A_DAY);
-    unsigned hour = minutes / 60 % 24, minute = minutes % 60;
-    gp_text_printf(text, "%u%u:%u%u:00", hour / 10, hour % 10, minute / 10, minute % 10);
+    gp_text_printf(text, "%02u:%02u:00", minutes / 60 % 24, minutes % 60);
 }
 
 void gp_text_add_thousandths(gp_text *text, uint64_t number)

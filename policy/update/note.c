@@ -3,14 +3,11 @@
 
 enum { MOST_VALUE_BYTES = 1024 };
 
-/* With no blank in it, a user's text cannot pass for an entry of its own. */
-static void add_value(gp_text *note, const char *value)
+/* A user's text must not pass for an entry of its own. */
+static void add_value(gp_text *note, const char *before, const char *value)
 {
-    size_t start = note->length;
-    gp_text_add_escaped(note, gp_span_of(*value ? value : GP_NOTE_UNSET), MOST_VALUE_BYTES);
-    for (size_t at = start; at < note->length; at++)
-        if (note->bytes[at] == ' ')
-            note->bytes[at] = '?';
+    gp_text_add(note, before);
+    gp_text_add_word(note, *value ? value : GP_NOTE_UNSET, MOST_VALUE_BYTES);
 }
 
 const char *gp_note_of(const gp_job *before, const gp_job *after, gp_arena *arena)
@@ -21,10 +18,8 @@ const char *gp_note_of(const gp_job *before, const gp_job *after, gp_arena *aren
     for (size_t i = 0; i < count; i++) {
         gp_text_add(&note, i ? "; " : GP_NOTE_START " ");
         gp_text_add(&note, edits[i].field);
-        gp_text_add(&note, " ");
-        add_value(&note, edits[i].from);
-        gp_text_add(&note, " -> ");
-        add_value(&note, edits[i].to);
+        add_value(&note, " ", edits[i].from);
+        add_value(&note, " -> ", edits[i].to);
     }
     return gp_text_string(&note);
 }

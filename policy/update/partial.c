@@ -1,8 +1,6 @@
 /* The states in which Slurm could leave a job, if an update of it failed part way. */
 #include "updating.h"
 
-#include "policy/decide/decide.h"
-
 /* In the order in which Slurm applies them. */
 typedef enum {
     EXCLUSION,

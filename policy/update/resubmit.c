@@ -6,8 +6,6 @@
 #include "updating.h"
 
 #include "policy/fit/size.h"
-#include "policy/util/arithmetic.h"
-#include "updating.h"
 
 static const uint64_t node_counts = GP_BIT(GP_FIELD_MIN_NODES) | GP_BIT(GP_FIELD_MAX_NODES);
 

@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-#include "change.h"
-#include "updating.h"
-
 enum { MOST_CLAUSES = 8 };
 
 typedef struct {

@@ -2,8 +2,6 @@
 #include "update.h"
 
 #include "policy/fit/size.h"
-#include "policy/request/diagnostic.h"
-#include "policy/util/arithmetic.h"
 #include "updating.h"
 
 /* Of GP_DECISION_STEPS, for telling our edits from the user's choices. */

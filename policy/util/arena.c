@@ -75,6 +75,13 @@ void *gp_arena_grow(gp_arena *arena, void *items, size_t count, size_t item_size
     return grown ? memcpy(grown, items, count * item_size) : NULL;
 }
 
+bool gp_holds(const void *const *items, size_t count, const void *item)
+{
+    while (count && items[count - 1] != item)
+        count--;
+    return count;
+}
+
 void gp_arena_free(gp_arena *arena)
 {
     struct gp_block *block = arena->blocks;

@@ -49,6 +49,10 @@ void gp_arena_free(gp_arena *arena);
     for (__typeof__(**(list).items) *const *item##_at = (list).items, *(item); \
          item##_at != (list).items + (list).count && ((item) = *item##_at); item##_at++)
 
+/* Whether such a list holds this pointer. */
+#define GP_HOLDS(list, item) gp_holds((const void *const *)(list).items, (list).count, item)
+bool gp_holds(const void *const *items, size_t count, const void *item);
+
 /* Walks an array, by a pointer to each item. */
 #define GP_EACH_OF(item, array, count) \
     for (__typeof__(*(array)) *(item) = (array); (item) != (array) + (count); (item)++)

@@ -65,7 +65,7 @@ gp_span gp_span_take(gp_span *rest, size_t length)
 gp_span gp_span_until(gp_span *rest, const char *marks)
 {
     size_t length = 0;
-    while (length < rest->length && !strchr(marks, rest->start[length]))
+    while (length < rest->length && !(rest->start[length] && strchr(marks, rest->start[length])))
         length++;
     return gp_span_take(rest, length);
 }
@@ -83,15 +83,20 @@ bool gp_span_skip(gp_span *span, const char *prefix)
 bool gp_span_next(gp_span *rest, char separator, gp_span *item)
 {
     while (rest->length && rest->start[0] == separator)
-        *rest = (gp_span){rest->start + 1, rest->length - 1};
+        gp_span_take(rest, 1);
     if (!rest->length)
         return false;
-    size_t length = 0;
-    while (length < rest->length && rest->start[length] != separator)
-        length++;
-    *item = (gp_span){rest->start, length};
-    *rest = (gp_span){rest->start + length, rest->length - length};
+    const char *end = memchr(rest->start, separator, rest->length);
+    *item = gp_span_take(rest, end ? (size_t)(end - rest->start) : rest->length);
     return true;
+}
+
+gp_span gp_span_digits(gp_span *rest)
+{
+    size_t length = 0;
+    while (length < rest->length && gp_is_digit(rest->start[length]))
+        length++;
+    return gp_span_take(rest, length);
 }
 
 bool gp_same_text(const char *a, const char *b)
@@ -226,6 +231,15 @@ void gp_text_add_escaped(gp_text *text, gp_span span, size_t limit)
         gp_text_add(text, "...");
 }
 
+void gp_text_add_word(gp_text *text, const char *string, size_t limit)
+{
+    size_t start = text->length;
+    gp_text_add_escaped(text, gp_span_of(string), limit);
+    for (size_t at = start; at < text->length; at++)
+        if (text->bytes[at] == ' ')
+            text->bytes[at] = '?';
+}
+
 /* The buffer holds the longest result, so the text never needs an arena. */
 const char *gp_escape_into(char buffer[GP_ESCAPED_SIZE], const char *string)
 {
@@ -285,13 +299,9 @@ static size_t edit_distance(gp_span a, gp_span b)
 
 static bool holds_word(const char *name, gp_span word)
 {
-    for (size_t left = strlen(name); word.length > 1 && left >= word.length; left--, name++) {
-        size_t same = 0;
-        while (same < word.length && gp_lower(name[same]) == gp_lower(word.start[same]))
-            same++;
-        if (same == word.length)
+    for (; word.length > 1 && *name; name++)
+        if (!strncasecmp(name, word.start, word.length))
             return true;
-    }
     return false;
 }
 

@@ -23,9 +23,10 @@ const char *gp_span_copy(gp_arena *arena, gp_span span); /* "" when memory runs 
 /* Removes `prefix` from the front of `span`, if it is there. */
 bool gp_span_skip(gp_span *span, const char *prefix);
 
-/* Each moves the front of `rest` off it: so many bytes, or all before the first of `marks`. */
+/* Each moves the front of `rest` off it: so many bytes, all before one of `marks`, or digits. */
 gp_span gp_span_take(gp_span *rest, size_t length);
 gp_span gp_span_until(gp_span *rest, const char *marks);
+gp_span gp_span_digits(gp_span *rest);
 
 /* Moves the next non-empty item of a list from `rest` to `item`; false at the list's end. */
 bool gp_span_next(gp_span *rest, char separator, gp_span *item);
@@ -38,6 +39,11 @@ static inline char gp_lower(char c)
 static inline bool gp_is_digit(char c)
 {
     return c >= '0' && c <= '9';
+}
+
+static inline bool gp_is_alphanumeric(char c)
+{
+    return gp_is_digit(c) || (gp_lower(c) >= 'a' && gp_lower(c) <= 'z');
 }
 
 static inline bool gp_is_empty(const char *string)
@@ -89,7 +95,10 @@ size_t gp_printable_length(gp_span text);
  */
 void gp_text_add_escaped(gp_text *text, gp_span span, size_t limit);
 
-/* The same for a printf argument. It lasts to the end of the caller's block. NULL gives "". */
+/* The same with `?` for each blank, so that it cannot pass for a field of its own either. */
+void gp_text_add_word(gp_text *text, const char *string, size_t limit);
+
+/* Escapes a printf argument. It lasts to the end of the caller's block. NULL gives "". */
 #define GP_ESCAPED(string) gp_escape_into((char[GP_ESCAPED_SIZE]){0}, string)
 enum { GP_ECHO_LIMIT = 64, GP_ESCAPED_SIZE = 4 * GP_ECHO_LIMIT + 4 /* "..." */ };
 const char *gp_escape_into(char buffer[GP_ESCAPED_SIZE], const char *string);

@@ -231,7 +231,7 @@ static void a_site_of_10000_nodes_and_200_node_types_is_within_them(void **state
     gp_decision steered = decide(policy, "--gpus=1 --cpus-per-task=200");
     assert_null(steered.faults);
     GP_EACH (candidate, steered.candidates)
-        assert_int_equal(gp_candidates_hold(steered.kept, candidate),
+        assert_int_equal(GP_HOLDS(steered.kept, candidate),
                          candidate->node == &policy->node_types[199]);
     assert_holds(message_for(policy, "--gpus=1 --cpus-per-task=200 --exclude=r199n[01-50]"),
                  "the limit is 199.");

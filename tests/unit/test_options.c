@@ -121,7 +121,7 @@ static void common_requests_read_back_as_typed(void **state)
         gp_options options = parse(request, arena);
         gp_job job;
         assert_null(gp_options_to_job(&options, &quirks, arena, &job));
-        gp_options_from_job(&job, &quirks, arena, &options);
+        gp_options_from_job(&job, &quirks, GP_LIKELIEST, arena, &options);
         assert_string_equal(spell(&options, arena), request);
     }
 }
@@ -133,7 +133,7 @@ static void the_other_reading_types_what_may_be_derived(void **state)
     gp_options options = parse("--nodes=2 --ntasks-per-node=4", arena);
     gp_job job;
     assert_null(gp_options_to_job(&options, &quirks, arena, &job));
-    gp_options_spell_out(&job, &quirks, arena, &options);
+    gp_options_from_job(&job, &quirks, GP_FULLEST, arena, &options);
     assert_string_equal(spell(&options, arena), "--nodes=2 --ntasks=8 --ntasks-per-node=4");
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "plugin/state/policy_cache.h"
+#include "plugin/state/in_force.h"
 #include "plugin/state/state_files.h"
 
 /* The scratch folder is the working directory from watched_enter to watched_leave. */
