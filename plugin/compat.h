@@ -15,8 +15,7 @@
 #error "slurm-gpu-policy needs Slurm 22.05 or later"
 #endif
 
-/* From 23.02, job_modify can tell the user why, a node count may be a list, and sockets have a
- * limit. */
+/* From 23.02, job_modify has a message, a node count may be a list, and sockets have a limit. */
 #if COMPAT_RELEASE >= 2302
 #define COMPAT_MESSAGE_PARAMETER , char **message
 #define COMPAT_MESSAGE message

@@ -9,7 +9,7 @@
 
 #include "policy/config/keys.h"
 #include "policy/config/policy.h"
-#include "policy/decide/decide.h"
+#include "policy/decide/decision.h"
 #include "policy/edit/rename.h"
 #include "policy/fit/size.h"
 #include "policy/load/loading.h"
@@ -17,8 +17,7 @@
 #include "policy/options/options.h"
 #include "policy/slurm/job.h"
 #include "policy/slurm/notation.h"
-#include "policy/update/note.h"
-#include "policy/update/update.h"
+#include "policy/update/change.h"
 #include "policy/util/arena.h"
 #include "policy/util/arithmetic.h"
 #include "policy/util/map.h"

@@ -7,9 +7,7 @@
 /* False where there was no thread to be had. It may be called again without a stop. */
 bool cluster_poll_start(void);
 
-/*
- * Gives up after a moment on a thread that waits for an answer, as it may for our caller's locks.
- */
+/* Soon gives up on a thread that waits for an answer, as it may for our caller's locks. */
 void cluster_poll_stop(void);
 
 /*

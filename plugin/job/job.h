@@ -5,6 +5,32 @@
 #include "plugin/common/slurmctld.h"
 #include "plugin/state/in_force.h"
 
+/* The fields that have one name in a job's description and in what squeue shows of it. */
+#define JOB_SHOWN_FIELDS(X)                         \
+    X(GP_FIELD_TRES_PER_JOB, tres_per_job)          \
+    X(GP_FIELD_TRES_PER_NODE, tres_per_node)        \
+    X(GP_FIELD_TRES_PER_SOCKET, tres_per_socket)    \
+    X(GP_FIELD_TRES_PER_TASK, tres_per_task)        \
+    X(GP_FIELD_CPUS_PER_TRES, cpus_per_tres)        \
+    X(GP_FIELD_MEM_PER_TRES, mem_per_tres)          \
+    X(GP_FIELD_PARTITION, partition)                \
+    X(GP_FIELD_ACCOUNT, account)                    \
+    X(GP_FIELD_QOS, qos)                            \
+    X(GP_FIELD_CONSTRAINT, features)                \
+    X(GP_FIELD_PREFER, prefer)                      \
+    X(GP_FIELD_NODELIST, req_nodes)                 \
+    X(GP_FIELD_EXCLUDE, exc_nodes)                  \
+    X(GP_FIELD_TASKS_PER_NODE, ntasks_per_node)     \
+    X(GP_FIELD_TASKS_PER_SOCKET, ntasks_per_socket) \
+    X(GP_FIELD_TASKS_PER_CORE, ntasks_per_core)     \
+    X(GP_FIELD_TASKS_PER_GPU, ntasks_per_tres)      \
+    X(GP_FIELD_CPUS_PER_TASK, cpus_per_task)        \
+    X(GP_FIELD_MIN_CPUS_PER_NODE, pn_min_cpus)      \
+    X(GP_FIELD_SOCKETS_PER_NODE, sockets_per_node)  \
+    X(GP_FIELD_CORES_PER_SOCKET, cores_per_socket)  \
+    X(GP_FIELD_THREADS_PER_CORE, threads_per_core)  \
+    X(GP_FIELD_SWITCHES, req_switch)
+
 /*
  * Lays each field that `description` sets over `job`, which then borrows its strings. Returns the
  * set of those fields, but for the ones that are bits of `bitflags`.
@@ -37,11 +63,6 @@ bool job_exports_gpus_per_node(const job_desc_msg_t *description);
 const char **job_renamed_variables(const job_desc_msg_t *description, const gp_policy *policy,
                                    gp_arena *arena);
 void job_write_variables(job_desc_msg_t *description, const char *const *variables);
-
-/* The fields that job_export_edits follows. */
-#define JOB_EXPORTED_FIELDS                                                                     \
-    (GP_BIT(GP_FIELD_CPUS_PER_TASK) | GP_BIT(GP_FIELD_TASKS) | GP_BIT(GP_FIELD_CPUS_PER_TRES) | \
-     GP_BIT(GP_FIELD_MEM_PER_TRES))
 
 /* Gives the steps of a batch job the counts of CPUs, memory and tasks that our edits gave it. */
 void job_export_edits(job_desc_msg_t *description, const gp_job *before, const gp_job *after);

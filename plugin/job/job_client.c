@@ -68,25 +68,20 @@ uint32_t job_client_flags(const job_desc_msg_t *description)
 /* The option that a variable stands for, in any part of a job; sets `*value`. */
 static gp_option option_of(const char *variable, const char **value)
 {
-    static const struct {
-        const char *name;
-        gp_option option;
-    } variables[] = {
-        {"GPUS", GP_OPT_GPUS},
-        {"GPUS_PER_NODE", GP_OPT_GPUS_PER_NODE},
-        {"GPUS_PER_SOCKET", GP_OPT_GPUS_PER_SOCKET},
-        {"GPUS_PER_TASK", GP_OPT_GPUS_PER_TASK},
-        {"TRES_PER_TASK", GP_OPT_TRES_PER_TASK},
-    };
+    static const char *const names[] = {[GP_OPT_GPUS] = "GPUS",
+                                        [GP_OPT_GPUS_PER_NODE] = "GPUS_PER_NODE",
+                                        [GP_OPT_GPUS_PER_SOCKET] = "GPUS_PER_SOCKET",
+                                        [GP_OPT_GPUS_PER_TASK] = "GPUS_PER_TASK",
+                                        [GP_OPT_TRES_PER_TASK] = "TRES_PER_TASK"};
     static const char prefix[] = "SLURM_";
     if (!variable || strncmp(variable, prefix, strlen(prefix)) != 0 || !strchr(variable, '='))
         return GP_OPTION_COUNT;
     *value = strchr(variable, '=') + 1;
-    for (size_t i = 0; i < GP_COUNT_OF(variables); i++) {
+    for (gp_option option = GP_OPT_GPUS; option < GP_COUNT_OF(names); option++) {
         gp_span rest = {variable + strlen(prefix), (size_t)(*value - variable) - strlen(prefix)};
-        if (gp_span_skip(&rest, variables[i].name) &&
+        if (gp_span_skip(&rest, names[option]) &&
             (gp_span_is(rest, "=") || gp_span_skip(&rest, "_HET_GROUP_")))
-            return variables[i].option;
+            return option;
     }
     return GP_OPTION_COUNT;
 }

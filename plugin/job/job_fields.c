@@ -4,42 +4,19 @@
 #include <string.h>
 
 #define IN(member) offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *)0)->member)
+#define PLACE(field, member) [field] = {IN(member)},
 #define AT(type, description, field) (*(type *)((char *)(description) + places[field].offset))
 
 /* Those with no place here are encoded by Slurm, and have functions of their own below. */
 static const struct {
     uint16_t offset, width;
-} places[GP_FIELD_COUNT] = {
-    [GP_FIELD_TRES_PER_JOB] = {IN(tres_per_job)},
-    [GP_FIELD_TRES_PER_NODE] = {IN(tres_per_node)},
-    [GP_FIELD_TRES_PER_SOCKET] = {IN(tres_per_socket)},
-    [GP_FIELD_TRES_PER_TASK] = {IN(tres_per_task)},
-    [GP_FIELD_CPUS_PER_TRES] = {IN(cpus_per_tres)},
-    [GP_FIELD_MEM_PER_TRES] = {IN(mem_per_tres)},
-    [GP_FIELD_PARTITION] = {IN(partition)},
-    [GP_FIELD_ACCOUNT] = {IN(account)},
-    [GP_FIELD_QOS] = {IN(qos)},
-    [GP_FIELD_RESERVATION] = {IN(reservation)},
-    [GP_FIELD_CONSTRAINT] = {IN(features)},
-    [GP_FIELD_PREFER] = {IN(prefer)},
-    [GP_FIELD_NODELIST] = {IN(req_nodes)},
-    [GP_FIELD_EXCLUDE] = {IN(exc_nodes)},
-    [GP_FIELD_MIN_NODES] = {IN(min_nodes)},
-    [GP_FIELD_MAX_NODES] = {IN(max_nodes)},
-    [GP_FIELD_TASKS] = {IN(num_tasks)},
-    [GP_FIELD_TASKS_PER_NODE] = {IN(ntasks_per_node)},
-    [GP_FIELD_TASKS_PER_SOCKET] = {IN(ntasks_per_socket)},
-    [GP_FIELD_TASKS_PER_CORE] = {IN(ntasks_per_core)},
-    [GP_FIELD_TASKS_PER_GPU] = {IN(ntasks_per_tres)},
-    [GP_FIELD_CPUS_PER_TASK] = {IN(cpus_per_task)},
-    [GP_FIELD_MIN_CPUS] = {IN(min_cpus)},
-    [GP_FIELD_MIN_CPUS_PER_NODE] = {IN(pn_min_cpus)},
-    [GP_FIELD_SOCKETS_PER_NODE] = {IN(sockets_per_node)},
-    [GP_FIELD_CORES_PER_SOCKET] = {IN(cores_per_socket)},
-    [GP_FIELD_THREADS_PER_CORE] = {IN(threads_per_core)},
-    [GP_FIELD_SWITCHES] = {IN(req_switch)},
-    [GP_FIELD_PLANE_SIZE] = {IN(plane_size)},
-};
+} places[GP_FIELD_COUNT] = {[GP_FIELD_RESERVATION] = {IN(reservation)},
+                            [GP_FIELD_MIN_NODES] = {IN(min_nodes)},
+                            [GP_FIELD_MAX_NODES] = {IN(max_nodes)},
+                            [GP_FIELD_TASKS] = {IN(num_tasks)},
+                            [GP_FIELD_MIN_CPUS] = {IN(min_cpus)},
+                            [GP_FIELD_PLANE_SIZE] = {IN(plane_size)},
+                            JOB_SHOWN_FIELDS(PLACE)};
 
 static const struct bit_flag {
     uint32_t theirs, ours;
@@ -52,8 +29,6 @@ static const struct bit_flag {
     {GRES_DISABLE_BIND, GP_JOB_DISABLE_BINDING},
 };
 
-static const uint64_t memory_fields =
-    GP_BIT(GP_FIELD_MEM_PER_NODE) | GP_BIT(GP_FIELD_MEM_PER_CPU) | GP_BIT(GP_FIELD_ALL_MEMORY);
 static const uint64_t sharing_fields =
     GP_BIT(GP_FIELD_EXCLUSIVE) | GP_BIT(GP_FIELD_EXCLUSIVE_TOPO) | GP_BIT(GP_FIELD_EXCLUSIVE_USER);
 
@@ -92,7 +67,7 @@ static void read_memory(uint64_t memory, reading *read)
     job->mem_per_cpu_mib = memory & MEM_PER_CPU ? mib : 0;
     job->mem_per_node_mib = memory & MEM_PER_CPU ? 0 : mib;
     job->flags = mib ? job->flags & ~(uint32_t)GP_JOB_ALL_MEMORY : job->flags | GP_JOB_ALL_MEMORY;
-    read->set |= memory_fields;
+    read->set |= GP_MEMORY_FIELDS;
 }
 
 /* --oversubscribe changes no size. */
@@ -205,7 +180,7 @@ static void fill_sockets(job_desc_msg_t *description)
 /* Whole nodes are only ever given up, which in an update drops that part of the change. */
 static void write_encoded(job_desc_msg_t *description, const gp_job *job, uint64_t changed)
 {
-    if (changed & memory_fields)
+    if (changed & GP_MEMORY_FIELDS)
         description->pn_min_memory = encoded_memory(job);
     if (changed & GP_BIT(GP_FIELD_MINUTES))
         description->time_limit = job->minutes;
@@ -230,7 +205,7 @@ void job_write(job_desc_msg_t *description, const gp_job *before, const gp_job *
 {
     if (is_update && changed & GP_BIT(GP_FIELD_MEM_PER_TRES) && !gp_is_empty(after->mem_per_tres))
         repeat_gpus(description, after);
-    if (!is_update && changed & JOB_EXPORTED_FIELDS)
+    if (!is_update && changed)
         job_export_edits(description, before, after);
     write_texts(description, after, changed, is_update);
     for (gp_field field = GP_TEXT_FIELD_COUNT; field < GP_FIELD_COUNT; field++)

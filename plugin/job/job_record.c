@@ -119,42 +119,20 @@ static void read_node_range(struct job_record *job, const slurm_job_info_t *info
 static void describe(const slurm_job_info_t *info, job_desc_msg_t *description)
 {
     slurm_init_job_desc_msg(description);
-#define SAME_NAME(field) description->field = info->field
-    SAME_NAME(name);
-    SAME_NAME(user_id);
-    SAME_NAME(group_id);
-    SAME_NAME(tres_per_job);
-    SAME_NAME(tres_per_node);
-    SAME_NAME(tres_per_socket);
-    SAME_NAME(tres_per_task);
-    SAME_NAME(cpus_per_tres);
-    SAME_NAME(mem_per_tres);
-    SAME_NAME(partition);
-    SAME_NAME(account);
-    SAME_NAME(qos);
-    SAME_NAME(features);
-    SAME_NAME(prefer);
-    SAME_NAME(req_nodes);
-    SAME_NAME(exc_nodes);
-    SAME_NAME(ntasks_per_node);
-    SAME_NAME(ntasks_per_socket);
-    SAME_NAME(ntasks_per_core);
-    SAME_NAME(ntasks_per_tres);
-    SAME_NAME(cpus_per_task);
-    SAME_NAME(pn_min_cpus);
-    SAME_NAME(sockets_per_node);
-    SAME_NAME(cores_per_socket);
-    SAME_NAME(threads_per_core);
-    SAME_NAME(req_switch);
-    SAME_NAME(core_spec);
-    SAME_NAME(time_limit);
-    SAME_NAME(bitflags);
+#define COPY(field, member) description->member = info->member;
+    JOB_SHOWN_FIELDS(COPY)
+    description->name = info->name;
+    description->user_id = info->user_id;
+    description->group_id = info->group_id;
+    description->core_spec = info->core_spec;
+    description->time_limit = info->time_limit;
+    description->bitflags = info->bitflags;
     description->reservation = info->resv_name;
     description->min_cpus = info->num_cpus;
     /* Without this mark, the figure is one of Slurm's defaults. */
     if (info->bitflags & JOB_MEM_SET)
-        SAME_NAME(pn_min_memory);
-    SAME_NAME(shared);
+        description->pn_min_memory = info->pn_min_memory;
+    description->shared = info->shared;
 }
 
 bool job_record_read(struct job_record *job, job_record *record)

@@ -64,9 +64,3 @@ bool drift_log_backups(drift_log *drift, const char *state_dir, unsigned control
     }
     return has_changed;
 }
-
-void drift_log_free(drift_log *drift)
-{
-    gp_arena_free(&drift->arena);
-    drift->told = (gp_map){0};
-}

@@ -84,14 +84,6 @@ static void describe_findings(const gp_findings *findings, const char *name, cha
     gp_arena_free(&arena);
 }
 
-/* Its bytes are NULL when memory runs out. */
-static reading copy_of(gp_span bytes)
-{
-    reading copy = {.bytes.length = bytes.length};
-    copy.bytes.start = gp_arena_copy(&copy.arena, bytes.start, bytes.length);
-    return copy;
-}
-
 /* As gp_policy_load, on the cluster where that is known. */
 static gp_policy *load_on_cluster(gp_span bytes, const gp_cluster *cluster, gp_findings *findings)
 {
@@ -107,7 +99,8 @@ static gp_policy *load_on_cluster(gp_span bytes, const gp_cluster *cluster, gp_f
 
 static bool put_in_force(gp_policy *policy, gp_span bytes, const char *source)
 {
-    reading copy = copy_of(bytes);
+    reading copy = {.bytes.length = bytes.length};
+    copy.bytes.start = gp_arena_copy(&copy.arena, bytes.start, bytes.length);
     if (!copy.bytes.start) {
         gp_policy_free(policy);
         return false;
@@ -418,13 +411,10 @@ void policy_cache_stop(void)
     worker_stop(&watcher, WORKER_NO_DEADLINE);
     policy_publish(NULL, false);
     policy_await_cluster(false);
-    gp_arena_free(&cache.file.arena);
-    gp_arena_free(&cache.kept.arena);
-    gp_arena_free(&cache.in_force.arena);
-    gp_arena_free(&cache.known.arena);
-    gp_arena_free(&cache.next.arena);
-    gp_arena_free(&cache.saved.arena);
-    replace_reading(&offered, &(reading){0});
-    drift_log_free(&cache.drift);
+    reading *all[] = {&cache.file, &cache.kept,  &cache.in_force, &cache.known,
+                      &cache.next, &cache.saved, &offered};
+    GP_EACH_OF (each, all, GP_COUNT_OF(all))
+        replace_reading(*each, &(reading){0});
+    gp_arena_free(&cache.drift.arena);
     memset(&cache, 0, sizeof(cache));
 }

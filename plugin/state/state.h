@@ -85,6 +85,4 @@ void drift_log_nodes(drift_log *drift, const gp_policy *policy);
 bool drift_log_backups(drift_log *drift, const char *state_dir, unsigned controller,
                        unsigned controller_count, state_status *status);
 
-void drift_log_free(drift_log *drift);
-
 #endif

@@ -173,18 +173,19 @@ int state_write_status(const char *state_dir, unsigned backup, const state_statu
     return error;
 }
 
-static bool is_absent(const char *path)
+static bool is_absent(const char *state_dir, const char *name)
 {
+    char path[PATH_MAX];
     struct stat info;
-    return lstat(path, &info) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    return lstat(path_in(path, state_dir, name, ""), &info) != 0 &&
+           (errno == ENOENT || errno == ENOTDIR);
 }
 
 bool state_shows_a_policy(const char *state_dir)
 {
-    char path[PATH_MAX];
-    if (!is_absent(path_in(path, state_dir, STATE_KEPT_FILE, "")))
+    if (!is_absent(state_dir, STATE_KEPT_FILE))
         return true;
-    if (is_absent(path_in(path, state_dir, STATE_STATUS_FILE, "")))
+    if (is_absent(state_dir, STATE_STATUS_FILE))
         return false;
     json_t *status = read_status(state_dir, 0);
     bool never =

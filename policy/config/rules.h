@@ -85,8 +85,7 @@ void gp_apply_rules(gp_subject *subject, uint64_t wanted, gp_settings *settings)
 const gp_settings *gp_model_settings(gp_subject *subject, const gp_node_gpus *node_gpus,
                                      uint64_t wanted, const gp_settings *general, gp_arena *arena);
 
-/* The settings for a node's GPUs of one model in one partition. Of `job`, only who sent it and how
- * matters. */
+/* Those for a node's GPUs of one model in a partition. Of `job`, only its sender matters. */
 void gp_settings_for(const gp_policy *policy, const gp_site *site, const gp_job *job,
                      const char *partition, const gp_node_gpus *node_gpus, gp_arena *arena,
                      gp_settings *settings);

@@ -2,7 +2,6 @@
  * The way into a decision. Most jobs go through the stages once. Each of these layers may send one
  * through again, and calls the next: rules on trial, `adjust`, `default_qos`, and lists of QOS.
  */
-#include "decide.h"
 
 #include "layers.h"
 

@@ -12,9 +12,7 @@ gp_decision gp_decide_adjusted(gp_pass pass, const gp_job *job);
 
 /* --- default_qos.c: the `default_qos` setting. */
 
-/*
- * As gp_decide_choices, but a GPU job that names no QOS gets the first of the rule's that it fits.
- */
+/* As gp_decide_choices, but a GPU job with no QOS gets the first of the rule's that it fits. */
 gp_decision gp_decide_with_qos(gp_pass pass, const gp_job *job);
 
 /* --- choices.c: jobs that list several QOS or reservations, of which Slurm picks one later. */
@@ -27,8 +25,10 @@ gp_decision gp_decide_choices(gp_pass pass, const gp_job *job);
 /* Judges a job that has at most one QOS and one reservation. */
 gp_decision gp_run_stages(gp_pass pass, const gp_job *job);
 
-/* --- places.c: which of a job's partitions are places for it, and what its edits cost it there. A
- * lenient partition is one that is off or only audits: any job fits it as it is. */
+/*
+ * --- places.c: which of a job's partitions are places for it, and what its edits cost it there.
+ * A lenient partition is one that is off or only audits: any job fits it as it is.
+ */
 
 /* Whether some node of the partition could run the job, whatever the rules say. */
 bool gp_has_place_in(const gp_eval *eval, const gp_partition *partition, const gp_job *job);

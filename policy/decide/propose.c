@@ -1,5 +1,4 @@
-/* For each candidate, proposes the edits that leave Slurm no harmful choice, and checks the result.
- */
+/* For each candidate, proposes edits that leave Slurm no harmful choice, and checks the result. */
 #include "layers.h"
 
 /* As gp_lay_out, and with a time limit for a job that needs one. */

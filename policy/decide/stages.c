@@ -1,9 +1,7 @@
 /* A decision from end to end. Read gp_run_stages, at the bottom, first. */
 #include "layers.h"
 
-/*
- * Whether the job, edited for other partitions, is as well held in this one, and could run there.
- */
+/* Whether the job, edited for other partitions, is as well held in this one, and could run. */
 static bool also_serves(const gp_eval *eval, const gp_partition *partition,
                         const gp_partition *lead, const gp_edits *edits)
 {

@@ -28,8 +28,7 @@ typedef struct {
 /* Edits the job for `lead`, and for those other partitions that would edit it in the same way. */
 gp_edits gp_edit_job(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead);
 
-/* --- partition_list.c: writing the partitions that are left to a job, and telling why it lost the
- * others. */
+/* --- partition_list.c: writing the partitions that a job keeps, and why it lost the others. */
 
 /* Writes the partitions of `edits` into its job, where Slurm would not pick just those. */
 void gp_write_partitions(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,

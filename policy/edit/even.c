@@ -120,8 +120,7 @@ void gp_set_task_cpus(gp_request *request, uint64_t cpus)
     request->cpus_per_gpu = 0;
 }
 
-/* With --cpus-per-gpu, `--gpus-per-task=1 -n6` has three tasks on each node, and GPUs four and two.
- */
+/* With --cpus-per-gpu, `--gpus-per-task=1 -n6` gets tasks three and three, GPUs four and two. */
 static bool may_part_tasks_from_gpus(const gp_request *request)
 {
     if (!request->quirks->levels_gpu_cpus || !request->gres[0].per[GP_PER_TASK])

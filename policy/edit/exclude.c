@@ -89,7 +89,7 @@ void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_n
     feature_search search = {policy,
                              GP_NEW(eval->arena, tally, policy->index->features.count + 1),
                              {GP_NEW(eval->arena, const gp_feature *, good->count + 1), 0}};
-    if (!search.tallies || !search.clause.items || !good->count)
+    if (eval->arena->failed || !good->count)
         return;
     count_features(&search, good, true);
     count_features(&search, bad, false);
@@ -114,13 +114,14 @@ void gp_exclude_hosts(const gp_eval *eval, const gp_node_types *excluded, gp_job
 {
     if (!excluded->count)
         return;
-    bool *is_excluded = GP_NEW(eval->arena, bool, eval->policy->node_type_count);
-    GP_EACH (node, *excluded)
-        if (is_excluded)
-            is_excluded[gp_node_id(eval->policy, node)] = true;
     /* Slurm refuses a host that is both listed and excluded. */
-    if (eval->filter.is_pool && is_excluded)
+    bool *is_excluded =
+        eval->filter.is_pool ? GP_NEW(eval->arena, bool, eval->policy->node_type_count) : NULL;
+    if (is_excluded) {
+        GP_EACH (node, *excluded)
+            is_excluded[gp_node_id(eval->policy, node)] = true;
         job->nodelist = gp_hosts_without(eval->policy, job->nodelist, is_excluded, eval->arena);
+    }
     gp_text hosts = gp_text_in(eval->arena);
     gp_text_add(&hosts, job->exclude);
     GP_EACH (node, *excluded)

@@ -47,8 +47,7 @@ static void give_amounts_their_nodes(gp_request *request, const gp_candidate *wh
 static void give_each_task_a_cpu(gp_request *request, const gp_candidate *where)
 {
     const gp_job *job = &request->job;
-    bool has_fixed_nodes = job->max_nodes && job->max_nodes == job->min_nodes;
-    if (!request->gres[0].per[GP_PER_JOB] || has_fixed_nodes)
+    if (!request->gres[0].per[GP_PER_JOB] || gp_has_fixed_nodes(job))
         return;
     uint64_t each_gpu = gp_cpus_per_gpu_on(request, where);
     uint64_t needed = gp_over_up(job->tasks, gp_request_gpus(request, 1));

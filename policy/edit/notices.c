@@ -106,15 +106,15 @@ static void tell_of_cost(gp_plan *plan)
 
 static void tell_site_notices(gp_plan *plan)
 {
+    gp_names told = {0};
     GP_EACH (each, plan->kept) {
         const char *sentence = gp_setting_text(each->settings, GP_SET_NOTICE);
-        const gp_diagnostic *told = plan->notices;
-        while (sentence && told && told->other != sentence)
-            told = told->next;
-        if (sentence && !told)
-            gp_tell(plan, (gp_diagnostic){.code = GP_SITE_NOTICE,
-                                          .other = sentence,
-                                          .rule = each->settings->source[GP_SET_NOTICE]});
+        if (!sentence || GP_HOLDS(told, sentence))
+            continue;
+        GP_APPEND(plan->eval->arena, &told, sentence);
+        gp_tell(plan, (gp_diagnostic){.code = GP_SITE_NOTICE,
+                                      .other = sentence,
+                                      .rule = each->settings->source[GP_SET_NOTICE]});
     }
 }
 

@@ -8,9 +8,7 @@
 enum { MOST_TRIES = 16 }; /* of each kind, to bound the time on a site of look-alike nodes */
 enum { GPU_TYPE = 1, NODE_TYPE = 2 };
 
-/*
- * srun's step joins its own untyped options to the job's GPUs for each node, and they must agree.
- */
+/* srun's step joins its untyped options to the job's GPUs for each node, and they must agree. */
 static bool type_breaks_srun(const gp_plan *plan)
 {
     const gp_gres_request *asked = &plan->eval->request.gres[0];
@@ -101,8 +99,7 @@ static bool find_steering(gp_survey *survey)
     return try_each(survey, GPU_TYPE | NODE_TYPE);
 }
 
-/* Any steering that keeps the partition which Slurm tries first is better than one that does not.
- */
+/* Any steering that keeps the partition which Slurm tries first beats one that does not. */
 static bool find_steering_by_tier(gp_survey *survey)
 {
     const gp_candidates *kept = &survey->plan->kept;
@@ -114,9 +111,7 @@ static bool find_steering_by_tier(gp_survey *survey)
     return find_steering(survey);
 }
 
-/*
- * Excludes what can be excluded. A job that chose its GPUs gets a type, so that it gets no others.
- */
+/* Excludes what it can. A job that chose its GPUs gets a type, so that it gets no others. */
 static void settle_for_less(gp_survey *survey)
 {
     const gp_plan *plan = survey->plan;
@@ -220,7 +215,7 @@ gp_steering gp_steer(gp_plan *plan)
                         .marks = GP_NEW(eval->arena, unsigned char, eval->policy->node_type_count),
                         .chosen.items = GP_NEW(eval->arena, gp_candidate *, plan->kept.count),
                         .may_add_features = !is_counted};
-    if (!survey.marks || !survey.chosen.items)
+    if (eval->arena->failed)
         return GP_LOOSE;
     gp_steering steering = find_steering_by_tier(&survey) ? GP_STEERED : give_up(&survey);
     apply(&survey);

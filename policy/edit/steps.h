@@ -5,8 +5,7 @@
 #include "policy/fit/fit.h"
 #include "policy/fit/size.h"
 
-/* --- plan.c: a job on its way through the edits, and the candidates that it is still to be kept
- * on. */
+/* --- plan.c: a job on its way through the edits, and the candidates that are left to it. */
 
 typedef struct {
     const gp_eval *eval;
@@ -68,8 +67,7 @@ void gp_cap_nodes(gp_plan *plan, uint64_t cap);
 /* Caps the nodes where Slurm could give the job more than it fits on. */
 void gp_hold_to_nodes_that_fit(gp_plan *plan);
 
-/* --- exclude.c: keeping a job off some node types: by features that they lack, or by their hosts.
- */
+/* --- exclude.c: keeping a job off some node types, by features that they lack or by hosts. */
 
 /* Adds `&` clauses that every `good` node meets, and takes those that they exclude out of `bad`. */
 void gp_exclude_by_features(const gp_eval *eval, const gp_node_types *good, gp_node_types *bad,
@@ -142,8 +140,7 @@ gp_option gp_memory_option(const gp_plan *plan);
 /* Gives what `fill` names, and lowers those of Slurm's defaults that would pass the share. */
 void gp_fill(gp_plan *plan);
 
-/* --- binding.c: jobs whose GPUs are bound to sockets, and the counts that keep their CPUs as
- * asked. */
+/* --- binding.c: the counts that keep a job's CPUs as asked, once its GPUs are bound. */
 
 /*
  * The last edit, once nothing will change the job's CPUs or GPUs any more: the counts that Slurm
@@ -153,8 +150,7 @@ void gp_finish_counts(gp_plan *plan);
 
 /* --- notices.c: what an accepted job is told. */
 
-/* Adds the notices of renaming, of an added GPU, of GPUs that the job is kept off in the
- * `partitions` that are left to it, of the cost, and the site's own. */
+/* Adds those of renaming, an added GPU, GPUs lost in its `partitions`, the cost and the site. */
 void gp_add_notices(gp_plan *plan, gp_partitions partitions);
 
 /* --- without_gpu.c: keeping a job without GPUs off the GPU nodes that are closed to it. */

@@ -104,8 +104,7 @@ static size_t survey_partition(gp_survey *survey, size_t first, const gp_node_ty
     return end;
 }
 
-/* Whether the job could get this node type only in a partition that does not hold it to anything.
- */
+/* Whether the job could get this node type only in a partition that holds it to nothing. */
 static bool is_spared(const gp_survey *survey, const gp_node_type *node)
 {
     const gp_eval *eval = survey->plan->eval;
@@ -125,8 +124,7 @@ static size_t count_without_hosts(gp_node_types nodes)
     return count;
 }
 
-/* A constraint holds in all partitions, so it must let in the spared nodes, if hosts can do the
- * rest. */
+/* A constraint holds in all partitions, so it must let in spared nodes, if hosts do the rest. */
 static void exclude_by_features(gp_survey *survey)
 {
     const gp_eval *eval = survey->plan->eval;

@@ -33,7 +33,7 @@ static void add_candidate(const gp_eval *eval, gp_partition *partition,
         return;
     gp_candidate *candidate = GP_NEW(eval->arena, gp_candidate, 1);
     gp_part *parts = GP_NEW(eval->arena, gp_part, count);
-    if (!candidate || !parts)
+    if (eval->arena->failed)
         return;
     for (size_t i = 0; i < count; i++) {
         parts[i].node_gpus = models[i];

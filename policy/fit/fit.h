@@ -4,8 +4,7 @@
 
 #include "eval.h"
 
-/* --- partitions.c: the partitions that a job could run in: its own, those that rules route it to,
- * or the default. */
+/* --- partitions.c: a job's own partitions, those that rules route it to, or the default. */
 
 typedef struct {
     const gp_node_type **items;
@@ -32,8 +31,7 @@ typedef struct {
     size_t count;
 } gp_partitions;
 
-/* In the order in which Slurm tries them. For a job without GPUs, their settings are not read yet.
- */
+/* In the order that Slurm tries them. For a job without GPUs, their settings are not read yet. */
 gp_partitions gp_list_partitions(gp_eval *eval);
 
 /* That of a job which names none; NULL where it is unknown. */
@@ -82,15 +80,12 @@ bool gp_may_name_partition(gp_sender *sender, const char *partition);
 bool gp_may_name_nodes(gp_sender *sender, const gp_node_type *node);
 bool gp_may_name_model(gp_sender *sender, const char *name);
 
-/* --- candidates.c: listing the node types that Slurm could give a job in each of its partitions.
- */
+/* --- candidates.c: the node types that Slurm could give a job in each of its partitions. */
 
 /* Gives each open partition its candidates, or the fault that keeps it from having any. */
 void gp_list_candidates(gp_eval *eval, gp_partitions partitions);
 
-/*
- * Why a partition has no candidate. It reads the whole table, so ask only for the one that decides.
- */
+/* Why a partition has no candidate. It reads the whole table, so ask only of the deciding one. */
 gp_diagnostic *gp_why_no_candidate(const gp_eval *eval, const gp_partition *partition);
 
 /* --- without_gpu.c: jobs that ask for no GPU: the `without_gpu` setting. */
@@ -114,8 +109,7 @@ uint32_t gp_time_to_give(const gp_eval *eval, const gp_job *job, const gp_candid
 /* Adds a candidate's fault for the job's time limit. */
 void gp_check_time(const gp_eval *eval, const gp_job *job, gp_candidate *where);
 
-/* --- check.c: finding a job's faults on a candidate, and the candidate that decides for a
- * partition. */
+/* --- check.c: a job's faults on a candidate, and the candidate that decides for a partition. */
 
 /* Gives the candidate the faults that this request has there. */
 void gp_check_candidate(gp_eval *eval, const gp_request *request, gp_candidate *where);

@@ -97,8 +97,7 @@ static bool may_be_routed(const gp_eval *eval)
            eval->request.gres_count && !partition_of_reservation(eval->policy, &eval->request.job);
 }
 
-/* Slurm tries the highest PriorityTier first, so the job's edits do too. Equals keep their order.
- */
+/* Slurm tries the highest PriorityTier first, so our edits do too. Equals keep their order. */
 static void add_by_tier(gp_arena *arena, gp_partitions *partitions, gp_partition *partition)
 {
     size_t at = partitions->count;

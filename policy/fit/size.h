@@ -1,5 +1,4 @@
-/* How large a job is on a candidate, and how large it may be. All of this only reads the request.
- */
+/* How large a job is on a candidate, and how large it may be. None of this edits the request. */
 #ifndef GP_SIZE_H
 #define GP_SIZE_H
 
@@ -70,8 +69,7 @@ gp_option gp_add_cpus_for_memory(const gp_request *request, const gp_candidate *
 /* The job with the CPUs that MaxMemPerCPU adds for its own or default memory. */
 gp_job gp_raised_for_memory(const gp_request *request, const gp_candidate *where);
 
-/* --- allocation.c: the CPUs and memory that Slurm would really allocate, which is often more than
- * a request reads. */
+/* --- allocation.c: the CPUs and memory that Slurm would give, often more than was asked for. */
 
 typedef struct {
     gp_size total;
@@ -222,9 +220,7 @@ static inline bool gp_wants_link(const gp_node_type *node, const gp_settings *se
 uint64_t gp_count_gpus(const gp_policy *policy, gp_candidates candidates, gp_arena *arena,
                        bool *is_exact);
 
-/*
- * Whether a job misses a candidate only by figures that it could lower and still be the same job.
- */
+/* Whether a job misses a candidate only by figures that it could lower and stay the same job. */
 bool gp_misses_by_size(const gp_candidate *where);
 
 #endif

@@ -1,6 +1,4 @@
-/*
- * Holds a job's time limit between the least and the most. An unknown default counts as no limit.
- */
+/* Holds a job's time limit between the least and the most. An unknown default is no limit. */
 #include "fit.h"
 
 #include "policy/slurm/notation.h"

@@ -109,9 +109,7 @@ static bool has_room_left(const gp_eval *eval, const gp_partition *partition, bo
     return excluded < live->node_count;
 }
 
-/*
- * Returns the fault that leaves the job nowhere to run. `general` is that of the whole partition.
- */
+/* Returns the fault that leaves the job nowhere to run. `general` is the whole partition's. */
 static gp_diagnostic check_node_types(const gp_eval *eval, gp_partition *partition,
                                       gp_diagnostic general)
 {

@@ -1,5 +1,4 @@
-/* Reads names as sites spell them: "nvidia_a100-sxm4-80gb", "h100_3g.40gb", "a100_20g", "v100-32".
- */
+/* Reads names as sites spell them: "nvidia_a100-sxm4-80gb", "h100_3g.40gb", "v100-32". */
 #include "adoption.h"
 
 #include <stdlib.h>

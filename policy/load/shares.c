@@ -85,9 +85,7 @@ static void read_shares(gp_loader *loader, const gp_json *value, gp_node_type *n
         node->models[i].per_gpu[resource] = gp_load_number(ratios[i]);
 }
 
-/*
- * Without `gpus`, a share has an item of `models` to itself: one with no model, if it is for all.
- */
+/* Without `gpus`, each share has an item of `models` to itself, with no model if it is for all. */
 static void read_loose_shares(gp_loader *loader, const gp_json *value, gp_node_type *node,
                               gp_resource resource)
 {

@@ -17,9 +17,7 @@ gp_options gp_advised_options(const gp_options *typed, const gp_advice *advice);
 /* A figure as this option takes it: "6", "96G" or "12:00:00". */
 const char *gp_figure_text(gp_option option, uint64_t figure, gp_arena *arena);
 
-/*
- * What stands after "Try: ". NULL for no change, or for one that could not be pasted into a shell.
- */
+/* What stands after "Try: ". NULL for no change, or one that could not be pasted into a shell. */
 const char *gp_advice_text(const gp_options *typed, const gp_advice *advice, gp_arena *arena);
 
 /* --- fix.c: what to change in a user's options, for each fault. */

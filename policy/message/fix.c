@@ -133,8 +133,7 @@ static bool fix_gpus_of_tasks(const fixing *fix, const gp_request *request, rati
     const gp_job *job = &request->job;
     if (request->gres[0].per[GP_PER_TASK] > by.allowed)
         return scale_first(fix, for_each_task, by);
-    /* The job does not show which counts of tasks were typed, so the advice must hold if all were.
-     */
+    /* The job does not show which counts of tasks were typed, so advice must hold if all were. */
     bool changed = false;
     if (job->tasks > 1)
         changed |= set_number(fix, GP_OPT_NTASKS, scaled(job->tasks, by));
@@ -411,8 +410,7 @@ bool gp_fix_faults(const gp_decision *decision, const gp_options *options, gp_ad
     for (const gp_diagnostic *fault = decision->faults; fault; fault = fault->next) {
         if (!fix_fault(&fix, fault))
             return fault != decision->faults;
-        /* Fewer GPUs, nodes or tasks change every share, and fewer CPUs the memory that goes by
-         * CPU. */
+        /* Fewer GPUs, nodes or tasks change every share, and fewer CPUs the memory by CPU. */
         bool is_by_cpu =
             options->values[GP_OPT_MEM_PER_CPU] || fault->option != GP_OPT_CPUS_PER_TASK;
         if (fault->code == GP_TOO_MANY_CPUS ? is_by_cpu : gp_code_is(fault->code, GP_CHANGES_ALL))

@@ -2,7 +2,7 @@
 #ifndef GP_WORDS_H
 #define GP_WORDS_H
 
-#include "policy/decide/decide.h"
+#include "policy/decide/decision.h"
 
 /* --- message.c: the text that a user reads, and the line that the log gets. */
 

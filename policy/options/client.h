@@ -4,15 +4,6 @@
 
 #include "options.h"
 
-typedef struct {
-    const char *name;
-    gp_field field;       /* the text or count that it is; 0 for one that is read in its own way */
-    uint32_t flag;        /* the gp_job_flag that it sets */
-    const char *stand_in; /* for its value, where a job keeps only that flag */
-    /* It fills the same fields as another option or as the API, or we keep only a part of it. */
-    bool is_unseen;
-} gp_option_row;
-
 extern const gp_option_row gp_option_rows[GP_OPTION_COUNT];
 
 typedef struct {

@@ -4,55 +4,58 @@
 
 #include "policy/config/policy.h"
 
-/* The stable codes of docs/messages.md: first the faults, then the notices. */
-typedef enum {
-    GP_BAD_REQUEST,
-    GP_UNKNOWN_MODEL,
-    GP_RETIRED_MODEL,
-    GP_LEGACY_NAME,
-    GP_MODEL_REQUIRED,
-    GP_WRONG_PARTITION,
-    GP_NO_SUCH_GPU,
-    GP_DENIED,
-    GP_FORBIDDEN_OPTION,
-    GP_OPTION_REQUIRED,
-    GP_UNCLEAR_GPUS,
-    GP_TOO_MANY_GPUS,
-    GP_TOO_FEW_GPUS,
-    GP_GPU_COUNT,
-    GP_TOO_MANY_NODES,
-    GP_WHOLE_NODE,
-    GP_TOO_MANY_TASKS,
-    GP_TOO_MANY_CPUS,
-    GP_TOO_FEW_CPUS,
-    GP_TOO_MUCH_MEMORY,
-    GP_TOO_LONG,
-    GP_TOO_SHORT,
-    GP_GPU_REQUIRED,
-    GP_CANNOT_STEER,
-    GP_PARTITION_LIST,
-    GP_RESUBMIT,
-    GP_TRY_AGAIN,
-    GP_NO_POLICY,
-    GP_RENAMED,
-    GP_ADJUSTED,
-    GP_MOVED,
-    GP_GPU_ADDED,
-    GP_LOWERED,
-    GP_NARROWED,
-    GP_PAIR,
-    GP_NO_PAIR,
-    GP_COST,
-    GP_SITE_NOTICE,
-    GP_CODE_COUNT
-} gp_code;
-
 typedef enum {
     GP_A_NOTICE = 1 << 0,
     GP_HAS_ADVICE = 1 << 1,     /* other options could get the job in */
     GP_MORE_GPUS_HELP = 1 << 2, /* and so could more GPUs */
     GP_CHANGES_ALL = 1 << 3,    /* its remedy changes the job's share, and so its later faults */
+    GP_OTHER_REQUEST = GP_HAS_ADVICE | GP_CHANGES_ALL,
+    GP_OTHER_COUNT = GP_OTHER_REQUEST | GP_MORE_GPUS_HELP,
+    GP_OTHER_AMOUNT = GP_HAS_ADVICE | GP_MORE_GPUS_HELP,
 } gp_code_trait;
+
+/* The codes of docs/messages.md, with their traits. Scripts match on the names, so none changes. */
+#define GP_CODES(X)                                              \
+    X(GP_BAD_REQUEST, "bad-request", 0)                          \
+    X(GP_UNKNOWN_MODEL, "unknown-model", GP_OTHER_REQUEST)       \
+    X(GP_RETIRED_MODEL, "retired-model", GP_OTHER_REQUEST)       \
+    X(GP_LEGACY_NAME, "legacy-name", GP_OTHER_REQUEST)           \
+    X(GP_MODEL_REQUIRED, "model-required", GP_OTHER_REQUEST)     \
+    X(GP_WRONG_PARTITION, "wrong-partition", GP_OTHER_REQUEST)   \
+    X(GP_NO_SUCH_GPU, "no-such-gpu", GP_OTHER_REQUEST)           \
+    X(GP_DENIED, "denied", GP_OTHER_REQUEST)                     \
+    X(GP_FORBIDDEN_OPTION, "forbidden-option", GP_OTHER_REQUEST) \
+    X(GP_OPTION_REQUIRED, "option-required", GP_OTHER_REQUEST)   \
+    X(GP_UNCLEAR_GPUS, "unclear-gpus", GP_OTHER_REQUEST)         \
+    X(GP_TOO_MANY_GPUS, "too-many-gpus", GP_OTHER_REQUEST)       \
+    X(GP_TOO_FEW_GPUS, "too-few-gpus", GP_OTHER_REQUEST)         \
+    X(GP_GPU_COUNT, "gpu-count", GP_OTHER_COUNT)                 \
+    X(GP_TOO_MANY_NODES, "too-many-nodes", GP_OTHER_COUNT)       \
+    X(GP_WHOLE_NODE, "whole-node", GP_OTHER_COUNT)               \
+    X(GP_TOO_MANY_TASKS, "too-many-tasks", GP_OTHER_COUNT)       \
+    X(GP_TOO_MANY_CPUS, "too-many-cpus", GP_OTHER_AMOUNT)        \
+    X(GP_TOO_FEW_CPUS, "too-few-cpus", GP_OTHER_AMOUNT)          \
+    X(GP_TOO_MUCH_MEMORY, "too-much-memory", GP_OTHER_AMOUNT)    \
+    X(GP_TOO_LONG, "too-long", GP_HAS_ADVICE)                    \
+    X(GP_TOO_SHORT, "too-short", GP_HAS_ADVICE)                  \
+    X(GP_GPU_REQUIRED, "gpu-required", GP_HAS_ADVICE)            \
+    X(GP_CANNOT_STEER, "cannot-steer", GP_HAS_ADVICE)            \
+    X(GP_PARTITION_LIST, "partition-list", GP_HAS_ADVICE)        \
+    X(GP_RESUBMIT, "resubmit", 0)                                \
+    X(GP_TRY_AGAIN, "try-again", 0)                              \
+    X(GP_NO_POLICY, "no-policy", 0)                              \
+    X(GP_RENAMED, "renamed", GP_A_NOTICE)                        \
+    X(GP_ADJUSTED, "adjusted", GP_A_NOTICE)                      \
+    X(GP_MOVED, "moved", GP_A_NOTICE)                            \
+    X(GP_GPU_ADDED, "gpu-added", GP_A_NOTICE)                    \
+    X(GP_LOWERED, "lowered", GP_A_NOTICE)                        \
+    X(GP_NARROWED, "narrowed", GP_A_NOTICE)                      \
+    X(GP_PAIR, "pair", GP_A_NOTICE)                              \
+    X(GP_NO_PAIR, "no-pair", GP_A_NOTICE)                        \
+    X(GP_COST, "cost", GP_A_NOTICE)                              \
+    X(GP_SITE_NOTICE, "notice", GP_A_NOTICE)
+
+typedef enum { GP_CODES(GP_ENUMERATOR) GP_CODE_COUNT } gp_code;
 
 const char *gp_code_name(gp_code code); /* "too-many-cpus" */
 bool gp_code_is(gp_code code, gp_code_trait trait);

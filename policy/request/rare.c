@@ -1,5 +1,4 @@
-/* The table of what makes a request rare. A new finding adds a row here, and no formula elsewhere.
- */
+/* The table of what makes a request rare. A new finding adds a row here, never a formula. */
 #include "request.h"
 
 static bool has_several_types(const gp_request *request)
@@ -37,8 +36,7 @@ static bool has_node_range(const gp_request *request)
     return job->max_nodes > gp_max(job->min_nodes, 1);
 }
 
-/* The clients ask each node for the CPUs of a task by themselves, and Slurm for all of its tasks.
- */
+/* The clients ask each node for the CPUs of a task unbidden, and Slurm for all of its tasks. */
 static bool has_mincpus(const gp_request *request)
 {
     const gp_job *job = &request->job;
@@ -60,11 +58,10 @@ static bool tasks_per_node_disagree(const gp_request *request)
     const gp_job *job = &request->job;
     if (!job->tasks || !job->tasks_per_node)
         return false;
-    bool has_fixed_nodes = job->max_nodes && job->max_nodes == job->min_nodes;
-    if (has_fixed_nodes && gp_over_up(job->tasks, job->tasks_per_node) != job->max_nodes)
+    if (gp_has_fixed_nodes(job) && gp_over_up(job->tasks, job->tasks_per_node) != job->max_nodes)
         return true;
     /* The last node may be short of tasks, unless Slurm could give it the GPUs of the missing. */
-    if (has_fixed_nodes && !request->gres[0].per[GP_PER_TASK])
+    if (gp_has_fixed_nodes(job) && !request->gres[0].per[GP_PER_TASK])
         return false;
     return job->tasks % job->tasks_per_node;
 }

@@ -201,9 +201,7 @@ static const char *write_per_gpu(const char *list, uint64_t amount, const char *
     return list || amount ? write_list(list, &any, 1, 0, prefix, arena) : NULL;
 }
 
-/*
- * Slurm works these out by itself. Written down, they keep the job's smaller steps from starting.
- */
+/* Slurm works these out itself. Written down, they keep the job's smaller steps from starting. */
 static bool has_only_implied_gpus(const gp_request *request)
 {
     const gp_job *job = &request->job;

@@ -151,8 +151,7 @@ static bool has_next_number(gp_host_bracket *bracket)
     return true;
 }
 
-/* As in an odometer, the last bracket that has a number left moves on, and later ones start over.
- */
+/* As in an odometer, the last bracket with a number left moves on, and later ones start over. */
 bool gp_next_host(gp_host_walk *walk)
 {
     for (;;) {

@@ -10,58 +10,13 @@ typedef enum { TRES, TEXT, SIZE, COUNT, MINUTES, FLAG } field_kind;
 
 _Static_assert(GP_FIELD_COUNT <= 64, "a set of fields is kept in 64 bits");
 
+#define ROW(field, ...) {.name = __VA_ARGS__},
+
 static const struct {
     const char *name;
     field_kind kind;
     uint32_t flag;
-} fields[GP_FIELD_COUNT] = {
-    [GP_FIELD_TRES_PER_JOB] = {"tres_per_job", TRES},
-    [GP_FIELD_TRES_PER_NODE] = {"tres_per_node", TRES},
-    [GP_FIELD_TRES_PER_SOCKET] = {"tres_per_socket", TRES},
-    [GP_FIELD_TRES_PER_TASK] = {"tres_per_task", TRES},
-    [GP_FIELD_CPUS_PER_TRES] = {"cpus_per_tres", TRES},
-    [GP_FIELD_MEM_PER_TRES] = {"mem_per_tres", TRES},
-    [GP_FIELD_PARTITION] = {"partition", TEXT},
-    [GP_FIELD_ACCOUNT] = {"account", TEXT},
-    [GP_FIELD_QOS] = {"qos", TEXT},
-    [GP_FIELD_RESERVATION] = {"reservation", TEXT},
-    [GP_FIELD_CONSTRAINT] = {"features", TEXT},
-    [GP_FIELD_PREFER] = {"prefer", TEXT},
-    [GP_FIELD_NODELIST] = {"req_nodes", TEXT},
-    [GP_FIELD_EXCLUDE] = {"exc_nodes", TEXT},
-    [GP_FIELD_MEM_PER_NODE] = {"mem_per_node", SIZE},
-    [GP_FIELD_MEM_PER_CPU] = {"mem_per_cpu", SIZE},
-    [GP_FIELD_MIN_NODES] = {"min_nodes", COUNT},
-    [GP_FIELD_MAX_NODES] = {"max_nodes", COUNT},
-    [GP_FIELD_TASKS] = {"num_tasks", COUNT},
-    [GP_FIELD_TASKS_PER_NODE] = {"ntasks_per_node", COUNT},
-    [GP_FIELD_TASKS_PER_SOCKET] = {"ntasks_per_socket", COUNT},
-    [GP_FIELD_TASKS_PER_CORE] = {"ntasks_per_core", COUNT},
-    [GP_FIELD_TASKS_PER_GPU] = {"ntasks_per_gpu", COUNT},
-    [GP_FIELD_CPUS_PER_TASK] = {"cpus_per_task", COUNT},
-    [GP_FIELD_MIN_CPUS] = {"min_cpus", COUNT},
-    [GP_FIELD_MIN_CPUS_PER_NODE] = {"pn_min_cpus", COUNT},
-    [GP_FIELD_SOCKETS_PER_NODE] = {"sockets_per_node", COUNT},
-    [GP_FIELD_CORES_PER_SOCKET] = {"cores_per_socket", COUNT},
-    [GP_FIELD_THREADS_PER_CORE] = {"threads_per_core", COUNT},
-    [GP_FIELD_SWITCHES] = {"req_switch", COUNT},
-    [GP_FIELD_SEGMENT] = {"segment_size", COUNT},
-    [GP_FIELD_PLANE_SIZE] = {"plane_size", COUNT},
-    [GP_FIELD_MINUTES] = {"time_limit", MINUTES},
-    [GP_FIELD_EXCLUSIVE] = {"exclusive", FLAG, GP_JOB_EXCLUSIVE},
-    [GP_FIELD_EXCLUSIVE_TOPO] = {"exclusive_topo", FLAG, GP_JOB_EXCLUSIVE_TOPO},
-    [GP_FIELD_EXCLUSIVE_USER] = {"exclusive_user", FLAG, GP_JOB_EXCLUSIVE_USER},
-    [GP_FIELD_ALL_MEMORY] = {"all_memory", FLAG, GP_JOB_ALL_MEMORY},
-    [GP_FIELD_CORE_SPEC] = {"core_spec", FLAG, GP_JOB_CORE_SPEC},
-    [GP_FIELD_THREAD_SPEC] = {"thread_spec", FLAG, GP_JOB_THREAD_SPEC},
-    [GP_FIELD_OVERCOMMIT] = {"overcommit", FLAG, GP_JOB_OVERCOMMIT},
-    [GP_FIELD_SPREAD] = {"spread_job", FLAG, GP_JOB_SPREAD},
-    [GP_FIELD_USE_MIN_NODES] = {"use_min_nodes", FLAG, GP_JOB_USE_MIN_NODES},
-    [GP_FIELD_ENFORCE_BINDING] = {"enforce_binding", FLAG, GP_JOB_ENFORCE_BINDING},
-    [GP_FIELD_DISABLE_BINDING] = {"disable_binding", FLAG, GP_JOB_DISABLE_BINDING},
-    [GP_FIELD_FILLS_SOCKETS] = {"block_sockets", FLAG, GP_JOB_FILLS_SOCKETS},
-    [GP_FIELD_ARBITRARY] = {"arbitrary", FLAG, GP_JOB_ARBITRARY},
-};
+} fields[] = {GP_FIELDS(ROW)};
 
 const char *gp_job_field_name(size_t field)
 {

@@ -35,59 +35,59 @@ typedef enum {
 } gp_job_flag;
 
 /*
- * The members of a job, and the flags that stand for one of Slurm's fields. A set has a bit each.
+ * A job's members, and the flags that stand for a field of Slurm's, each with Slurm's name. Texts
+ * come first, starting in the order of gp_scope. A flag's number is 0 or 1. A set has a bit each.
  */
+#define GP_FIELDS(X)                                                             \
+    X(GP_FIELD_TRES_PER_JOB, "tres_per_job", TRES)                               \
+    X(GP_FIELD_TRES_PER_NODE, "tres_per_node", TRES)                             \
+    X(GP_FIELD_TRES_PER_SOCKET, "tres_per_socket", TRES)                         \
+    X(GP_FIELD_TRES_PER_TASK, "tres_per_task", TRES)                             \
+    X(GP_FIELD_CPUS_PER_TRES, "cpus_per_tres", TRES)                             \
+    X(GP_FIELD_MEM_PER_TRES, "mem_per_tres", TRES)                               \
+    X(GP_FIELD_PARTITION, "partition", TEXT)                                     \
+    X(GP_FIELD_ACCOUNT, "account", TEXT)                                         \
+    X(GP_FIELD_QOS, "qos", TEXT)                                                 \
+    X(GP_FIELD_RESERVATION, "reservation", TEXT)                                 \
+    X(GP_FIELD_CONSTRAINT, "features", TEXT)                                     \
+    X(GP_FIELD_PREFER, "prefer", TEXT)                                           \
+    X(GP_FIELD_NODELIST, "req_nodes", TEXT)                                      \
+    X(GP_FIELD_EXCLUDE, "exc_nodes", TEXT)                                       \
+    X(GP_FIELD_MEM_PER_NODE, "mem_per_node", SIZE)                               \
+    X(GP_FIELD_MEM_PER_CPU, "mem_per_cpu", SIZE)                                 \
+    X(GP_FIELD_MIN_NODES, "min_nodes", COUNT)                                    \
+    X(GP_FIELD_MAX_NODES, "max_nodes", COUNT)                                    \
+    X(GP_FIELD_TASKS, "num_tasks", COUNT)                                        \
+    X(GP_FIELD_TASKS_PER_NODE, "ntasks_per_node", COUNT)                         \
+    X(GP_FIELD_TASKS_PER_SOCKET, "ntasks_per_socket", COUNT)                     \
+    X(GP_FIELD_TASKS_PER_CORE, "ntasks_per_core", COUNT)                         \
+    X(GP_FIELD_TASKS_PER_GPU, "ntasks_per_gpu", COUNT)                           \
+    X(GP_FIELD_CPUS_PER_TASK, "cpus_per_task", COUNT)                            \
+    X(GP_FIELD_MIN_CPUS, "min_cpus", COUNT)                                      \
+    X(GP_FIELD_MIN_CPUS_PER_NODE, "pn_min_cpus", COUNT)                          \
+    X(GP_FIELD_SOCKETS_PER_NODE, "sockets_per_node", COUNT)                      \
+    X(GP_FIELD_CORES_PER_SOCKET, "cores_per_socket", COUNT)                      \
+    X(GP_FIELD_THREADS_PER_CORE, "threads_per_core", COUNT)                      \
+    X(GP_FIELD_SWITCHES, "req_switch", COUNT)                                    \
+    X(GP_FIELD_SEGMENT, "segment_size", COUNT)                                   \
+    X(GP_FIELD_PLANE_SIZE, "plane_size", COUNT)                                  \
+    X(GP_FIELD_MINUTES, "time_limit", MINUTES)                                   \
+    X(GP_FIELD_EXCLUSIVE, "exclusive", FLAG, GP_JOB_EXCLUSIVE)                   \
+    X(GP_FIELD_EXCLUSIVE_TOPO, "exclusive_topo", FLAG, GP_JOB_EXCLUSIVE_TOPO)    \
+    X(GP_FIELD_EXCLUSIVE_USER, "exclusive_user", FLAG, GP_JOB_EXCLUSIVE_USER)    \
+    X(GP_FIELD_ALL_MEMORY, "all_memory", FLAG, GP_JOB_ALL_MEMORY)                \
+    X(GP_FIELD_CORE_SPEC, "core_spec", FLAG, GP_JOB_CORE_SPEC)                   \
+    X(GP_FIELD_THREAD_SPEC, "thread_spec", FLAG, GP_JOB_THREAD_SPEC)             \
+    X(GP_FIELD_OVERCOMMIT, "overcommit", FLAG, GP_JOB_OVERCOMMIT)                \
+    X(GP_FIELD_SPREAD, "spread_job", FLAG, GP_JOB_SPREAD)                        \
+    X(GP_FIELD_USE_MIN_NODES, "use_min_nodes", FLAG, GP_JOB_USE_MIN_NODES)       \
+    X(GP_FIELD_ENFORCE_BINDING, "enforce_binding", FLAG, GP_JOB_ENFORCE_BINDING) \
+    X(GP_FIELD_DISABLE_BINDING, "disable_binding", FLAG, GP_JOB_DISABLE_BINDING) \
+    X(GP_FIELD_FILLS_SOCKETS, "block_sockets", FLAG, GP_JOB_FILLS_SOCKETS)       \
+    X(GP_FIELD_ARBITRARY, "arbitrary", FLAG, GP_JOB_ARBITRARY)
+
 typedef enum {
-    /* Text. The first four are in the order of gp_scope. */
-    GP_FIELD_TRES_PER_JOB,
-    GP_FIELD_TRES_PER_NODE,
-    GP_FIELD_TRES_PER_SOCKET,
-    GP_FIELD_TRES_PER_TASK,
-    GP_FIELD_CPUS_PER_TRES,
-    GP_FIELD_MEM_PER_TRES,
-    GP_FIELD_PARTITION,
-    GP_FIELD_ACCOUNT,
-    GP_FIELD_QOS,
-    GP_FIELD_RESERVATION,
-    GP_FIELD_CONSTRAINT,
-    GP_FIELD_PREFER,
-    GP_FIELD_NODELIST,
-    GP_FIELD_EXCLUDE,
-    /* Numbers */
-    GP_FIELD_MEM_PER_NODE,
-    GP_FIELD_MEM_PER_CPU,
-    GP_FIELD_MIN_NODES,
-    GP_FIELD_MAX_NODES,
-    GP_FIELD_TASKS,
-    GP_FIELD_TASKS_PER_NODE,
-    GP_FIELD_TASKS_PER_SOCKET,
-    GP_FIELD_TASKS_PER_CORE,
-    GP_FIELD_TASKS_PER_GPU,
-    GP_FIELD_CPUS_PER_TASK,
-    GP_FIELD_MIN_CPUS,
-    GP_FIELD_MIN_CPUS_PER_NODE,
-    GP_FIELD_SOCKETS_PER_NODE,
-    GP_FIELD_CORES_PER_SOCKET,
-    GP_FIELD_THREADS_PER_CORE,
-    GP_FIELD_SWITCHES,
-    GP_FIELD_SEGMENT,
-    GP_FIELD_PLANE_SIZE,
-    GP_FIELD_MINUTES,
-    /* Flags, which as numbers are 0 or 1 */
-    GP_FIELD_EXCLUSIVE,
-    GP_FIELD_EXCLUSIVE_TOPO,
-    GP_FIELD_EXCLUSIVE_USER,
-    GP_FIELD_ALL_MEMORY,
-    GP_FIELD_CORE_SPEC,
-    GP_FIELD_THREAD_SPEC,
-    GP_FIELD_OVERCOMMIT,
-    GP_FIELD_SPREAD,
-    GP_FIELD_USE_MIN_NODES,
-    GP_FIELD_ENFORCE_BINDING,
-    GP_FIELD_DISABLE_BINDING,
-    GP_FIELD_FILLS_SOCKETS,
-    GP_FIELD_ARBITRARY,
-    GP_FIELD_COUNT,
+    GP_FIELDS(GP_ENUMERATOR) GP_FIELD_COUNT,
     GP_TEXT_FIELD_COUNT = GP_FIELD_MEM_PER_NODE,
     GP_FIRST_COUNT_FIELD = GP_FIELD_MIN_NODES,
     GP_FIRST_FLAG_FIELD = GP_FIELD_EXCLUSIVE,
@@ -128,6 +128,11 @@ static inline uint64_t gp_task_cpus(const gp_job *job)
 static inline bool gp_counts_its_tasks(const gp_job *job)
 {
     return job->tasks || job->tasks_per_node;
+}
+
+static inline bool gp_has_fixed_nodes(const gp_job *job)
+{
+    return job->max_nodes && job->max_nodes == job->min_nodes;
 }
 
 /* Whether any field mentions a GPU, so that most other jobs need no reading at all. */

@@ -1,8 +1,6 @@
 /* Merges a change into its job, with all that Slurm would work out from it. */
 #include "change.h"
 
-#include "policy/util/arithmetic.h"
-
 /* Slurm fills in these counts for every job, and they are not the user's choice. */
 static gp_job without_defaults(gp_job job)
 {

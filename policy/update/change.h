@@ -2,7 +2,7 @@
 #ifndef GP_CHANGE_H
 #define GP_CHANGE_H
 
-#include "policy/slurm/job.h"
+#include "policy/decide/decision.h"
 
 /* What an update names. */
 typedef struct {
@@ -43,5 +43,28 @@ bool gp_update_changes(const gp_update *update, uint64_t fields);
 #define GP_PLACE_FIELDS                                                             \
     (GP_BIT(GP_FIELD_PARTITION) | GP_BIT(GP_FIELD_ACCOUNT) | GP_BIT(GP_FIELD_QOS) | \
      GP_BIT(GP_FIELD_RESERVATION))
+
+/* --- update.c: judging it. */
+
+/* As gp_decide. The decision's `asked` is `requested`, and its edits are to join the update. */
+void gp_decide_update(const gp_policy *policy, const gp_site *site, const gp_update *update,
+                      gp_arena *arena, gp_decision *decision);
+
+/*
+ * --- note.c: the note in an edited job's AdminComment:
+ *
+ *     gpu_policy: features unset -> nvlink; max_nodes unset -> 1
+ */
+
+#define GP_NOTE_START "gpu_policy:"
+#define GP_NOTE_UNSET "unset"
+/* At its end, where refresh is to keep off. */
+#define GP_NOTE_BY_ADMIN " features set by an admin"
+
+/* Each field in which the two differ; "" for none. */
+const char *gp_note_of(const gp_job *before, const gp_job *after, gp_arena *arena);
+
+/* Whether a job with this AdminComment may be given a note: it has none, or one of ours. */
+bool gp_note_has_room(const char *comment);
 
 #endif

@@ -1,5 +1,5 @@
 /* Writes the note on a job. The command reads it, in cli/job/job_note.c. */
-#include "note.h"
+#include "change.h"
 
 enum { MOST_VALUE_BYTES = 1024 };
 

@@ -21,8 +21,7 @@ bool gp_loses_implied_gpus(const gp_job *job, uint64_t sent)
     return sent & (GP_BIT(GP_FIELD_TASKS) | node_counts | GP_GPU_FIELDS | GP_PER_GPU_FIELDS);
 }
 
-/* 22.05 lays new GPUs over the old: their type stays, and so do the figures of a type, or for a 0.
- */
+/* 22.05 lays new GPUs over the old: their type stays, as do the figures of a type, or for a 0. */
 static bool would_keep_old(const gp_update *update, const gp_decision *decision,
                            const gp_pass *pass)
 {

@@ -91,8 +91,7 @@ gp_job gp_without_our_edits(gp_pass pass, const gp_job *job)
     undo_fields(&undo, GP_BIT(GP_FIELD_MEM_PER_TRES));
     undo_fields(&undo, GP_BIT(GP_FIELD_CPUS_PER_TRES));
     undo_fields(&undo, GP_BIT(GP_FIELD_MINUTES));
-    /* The job keeps its binding, but only without that does it show which steering is for the pair.
-     */
+    /* The job keeps its binding, but shows which steering is for the pair only without it. */
     undo_fields(&undo, GP_BINDING_FIELDS);
     undo_exclusions(&undo);
     undo_clauses(&undo);

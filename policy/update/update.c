@@ -1,5 +1,4 @@
 /* An update is judged as the job would then stand, with our steering and filling made anew. */
-#include "update.h"
 
 #include "policy/fit/size.h"
 #include "updating.h"

@@ -3,7 +3,6 @@
 #define GP_UPDATING_H
 
 #include "change.h"
-#include "policy/decide/decide.h"
 
 /* --- exclusions.c: a job's --exclude, as the node types that it closes whole, and other hosts. */
 

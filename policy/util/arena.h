@@ -7,6 +7,9 @@
 
 #define GP_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Makes an enum of a table whose rows are X(ENUMERATOR, ...). */
+#define GP_ENUMERATOR(name, ...) name,
+
 /*
  * A zeroed arena is empty and ready. `failed` stays set once an allocation has failed, so a long
  * computation may carry on with what it has and check once, at its end.

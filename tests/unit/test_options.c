@@ -189,7 +189,8 @@ static void any_job_of_a_client_survives_the_way_back(void **state)
         gp_job job, again;
         if (!gp_options_to_job(&typed, &quirks, &arena, &job)) {
             made++;
-            (round % 3 ? gp_options_from_job : gp_options_spell_out)(&job, &quirks, &arena, &read);
+            gp_options_from_job(&job, &quirks, round % 3 ? GP_LIKELIEST : GP_FULLEST, &arena,
+                                &read);
             const char *refusal = gp_options_to_job(&read, &quirks, &arena, &again);
             if ((refusal || !gp_job_same(&job, &again) || job.flags != again.flags) && lost++ < 20)
                 print_error("%u: %s\n  read as %s\n  was %s\n  now %s\n", quirks.release,
