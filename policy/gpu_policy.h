@@ -8,19 +8,11 @@
 #define GP_GPU_POLICY_H
 
 #include "policy/config/keys.h"
-#include "policy/config/policy.h"
-#include "policy/decide/decision.h"
 #include "policy/edit/rename.h"
 #include "policy/fit/size.h"
 #include "policy/load/loading.h"
 #include "policy/message/words.h"
-#include "policy/options/options.h"
-#include "policy/slurm/job.h"
 #include "policy/slurm/notation.h"
 #include "policy/update/change.h"
-#include "policy/util/arena.h"
-#include "policy/util/arithmetic.h"
-#include "policy/util/map.h"
-#include "policy/util/text.h"
 
 #endif

@@ -25,6 +25,12 @@ static void add_name(gp_text *text, const char *key, const char *name)
         gp_text_printf(text, " %s=%s", key, name);
 }
 
+static void add_if(gp_text *text, bool holds, const char *setting)
+{
+    if (holds)
+        gp_text_printf(text, " %s", setting);
+}
+
 static void add_changing_features(gp_text *text, const node_info_t *node)
 {
     const char *mark = " ChangingFeatures=";
@@ -98,8 +104,7 @@ static void add_settings(gp_text *text, uint64_t default_memory, uint64_t most_m
     add_memory(text, "Max", most_memory);
     if (gpu_defaults)
         slurm_list_for_each(gpu_defaults, add_gpu_default, text);
-    if (selection & LEAST_LOADED)
-        gp_text_add(text, " LLN=YES");
+    add_if(text, selection & LEAST_LOADED, "LLN=YES");
     if (!(selection & (UNIT_CPU | UNIT_SOCKET | UNIT_CORE | COUNTS_MEMORY)))
         return;
     const char *unit = selection & UNIT_CPU ? "CPU" : "CORE";
@@ -127,12 +132,9 @@ static void add_access(gp_text *text, const partition_info_t *partition)
     add_name(text, "DenyAccounts", partition->deny_accounts);
     add_name(text, "AllowQos", partition->allow_qos);
     add_name(text, "DenyQos", partition->deny_qos);
-    if (partition->flags & PART_FLAG_ROOT_ONLY)
-        gp_text_add(text, " RootOnly=YES");
-    if (partition->flags & PART_FLAG_REQ_RESV)
-        gp_text_add(text, " ReqResv=YES");
-    if (partition->flags & PART_FLAG_HIDDEN)
-        gp_text_add(text, " Hidden=YES");
+    add_if(text, partition->flags & PART_FLAG_ROOT_ONLY, "RootOnly=YES");
+    add_if(text, partition->flags & PART_FLAG_REQ_RESV, "ReqResv=YES");
+    add_if(text, partition->flags & PART_FLAG_HIDDEN, "Hidden=YES");
 }
 
 static void add_partition(gp_text *text, const partition_info_t *partition)
@@ -149,14 +151,10 @@ static void add_partition(gp_text *text, const partition_info_t *partition)
         gp_text_printf(text, " MaxNodes=%u", partition->max_nodes);
     if (COMPAT_MAX_CPUS_PER_SOCKET(partition) != INFINITE)
         gp_text_printf(text, " MaxCPUsPerSocket=%u", COMPAT_MAX_CPUS_PER_SOCKET(partition));
-    if (partition->flags & PART_FLAG_DEFAULT)
-        gp_text_add(text, " Default=YES");
-    if (partition->flags & PART_FLAG_LLN)
-        gp_text_add(text, " LLN=YES");
-    if (!(partition->max_share & ~SHARED_FORCE))
-        gp_text_add(text, " OverSubscribe=EXCLUSIVE");
-    if (!(partition->state_up & PARTITION_SUBMIT))
-        gp_text_add(text, " State=INACTIVE");
+    add_if(text, partition->flags & PART_FLAG_DEFAULT, "Default=YES");
+    add_if(text, partition->flags & PART_FLAG_LLN, "LLN=YES");
+    add_if(text, !(partition->max_share & ~SHARED_FORCE), "OverSubscribe=EXCLUSIVE");
+    add_if(text, !(partition->state_up & PARTITION_SUBMIT), "State=INACTIVE");
     gp_text_add(text, "\n");
 }
 
@@ -170,8 +168,7 @@ bool cluster_query_partitions(gp_text *text)
     gp_text_add(text, "PartitionName=DEFAULT");
     add_settings(text, conf->def_mem_per_cpu, conf->max_mem_per_cpu, conf->job_defaults_list,
                  conf->select_type_param);
-    if (conf->private_data & PRIVATE_DATA_PARTITIONS)
-        gp_text_add(text, " PrivateData=partitions");
+    add_if(text, conf->private_data & PRIVATE_DATA_PARTITIONS, "PrivateData=partitions");
     gp_text_add(text, "\n");
     slurm_conf_unlock();
     for (uint32_t i = 0; i < answer->record_count; i++)

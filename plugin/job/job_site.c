@@ -50,6 +50,11 @@ static const slurmdb_qos_rec_t *find_qos(slurmdb_qos_rec_t *wanted)
     return found;
 }
 
+static const slurmdb_qos_rec_t *qos_named(const char *name)
+{
+    return name ? find_qos(&(slurmdb_qos_rec_t){.name = (char *)name}) : NULL;
+}
+
 static const char *default_account(void *context, const char *partition)
 {
     slurmdb_assoc_rec_t wanted;
@@ -80,10 +85,9 @@ static bool lists_qos(const slurmdb_assoc_rec_t *association, const slurmdb_qos_
 /* Any QOS that exists will do, unless AccountingStorageEnforce has `qos`. */
 static bool may_use_qos(void *context, const char *partition, const char *account, const char *name)
 {
-    slurmdb_qos_rec_t wanted = {.name = (char *)name};
     assoc_mgr_lock(&accounting_locks);
     const slurmdb_assoc_rec_t *found = association_in_effect(context, partition, account);
-    const slurmdb_qos_rec_t *qos = find_qos(&wanted);
+    const slurmdb_qos_rec_t *qos = qos_named(name);
     bool is_checked = found && accounting_enforce & ACCOUNTING_ENFORCES_QOS;
     bool may_use = qos && (!is_checked || lists_qos(found, qos));
     assoc_mgr_unlock(&accounting_locks);
@@ -140,11 +144,6 @@ static uint64_t limit_on(const limiters *by, const char *gres)
     if (by->association)
         take_if_unset(&per_job, by->association->max_tres_ctld, tres);
     return gp_min(per_job, per_user);
-}
-
-static const slurmdb_qos_rec_t *qos_named(const char *name)
-{
-    return name ? find_qos(&(slurmdb_qos_rec_t){.name = (char *)name}) : NULL;
 }
 
 static void standing(void *context, const gp_live_partition *partition, const char *account,

@@ -107,8 +107,7 @@ static json_t *json_text(const char *string)
 static json_t *stale_backups(const state_status *status)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < STATE_MOST_CONTROLLERS; i++) {
-        const state_backup *backup = &status->stale_backups[i];
+    GP_EACH_OF (backup, status->stale_backups, STATE_MOST_CONTROLLERS) {
         if (!backup->host[0])
             continue;
         json_t *checksum = backup->has_policy ? json_integer(backup->checksum) : json_null();

@@ -107,6 +107,4 @@ static inline const gp_node_facts *gp_facts_of(const gp_policy *policy, const gp
     return &policy->index->nodes[gp_node_id(policy, node)];
 }
 
-bool gp_name_selects(const gp_gpu_name *name, const gp_node_gpus *node_gpus);
-
 #endif

@@ -16,11 +16,6 @@ static const gp_identity *identity_of(gp_sender *sender)
     return gp_identity_if_known(sender) ? sender->identity : &nobody;
 }
 
-bool gp_sender_is_unknown(const gp_sender *sender)
-{
-    return sender->rules_need_identity && sender->site->identity && !sender->identity;
-}
-
 static const char *account_of(gp_subject *subject)
 {
     const gp_site *site = subject->sender->site;

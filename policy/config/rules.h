@@ -99,7 +99,4 @@ void gp_settings_tighten(gp_settings *settings, const gp_settings *other);
 /* NULL where the site cannot give the sender's names yet. No job is turned away for that. */
 const gp_identity *gp_identity_if_known(gp_sender *sender);
 
-/* Whether a rule needed the sender's names, and the site could not give them yet. */
-bool gp_sender_is_unknown(const gp_sender *sender);
-
 #endif

@@ -213,11 +213,3 @@ const gp_host *gp_listed_host(const gp_policy *policy, const gp_host *before, gp
         return before->next;
     return gp_map_find(&policy->index->hosts, name);
 }
-
-bool gp_name_selects(const gp_gpu_name *name, const gp_node_gpus *node_gpus)
-{
-    for (size_t i = 0; i < name->found_on.count; i++)
-        if (name->found_on.items[i]->model == node_gpus->model)
-            return true;
-    return false;
-}

@@ -1,17 +1,17 @@
 /* For each candidate, proposes edits that leave Slurm no harmful choice, and checks the result. */
 #include "layers.h"
 
-/* As gp_lay_out, and with a time limit for a job that needs one. */
+/* As gp_lay_out, and with a time limit for a job whose partition's would not fit. */
 static bool propose(const gp_eval *eval, const gp_request *request, const gp_candidate *where,
                     gp_request *proposed)
 {
     bool edited = gp_lay_out(eval, request, where, proposed);
-    uint32_t minutes = gp_time_to_give(eval, &request->job, where);
+    uint64_t minutes = request->job.minutes ? 0 : gp_time_fault(eval, &request->job, where).allowed;
     if (!minutes)
         return edited;
     if (!edited)
         *proposed = *request;
-    proposed->job.minutes = minutes;
+    proposed->job.minutes = (uint32_t)minutes;
     return true;
 }
 

@@ -66,7 +66,9 @@ static bool drop_enforcing(const gp_eval *eval, gp_partitions partitions, const 
 static bool must_wait_for_names(const gp_eval *eval, gp_mode mode)
 {
     bool mode_is_personal = eval->policy->index->rules.personal_settings & GP_BIT(GP_SET_MODE);
-    return gp_sender_is_unknown(&eval->sender) && (mode == GP_MODE_ENFORCE || mode_is_personal);
+    bool lacks_names =
+        eval->sender.rules_need_identity && eval->site->identity && !eval->sender.identity;
+    return lacks_names && (mode == GP_MODE_ENFORCE || mode_is_personal);
 }
 
 static void report_faults(const gp_eval *eval, gp_partitions partitions, const gp_partition *lead,

@@ -115,10 +115,15 @@ static bool has_tasks_with_odd_cpus(const gp_request *request, gp_candidates kep
 /* Whether the job's share is all of its nodes, so that Slurm can throw in nothing too much. */
 static bool may_have_whole_nodes(const gp_request *request, gp_candidates kept)
 {
-    GP_EACH (each, kept)
-        if (request->gres[0].per[GP_PER_NODE] != each->node->gpus || !gp_share_fills_nodes(each) ||
+    GP_EACH (each, kept) {
+        const gp_node_type *node = each->node;
+        const gp_size *share = &each->share;
+        bool is_all = node->cpus && share->cpus >= gp_times(share->nodes, node->cpus) &&
+                      share->memory_mib >= gp_times(share->nodes, node->memory_mib);
+        if (!is_all || request->gres[0].per[GP_PER_NODE] != node->gpus ||
             gp_setting_number(each->settings, GP_SET_MAX_TASKS_PER_GPU))
             return false;
+    }
     return true;
 }
 

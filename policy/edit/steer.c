@@ -150,22 +150,27 @@ static bool prefers_a_good_node(const gp_survey *survey)
 /* A model of several types keeps the one that is left, so that Slurm's limits on it bind. */
 static const char *type_left(const gp_plan *plan)
 {
-    const char *type = NULL;
+    const char *type = gp_type_for(plan->kept.items[0], 0);
     GP_EACH (each, plan->kept) {
         const char *own = gp_type_for(each, 0);
-        if (!own || (type && !gp_same_text(type, own)))
+        if (!own || !gp_same_text(type, own))
             return "";
-        type = own;
     }
     return type;
 }
 
+/* One that it named, or else the one that Slurm would have given it. */
 static bool drops_a_partition(const gp_plan *plan)
 {
+    const gp_job *job = &plan->request.job;
+    const char *usual = gp_default_partition(plan->eval->policy, plan->eval->site, job);
+    bool keeps_usual = gp_same_text(plan->kept.items[0]->partition, usual);
     size_t left = 1;
-    for (size_t i = 1; i < plan->kept.count; i++)
+    for (size_t i = 1; i < plan->kept.count; i++) {
         left += plan->kept.items[i]->partition != plan->kept.items[i - 1]->partition;
-    return left < plan->partition_count && !gp_is_empty(plan->request.job.partition);
+        keeps_usual |= gp_same_text(plan->kept.items[i]->partition, usual);
+    }
+    return gp_is_empty(job->partition) ? !keeps_usual : left < plan->partition_count;
 }
 
 static void apply(const gp_survey *survey)

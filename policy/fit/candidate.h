@@ -86,15 +86,6 @@ static inline bool gp_gets_whole_nodes(const gp_request *request, const gp_candi
     return request->job.flags & GP_JOB_EXCLUSIVE || where->live->is_exclusive;
 }
 
-/* Whether the job's share is all the CPUs and memory of its nodes. */
-static inline bool gp_share_fills_nodes(const gp_candidate *where)
-{
-    const gp_node_type *node = where->node;
-    const gp_size *share = &where->share;
-    return node->cpus && share->cpus >= gp_times(share->nodes, node->cpus) &&
-           share->memory_mib >= gp_times(share->nodes, node->memory_mib);
-}
-
 /* Whether a node could hold the job at all, whatever its share. */
 static inline bool gp_could_hold(const gp_candidate *where)
 {

@@ -62,7 +62,7 @@ static bool find_other_models(const gp_eval *eval, const gp_request *request,
     const gp_node_type *node = models[0]->node;
     for (size_t i = 1; i < request->gres_count; i++) {
         const gp_node_gpus *node_gpus = node->models, *end = node->models + node->model_count;
-        while (node_gpus < end && !gp_name_selects(request->gres[i].name, node_gpus))
+        while (node_gpus < end && !GP_HOLDS(request->gres[i].name->found_on, node_gpus))
             node_gpus++;
         if (node_gpus == end || !meets_our_terms(eval, node_gpus))
             return false;

@@ -80,7 +80,9 @@ void gp_check_candidate(gp_eval *eval, const gp_request *request, gp_candidate *
     if (unclear.option != GP_OPTION_COUNT)
         gp_diagnostic_add(eval->arena, &where->faults, unclear);
     gp_measure(request, where, eval->arena);
-    gp_check_time(eval, &request->job, where);
+    gp_diagnostic of_time = gp_time_fault(eval, &request->job, where);
+    if (of_time.code != GP_CODE_COUNT)
+        gp_diagnostic_add(eval->arena, &where->faults, of_time);
     if (denial)
         where->faults = gp_diagnostic_new(
             eval->arena, (gp_diagnostic){.code = GP_DENIED,

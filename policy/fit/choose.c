@@ -25,9 +25,9 @@ static bool is_better(const gp_partition *partition, const gp_partition *than)
 
 const gp_partition *gp_choose_partition(gp_partitions partitions)
 {
-    const gp_partition *lead = NULL;
+    const gp_partition *lead = partitions.items[0];
     GP_EACH (each, partitions)
-        if (!lead || is_better(each, lead))
+        if (is_better(each, lead))
             lead = each;
     return lead;
 }

@@ -131,8 +131,7 @@ static uint64_t node_bound(const gp_request *request)
     uint64_t bound = job->max_nodes;
     if (!job->tasks_per_gpu) /* which counts the tasks anew */
         bound = gp_tighter(bound, job->tasks);
-    for (size_t i = 0; i < request->gres_count; i++) {
-        const gp_gres_request *gres = &request->gres[i];
+    GP_EACH_OF (gres, request->gres, request->gres_count) {
         bound = gp_tighter(bound, gres->per[GP_PER_JOB] / least_on_a_node(request, gres));
     }
     return bound;

@@ -103,11 +103,8 @@ void gp_check_options(gp_eval *eval, gp_candidate *where);
 
 /* --- time_limit.c: the `max_time` and `min_time` settings. */
 
-/* The time limit to give a job that has none, where its partition's would not fit. Otherwise 0. */
-uint32_t gp_time_to_give(const gp_eval *eval, const gp_job *job, const gp_candidate *where);
-
-/* Adds a candidate's fault for the job's time limit. */
-void gp_check_time(const gp_eval *eval, const gp_job *job, gp_candidate *where);
+/* Its code is GP_CODE_COUNT, and its `allowed` 0, where the job's time limit fits. */
+gp_diagnostic gp_time_fault(const gp_eval *eval, const gp_job *job, const gp_candidate *where);
 
 /* --- check.c: a job's faults on a candidate, and the candidate that decides for a partition. */
 

@@ -105,8 +105,10 @@ static void check_totals(gp_measuring *job)
     if (gp_gets_whole_nodes(job->request, job->where) && !(job->codes & GP_BIT(GP_WHOLE_NODE)))
         busiest.memory_mib =
             gp_max(busiest.memory_mib, memory_of_whole_node(job->request, job->where));
+    /* We see no count with --core-spec or --thread-spec, but each sets aside at least a CPU. */
+    bool spares_one = job->request->job.flags & (GP_JOB_CORE_SPEC | GP_JOB_THREAD_SPEC);
     check_amount(job, cpu_fault(job, job->share, total.cpus, allocation->cpu_option), busiest.cpus,
-                 node->cpus);
+                 node->cpus - gp_min(node->cpus, spares_one));
     check_least_cpus(job);
     check_amount(job, memory_fault(job, job->share, total.memory_mib), busiest.memory_mib,
                  node->memory_mib);

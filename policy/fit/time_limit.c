@@ -3,8 +3,7 @@
 
 #include "policy/slurm/notation.h"
 
-/* Its code is GP_CODE_COUNT where the time fits. */
-static gp_diagnostic fault_of(const gp_eval *eval, const gp_job *job, const gp_candidate *where)
+gp_diagnostic gp_time_fault(const gp_eval *eval, const gp_job *job, const gp_candidate *where)
 {
     uint64_t least = gp_setting_number(where->settings, GP_SET_MIN_TIME);
     uint64_t most = gp_setting_number(where->settings, GP_SET_MAX_TIME);
@@ -22,16 +21,4 @@ static gp_diagnostic fault_of(const gp_eval *eval, const gp_job *job, const gp_c
         fault.rule = where->settings->source[GP_SET_MIN_TIME];
     }
     return fault;
-}
-
-uint32_t gp_time_to_give(const gp_eval *eval, const gp_job *job, const gp_candidate *where)
-{
-    return job->minutes ? 0 : (uint32_t)fault_of(eval, job, where).allowed;
-}
-
-void gp_check_time(const gp_eval *eval, const gp_job *job, gp_candidate *where)
-{
-    gp_diagnostic fault = fault_of(eval, job, where);
-    if (fault.code != GP_CODE_COUNT)
-        gp_diagnostic_add(eval->arena, &where->faults, fault);
 }

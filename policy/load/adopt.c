@@ -79,9 +79,9 @@ static bool takes_live_gpus(const adoption *work, const gp_node_type *written,
 static void fit_links(const gp_node_type *written, const gp_node_group *group, gp_node_type *node)
 {
     uint32_t needed = 0;
-    for (size_t i = 0; i < node->link_count; i++)
-        for (size_t j = 0; j < node->links[i].gpu_count; j++)
-            needed = (uint32_t)gp_max(needed, node->links[i].gpus[j] + 1);
+    GP_EACH_OF (link, node->links, node->link_count)
+        GP_EACH_OF (gpu, link->gpus, link->gpu_count)
+            needed = (uint32_t)gp_max(needed, *gpu + 1);
     bool has_other_count = written->gpus && node->gpus != written->gpus;
     bool has_shifted = node->link_count && (has_other_count || node->gpus < needed);
     bool lacks_sockets = node->nvlink == GP_NVLINK_PER_SOCKET && node->link_count > node->sockets;
@@ -239,8 +239,8 @@ static void keep_held_models(adoption *work)
 {
     gp_policy *policy = work->policy;
     gp_map held = {0}; /* by key, to where the model is now */
-    const gp_node_type *end = policy->node_types + policy->node_type_count;
-    for (const gp_node_type *node = policy->node_types; node < end; node++)
+
+    GP_EACH_OF (node, policy->node_types, policy->node_type_count)
         for (size_t i = 0; i < node->model_count; i++)
             gp_map_entry_for(&held, work->arena, node->models[i].model->key, sizeof(gp_model *));
     policy->models = GP_NEW(work->arena, gp_model, work->models.count + 1);
@@ -254,7 +254,7 @@ static void keep_held_models(adoption *work)
         if (place || model->retired)
             policy->models[policy->model_count++] = *model;
     }
-    for (const gp_node_type *node = policy->node_types; node < end; node++)
+    GP_EACH_OF (node, policy->node_types, policy->node_type_count)
         GP_EACH_OF (gpus, node->models, node->model_count)
             gpus->model = *(gp_model **)gp_map_find(&held, gp_span_of(gpus->model->key));
     gp_complete_models(policy);

@@ -32,13 +32,6 @@ bool gp_has_gpus(const gp_node_type *type, const gp_live_gres *gres)
     return gres->total == type->gpus;
 }
 
-static const char *gres_text(const gp_live_gres *gres, gp_arena *arena)
-{
-    gp_text text = gp_text_in(arena);
-    gp_text_add_gres(&text, gres);
-    return gp_text_string(&text);
-}
-
 static const char *figure_text(uint32_t figure, gp_arena *arena)
 {
     return figure ? gp_format(arena, "%u", figure) : "";
@@ -54,7 +47,7 @@ static void compare_gpus(comparison *with, const gp_live_gres *live)
     gp_live_gres written = {.items = items, .count = type->gpus ? type->model_count : 0};
     for (size_t i = 0; i < written.count; i++)
         items[i] = (gp_live_gpus){type->models[i].gres_type, type->models[i].count};
-    differ(with, "gpus", gres_text(&written, with->arena), gres_text(live, with->arena),
+    differ(with, "gpus", gp_gres_text(&written, with->arena), gp_gres_text(live, with->arena),
            COST_OF_OTHER_GPUS);
 }
 
@@ -250,7 +243,7 @@ static void note_differences(drift_list *list, const gp_node_group *group)
         for (size_t i = 0; i < found.count; i++)
             note(list, found.items[i], group->hosts);
     } else if (!list->policy->discover) {
-        note(list, (gp_drift){NULL, "", "gpus", "", gres_text(&group->like->gpus, list->arena)},
+        note(list, (gp_drift){NULL, "", "gpus", "", gp_gres_text(&group->like->gpus, list->arena)},
              group->hosts);
     }
 }

@@ -18,17 +18,13 @@ void gp_findings_add(gp_findings *findings, gp_finding finding)
         GP_APPEND(arena, findings, finding);
 }
 
-/* Line 0 wraps round, so what concerns the whole file comes last. */
-static uint64_t rank(gp_place place)
-{
-    return (uint64_t)(place.line - 1) << 32 | place.column;
-}
-
 static int in_file_order(const void *left, const void *right)
 {
     const gp_finding *a = left, *b = right;
-    if (rank(a->place) != rank(b->place))
-        return rank(a->place) < rank(b->place) ? -1 : 1;
+    if (a->place.line != b->place.line) /* 0 wraps round, so what is of the whole file comes last */
+        return a->place.line - 1 < b->place.line - 1 ? -1 : 1;
+    if (a->place.column != b->place.column)
+        return a->place.column < b->place.column ? -1 : 1;
     int by_key = strcmp(a->key, b->key);
     return by_key ? by_key : strcmp(a->text, b->text);
 }

@@ -144,8 +144,8 @@ static reading read_names(const gp_node_gpus *gpus)
 /* "a100_40g" may be a whole card, but not beside "a100" or "a100_20g". */
 static bool has_kin_on_node(const gp_node_gpus *gpus, const card *kind)
 {
-    const gp_node_type *node = gpus->node;
-    GP_EACH_OF (each, node->models, node->model_count) {
+
+    GP_EACH_OF (each, gpus->node->models, gpus->node->model_count) {
         reading other = read_names(each);
         if (each != gpus && other.card == kind && !other.profile)
             return true;
@@ -183,9 +183,9 @@ static size_range sizes_of(const gp_node_gpus *gpus)
 /* A whole GPU is taken to be such a card as the slices beside it were cut from. */
 uint64_t gp_weight_of(const gp_node_gpus *gpus)
 {
-    const gp_node_type *node = gpus->node;
+
     uint64_t card_mib = 0;
-    GP_EACH_OF (each, node->models, node->model_count)
+    GP_EACH_OF (each, gpus->node->models, gpus->node->model_count)
         if (is_slice(each))
             card_mib = gp_tighter(card_mib,
                                   sizes_of(each).least * slices_in_card(read_names(each).profile));
@@ -216,8 +216,7 @@ void gp_complete_models(gp_policy *policy)
 {
     bool *is_met = GP_NEW(&policy->arena, bool, policy->model_count + 1);
     for (size_t i = 0; is_met && i < policy->node_type_count; i++)
-        for (size_t j = 0; j < policy->node_types[i].model_count; j++) {
-            const gp_node_gpus *gpus = &policy->node_types[i].models[j];
+        GP_EACH_OF (gpus, policy->node_types[i].models, policy->node_types[i].model_count) {
             size_t at = (size_t)(gpus->model - policy->models);
             complete(&policy->models[at], gpus, !is_met[at]);
             is_met[at] = true;

@@ -17,8 +17,7 @@ static uint64_t written_share(const gp_node_type *written, const gp_model *model
                               gp_resource resource)
 {
     uint64_t for_all = 0;
-    for (size_t i = 0; i < written->model_count; i++) {
-        const gp_node_gpus *gpus = &written->models[i];
+    GP_EACH_OF (gpus, written->models, written->model_count) {
         if (!gpus->per_gpu[resource])
             continue;
         if (!gpus->model)

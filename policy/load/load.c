@@ -24,23 +24,16 @@ static void build(gp_loader *loader)
         parts[i](loader);
 }
 
-/* The policy lives in its own arena. */
-static gp_policy *new_policy(void)
-{
-    gp_arena arena = {0};
-    gp_policy *policy = GP_NEW(&arena, gp_policy, 1);
-    if (policy)
-        policy->arena = arena;
-    return policy;
-}
-
 gp_policy *gp_policy_load(const char *bytes, size_t length, gp_findings *findings)
 {
     size_t earlier_findings = findings->count;
+    gp_arena arena = {0}; /* the policy lives in its own */
     gp_loader loader = {.document.findings = findings,
-                        .policy = new_policy(),
+                        .policy = GP_NEW(&arena, gp_policy, 1),
                         .models.any_case = true,
                         .gres_types.any_case = true};
+    if (loader.policy)
+        loader.policy->arena = arena;
     if (loader.policy &&
         gp_document_read(&loader.document, (gp_span){bytes ? bytes : "", length})) {
         gp_json_validate(&loader.document, loader.document.root, &gp_policy_key);

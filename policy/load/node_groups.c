@@ -49,11 +49,8 @@ uint32_t gp_shards_per_gpu(const gp_live_node *node)
 
 static const char *hardware_of(const gp_live_node *node, gp_arena *arena)
 {
-    gp_text text = gp_text_in(arena);
-    gp_text_printf(&text, "%u %u %u %u ", node->cpus, node->sockets, node->threads_per_core,
-                   gp_shards_per_gpu(node));
-    gp_text_add_gres(&text, &node->gpus);
-    return gp_text_string(&text);
+    return gp_format(arena, "%u %u %u %u %s", node->cpus, node->sockets, node->threads_per_core,
+                     gp_shards_per_gpu(node), gp_gres_text(&node->gpus, arena));
 }
 
 static void count_features(feature_census *census, const gp_live_node *node, gp_arena *arena)

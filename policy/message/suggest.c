@@ -16,6 +16,7 @@ typedef struct {
     const gp_decision *refused;
     gp_options readings[2]; /* of what the user typed: the likeliest, and the fullest */
     size_t reading_count;
+    gp_advice none; /* to start from */
     int decisions_left;
     gp_effort *effort;
     const char *lines[MOST_LINES]; /* the one that leaves the job the most GPUs comes first */
@@ -147,11 +148,6 @@ static void widen(adviser *search, gp_advice advice, gp_decision passed, uint64_
         add_line(search, &widest, &best);
 }
 
-static gp_advice no_advice(const adviser *search)
-{
-    return (gp_advice){.added.client = search->readings[0].client};
-}
-
 /* The smallest count in this scope at which the job fits a candidate, or 0. */
 static uint64_t count_that_fits(const gp_candidate *where, gp_scope scope)
 {
@@ -193,7 +189,7 @@ static void try_more_gpus(adviser *search)
     for (size_t i = 0; !count && i < gp_min(refused->candidates.count, MOST_OPENINGS); i++)
         if (refused->candidates.items[i] != refused->nearest)
             count = count_that_fits(refused->candidates.items[i], scope);
-    gp_advice advice = no_advice(search);
+    gp_advice advice = search->none;
     const gp_options *typed = search->readings;
     gp_option option = options[scope][!typed->values[options[scope][0]]];
     /* A total that the user typed may be a count for each node by now. */
@@ -212,7 +208,7 @@ static void try_partition(adviser *search, gp_span name)
     const char *partition = gp_span_copy(sender.arena, name);
     if (!gp_may_name_partition(&sender, partition))
         return;
-    gp_advice advice = no_advice(search);
+    gp_advice advice = search->none;
     advice.added.values[GP_OPT_PARTITION] = partition;
     if (!search->refused->wants_gpu && search->line_count) {
         gp_options options = gp_advised_options(search->readings, &advice);
@@ -281,7 +277,7 @@ static void try_other_models(adviser *search)
         if (!gp_node_in_partition(gpus->node, partition) || !gp_may_name_nodes(&sender, gpus->node))
             continue;
         GP_APPEND(refused->arena, &tried, model->key);
-        gp_advice advice = no_advice(search);
+        gp_advice advice = search->none;
         if (advise_model(search, model->key, &advice))
             follow(search, advice);
     }
@@ -323,7 +319,7 @@ static void try_larger_slice(adviser *search, const gp_model *slice)
                 gp_may_name_nodes(&sender, gpus->node))
                 next = gpus->model;
         }
-        gp_advice advice = no_advice(search);
+        gp_advice advice = search->none;
         if (!next || !advise_model(search, next->key, &advice))
             return;
         if (opens(search, &advice, next->key)) {
@@ -338,7 +334,7 @@ static void try_any_node(adviser *search)
 {
     static const gp_option filter[] = {GP_OPT_CONSTRAINT, GP_OPT_NODELIST, GP_OPT_EXCLUDE};
     for (size_t i = 0; i < GP_COUNT_OF(filter); i++) {
-        gp_advice advice = no_advice(search);
+        gp_advice advice = search->none;
         advice.removed = UINT64_C(1) << filter[i];
         if (search->readings[0].values[filter[i]])
             follow(search, advice);
@@ -347,7 +343,7 @@ static void try_any_node(adviser *search)
 
 static void try_other_client(adviser *search)
 {
-    gp_advice advice = no_advice(search);
+    gp_advice advice = search->none;
     advice.added.client = advice.added.client == GP_SBATCH ? GP_SALLOC : GP_SBATCH;
     if (search->refused->policy->index->rules.all_matches & 1U << GP_MATCH_JOB_TYPE)
         follow(search, advice);
@@ -363,6 +359,7 @@ static adviser start_search(const gp_decision *decision)
                         &readings[0]);
     gp_options_from_job(&decision->asked, &decision->site->quirks, GP_FULLEST, decision->arena,
                         &readings[1]);
+    search.none.added.client = readings[0].client;
     search.reading_count = same_options(&readings[0], &readings[1]) ? 1 : 2;
     return search;
 }
@@ -371,7 +368,7 @@ static adviser start_search(const gp_decision *decision)
 static void try_fixes(adviser *search)
 {
     const gp_decision *refused = search->refused;
-    gp_advice advice = no_advice(search);
+    gp_advice advice = search->none;
     gp_decision passed;
     if (!gp_fix_faults(refused, search->readings, &advice) || !complete(search, &advice, &passed))
         return;
@@ -407,14 +404,14 @@ gp_names gp_decision_suggestions(const gp_decision *decision)
 const char *gp_decision_widening(const gp_decision *decision)
 {
     adviser search = start_search(decision);
-    widen(&search, no_advice(&search), *decision, UINT64_MAX);
+    widen(&search, search.none, *decision, UINT64_MAX);
     return search.line_count ? search.lines[0] : NULL;
 }
 
 const char *gp_decision_opening(const gp_decision *decision, const char *model)
 {
     adviser search = start_search(decision);
-    gp_advice unlinked = no_advice(&search), typed = no_advice(&search);
+    gp_advice unlinked = search.none, typed = search.none;
     unlinked.added.values[GP_OPT_GRES_FLAGS] = "disable-binding";
     if (gp_diagnostic_find(decision->notices, GP_PAIR) && opens(&search, &unlinked, model))
         return gp_advice_text(search.readings, &unlinked, decision->arena);

@@ -28,7 +28,7 @@ static const char *take_gpus(const reading *read, gp_span *rest)
     gp_text text = gp_text_in(read->arena);
     gp_span after = *rest;
     for (gp_tres item; gp_tres_next(&after, &item); *rest = after) {
-        gp_span tail = gp_tres_without_prefix(&item);
+        gp_span tail = item.bare;
         if (!gp_span_skip(&tail, "gpu:"))
             break;
         gp_text_add_item(&text, ",", tail);
@@ -42,7 +42,7 @@ static const char *gpus_in(const reading *read, const char *list)
     gp_text text = gp_text_in(read->arena);
     gp_span rest = gp_span_of(list);
     for (gp_tres item; gp_tres_next(&rest, &item);) {
-        gp_span tail = gp_tres_without_prefix(&item);
+        gp_span tail = item.bare;
         bool bare = !gp_span_skip(&tail, "gpu:") && !gp_span_skip(&tail, "gpu=");
         if (item.kind == GP_TRES_GPU)
             gp_text_add_item(&text, ",", bare ? gp_span_of("1") : tail);
@@ -58,7 +58,7 @@ static void read_per_node(const reading *read)
     gp_text gres = gp_text_in(read->arena);
     for (gp_tres item; gp_tres_next(&rest, &item);
          read->values[GP_OPT_GRES] = gp_text_string(&gres))
-        gp_text_add_item(&gres, ",", gp_tres_without_prefix(&item));
+        gp_text_add_item(&gres, ",", item.bare);
 }
 
 static bool ends_in_marked_count(gp_span item, const char *mark)

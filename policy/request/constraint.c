@@ -143,7 +143,7 @@ static bool term_holds(const gp_policy *policy, const gp_term *term, const gp_no
     case GP_TERM_FEATURE:
         return GP_HOLDS(gp_facts_of(policy, node_gpus->node)->features, term->feature);
     case GP_TERM_MODEL:
-        return gp_name_selects(term->model, node_gpus);
+        return GP_HOLDS(term->model->found_on, node_gpus);
     case GP_TERM_PROPERTY:
         return gp_property_holds(term->property, node_gpus);
     default:
@@ -157,8 +157,7 @@ bool gp_constraint_holds(const gp_policy *policy, const gp_constraint *constrain
     struct {
         bool value, after_or;
     } groups[DEEPEST] = {{true, false}}, *group = groups;
-    for (size_t i = 0; i < constraint->count; i++) {
-        const gp_term *term = &constraint->items[i];
+    GP_EACH_OF (term, constraint->items, constraint->count) {
         bool after_or = term->after_or, value;
         if (term->kind == GP_TERM_OPEN) {
             group++;

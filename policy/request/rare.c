@@ -103,6 +103,35 @@ static bool overcommits_gpus(const gp_request *request)
     return request->job.flags & GP_JOB_OVERCOMMIT && request->gres[0].per[GP_PER_TASK];
 }
 
+/* Several, for Slurm to place. Beside counts that disagree, it may refuse them once pinned. */
+static bool has_loose_gpus(const gp_request *request)
+{
+    const uint64_t *per = request->gres[0].per;
+    bool is_several = per[GP_PER_JOB] > 1 || (per[GP_PER_TASK] && request->job.tasks > 1);
+    return is_several && !per[GP_PER_NODE] && !request->has_our_edits;
+}
+
+static bool has_idle_tasks(const gp_request *request)
+{
+    const gp_job *job = &request->job;
+    return job->tasks && job->tasks_per_node > job->tasks && !request->gres[0].per[GP_PER_TASK] &&
+           has_loose_gpus(request);
+}
+
+static bool has_idle_mincpus(const gp_request *request)
+{
+    return request->job.tasks > 1 && mincpus_disagrees(request) && has_loose_gpus(request);
+}
+
+/* Our own pair edit has the two as well, but on one socket. */
+static bool binds_tasks_by_socket(const gp_request *request)
+{
+    const gp_job *job = &request->job;
+    if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->sockets_per_node || request->has_our_edits)
+        return false;
+    return job->tasks_per_socket && job->tasks > 1;
+}
+
 /* A row holds where its `field` is above `plain`, or else where its function says so. */
 typedef struct {
     gp_option option;
@@ -137,6 +166,9 @@ static const row rows[] = {
     {GP_OPT_MINCPUS, GP_NO_PAIR_EDIT, .holds = mincpus_disagrees},
     {GP_OPT_NTASKS_PER_NODE, GP_NO_PAIR_EDIT, .holds = tasks_per_node_disagree},
     {GP_OPT_CPUS_PER_GPU, GP_NO_PAIR_EDIT, .holds = cpus_per_gpu_disagree},
+    {GP_OPT_MINCPUS, GP_CANNOT_BE_EVEN, .holds = has_idle_mincpus},
+    {GP_OPT_NTASKS_PER_NODE, GP_CANNOT_BE_EVEN, .holds = has_idle_tasks},
+    {GP_OPT_GRES_FLAGS, GP_CANNOT_BE_EVEN, .holds = binds_tasks_by_socket},
     {GP_OPT_NTASKS, 0, .holds = cpu_total_disagrees},
     {GP_OPT_GPUS, 0, .holds = gpu_total_disagrees},
 };

@@ -28,7 +28,7 @@ static gp_diagnostic *read_scope(const gp_policy *policy, gp_scope scope, gp_are
     for (gp_tres item; gp_tres_next(&rest, &item);) {
         if (item.kind == GP_TRES_BROKEN_GPU)
             return gp_bad_request(arena, GP_UNREADABLE, item.whole);
-        gp_span name = gp_tres_without_prefix(&item);
+        gp_span name = item.bare;
         request->gpu_part |= item.kind == GP_TRES_GPU_PART;
         request->gpus_said |= item.kind != GP_TRES_OTHER || gp_span_is_any_case(name, "none");
         if (item.kind == GP_TRES_GPU_PART && policy->index->has_shards &&
@@ -186,7 +186,7 @@ static const char *write_list(const char *list, const gp_gres_request *all, size
     gp_text text = gp_text_in(arena);
     gp_span rest = gp_span_of(list);
     for (gp_tres item; gp_tres_next(&rest, &item);)
-        if (item.kind != GP_TRES_GPU && !gp_span_is_any_case(gp_tres_without_prefix(&item), "none"))
+        if (item.kind != GP_TRES_GPU && !gp_span_is_any_case(item.bare, "none"))
             gp_text_add_item(&text, ",", item.whole);
     GP_EACH_OF (gres, all, count)
         if (gres->per[scope])

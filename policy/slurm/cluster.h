@@ -135,7 +135,7 @@ const gp_cluster *gp_cluster_read(gp_span text, gp_arena *arena, const char **wh
 /* Adds the shortest text that reads back as the same. */
 void gp_text_add_cluster(gp_text *text, const gp_cluster *cluster);
 
-/* Adds "gpu:a100:4,gpu:1g.10gb:7". */
-void gp_text_add_gres(gp_text *text, const gp_live_gres *gres);
+/* "gpu:a100:4,gpu:1g.10gb:7" */
+const char *gp_gres_text(const gp_live_gres *gres, gp_arena *arena);
 
 #endif

@@ -2,13 +2,13 @@
 #include "cluster.h"
 #include "notation.h"
 
-void gp_text_add_gres(gp_text *text, const gp_live_gres *gres)
+const char *gp_gres_text(const gp_live_gres *gres, gp_arena *arena)
 {
-    for (size_t i = 0; i < gres->count; i++) {
-        const gp_live_gpus *gpus = &gres->items[i];
-        gp_text_printf(text, "%sgpu:%s%s%u", i ? "," : "", gpus->type, *gpus->type ? ":" : "",
-                       gpus->count);
-    }
+    gp_text text = gp_text_in(arena);
+    GP_EACH_OF (gpus, gres->items, gres->count)
+        gp_text_printf(&text, "%sgpu:%s%s%u", text.length ? "," : "", gpus->type,
+                       *gpus->type ? ":" : "", gpus->count);
+    return gp_text_string(&text);
 }
 
 static void add_number(gp_text *text, const char *key, uint64_t number)
@@ -32,12 +32,14 @@ static const char *facts_of(const gp_live_node *node, gp_arena *arena)
     gp_text_printf(&text, " CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju", node->cpus,
                    node->sockets, node->threads_per_core, node->memory_mib);
     add_name(&text, "CpuSpecList", node->spec_cpus);
-    if (node->gpus.total || node->other_gres)
-        gp_text_add(&text, " Gres=");
-    gp_text_add_gres(&text, &node->gpus);
-    gp_text_add_sockets(&text, node->gpus.sockets);
+    gp_text gres = gp_text_in(arena);
+    gp_text_add(&gres, gp_gres_text(&node->gpus, arena));
+    for (uint64_t all = node->gpus.sockets, rest = all; rest; rest &= rest - 1)
+        gp_text_printf(&gres, "%s%d%s", rest == all ? "(S:" : ",", __builtin_ctzll(rest),
+                       rest & (rest - 1) ? "" : ")");
     if (node->other_gres)
-        gp_text_printf(&text, "%s%s", node->gpus.total ? "," : "", node->other_gres);
+        gp_text_add_item(&gres, ",", gp_span_of(node->other_gres));
+    add_name(&text, "Gres", gres.bytes);
     add_name(&text, "Features", gp_names_joined(arena, node->features, ","));
     add_name(&text, "ChangingFeatures", gp_names_joined(arena, node->changing_features, ","));
     return gp_text_string(&text);
@@ -47,8 +49,7 @@ static void add_nodes(gp_text *text, const gp_cluster *cluster)
 {
     gp_names lines = {0};
     gp_map hosts_by_facts = {0};
-    for (size_t i = 0; i < cluster->nodes.count; i++) {
-        const gp_live_node *node = cluster->nodes.items[i];
+    GP_EACH (node, cluster->nodes) {
         if (node->is_hidden)
             continue;
         const char *facts = facts_of(node, text->arena);
@@ -59,10 +60,9 @@ static void add_nodes(gp_text *text, const gp_cluster *cluster)
             GP_APPEND(text->arena, &lines, facts);
         GP_APPEND(text->arena, hosts, node->name);
     }
-    for (size_t i = 0; i < lines.count; i++) {
-        const gp_names *hosts = gp_map_find(&hosts_by_facts, gp_span_of(lines.items[i]));
-        gp_text_printf(text, "NodeName=%s%s\n", gp_host_ranges(*hosts, text->arena),
-                       lines.items[i]);
+    GP_EACH (facts, lines) {
+        const gp_names *hosts = gp_map_find(&hosts_by_facts, gp_span_of(facts));
+        gp_text_printf(text, "NodeName=%s%s\n", gp_host_ranges(*hosts, text->arena), facts);
     }
 }
 
@@ -74,35 +74,27 @@ static void add_time(gp_text *text, const char *key, uint32_t minutes, uint32_t 
     gp_text_add_minutes(text, minutes);
 }
 
-static void add_door(gp_text *text, const char *allow_key, const char *deny_key, gp_live_door door)
-{
-    add_name(text, allow_key, door.allowed);
-    if (!door.allowed)
-        add_name(text, deny_key, door.denied);
-}
-
 static void add_access(gp_text *text, const gp_live_partition *partition)
 {
     if (partition->tier != 1)
         gp_text_printf(text, " PriorityTier=%u", partition->tier);
     add_name(text, "QoS", partition->qos);
     add_name(text, "AllowGroups", partition->allowed_groups);
-    add_door(text, "AllowAccounts", "DenyAccounts", partition->account_door);
-    add_door(text, "AllowQos", "DenyQos", partition->qos_door);
-    if (partition->is_root_only)
-        gp_text_add(text, " RootOnly=YES");
-    if (partition->needs_reservation)
-        gp_text_add(text, " ReqResv=YES");
-    if (partition->is_hidden)
-        gp_text_add(text, " Hidden=YES");
+    const gp_live_door *accounts = &partition->account_door, *qos = &partition->qos_door;
+    add_name(text, "AllowAccounts", accounts->allowed);
+    add_name(text, "DenyAccounts", accounts->allowed ? NULL : accounts->denied);
+    add_name(text, "AllowQos", qos->allowed);
+    add_name(text, "DenyQos", qos->allowed ? NULL : qos->denied);
+    add_name(text, "RootOnly", partition->is_root_only ? "YES" : NULL);
+    add_name(text, "ReqResv", partition->needs_reservation ? "YES" : NULL);
+    add_name(text, "Hidden", partition->is_hidden ? "YES" : NULL);
 }
 
 static void add_partition(gp_text *text, const gp_live_partition *partition, bool is_default)
 {
     gp_text_printf(text, "PartitionName=%s", partition->name);
     add_name(text, "Nodes", partition->hosts);
-    if (is_default)
-        gp_text_add(text, " Default=YES");
+    add_name(text, "Default", is_default ? "YES" : NULL);
     add_time(text, "MaxTime", partition->max_minutes, GP_FOREVER);
     add_time(text, "DefaultTime", partition->default_minutes, partition->max_minutes);
     add_number(text, "MinNodes", partition->min_nodes);
@@ -119,12 +111,9 @@ static void add_partition(gp_text *text, const gp_live_partition *partition, boo
                    partition->whole_sockets ? "Socket" : unit,
                    partition->tracks_memory ? "_Memory" : "",
                    partition->one_task_per_core ? ",CR_ONE_TASK_PER_CORE" : "");
-    if (partition->least_loaded)
-        gp_text_add(text, " LLN=YES");
-    if (partition->is_exclusive)
-        gp_text_add(text, " OverSubscribe=EXCLUSIVE");
-    if (partition->is_closed)
-        gp_text_add(text, " State=INACTIVE");
+    add_name(text, "LLN", partition->least_loaded ? "YES" : NULL);
+    add_name(text, "OverSubscribe", partition->is_exclusive ? "EXCLUSIVE" : NULL);
+    add_name(text, "State", partition->is_closed ? "INACTIVE" : NULL);
     add_name(text, "Alternate", partition->alternate);
     add_access(text, partition);
     gp_text_add(text, "\n");
@@ -147,10 +136,8 @@ static void add_reservation(gp_text *text, const gp_live_reservation *reservatio
 void gp_text_add_cluster(gp_text *text, const gp_cluster *cluster)
 {
     add_nodes(text, cluster);
-    for (size_t i = 0; i < cluster->partitions.count; i++) {
-        const gp_live_partition *partition = cluster->partitions.items[i];
+    GP_EACH (partition, cluster->partitions)
         add_partition(text, partition, gp_same_text(partition->name, cluster->default_partition));
-    }
-    for (size_t i = 0; i < cluster->reservations.count; i++)
-        add_reservation(text, cluster->reservations.items[i]);
+    GP_EACH (reservation, cluster->reservations)
+        add_reservation(text, reservation);
 }

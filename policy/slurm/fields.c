@@ -39,14 +39,6 @@ uint64_t gp_list_bits(gp_span list)
     return bits;
 }
 
-void gp_text_add_sockets(gp_text *text, uint64_t sockets)
-{
-    for (uint64_t rest = sockets; rest; rest &= rest - 1)
-        gp_text_printf(text, "%s%d", rest == sockets ? "(S:" : ",", __builtin_ctzll(rest));
-    if (sockets)
-        gp_text_add(text, ")");
-}
-
 bool gp_gres_next(gp_span *rest, gp_tres *item, gp_span *detail)
 {
     while (rest->length) {

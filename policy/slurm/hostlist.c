@@ -3,9 +3,13 @@
 
 #include <string.h>
 
+#include "policy/util/arithmetic.h"
 #include "policy/util/map.h"
 
 enum { MOST_DIGITS = 18 };
+
+/* Counts stop just past the limit, so that no sum or product of them overflows. */
+enum { TOO_MANY = GP_MAX_HOSTS + 1 };
 
 /* "007-012": the digits of the first number set the width of all. */
 typedef struct {
@@ -57,15 +61,9 @@ static bool read_range(gp_span text, range *numbers)
     gp_span first;
     gp_span last = cut_at(&text, '-', &first) ? text : first;
     numbers->width = first.length;
-    numbers->widest = first.length > last.length ? first.length : last.length;
+    numbers->widest = gp_max(first.length, last.length);
     return numbers->widest <= MOST_DIGITS && gp_read_count(first, &numbers->first) &&
            gp_read_count(last, &numbers->last) && numbers->first <= numbers->last;
-}
-
-/* Counts stop just past the limit, so that no sum or product of them overflows. */
-static uint64_t capped(uint64_t count)
-{
-    return count > GP_MAX_HOSTS ? GP_MAX_HOSTS + 1 : count;
 }
 
 /* How many numbers a bracket holds, or 0 where it is malformed. Adds their width to `length`. */
@@ -79,8 +77,8 @@ static uint64_t count_numbers(gp_span ranges, size_t *length)
         more = cut_at(&ranges, ',', &text);
         if (!read_range(text, &numbers))
             return 0;
-        count = capped(count + (numbers.last - numbers.first + 1));
-        widest = numbers.widest > widest ? numbers.widest : widest;
+        count = gp_min(count + (numbers.last - numbers.first + 1), TOO_MANY);
+        widest = gp_max(widest, numbers.widest);
     }
     *length += widest;
     return count;
@@ -96,7 +94,7 @@ static uint64_t count_hosts(gp_span name)
             return 0;
         length += front.literal.length;
         if (front.has_ranges)
-            count = capped(count * count_numbers(front.ranges, &length));
+            count = gp_min(count * count_numbers(front.ranges, &length), TOO_MANY);
     }
     return length <= GP_MAX_HOST_NAME ? count : 0;
 }

@@ -44,6 +44,7 @@ typedef struct {
     gp_tres_kind kind;
     gp_span whole;
     gp_span prefix; /* "gres:", "gres/" or nothing */
+    gp_span bare;   /* what follows that */
     gp_span name;   /* "gpu", "shard", "gpumem" */
     gp_span type;   /* empty where it names none */
     uint64_t count; /* 1 where it gives none; UINT64_MAX for any that is larger */
@@ -61,8 +62,8 @@ const char *gp_tres_for_each_gpu(gp_arena *arena, const char *prefix, uint64_t a
 /* How much a list has of one resource, and of one type of it unless that is empty. */
 uint64_t gp_tres_count(const char *list, gp_span name, gp_span type);
 
-/* An item, or a whole list, as a user would type it: with no "gres/" in front. */
-gp_span gp_tres_without_prefix(const gp_tres *item);
+/* Adds a list as a user would type it: with no "gres/" in front of its items. */
+
 void gp_tres_add_without_prefixes(gp_text *text, const char *list);
 
 /* Adds "gres/gpu:a100:2" to a list, or "gres/gpu:2" for an empty type. */
@@ -84,9 +85,6 @@ bool gp_range_next(gp_span *list, uint64_t *first, uint64_t *last);
 
 /* A bit for each number below 64 in a list such as "0,2-3". */
 uint64_t gp_list_bits(gp_span list);
-
-/* Adds such bits to a node's list of GPUs, as "(S:0,1)"; nothing for none. */
-void gp_text_add_sockets(gp_text *text, uint64_t sockets);
 
 /*
  * Moves the next item of a node's list, such as "gpu:a100:2(S:0,1),scratch:1", from `rest` to

@@ -68,6 +68,7 @@ bool gp_tres_next(gp_span *rest, gp_tres *item)
         return false;
     *item = (gp_tres){.kind = GP_TRES_OTHER, .whole = text, .type = {"", 0}, .count = 1};
     item->prefix = split_prefix(&text);
+    item->bare = text;
 
     gp_span name = item->name = gp_span_until(&text, ":=");
     bool is_readable = read_type_and_count(text, item);
@@ -78,17 +79,11 @@ bool gp_tres_next(gp_span *rest, gp_tres *item)
     return true;
 }
 
-gp_span gp_tres_without_prefix(const gp_tres *item)
-{
-    return (gp_span){item->whole.start + item->prefix.length,
-                     item->whole.length - item->prefix.length};
-}
-
 void gp_tres_add_without_prefixes(gp_text *text, const char *list)
 {
     gp_span rest = gp_span_of(list);
     for (gp_tres item; gp_tres_next(&rest, &item);)
-        gp_text_add_item(text, ",", gp_tres_without_prefix(&item));
+        gp_text_add_item(text, ",", item.bare);
 }
 
 void gp_tres_add_gpu(gp_text *list, gp_span prefix, gp_span type, uint64_t count)

@@ -20,16 +20,14 @@ enum {
     GP_COMPARISONS_PER_STEP = 128, /* of pointers, in a search through a list */
 };
 
-typedef struct {
-    int64_t steps_left;
-} gp_effort;
+typedef int64_t gp_effort; /* the steps that are left */
 
 /* NULL when memory runs out. */
 static inline gp_effort *gp_effort_new(gp_arena *arena, int64_t steps)
 {
     gp_effort *effort = GP_NEW(arena, gp_effort, 1);
     if (effort)
-        effort->steps_left = steps;
+        *effort = steps;
     return effort;
 }
 
@@ -39,7 +37,7 @@ static inline gp_effort *gp_effort_new(gp_arena *arena, int64_t steps)
  */
 static inline bool gp_spend(gp_effort *effort, uint64_t steps)
 {
-    return !effort || (effort->steps_left -= (int64_t)steps) >= 0;
+    return !effort || (*effort -= (int64_t)steps) >= 0;
 }
 
 #endif

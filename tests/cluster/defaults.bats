@@ -93,6 +93,7 @@ assert_left_alone() {
     ((cpus <= 8 * gpus))
     assert_refused too-many-cpus -p ceiling --gres=gpu:1 -c3 --mem-per-cpu=9000
     assert_contains "$said" MaxMemPerCPU
+    assert_contains "$(controller_log | grep verdict= | tail -n 1)" ' limit=8 '
     assert_refused too-many-cpus -p ceiling --gres=gpu:1 -N1 -n6 --overcommit --mem-per-cpu=8000
     assert_refused too-many-cpus -p ceiling -N1 --gpus-per-task=2 --cpus-per-gpu=4 --mem-per-cpu=9000
     assert_left_alone cpus=6 -p ceiling -N1 --gpus-per-task=1 --cpus-per-gpu=2 --mem-per-cpu=9000

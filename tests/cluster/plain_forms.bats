@@ -89,3 +89,11 @@ END
     fi
     run -0 srun -p mig --gpus-per-node=3g.40gb:1 -c3 -N2 true
 }
+
+@test "a route drops a preference that none of its nodes meets, and keeps one that some do" {
+    use_rules '{"when": {"partition": "short"}, "route": true}'
+    assert_table <<'END'
+nodes=[hr]t*  | --gres=gpu:1 --prefer=nvlink
+nodes=ht*     | --gres=gpu:1 --prefer=smt
+END
+}

@@ -87,6 +87,11 @@ END
 [unclear-gpus]  | -C nvlink -n1 --gres=gpu:1 --gpus-per-task=1 --overcommit --cores-per-socket=2
 [unclear-gpus]  | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1 -c1 -n9 --ntasks-per-gpu=3
 [unclear-gpus]  | -C nvlink --gres=gpu:1 -N2 -n3 --ntasks-per-core=1
+[unclear-gpus]  | -C nvlink --gpus=4 -n2 --ntasks-per-node=4 -c6
+[unclear-gpus]  | -C nvlink --gpus=2 -n13 --mincpus=24
+[unclear-gpus]  | -C nvlink --gpus-per-task=1 -n2 -c2 --mincpus=10
+[unclear-gpus]  | -C nvlink --gpus-per-task=1 -n3 --ntasks-per-socket=2 --gres-flags=enforce-binding
+[too-many-cpus] | -C nvlink --gres=gpu:4 -N1 -n4 -c12 --core-spec=1
 [too-many-gpus] | -C nvlink --gpus-per-socket=4 --sockets-per-node=1
 END
 }
@@ -107,7 +112,7 @@ END
     assert_table <<'END'
 gpus=3 cpus=6    | -p mig --gres=gpu:1g.10gb:2,gpu:3g.40gb:1 -n1
 gpus=2 cpus=4    | -p long --gpus=rtx:2 --ntasks-per-gpu=1 -c2
-gpus=2 cpus=22   | -C smt --gpus=2 --gpus-per-task=1 --mincpus=22
+gpus=1 cpus=10   | -C smt --gpus=1 --gpus-per-task=1 --mincpus=10
 [too-few-cpus]   | -p quad --gres=gpu:2 -n3 -c1 --mincpus=16
 END
 }
