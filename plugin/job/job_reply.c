@@ -1,6 +1,7 @@
 /* The message, the log line and the error number. */
 #include "job.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "plugin/users/identity.h"
@@ -71,19 +72,24 @@ static bool is_test_only(const job_desc_msg_t *job)
     return found && strchr(" ", found[strlen(option)]);
 }
 
+/* With no blank in it, a user's text cannot pass for a field of its own. It needs no arena. */
+static const char *as_word(char buffer[GP_ESCAPED_SIZE], const char *text)
+{
+    buffer[0] = '\0';
+    gp_text_add_word(&(gp_text){.bytes = buffer, .capacity = GP_ESCAPED_SIZE}, text, GP_ECHO_LIMIT);
+    return buffer;
+}
+
 static void write_log(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id)
 {
-    uint64_t stack[256];
-    gp_arena arena = gp_arena_over(stack, sizeof(stack));
-    gp_text user = gp_text_in(&arena), name = gp_text_in(&arena);
-    const char *event = job_id ? gp_format(&arena, "update job=%u", job_id) : "submit";
-    gp_text_add_word(&name, job->name, GP_ECHO_LIMIT);
-    const gp_identity *owner = identity_find(job->user_id, job->group_id, &arena);
-    gp_text_add_word(&user, owner ? owner->user : "?", GP_ECHO_LIMIT);
-    slurm_info("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event, gp_text_string(&user),
-               job->user_id, reply->logged, gp_text_string(&name),
-               is_test_only(job) ? " test=1" : "");
-    gp_arena_free(&arena);
+    char event[sizeof("update job=4294967295")] = "submit", user[GP_ECHO_LIMIT + 2];
+    char user_word[GP_ESCAPED_SIZE], name_word[GP_ESCAPED_SIZE];
+    if (job_id)
+        (void)snprintf(event, sizeof(event), "update job=%u", job_id);
+    bool has_name = identity_name(job->user_id, job->group_id, user, sizeof(user));
+    slurm_info("gpu_policy: %s user=%s uid=%u %s name=\"%s\"%s", event,
+               has_name ? as_word(user_word, user) : "?", job->user_id, reply->logged,
+               as_word(name_word, job->name), is_test_only(job) ? " test=1" : "");
 }
 
 int job_reply_send(const job_reply *reply, const job_desc_msg_t *job, uint32_t job_id,

@@ -233,3 +233,13 @@ const gp_identity *identity_find(uint32_t uid, uint32_t gid, gp_arena *copy_into
     pthread_mutex_unlock(&resolver.lock);
     return identity;
 }
+
+bool identity_name(uint32_t uid, uint32_t gid, char *name, size_t size)
+{
+    pthread_mutex_lock(&resolver.lock);
+    const entry *user = ask_for(uid, gid);
+    if (user)
+        *stpncpy(name, user->names, size - 1) = '\0';
+    pthread_mutex_unlock(&resolver.lock);
+    return user;
+}

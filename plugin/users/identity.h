@@ -37,4 +37,7 @@ void identity_learn(uint32_t uid, uint32_t gid, const gp_identity *told, gp_aren
  */
 const gp_identity *identity_find(uint32_t uid, uint32_t gid, gp_arena *copy_into);
 
+/* The same for the user's name alone, cut to fit `name`. False where it is not known yet. */
+bool identity_name(uint32_t uid, uint32_t gid, char *name, size_t size);
+
 #endif

@@ -177,7 +177,8 @@ bool gp_lay_out(const gp_eval *eval, const gp_request *request, const gp_candida
     if (is_rare)
         gp_make_even(laid, gp_fewest_nodes(laid, where));
     raise_cpus(laid, where);
-    pin_where_needed(laid, where);
+    if (!(gp_rare_traits(laid) & GP_CANNOT_BE_EVEN))
+        pin_where_needed(laid, where);
     if (eval->pass.kind == GP_SUBMISSION) /* no update can change a distribution */
         fill_sockets_in_turn(laid, where);
     return !gp_request_same(request, laid);

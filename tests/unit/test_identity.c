@@ -207,7 +207,7 @@ static identity_uids ada_and_a_stranger(gp_arena *listing)
 static void an_expected_user_is_known_at_the_first_asking(void **state)
 {
     (void)state;
-
+    char name[3];
     identity_stop();
     assert_true(identity_start((identity_config){.list_users = ada_and_a_stranger}));
     /* Ada's first group, then her names, and only then the stranger's first group. */
@@ -215,7 +215,9 @@ static void an_expected_user_is_known_at_the_first_asking(void **state)
         usleep(1000);
     hangs = true;
     assert_string_equal(find(ADA, STAFF), "ada:staff");
-    assert_null(identity_find(BOB, STAFF, &(gp_arena){0}));
+    assert_true(identity_name(ADA, STAFF, name, sizeof(name)));
+    assert_string_equal(name, "ad");
+    assert_false(identity_name(BOB, STAFF, name, sizeof(name)));
 }
 
 static void names_from_a_client_outrank_the_name_service_and_no_number_stands_in(void **state)
