@@ -64,7 +64,7 @@ static bool never_starts(const gp_plan *plan, const gp_candidate *where)
 static bool is_lost_to_lln(const gp_plan *plan, const gp_candidate *where)
 {
     const gp_request *request = &plan->request;
-    if (!plan->request.quirks->lln_refuses_binding || !where->live->least_loaded ||
+    if (!request->quirks->lln_refuses_binding || !where->live->least_loaded ||
         where->asked.nodes == 1)
         return false;
     uint64_t filled = gp_setting_number(where->settings, GP_SET_FILL) | request->wants_share;
@@ -81,6 +81,7 @@ static bool binding_costs_memory(const gp_plan *plan, const gp_candidate *where)
     gp_request bound = plan->request;
     bound.job.flags |= GP_JOB_ENFORCE_BINDING;
     bound.job.sockets_per_node = 1;
+    bound.gres[0].per[GP_PER_SOCKET] = gpus_to_link(&plan->request, where);
     uint64_t mib = gp_allocation_at(&bound, where, where->asked.nodes).total.memory_mib;
     return mib > gp_max(where->share.memory_mib, where->asked.memory_mib);
 }

@@ -90,7 +90,7 @@ static uint64_t least_sockets(const adding *sum, uint64_t cpus, uint64_t gpus)
     const gp_job *job = sum->job;
     uint64_t tasks = gp_over_up(cpus, gp_task_cpus(job));
     uint64_t sockets = gp_max(job->sockets_per_node, gp_over_up(tasks, job->tasks_per_socket));
-    if (job->flags & GP_JOB_ENFORCE_BINDING && !job->sockets_per_node)
+    if (job->flags & GP_JOB_ENFORCE_BINDING && !sum->request->gres[0].per[GP_PER_SOCKET])
         sockets = gp_max(sockets, gpus); /* each of which may be on another */
     return gp_min(sockets, sum->where->node->sockets);
 }

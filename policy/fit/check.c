@@ -9,7 +9,7 @@ static void check_types(const gp_eval *eval, const gp_request *request, gp_candi
     for (size_t i = 0; i < request->gres_count; i++) {
         const gp_gres_request *gres = &request->gres[i];
         const char *type = gp_type_for(where, i);
-        if (gp_type_is_fixed(eval, gres) && !(type && gp_span_is(gres->type, type)))
+        if (gp_type_is_fixed(eval, gres) && !gp_span_equals(gres->type, gp_span_of(type)))
             gp_diagnostic_add(eval->arena, &where->faults,
                               (gp_diagnostic){.code = GP_LEGACY_NAME,
                                               .subject = gp_span_copy(eval->arena, gres->type),

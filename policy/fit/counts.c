@@ -169,8 +169,12 @@ uint64_t gp_fewest_nodes(const gp_request *request, const gp_candidate *where)
     uint64_t cpus = node->cpus / node->threads_per_core * gp_usable_threads(&job, node);
     cpus = gp_tighter(cpus, gp_over(node->memory_mib, job.mem_per_cpu_mib));
     uint64_t tasks_each = tasks_on_a_node(&job, node, cpus);
-    uint64_t gpu_room = gp_tighter(gp_over(cpus, request->cpus_per_gpu),
-                                   gp_over(node->memory_mib, request->memory_per_gpu_mib));
+    uint64_t gpu_mib = request->memory_per_gpu_mib;
+    /* Even beside --mem, a node gives no more GPUs than it has DefMemPerGPU for. */
+    if (!gpu_mib && gp_names_memory(request))
+        gpu_mib = where->live->def_mem_per_gpu;
+    uint64_t gpu_room =
+        gp_tighter(gp_over(cpus, request->cpus_per_gpu), gp_over(node->memory_mib, gpu_mib));
 
     uint64_t nodes = gp_max(nodes_for_cpus(request, cpus), 1);
     for (size_t i = 0; i < request->gres_count; i++) {

@@ -315,7 +315,8 @@ static bool fix_amount(const fixing *fix, const gp_diagnostic *fault)
     /* Under CR_Socket, binding may cost a socket for each GPU. */
     const gp_job *job = &fix->decision->asked;
     if (fault->code == GP_TOO_MANY_CPUS && where && where->live->whole_sockets &&
-        job->flags & GP_JOB_ENFORCE_BINDING && !job->sockets_per_node && where->asked.gpus > 1)
+        job->flags & GP_JOB_ENFORCE_BINDING && gp_is_empty(job->tres[GP_PER_SOCKET]) &&
+        where->asked.gpus > 1)
         return leave_out(fix, GP_OPT_GRES_FLAGS);
     if (!scale_first(fix, fault->code == GP_TOO_MANY_TASKS ? of_tasks : options, by))
         return false;

@@ -127,9 +127,10 @@ static bool has_idle_mincpus(const gp_request *request)
 static bool binds_tasks_by_socket(const gp_request *request)
 {
     const gp_job *job = &request->job;
-    if (!(job->flags & GP_JOB_ENFORCE_BINDING) || job->sockets_per_node || request->has_our_edits)
+    if (!(job->flags & GP_JOB_ENFORCE_BINDING) || !job->tasks_per_socket || job->sockets_per_node)
         return false;
-    return job->tasks_per_socket && job->tasks > 1;
+    return gp_max(job->tasks, job->tasks_per_node) > job->tasks_per_socket &&
+           has_loose_gpus(request);
 }
 
 /* A row holds where its `field` is above `plain`, or else where its function says so. */

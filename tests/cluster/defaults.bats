@@ -147,6 +147,7 @@ assert_left_alone() {
     fi
     assert_refused too-many-cpus -p socket --gpus-per-task=1 -n5 -c9
     assert_refused too-many-cpus -p socket --gres=gpu:2 --gres-flags=enforce-binding
+    assert_refused too-many-cpus -p socket --gres=gpu:3 --sockets-per-node=1 --gres-flags=enforce-binding
     assert_contains "$said" 'Try: without --gres-flags'
     assert_refused too-many-cpus -p socket -N1 --gres=gpu:1 -n2 --ntasks-per-socket=1
     assert_contains "$said" 'and Slurm gives all of each socket that the job uses'

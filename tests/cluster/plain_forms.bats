@@ -97,3 +97,12 @@ nodes=[hr]t*  | --gres=gpu:1 --prefer=nvlink
 nodes=ht*     | --gres=gpu:1 --prefer=smt
 END
 }
+
+@test "beside --mem, a node gives no more GPUs than it has DefMemPerGPU for" {
+    assert_table <<'END'
+node_count=2 gpus=4  | -p lavish --gpus=4 --mem=200G
+node_count=2 gpus=4  | -p lavish --gpus-per-task=1 -n4 -c12 --mem=200G
+node_count=1 gpus=4  | -p lavish --gpus=4 --mem-per-gpu=100G
+[too-much-memory]    | -p lavish --gpus=4 --mem=500G
+END
+}

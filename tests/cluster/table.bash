@@ -9,6 +9,7 @@ start_fleet() {
         --partition "ceiling $nv DefCpuPerGPU=12 MaxMemPerCPU=4000" \
         --partition "capped Nodes=rt[1-2] MaxMemPerCPU=4000" \
         --partition "memory $nv DefMemPerGPU=16000" \
+        --partition "lavish $nv DefMemPerGPU=150000" \
         --partition "rich $nv DefMemPerCPU=16000" \
         --partition "both $nv DefMemPerCPU=16000 DefMemPerGPU=16000" \
         --partition "wide $nv MinNodes=2" \
