@@ -1,21 +1,15 @@
 /* gpu-policy apply: checks a policy, shows what it changes, asks, and puts it in force. */
-#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli/cluster/live.h"
 
-enum { LOOKS = 300, MICROSECONDS_BETWEEN = 100000, NEW_FILE_MODE = 0644 };
+enum { NEW_FILE_MODE = 0644 };
 
 typedef struct {
-    gp_arena *arena;
-    slurm_cluster cluster;
+    gp_span config;
     policy_in_force state;
     const char *target;             /* the installed policy, with links followed */
     const char *previous;           /* where the one before it is kept */
@@ -24,41 +18,39 @@ typedef struct {
 } installation;
 
 /* Empty where the file cannot be read. */
-static gp_span contents_of(const char *path, gp_arena *arena)
+static gp_span contents_of(const char *path)
 {
     gp_span bytes;
-    return path && !gp_file_read(path, arena, &bytes) ? bytes : gp_span_of(NULL);
+    return path && !gp_file_read(path, &cli_arena, &bytes) ? bytes : gp_span_of(NULL);
 }
 
-static const char *folder_of(const char *path, gp_arena *arena)
+static const char *folder_of(const char *path)
 {
-    return dirname(cli_copy(arena, gp_span_of(path)));
+    return dirname(cli_copy(gp_span_of(path)));
 }
 
-/*
- * NAME.cases for NAME.json, say; or else, for a draft, the installed policy's in the same folder.
- */
-static const char *file_beside(const char *path, const char *ending, gp_arena *arena)
+/* NAME.cases for NAME.json, say; or else, for a draft, the installed policy's beside it. */
+static const char *file_beside(const char *path, const char *ending)
 {
     const char *dot = strrchr(path, '.');
     int stem = (int)(gp_same_text(dot, ".json") ? (size_t)(dot - path) : strlen(path));
-    const char *own = gp_format(arena, "%.*s%s", stem, path, ending);
-    const char *shared = gp_format(arena, "%s/gpu_policy%s", folder_of(path, arena), ending);
+    const char *own = cli_format("%.*s%s", stem, path, ending);
+    const char *shared = cli_path_beside(path, cli_format("gpu_policy%s", ending));
     if (access(own, F_OK) == 0)
         return own;
     return access(shared, F_OK) == 0 ? shared : NULL;
 }
 
-static cli_status check(const char *path, gp_arena *arena)
+static cli_status check(const char *path)
 {
-    cli_status status = CLI_RUN(&cli_check, arena, "--cluster", "--", path);
-    const char *cases = file_beside(path, ".cases", arena);
-    const char *facts = file_beside(path, ".facts", arena);
+    cli_status status = CLI_RUN(&cli_check, "--cluster", "--", path);
+    const char *cases = file_beside(path, ".cases");
+    const char *facts = file_beside(path, ".facts");
     if (status != CLI_GOOD || !cases)
         return status;
     if (facts)
-        return CLI_RUN(&cli_test, arena, "--policy", path, "--facts", facts, "--", cases);
-    return CLI_RUN(&cli_test, arena, "--policy", path, "--", cases);
+        return CLI_RUN(&cli_test, "--policy", path, "--facts", facts, "--", cases);
+    return CLI_RUN(&cli_test, "--policy", path, "--", cases);
 }
 
 static bool is_confirmed(const installation *job)
@@ -73,11 +65,11 @@ static bool is_confirmed(const installation *job)
 }
 
 /* By rename, so that no reader sees half of it; and with the target's owner and mode. */
-static bool save(const installation *job, const char *path, gp_span bytes)
+static void save(const installation *job, const char *path, gp_span bytes)
 {
     struct stat like = {.st_mode = NEW_FILE_MODE, .st_uid = geteuid(), .st_gid = getegid()};
     stat(job->target, &like);
-    char *draft = cli_copy(job->arena, gp_span_of(gp_format(job->arena, "%s.XXXXXX", path)));
+    char *draft = cli_copy(gp_span_of(cli_format("%s.XXXXXX", path)));
     int fd = mkostemp(draft, O_CLOEXEC);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     /* Only root can give a file away; others can at best keep its group. */
@@ -85,43 +77,31 @@ static bool save(const installation *job, const char *path, gp_span bytes)
         file && (fchown(fd, geteuid() ? geteuid() : like.st_uid, like.st_gid) == 0 || geteuid());
     bool written = owned && fchmod(fd, like.st_mode & ALLPERMS) == 0 &&
                    fwrite(bytes.start, 1, bytes.length, file) == bytes.length && fflush(file) == 0;
-    bool saved = written && fsync(fd) == 0 && rename(draft, path) == 0;
-    if (!saved) {
-        cli_error("cannot write %s: %s", path, strerror(errno));
+    if (!written || fsync(fd) != 0 || rename(draft, path) != 0) {
+        int error = errno;
         unlink(draft);
+        cli_fail("cannot write %s: %s", path, strerror(error));
     }
-    if (file)
-        fclose(file);
-    return saved;
-}
-
-static cli_status replace(const installation *job)
-{
-    if (!gp_span_equals(contents_of(job->target, job->arena), job->installed) ||
-        !gp_span_equals(contents_of(job->path, job->arena), job->bytes)) {
-        cli_error("a file was saved again while it was being checked; nothing is installed");
-        return CLI_FAULTS;
-    }
-    if (job->installed.length && !gp_span_equals(job->installed, job->good)) {
-        const char *aside = gp_format(job->arena, "%s.rejected", job->target);
-        if (!save(job, aside, job->installed))
-            return CLI_WRONG_CALL;
-        cli_note("the installed file was not in force, and is kept as %s", aside);
-    }
-    if (job->good.length && !gp_span_equals(job->good, job->bytes) &&
-        !save(job, job->previous, job->good))
-        return CLI_WRONG_CALL;
-    return save(job, job->target, job->bytes) ? CLI_GOOD : CLI_WRONG_CALL;
+    fclose(file);
 }
 
 /* Two admins take turns; the second then finds that the file has changed. */
-static cli_status install(const installation *job)
+static void install(const installation *job)
 {
-    int folder = open(folder_of(job->target, job->arena), O_RDONLY | O_CLOEXEC);
+    int folder = open(folder_of(job->target), O_RDONLY | O_CLOEXEC);
     flock(folder, LOCK_EX);
-    cli_status status = replace(job);
+    if (!gp_span_equals(contents_of(job->target), job->installed) ||
+        !gp_span_equals(contents_of(job->path), job->bytes))
+        cli_fault("a file was saved again while it was being checked; nothing is installed");
+    if (job->installed.length && !gp_span_equals(job->installed, job->good)) {
+        const char *aside = cli_format("%s.rejected", job->target);
+        save(job, aside, job->installed);
+        cli_note("the installed file was not in force, and is kept as %s", aside);
+    }
+    if (job->good.length && !gp_span_equals(job->good, job->bytes))
+        save(job, job->previous, job->good);
+    save(job, job->target, job->bytes);
     close(folder);
-    return status;
 }
 
 static cli_status wait_for_load(installation *job)
@@ -130,79 +110,67 @@ static cli_status wait_for_load(installation *job)
         cli_warning("it is installed, but not in force: JobSubmitPlugins lacks gpu_policy");
         return CLI_GOOD;
     }
-    for (int look = 0; look < LOOKS; look++, usleep(MICROSECONDS_BETWEEN)) {
-        job->state = in_force_read(&job->cluster, job->arena);
+    for (int look = 0; look < IN_FORCE_LOOKS; look++, usleep(IN_FORCE_PAUSE)) {
+        job->state = in_force_read(job->config);
         if (job->state.has_policy && job->state.checksum == gp_checksum(job->bytes) &&
             !job->state.file_error) {
-            in_force_print(&job->state, job->arena);
-            CLI_RUN(&cli_refresh, job->arena, NULL); /* it is in force, whatever a job needs */
+            in_force_print(&job->state);
+            CLI_RUN(&cli_refresh, NULL); /* it is in force, whatever a job needs */
             return CLI_GOOD;
         }
     }
     cli_error("it is installed, but the controller has not loaded it");
-    in_force_print(&job->state, job->arena);
+    in_force_print(&job->state);
     return CLI_FAULTS;
 }
 
 /* Finds the file that the controller watches, and what it holds. */
-static const char *survey(installation *job)
+static installation survey(void)
 {
-    const char *why = cluster_ask(job->arena, &job->cluster);
-    if (why)
-        return why;
-    job->state = in_force_read(&job->cluster, job->arena);
-    if (job->state.unknown)
-        return job->state.unknown;
-    const char *watched = job->state.path ? job->state.path : gp_policy_path(job->arena);
-    char resolved[PATH_MAX];
-    job->target =
-        cli_copy(job->arena, gp_span_of(realpath(watched, resolved) ? resolved : watched));
-    job->previous = gp_format(job->arena, "%s.previous", job->target);
-    job->installed = contents_of(job->target, job->arena);
-    if (access(job->target, R_OK) != 0 && errno != ENOENT)
-        return gp_format(job->arena, "cannot read %s: %s", job->target, strerror(errno));
-    if (!job->state.plugin_is_loaded && job->installed.length)
-        job->state.copy = job->target;
-    job->good = contents_of(job->state.copy, job->arena);
-    if (access(folder_of(job->target, job->arena), W_OK) != 0)
-        return gp_format(job->arena, "cannot write beside %s: %s", job->target, strerror(errno));
-    return NULL;
+    installation job = {.config = cluster_ask().config};
+    job.state = in_force_read(job.config);
+    cli_must(job.state.unknown);
+    const char *watched = job.state.path ? job.state.path : gp_policy_path(&cli_arena);
+    const char *resolved = realpath(watched, CLI_NEW(char, PATH_MAX));
+    job.target = resolved ? resolved : watched;
+    job.previous = cli_format("%s.previous", job.target);
+    job.installed = contents_of(job.target);
+    if (access(job.target, R_OK) != 0 && errno != ENOENT)
+        cli_fail("cannot read %s: %s", job.target, strerror(errno));
+    if (!job.state.plugin_is_loaded && job.installed.length)
+        job.state.copy = job.target;
+    job.good = contents_of(job.state.copy);
+    if (access(folder_of(job.target), W_OK) != 0)
+        cli_fail("cannot write beside %s: %s", job.target, strerror(errno));
+    return job;
 }
 
-static cli_status run(const cli_call *call)
+static cli_status run(void)
 {
-    bool undo = cli_flag_value(call, "--undo");
-    if (undo == (cli_operand(call) != NULL) || gp_same_text(cli_operand(call), "-"))
-        return cli_wrong_call(call, "apply takes either the name of a file, or --undo");
-    installation job = {.arena = call->arena};
-    const char *why = survey(&job);
-    job.path = undo ? job.previous : cli_operand(call);
-    if (!why && undo && access(job.previous, F_OK) != 0)
-        why = "there is nothing to undo: apply has replaced no policy here";
-    const char *unreadable = why ? NULL : gp_file_read(job.path, job.arena, &job.bytes);
+    bool undo = cli_flag("--undo");
+    if (undo == (cli_operand() != NULL) || gp_same_text(cli_operand(), "-"))
+        cli_wrong_call("apply takes either the name of a file, or --undo");
+    installation job = survey();
+    job.path = undo ? job.previous : cli_operand();
+    if (undo && access(job.previous, F_OK) != 0)
+        cli_fail("there is nothing to undo: apply has replaced no policy here");
+    const char *unreadable = gp_file_read(job.path, &cli_arena, &job.bytes);
     if (unreadable)
-        why = gp_format(job.arena, "%s: %s", job.path, unreadable);
-    if (why)
-        return cli_error("%s", why);
+        cli_fail("%s: %s", job.path, unreadable);
 
     /* The way back must be open even when the cluster or the cases have moved on. */
-    cli_status status =
-        undo ? CLI_RUN(&cli_check, job.arena, job.path) : check(job.path, job.arena);
-    if (status != CLI_GOOD) {
-        cli_error("nothing is installed");
-        return status;
-    }
+    cli_status status = undo ? CLI_RUN(&cli_check, job.path) : check(job.path);
+    if (status != CLI_GOOD)
+        cli_die(status, "gpu-policy", "nothing is installed");
     if (gp_span_equals(job.bytes, job.installed))
         return wait_for_load(&job);
     putchar('\n');
     if (job.state.copy)
-        CLI_RUN(&cli_diff, job.arena, "--", job.state.copy, job.path);
-    if (!cli_flag_value(call, "--yes") && !is_confirmed(&job)) {
-        cli_error("nothing is installed");
-        return CLI_FAULTS;
-    }
-    status = install(&job);
-    return status == CLI_GOOD ? wait_for_load(&job) : status;
+        CLI_RUN(&cli_diff, "--", job.state.copy, job.path);
+    if (!cli_flag("--yes") && !is_confirmed(&job))
+        cli_fault("nothing is installed");
+    install(&job);
+    return wait_for_load(&job);
 }
 
 const cli_command cli_apply = {

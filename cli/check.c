@@ -1,56 +1,57 @@
 /* gpu-policy check: every error and warning in a policy, in one run. */
-#include "cli/cluster/drift_check.h"
+#include "cli/cluster/drift.h"
 
-static void print_summary(const cli_policy_file *file, size_t errors, size_t warnings,
-                          gp_arena *arena)
+static void print_summary(const cli_policy_file *file, size_t errors, size_t warnings)
 {
     const gp_policy *policy = file->policy;
-    size_t node_types = policy ? policy->table.count : 0;
     if (errors || !policy)
-        printf("%s: %s", file->path, cli_counted(arena, errors, "error"));
+        printf("%s: %s", file->path, cli_counted(errors, "error"));
     else
-        printf("%s: valid, with %s, %s and %s", file->path,
-               cli_counted(arena, policy->model_count, "model"),
-               cli_counted(arena, node_types, "node type"),
-               cli_counted(arena, policy->rule_count, "rule"));
-    if (!errors && policy && policy->discover)
-        printf("; it discovers the rest");
+        printf("%s: valid, with %s, %s and %s%s", file->path,
+               cli_counted(policy->model_count, "model"),
+               cli_counted(policy->table.count, "node type"),
+               cli_counted(policy->rule_count, "rule"),
+               policy->discover ? "; it discovers the rest" : "");
     if (warnings)
-        printf("; %s", cli_counted(arena, warnings, "warning"));
+        printf("; %s", cli_counted(warnings, "warning"));
     printf("\n");
 }
 
-static cli_status run(const cli_call *call)
+static json_t *file_json(const cli_policy_file *file)
 {
-    cli_policy_file file;
-    cli_status status = cli_policy_read(&file, cli_operand(call), call->arena);
-    if (status != CLI_GOOD)
-        return status;
-    if (file.policy)
-        gp_policy_lint(file.policy, &file.findings);
-    if (file.policy && cli_flag_value(call, "--cluster") &&
-        !drift_find(file.policy, &file.findings, call->arena)) {
-        gp_findings_free(&file.findings);
-        return CLI_WRONG_CALL;
-    }
-    cli_need_arena(&file.findings.arena);
+    json_t *findings = json_array();
+    GP_EACH_OF (each, file->findings.items, file->findings.count)
+        cli_json_append(findings,
+                        CLI_OBJECT("severity", json_string(each->is_warning ? "warning" : "error"),
+                                   "line", JSON(gp_tighter(each->place.line, GP_NO_LIMIT)),
+                                   "column", JSON(gp_tighter(each->place.column, GP_NO_LIMIT)),
+                                   "key", JSON(each->key), "message", JSON(each->text)));
+    return CLI_OBJECT("file", JSON(file->path), "valid", json_boolean(file->policy), "findings",
+                      findings);
+}
+
+static cli_status run(void)
+{
+    cli_policy_file *file = cli_policy_read(cli_operand());
+    if (file->policy)
+        gp_policy_lint(file->policy, &file->findings);
+    if (file->policy && cli_flag("--cluster"))
+        drift_find(file->policy, &file->findings);
+    cli_need_arena(&file->findings.arena);
 
     size_t warnings = 0;
-    for (size_t i = 0; i < file.findings.count; i++)
-        warnings += file.findings.items[i].is_warning;
-    size_t errors = file.findings.count - warnings;
-    if (cli_flag_value(call, "--json")) {
-        cli_json_print(json_pack("{so sb so}", "file", cli_json_string(file.path), "valid",
-                                 file.policy != NULL, "findings", cli_findings_json(&file)));
+    GP_EACH_OF (finding, file->findings.items, file->findings.count)
+        warnings += finding->is_warning;
+    size_t errors = file->findings.count - warnings;
+    if (cli_flag("--json")) {
+        cli_json_print(file_json(file));
     } else {
-        if (file.policy && file.policy->cluster)
-            drift_suggest_a_feature(file.policy);
-        cli_findings_print(stdout, &file);
-        print_summary(&file, errors, warnings, call->arena);
+        if (file->policy && file->policy->cluster)
+            drift_suggest_a_feature(file->policy);
+        cli_findings_print(stdout, file);
+        print_summary(file, errors, warnings);
     }
-    bool failed = !file.policy || errors || (warnings && cli_flag_value(call, "--strict"));
-    gp_findings_free(&file.findings);
-    return failed ? CLI_FAULTS : CLI_GOOD;
+    return !file->policy || errors || (warnings && cli_flag("--strict")) ? CLI_FAULTS : CLI_GOOD;
 }
 
 const cli_command cli_check = {

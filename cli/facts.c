@@ -1,17 +1,13 @@
 /* gpu-policy cluster: what the policy is fitted to, as a file that a site can keep. */
 #include "cli/cluster/live.h"
 
-static cli_status run(const cli_call *call)
+static cli_status run(void)
 {
-    slurm_cluster cluster;
-    const char *why = cluster_ask(call->arena, &cluster);
-    if (why)
-        return cli_error("%s", why);
-    gp_text text = gp_text_in(call->arena);
-    gp_text_add_cluster(&text, cluster.facts);
-    cli_need_arena(call->arena);
-    if (cli_flag_value(call, "--json"))
-        cli_json_print(json_pack("{so}", "facts", cli_json_string(gp_text_string(&text))));
+    gp_text text = cli_text();
+    gp_text_add_cluster(&text, cluster_ask().facts);
+    cli_need_arena(&cli_arena);
+    if (cli_flag("--json"))
+        cli_json_print(CLI_OBJECT("facts", JSON(gp_text_string(&text))));
     else
         fputs(gp_text_string(&text), stdout);
     return CLI_GOOD;

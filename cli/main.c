@@ -1,7 +1,5 @@
-/* gpu-policy: finds the subcommand, runs it, and makes sure that its output was written. */
-#include <errno.h>
-#include <getopt.h>
-#include <string.h>
+/* gpu-policy: finds the subcommand, and runs it. */
+#include <signal.h>
 
 #include "cli/common/common.h"
 
@@ -25,48 +23,28 @@ static void print_help(FILE *stream)
         stream);
 }
 
-static cli_status dispatch(int argc, char **argv, gp_arena *arena)
+int main(int argc, char **argv)
 {
-    static const struct option flags[] = {
-        {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
-    int flag = getopt_long(argc, argv, "+:hV", flags, NULL);
-    if (flag == 'V') {
-        unsigned release = cli_quirks().release;
-        printf("gpu-policy %s (built for Slurm %u.%02u)\n", GP_VERSION, release / 100,
-               release % 100);
-        return CLI_GOOD;
+    const char *const *words = (const char *const *)argv + 1;
+    signal(SIGCHLD, SIG_DFL); /* were it ignored, no child's status could be had */
+    if (argc > 1 && (!strcmp(*words, "-V") || !strcmp(*words, "--version"))) {
+        printf("gpu-policy %s (built for Slurm %s)\n", GP_VERSION,
+               cli_release(cli_quirks().release));
+        cli_end(CLI_GOOD);
     }
-    bool wants_help = flag == 'h' || (argc > 1 && !strcmp(argv[1], "help"));
+    bool wants_help = argc > 1 && gp_list_has(gp_span_of("help,-h,--help"), *words);
     if (argc <= 1 + wants_help) {
         print_help(wants_help ? stdout : stderr);
-        return wants_help ? CLI_GOOD : CLI_WRONG_CALL;
+        cli_end(wants_help ? CLI_GOOD : CLI_WRONG_CALL);
     }
 
-    const char *name = argv[1 + wants_help];
+    const char *name = words[wants_help];
     gp_speller speller = {.typed = gp_span_of(name)};
     for (size_t i = 0; i < GP_COUNT_OF(commands); i++) {
         if (!strcmp(name, commands[i]->name))
-            return wants_help ? CLI_RUN(commands[i], arena, "--help")
-                              : cli_command_run(commands[i], (const char *const *)argv + 1, arena);
+            cli_become(commands[i], wants_help ? CLI_WORDS("--help") : words + 1);
         gp_speller_offer(&speller, commands[i]->name);
     }
-    cli_error("there is no command '%s'%s", GP_ESCAPED(name), cli_did_you_mean(&speller, arena));
-    fputs("Try 'gpu-policy --help'.\n", stderr);
-    return CLI_WRONG_CALL;
-}
-
-int main(int argc, char **argv)
-{
-    gp_arena arena = {0};
-    cli_status status = dispatch(argc, argv, &arena);
-    cli_arena_end(&arena);
-
-    /* `gpu-policy init >gpu_policy.json` on a full disk must not look like success. */
-    bool failed_earlier = ferror(stdout);
-    errno = 0;
-    if (fflush(stdout) || failed_earlier) {
-        cli_error("cannot write the output: %s", strerror(errno ? errno : EIO));
-        return CLI_WRONG_CALL;
-    }
-    return status;
+    cli_fail("there is no command '%s'%s\nTry 'gpu-policy --help'.", GP_ESCAPED(name),
+             cli_did_you_mean(&speller));
 }

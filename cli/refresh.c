@@ -1,34 +1,29 @@
 /* gpu-policy refresh: steers the waiting jobs by today's policy and cluster. */
 #include "cli/job/queued.h"
 
-static cli_status run(const cli_call *call)
+static gp_policy *policy_in_force_on(const slurm_cluster *cluster)
 {
-    slurm_cluster cluster;
-    refresh_work work = {.cluster = &cluster,
-                         .without = cli_flag_value(call, "--without"),
-                         .is_dry = cli_flag_value(call, "--dry-run")};
-    size_t hosts = 1;
-    if (work.without && (gp_hostlist_count(gp_span_of(work.without), &hosts) || !hosts))
-        return cli_wrong_call(call, "'%s' is not a list of hosts, such as gpu[01-04]",
-                              GP_ESCAPED(work.without));
-    const char *why = cluster_ask(call->arena, &cluster);
-    if (why)
-        return cli_error("%s", why);
-    policy_in_force state = in_force_read(&cluster, call->arena);
-    cli_policy_file file = {0};
-    if (!work.without && !state.copy)
-        why = state.unknown ? state.unknown : "no policy is in force";
-    else if (!work.without && cli_policy_load(&file, state.copy, call->arena) != CLI_GOOD)
-        why = "the policy in force cannot be read";
-    if (file.policy)
-        cli_policy_adopt(file.policy, cluster.facts);
-    if (file.policy && state.is_off && !gp_policy_switch_off(file.policy))
+    policy_in_force state = in_force_read(cluster->config);
+    cli_must(state.unknown);
+    if (!state.copy)
+        cli_fail("no policy is in force");
+    gp_policy *policy = cli_policy_load(state.copy)->policy;
+    cli_policy_adopt(policy, cluster->facts);
+    if (state.is_off && !gp_policy_switch_off(policy))
         cli_need(NULL);
-    work.policy = file.policy;
-    if (!why)
-        why = refresh_jobs(&work, call->arena);
-    if (why)
-        return cli_error("%s", why);
+    return policy;
+}
+
+static cli_status run(void)
+{
+    const char *without = cli_flag("--without");
+    size_t hosts;
+    if (without && (gp_hostlist_count(gp_span_of(without), &hosts) || !hosts))
+        cli_wrong_call("'%s' is not a list of hosts, such as gpu[01-04]", GP_ESCAPED(without));
+    slurm_cluster cluster = cluster_ask();
+    refresh_work work = {without ? NULL : policy_in_force_on(&cluster), cluster.facts, without,
+                         .is_dry = cli_flag("--dry-run")};
+    refresh_jobs(&work);
     return work.unfit || work.failed ? CLI_FAULTS : CLI_GOOD;
 }
 

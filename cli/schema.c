@@ -1,9 +1,7 @@
 /* gpu-policy schema: the table of keys as a JSON Schema, for editors. */
-#include <string.h>
-
 #include "cli/common/common.h"
 
-/* What policy/slurm/units.c reads. JSON Schema has no flag for any letter case. */
+/* What policy/slurm/notation.h reads. JSON Schema has no flag for any letter case. */
 #define SIZE_PATTERN "^ *[0-9]+(\\.[0-9]{1,3})? *[KkMmGgTtPp]([Ii]?[Bb])? *$"
 #define VERSION_PATTERN "^[0-9]+(\\.[0-9]+){0,2}$"
 #define DATE_PATTERN "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2})?)?$"
@@ -12,85 +10,77 @@
     "[Ii][Nn][Ff][Ii][Nn][Ii][Tt][Ee]) *$"
 #define CONTROLS "\\u0000-\\u001f\\u007f-\\u009f\\u2028-\\u202e\\u2066-\\u2069"
 
-typedef struct {
-    json_t *definitions;
-    gp_arena *arena;
-} schema_writer;
-
-static json_t *key_schema(schema_writer *writer, const gp_key *key);
+static json_t *key_schema(json_t *definitions, const gp_key *key);
 
 static json_t *string_like(const char *pattern)
 {
-    return cli_need(json_pack("{ss ss}", "type", "string", "pattern", pattern));
+    return json_pack("{ss ss}", "type", "string", "pattern", pattern);
 }
 
-static json_t *text_schema(const gp_alphabet *alphabet, bool or_blank, gp_arena *arena)
+static json_t *text_schema(const gp_alphabet *alphabet, bool or_blank)
 {
     const char *marks = alphabet->only ? alphabet->only : alphabet->never;
     if (!marks)
-        return cli_need(json_pack("{ss}", "type", "string"));
-    gp_text pattern = gp_text_in(arena);
+        return json_pack("{ss}", "type", "string");
+    gp_text pattern = cli_text();
     gp_text_add(&pattern, alphabet->only ? "^[A-Za-z0-9" : "^[^" CONTROLS);
     for (; *marks; marks++)
-        gp_text_printf(&pattern, strchr("\\[]-", *marks) ? "\\%s" : "%s", (char[]){*marks, '\0'});
+        gp_text_printf(&pattern, strchr("\\[]-", *marks) ? "\\%c" : "%c", *marks);
     gp_text_add(&pattern, or_blank ? "]*$" : "]+$");
-    json_t *schema = string_like(gp_text_string(&pattern));
-    cli_json_set(schema, "maxLength", json_integer((json_int_t)alphabet->most_bytes));
-    return schema;
+    return cli_json_set(string_like(gp_text_string(&pattern)), "maxLength",
+                        JSON(alphabet->most_bytes));
 }
 
 static json_t *choice_schema(const gp_key *key)
 {
-    json_t *choices = cli_need(json_array());
+    json_t *choices = json_array();
     for (size_t i = 0; key->choices && key->choices[i]; i++)
         cli_json_append(choices, json_string(key->choices[i]));
     for (unsigned option = 0; !key->choices && option < GP_RULE_OPTION_COUNT; option++)
         if (gp_rule_option_is_visible(option))
             cli_json_append(choices, json_string(gp_rule_option_name(option)));
-    return cli_need(json_pack("{so}", "enum", choices));
+    return json_pack("{so}", "enum", choices);
 }
 
-static json_t *object_schema(schema_writer *writer, const gp_key *holder)
+static json_t *object_schema(json_t *definitions, const gp_key *holder)
 {
-    json_t *properties = cli_need(json_object()), *required = cli_need(json_array());
+    json_t *properties = json_object(), *required = json_array();
     for (const gp_key *key = holder->members; key->name; key++) {
-        cli_json_set(properties, key->name, key_schema(writer, key));
+        cli_json_set(properties, key->name, key_schema(definitions, key));
         if (key->flags & GP_KEY_REQUIRED)
             cli_json_append(required, json_string(key->name));
     }
-    cli_json_set(properties, gp_comment_key.name, key_schema(writer, &gp_comment_key));
-    json_t *schema = cli_need(json_pack("{ss so sb so}", "type", "object", "required", required,
-                                        "additionalProperties", false, "properties", properties));
+    cli_json_set(properties, gp_comment_key.name, key_schema(definitions, &gp_comment_key));
+    json_t *schema = json_pack("{ss so sb so}", "type", "object", "required", required,
+                               "additionalProperties", false, "properties", properties);
     if (!json_array_size(required))
         json_object_del(schema, "required");
     return schema;
 }
 
 /* Each set of keys is written out once, under the name of the first key that holds it. */
-static json_t *reference_to(schema_writer *writer, const gp_key *key)
+static json_t *reference_to(json_t *definitions, const gp_key *key)
 {
-    json_t *schema = object_schema(writer, key), *known;
+    json_t *schema = object_schema(definitions, key), *known;
     const char *name;
-    json_object_foreach (writer->definitions, name, known)
+    json_object_foreach (definitions, name, known)
         if (json_equal(known, schema))
             break;
     if (!name)
-        cli_json_set(writer->definitions, name = key->name, json_incref(schema));
+        cli_json_set(definitions, name = key->name, json_incref(schema));
     json_decref(schema);
-    return cli_need(json_pack("{ss+}", "$ref", "#/$defs/", name));
+    return json_pack("{ss+}", "$ref", "#/$defs/", name);
 }
 
-static json_t *one_schema(schema_writer *writer, const gp_key *key)
+static json_t *one_schema(json_t *definitions, const gp_key *key)
 {
     json_int_t least = (json_int_t)key->least, most = (json_int_t)key->most;
     switch (key->kind) {
     case GP_KIND_WHOLE:
-        return cli_need(
-            json_pack("{ss sI sI}", "type", "integer", "minimum", least, "maximum", most));
+        return json_pack("{ss sI sI}", "type", "integer", "minimum", least, "maximum", most);
     case GP_KIND_DECIMAL:
-        return cli_need(json_pack("{ss si sI}", "type", "number",
-                                  least ? "exclusiveMinimum" : "minimum", 0, "maximum",
-                                  most / 1000));
+        return json_pack("{ss si sI}", "type", "number", least ? "exclusiveMinimum" : "minimum", 0,
+                         "maximum", most / 1000);
     case GP_KIND_SIZE:
         return string_like(SIZE_PATTERN);
     case GP_KIND_TIME:
@@ -100,39 +90,38 @@ static json_t *one_schema(schema_writer *writer, const gp_key *key)
     case GP_KIND_VERSION:
         return string_like(VERSION_PATTERN);
     case GP_KIND_BOOLEAN:
-        return cli_need(json_pack("{ss}", "type", "boolean"));
+        return json_pack("{ss}", "type", "boolean");
     case GP_KIND_TEXT:
-        return text_schema(key->alphabet, key->flags & GP_KEY_OR_BLANK, writer->arena);
+        return text_schema(key->alphabet, key->flags & GP_KEY_OR_BLANK);
     case GP_KIND_OBJECT:
-        return reference_to(writer, key);
+        return reference_to(definitions, key);
     default:
         return choice_schema(key);
     }
 }
 
 /* A list of values, or an object of them. */
-static json_t *many_schema(schema_writer *writer, const gp_key *key)
+static json_t *many_schema(json_t *definitions, const gp_key *key)
 {
     bool is_list = key->shape == GP_SHAPE_LIST;
     json_t *schema =
-        cli_need(json_pack("{ss so}", "type", is_list ? "array" : "object",
-                           is_list ? "items" : "additionalProperties", one_schema(writer, key)));
+        json_pack("{ss so}", "type", is_list ? "array" : "object",
+                  is_list ? "items" : "additionalProperties", one_schema(definitions, key));
     const gp_alphabet *names = key->shape == GP_SHAPE_BY_NAME ? key->alphabet : &gp_model_alphabet;
     if (!is_list)
-        cli_json_set(schema, "propertyNames", text_schema(names, false, writer->arena));
+        cli_json_set(schema, "propertyNames", text_schema(names, false));
     if (key->most_items)
-        cli_json_set(schema, is_list ? "maxItems" : "maxProperties",
-                     json_integer((json_int_t)key->most_items));
+        cli_json_set(schema, is_list ? "maxItems" : "maxProperties", JSON(key->most_items));
     return schema;
 }
 
-static json_t *forms_of(schema_writer *writer, const gp_key *key)
+static json_t *forms_of(json_t *definitions, const gp_key *key)
 {
-    json_t *forms = cli_need(json_array());
+    json_t *forms = json_array();
     if (key->shape != GP_SHAPE_BY_NAME)
-        cli_json_append(forms, one_schema(writer, key));
+        cli_json_append(forms, one_schema(definitions, key));
     if (key->shape != GP_SHAPE_ONE)
-        cli_json_append(forms, many_schema(writer, key));
+        cli_json_append(forms, many_schema(definitions, key));
     if (key->flags & GP_KEY_NOT_EMPTY)
         cli_json_set(json_array_get(forms, json_array_size(forms) - 1),
                      key->shape == GP_SHAPE_LIST ? "minItems" : "minProperties", json_integer(1));
@@ -145,10 +134,10 @@ static json_t *forms_of(schema_writer *writer, const gp_key *key)
     return forms;
 }
 
-static json_t *key_schema(schema_writer *writer, const gp_key *key)
+static json_t *key_schema(json_t *definitions, const gp_key *key)
 {
-    json_t *schema = cli_need(json_pack("{ss}", "description", key->description));
-    json_t *forms = forms_of(writer, key);
+    json_t *schema = json_pack("{ss}", "description", key->description);
+    json_t *forms = forms_of(definitions, key);
     if (json_array_size(forms) > 1)
         cli_json_set(schema, "anyOf", json_incref(forms));
     else if (json_object_update(schema, json_array_get(forms, 0)))
@@ -157,13 +146,13 @@ static json_t *key_schema(schema_writer *writer, const gp_key *key)
     return schema;
 }
 
-static cli_status run(const cli_call *call)
+static cli_status run(void)
 {
-    schema_writer writer = {cli_need(json_object()), call->arena};
+    json_t *definitions = json_object();
     json_t *schema =
-        cli_need(json_pack("{ss ss ss}", "$schema", "https://json-schema.org/draft/2020-12/schema",
-                           "title", gp_policy_key.name, "description", gp_policy_key.description));
-    if (json_object_update_new(schema, object_schema(&writer, &gp_policy_key)))
+        json_pack("{ss ss ss}", "$schema", "https://json-schema.org/draft/2020-12/schema", "title",
+                  gp_policy_key.name, "description", gp_policy_key.description);
+    if (json_object_update_new(schema, object_schema(definitions, &gp_policy_key)))
         cli_need(NULL);
     /* The two keys that are GP_KEY_DISCOVERED. */
     cli_json_set(schema, "if",
@@ -172,14 +161,13 @@ static cli_status run(const cli_call *call)
     cli_json_set(schema, "else",
                  json_pack("{s[s] s{s{s{s[s]}}}}", "required", "node_types", "properties",
                            "node_types", "additionalProperties", "required", "gpus"));
-    cli_json_set(schema, "$defs", writer.definitions);
+    cli_json_set(schema, "$defs", definitions);
     cli_json_print(schema);
     return CLI_GOOD;
 }
 
 const cli_command cli_schema = {
     .name = "schema",
-    .operands = "",
     .summary = "print the policy file's JSON Schema, for editors",
     .details =
         "With this schema an editor completes a policy's keys, describes them, and marks bad\n"

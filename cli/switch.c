@@ -2,15 +2,12 @@
  * gpu-policy off and on. The switch is a file in StateSaveLocation, which every controller reads:
  * so it does not depend on the policy file, and lasts through a restart or a takeover.
  */
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "cli/cluster/live.h"
 #include "plugin/state/state_files.h"
 
-enum { LOOKS = 300, MICROSECONDS_BETWEEN = 100000, FILE_MODE = 0644 };
+enum { FILE_MODE = 0644 };
 
 static bool flip(const char *path, bool off)
 {
@@ -20,44 +17,38 @@ static bool flip(const char *path, bool off)
     return fd < 0 ? errno == EEXIST : close(fd) == 0;
 }
 
-static bool is_heeded(const slurm_cluster *cluster, bool off, gp_arena *arena)
+static policy_in_force wait_until_heeded(gp_span config, bool off)
 {
-    for (int look = 0; look < LOOKS; look++, usleep(MICROSECONDS_BETWEEN)) {
-        policy_in_force state = in_force_read(cluster, arena);
-        if (!state.unknown && state.is_off == off)
-            return true;
+    for (int look = 0; look < IN_FORCE_LOOKS; look++, usleep(IN_FORCE_PAUSE)) {
+        policy_in_force state = in_force_read(config);
+        if (!state.plugin_is_loaded || (!state.unknown && state.is_off == off))
+            return state;
     }
-    return false;
+    cli_fault("the controller has not taken it up; it may run an older plugin, or on another host");
 }
 
-static cli_status run(const cli_call *call)
+static cli_status run(void)
 {
-    bool off = call->command == &cli_off;
-    gp_arena *arena = call->arena;
-    slurm_cluster cluster = {0};
-    const char *why = SLURM_ASK(arena, &cluster.config, "scontrol", "show", "config");
+    bool off = cli_called == &cli_off;
+    gp_span config;
+    const char *why = SLURM_ASK(&config, "scontrol", "show", "config");
     if (why)
-        return cli_error("%s; by hand, %s the file " STATE_OFF_FILE " in StateSaveLocation", why,
-                         off ? "make" : "remove");
-    const char *folder = cli_copy(arena, scontrol_setting(cluster.config, "StateSaveLocation"));
-    if (access(folder, X_OK) != 0 || !flip(gp_format(arena, "%s/" STATE_OFF_FILE, folder), off))
-        return cli_error("cannot write in %s: %s; run this on the controller, as root or SlurmUser",
-                         GP_ESCAPED(folder), strerror(errno));
-    if (!in_force_read(&cluster, arena).plugin_is_loaded) {
+        cli_fail("%s; by hand, %s the file " STATE_OFF_FILE " in StateSaveLocation", why,
+                 off ? "make" : "remove");
+    const char *folder = cli_copy(scontrol_setting(config, "StateSaveLocation"));
+    if (access(folder, X_OK) != 0 || !flip(cli_format("%s/" STATE_OFF_FILE, folder), off))
+        cli_fail("cannot write in %s: %s; run this on the controller, as root or SlurmUser",
+                 GP_ESCAPED(folder), strerror(errno));
+    policy_in_force state = wait_until_heeded(config, off);
+    if (!state.plugin_is_loaded)
         cli_warning("JobSubmitPlugins lacks gpu_policy, so all jobs pass either way");
-        return CLI_GOOD;
-    }
-    if (!is_heeded(&cluster, off, arena)) {
-        cli_error(
-            "the controller has not taken it up; it may run an older plugin, or on another host");
-        return CLI_FAULTS;
-    }
-    puts(off ? "The policy is off: no job is refused or steered until `gpu-policy on`."
-             : "The policy is on.");
-    fflush(stdout);
+    else if (off)
+        puts("The policy is off: no job is refused or steered until `gpu-policy on`.");
+    else
+        puts("The policy is on.");
     /* The switch holds, whatever becomes of a waiting job. */
-    if (in_force_read(&cluster, arena).has_policy)
-        CLI_RUN(&cli_refresh, arena, NULL);
+    if (state.has_policy)
+        CLI_RUN(&cli_refresh, NULL);
     return CLI_GOOD;
 }
 

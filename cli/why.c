@@ -1,13 +1,7 @@
 /* gpu-policy why: what the policy means for one job. */
-#include <string.h>
-#include <sys/stat.h>
-
-#include "cli/job/judged.h"
 #include "cli/job/queued.h"
-#include "cli/job/site.h"
 
 typedef struct {
-    gp_arena *arena;
     const char *id;        /* as it was typed */
     slurm_cluster cluster; /* empty where Slurm keeps its nodes private */
     held_job held;
@@ -29,8 +23,8 @@ typedef struct {
 
 static bool has_idle_group(const gp_node_type *type, const slurm_node *node, uint64_t gpus)
 {
-    for (size_t i = 0; i < type->link_count; i++)
-        if (gpu_count(gpus_of_group(&type->links[i]) & ~node->used_gpus.indexes) >= gpus)
+    GP_EACH_OF (group, type->links, type->link_count)
+        if (gpu_count(gpus_of_group(group) & ~node->used_gpus.indexes) >= gpus)
             return true;
     return type->nvlink == GP_NVLINK_ALL;
 }
@@ -38,26 +32,23 @@ static bool has_idle_group(const gp_node_type *type, const slurm_node *node, uin
 static uint64_t idle_of(const slurm_node *node, const gp_candidate *where)
 {
     uint64_t idle = 0;
-    for (size_t i = 0; i < where->part_count; i++) {
-        const gp_node_gpus *gpus = where->parts[i].node_gpus;
-        idle += gpus->count -
-                gp_min(gpus->count, gpus_of_type(&node->used_gpus, node, gpus->gres_type));
+    GP_EACH_OF (part, where->parts, where->part_count) {
+        uint32_t used = gpus_of_type(&node->used_gpus, node, part->node_gpus->gres_type);
+        idle += part->node_gpus->count - gp_min(part->node_gpus->count, used);
     }
     return idle;
 }
 
-static prospects prospects_on(const gp_policy *policy, const slurm_cluster *cluster,
-                              const gp_candidate *where)
+static prospects prospects_on(const findings *job, const gp_candidate *where)
 {
     prospects found = {0};
     const gp_size *asked = &where->asked;
     uint64_t nodes = gp_max(asked->nodes, 1), gpus = gp_over_up(asked->gpus, nodes);
-    for (const slurm_node *node = cluster->nodes.items;
-         node < cluster->nodes.items + cluster->nodes.count; node++) {
+    GP_EACH_OF (node, job->cluster.nodes.items, job->cluster.nodes.count) {
         bool in_partition =
             !where->partition || gp_names_hold(&node->partitions, gp_span_of(where->partition));
         if (!node->takes_jobs || !in_partition ||
-            gp_policy_host(policy, gp_span_of(node->name)) != where->node)
+            gp_policy_host(job->decision.policy, gp_span_of(node->name)) != where->node)
             continue;
         uint64_t idle = idle_of(node, where);
         bool has_room = idle >= gpus && node->used_cpus + asked->cpus / nodes <= node->cpus &&
@@ -70,18 +61,19 @@ static prospects prospects_on(const gp_policy *policy, const slurm_cluster *clus
 }
 
 /* Whether a job that is held to linked GPUs has none to start on, but could on unlinked ones. */
-static bool prospects_wait_for_links(const gp_decision *decision, const slurm_cluster *cluster)
+static bool waits_for_links(const findings *job)
 {
+    const gp_decision *decision = &job->decision;
     bool has_unlinked = false;
     GP_EACH (each, decision->candidates) {
         if (each->faults)
             continue;
-        prospects found = prospects_on(decision->policy, cluster, each);
+        prospects found = prospects_on(job, each);
         if (found.with_links >= each->asked.nodes && GP_HOLDS(decision->kept, each))
             return false;
         has_unlinked |= found.with_room >= each->asked.nodes;
     }
-    return cli_has_code(decision->notices, GP_PAIR) && has_unlinked;
+    return gp_diagnostic_find(decision->notices, GP_PAIR) && has_unlinked;
 }
 
 static bool is_queued(const findings *found)
@@ -94,57 +86,40 @@ static bool is_kept(const findings *found, const gp_candidate *where)
     return !gp_decision_edits(&found->decision) || GP_HOLDS(found->decision.kept, where);
 }
 
-static const char *share_text(gp_size share, gp_arena *arena)
+static const char *share_text(gp_size share)
 {
-    return gp_format(arena, "%s and %s",
-                     share.cpus == GP_NO_LIMIT ? "any CPUs" : cli_counted(arena, share.cpus, "CPU"),
-                     share.memory_mib == GP_NO_LIMIT ? "any memory"
-                                                     : cli_size(arena, share.memory_mib));
+    return cli_format("%s and %s",
+                      share.cpus == GP_NO_LIMIT ? "any CPUs" : cli_counted(share.cpus, "CPU"),
+                      share.memory_mib == GP_NO_LIMIT ? "any memory" : cli_size(share.memory_mib));
 }
 
-static void print_allocation(const violation *allocation, gp_arena *arena)
+static void print_allocation(const violation *allocation)
 {
     printf("It holds %s on %s, with %s. Its share is %s.\n",
-           cli_counted(arena, allocation->held.gpus, "GPU"),
-           gp_host_ranges(allocation->hosts, arena), share_text(allocation->held, arena),
-           share_text(allocation->share, arena));
-    violation_print(allocation, arena);
+           cli_counted(allocation->held.gpus, "GPU"), cli_ranges(allocation->hosts),
+           share_text(allocation->held), share_text(allocation->share));
+    violation_print(allocation);
 }
 
 /* GP_NO_LIMIT where that is unknown. */
 static uint64_t idle_gpus(const findings *found, const gp_candidate *where)
 {
-    if (!found->cluster.facts)
-        return GP_NO_LIMIT;
-    return prospects_on(found->decision.policy, &found->cluster, where).idle_gpus;
+    return found->cluster.facts ? prospects_on(found, where).idle_gpus : GP_NO_LIMIT;
 }
 
 static void print_place(const findings *found, const gp_candidate *where)
 {
-    const gp_decision *decision = &found->decision;
-    gp_arena *arena = found->arena;
-    printf("  %s: %s", cli_candidate_title(where, arena),
+    printf("  %s: %s", cli_candidate_title(where),
            is_kept(found, where) ? "open to it" : "kept off");
     uint64_t idle = idle_gpus(found, where);
     if (idle != GP_NO_LIMIT)
-        printf("; %s idle", cli_counted(arena, idle, "GPU"));
+        printf("; %s idle", cli_counted(idle, "GPU"));
     putchar('\n');
     if (where->asked.gpus)
-        printf("    Its share there is %s.\n", share_text(where->share, arena));
-    cli_print_diagnostics(decision, where, where->faults, "    ");
+        printf("    Its share there is %s.\n", share_text(where->share));
+    cli_print_diagnostics(&found->decision, where, where->faults, "    ");
     if (!where->faults && !is_kept(found, where))
         puts("    It fits, but the edits that it needs elsewhere leave these nodes out.");
-}
-
-static void print_edits(const findings *found)
-{
-    cli_print_heading("Changed by the policy");
-    if (gp_job_same(&found->note.before, &found->note.after))
-        puts("  nothing is on record");
-    else
-        cli_print_edits(&found->note.before, &found->note.after, found->arena);
-    if (found->note.by_admin)
-        puts("  An admin has set its features since.");
 }
 
 static void print_findings(const findings *found)
@@ -160,183 +135,142 @@ static void print_findings(const findings *found)
                "What follows is by today's %s.\n",
                found->policy_path);
     if (found->allocation)
-        print_allocation(found->allocation, found->arena);
+        print_allocation(found->allocation);
     if (found->waits_for_links)
         puts("It waits for linked GPUs, while unlinked ones are free.");
     if (decision->faults) {
         cli_print_heading("As a new job, it would have these faults");
         cli_print_diagnostics(decision, decision->nearest, decision->faults, "  ");
     }
-    print_edits(found);
+    cli_print_heading("Changed by the policy");
+    cli_print_edits(&found->note.before, &found->note.after, "nothing is on record");
+    if (found->note.by_admin)
+        puts("  An admin has set its features since.");
     if (decision->candidates.count)
         cli_print_heading("Node types");
     GP_EACH (each, decision->candidates)
         print_place(found, each);
     if (found->advice.count)
         cli_print_heading("To start sooner, send it again with");
-    for (size_t i = 0; i < found->advice.count; i++)
-        printf("  %s\n", found->advice.items[i]);
-}
-
-static json_t *place_json(const findings *found, const gp_candidate *where)
-{
-    json_t *object = cli_candidate_json(&found->decision, where);
-    cli_json_set(object, "kept", json_boolean(is_kept(found, where)));
-    cli_json_set(object, "idle_gpus", cli_json_count(idle_gpus(found, where)));
-    return object;
+    cli_print_lines("  ", found->advice);
 }
 
 static json_t *findings_json(const findings *found)
 {
     const gp_decision *decision = &found->decision;
     const held_job *held = &found->held;
-    json_t *places = cli_need(json_array());
+    json_t *places = json_array();
     GP_EACH (each, decision->candidates)
-        cli_json_append(places, place_json(found, each));
-    return json_pack("{ss ss ss ss so sb so sb so so so so}", "job", found->id, "user", held->user,
-                     "state", held->state, "reason", held->reason, "policy",
-                     cli_json_string(found->policy_path), "policy_is_newer", found->policy_is_newer,
-                     "allocation",
-                     found->allocation ? violation_json(found->allocation) : json_null(),
-                     "waits_for_links", found->waits_for_links, "faults",
-                     cli_diagnostics_json(decision, decision->nearest, decision->faults), "edits",
-                     cli_edits_json(&found->note.before, &found->note.after, found->arena),
-                     "candidates", places, "suggestions", cli_json_names(found->advice));
-}
-
-/* A job that is held, or waits for a time, a limit or another job, starts no sooner for its size.
- */
-static bool waits_for_nodes(const char *reason)
-{
-    static const char *const reasons[] = {"None", "Resources", "Priority", "ReqNodeNotAvail",
-                                          "Nodes_required"};
-    gp_span text = gp_span_of(reason);
-    for (size_t i = 0; i < GP_COUNT_OF(reasons); i++)
-        if (gp_span_skip(&text, reasons[i]))
-            return true;
-    return false;
+        cli_json_append(places, cli_json_set(cli_candidate_json(decision, each), "kept",
+                                             JSON(is_kept(found, each)), "idle_gpus",
+                                             JSON(idle_gpus(found, each))));
+    return CLI_OBJECT("job", JSON(found->id), "user", JSON(held->user), "state", JSON(held->state),
+                      "reason", JSON(held->reason), "policy", JSON(found->policy_path),
+                      "policy_is_newer", JSON(found->policy_is_newer), "allocation",
+                      found->allocation ? violation_json(found->allocation) : json_null(),
+                      "waits_for_links", JSON(found->waits_for_links), "faults",
+                      cli_diagnostics_json(decision, decision->nearest, decision->faults), "edits",
+                      cli_edits_json(&found->note.before, &found->note.after), "candidates", places,
+                      "suggestions", JSON(found->advice));
 }
 
 static void advise(findings *found)
 {
+    /* One that is held, or waits for a time, a limit or a job, starts no sooner for its size. */
+    static const char *const lacks_nodes[] = {"None", "Resources", "Priority", "ReqNodeNotAvail",
+                                              "Nodes_required"};
     const gp_decision *decision = &found->decision;
-    if (!gp_decision_edits(decision) || decision->faults || !waits_for_nodes(found->held.reason))
+    if (!gp_decision_edits(decision) || decision->faults ||
+        !CLI_STARTS_WITH_ANY(gp_span_of(found->held.reason), lacks_nodes))
         return;
-    found->waits_for_links = found->held.job.flags & GP_JOB_ENFORCE_BINDING &&
-                             prospects_wait_for_links(decision, &found->cluster);
+    found->waits_for_links =
+        found->held.job.flags & GP_JOB_ENFORCE_BINDING && waits_for_links(found);
     if (found->waits_for_links)
-        cli_names_add(&found->advice, "--gres-flags=disable-binding", found->arena);
+        CLI_APPEND(&found->advice, "--gres-flags=disable-binding");
     const char *widening = gp_decision_widening(decision);
     if (widening)
-        cli_names_add(&found->advice, widening, found->arena);
+        CLI_APPEND(&found->advice, widening);
 }
 
-static const char *judge(findings *found, const gp_policy *policy, const gp_site *site)
+static void judge(findings *found, const gp_policy *policy, const gp_site *site)
 {
     /* Slurm fills in a job's options, so its record does not show which of them a rule forbids. */
-    gp_pass pass = {policy, site, found->arena, GP_SUBMISSION, .excused_options = UINT64_MAX};
-    if (!is_queued(found))
-        return NULL;
+    gp_pass pass = {policy, site, &cli_arena, GP_SUBMISSION, .excused_options = UINT64_MAX};
     uint64_t fields = UINT64_MAX;
     if (gp_is_empty(found->note.before.partition))
         fields &= ~GP_BIT(GP_FIELD_PARTITION);
-    gp_job own = job_note_undo(&found->note, &found->held.job, fields, found->arena);
+    gp_job own = job_note_undo(&found->note, &found->held.job, fields);
     pass.is_settled = !(gp_job_differences(&own, &found->held.job) & GP_GPU_FIELDS);
     found->decision = gp_decide_on(pass, &own);
-    cli_need_arena(found->arena);
+    cli_need_arena(&cli_arena);
     if (!strcmp(found->held.state, "PENDING")) {
         advise(found);
-        return NULL;
+    } else if (found->cluster.facts) {
+        violation_report report = violations_of(policy, &found->cluster, found->held.id);
+        found->allocation = report.jobs.count ? report.jobs.items : NULL;
     }
-    if (!found->cluster.facts)
-        return NULL;
-    running_jobs jobs;
-    const char *why = running_jobs_ask(found->held.id, found->arena, &jobs);
-    if (!why)
-        found->allocation = violations_of(policy, &found->cluster, jobs, found->arena).first;
-    return why;
 }
 
-static cli_status answer(const cli_call *call, findings *found, cli_policy_file *file)
-{
-    struct stat status;
-    found->policy_path = file->path;
-    found->policy_is_newer = is_queued(found) && stat(file->path, &status) == 0 &&
-                             status.st_ctime > found->held.submitted;
-    cli_site site;
-    cli_site_start(&site, found->held.user, call->arena);
-    site.cluster = found->cluster.facts;
-    if (!site.cluster)
-        cli_site_ask(&site);
-    cli_site_apply(&site, file->policy);
-    const char *why = judge(found, file->policy, &site.engine);
-    if (why)
-        return cli_error("%s", why);
-    if (found->held.has_siblings)
-        cli_note("this is the first of several; name another as %s_TASK or %s+COMPONENT", found->id,
-                 found->id);
-    if (cli_flag_value(call, "--json"))
-        cli_json_print(findings_json(found));
-    else
-        print_findings(found);
-    return CLI_GOOD;
-}
-
-/* slurmctld forgets a job some minutes after its end. Of these fields, only the last may hold a
- * bar. */
+/* slurmctld soon forgets a job that has ended. Of these fields, only the last may hold a bar. */
 static bool look_up_ended(findings *found)
 {
-    gp_arena *arena = found->arena;
     gp_span text, row, user, state;
-    if (SLURM_ASK(arena, &text, "sacct", "--allocations", "--noheader", "--parsable2",
+    if (SLURM_ASK(&text, "sacct", "--allocations", "--noheader", "--parsable2",
                   "--format=User,State,AdminComment", "--jobs", found->id))
         return false;
     if (!gp_span_next(&text, '\n', &row) || !gp_span_next(&row, '|', &user) ||
         !gp_span_next(&row, '|', &state))
         return false;
     gp_span_skip(&row, "|");
-    found->held = (held_job){.user = cli_printable(arena, user),
-                             .state = cli_printable(arena, state),
+    found->held = (held_job){.user = cli_printable(user),
+                             .state = cli_printable(state),
                              .reason = "None",
-                             .admin_comment = cli_printable(arena, row)};
+                             .admin_comment = cli_printable(row)};
     return !is_queued(found);
 }
 
-static const char *look_up(findings *found)
+static void look_up(findings *found)
 {
     gp_span text;
-    const char *why = SLURM_ASK(found->arena, &text, "SLURM_TIME_FORMAT=%s", "scontrol", "--all",
-                                "show", "job", found->id);
+    const char *why =
+        SLURM_ASK(&text, "SLURM_TIME_FORMAT=%s", "scontrol", "--all", "show", "job", found->id);
     if (!why)
-        found->held = held_job_read(text, found->arena);
+        found->held = held_job_read(text);
     else if (!look_up_ended(found))
-        return gp_format(found->arena, "cannot see job %s: %s", found->id, why);
-    found->note = job_note_read(found->held.admin_comment, found->arena);
-    why = cluster_ask(found->arena, &found->cluster);
-    if (why) {
-        cli_warning("what is in use on the nodes is unknown: %s", why);
-        found->cluster = (slurm_cluster){.config = gp_span_of("")};
-    }
-    return NULL;
+        cli_fail("cannot see job %s: %s", found->id, why);
+    found->note = job_note_read(found->held.admin_comment);
 }
 
-static cli_status run(const cli_call *call)
+static cli_status run(void)
 {
-    findings found = {.arena = call->arena, .decision.arena = call->arena, .id = cli_operand(call)};
-    if (!gp_is_digit(*found.id) || found.id[strspn(found.id, "0123456789_+")])
-        return cli_wrong_call(call, "'%s' is not a job's id, such as 12, 12_3 or 12+1",
-                              GP_ESCAPED(found.id));
-    const char *why = look_up(&found);
-    if (why)
-        return cli_error("%s", why);
+    findings found = {.decision.arena = &cli_arena, .id = cli_operand()};
+    if (!cli_is_job_id(found.id))
+        cli_wrong_call("'%s' is not a job's id, such as 12, 12_3 or 12+1", GP_ESCAPED(found.id));
+    look_up(&found);
+    cli_site *site = cli_site_of(found.held.user);
+    if (cluster_try(&found.cluster))
+        found.cluster = (slurm_cluster){0};
+    site->cluster = found.cluster.facts;
+
     /* Only an admin on the controller can see which policy is in force; others take the file. */
-    const char *path = cli_flag_value(call, "--policy");
-    cli_policy_file file;
-    cli_status status = cli_policy_load(
-        &file, path ? path : in_force_read(&found.cluster, call->arena).copy, call->arena);
-    if (status == CLI_GOOD)
-        status = answer(call, &found, &file);
-    return status;
+    const char *path = cli_flag("--policy");
+    cli_policy_file *file = cli_policy_load(path ? path : in_force_read(found.cluster.config).copy);
+    cli_policy_fit(file->policy, site, true);
+    struct stat status;
+    found.policy_path = file->path;
+    if (is_queued(&found)) {
+        found.policy_is_newer =
+            stat(file->path, &status) == 0 && status.st_ctime > found.held.submitted;
+        judge(&found, file->policy, &site->engine);
+    }
+    if (found.held.has_siblings)
+        cli_note("this is the first of several; name another as %s_TASK or %s+COMPONENT", found.id,
+                 found.id);
+    if (cli_flag("--json"))
+        cli_json_print(findings_json(&found));
+    else
+        print_findings(&found);
+    return CLI_GOOD;
 }
 
 const cli_command cli_why = {

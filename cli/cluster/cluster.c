@@ -2,45 +2,37 @@
  * Asks scontrol, so that the command needs neither libslurm nor its structs. It does not ask sinfo,
  * whose time grows with the square of the nodes.
  */
-#include <stdlib.h>
-#include <string.h>
-
 #include "live.h"
 
 /* In a map of nodes by name, it stands for a name that came twice. */
 static const slurm_node DOUBTFUL;
 
-static gp_map index_nodes(slurm_nodes nodes, gp_arena *arena)
+static gp_map index_nodes(slurm_nodes nodes)
 {
     gp_map map = {0};
     for (size_t i = 0; i < nodes.count; i++) {
-        void **place = cli_need(gp_map_place(&map, arena, nodes.items[i].name));
+        void **place = cli_need(gp_map_place(&map, &cli_arena, nodes.items[i].name));
         *place = *place ? (void *)&DOUBTFUL : &nodes.items[i];
     }
     return map;
 }
 
 /* A node that is shown alone is the first of its text, and so certain. */
-static const char *ask_for_node(const char *name, gp_arena *arena, slurm_node *node)
+static slurm_node ask_for_node(const char *name)
 {
     gp_span text;
-    const char *why =
-        SLURM_ASK(arena, &text, "scontrol", "--all", "--future", "--details", "show", "node", name);
-    if (why)
-        return why;
-    slurm_nodes shown = scontrol_read_nodes(text, arena);
+    cli_must(SLURM_ASK(&text, "scontrol", "--all", "--future", "--details", "show", "node", name));
+    slurm_nodes shown = scontrol_read_nodes(text);
     if (!shown.count)
-        return gp_format(arena, "cannot read what scontrol shows of node %s", GP_ESCAPED(name));
-    *node = shown.items[0];
-    return NULL;
+        cli_fail("cannot read what scontrol shows of node %s", GP_ESCAPED(name));
+    return shown.items[0];
 }
 
 /* scontrol has the words of a cluster's text already; but it also has "No reservations". */
 static const char *add_shown(gp_text *text, const char *what, const char *first_key)
 {
     gp_span shown;
-    const char *why =
-        SLURM_ASK(text->arena, &shown, "scontrol", "--all", "--local", "--oneliner", "show", what);
+    const char *why = SLURM_ASK(&shown, "scontrol", "--all", "--local", "--oneliner", "show", what);
     for (gp_span line; !why && gp_span_next(&shown, '\n', &line);)
         if (gp_span_skip(&line, first_key))
             gp_text_printf(text, "%s%.*s\n", first_key, (int)line.length, line.start);
@@ -53,51 +45,49 @@ static int by_name(const void *a, const void *b)
 }
 
 /* A node's free text can look like another node. `partitions` has none, so it vouches for names. */
-static const char *ask_for_nodes(gp_span partitions, gp_arena *arena, slurm_cluster *cluster)
+static const char *ask_for_nodes(gp_span partitions, slurm_cluster *cluster)
 {
     gp_span text;
-    const char *why = SLURM_ASK(arena, &text, "scontrol", "--all", "--local", "--future",
-                                "--details", "show", "node");
+    const char *why =
+        SLURM_ASK(&text, "scontrol", "--all", "--local", "--future", "--details", "show", "node");
     if (why)
         return why;
     gp_map real = {0}, taken = {0};
     for (gp_span line; gp_span_next(&partitions, '\n', &line);)
-        cli_add_hosts(&real, arena, gp_word_value(line, "Nodes"));
-    cluster->shown = scontrol_read_nodes(text, arena);
-    gp_map shown_by_name = index_nodes(cluster->shown, arena);
+        cli_add_hosts(&real, gp_word_value(line, "Nodes"));
+    cluster->shown = scontrol_read_nodes(text);
+    gp_map shown_by_name = index_nodes(cluster->shown);
 
     slurm_nodes *nodes = &cluster->nodes;
     for (size_t i = 0; i < cluster->shown.count; i++) {
         slurm_node node = cluster->shown.items[i];
-        if (!gp_map_find(&real, gp_span_of(node.name)) || !cli_is_new(&taken, arena, node.name))
+        if (!gp_map_find(&real, gp_span_of(node.name)) || !cli_is_new(&taken, node.name))
             continue;
         if (gp_map_find(&shown_by_name, gp_span_of(node.name)) == &DOUBTFUL)
-            why = ask_for_node(node.name, arena, &node);
-        if (why)
-            return why;
+            node = ask_for_node(node.name);
         if (!node.is_future)
-            GP_APPEND(arena, nodes, node);
+            CLI_APPEND(nodes, node);
     }
     CLI_SORT(*nodes, by_name);
-    cluster->by_name = index_nodes(*nodes, arena);
+    cluster->by_name = index_nodes(*nodes);
     return NULL;
 }
 
-static bool may_hide_cloud_nodes(gp_span config, gp_arena *arena)
+static bool may_hide_cloud_nodes(gp_span config)
 {
     gp_span version = scontrol_setting(config, "SLURM_VERSION");
     return gp_span_skip(&version, "22.") && scontrol_setting(config, "SuspendProgram").length &&
-           !strstr(cli_copy(arena, scontrol_setting(config, "PrivateData")), "cloud");
+           !strstr(cli_copy(scontrol_setting(config, "PrivateData")), "cloud");
 }
 
 /* Those that node_features/helpers can change. It shows each as "Feature = NAME Helper=PATH". */
-static gp_names helpers_features(gp_span config, gp_arena *arena)
+static gp_names helpers_features(gp_span config)
 {
     gp_names features = {0};
-    for (gp_span line, name; gp_span_next(&config, '\n', &line);) {
+    for (gp_span line; gp_span_next(&config, '\n', &line);) {
         gp_span value = scontrol_setting(line, "Feature");
-        if (gp_span_next(&value, ' ', &name))
-            cli_names_add(&features, cli_copy(arena, name), arena);
+        if (value.length)
+            CLI_APPEND(&features, cli_copy(gp_span_until(&value, " ")));
     }
     return features;
 }
@@ -107,9 +97,8 @@ static void add_node(gp_text *text, const slurm_node *node, const gp_names *chan
     gp_text_printf(text, "NodeName=%s CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju",
                    node->name, node->cpus, node->sockets, node->threads_per_core, node->memory_mib);
     gp_text_printf(text, " CpuSpecList=%s Gres=%s", node->spec_cpus, node->gres);
-    for (size_t i = 0; i < node->features.count; i++)
-        gp_text_printf(text, "%s%s", i ? "," : " Features=", node->features.items[i]);
-    gp_text_add(text, " ChangingFeatures=");
+    gp_text_printf(
+        text, " Features=%s ChangingFeatures=", gp_names_joined(&cli_arena, node->features, ","));
     GP_EACH (name, node->features)
         if (gp_names_hold(changeable, gp_span_of(name)) ||
             !gp_names_hold(&node->active_features, gp_span_of(name)))
@@ -120,16 +109,15 @@ static void add_node(gp_text *text, const slurm_node *node, const gp_names *chan
 /* Of a node that gets no jobs, only the name is taken, and only a plain one. */
 static void add_nodes(gp_text *text, const slurm_cluster *cluster)
 {
-    gp_names changeable = helpers_features(cluster->config, text->arena);
+    gp_names changeable = helpers_features(cluster->config);
     for (size_t i = 0; i < cluster->nodes.count; i++)
         add_node(text, &cluster->nodes.items[i], &changeable);
     gp_map added = {0};
-    for (size_t i = 0; i < cluster->shown.count; i++) {
-        const char *name = cluster->shown.items[i].name;
-        bool is_plain = *name && !strpbrk(name, "[],");
-        if (is_plain && !gp_map_find(&cluster->by_name, gp_span_of(name)) &&
-            cli_is_new(&added, text->arena, name))
-            gp_text_printf(text, "NodeName=%s\n", name);
+    GP_EACH_OF (node, cluster->shown.items, cluster->shown.count) {
+        bool is_plain = *node->name && !strpbrk(node->name, "[],");
+        if (is_plain && !gp_map_find(&cluster->by_name, gp_span_of(node->name)) &&
+            cli_is_new(&added, node->name))
+            gp_text_printf(text, "NodeName=%s\n", node->name);
     }
 }
 
@@ -147,13 +135,13 @@ static void add_settings(gp_text *text, gp_span config)
     gp_text_add(text, "\n");
 }
 
-const char *cluster_ask_facts(gp_arena *arena, slurm_cluster *cluster)
+const char *cluster_ask_facts(slurm_cluster *cluster)
 {
-    gp_text partitions = gp_text_in(arena), text = gp_text_in(arena);
+    gp_text partitions = cli_text(), text = cli_text();
     const char *why = add_shown(&partitions, "partition", "PartitionName=");
     if (why)
         return why;
-    const char *why_no_nodes = ask_for_nodes(gp_span_of(partitions.bytes), arena, cluster);
+    const char *why_no_nodes = ask_for_nodes(gp_span_of(partitions.bytes), cluster);
     if (!why_no_nodes)
         add_nodes(&text, cluster);
     add_settings(&text, cluster->config);
@@ -161,17 +149,22 @@ const char *cluster_ask_facts(gp_arena *arena, slurm_cluster *cluster)
     why = add_shown(&text, "reservation", "ReservationName=");
     if (why)
         return why;
-    cluster->facts = gp_cluster_read(gp_span_of(text.bytes), arena, &why);
-    return why ? gp_format(arena, "cannot read what scontrol shows: %s", why) : why_no_nodes;
+    cluster->facts = gp_cluster_read(gp_span_of(text.bytes), &cli_arena, &why);
+    return why ? cli_format("cannot read what scontrol shows: %s", why) : why_no_nodes;
 }
 
-const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster)
+const char *cluster_try(slurm_cluster *cluster)
 {
     *cluster = (slurm_cluster){0};
-    const char *why = SLURM_ASK(arena, &cluster->config, "scontrol", "show", "config");
-    if (why)
-        return why;
-    if (may_hide_cloud_nodes(cluster->config, arena))
+    const char *why = SLURM_ASK(&cluster->config, "scontrol", "show", "config");
+    if (may_hide_cloud_nodes(cluster->config))
         cli_note("without PrivateData=cloud, Slurm 22.05 hides cloud nodes that are powered down");
-    return cluster_ask_facts(arena, cluster);
+    return why ? why : cluster_ask_facts(cluster);
+}
+
+slurm_cluster cluster_ask(void)
+{
+    slurm_cluster cluster;
+    cli_must(cluster_try(&cluster));
+    return cluster;
 }

@@ -1,39 +1,56 @@
-/* The findings of check --cluster, and the look-ups that several of its parts need. */
-#include "drift_check.h"
+/* Asks the cluster once, fits the policy to it, and hands both to each kind of check. */
+#include "drift.h"
 
-void drift_report(const drift_check *check, bool is_warning, const gp_node_type *type,
-                  const char *key, const char *format, ...)
+static bool has_finding(const gp_findings *findings, const gp_finding *finding)
 {
-    gp_findings *findings = check->findings;
-    gp_text text = gp_text_in(&findings->arena);
-    va_list values;
-    va_start(values, format);
-    gp_text_vprintf(&text, format, values);
-    va_end(values);
-    const char *path = "";
-    if (type && type->place.line) /* one that was discovered is not in the file */
-        path = gp_format(&findings->arena, "node_types.%s%s%s", GP_ESCAPED(type->name),
-                         key ? "." : "", key ? key : "");
-    gp_findings_add(findings, (gp_finding){.place = type ? type->place : (gp_place){0},
-                                           .key = path,
-                                           .text = gp_text_string(&text),
-                                           .is_warning = is_warning});
+    GP_EACH_OF (each, findings->items, findings->count)
+        if (gp_same_text(each->key, finding->key) && gp_same_text(each->text, finding->text))
+            return true;
+    return false;
 }
 
-const char *drift_no_such(const drift_check *check, const char *noun, const char *name,
-                          gp_names known)
+/* With `discover`, all that concerns hardware could not be checked until now. */
+static void check_discovered(const drift_check *check, const gp_model *written, size_t count)
 {
-    gp_speller speller = {.typed = gp_span_of(name)};
-    for (size_t i = 0; i < known.count; i++)
-        gp_speller_offer(&speller, known.items[i]);
-    return gp_format(check->arena, "Slurm has no %s \"%s\"%s", noun, GP_ESCAPED(name),
-                     cli_did_you_mean(&speller, check->arena));
+    const gp_policy *policy = check->policy;
+    gp_names models = {0};
+    for (size_t i = 0; i < policy->model_count; i++)
+        CLI_APPEND(&models, policy->models[i].key);
+    GP_EACH_OF (model, written, count)
+        if (!gp_policy_model(policy, gp_span_of(model->key)))
+            gp_findings_add(check->findings,
+                            (gp_finding){model->place, "",
+                                         drift_no_such("GPU model", model->key, models), true});
+
+    gp_findings lint = {0};
+    gp_policy_lint(policy, &lint);
+    cli_need_arena(&lint.arena);
+    for (size_t i = 0; i < lint.count; i++)
+        if (lint.items[i].place.line && !has_finding(check->findings, &lint.items[i]))
+            gp_findings_add(check->findings, lint.items[i]);
+    gp_findings_free(&lint);
 }
 
-gp_names drift_partitions(const drift_check *check)
+void drift_find(gp_policy *policy, gp_findings *findings)
 {
-    gp_names names = {0};
-    GP_EACH (partition, check->cluster->facts->partitions)
-        cli_names_add(&names, partition->name, check->arena);
-    return names;
+    slurm_cluster cluster;
+    const char *why = cluster_try(&cluster);
+    if (why) {
+        cli_error("%s", why);
+        drift_hint_at_upgrade();
+        exit(CLI_WRONG_CALL);
+    }
+    const gp_model *written_models = policy->models;
+    size_t written_count = policy->model_count;
+    cli_policy_adopt(policy, cluster.facts);
+
+    drift_check check = {policy, &cluster, findings};
+    if (policy->discover)
+        check_discovered(&check, written_models, written_count);
+    drift_in_nodes(&check);
+    drift_in_links(&check);
+    drift_in_names(&check);
+    drift_in_steering(&check);
+    drift_in_settings(&check);
+    drift_in_plugins(&check);
 }

@@ -1,5 +1,5 @@
 /* What some hosts of a node type have or lack, so that jobs cannot be kept to pairs or off them. */
-#include "drift_check.h"
+#include "drift.h"
 #include "policy/load/adoption.h"
 
 /* Those live nodes of a type that pass `test`, as ranges; "" for none. */
@@ -7,30 +7,26 @@ static const char *hosts_that(bool (*test)(const slurm_node *), const drift_chec
                               const gp_node_type *type)
 {
     gp_names hosts = {0};
-    for (size_t i = 0; i < check->cluster->nodes.count; i++) {
-        const slurm_node *node = &check->cluster->nodes.items[i];
+    GP_EACH_OF (node, check->cluster->nodes.items, check->cluster->nodes.count)
         if (test(node) && gp_policy_host(check->policy, gp_span_of(node->name)) == type)
-            cli_names_add(&hosts, node->name, check->arena);
-    }
-    return gp_host_ranges(hosts, check->arena);
-}
-
-static size_t types_with_cores(const slurm_node *node)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < node->gpus.count; i++)
-        count += node->gpus.items[i].sockets != 0;
-    return count;
+            CLI_APPEND(&hosts, node->name);
+    return cli_ranges(hosts);
 }
 
 static bool has_cores(const slurm_node *node)
 {
-    return types_with_cores(node) > 0;
+    GP_EACH_OF (gpus, node->gpus.items, node->gpus.count)
+        if (gpus->sockets)
+            return true;
+    return false;
 }
 
 static bool lacks_cores(const slurm_node *node)
 {
-    return node->has_registered && types_with_cores(node) < node->gpus.count;
+    GP_EACH_OF (gpus, node->gpus.items, node->gpus.count)
+        if (!gpus->sockets)
+            return node->has_registered;
+    return false;
 }
 
 static bool is_dynamic(const slurm_node *node)
@@ -82,10 +78,8 @@ static const gp_node_type *home_that_excludes(const gp_policy *policy, const gp_
 
 void drift_in_steering(const drift_check *check)
 {
-    const gp_policy *policy = check->policy;
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_node_type *other = &policy->node_types[i];
-        const gp_node_type *home = home_that_excludes(policy, other);
+    GP_EACH_OF (other, check->policy->node_types, check->policy->node_type_count) {
+        const gp_node_type *home = home_that_excludes(check->policy, other);
         const char *dynamic = home ? hosts_that(is_dynamic, check, other) : "";
         if (*dynamic)
             drift_warning(check, other, NULL,
@@ -97,12 +91,11 @@ void drift_in_steering(const drift_check *check)
 
 void drift_suggest_a_feature(const gp_policy *policy)
 {
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const char *excluded = policy->node_types[i].hosts;
-        const gp_node_type *home = home_that_excludes(policy, &policy->node_types[i]);
+    GP_EACH_OF (other, policy->node_types, policy->node_type_count) {
+        const gp_node_type *home = home_that_excludes(policy, other);
         if (home)
             cli_note("only their hosts keep a job for %s off %s; give %s a feature, and list it in "
                      "the policy",
-                     home->hosts, excluded, home->hosts);
+                     home->hosts, other->hosts, home->hosts);
     }
 }

@@ -2,7 +2,7 @@
 #include <grp.h>
 #include <pwd.h>
 
-#include "drift_check.h"
+#include "drift.h"
 
 /* One list of patterns in one rule. */
 typedef struct {
@@ -21,28 +21,23 @@ typedef struct {
 static void warn(const match_place *place, const char *text)
 {
     const drift_check *check = place->check;
-    const char *path = gp_format(
-        check->arena, "rules[%td].%s.%s", place->rule - check->policy->rules,
-        place->condition == &place->rule->when ? "when" : "unless", gp_match_keys[place->key].name);
-    gp_findings_add(
-        check->findings,
-        (gp_finding){.place = place->rule->place, .key = path, .text = text, .is_warning = true});
+    const char *path = cli_format("rules[%td].%s.%s", place->rule - check->policy->rules,
+                                  place->condition == &place->rule->when ? "when" : "unless",
+                                  gp_match_keys[place->key].name);
+    gp_findings_add(check->findings, (gp_finding){place->rule->place, path, text, true});
 }
 
 /* Without slurmdbd, any word is an account. */
 static name_list ask_accounting(const drift_check *check, const char *entity, const char *format)
 {
-    name_list list = {.is_asked = true};
-    gp_span lines, storage = scontrol_setting(check->cluster->config, "AccountingStorageType");
-    if (!gp_span_is(storage, "accounting_storage/slurmdbd"))
-        return list;
-    const char *why = SLURM_ASK(check->arena, &lines, "sacctmgr", "--noheader", "--parsable2",
-                                "show", entity, format);
-    if (why) {
+    gp_span lines;
+    if (!scontrol_has_accounting(check->cluster->config))
+        return (name_list){.is_asked = true};
+    const char *why =
+        SLURM_ASK(&lines, "sacctmgr", "--noheader", "--parsable2", "show", entity, format);
+    if (why)
         cli_warning("the rules' names of this kind are not checked: %s: %s", entity, why);
-        return list;
-    }
-    return (name_list){true, true, cli_split(lines, '\n', check->arena)};
+    return (name_list){true, !why, cli_split(lines, '\n')};
 }
 
 static void check_listed(const match_place *place, const char *pattern, name_list *list)
@@ -58,7 +53,7 @@ static void check_listed(const match_place *place, const char *pattern, name_lis
         if (gp_pattern_matches(pattern, list->names.items[i], place->key != GP_MATCH_PARTITION))
             return;
     const char *noun = place->key == GP_MATCH_QOS ? "QOS" : gp_match_keys[place->key].name;
-    warn(place, drift_no_such(check, noun, pattern, list->names));
+    warn(place, drift_no_such(noun, pattern, list->names));
 }
 
 /* A directory service need not list its people, so only whole names can be looked up. */
@@ -68,8 +63,8 @@ static void check_person(const match_place *place, const char *name)
         return;
     bool exists = place->key == GP_MATCH_USER ? getpwnam(name) != NULL : getgrnam(name) != NULL;
     if (!exists)
-        warn(place, gp_format(place->check->arena, "this machine knows no %s \"%s\"",
-                              gp_match_keys[place->key].name, GP_ESCAPED(name)));
+        warn(place, cli_format("this machine knows no %s \"%s\"", gp_match_keys[place->key].name,
+                               GP_ESCAPED(name)));
 }
 
 /* Slurm picks a job for such a reservation when it schedules, long after the job was judged. */
@@ -77,36 +72,31 @@ static void check_magnetic(const match_place *place, const char *pattern)
 {
     GP_EACH (reservation, place->check->cluster->facts->reservations) {
         if (reservation->is_magnetic && gp_pattern_matches(pattern, reservation->name, false))
-            warn(place,
-                 gp_format(place->check->arena,
-                           "the reservation \"%s\" is magnetic, so it also runs jobs that "
-                           "do not name it, and this match misses those; remove its MAGNETIC "
-                           "flag, or match its users or accounts",
-                           GP_ESCAPED(reservation->name)));
+            warn(place, cli_format("the reservation \"%s\" is magnetic, so it also runs jobs that "
+                                   "do not name it, and this match misses those; remove its "
+                                   "MAGNETIC flag, or match its users or accounts",
+                                   GP_ESCAPED(reservation->name)));
     }
 }
 
 static void check_condition(match_place place, name_list lists[GP_MATCH_COUNT])
 {
-    for (place.key = 0; place.key < GP_MATCH_COUNT; place.key++) {
-        const gp_names *patterns = &place.condition->patterns[place.key];
-        for (size_t i = 0; i < patterns->count; i++) {
+    for (place.key = 0; place.key < GP_MATCH_COUNT; place.key++)
+        GP_EACH (pattern, place.condition->patterns[place.key]) {
             if (place.key == GP_MATCH_USER || place.key == GP_MATCH_GROUP)
-                check_person(&place, patterns->items[i]);
+                check_person(&place, pattern);
             else if (place.key == GP_MATCH_RESERVATION)
-                check_magnetic(&place, patterns->items[i]);
+                check_magnetic(&place, pattern);
             else
-                check_listed(&place, patterns->items[i], &lists[place.key]);
+                check_listed(&place, pattern, &lists[place.key]);
         }
-    }
 }
 
 void drift_in_names(const drift_check *check)
 {
     name_list lists[GP_MATCH_COUNT] = {
         [GP_MATCH_PARTITION] = {true, true, drift_partitions(check)}};
-    for (size_t i = 0; i < check->policy->rule_count; i++) {
-        const gp_rule *rule = &check->policy->rules[i];
+    GP_EACH_OF (rule, check->policy->rules, check->policy->rule_count) {
         check_condition((match_place){check, rule, .condition = &rule->when}, lists);
         check_condition((match_place){check, rule, .condition = &rule->unless}, lists);
     }

@@ -1,82 +1,62 @@
-/*
- * The engine's list of drift as sentences, and a place in the table for each node that lacks one.
- */
-#include <string.h>
-
-#include "drift_check.h"
+/* The engine's list of drift as sentences, and a place in the table for each node without one. */
+#include "drift.h"
 #include "policy/load/adoption.h"
 
-/* To be read as "Slurm gives HOSTS <has>, but the policy <says>". */
-typedef struct {
-    const char *has, *says;
-} difference;
-
-static const char *counted(const char *number, const char *noun, gp_arena *arena)
+static const char *counted(const char *number, const char *noun)
 {
-    return gp_format(arena, "%s %s%s", number, noun, strcmp(number, "1") ? "s" : "");
+    return cli_format("%s %s%s", number, noun, strcmp(number, "1") ? "s" : "");
 }
 
-static difference gpus_differ(const drift_check *check, const gp_drift *drift)
+/* To be read as "Slurm gives HOSTS <this>". */
+static const char *difference_of(const gp_drift *drift)
 {
-    const char *says = *drift->policy ? drift->policy : "that they have some";
-    bool may_be_misspelt =
-        *drift->cluster && gp_same_text(strrchr(drift->cluster, ':'), strrchr(says, ':'));
-    return (difference){
-        *drift->cluster ? drift->cluster : "no GPUs",
-        gp_format(check->arena, "says %s%s", says,
-                  may_be_misspelt ? "; gres_type sets the name that Slurm uses" : "")};
-}
-
-static difference difference_of(const drift_check *check, const gp_drift *drift)
-{
-    gp_arena *arena = check->arena;
-    const char *key = drift->key, *live = drift->cluster;
-    const char *says = gp_format(arena, "says %s", drift->policy);
-    if (!strcmp(key, "gpus"))
-        return gpus_differ(check, drift);
+    const char *key = drift->key, *live = drift->cluster, *says = drift->policy;
+    if (!strcmp(key, "gpus")) {
+        bool may_be_misspelt =
+            *live && *says && gp_same_text(strrchr(live, ':'), strrchr(says, ':'));
+        return cli_format("%s, but the policy says %s%s", *live ? live : "no GPUs",
+                          *says ? says : "that they have some",
+                          may_be_misspelt ? "; gres_type sets the name that Slurm uses" : "");
+    }
     if (!strcmp(key, "cpus"))
-        return (difference){counted(live, "usable CPU", arena), says};
+        return cli_format("%s, but the policy says %s", counted(live, "usable CPU"), says);
     if (!strcmp(key, "memory"))
-        return (difference){gp_format(arena, "%s for jobs", live), says};
+        return cli_format("%s for jobs, but the policy says %s", live, says);
     if (!strcmp(key, "sockets"))
-        return (difference){counted(live, "socket", arena), says};
+        return cli_format("%s, but the policy says %s", counted(live, "socket"), says);
     if (!strcmp(key, "threads_per_core"))
-        return (difference){gp_format(arena, "%s a core", counted(live, "CPU", arena)),
-                            gp_format(arena, "counts %s", drift->policy)};
+        return cli_format("%s a core, but the policy counts %s", counted(live, "CPU"), says);
     if (!strcmp(key, "shards_per_gpu"))
-        return (difference){
-            gp_format(arena, "%s a GPU", counted(*live ? live : "0", "shard", arena)),
-            *drift->policy ? says : "gives them no share, so a shard may take the whole node"};
+        return cli_format(
+            "%s a GPU, but the policy %s%s", counted(*live ? live : "0", "shard"),
+            *says ? "says " : "gives them no share, so a shard may take the whole node", says);
     if (!strcmp(key, "partitions"))
-        return (difference){gp_format(arena, "a place in the partition %s", GP_ESCAPED(live)),
-                            "does not list it"};
+        return cli_format("a place in the partition %s, but the policy does not list it",
+                          GP_ESCAPED(live));
     if (*live)
-        return (difference){gp_format(arena, "the feature %s", GP_ESCAPED(live)),
-                            "lists it only for other node types"};
-    return (difference){gp_format(arena, "no feature %s", drift->policy), "lists it"};
+        return cli_format("the feature %s, but the policy lists it only for other node types",
+                          GP_ESCAPED(live));
+    return cli_format("no feature %s, but the policy lists it", says);
 }
 
 static const char *sentence_for(const drift_check *check, const gp_drift *drift)
 {
-    gp_arena *arena = check->arena;
     bool lists_partition = !strcmp(drift->key, "partitions") && *drift->policy;
     if (!strcmp(drift->key, "node_types"))
         return "Slurm has no node like this; remove it, or give its hosts";
     if (!strcmp(drift->key, "hosts"))
-        return gp_format(arena, "Slurm does not know %s; remove them", drift->hosts);
+        return cli_format("Slurm does not know %s; remove them", drift->hosts);
     if (!strcmp(drift->key, "nvlink"))
-        return gp_format(arena,
-                         "Slurm has the GPUs of %s on %s, but these groups are on %s, so no job is "
-                         "bound to one; give each group the Cores= of one socket, as `gpu-policy "
-                         "topology` writes them, with any config_overrides, and restart slurmd",
-                         drift->hosts, counted(drift->cluster, "socket", arena), drift->policy);
+        return cli_format(
+            "Slurm has the GPUs of %s on %s, but these groups are on %s, so no job is bound to "
+            "one; give each group the Cores= of one socket, as `gpu-policy topology` writes them, "
+            "with any config_overrides, and restart slurmd",
+            drift->hosts, counted(drift->cluster, "socket"), drift->policy);
     if (lists_partition && gp_cluster_partition(check->cluster->facts, drift->policy))
-        return gp_format(arena, "the partition %s holds none of these nodes", drift->policy);
+        return cli_format("the partition %s holds none of these nodes", drift->policy);
     if (lists_partition)
-        return drift_no_such(check, "partition", drift->policy, drift_partitions(check));
-    difference found = difference_of(check, drift);
-    return gp_format(arena, "Slurm gives %s %s, but the policy %s", drift->hosts, found.has,
-                     found.says);
+        return drift_no_such("partition", drift->policy, drift_partitions(check));
+    return cli_format("Slurm gives %s %s", drift->hosts, difference_of(drift));
 }
 
 /* Less than half of what the node has, as with "506M" for "506G". The controller would obey it. */
@@ -97,7 +77,7 @@ static void report_drift(const drift_check *check, const gp_drift *drift)
     bool breaks_promise = !strcmp(drift->key, "nvlink");
     bool leaves_shards_open = !strcmp(drift->key, "shards_per_gpu");
     bool is_coped_with = check->policy->discover && !is_a_slip(drift) && !breaks_promise;
-    drift_report(check, leaves_shards_open || is_coped_with, drift->type, key, "%s",
+    drift_report(check, leaves_shards_open || is_coped_with, drift->type, key,
                  sentence_for(check, drift));
 }
 
@@ -113,21 +93,14 @@ static bool is_same_machine(const gp_live_node *a, const gp_live_node *b)
     return true;
 }
 
-/* NULL too for one that was discovered. */
-static const gp_node_type *written_type_of(const drift_check *check, const char *host)
-{
-    const gp_node_type *type = gp_policy_host(check->policy, gp_span_of(host));
-    return type && type->place.line ? type : NULL;
-}
-
-/* The node type of a node that is the same machine, whatever its partitions and features. */
+/* The written node type of a node that is the same machine, in whatever partitions and features. */
 static const gp_node_type *twin_of(const drift_check *check, const char *host)
 {
     const gp_cluster *facts = check->cluster->facts;
     const gp_live_node *node = gp_cluster_node(facts, host);
-    for (size_t i = 0; i < facts->nodes.count; i++) {
-        const gp_node_type *type = written_type_of(check, facts->nodes.items[i]->name);
-        if (type && is_same_machine(node, facts->nodes.items[i]))
+    GP_EACH (other, facts->nodes) {
+        const gp_node_type *type = gp_policy_host(check->policy, gp_span_of(other->name));
+        if (type && type->place.line && is_same_machine(node, other))
             return type;
     }
     return NULL;
@@ -135,7 +108,7 @@ static const gp_node_type *twin_of(const drift_check *check, const char *host)
 
 static void report_unlisted(const drift_check *check, const entry_nodes *nodes, gp_map *names)
 {
-    const char *hosts = gp_host_ranges(nodes->hosts, check->arena);
+    const char *hosts = cli_ranges(nodes->hosts);
     const gp_node_type *twin = twin_of(check, nodes->hosts.items[0]);
     if (twin && check->policy->discover) {
         drift_warning(check, twin, "hosts",
@@ -144,41 +117,33 @@ static void report_unlisted(const drift_check *check, const entry_nodes *nodes, 
     } else if (twin) {
         drift_error(check, twin, "hosts", "%s would fit here, but no node type lists them", hosts);
     } else if (!check->policy->discover) {
-        json_t *entry = entry_of_nodes(nodes, check->policy, check->arena);
+        json_t *entry = entry_of_nodes(nodes, check->policy);
         drift_error(check, NULL, NULL,
                     "the policy lacks the GPUs of %s; set \"discover\": true, or add to "
                     "node_types: \"%s\": %s",
-                    hosts, entry_unused_name(nodes->like->name, names, check->arena),
-                    entry_on_one_line(entry, check->arena));
+                    hosts, entry_unused_name(nodes->like->name, names), entry_on_one_line(entry));
         json_decref(entry);
     }
-}
-
-/* Those that were discovered, or would be. */
-static gp_map unlisted_hosts(const drift_check *check)
-{
-    const gp_policy *policy = check->policy;
-    gp_map unlisted = {0};
-    for (size_t i = 0; i < policy->drift.count; i++)
-        if (!policy->drift.items[i].type)
-            cli_add_hosts(&unlisted, check->arena, gp_span_of(policy->drift.items[i].hosts));
-    for (size_t i = 0; i < policy->node_type_count; i++)
-        if (!policy->node_types[i].place.line)
-            cli_add_hosts(&unlisted, check->arena, gp_span_of(policy->node_types[i].hosts));
-    return unlisted;
 }
 
 void drift_in_nodes(const drift_check *check)
 {
     const gp_policy *policy = check->policy;
-    for (size_t i = 0; i < policy->drift.count; i++)
-        if (policy->drift.items[i].type)
-            report_drift(check, &policy->drift.items[i]);
+    gp_map unlisted = {0}; /* the hosts that were discovered, or would be */
+    GP_EACH_OF (drift, policy->drift.items, policy->drift.count) {
+        if (drift->type)
+            report_drift(check, drift);
+        else
+            cli_add_hosts(&unlisted, gp_span_of(drift->hosts));
+    }
+    GP_EACH_OF (type, policy->node_types, policy->node_type_count)
+        if (!type->place.line)
+            cli_add_hosts(&unlisted, gp_span_of(type->hosts));
 
-    gp_map unlisted = unlisted_hosts(check), names = {0};
-    for (size_t i = 0; i < policy->table.count; i++)
-        entry_unused_name(policy->table.items[i].name, &names, check->arena);
-    entry_list entries = entry_list_of(check->cluster->facts, &unlisted, check->arena);
-    for (size_t i = 0; i < entries.count; i++)
-        report_unlisted(check, entries.items[i], &names);
+    gp_map names = {0};
+    GP_EACH_OF (type, policy->table.items, policy->table.count)
+        cli_is_new(&names, type->name);
+    entry_list entries = entry_list_of(check->cluster->facts, &unlisted);
+    GP_EACH (nodes, entries)
+        report_unlisted(check, nodes, &names);
 }

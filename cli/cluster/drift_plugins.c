@@ -1,9 +1,5 @@
 /* Whether Slurm loads our plugins, and whether it still will at its next start. */
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "drift_check.h"
+#include "drift.h"
 #include "plugin/common/marker.h"
 
 static const struct {
@@ -13,25 +9,25 @@ static const struct {
     {"cli_filter_gpu_policy.so", "sbatch and srun will fail with it"},
 };
 
-static const char *version_text(uint32_t number, gp_arena *arena)
+static const char *version_text(uint32_t number)
 {
-    return gp_format(arena, "%u.%02u.%u", SLURM_VERSION_MAJOR(number), SLURM_VERSION_MINOR(number),
-                     SLURM_VERSION_MICRO(number));
+    return cli_format("%u.%02u.%u", SLURM_VERSION_MAJOR(number), SLURM_VERSION_MINOR(number),
+                      SLURM_VERSION_MICRO(number));
 }
 
 /* Of the Slurm commands on this host; NULL where they do not answer. */
-static const char *installed_slurm_version(gp_arena *arena)
+static const char *installed_slurm_version(void)
 {
     gp_span said, name;
-    if (SLURM_ASK(arena, &said, "scontrol", "--version") || !gp_span_next(&said, ' ', &name))
+    if (SLURM_ASK(&said, "scontrol", "--version") || !gp_span_next(&said, ' ', &name))
         return NULL;
-    char *version = cli_copy(arena, gp_span_trim(said));
-    version[strspn(version, "0123456789.")] = '\0'; /* drops a suffix such as "-0rc1" */
-    return version;
+    said = gp_span_trim(said);
+    return cli_copy(
+        (gp_span){said.start, strspn(said.start, "0123456789.")}); /* less any "-0rc1" */
 }
 
 /* What a plugin was built for: "" for one of ours with no marker, NULL for another file. */
-static const char *plugin_slurm_version(gp_span file, gp_arena *arena)
+static const char *plugin_slurm_version(gp_span file)
 {
     static const char start[] = MARKER_START, type[] = "/gpu_policy";
     const char *marker = memmem(file.start, file.length, start, strlen(start));
@@ -39,15 +35,14 @@ static const char *plugin_slurm_version(gp_span file, gp_arena *arena)
         return memmem(file.start, file.length, type, sizeof(type)) ? "" : NULL;
     const char *number = marker + strlen(start);
     size_t length = gp_min((size_t)(file.start + file.length - number), sizeof("0x180b05"));
-    return version_text((uint32_t)strtoul(cli_copy(arena, (gp_span){number, length}), NULL, 0),
-                        arena);
+    return version_text((uint32_t)strtoul(cli_copy((gp_span){number, length}), NULL, 0));
 }
 
 /* The first in PluginDir, as for Slurm. NULL where this host has none: it may be a login node. */
-static const char *find_plugin(gp_span folders, const char *name, gp_arena *arena)
+static const char *find_plugin(gp_span folders, const char *name)
 {
     for (gp_span folder; gp_span_next(&folders, ':', &folder);) {
-        const char *path = gp_format(arena, "%s/%s", cli_copy(arena, folder), name);
+        const char *path = cli_format("%s/%s", cli_copy(folder), name);
         if (access(path, R_OK) == 0)
             return path;
     }
@@ -55,32 +50,25 @@ static const char *find_plugin(gp_span folders, const char *name, gp_arena *aren
 }
 
 /* The Slurm on disk is the one that will load the files on disk, whichever is running now. */
-static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
+static gp_names misfits_in(gp_span folders, const char *slurm)
 {
     gp_names misfits = {0};
     for (size_t i = 0; slurm && i < GP_COUNT_OF(plugins); i++) {
-        const char *path = find_plugin(folders, plugins[i].file, arena);
+        const char *path = find_plugin(folders, plugins[i].file);
         gp_span file;
-        if (!path || gp_file_read(path, arena, &file))
+        if (!path || gp_file_read(path, &cli_arena, &file))
             continue;
-        const char *built_for = plugin_slurm_version(file, arena);
+        const char *built_for = plugin_slurm_version(file);
         if (gp_same_text(built_for, slurm))
             continue;
-        const char *shown = cli_safe(arena, path);
+        const char *what = "is from an older gpu-policy, which does not say what Slurm it was "
+                           "built for, nor follow the cluster";
         if (!built_for)
-            cli_names_printf(&misfits, arena,
-                             "%s is not a Slurm plugin: %s; build and install it again", shown,
-                             plugins[i].effect);
+            what = cli_format("is not a Slurm plugin: %s", plugins[i].effect);
         else if (*built_for)
-            cli_names_printf(
-                &misfits, arena,
-                "%s was built for Slurm %s, but %s is installed: %s; build and install it again",
-                shown, built_for, slurm, plugins[i].effect);
-        else
-            cli_names_printf(&misfits, arena,
-                             "%s is from an older gpu-policy, which does not say what Slurm it was "
-                             "built for, nor follow the cluster; build and install it again",
-                             shown);
+            what = cli_format("was built for Slurm %s, but %s is installed: %s", built_for, slurm,
+                              plugins[i].effect);
+        cli_names_printf(&misfits, "%s %s; build and install it again", cli_safe(path), what);
     }
     return misfits;
 }
@@ -88,9 +76,9 @@ static gp_names misfits_in(gp_span folders, const char *slurm, gp_arena *arena)
 static void check_client_plugin(const drift_check *check)
 {
     const gp_policy *policy = check->policy;
-    if (scontrol_plugins(check->cluster->config, "CliFilterPlugins", check->arena).has_ours)
+    if (scontrol_plugins(check->cluster->config, "CliFilterPlugins").has_ours)
         return;
-    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+    GP_EACH_OF (rule, policy->rules, policy->rule_count) {
         if (!(rule->values[GP_SET_ADJUST].number & GP_BIT(GP_ADJUST_CPUS)))
             continue;
         drift_warning(check, NULL, NULL,
@@ -103,15 +91,15 @@ static void check_client_plugin(const drift_check *check)
 
 void drift_in_plugins(const drift_check *check)
 {
-    plugin_list loaded = scontrol_plugins(check->cluster->config, "JobSubmitPlugins", check->arena);
+    plugin_list loaded = scontrol_plugins(check->cluster->config, "JobSubmitPlugins");
     if (!loaded.has_ours)
         drift_warning(check, NULL, NULL,
                       "no job is judged until slurm.conf has gpu_policy in JobSubmitPlugins");
     else if (loaded.after_ours.count)
-        drift_warning(check, NULL, NULL,
-                      "%s can change a job after it was judged; put gpu_policy last in "
-                      "JobSubmitPlugins",
-                      GP_ESCAPED(cli_joined(check->arena, loaded.after_ours)));
+        drift_warning(
+            check, NULL, NULL,
+            "%s can change a job after it was judged; put gpu_policy last in JobSubmitPlugins",
+            GP_ESCAPED(cli_joined(loaded.after_ours)));
 
     check_client_plugin(check);
 
@@ -119,38 +107,36 @@ void drift_in_plugins(const drift_check *check)
     gp_read_release(scontrol_setting(check->cluster->config, "SLURM_VERSION"), &running);
     if (running.release > GP_NEWEST_RELEASE)
         drift_warning(check, NULL, NULL,
-                      "Slurm %u.%02u is untested, and is taken to allocate as %d.%02d does; look "
-                      "for a newer gpu-policy",
-                      running.release / 100, running.release % 100, GP_NEWEST_RELEASE / 100,
-                      GP_NEWEST_RELEASE % 100);
+                      "Slurm %s is untested, and is taken to allocate as %s does; look for a newer "
+                      "gpu-policy",
+                      cli_release(running.release), cli_release(GP_NEWEST_RELEASE));
 
     gp_names misfits = misfits_in(scontrol_setting(check->cluster->config, "PluginDir"),
-                                  installed_slurm_version(check->arena), check->arena);
+                                  installed_slurm_version());
     for (size_t i = 0; i < misfits.count; i++)
         drift_error(check, NULL, NULL, "%s", misfits.items[i]);
 }
 
 /* PluginDir as slurm.conf itself has it, for when no controller can say. */
-static gp_span written_plugin_folders(gp_arena *arena)
+static gp_span written_plugin_folders(void)
 {
     const char *path = getenv("SLURM_CONF");
     if (gp_is_empty(path))
-        path = cli_path_beside(GP_POLICY_PATH, "slurm.conf", arena);
+        path = cli_path_beside(GP_POLICY_PATH, "slurm.conf");
     gp_span conf, folders = gp_span_of("");
-    gp_file_read(path, arena, &conf);
-    for (gp_span line, key; gp_span_next(&conf, '\n', &line);)
-        if (gp_span_next(&line, '=', &key) && gp_span_is_any_case(gp_span_trim(key), "PluginDir")) {
-            gp_span_skip(&line, "=");
-            gp_span_next(&line, '#', &folders);
-        }
+    gp_file_read(path, &cli_arena, &conf);
+    for (gp_span line; gp_span_next(&conf, '\n', &line);)
+        if (gp_span_is_any_case(gp_span_trim(gp_span_until(&line, "=")), "PluginDir") &&
+            gp_span_skip(&line, "="))
+            folders = gp_span_until(&line, "#");
     return gp_span_trim(folders);
 }
 
-void drift_hint_at_upgrade(gp_arena *arena)
+void drift_hint_at_upgrade(void)
 {
-    const char *slurm = installed_slurm_version(arena);
-    const char *ours = version_text(SLURM_VERSION_NUMBER, arena);
-    gp_names misfits = misfits_in(written_plugin_folders(arena), slurm, arena);
+    const char *slurm = installed_slurm_version();
+    const char *ours = version_text(SLURM_VERSION_NUMBER);
+    gp_names misfits = misfits_in(written_plugin_folders(), slurm);
     for (size_t i = 0; i < misfits.count; i++)
         cli_note("%s", misfits.items[i]);
     if (slurm && !misfits.count && !gp_same_text(slurm, ours))

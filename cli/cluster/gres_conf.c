@@ -1,6 +1,4 @@
 /* Reads the lines of gres.conf, or of `slurmd -G`, that have Links=. Both have the same words. */
-#include <string.h>
-
 #include "live.h"
 
 enum { MOST_GPUS = 64, MOST_INCLUDES = 8 };
@@ -43,13 +41,12 @@ static bool read_links(gp_span list, gres_device *device)
 static bool read_cores(gp_span list, gres_device *device)
 {
     device->first_core = UINT64_MAX;
-    for (gp_span range, end; gp_span_next(&list, ',', &range);)
-        for (uint64_t core; gp_span_next(&range, '-', &end); device->has_cores = true) {
-            if (!gp_read_count(end, &core))
-                return false;
-            device->first_core = gp_min(device->first_core, core);
-            device->last_core = gp_max(device->last_core, core);
-        }
+    for (uint64_t first, last; list.length; device->has_cores = true) {
+        if (!gp_range_next(&list, &first, &last))
+            return false;
+        device->first_core = gp_min(device->first_core, first);
+        device->last_core = gp_max(device->last_core, last);
+    }
     return true;
 }
 
@@ -58,9 +55,8 @@ static void place_on_hosts(gres_conf *conf, gp_span list, gres_device device)
     GP_EACH_HOST (host, list) {
         if (!gp_map_find(&conf->cluster->by_name, host->name))
             continue;
-        gres_devices *devices =
-            cli_entry(&conf->by_host, conf->arena, host->name, sizeof(*devices), NULL);
-        GP_APPEND(conf->arena, devices, device);
+        gres_devices *devices = cli_entry(&conf->by_host, host->name, sizeof(*devices));
+        CLI_APPEND(devices, device);
     }
 }
 
@@ -69,10 +65,10 @@ static const char *node_named_by(const char *line, gres_conf *conf, const char *
 {
     gp_span label = {line, strcspn(line, ":.")};
     if (gp_map_find(&conf->cluster->by_name, label))
-        return cli_copy(conf->arena, label);
+        return cli_copy(label);
     gp_span name = value_of(line, "NodeName");
     if (name.length && value_of(line, "SocketsPerBoard").length)
-        return cli_copy(conf->arena, name);
+        return cli_copy(name);
     return last;
 }
 
@@ -85,16 +81,16 @@ static void read_line(cli_input *input, const char *line, const char *node, gres
     bool is_from_slurmd = strstr(line, "Gres Name=");
     conf->is_from_slurmd |= is_from_slurmd;
     gp_span hosts = is_from_slurmd ? gp_span_of(node) : value_of(line, "NodeName");
-    gres_device device = {.type = cli_copy(conf->arena, value_of(line, "Type"))};
+    gres_device device = {.type = cli_copy(value_of(line, "Type"))};
     if (!read_links(links, &device))
         cli_input_fail(input,
                        "Links= needs a number for each of at most %u GPUs, and -1 for this one, "
                        "such as 2,-1,0,0",
                        MOST_GPUS);
-    else if (!read_cores(value_of(line, "Cores"), &device))
+    if (!read_cores(value_of(line, "Cores"), &device))
         cli_input_fail(input, "Cores= needs a list such as 0-15");
-    else if (!hosts.length)
-        GP_APPEND(conf->arena, &conf->unnamed, device);
+    if (!hosts.length)
+        CLI_APPEND(&conf->unnamed, device);
     else if (gp_hostlist_count(hosts, &(size_t){0}) != GP_HOSTS_OK)
         cli_input_fail(input, "NodeName= needs a host list such as gpu[01-08]");
     else
@@ -102,11 +98,11 @@ static void read_line(cli_input *input, const char *line, const char *node, gres
 }
 
 /* The next line without its comment, and with those that a backslash joins to it. */
-static const char *next_line(cli_input *input, gp_arena *arena)
+static const char *next_line(cli_input *input)
 {
-    gp_text text = gp_text_in(arena);
+    gp_text text = cli_text();
     for (gp_span line; cli_input_line(input, &line);) {
-        line = gp_span_trim((gp_span){line.start, strcspn(line.start, "#")});
+        line = gp_span_trim(gp_span_until(&line, "#"));
         bool goes_on = line.length && line.start[line.length - 1] == '\\';
         gp_text_add_item(&text, " ", (gp_span){line.start, line.length - goes_on});
         if (!goes_on)
@@ -115,29 +111,20 @@ static const char *next_line(cli_input *input, gp_arena *arena)
     return text.bytes;
 }
 
-/* NULL for a line that is no Include. */
-static const char *included_path(const char *line, const char *from, gp_arena *arena)
+void gres_conf_read(const char *path, unsigned depth, gres_conf *conf)
 {
-    const char *name = line + strcspn(line, " \t");
-    if (!gp_span_is_any_case((gp_span){line, (size_t)(name - line)}, "Include"))
-        return NULL;
-    name += strspn(name, " \t");
-    return *name == '/' ? name : cli_path_beside(from, name, arena);
-}
-
-cli_status gres_conf_read(const char *path, unsigned depth, gres_conf *conf)
-{
-    cli_input input;
-    if (!cli_input_open(&input, path))
-        return CLI_WRONG_CALL;
+    cli_input input = cli_input_open(path);
     const char *node = NULL;
-    for (const char *line; (line = next_line(&input, conf->arena));) {
-        const char *included = included_path(line, path, conf->arena);
+    for (const char *line; (line = next_line(&input));) {
+        gp_span rest = gp_span_of(line), first_word = gp_span_until(&rest, " \t");
+        const char *name = gp_span_trim(rest).start;
         node = node_named_by(line, conf, node);
-        if (!included)
+        if (!gp_span_is_any_case(first_word, "Include"))
             read_line(&input, line, node, conf);
-        else if (depth == MOST_INCLUDES || gres_conf_read(included, depth + 1, conf) != CLI_GOOD)
-            cli_input_fail(&input, "cannot include %s", GP_ESCAPED(included));
+        else if (depth == MOST_INCLUDES)
+            cli_input_fail(&input, "cannot include %s, as files nest too deeply", GP_ESCAPED(name));
+        else
+            gres_conf_read(*name == '/' ? name : cli_path_beside(path, name), depth + 1, conf);
     }
-    return cli_input_close(&input);
+    cli_input_close(&input);
 }

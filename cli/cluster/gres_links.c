@@ -1,7 +1,4 @@
 /* Turns the Links= and Cores= of each node into the linked groups of a policy. */
-#include <string.h>
-#include <unistd.h>
-
 #include "live.h"
 
 typedef struct {
@@ -32,11 +29,11 @@ static bool is_alone_on_socket(const linked_node *node, uint32_t gpu)
 /* NULL where no two linked GPUs share a socket. */
 static json_t *groups_of(const linked_node *node)
 {
-    json_t *groups = cli_need(json_array());
+    json_t *groups = json_array();
     uint64_t taken = 0;
     for (uint32_t gpu = 0; gpu < node->count; gpu++) {
         uint64_t group = group_from(node, gpu, taken);
-        bool is_linked = __builtin_popcountll(group) > 1;
+        bool is_linked = gpu_count(group) > 1;
         if (taken >> gpu & 1 || (!is_linked && !is_alone_on_socket(node, gpu)))
             continue;
         cli_json_append(groups, entry_of_group(group, (uint32_t)node->socket[gpu]));
@@ -55,11 +52,10 @@ static json_t *links_of(const slurm_node *live, gres_devices devices, const char
     uint64_t cores = gp_max(live->cores_per_socket, 1), seen = 0;
     size_t links = 0;
     bool spans_sockets = false, is_whole = devices.count == live->gpus.total;
-    for (size_t i = 0; i < devices.count; i++) {
-        const gres_device *gpu = &devices.items[i];
+    GP_EACH_OF (gpu, devices.items, devices.count) {
         is_whole &= gpu->gpu_count == devices.count && !(seen >> gpu->index & 1);
         seen |= UINT64_C(1) << gpu->index;
-        links += (size_t)__builtin_popcountll(gpu->peers);
+        links += gpu_count(gpu->peers);
         node.peers[gpu->index] = gpu->peers;
         node.socket[gpu->index] = gpu->has_cores ? gpu->first_core / cores : 0;
         spans_sockets |= gpu->last_core / cores != node.socket[gpu->index] ||
@@ -108,19 +104,16 @@ typedef struct {
 
 static void add_to_kind(kinds *all, kind found, const char *host)
 {
-    size_t at = 0;
-    for (; at < all->count; at++) {
-        const kind *each = &all->items[at];
-        if (json_equal(each->links, found.links) ||
-            (!each->links && !found.links && each->why == found.why))
-            break;
+    GP_EACH_OF (each, all->items, all->count) {
+        if (each->links ? json_equal(each->links, found.links)
+                        : !found.links && each->why == found.why) {
+            CLI_APPEND(&each->hosts, host);
+            json_decref(found.links);
+            return;
+        }
     }
-    if (at == all->count)
-        GP_APPEND(all->conf->arena, all, found);
-    else
-        json_decref(found.links);
-    cli_need_arena(all->conf->arena);
-    cli_names_add(&all->items[at].hosts, host, all->conf->arena);
+    CLI_APPEND(&found.hosts, host);
+    CLI_APPEND(all, found);
 }
 
 static void sort_host(kinds *all, gp_span host)
@@ -136,7 +129,7 @@ static void sort_host(kinds *all, gp_span host)
     if (devices)
         found.links = links_of(node, *devices, &found.why);
     if (!devices && conf->is_from_slurmd)
-        cli_names_add(&all->unsampled, node->name, conf->arena);
+        CLI_APPEND(&all->unsampled, node->name);
     else
         add_to_kind(all, found, node->name);
 }
@@ -149,8 +142,8 @@ static kinds kinds_of(const json_t *entry, const gres_conf *conf)
         sort_host(&all, host->name);
     kind like = all.count == 1 ? all.items[0] : (kind){0};
     if (like.links && all.unsampled.count)
-        cli_note("%s: taken to have the links of %s", gp_host_ranges(all.unsampled, conf->arena),
-                 gp_host_ranges(like.hosts, conf->arena));
+        cli_note("%s: taken to have the links of %s", cli_ranges(all.unsampled),
+                 cli_ranges(like.hosts));
     for (size_t i = 0; i < all.unsampled.count; i++)
         add_to_kind(&all, (kind){.links = json_incref(like.links), .why = like.why},
                     all.unsampled.items[i]);
@@ -165,23 +158,22 @@ static size_t add_links(json_t *node_types, const gres_conf *conf)
     const char *name;
     size_t takers = 0;
     json_object_foreach (plain, name, entry)
-        entry_unused_name(name, &names, conf->arena);
+        entry_unused_name(name, &names);
     json_object_foreach (plain, name, entry) {
         kinds all = kinds_of(entry, conf);
         takers += all.takes_unnamed;
         for (size_t i = 0; i < all.count; i++) {
             const kind *each = &all.items[i];
-            const char *hosts = gp_host_ranges(each->hosts, conf->arena);
+            const char *hosts = cli_ranges(each->hosts);
             json_t *linked = cli_need(json_deep_copy(entry));
-            cli_json_set(linked, "hosts", cli_json_string(hosts));
+            cli_json_set(linked, "hosts", JSON(hosts));
             if (each->links)
                 cli_json_set(linked, "nvlink", each->links);
             if (each->why)
                 cli_warning(
                     "no groups for %s, as %s; `gpu-policy topology` writes lines that give some",
                     hosts, each->why);
-            cli_json_set(node_types, i ? entry_unused_name(name, &names, conf->arena) : name,
-                         linked);
+            cli_json_set(node_types, i ? entry_unused_name(name, &names) : name, linked);
         }
     }
     json_decref(plain);
@@ -189,30 +181,26 @@ static size_t add_links(json_t *node_types, const gres_conf *conf)
 }
 
 /* It is beside slurm.conf, but not on a machine that fetches its files from the controller. */
-static const char *own_gres_conf(const slurm_cluster *cluster, gp_arena *arena)
+static const char *own_gres_conf(const slurm_cluster *cluster)
 {
-    const char *slurm_conf = cli_copy(arena, scontrol_setting(cluster->config, "SLURM_CONF"));
-    const char *path = cli_path_beside(slurm_conf, "gres.conf", arena);
+    const char *slurm_conf = cli_copy(scontrol_setting(cluster->config, "SLURM_CONF"));
+    const char *path = cli_path_beside(slurm_conf, "gres.conf");
     return access(path, R_OK) ? NULL : path;
 }
 
-cli_status gres_add_links(json_t *node_types, const char *path, const slurm_cluster *cluster,
-                          gp_arena *arena)
+void gres_add_links(json_t *node_types, const char *path, const slurm_cluster *cluster)
 {
     static const char how[] = "save `slurmd -C; slurmd -G 2>&1` from a node of each kind in one "
                               "file, and give that as --gres";
-    gres_conf conf = {.cluster = cluster, .arena = arena};
-    const char *file = path ? path : own_gres_conf(cluster, arena);
-    cli_status status = file ? gres_conf_read(file, 0, &conf) : CLI_GOOD;
-    if (status != CLI_GOOD)
-        return status;
+    gres_conf conf = {.cluster = cluster};
+    const char *file = path ? path : own_gres_conf(cluster);
+    if (file)
+        gres_conf_read(file, 0, &conf);
     if (path && !conf.by_host.count && !conf.unnamed.count)
-        return cli_error("%s has no Links= for a GPU of this cluster; %s", GP_ESCAPED(path), how);
+        cli_fail("%s has no Links= for a GPU of this cluster; %s", GP_ESCAPED(path), how);
     if (!file || conf.autodetects)
         cli_note("for the links of GPUs that %s, %s", file ? "are autodetected" : "have some", how);
     size_t takers = add_links(node_types, &conf);
     if (conf.is_from_slurmd && conf.unnamed.count && takers != 1)
-        return cli_error("%s names no node, and fits %zu kinds of them; %s", GP_ESCAPED(file),
-                         takers, how);
-    return CLI_GOOD;
+        cli_fail("%s names no node, and fits %zu kinds of them; %s", GP_ESCAPED(file), takers, how);
 }

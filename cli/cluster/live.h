@@ -5,9 +5,8 @@
 #include "cli/common/common.h"
 
 /*
- * scontrol.c: Readers of what `scontrol show` prints of nodes, partitions and settings, on any
- * release. They take any bytes. Whatever is missing or unreadable comes back as 0, "" or an empty
- * list.
+ * --- scontrol.c: readers of what `scontrol show` prints of nodes and settings, on any release.
+ * They take any bytes. What is missing or unreadable comes back as 0, "" or an empty list.
  */
 
 /* The GPUs of one type on a node, or those of them that are in use. */
@@ -50,6 +49,8 @@ uint64_t scontrol_number(gp_span text, const char *key);
 
 /* The value of the line "Key = value" of `scontrol show config`. */
 gp_span scontrol_setting(gp_span config, const char *key);
+#define scontrol_has_accounting(config) \
+    gp_span_is(scontrol_setting(config, "AccountingStorageType"), "accounting_storage/slurmdbd")
 
 typedef struct {
     bool has_ours;
@@ -57,15 +58,12 @@ typedef struct {
 } plugin_list;
 
 /* Reads a setting such as JobSubmitPlugins. */
-plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena);
+plugin_list scontrol_plugins(gp_span config, const char *key);
 
 /* The GPUs in a list such as "gpu:a100:2(IDX:0,2),scratch:1". */
-slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena);
+slurm_gres scontrol_read_gres(gp_span list);
 
-static inline uint32_t gpu_count(uint64_t set)
-{
-    return (uint32_t)__builtin_popcountll(set);
-}
+#define gpu_count(set) ((uint32_t)__builtin_popcountll(set))
 
 /* As `indexes` has them. */
 uint64_t gpus_of_group(const gp_link_group *group);
@@ -77,15 +75,17 @@ uint32_t gpus_of_type(const slurm_gres *some, const slurm_node *node, const char
  * Reads `scontrol --details show node`. A node's Reason and Comment are free text, and never change
  * its fields; but they can add what looks like a further node, so only the first one is certain.
  */
-slurm_nodes scontrol_read_nodes(gp_span text, gp_arena *arena);
+slurm_nodes scontrol_read_nodes(gp_span text);
 
-/* cluster.c: The live cluster, as Slurm's own commands describe it. */
+/* --- cluster.c: the live cluster, as Slurm's own commands describe it. */
 
-enum { SLURM_PATIENCE_SECONDS = 120 };
+enum { SLURM_PATIENCE_SECONDS = 120, SLURM_BRIEF_SECONDS = 20 };
 
 /* Runs the command that its last arguments spell. Returns NULL, or why it failed. */
-#define SLURM_ASK(arena, output, ...) \
-    cli_run((const char *const[]){__VA_ARGS__, NULL}, SLURM_PATIENCE_SECONDS, arena, output)
+#define SLURM_ASK(output, ...) cli_run(CLI_WORDS(__VA_ARGS__), SLURM_PATIENCE_SECONDS, output)
+
+/* For someone who waits: Slurm's commands retry a silent controller for up to a minute. */
+#define SLURM_ASK_BRIEFLY(output, ...) cli_run(CLI_WORDS(__VA_ARGS__), SLURM_BRIEF_SECONDS, output)
 
 typedef struct {
     gp_span config;          /* for scontrol_setting */
@@ -95,21 +95,21 @@ typedef struct {
     const gp_cluster *facts; /* all that the controller's plugin knows */
 } slurm_cluster;
 
-/* Returns NULL, or why the cluster could not be asked. */
-const char *cluster_ask(gp_arena *arena, slurm_cluster *cluster);
+/* Where the cluster cannot be asked, the first ends the command, and the second returns why. */
+slurm_cluster cluster_ask(void);
+const char *cluster_try(slurm_cluster *cluster);
 
 /* The same, given `config`. Where Slurm keeps only the nodes private, there are `facts` too. */
-const char *cluster_ask_facts(gp_arena *arena, slurm_cluster *cluster);
+const char *cluster_ask_facts(slurm_cluster *cluster);
 
 /*
- * running.c: The running jobs, from squeue and scontrol. Users write part of what those print
+ * --- running.c: the running jobs, from squeue and scontrol. Users write part of what those print
  * (names, accounts, comments), with newlines if they like. So both are made to print a random mark,
  * which no job's text can hold, and only what stands at a mark is believed.
  */
 
 /* What a job holds on each of some nodes. */
-typedef struct job_part {
-    struct job_part *next;
+typedef struct {
     const char *hosts;
     size_t cpus;
     uint64_t memory_mib;
@@ -120,11 +120,14 @@ typedef struct job_part {
 typedef struct {
     const char *id;      /* "1240" */
     const char *full_id; /* as users know it: "1234_6", "1239+1" */
-    const char *user, *partition, *account, *qos, *reservation;
+    const char *user;
+    gp_job sent; /* only what rules match on */
     uint64_t cpus;
-    bool is_batch;
     bool has_parts; /* scontrol's word on it has been read */
-    job_part *parts;
+    struct {
+        job_part *items;
+        size_t count;
+    } parts;
 } running_job;
 
 typedef struct {
@@ -132,30 +135,28 @@ typedef struct {
     size_t count;
 } running_jobs;
 
-/*
- * Asks the live cluster for one job, or for all if `id` is NULL. Returns NULL, or why it could not.
- */
-const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs);
+/* Asks the live cluster for one job, or for all if `id` is NULL. */
+running_jobs running_jobs_ask(const char *id);
 
-/* Makes such a mark. Returns NULL, or why it could not. */
-const char *random_mark(gp_arena *arena, const char **mark);
+/* Such a mark, and the variable that makes it each time. Slurm wants a conversion in that. */
+const char *random_mark(void);
+#define MARK_TIMES(mark) cli_format("SLURM_TIME_FORMAT=%s %%y", mark)
 
 /* The two readers behind that. They take any bytes. */
 
 /* Reads squeue's fields, each followed by `mark`. */
-running_jobs running_jobs_read(gp_span text, const char *mark, gp_arena *arena);
+running_jobs running_jobs_read(gp_span text, const char *mark);
 
 /*
  * Reads `scontrol --details show job`, whose times are `mark`, into the jobs' parts. It leaves out
  * a job whose id some text nearby makes doubtful, unless `jobs` has just the one that was shown.
  */
-void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, bool only_one,
-                             gp_arena *arena);
+void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, bool only_one);
 
-/*
- * in_force.c: Which policy the controller has in force, from what its plugin keeps in
- * StateSaveLocation.
- */
+/* --- in_force.c: the controller's policy, from what its plugin keeps in StateSaveLocation. */
+
+/* To wait for a change, look so many times, with so many microseconds between. */
+enum { IN_FORCE_LOOKS = 300, IN_FORCE_PAUSE = 100000 };
 
 typedef struct {
     bool plugin_is_loaded;
@@ -173,15 +174,12 @@ typedef struct {
     const char *copy;                    /* a file that holds the policy in force, or NULL */
 } policy_in_force;
 
-policy_in_force in_force_read(const slurm_cluster *cluster, gp_arena *arena);
+policy_in_force in_force_read(gp_span config);
 
-/* Whether the policy file is known to be in force, and safely kept. */
-bool in_force_is_sound(const policy_in_force *state);
-
-void in_force_print(const policy_in_force *state, gp_arena *arena);
+void in_force_print(const policy_in_force *state);
 json_t *in_force_json(const policy_in_force *state);
 
-/* node_entry.c: Writing a policy's entries for a person to read and edit. */
+/* --- node_entry.c: writing a policy's entries for a person to read and edit. */
 
 /* The nodes of one entry. */
 typedef struct {
@@ -196,28 +194,25 @@ typedef struct {
 } entry_list;
 
 /* The cluster's GPU nodes as `discover` sorts them: those in `only`, or all where that is NULL. */
-entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only, gp_arena *arena);
+entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only);
 
 /* The key of the model that Slurm calls `gres_type`: as `policy`, which may be NULL, has it. */
-const char *entry_model_key(const char *gres_type, const gp_policy *policy, gp_arena *arena);
+const char *entry_model_key(const char *gres_type, const gp_policy *policy);
 
 /* A `node_types` entry. For one that is to join a `policy`, only the features that it lists. */
-json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy, gp_arena *arena);
+json_t *entry_of_nodes(const entry_nodes *nodes, const gp_policy *policy);
 
 /* One of an entry's linked groups. `gpus` has a bit for each. */
 json_t *entry_of_group(uint64_t gpus, uint32_t socket);
 
 /* `name`, with a number if it is `taken` already; and then it is. */
-const char *entry_unused_name(const char *name, gp_map *taken, gp_arena *arena);
+const char *entry_unused_name(const char *name, gp_map *taken);
 
 /* JSON on one line; and on several, broken only where a line would be too long. */
-const char *entry_on_one_line(const json_t *value, gp_arena *arena);
-const char *entry_laid_out(const json_t *value, gp_arena *arena);
+const char *entry_on_one_line(const json_t *value);
+const char *entry_laid_out(json_t *value);
 
-/*
- * gres_conf.c: Which GPUs are linked, from gres.conf or from what `slurmd -G` printed. Slurm shows
- * it nowhere else.
- */
+/* --- gres_conf.c and gres_links.c: which GPUs are linked, which only gres.conf and slurmd say. */
 
 /* A line that has Links=. A mask has a bit for each GPU, by Slurm's index. */
 typedef struct {
@@ -235,21 +230,19 @@ typedef struct {
 
 typedef struct {
     const slurm_cluster *cluster;
-    gp_arena *arena;
     gp_map by_host;       /* to gres_devices */
     gres_devices unnamed; /* of the lines that name no node */
     bool autodetects;     /* so the file need not have the links */
     bool is_from_slurmd;  /* so one node may stand for its like */
 } gres_conf;
 
-/* Adds a file's lines to `conf`, or says what is wrong with them. `depth` counts Includes. */
-cli_status gres_conf_read(const char *path, unsigned depth, gres_conf *conf);
+/* Adds the lines of a gres.conf, or of what `slurmd -G` printed. `depth` counts Includes. */
+void gres_conf_read(const char *path, unsigned depth, gres_conf *conf);
 
 /*
  * Gives each of a policy's `node_types` its "nvlink", from the file at `path`; with NULL, from the
  * cluster's gres.conf if it is here. Nodes whose links differ get an entry of their own.
  */
-cli_status gres_add_links(json_t *node_types, const char *path, const slurm_cluster *cluster,
-                          gp_arena *arena);
+void gres_add_links(json_t *node_types, const char *path, const slurm_cluster *cluster);
 
 #endif

@@ -1,6 +1,4 @@
 /* Reads the running jobs: whose each is from squeue, and what each node gave it from scontrol. */
-#include <errno.h>
-#include <string.h>
 #include <sys/random.h>
 
 #include "live.h"
@@ -15,19 +13,16 @@ static const char *const squeue_fields[FIELD_COUNT] = {
 static bool next_field(gp_span *rest, const char *mark, gp_span *field)
 {
     const char *end = rest->length ? memmem(rest->start, rest->length, mark, strlen(mark)) : NULL;
-    if (!end)
-        return false;
-    *field = (gp_span){rest->start, (size_t)(end - rest->start)};
-    *rest = (gp_span){end, rest->length - field->length};
+    *field = gp_span_take(rest, end ? (size_t)(end - rest->start) : 0);
     return gp_span_skip(rest, mark);
 }
 
-static const char *name_or_null(gp_span field, gp_arena *arena)
+static const char *name_or_null(gp_span field)
 {
-    return !field.length || gp_span_is(field, "(null)") ? NULL : cli_copy(arena, field);
+    return !field.length || gp_span_is(field, "(null)") ? NULL : cli_copy(field);
 }
 
-running_jobs running_jobs_read(gp_span text, const char *mark, gp_arena *arena)
+running_jobs running_jobs_read(gp_span text, const char *mark)
 {
     running_jobs jobs = {0};
     gp_span fields[FIELD_COUNT];
@@ -36,61 +31,53 @@ running_jobs running_jobs_read(gp_span text, const char *mark, gp_arena *arena)
         if (next < FIELD_COUNT - 1 || !gp_read_count(fields[CPUS], &cpus))
             continue;
         running_job job = {
-            .id = cli_copy(arena, gp_span_trim(fields[ID])),
-            .full_id = cli_copy(arena, fields[FULL_ID]),
-            .user = cli_copy(arena, fields[USER]),
-            .partition = cli_copy(arena, fields[PARTITION]),
-            .account = name_or_null(fields[ACCOUNT], arena),
-            .qos = name_or_null(fields[QOS], arena),
-            .reservation = name_or_null(fields[RESERVATION], arena),
+            .id = cli_copy(gp_span_trim(fields[ID])),
+            .full_id = cli_copy(fields[FULL_ID]),
+            .user = cli_copy(fields[USER]),
+            .sent = {.partition = cli_copy(fields[PARTITION]),
+                     .account = name_or_null(fields[ACCOUNT]),
+                     .qos = name_or_null(fields[QOS]),
+                     .reservation = name_or_null(fields[RESERVATION]),
+                     .flags = gp_span_is(fields[BATCH], "0") ? GP_JOB_INTERACTIVE : 0},
             .cpus = cpus,
-            .is_batch = !gp_span_is(fields[BATCH], "0"),
         };
-        GP_APPEND(arena, &jobs, job);
+        CLI_APPEND(&jobs, job);
     }
     return jobs;
 }
 
 /* Takes lines off `text` as far as MinCPUsNode. No free text stands between the mark and that. */
-static job_part *read_parts(gp_span *text, gp_arena *arena)
+static void read_parts(gp_span *text, running_job *job)
 {
-    job_part *parts = NULL, **end = &parts;
-    for (gp_span line; gp_span_next(text, '\n', &line);) {
-        if (gp_word_value(line, "MinCPUsNode").start)
-            break;
-        gp_span words = gp_span_trim(line);
+    for (gp_span line;
+         gp_span_next(text, '\n', &line) && !gp_word_value(line, "MinCPUsNode").start;) {
+        gp_span words = gp_span_trim(line), gres = gp_word_value(line, "GRES");
         if (!gp_span_skip(&words, "Nodes="))
             continue;
-        job_part *part = CLI_NEW(arena, job_part, 1);
-        part->hosts = cli_copy(arena, gp_word_value(line, "Nodes"));
-        const char *ids = cli_copy(arena, gp_word_value(line, "CPU_IDs"));
-        gp_hostlist_count(gp_span_of(gp_format(arena, "cpu[%s]", ids)), &part->cpus);
-        part->memory_mib = scontrol_number(line, "Mem");
-        part->gpus = scontrol_read_gres(gp_word_value(line, "GRES"), arena);
-        gp_span gres = gp_word_value(line, "GRES");
-        part->has_shards = gp_span_skip(&gres, "shard") || gp_span_skip(&gres, "mps");
-        *end = part;
-        end = &part->next;
+        job_part part = {.hosts = cli_copy(gp_word_value(line, "Nodes")),
+                         .memory_mib = scontrol_number(line, "Mem"),
+                         .gpus = scontrol_read_gres(gres)};
+        const char *ids = cli_copy(gp_word_value(line, "CPU_IDs"));
+        gp_hostlist_count(gp_span_of(cli_format("cpu[%s]", ids)), &part.cpus);
+        part.has_shards = gp_span_skip(&gres, "shard") || gp_span_skip(&gres, "mps");
+        CLI_APPEND(&job->parts, part);
     }
-    return parts;
+    job->has_parts = true;
 }
 
 /* A job's true JobId lies between the mark before and its own, so a lone one there is true. */
-void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, bool only_one,
-                             gp_arena *arena)
+void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, bool only_one)
 {
     gp_map by_id = {0};
-    for (size_t i = 0; i < jobs.count; i++)
-        *(void **)cli_need(gp_map_place(&by_id, arena, jobs.items[i].id)) = &jobs.items[i];
+    GP_EACH_OF (job, jobs.items, jobs.count)
+        gp_map_claim(&by_id, &cli_arena, job->id, job);
     gp_span id = {0};
     size_t ids = 0;
     for (gp_span line; gp_span_next(&text, '\n', &line);) {
         if (gp_span_is(gp_word_value(line, "LastSchedEval"), mark)) {
             running_job *job = only_one ? jobs.items : ids == 1 ? gp_map_find(&by_id, id) : NULL;
-            if (job && !job->has_parts) {
-                job->parts = read_parts(&text, arena);
-                job->has_parts = true;
-            }
+            if (job && !job->has_parts)
+                read_parts(&text, job);
             ids = 0;
         } else if (gp_span_skip(&line, "JobId=")) {
             gp_span_next(&line, ' ', &id);
@@ -99,55 +86,45 @@ void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, 
     }
 }
 
-static const char *ask_for_parts(const char *id, const char *mark, running_jobs jobs,
-                                 gp_arena *arena)
+#define SHOW_JOB(output, mark, id) \
+    SLURM_ASK(output, MARK_TIMES(mark), "scontrol", "--all", "--details", "show", "job", id)
+
+static void ask_for_parts(const char *id, const char *mark, running_jobs jobs)
 {
-    /* Slurm takes no format without a conversion. */
-    const char *times = gp_format(arena, "SLURM_TIME_FORMAT=%s %%y", mark);
     gp_span text;
-    const char *why =
-        SLURM_ASK(arena, &text, times, "scontrol", "--all", "--details", "show", "job", id);
-    if (why)
-        return why;
-    running_jobs_read_parts(text, mark, jobs, false, arena);
-    for (running_job *job = jobs.items; job < jobs.items + jobs.count; job++) {
+    cli_must(SHOW_JOB(&text, mark, id));
+    running_jobs_read_parts(text, mark, jobs, false);
+    GP_EACH_OF (job, jobs.items, jobs.count) {
         /* This fails for a job that has ended since, which is no longer of interest. */
-        if (job->has_parts || SLURM_ASK(arena, &text, times, "scontrol", "--all", "--details",
-                                        "show", "job", job->full_id))
+        if (job->has_parts || SHOW_JOB(&text, mark, job->full_id))
             continue;
-        running_jobs_read_parts(text, mark, (running_jobs){job, 1}, true, arena);
+        running_jobs_read_parts(text, mark, (running_jobs){job, 1}, true);
         if (!job->has_parts)
-            return gp_format(arena, "cannot read what scontrol shows of job %s",
-                             GP_ESCAPED(job->full_id));
+            cli_fail("cannot read what scontrol shows of job %s", GP_ESCAPED(job->full_id));
     }
-    return NULL;
 }
 
-const char *random_mark(gp_arena *arena, const char **mark)
+const char *random_mark(void)
 {
     uint64_t secret;
     if (getrandom(&secret, sizeof(secret), 0) != sizeof(secret))
-        return gp_format(arena, "cannot get a random number: %s", strerror(errno));
-    *mark = gp_format(arena, "@%ju@", secret);
-    return NULL;
+        cli_fail("cannot get a random number: %s", strerror(errno));
+    return cli_format("@%ju@", secret);
 }
 
-const char *running_jobs_ask(const char *id, gp_arena *arena, running_jobs *jobs)
+running_jobs running_jobs_ask(const char *id)
 {
-    const char *mark = "", *why = random_mark(arena, &mark);
-    if (why)
-        return why;
-    gp_text format = gp_text_in(arena);
+    const char *mark = random_mark();
+    gp_text format = cli_text();
     for (size_t i = 0; i < FIELD_COUNT; i++)
         gp_text_printf(&format, "%s%s:%s", i ? "," : "SQUEUE_FORMAT2=", squeue_fields[i], mark);
 
     /* Other users can see a command's arguments, but not its environment. */
     gp_span text;
-    why =
-        SLURM_ASK(arena, &text, gp_text_string(&format), "squeue", "--all", "--local", "--noheader",
-                  "--states=RUNNING", "--sort=i", id ? gp_format(arena, "--jobs=%s", id) : NULL);
-    if (why)
-        return why;
-    *jobs = running_jobs_read(text, mark, arena);
-    return jobs->count ? ask_for_parts(id, mark, *jobs, arena) : NULL;
+    cli_must(SLURM_ASK(&text, gp_text_string(&format), "squeue", "--all", "--local", "--noheader",
+                       "--states=RUNNING", "--sort=i", id ? cli_format("--jobs=%s", id) : NULL));
+    running_jobs jobs = running_jobs_read(text, mark);
+    if (jobs.count)
+        ask_for_parts(id, mark, jobs);
+    return jobs;
 }

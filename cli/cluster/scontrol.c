@@ -1,7 +1,4 @@
 /* scontrol's text is the one view of a cluster that every release and every build of Slurm has. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "live.h"
 
 uint64_t scontrol_number(gp_span text, const char *key)
@@ -22,43 +19,41 @@ gp_span scontrol_setting(gp_span config, const char *key)
     return gp_span_of("");
 }
 
-plugin_list scontrol_plugins(gp_span config, const char *key, gp_arena *arena)
+plugin_list scontrol_plugins(gp_span config, const char *key)
 {
     plugin_list plugins = {0};
     gp_span rest = scontrol_setting(config, key);
     for (gp_span name; gp_span_next(&rest, ',', &name);) {
         (void)(gp_span_skip(&name, "job_submit/") || gp_span_skip(&name, "cli_filter/"));
-        if (gp_span_is(name, "gpu_policy")) {
-            plugins.has_ours = true;
-            continue;
-        }
-        cli_names_add(&plugins.others, cli_copy(arena, name), arena);
-        if (plugins.has_ours)
-            cli_names_add(&plugins.after_ours, cli_copy(arena, name), arena);
+        bool is_ours = gp_span_is(name, "gpu_policy");
+        if (!is_ours)
+            CLI_APPEND(&plugins.others, cli_copy(name));
+        if (!is_ours && plugins.has_ours)
+            CLI_APPEND(&plugins.after_ours, cli_copy(name));
+        plugins.has_ours |= is_ours;
     }
     return plugins;
 }
 
-static slurm_gpus *entry_for_type(slurm_gres *gres, gp_span type, gp_arena *arena)
+static slurm_gpus *entry_for_type(slurm_gres *gres, gp_span type)
 {
     for (size_t i = 0; i < gres->count; i++)
         if (gp_span_is(type, gres->items[i].type))
             return &gres->items[i];
-    gres->items = cli_need(gp_arena_grow(arena, gres->items, gres->count, sizeof(slurm_gpus)));
-    gres->items[gres->count] = (slurm_gpus){.type = cli_copy(arena, type)};
-    return &gres->items[gres->count++];
+    CLI_APPEND(gres, (slurm_gpus){.type = cli_copy(type)});
+    return &gres->items[gres->count - 1];
 }
 
-slurm_gres scontrol_read_gres(gp_span list, gp_arena *arena)
+slurm_gres scontrol_read_gres(gp_span list)
 {
     slurm_gres gres = {0};
     gp_tres tres;
     /* Untyped GPUs in use are "gpu:(null):2(IDX:0-1)", which the list's own brackets would cut. */
-    list = gp_span_of(cli_replaced(arena, list, ":(null)", ""));
+    list = gp_span_of(cli_replaced(list, ":(null)", ""));
     for (gp_span detail; gp_gres_next_gpus(&list, &tres, &detail);) {
         if (tres.count > GP_MAX_GPUS_PER_NODE - gres.total)
             continue;
-        slurm_gpus *gpus = entry_for_type(&gres, tres.type, arena);
+        slurm_gpus *gpus = entry_for_type(&gres, tres.type);
         gpus->count += (uint32_t)tres.count;
         if (gp_span_skip(&detail, "S:"))
             gpus->sockets |= gp_list_bits(detail);
@@ -75,9 +70,9 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static gp_names read_sorted(gp_span list, gp_arena *arena)
+static gp_names read_sorted(gp_span list)
 {
-    gp_names names = cli_split(list, ',', arena);
+    gp_names names = cli_split(list, ',');
     CLI_SORT(names, compare_names);
     return names;
 }
@@ -85,31 +80,28 @@ static gp_names read_sorted(gp_span list, gp_arena *arena)
 /* "IDLE+DRAIN"; a `*` is the older mark of a node that does not respond. */
 static bool takes_jobs(const char *state)
 {
-    static const char *const bars[] = {"DOWN",     "DRAIN",          "FAIL",       "MAINTENANCE",
-                                       "RESERVED", "NOT_RESPONDING", "INVALID_REG"};
-    if (strchr(state, '*'))
-        return false;
-    for (gp_span rest = gp_span_of(state), word; gp_span_next(&rest, '+', &word);)
-        for (size_t i = 0; i < GP_COUNT_OF(bars); i++)
-            if (gp_span_is(word, bars[i]))
-                return false;
-    return true;
+    static const char bars[] = "DOWN,DRAIN,FAIL,MAINTENANCE,RESERVED,NOT_RESPONDING,INVALID_REG";
+    gp_names words = cli_split(gp_span_of(state), '+');
+    GP_EACH (word, words)
+        if (gp_list_has(gp_span_of(bars), word))
+            return false;
+    return !strchr(state, '*');
 }
 
-static slurm_node read_node(gp_span fields, gp_arena *arena)
+static slurm_node read_node(gp_span fields)
 {
-    const char *state = cli_copy(arena, gp_word_value(fields, "State"));
+    const char *state = cli_copy(gp_word_value(fields, "State"));
     uint64_t memory = scontrol_number(fields, "RealMemory");
     uint64_t sockets = scontrol_number(fields, "Sockets");
     uint64_t cores = sockets * scontrol_number(fields, "CoresPerSocket");
     /* Not ThreadsPerCore: a site may have Slurm count each core with its threads as one CPU. */
     uint64_t threads = cores ? scontrol_number(fields, "CPUTot") / cores : 0;
     return (slurm_node){
-        .name = cli_copy(arena, gp_word_value(fields, "NodeName")),
-        .gres = cli_copy(arena, gp_word_value(fields, "Gres")),
-        .spec_cpus = cli_copy(arena, gp_word_value(fields, "CPUSpecList")),
-        .gpus = scontrol_read_gres(gp_word_value(fields, "Gres"), arena),
-        .used_gpus = scontrol_read_gres(gp_word_value(fields, "GresUsed"), arena),
+        .name = cli_copy(gp_word_value(fields, "NodeName")),
+        .gres = cli_copy(gp_word_value(fields, "Gres")),
+        .spec_cpus = cli_copy(gp_word_value(fields, "CPUSpecList")),
+        .gpus = scontrol_read_gres(gp_word_value(fields, "Gres")),
+        .used_gpus = scontrol_read_gres(gp_word_value(fields, "GresUsed")),
         .cpus = (uint32_t)scontrol_number(fields, "CPUEfctv"),
         .used_cpus = (uint32_t)scontrol_number(fields, "CPUAlloc"),
         .memory_mib = memory - gp_min(scontrol_number(fields, "MemSpecLimit"), memory),
@@ -117,10 +109,10 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
         .sockets = (uint32_t)sockets,
         .cores_per_socket = (uint32_t)scontrol_number(fields, "CoresPerSocket"),
         .threads_per_core = threads ? (uint32_t)threads : 1,
-        .features = read_sorted(gp_word_value(fields, "AvailableFeatures"), arena),
-        .active_features = read_sorted(gp_word_value(fields, "ActiveFeatures"), arena),
+        .features = read_sorted(gp_word_value(fields, "AvailableFeatures")),
+        .active_features = read_sorted(gp_word_value(fields, "ActiveFeatures")),
         .is_dynamic = strstr(state, "DYNAMIC") != NULL,
-        .partitions = read_sorted(gp_word_value(fields, "Partitions"), arena),
+        .partitions = read_sorted(gp_word_value(fields, "Partitions")),
         .has_registered = gp_word_value(fields, "Version").length > 0,
         .is_future = strstr(state, "FUTURE") != NULL,
         .takes_jobs = takes_jobs(state),
@@ -128,7 +120,7 @@ static slurm_node read_node(gp_span fields, gp_arena *arena)
 }
 
 /* All that we need stands between NodeName and BootTime, and all free text after that. */
-slurm_nodes scontrol_read_nodes(gp_span text, gp_arena *arena)
+slurm_nodes scontrol_read_nodes(gp_span text)
 {
     slurm_nodes nodes = {0};
     const char *start = NULL;
@@ -137,8 +129,7 @@ slurm_nodes scontrol_read_nodes(gp_span text, gp_arena *arena)
         if (gp_span_skip(&words, "NodeName=")) {
             start = line.start;
         } else if (start && gp_span_skip(&words, "BootTime=")) {
-            GP_APPEND(arena, &nodes,
-                      read_node((gp_span){start, (size_t)(line.start - start)}, arena));
+            CLI_APPEND(&nodes, read_node((gp_span){start, (size_t)(line.start - start)}));
             start = NULL;
         }
     }
@@ -154,7 +145,7 @@ uint32_t gpus_of_type(const slurm_gres *some, const slurm_node *node, const char
         if (!strcmp(node->used_gpus.items[i].type, type))
             of_type = node->used_gpus.items[i].indexes;
     uint32_t count = 0;
-    for (const slurm_gpus *gpus = some->items; gpus < some->items + some->count; gpus++)
+    GP_EACH_OF (gpus, some->items, some->count)
         if (!strcmp(gpus->type, type))
             count += gpus->count;
         else if (!*gpus->type)

@@ -1,11 +1,29 @@
 /* Reads a subcommand's flags and operands, and prints its help, both from its cli_command. */
-#include <getopt.h>
 #include <slurm/slurm_version.h>
-#include <string.h>
+#include <sys/wait.h>
 
 #include "common.h"
 
+const cli_command *cli_called;
+gp_names cli_operands;
+static gp_map given; /* from each flag to its value */
 static gp_slurm_quirks chosen_quirks;
+
+const char *cli_operand(void)
+{
+    return cli_operands.count ? cli_operands.items[0] : NULL;
+}
+
+const char *cli_flag(const char *name)
+{
+    return gp_map_find(&given, gp_span_of(name));
+}
+
+void cli_not_both(const char *flag, const char *other)
+{
+    if (cli_flag(flag) && cli_flag(other))
+        cli_wrong_call("choose %s or %s, not both", flag, other);
+}
 
 gp_slurm_quirks cli_quirks(void)
 {
@@ -16,141 +34,116 @@ gp_slurm_quirks cli_quirks(void)
                         SLURM_VERSION_MICRO(built));
 }
 
-bool cli_choose_release(const char *release)
+static void choose_release(const char *release)
 {
-    gp_span known = gp_span_of(GP_RELEASES);
-    for (gp_span each; gp_span_next(&known, ' ', &each);)
-        if (gp_span_is(each, release))
-            return gp_read_release(each, &chosen_quirks);
-    return false;
+    gp_names known = cli_split(gp_span_of(GP_RELEASES), ' ');
+    if (!gp_names_hold(&known, gp_span_of(release)))
+        cli_wrong_call("'%s' is not one of the Slurm releases " GP_RELEASES, GP_ESCAPED(release));
+    gp_read_release(gp_span_of(release), &chosen_quirks);
 }
 
-static size_t flag_count(const cli_command *command)
+static const char *usage_of(const char *name, const char *value)
 {
-    size_t count = 0;
-    while (count < CLI_MAX_FLAGS && command->flags[count].name)
-        count++;
-    return count;
+    return value ? cli_format("%s %s", name, value) : name;
 }
 
-static const cli_flag *find_flag(const cli_command *command, gp_span name)
+static void print_help(const cli_command *command)
 {
-    for (size_t i = 0; i < flag_count(command); i++)
-        if (gp_span_is(name, command->flags[i].name))
-            return &command->flags[i];
-    return NULL;
-}
-
-const char *cli_flag_value(const cli_call *call, const char *name)
-{
-    const cli_flag *flag = find_flag(call->command, gp_span_of(name));
-    return flag ? call->values[flag - call->command->flags] : NULL;
-}
-
-const char *cli_operand(const cli_call *call)
-{
-    return call->operands.count ? call->operands.items[0] : NULL;
-}
-
-cli_status cli_wrong_call(const cli_call *call, const char *format, ...)
-{
-    gp_text text = gp_text_in(call->arena);
-    va_list values;
-    va_start(values, format);
-    gp_text_vprintf(&text, format, values);
-    va_end(values);
-    cli_error("%s", gp_text_string(&text));
-    fprintf(stderr, "Try 'gpu-policy %s --help'.\n", call->command->name);
-    return CLI_WRONG_CALL;
-}
-
-static const char *flag_usage(const cli_flag *flag, gp_arena *arena)
-{
-    return flag->value ? gp_format(arena, "%s %s", flag->name, flag->value) : flag->name;
-}
-
-static void print_help(const cli_command *command, gp_arena *arena)
-{
-    printf("Usage: gpu-policy %s [OPTIONS]%s%s\n\n%s\n\nOptions:\n", command->name,
-           command->operands ? " " : "", command->operands ? command->operands : "",
-           command->details);
-    for (size_t i = 0; i < flag_count(command); i++)
-        printf("  %-20s %s\n", flag_usage(&command->flags[i], arena), command->flags[i].help);
+    printf("Usage: gpu-policy %s %s\n\n%s\n\nOptions:\n", command->name,
+           usage_of("[OPTIONS]", command->operands), command->details);
+    for (const cli_flag_row *flag = command->flags; flag->name; flag++)
+        printf("  %-20s %s\n", usage_of(flag->name, flag->value), flag->help);
     printf("  %-20s %s\n\nExample:\n  %s\n", "-h, --help", "show this text", command->example);
 }
 
-static cli_status bad_flag(const cli_call *call, gp_span name)
+/* `rest` is what follows the flag's name in its word. Returns how many words it takes. */
+static size_t take_flag(const cli_flag_row *flag, const char *rest, const char *next_word)
 {
-    const cli_flag *flag = find_flag(call->command, name);
-    if (flag && flag->value)
-        return cli_wrong_call(call, "%s needs a value: %s", flag->name,
-                              flag_usage(flag, call->arena));
-    if (flag)
-        return cli_wrong_call(call, "%s takes no value", flag->name);
-    gp_speller speller = {.typed = name};
-    for (size_t i = 0; i < flag_count(call->command); i++)
-        gp_speller_offer(&speller, call->command->flags[i].name);
-    return cli_wrong_call(call, "%s has no option %s%s", call->command->name,
-                          GP_ESCAPED(cli_copy(call->arena, name)),
-                          cli_did_you_mean(&speller, call->arena));
+    const char *value = *rest ? rest + strlen("=") : next_word;
+    if (*rest && !flag->value)
+        cli_wrong_call("%s takes no value", flag->name);
+    if (flag->value && (gp_is_empty(value) || !strcmp(value, "--")))
+        cli_wrong_call("%s needs a value: %s %s", flag->name, flag->name, flag->value);
+    *(const char **)cli_need(gp_map_place(&given, &cli_arena, flag->name)) =
+        flag->value ? value : "";
+    return flag->value && !*rest ? 2 : 1;
+}
+
+/* Unlike with getopt_long, a flag counts only in full: a shortened one may well be sbatch's. */
+static void read_words(const char *const *words)
+{
+    while (*words && strcmp(*words, "--") != 0) {
+        gp_speller speller = {.typed = {*words, strcspn(*words, "=")}};
+        const cli_flag_row *flag = cli_called->flags;
+        for (; flag->name && !gp_span_is(speller.typed, flag->name); flag++)
+            gp_speller_offer(&speller, flag->name);
+        if (flag->name) {
+            words += take_flag(flag, *words + speller.typed.length, words[1]);
+        } else if (!strcmp(*words, "-h") || !strcmp(*words, "--help")) {
+            print_help(cli_called);
+            cli_end(CLI_GOOD);
+        } else if (cli_called->passes_on) {
+            break;
+        } else if (**words == '-' && (*words)[1]) {
+            cli_wrong_call("%s has no option %s%s", cli_called->name,
+                           GP_ESCAPED(cli_copy(speller.typed)), cli_did_you_mean(&speller));
+        } else {
+            CLI_APPEND(&cli_operands, *words++);
+        }
+    }
+    for (words += gp_same_text(*words, "--"); *words; words++)
+        CLI_APPEND(&cli_operands, *words);
 }
 
 /* Among another program's options, only one "-" can be a file. */
-static bool reads_stdin_twice(const cli_call *call)
+static bool reads_stdin_twice(void)
 {
     size_t readers = 0;
-    for (size_t i = 0; i < call->operands.count; i++)
-        readers += gp_same_text(call->operands.items[i], "-");
-    if (call->command->passes_on)
+    GP_EACH (operand, cli_operands)
+        readers += !strcmp(operand, "-");
+    if (cli_called->passes_on)
         readers = gp_min(readers, 1);
-    for (size_t i = 0; i < CLI_MAX_FLAGS; i++)
-        readers += gp_same_text(call->values[i], "-");
+    for (const cli_flag_row *flag = cli_called->flags; flag->name; flag++)
+        readers += gp_same_text(cli_flag(flag->name), "-");
     return readers > 1;
 }
 
-cli_status cli_command_run(const cli_command *command, const char *const *argv, gp_arena *arena)
+void cli_become(const cli_command *command, const char *const *words)
 {
-    int argc = 0;
-    while (argv[argc])
-        argc++;
-    enum { OPERAND = 1, FLAG }; /* what getopt_long returns for each */
-    struct option table[CLI_MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
-    for (size_t i = 0; i < flag_count(command); i++)
-        table[i + 1] = (struct option){command->flags[i].name + strlen("--"),
-                                       command->flags[i].value != NULL, NULL, FLAG};
-    cli_call call = {.command = command, .arena = arena};
-    int at = 1;
-    optind = 0;
-    for (int found; (found = getopt_long(argc, (char *const *)argv, "-:h", table, NULL)) != -1;
-         at = optind) {
-        if (found == 'h') {
-            print_help(command, arena);
-            return CLI_GOOD;
-        }
-        /* A flag counts only in full: a shortened one may well be sbatch's. */
-        gp_span name = {argv[at], strcspn(argv[at], "=")};
-        const cli_flag *flag = find_flag(command, name);
-        if (!flag && command->passes_on) {
-            optind = at;
-            break;
-        }
-        bool lacks_value = optarg && (!*optarg || !strcmp(optarg, "--"));
-        if (found == OPERAND)
-            cli_names_add(&call.operands, optarg, arena);
-        else if (found == FLAG && flag && !lacks_value)
-            call.values[flag - command->flags] = optarg ? optarg : "";
-        else
-            return bad_flag(&call, name);
-    }
-    for (at = optind; at < argc; at++)
-        cli_names_add(&call.operands, argv[at], arena);
+    cli_called = command;
+    cli_operands = (gp_names){0};
+    given = (gp_map){0};
+    read_words(words);
+    if (cli_operands.count < command->min_operands)
+        cli_wrong_call("%s needs %s", command->name, command->operands);
+    if (cli_operands.count > command->max_operands)
+        cli_wrong_call("%s does not expect '%s'", command->name,
+                       GP_ESCAPED(cli_operands.items[command->max_operands]));
+    if (reads_stdin_twice())
+        cli_wrong_call("two files cannot both be standard input");
+    if (cli_flag("--release"))
+        choose_release(cli_flag("--release"));
+    cli_end(command->run());
+}
 
-    if (call.operands.count < command->min_operands)
-        return cli_wrong_call(&call, "%s needs %s", command->name, command->operands);
-    if (call.operands.count > command->max_operands)
-        return cli_wrong_call(&call, "%s does not expect '%s'", command->name,
-                              GP_ESCAPED(call.operands.items[command->max_operands]));
-    if (reads_stdin_twice(&call))
-        return cli_wrong_call(&call, "two files cannot both be standard input");
-    return command->run(&call);
+/* `gpu-policy init >gpu_policy.json` on a full disk must not look like success. */
+void cli_end(cli_status status)
+{
+    cli_need_arena(&cli_arena);
+    errno = EIO;
+    if (fflush(stdout) || ferror(stdout))
+        cli_fail("cannot write the output: %s", strerror(errno));
+    exit(status);
+}
+
+cli_status cli_run_apart(const cli_command *command, const char *const *words)
+{
+    int status;
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0)
+        cli_become(command, words);
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        cli_fail("cannot run %s: %s", command->name, strerror(errno));
+    return WIFEXITED(status) ? WEXITSTATUS(status) : CLI_WRONG_CALL;
 }

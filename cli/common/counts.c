@@ -1,30 +1,27 @@
 /* Keeps, sorts and shows counts of jobs. They grow with the names, and not with the jobs. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "common.h"
 
-const char *cli_outcome_name(cli_outcome outcome)
-{
-    static const char *const names[] = {"refused", "warned", "audited", "changed", "unchanged"};
-    return names[outcome];
-}
+const char *const cli_outcome_names[] = {"refused", "warned", "audited", "changed", "unchanged"};
 
-static cli_group *group_named(cli_counts *counts, gp_span name)
+cli_outcome cli_outcome_of_verdict(gp_verdict verdict)
 {
-    const char *key = NULL;
-    cli_group *group = cli_entry(&counts->by_name, counts->arena, name, sizeof(*group), &key);
-    if (!key)
-        return group;
-    group->name = key;
-    GP_APPEND(counts->arena, counts, group);
-    cli_need_arena(counts->arena);
-    return group;
+    static const cli_outcome outcomes[] = {[GP_ACCEPT] = CLI_UNCHANGED,
+                                           [GP_REFUSE] = CLI_REFUSED,
+                                           [GP_WARN] = CLI_WARNED,
+                                           [GP_AUDIT] = CLI_AUDITED};
+    return outcomes[verdict];
 }
 
 cli_group *cli_count(cli_counts *counts, gp_span name, cli_outcome outcome)
 {
-    cli_group *group = group_named(counts, name);
+    cli_group *group = gp_map_find(&counts->by_name, name);
+    if (!group) {
+        const char *key = gp_span_copy(&counts->arena, name);
+        group = cli_need(gp_map_entry_for(&counts->by_name, &counts->arena, key, sizeof(*group)));
+        group->name = key;
+        GP_APPEND(&counts->arena, counts, group);
+        cli_need_arena(&counts->arena);
+    }
     group->jobs[outcome]++;
     return group;
 }
@@ -38,20 +35,21 @@ bool cli_group_wants_example(const cli_group *group, gp_span user)
 {
     if (group->example_count == CLI_MAX_EXAMPLES)
         return false;
-    for (size_t i = 0; i < group->example_count; i++)
-        if (gp_span_is(user, group->examples[i].user))
+    GP_EACH_OF (example, group->examples, group->example_count)
+        if (gp_span_is(user, example->user))
             return false;
     return true;
 }
 
-void cli_group_add_example(cli_group *group, cli_example example, gp_arena *arena)
+void cli_add_example(cli_counts *counts, cli_group *group, cli_example example)
 {
     group->examples[group->example_count++] = (cli_example){
-        .job = cli_safe(arena, example.job),
-        .user = cli_copy(arena, gp_span_of(example.user)),
-        .request = cli_safe(arena, example.request),
-        .finding = cli_safe(arena, example.finding),
+        .job = gp_span_copy(&counts->arena, gp_span_of(example.job)),
+        .user = gp_span_copy(&counts->arena, gp_span_of(example.user)),
+        .request = gp_span_copy(&counts->arena, gp_span_of(example.request)),
+        .finding = gp_span_copy(&counts->arena, gp_span_of(example.finding)),
     };
+    cli_need_arena(&counts->arena);
 }
 
 static int compare_groups(const void *first, const void *second)
@@ -69,29 +67,27 @@ void cli_counts_sort(cli_counts *counts)
     CLI_SORT(*counts, compare_groups);
 }
 
-cli_counts cli_counts_copy(const cli_counts *counts, size_t most, gp_arena *arena)
+void cli_counts_keep(cli_counts *counts, size_t most)
 {
-    cli_counts copy = {.arena = arena, .subject = counts->subject};
-    for (size_t i = 0; i < counts->count && i < most; i++) {
-        const cli_group *from = counts->items[i];
-        cli_group *to = group_named(&copy, gp_span_of(from->name));
-        memcpy(to->jobs, from->jobs, sizeof(to->jobs));
-        for (size_t j = 0; j < from->example_count; j++)
-            cli_group_add_example(to, from->examples[j], arena);
+    cli_counts kept = {.subject = counts->subject};
+    cli_counts_sort(counts);
+    counts->count = gp_min(counts->count, most);
+    GP_EACH (group, *counts) {
+        cli_group *copy = cli_count(&kept, gp_span_of(group->name), CLI_REFUSED);
+        memcpy(copy->jobs, group->jobs, sizeof(copy->jobs));
+        GP_EACH_OF (example, group->examples, group->example_count)
+            cli_add_example(&kept, copy, *example);
     }
-    return copy;
+    gp_arena_free(&counts->arena);
+    *counts = kept;
 }
 
 void cli_counts_print(const cli_counts *counts, size_t most)
 {
     const char *cells[1 + CLI_OUTCOME_COUNT] = {counts->subject};
-    cli_grid grid = {.arena = counts->arena,
-                     .columns = GP_COUNT_OF(cells),
-                     .has_heading = true,
-                     .right_aligned = ~UINT64_C(1)};
-    for (cli_outcome outcome = 0; outcome < CLI_OUTCOME_COUNT; outcome++)
-        cells[1 + outcome] = cli_outcome_name(outcome);
-    cli_grid_add(&grid, cells);
+    cli_grid grid = {.has_heading = true, .right_aligned = ~UINT64_C(1)};
+    memcpy(cells + 1, cli_outcome_names, sizeof(cli_outcome_names));
+    cli_grid_add(&grid, cells, GP_COUNT_OF(cells));
     size_t affected = 0;
     GP_EACH (group, *counts) {
         if (!cli_group_faults(group) && !group->jobs[CLI_CHANGED] && !counts->lists_unchanged)
@@ -100,50 +96,42 @@ void cli_counts_print(const cli_counts *counts, size_t most)
             continue;
         cells[0] = group->name;
         for (cli_outcome outcome = 0; outcome < CLI_OUTCOME_COUNT; outcome++)
-            cells[1 + outcome] = cli_figure(counts->arena, group->jobs[outcome]);
-        cli_grid_add(&grid, cells);
+            cells[1 + outcome] = cli_figure(group->jobs[outcome]);
+        cli_grid_add(&grid, cells, GP_COUNT_OF(cells));
     }
-    if (!affected)
-        return;
-    cli_print_heading(gp_format(counts->arena, "By %s", counts->subject));
-    cli_grid_print(&grid, "  ");
+    cli_grid_print_under(cli_format("By %s", counts->subject), &grid);
     if (affected > most)
         printf("  and %zu more, which --all shows\n", affected - most);
 }
 
 void cli_counts_print_examples(const cli_counts *counts, size_t most)
 {
-    GP_EACH (group, *counts) {
-        for (size_t i = 0; i < group->example_count && i < most; i++) {
-            const cli_example *example = &group->examples[i];
-            printf("  %s: job %s%s%s\n    %s\n    %s\n", group->name, example->job,
-                   *example->user ? " of " : "", GP_ESCAPED(example->user), example->request,
-                   example->finding);
-        }
-    }
+    GP_EACH (group, *counts)
+        GP_EACH_OF (each, group->examples, gp_min(group->example_count, most))
+            printf("  %s: job %s%s%s\n    %s\n    %s\n", group->name, cli_safe(each->job),
+                   *each->user ? " of " : "", GP_ESCAPED(each->user), cli_safe(each->request),
+                   cli_safe(each->finding));
 }
 
-static json_t *group_json(const cli_group *group, cli_outcome outcomes)
+json_t *cli_outcomes_json(json_t *object, const uint64_t *jobs, cli_outcome outcomes)
 {
-    json_t *object = cli_need(json_pack("{so}", "name", cli_json_string(group->name)));
     for (cli_outcome outcome = 0; outcome < outcomes; outcome++)
-        cli_json_set(object, cli_outcome_name(outcome), cli_json_count(group->jobs[outcome]));
-    json_t *examples = cli_need(json_array());
-    for (size_t i = 0; i < group->example_count; i++) {
-        const cli_example *each = &group->examples[i];
-        cli_json_append(examples, json_pack("{so so so so}", "job", cli_json_string(each->job),
-                                            "user", cli_json_string(each->user), "request",
-                                            cli_json_string(each->request), "finding",
-                                            cli_json_string(each->finding)));
-    }
-    cli_json_set(object, "examples", examples);
+        cli_json_set(object, cli_outcome_names[outcome], JSON(jobs[outcome]));
     return object;
 }
 
-void cli_counts_json(const cli_counts *counts, cli_outcome outcomes, json_t *object)
+void cli_counts_json(json_t *object, const cli_counts *counts, cli_outcome outcomes)
 {
-    json_t *groups = cli_need(json_array());
-    GP_EACH (group, *counts)
-        cli_json_append(groups, group_json(group, outcomes));
-    cli_json_set(object, gp_format(counts->arena, "by_%s", counts->subject), groups);
+    json_t *groups = json_array();
+    GP_EACH (group, *counts) {
+        json_t *examples = json_array();
+        GP_EACH_OF (each, group->examples, group->example_count)
+            cli_json_append(examples,
+                            CLI_OBJECT("job", JSON(each->job), "user", JSON(each->user), "request",
+                                       JSON(each->request), "finding", JSON(each->finding)));
+        json_t *row =
+            cli_outcomes_json(CLI_OBJECT("name", JSON(group->name)), group->jobs, outcomes);
+        cli_json_append(groups, cli_json_set(row, "examples", examples));
+    }
+    cli_json_set(object, cli_format("by_%s", counts->subject), groups);
 }

@@ -1,101 +1,100 @@
 /* Collects cells, measures them, and prints them. */
-#include <string.h>
-
 #include "common.h"
 
-void cli_grid_add(cli_grid *grid, const char *const *cells)
+void cli_grid_add(cli_grid *grid, const char *const *cells, size_t columns)
 {
-    for (size_t i = 0; i < grid->columns; i++)
-        cli_names_add(&grid->cells, cli_safe(grid->arena, cells[i]), grid->arena);
+    grid->columns = columns;
+    for (size_t i = 0; i < columns; i++)
+        CLI_APPEND(&grid->cells, cli_safe(cells[i]));
 }
 
-/* A column that is left out has the width 0. */
-static const size_t *measure(const cli_grid *grid)
+/* The columns that UTF-8 text takes, at one for each character. */
+static int width_of(const char *text)
 {
-    size_t *widths = CLI_NEW(grid->arena, size_t, grid->columns);
+    int width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+/* As printf takes them: negative where the column is aligned to the left. 0 leaves it out. */
+static const int *measure(const cli_grid *grid)
+{
+    int *widths = CLI_NEW(int, grid->columns);
     for (size_t i = grid->cells.count; i-- > 0;) {
-        size_t width = cli_width(gp_span_of(grid->cells.items[i]));
-        size_t *widest = &widths[i % grid->columns];
-        bool heads_nothing = grid->has_heading && i < grid->columns && !*widest;
-        if (width > *widest && !heads_nothing)
-            *widest = width;
+        size_t column = i % grid->columns;
+        int width = width_of(grid->cells.items[i]);
+        bool heads_nothing = grid->has_heading && i == column && !widths[column];
+        if (width > abs(widths[column]) && !heads_nothing)
+            widths[column] = grid->right_aligned & GP_BIT(column) ? width : -width;
     }
     return widths;
 }
 
-static bool is_right_aligned(const cli_grid *grid, size_t column)
-{
-    return grid->right_aligned >> column & 1;
-}
-
-/* Blanks are held back until a cell follows them, so that no line ends in any. */
-static void print_row(const cli_grid *grid, const size_t *widths, const char *const *cells)
-{
-    size_t blanks = 0;
-    for (size_t i = 0; i < grid->columns; i++) {
-        if (!widths[i])
-            continue;
-        size_t padding = widths[i] - cli_width(gp_span_of(cells[i]));
-        size_t before = is_right_aligned(grid, i) ? padding : 0;
-        blanks += before;
-        if (*cells[i]) {
-            printf("%*s%s", (int)blanks, "", cells[i]);
-            blanks = 0;
-        }
-        blanks += padding - before + 2;
-    }
-}
-
 void cli_grid_print(const cli_grid *grid, const char *indent)
 {
-    const size_t *widths = measure(grid);
+    const int *widths = measure(grid);
+    gp_text row = cli_text();
     for (size_t at = 0; at < grid->cells.count; at += grid->columns) {
-        bool bold = grid->has_heading && !at;
-        printf("%s%s", indent, bold ? cli_paint(stdout, CLI_BOLD) : "");
-        print_row(grid, widths, grid->cells.items + at);
-        printf("%s\n", bold ? cli_paint(stdout, CLI_PLAIN) : "");
+        gp_text_cut(&row, 0);
+        for (size_t i = 0; i < grid->columns; i++) {
+            const char *cell = grid->cells.items[at + i];
+            int unseen = (int)strlen(cell) - width_of(cell); /* printf counts bytes */
+            if (widths[i])
+                gp_text_printf(&row, "%*s  ", widths[i] + (widths[i] > 0 ? unseen : -unseen), cell);
+        }
+        while (row.length && row.bytes[row.length - 1] == ' ')
+            gp_text_cut(&row, row.length - 1);
+        const char *text = gp_text_string(&row);
+        printf("%s%s\n", indent,
+               grid->has_heading && !at ? cli_painted(stdout, CLI_BOLD, text) : text);
     }
+}
+
+void cli_grid_print_under(const char *heading, const cli_grid *grid)
+{
+    if (grid->cells.count == grid->columns)
+        return;
+    cli_print_heading(heading);
+    cli_grid_print(grid, "  ");
 }
 
 void cli_grid_print_markdown(const cli_grid *grid)
 {
-    const size_t *widths = measure(grid);
+    const int *widths = measure(grid);
     for (size_t at = 0; at < grid->cells.count; at += grid->columns) {
-        putchar('|');
         for (size_t i = 0; i < grid->columns; i++)
             if (widths[i])
-                printf(" %s |", cli_replaced(grid->arena, gp_span_of(grid->cells.items[at + i]),
-                                             "|", "\\|"));
-        putchar('\n');
+                printf("| %s ", cli_replaced(gp_span_of(grid->cells.items[at + i]), "|", "\\|"));
+        puts("|");
         if (at)
             continue;
         for (size_t i = 0; i < grid->columns; i++)
             if (widths[i])
-                fputs(is_right_aligned(grid, i) ? "|--:" : "|---", stdout);
+                fputs(widths[i] > 0 ? "|--:" : "|---", stdout);
         puts("|");
     }
 }
 
-void cli_print_html_text(const char *text)
+const char *cli_html(const char *text)
 {
+    gp_text escaped = cli_text();
     for (; *text; text++)
-        printf(strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
+        gp_text_printf(&escaped, strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
+    return gp_text_string(&escaped);
 }
 
 void cli_grid_print_html(const cli_grid *grid)
 {
-    const size_t *widths = measure(grid);
+    const int *widths = measure(grid);
     puts("<table>");
     for (size_t at = 0; at < grid->cells.count; at += grid->columns) {
         const char *tag = grid->has_heading && !at ? "th" : "td";
         fputs("<tr>", stdout);
-        for (size_t i = 0; i < grid->columns; i++) {
-            if (!widths[i])
-                continue;
-            printf("<%s%s>", tag, is_right_aligned(grid, i) ? " class=\"figure\"" : "");
-            cli_print_html_text(grid->cells.items[at + i]);
-            printf("</%s>", tag);
-        }
+        for (size_t i = 0; i < grid->columns; i++)
+            if (widths[i])
+                printf("<%s%s>%s</%s>", tag, widths[i] > 0 ? " class=\"figure\"" : "",
+                       cli_html(grid->cells.items[at + i]), tag);
         puts("</tr>");
     }
     puts("</table>");

@@ -1,30 +1,26 @@
 /* Loads the policy, and shows its findings the way a compiler does. */
-#include <string.h>
-
 #include "common.h"
 
 /* A policy on one long line is shown only around the finding. */
 enum { SHOWN_BEFORE = 70, SHOWN_COLUMNS = 100 };
 
-/* The policies that have been loaded. Like the call's arena, they last until the program ends. */
-static struct {
-    gp_policy **items;
-    size_t count;
-    gp_arena arena;
-} loaded;
-
-gp_policy *cli_policy_of(gp_span text, gp_findings *findings)
+static cli_policy_file *load(const char *path, gp_span bytes)
 {
-    gp_policy *policy = gp_policy_load(text.start, text.length, findings);
-    cli_need_arena(&findings->arena);
-    GP_APPEND(&loaded.arena, &loaded, policy);
-    return policy;
+    cli_policy_file *file = CLI_NEW(cli_policy_file, 1);
+    *file = (cli_policy_file){.path = path, .bytes = bytes};
+    file->policy = gp_policy_load(bytes.start, bytes.length, &file->findings);
+    cli_need_arena(&file->findings.arena);
+    return file;
+}
+
+cli_policy_file *cli_policy_of(const char *text)
+{
+    return load("", gp_span_of(text));
 }
 
 gp_policy *cli_policy_of_discovery(void)
 {
-    gp_findings none = {0};
-    return cli_need(cli_policy_of(gp_span_of("{\"version\": 1, \"discover\": true}"), &none));
+    return cli_policy_of("{\"version\": 1, \"discover\": true}")->policy;
 }
 
 void cli_policy_adopt(gp_policy *policy, const gp_cluster *cluster)
@@ -33,41 +29,37 @@ void cli_policy_adopt(gp_policy *policy, const gp_cluster *cluster)
         cli_need(NULL);
 }
 
-cli_status cli_policy_read(cli_policy_file *file, const char *path, gp_arena *arena)
+cli_policy_file *cli_policy_read(const char *path)
 {
-    cli_input input;
-    *file = (cli_policy_file){0};
-    if (!cli_input_open(&input, path ? path : gp_policy_path(arena))) {
-        if (!path)
-            cli_note("name the policy file, or set GPU_POLICY_FILE");
-        return CLI_WRONG_CALL;
-    }
-    file->path = cli_safe(arena, input.name);
-    cli_input_bytes(&input, GP_MAX_FILE_BYTES, arena, &file->bytes);
-    if (cli_input_close(&input) != CLI_GOOD)
-        return CLI_FAULTS;
-    file->policy = cli_policy_of(file->bytes, &file->findings);
-    return CLI_GOOD;
+    const char *installed = gp_policy_path(&cli_arena);
+    if (!path && access(installed, R_OK) != 0)
+        cli_fail("cannot read %s: %s; name the policy file, or set GPU_POLICY_FILE",
+                 cli_safe(installed), strerror(errno));
+    cli_input input = cli_input_open(path ? path : installed);
+    gp_span bytes = cli_input_bytes(&input, GP_MAX_FILE_BYTES);
+    cli_input_close(&input);
+    return load(input.name, bytes);
 }
 
-cli_status cli_policy_load(cli_policy_file *file, const char *path, gp_arena *arena)
+cli_policy_file *cli_policy_load(const char *path)
 {
-    cli_status status = cli_policy_read(file, path, arena);
-    if (status == CLI_GOOD && !file->policy) {
-        cli_findings_print(stderr, file);
-        status = CLI_FAULTS;
-    }
-    gp_findings_free(&file->findings);
-    return status;
+    cli_policy_file *file = cli_policy_read(path);
+    if (file->policy)
+        return file;
+    cli_findings_print(stderr, file);
+    exit(CLI_FAULTS);
 }
 
-static gp_names split_lines(gp_span bytes, gp_arena *arena)
+/* Unlike cli_input, it takes any bytes: what is wrong with them is for a finding to say. */
+static gp_names lines_of(gp_span rest)
 {
     gp_names lines = {0};
-    cli_input input = cli_input_over("", bytes);
-    for (gp_span line; cli_input_line(&input, &line);)
-        cli_names_add(&lines, cli_printable(arena, line), arena);
-    cli_input_discard(&input);
+    gp_span_skip(&rest, CLI_BYTE_ORDER_MARK);
+    while (rest.length) {
+        CLI_APPEND(&lines, cli_printable(gp_span_until(&rest, "\r\n")));
+        gp_span_skip(&rest, "\r");
+        gp_span_skip(&rest, "\n");
+    }
     return lines;
 }
 
@@ -89,39 +81,19 @@ static void print_excerpt(FILE *stream, const char *line, gp_place place, cli_co
     const char *dots = skipped ? "..." : "";
     fprintf(stream, "%5u | %s%.*s%s\n", place.line, dots, (int)(end - start), start,
             *end ? "..." : "");
-    fprintf(stream, "%5s | %*s%s^%s\n", "", (int)(before - skipped + strlen(dots)), "",
-            cli_paint(stream, colour), cli_paint(stream, CLI_PLAIN));
+    fprintf(stream, "%5s | %*s%s\n", "", (int)(before - skipped + strlen(dots)), "",
+            cli_painted(stream, colour, "^"));
 }
 
 void cli_findings_print(FILE *stream, const cli_policy_file *file)
 {
-    gp_arena arena = {0};
-    gp_names lines = file->findings.count ? split_lines(file->bytes, &arena) : (gp_names){0};
-    for (size_t i = 0; i < file->findings.count; i++) {
-        const gp_finding *finding = &file->findings.items[i];
+    gp_names lines = file->findings.count ? lines_of(file->bytes) : (gp_names){0};
+    GP_EACH_OF (finding, file->findings.items, file->findings.count) {
         cli_colour colour = finding->is_warning ? CLI_YELLOW : CLI_RED;
-        gp_text text = gp_text_in(&arena);
+        gp_text text = cli_text();
         gp_text_add_finding(&text, file->path, finding);
-        fprintf(stream, "%s%s%s\n", cli_paint(stream, colour), gp_text_string(&text),
-                cli_paint(stream, CLI_PLAIN));
+        fprintf(stream, "%s\n", cli_painted(stream, colour, gp_text_string(&text)));
         if (finding->place.line && finding->place.line <= lines.count)
             print_excerpt(stream, lines.items[finding->place.line - 1], finding->place, colour);
     }
-    cli_arena_end(&arena);
-}
-
-json_t *cli_findings_json(const cli_policy_file *file)
-{
-    json_t *array = cli_need(json_array());
-    for (size_t i = 0; i < file->findings.count; i++) {
-        const gp_finding *finding = &file->findings.items[i];
-        cli_json_append(
-            array,
-            json_pack("{ss so so so so}", "severity", finding->is_warning ? "warning" : "error",
-                      "line", cli_json_count(gp_tighter(finding->place.line, GP_NO_LIMIT)),
-                      "column", cli_json_count(gp_tighter(finding->place.column, GP_NO_LIMIT)),
-                      "key", cli_json_string(finding->key), "message",
-                      cli_json_string(finding->text)));
-    }
-    return array;
 }

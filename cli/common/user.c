@@ -1,7 +1,5 @@
 /* From a user's name to the plugin's own look-up, which starts from a number. */
 #include <pwd.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "common.h"
 #include "plugin/users/name_service.h"
@@ -15,21 +13,21 @@ static const struct passwd *find_entry(const char *name)
     return entry;
 }
 
-bool cli_user_find(const char *name, gp_arena *arena, gp_identity *identity)
+bool cli_user_find(const char *name, gp_identity *identity)
 {
-    *identity = (gp_identity){.user = name ? name : gp_format(arena, "%u", (unsigned)getuid())};
+    *identity = (gp_identity){.user = name ? name : cli_format("%u", (unsigned)getuid())};
     const struct passwd *entry = name ? find_entry(name) : NULL;
     if (name && !entry)
         return false;
-    gp_text names = gp_text_in(arena);
+    gp_text names = cli_text();
     size_t count = entry ? name_service_list(entry->pw_uid, entry->pw_gid, &names)
                          : name_service_list(getuid(), getgid(), &names);
     const char *next = names.bytes;
-    for (size_t i = 0; i < count; i++, next += strlen(next) + 1) {
-        if (i)
-            cli_names_add(&identity->groups, next, arena);
-        else
-            identity->user = next;
+    if (count)
+        identity->user = next;
+    for (size_t i = 1; i < count; i++) {
+        next += strlen(next) + 1;
+        CLI_APPEND(&identity->groups, next);
     }
     return count > 0;
 }
@@ -66,4 +64,12 @@ gp_site cli_site_for(cli_sender *sender, time_t now)
                      .default_account = account_of,
                      .default_qos = qos_of,
                      .default_minutes = minutes_of};
+}
+
+gp_settings cli_settings(const gp_policy *policy, const gp_site *site, const gp_job *job,
+                         const gp_node_gpus *gpus)
+{
+    gp_settings settings;
+    gp_settings_for(policy, site, job, job->partition, gpus, &cli_arena, &settings);
+    return settings;
 }

@@ -1,13 +1,11 @@
 /* Splits a line into words by the two kinds of quoting that we read: a shell's, and sbatch's. */
 #include <ctype.h>
-#include <string.h>
 
 #include "common.h"
 
 static char take(gp_span *rest)
 {
-    rest->length--;
-    return *rest->start++;
+    return *gp_span_take(rest, 1).start;
 }
 
 static bool at_blank(gp_span rest)
@@ -59,18 +57,16 @@ static char take_word(gp_span *rest, cli_quoting quoting, gp_text *word)
 
 bool cli_skip_hetjob(gp_span *text)
 {
-    gp_span rest = gp_span_trim(*text), word = {rest.start, 0};
-    for (; rest.length && !at_blank(rest); word.length++)
-        take(&rest);
+    gp_span rest = gp_span_trim(*text), word = gp_span_until(&rest, " \t\n\v\f\r");
     if (!gp_span_is_any_case(word, "hetjob") && !gp_span_is_any_case(word, "packjob"))
         return false;
     *text = rest;
     return true;
 }
 
-bool cli_split_words(cli_input *input, gp_span line, cli_quoting quoting, gp_arena *arena,
-                     gp_names *words)
+gp_names cli_split_words(const cli_input *input, gp_span line, cli_quoting quoting)
 {
+    gp_names words = {0};
     bool for_sbatch = quoting != CLI_SHELL_WORDS;
     while (line.length && line.start[0] != '#') {
         if (skip_blank(&line, quoting))
@@ -78,15 +74,14 @@ bool cli_split_words(cli_input *input, gp_span line, cli_quoting quoting, gp_are
         if (for_sbatch && cli_skip_hetjob(&line))
             break;
         if (for_sbatch && line.start[0] == ':')
-            return cli_input_fail(input,
-                                  "no word may start with ':'; #SBATCH hetjob divides a job");
-        gp_text word = gp_text_in(arena);
+            cli_input_fail(input, "no word may start with ':'; #SBATCH hetjob divides a job");
+        gp_text word = cli_text();
         char quote = take_word(&line, quoting, &word);
         if (quote)
-            return cli_input_fail(input, "a %c is never closed", quote);
+            cli_input_fail(input, "a %c is never closed", quote);
         if (for_sbatch && !word.length)
             break;
-        cli_names_add(words, gp_text_string(&word), arena);
+        CLI_APPEND(&words, gp_text_string(&word));
     }
-    return true;
+    return words;
 }

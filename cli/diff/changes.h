@@ -2,7 +2,9 @@
 #ifndef CLI_CHANGES_H
 #define CLI_CHANGES_H
 
-#include "cli/common/common.h"
+#include "cli/job/past.h"
+
+enum { OLD, NEW, SIDES };
 
 /* Each is "" where the change is not tied to one. */
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
 } changes;
 
 /* The changes for anyone, and then what is otherwise for those whom a rule of either names. */
-changes changes_between(const gp_policy *old, const gp_policy *new, gp_arena *arena);
+changes changes_between(const gp_policy *old, const gp_policy *new);
 
 /* A kind of job that may have fewer GPUs of a model than before. */
 typedef struct {
@@ -37,6 +39,6 @@ typedef struct {
 } losses;
 
 /* For anyone whom no rule singles out. Under `audit` and `off`, a job has lost nothing yet. */
-losses losses_between(const gp_policy *old, const gp_policy *new, gp_arena *arena);
+losses losses_between(const gp_policy *old, const gp_policy *new);
 
 #endif

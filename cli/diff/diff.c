@@ -1,10 +1,5 @@
 /* gpu-policy diff: what a new policy changes for users, and for the jobs of a history. */
 #include "changes.h"
-#include "cli/job/judged.h"
-#include "cli/job/past.h"
-#include "cli/job/site.h"
-
-enum { OLD, NEW, SIDES, USERS_SHOWN = 10 };
 
 /* One change, with the places that have it. */
 typedef struct {
@@ -13,12 +8,12 @@ typedef struct {
     bool shown;
 } alike;
 
-static alike *alike_of(gp_map *groups, const change *each, bool on_same_nodes, gp_arena *arena)
+static alike *alike_of(gp_map *groups, const change *each, bool on_same_nodes)
 {
-    const char *key = gp_format(arena, "%s\n%s\n%s\n%s\n%s\n%s", each->audience, each->what,
-                                each->before, each->after, on_same_nodes ? each->place.model : "\n",
-                                on_same_nodes ? each->place.node_type : "");
-    return cli_need(gp_map_entry_for(groups, arena, key, sizeof(alike)));
+    const char *key = cli_format("%s\n%s\n%s\n%s\n%s\n%s", each->audience, each->what, each->before,
+                                 each->after, on_same_nodes ? each->place.model : "\n",
+                                 on_same_nodes ? each->place.node_type : "");
+    return cli_entry(groups, gp_span_of(key), sizeof(alike));
 }
 
 static const char *or_unset(const char *value)
@@ -27,25 +22,24 @@ static const char *or_unset(const char *value)
 }
 
 /* A change that every place has takes one row; any other, one for each model and node type. */
-static void print_changes(changes found, gp_arena *arena)
+static void print_changes(changes found)
 {
     gp_map groups = {0};
-    for (const change *each = found.items; each < found.items + found.count; each++) {
-        alike_of(&groups, each, false, arena)->places++;
-        cli_names_add(&alike_of(&groups, each, true, arena)->partitions, each->place.partition,
-                      arena);
+    GP_EACH_OF (each, found.items, found.count) {
+        alike_of(&groups, each, false)->places++;
+        CLI_APPEND(&alike_of(&groups, each, true)->partitions, each->place.partition);
     }
-    cli_grid grid = {.arena = arena, .columns = 7, .has_heading = true};
+    cli_grid grid = {.has_heading = true};
     CLI_GRID_ADD(&grid, "model", "node type", "partitions", "for", "what", "old", "new");
-    for (const change *each = found.items; each < found.items + found.count; each++) {
+    GP_EACH_OF (each, found.items, found.count) {
         bool everywhere =
-            each->places > 1 && alike_of(&groups, each, false, arena)->places == each->places;
-        alike *row = alike_of(&groups, each, !everywhere, arena);
+            each->places > 1 && alike_of(&groups, each, false)->places == each->places;
+        alike *row = alike_of(&groups, each, !everywhere);
         if (row->shown)
             continue;
         row->shown = true;
         const change_place *place = &each->place;
-        const char *partitions = everywhere ? "all" : cli_joined(arena, row->partitions);
+        const char *partitions = everywhere ? "all" : cli_joined(row->partitions);
         CLI_GRID_ADD(&grid, everywhere || !*place->model ? "all" : place->model,
                      everywhere ? "" : place->node_type, partitions, each->audience, each->what,
                      or_unset(each->before), or_unset(each->after));
@@ -58,39 +52,34 @@ static void print_changes(changes found, gp_arena *arena)
 
 static json_t *changes_json(changes found)
 {
-    json_t *array = cli_need(json_array());
-    for (const change *each = found.items; each < found.items + found.count; each++)
-        cli_json_append(
-            array, json_pack("{so so so so ss so so}", "model", cli_json_text(each->place.model),
-                             "node_type", cli_json_text(each->place.node_type), "partition",
-                             cli_json_text(each->place.partition), "for",
-                             cli_json_text(each->audience), "what", each->what, "old",
-                             cli_json_text(each->before), "new", cli_json_text(each->after)));
+    json_t *array = json_array();
+    GP_EACH_OF (each, found.items, found.count)
+        cli_json_append(array,
+                        CLI_OBJECT("model", cli_json_text(each->place.model), "node_type",
+                                   cli_json_text(each->place.node_type), "partition",
+                                   cli_json_text(each->place.partition), "for",
+                                   cli_json_text(each->audience), "what", JSON(each->what), "old",
+                                   cli_json_text(each->before), "new", cli_json_text(each->after)));
     return array;
 }
 
-static void print_losses(losses found, gp_arena *arena)
+static void print_losses(losses found)
 {
-    if (!found.count)
-        return;
-    cli_print_heading("Jobs that lose GPUs");
-    cli_grid grid = {.arena = arena, .columns = 5, .has_heading = true};
+    cli_grid grid = {.has_heading = true};
     CLI_GRID_ADD(&grid, "request", "partition", "model", "old", "new");
-    for (const loss *each = found.items; each < found.items + found.count; each++)
-        CLI_GRID_ADD(&grid, each->request, each->partition, each->model,
-                     cli_figure(arena, each->before), gp_format(arena, "%ju", each->after));
-    cli_grid_print(&grid, "  ");
+    GP_EACH_OF (each, found.items, found.count)
+        CLI_GRID_ADD(&grid, each->request, each->partition, each->model, cli_figure(each->before),
+                     cli_format("%ju", each->after));
+    cli_grid_print_under("Jobs that lose GPUs", &grid);
 }
 
 static json_t *losses_json(losses found)
 {
-    json_t *array = cli_need(json_array());
-    for (const loss *each = found.items; each < found.items + found.count; each++)
-        cli_json_append(array,
-                        json_pack("{so so so so so}", "request", cli_json_string(each->request),
-                                  "partition", cli_json_string(each->partition), "model",
-                                  cli_json_string(each->model), "old", cli_json_count(each->before),
-                                  "new", cli_json_count(each->after)));
+    json_t *array = json_array();
+    GP_EACH_OF (each, found.items, found.count)
+        cli_json_append(array, CLI_OBJECT("request", JSON(each->request), "partition",
+                                          JSON(each->partition), "model", JSON(each->model), "old",
+                                          JSON(each->before), "new", JSON(each->after)));
     return array;
 }
 
@@ -125,17 +114,16 @@ static void compare_verdicts(void *context, const sacct_row *row, gp_arena *scra
         return;
     const gp_decision *faulty = new->faults ? new : old;
     const char *finding =
-        gp_format(scratch, "%s%s", faulty == old ? "No longer: " : "",
-                  gp_diagnostic_sentence(faulty, faulty->nearest, faulty->faults));
-    cli_group_add_example(group, past_job_example(&jobs[NEW], finding), all->by_verdict.arena);
+        cli_format("%s%s", faulty == old ? "No longer: " : "", cli_first_fault(faulty));
+    cli_add_example(&all->by_verdict, group, past_job_example(&jobs[NEW], finding));
 }
 
-static void print_verdicts(const verdicts *all, size_t most)
+static void print_verdicts(const verdicts *all)
 {
     printf("\nThe verdict changes for %ju of %s.\n", all->changed,
-           cli_counted(all->by_user.arena, all->jobs, "past job"));
+           cli_counted(all->jobs, "past job"));
     cli_counts_print(&all->by_verdict, SIZE_MAX);
-    cli_counts_print(&all->by_user, most);
+    cli_counts_print(&all->by_user, cli_rows_shown());
     if (all->changed)
         cli_print_heading("Examples");
     cli_counts_print_examples(&all->by_verdict, CLI_MAX_EXAMPLES);
@@ -143,62 +131,45 @@ static void print_verdicts(const verdicts *all, size_t most)
 
 static json_t *verdicts_json(const verdicts *all)
 {
-    json_t *object = cli_need(json_pack("{so so}", "jobs", cli_json_count(all->jobs),
-                                        "other_verdict", cli_json_count(all->changed)));
-    cli_counts_json(&all->by_verdict, CLI_OUTCOME_COUNT, object);
-    cli_counts_json(&all->by_user, CLI_OUTCOME_COUNT, object);
+    json_t *object = CLI_OBJECT("jobs", JSON(all->jobs), "other_verdict", JSON(all->changed));
+    cli_counts_json(object, &all->by_verdict, CLI_OUTCOME_COUNT);
+    cli_counts_json(object, &all->by_user, CLI_OUTCOME_COUNT);
     return object;
 }
 
-static cli_status compare(const cli_call *call, const gp_policy *old, const gp_policy *new)
+static cli_status run(void)
 {
-    gp_arena *arena = call->arena;
-    verdicts past = {.judges = {{.policy = old, .arena = arena}, {.policy = new, .arena = arena}},
-                     .by_verdict = {.arena = arena, .subject = "verdict", .lists_unchanged = true},
-                     .by_user = {.arena = arena, .subject = "user", .lists_unchanged = true}};
-    cli_history history = {.path = cli_flag_value(call, "--history"),
-                           .since = cli_flag_value(call, "--since"),
-                           .visit = compare_verdicts,
+    static verdicts past = {.by_verdict = {"verdict", .lists_unchanged = true},
+                            .by_user = {"user", .lists_unchanged = true}};
+    cli_history history = {cli_flag("--history"), cli_flag("--since"), .visit = compare_verdicts,
                            .context = &past};
+    if (history.path && history.since)
+        cli_wrong_call("--since goes to sacct, which --history replaces");
+    gp_policy *old = cli_policy_load(cli_operands.items[OLD])->policy;
+    gp_policy *new = cli_policy_load(cli_operands.items[NEW])->policy;
+    cli_site *site = cli_site_new();
+    cli_policy_fit(old, site, old->discover || new->discover);
+    cli_policy_fit(new, site, false);
+    past.judges[OLD] = past_judge_for(old);
+    past.judges[NEW] = past_judge_for(new);
     bool has_history = history.path || history.since;
-    cli_status status = has_history ? cli_history_read(&history, arena) : CLI_GOOD;
-    if (status != CLI_GOOD)
-        return status;
+    if (has_history)
+        cli_history_read(&history);
     cli_counts_sort(&past.by_verdict);
     cli_counts_sort(&past.by_user);
 
-    changes found = changes_between(old, new, arena);
-    losses lost = losses_between(old, new, arena);
-    if (cli_flag_value(call, "--json")) {
-        cli_json_print(json_pack("{so so so}", "changes", changes_json(found), "losses",
-                                 losses_json(lost), "history",
-                                 has_history ? verdicts_json(&past) : json_null()));
+    changes found = changes_between(old, new);
+    losses lost = losses_between(old, new);
+    if (cli_flag("--json")) {
+        cli_json_print(CLI_OBJECT("changes", changes_json(found), "losses", losses_json(lost),
+                                  "history", has_history ? verdicts_json(&past) : json_null()));
         return CLI_GOOD;
     }
-    print_changes(found, arena);
-    print_losses(lost, arena);
+    print_changes(found);
+    print_losses(lost);
     if (has_history)
-        print_verdicts(&past, cli_flag_value(call, "--all") ? SIZE_MAX : USERS_SHOWN);
+        print_verdicts(&past);
     return CLI_GOOD;
-}
-
-static cli_status run(const cli_call *call)
-{
-    const char *const *paths = call->operands.items;
-    const char *history = cli_flag_value(call, "--history");
-    if (history && cli_flag_value(call, "--since"))
-        return cli_wrong_call(call, "--since goes to sacct, which --history replaces");
-    cli_policy_file files[SIDES] = {0};
-    cli_status status = CLI_GOOD;
-    for (int side = 0; side < SIDES && status == CLI_GOOD; side++)
-        status = cli_policy_load(&files[side], paths[side], call->arena);
-    cli_site site;
-    cli_site_start(&site, NULL, call->arena);
-    for (int side = 0; side < SIDES && status == CLI_GOOD; side++)
-        status = cli_policy_fit(call, files[OLD].policy->discover || files[NEW].policy->discover,
-                                &site, files[side].policy);
-    cli_site_print_warnings(&site);
-    return status == CLI_GOOD ? compare(call, files[OLD].policy, files[NEW].policy) : status;
 }
 
 const cli_command cli_diff = {

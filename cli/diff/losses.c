@@ -1,12 +1,8 @@
 /* Sends a few plain kinds of job through both policies, and compares the GPUs that each can get. */
-#include <string.h>
-
 #include "changes.h"
-#include "cli/job/judged.h"
 
 typedef struct {
     const gp_policy *old, *new;
-    gp_arena *arena;
     gp_map tried;
     gp_map untyped; /* by partition: the old reach of a job that asks for any one GPU */
     losses found;
@@ -23,14 +19,14 @@ typedef struct {
     uint64_t possible, open;
 } reach;
 
-static gp_options options_of(const probe *job, gp_arena *arena)
+static gp_options options_of(const probe *job)
 {
     gp_options options = {0};
     options.values[GP_OPT_PARTITION] = job->partition;
     options.values[GP_OPT_GRES] =
-        gp_format(arena, "gpu:%s%s%ju", job->type, *job->type ? ":" : "", job->gpus);
-    options.values[GP_OPT_CPUS_PER_TASK] = cli_figure(arena, job->cpus);
-    options.values[GP_OPT_MEM] = job->memory_mib ? cli_size(arena, job->memory_mib) : NULL;
+        cli_format("gpu:%s%s%ju", job->type, *job->type ? ":" : "", job->gpus);
+    options.values[GP_OPT_CPUS_PER_TASK] = cli_figure(job->cpus);
+    options.values[GP_OPT_MEM] = job->memory_mib ? cli_size(job->memory_mib) : NULL;
     return options;
 }
 
@@ -45,19 +41,17 @@ static bool could_run_on(const probe *job, const gp_node_gpus *gpus)
 }
 
 /* To a reach for each model's key. A node type without `hosts` counts as one node. */
-static gp_map reach_under(const gp_policy *policy, const probe *kind, gp_arena *arena)
+static gp_map reach_under(const gp_policy *policy, const probe *kind)
 {
     const gp_site site = {.quirks = cli_quirks()};
-    gp_options options = options_of(kind, arena);
+    gp_options options = options_of(kind);
     gp_map by_model = {0};
-    gp_job job;
     gp_decision decision;
-    if (gp_options_to_job(&options, &site.quirks, arena, &job))
+    if (!cli_decide(policy, &site, &options, &cli_arena, &decision))
         return by_model;
-    gp_decide(policy, &site, &job, arena, &decision);
     bool is_refused = gp_decision_refuses(&decision);
     bool is_steered = gp_decision_edits(&decision) && decision.kept.count;
-    bool *is_kept = CLI_NEW(arena, bool, policy->index->all_gpus.count + 1);
+    bool *is_kept = CLI_NEW(bool, policy->index->all_gpus.count);
     GP_EACH (each, decision.kept)
         for (size_t i = 0; i < each->part_count; i++)
             is_kept[each->parts[i].node_gpus->id] = true;
@@ -65,7 +59,7 @@ static gp_map reach_under(const gp_policy *policy, const probe *kind, gp_arena *
         bool is_asked = !*kind->type || gp_same_text(kind->type, gpus->gres_type);
         if (!is_asked || !could_run_on(kind, gpus))
             continue;
-        reach *of = cli_need(gp_map_entry_for(&by_model, arena, gpus->model->key, sizeof(reach)));
+        reach *of = cli_entry(&by_model, gp_span_of(gpus->model->key), sizeof(reach));
         uint64_t count = gp_max(gp_facts_of(policy, gpus->node)->hosts, 1) * gpus->count;
         of->possible += count;
         if (!is_refused && (is_kept[gpus->id] || !is_steered))
@@ -77,8 +71,9 @@ static gp_map reach_under(const gp_policy *policy, const probe *kind, gp_arena *
 /* GPUs that leave the table are no loss of this kind: the list of changes has those. */
 static void compare(survey *all, const probe *kind, const char *request)
 {
-    gp_arena scratch = {0};
-    gp_map old = reach_under(all->old, kind, &scratch), new = reach_under(all->new, kind, &scratch);
+    gp_arena lasting = cli_arena_swap((gp_arena){0});
+    gp_map old = reach_under(all->old, kind), new = reach_under(all->new, kind);
+    gp_arena scratch = cli_arena_swap(lasting);
     for (size_t i = 0; i < all->old->model_count; i++) {
         const char *model = all->old->models[i].key;
         const reach *before = gp_map_find(&old, gp_span_of(model));
@@ -86,29 +81,27 @@ static void compare(survey *all, const probe *kind, const char *request)
         if (!before || !after || after->open >= before->open)
             continue;
         if (after->possible - after->open > before->possible - before->open)
-            GP_APPEND(all->arena, &all->found,
-                      ((loss){request, kind->partition, model, before->open, after->open}));
+            CLI_APPEND(&all->found,
+                       (loss){request, kind->partition, model, before->open, after->open});
     }
-    cli_arena_end(&scratch);
+    cli_arena_end(scratch);
 }
 
 static void try_once(survey *all, probe kind)
 {
-    gp_options options = options_of(&kind, all->arena);
-    const char *key = cli_command_line(&options, all->arena);
+    gp_options options = options_of(&kind);
+    const char *key = cli_command_line(&options);
     options.values[GP_OPT_PARTITION] = NULL;
-    if (cli_is_new(&all->tried, all->arena, key))
-        compare(all, &kind, cli_command_line(&options, all->arena));
+    if (cli_is_new(&all->tried, key))
+        compare(all, &kind, cli_command_line(&options));
 }
 
 /* Jobs name a type only where they must, or each loss would be told twice. */
 static const char *type_to_ask(survey *all, const gp_node_gpus *gpus, const char *partition)
 {
-    const char *is_new = NULL;
-    gp_map *open =
-        cli_entry(&all->untyped, all->arena, gp_span_of(partition), sizeof(*open), &is_new);
-    if (is_new)
-        *open = reach_under(all->old, &(probe){partition, "", 1, 0, 0}, all->arena);
+    gp_map *open = cli_entry(&all->untyped, gp_span_of(partition), sizeof(*open));
+    if (!open->count)
+        *open = reach_under(all->old, &(probe){partition, "", 1, 0, 0});
     const reach *untyped = gp_map_find(open, gp_span_of(gpus->model->key));
     return untyped && untyped->open ? "" : gpus->gres_type;
 }
@@ -119,23 +112,20 @@ static void try_place(survey *all, const gp_node_gpus *gpus, const char *partiti
     const char *type = type_to_ask(all, gpus, partition);
     for (uint64_t count = 1; count <= gpus->count; count *= 2)
         try_once(all, (probe){.partition = partition, .type = type, .gpus = count});
-    gp_size share =
-        gp_share_of(all->old, &(gp_site){.quirks = cli_quirks()}, &(gp_job){.partition = partition},
-                    &(gp_holding){gpus, 1}, 1, all->arena);
+    gp_site site = {.quirks = cli_quirks()};
+    gp_size share = cli_share(all->old, &site, &(gp_job){.partition = partition}, gpus, 1);
     try_once(all, (probe){partition, type, 1, share.cpus == GP_NO_LIMIT ? 0 : share.cpus,
                           share.memory_mib == GP_NO_LIMIT ? 0 : share.memory_mib});
 }
 
-losses losses_between(const gp_policy *old, const gp_policy *new, gp_arena *arena)
+losses losses_between(const gp_policy *old, const gp_policy *new)
 {
-    survey all = {.old = old, .new = new, .arena = arena};
+    survey all = {.old = old, .new = new};
     GP_EACH (gpus, old->index->all_gpus) {
-        const gp_names *partitions = &gpus->node->partitions;
-        for (size_t i = 0; i < partitions->count; i++)
-            try_place(&all, gpus, partitions->items[i]);
-        if (!partitions->count)
+        GP_EACH (partition, gpus->node->partitions)
+            try_place(&all, gpus, partition);
+        if (!gpus->node->partitions.count)
             try_place(&all, gpus, NULL);
     }
-    cli_need_arena(arena);
     return all.found;
 }

@@ -1,9 +1,4 @@
 /* gpu-policy explain: what the controller would say of a job and change in it, and why. */
-#include <string.h>
-#include <unistd.h>
-
-#include "cli/cluster/live.h"
-#include "cli/job/typed.h"
 #include "explanation.h"
 
 typedef enum { FINE, LET_IN, REFUSED, NEVER_SENT } fate;
@@ -22,14 +17,14 @@ static const char *build_job(const gp_policy *policy, const cli_site *site,
                              const cli_request *request, cli_component *component, gp_job *job)
 {
     bool interactive = request->options.client != GP_SBATCH;
-    const char *refusal = cli_request_options(request, site->arena, &component->options);
+    const char *refusal = cli_request_options(request, &component->options);
     if (refusal)
         return refusal;
-    if (interactive && scontrol_plugins(site->config, "CliFilterPlugins", site->arena).has_ours) {
-        const char *notice = gp_rename_options(policy, &component->options, false, site->arena);
+    if (interactive && scontrol_plugins(site->config, "CliFilterPlugins").has_ours) {
+        const char *notice = gp_rename_options(policy, &component->options, false, &cli_arena);
         component->client_notice = *notice ? notice : NULL;
     }
-    refusal = gp_options_to_job(&component->options, &request->quirks, site->arena, job);
+    refusal = gp_options_to_job(&component->options, &request->quirks, &cli_arena, job);
     /* By this, the clients make --gres-flags=enforce-binding the default. */
     gp_span select = scontrol_setting(site->config, "SelectTypeParameters");
     if (gp_list_has(select, "ENFORCE_BINDING_GRES") && !(job->flags & GP_JOB_DISABLE_BINDING))
@@ -38,18 +33,6 @@ static const char *build_job(const gp_policy *policy, const cli_site *site,
     if (interactive && request->from_environment >> GP_OPT_GPUS_PER_NODE & 1)
         job->flags &= ~(uint32_t)GP_JOB_GPUS_PER_NODE;
     return refusal;
-}
-
-static void judge(const gp_policy *policy, const cli_site *site, const cli_request *request,
-                  bool has_others, cli_component *component)
-{
-    gp_job job;
-    component->client_error = build_job(policy, site, request, component, &job);
-    if (component->client_error)
-        return;
-    job.flags |= has_others ? GP_JOB_COMPONENT : 0;
-    gp_decide(policy, &site->engine, &job, site->arena, &component->decision);
-    cli_need_arena(site->arena);
 }
 
 /*
@@ -61,13 +44,13 @@ static const char *whole_message(const cli_explanation *found)
     fate worst = fate_of(found->deciding);
     bool numbered =
         found->count > 1 && (worst == REFUSED || found->deciding->options.client == GP_SBATCH);
-    gp_text message = gp_text_in(found->arena);
+    gp_text message = cli_text();
     for (size_t i = 0; worst != NEVER_SENT && i < found->count; i++) {
         gp_span rest = gp_span_of(gp_decision_message(&found->components[i].decision));
         for (gp_span line; gp_span_next(&rest, '\n', &line);) {
             gp_text_add(&message, message.length ? "\n" : "");
             if (numbered)
-                gp_text_printf(&message, "%ju: ", (uint64_t)i);
+                gp_text_printf(&message, "%zu: ", i);
             gp_text_add_span(&message, line);
         }
         if (fate_of(&found->components[i]) == REFUSED)
@@ -76,69 +59,63 @@ static const char *whole_message(const cli_explanation *found)
     return gp_text_string(&message);
 }
 
-static void judge_all(const gp_policy *policy, const cli_submission *submission,
-                      cli_explanation *found)
+static void judge_all(const gp_policy *policy, cli_submission submission, cli_explanation *found)
 {
-    found->count = submission->count;
-    found->components = CLI_NEW(found->arena, cli_component, found->count);
-    found->deciding = found->components;
+    found->count = submission.count;
+    found->deciding = found->components = CLI_NEW(cli_component, found->count);
     for (size_t i = 0; i < found->count; i++) {
-        judge(policy, found->site, &submission->components[i], found->count > 1,
-              &found->components[i]);
-        if (fate_of(&found->components[i]) > fate_of(found->deciding))
-            found->deciding = &found->components[i];
+        cli_component *component = &found->components[i];
+        gp_job job = {0};
+        component->client_error =
+            build_job(policy, found->site, &submission.items[i], component, &job);
+        job.flags |= found->count > 1 ? GP_JOB_COMPONENT : 0;
+        if (!component->client_error)
+            gp_decide(policy, &found->site->engine, &job, &cli_arena, &component->decision);
+        cli_need_arena(&cli_arena);
+        if (fate_of(component) > fate_of(found->deciding))
+            found->deciding = component;
     }
     found->message = whole_message(found);
-    found->variables = submission->variables;
+    found->variables = submission.variables;
 }
 
-static void add_warnings(cli_explanation *found, gp_names warnings)
+static void check_plugins(gp_span config)
 {
-    for (size_t i = 0; i < warnings.count; i++) {
-        cli_warning("%s", warnings.items[i]);
-        cli_names_add(&found->warnings, warnings.items[i], found->arena);
-    }
+    plugin_list controller = scontrol_plugins(config, "JobSubmitPlugins");
+    plugin_list clients = scontrol_plugins(config, "CliFilterPlugins");
+    if (config.length && !controller.has_ours)
+        cli_warning("this cluster does not enforce the policy: JobSubmitPlugins lacks gpu_policy");
+    gp_names others = controller.others;
+    GP_EACH (name, clients.others)
+        CLI_APPEND(&others, name);
+    if (others.count)
+        cli_warning("other plugins may change or refuse the job too: %s",
+                    GP_ESCAPED(cli_joined(others)));
 }
 
 /* The id in `--job 13` and the like, which sbatch would take for a job's name; otherwise NULL. */
-static const char *job_id_in(gp_names words, gp_arena *arena)
+static const char *job_id_in(gp_names words)
 {
-    gp_text all = gp_text_in(arena);
-    for (size_t i = 0; i < words.count; i++)
-        gp_text_add(&all, words.items[i]);
-    gp_span rest = gp_span_of(all.bytes);
+    gp_span rest = gp_span_of(gp_names_joined(&cli_arena, words, ""));
     if (!gp_span_skip(&rest, "--jobid") && !gp_span_skip(&rest, "--job") &&
         !gp_span_skip(&rest, "-j") && access(rest.start, F_OK) == 0)
         return NULL;
     gp_span_skip(&rest, "=");
-    return gp_is_digit(*rest.start) && !rest.start[strspn(rest.start, "0123456789_+")] ? rest.start
-                                                                                       : NULL;
+    return cli_is_job_id(rest.start) ? rest.start : NULL;
 }
 
-static cli_status run(const cli_call *call)
+static cli_status run(void)
 {
-    const char *id = job_id_in(call->operands, call->arena);
+    const char *id = job_id_in(cli_operands);
     if (id)
-        return cli_wrong_call(
-            call, "explain is for a job that is yet to be sent; try: gpu-policy why %s", id);
-    cli_policy_file file;
-    cli_status status = cli_policy_load(&file, cli_flag_value(call, "--policy"), call->arena);
-    cli_site site;
-    cli_site_start(&site, cli_flag_value(call, "--user"), call->arena);
-    if (status == CLI_GOOD)
-        status = cli_policy_fit(call, !cli_flag_value(call, "--offline"), &site, file.policy);
-    if (status != CLI_GOOD)
-        return status;
-    cli_submission submission;
-    status = cli_submission_read(call, &site, cli_flag_value(call, "--interactive"), &submission);
-    cli_explanation found = {.arena = call->arena, .site = &site, .policy_path = file.path};
-    add_warnings(&found, submission.warnings);
-    if (status != CLI_GOOD)
-        return status;
-
-    judge_all(file.policy, &submission, &found);
-    add_warnings(&found, site.warnings);
-    if (cli_flag_value(call, "--json"))
+        cli_wrong_call("explain is for a job that is yet to be sent; try: gpu-policy why %s", id);
+    cli_policy_file *file = cli_policy_load(cli_flag("--policy"));
+    cli_site *site = cli_site_of(cli_flag("--user"));
+    cli_policy_fit(file->policy, site, !cli_flag("--offline"));
+    check_plugins(site->config);
+    cli_explanation found = {.site = site, .policy_path = file->path};
+    judge_all(file->policy, cli_submission_read(site, cli_flag("--interactive")), &found);
+    if (cli_flag("--json"))
         cli_json_print(cli_explanation_json(&found));
     else
         cli_explanation_print(&found);

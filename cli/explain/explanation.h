@@ -2,8 +2,7 @@
 #ifndef CLI_EXPLANATION_H
 #define CLI_EXPLANATION_H
 
-#include "cli/job/judged.h"
-#include "cli/job/site.h"
+#include "cli/job/typed.h"
 
 /* A job, or one component of a heterogeneous job. */
 typedef struct {
@@ -14,14 +13,13 @@ typedef struct {
 } cli_component;
 
 typedef struct {
-    gp_arena *arena;
     const cli_site *site;
     const char *policy_path;
     cli_component *components;
     size_t count;
     const cli_component *deciding; /* the first of those that fare worst */
     const char *message;           /* for the whole job */
-    gp_names variables, warnings;
+    gp_names variables;
 } cli_explanation;
 
 void cli_explanation_print(const cli_explanation *found);

@@ -1,6 +1,4 @@
 /* The options of Slurm's clients, from 22.05 on, and how getopt finds one. */
-#include <string.h>
-
 #include "typed.h"
 
 enum { B = CLI_SBATCH, A = CLI_SALLOC, R = CLI_SRUN, ALL = CLI_ANY_CLIENT };
@@ -97,19 +95,11 @@ static const cli_client_option options[] = {
 };
 /* clang-format on */
 
-static const char *const client_names[] = {
-    [GP_SBATCH] = "sbatch", [GP_SALLOC] = "salloc", [GP_SRUN] = "srun"};
-
-const char *cli_client_name(gp_client client)
-{
-    return client_names[client];
-}
-
 bool cli_client_named(const char *word, gp_client *client)
 {
-    for (size_t i = 0; i < GP_COUNT_OF(client_names); i++) {
-        if (gp_span_is_any_case(gp_span_of(word), client_names[i])) {
-            *client = (gp_client)i;
+    for (gp_client each = GP_SBATCH; each <= GP_SRUN; each++) {
+        if (gp_span_is_any_case(gp_span_of(word), cli_client_names[each])) {
+            *client = each;
             return true;
         }
     }
@@ -124,40 +114,40 @@ const cli_client_option *cli_client_option_by_letter(char letter, unsigned clien
     return NULL;
 }
 
-static const char *hint_for(gp_span name, unsigned clients, gp_arena *arena)
+static bool starts_with(const cli_client_option *option, gp_span name)
 {
-    gp_speller speller = {.typed = name};
-    gp_text starting_so = gp_text_in(arena);
-    for (const cli_client_option *option = options; option < options + GP_COUNT_OF(options);
-         option++) {
-        if (!(option->clients & clients))
-            continue;
-        gp_speller_offer(&speller, option->name);
-        if (name.length && !strncmp(option->name, name.start, name.length))
-            gp_text_printf(&starting_so, "%s--%s", starting_so.length ? ", " : "", option->name);
-    }
-    if (starting_so.length)
-        return gp_format(arena, "; it could be %s", gp_text_string(&starting_so));
-    speller.nearest = gp_format(arena, "--%s", speller.nearest);
-    return cli_did_you_mean(&speller, arena);
+    return name.length && *option->name == *name.start &&
+           !strncmp(option->name, name.start, name.length);
 }
 
-const cli_client_option *cli_client_option_by_name(gp_span name, unsigned clients, gp_arena *arena,
-                                                   const char **hint)
+const cli_client_option *cli_client_option_by_name(gp_span name, unsigned clients)
 {
     const cli_client_option *found = NULL;
     size_t matches = 0;
-    for (const cli_client_option *option = options; option < options + GP_COUNT_OF(options);
-         option++) {
-        if (!name.length || option->name[0] != name.start[0] || !(option->clients & clients) ||
-            strncmp(option->name, name.start, name.length) != 0)
+    GP_EACH_OF (option, options, GP_COUNT_OF(options)) {
+        if (!starts_with(option, name) || !(option->clients & clients))
             continue;
         if (!option->name[name.length])
             return option;
         found = option;
         matches++;
     }
-    if (matches != 1 && hint)
-        *hint = hint_for(name, clients, arena);
     return matches == 1 ? found : NULL;
+}
+
+const char *cli_client_option_hint(gp_span name, unsigned clients)
+{
+    gp_speller speller = {.typed = name};
+    gp_names starting_so = {0};
+    GP_EACH_OF (option, options, GP_COUNT_OF(options)) {
+        if (!(option->clients & clients))
+            continue;
+        gp_speller_offer(&speller, option->name);
+        if (starts_with(option, name))
+            cli_names_printf(&starting_so, "--%s", option->name);
+    }
+    if (starting_so.count)
+        return cli_format("; it could be %s", cli_joined(starting_so));
+    speller.nearest = cli_format("--%s", speller.nearest);
+    return cli_did_you_mean(&speller);
 }

@@ -1,52 +1,35 @@
 /* Turns what scontrol shows of a job back into the fields that the controller's hook sees. */
-#include <string.h>
-
 #include "queued.h"
 
-static bool is_free_text(gp_span line)
-{
-    static const char *const keys[] = {"Command=", "WorkDir=",      "Std",
-                                       "Comment=", "AdminComment=", "SystemComment=",
-                                       "Extra=",   "SubmitLine=",   "Container="};
-    for (size_t i = 0; i < GP_COUNT_OF(keys); i++)
-        if (gp_span_skip(&line, keys[i]))
-            return true;
-    return false;
-}
-
 /* The first record on one line, less the job's name and other texts that may hold "Key=value". */
-static gp_span first_record(gp_span text, gp_arena *arena, bool *has_more)
+static gp_span first_record(gp_span text, bool *has_more)
 {
-    gp_text record = gp_text_in(arena);
-    for (gp_span line; gp_span_next(&text, '\n', &line);) {
-        bool starts_record = gp_span_skip(&(gp_span){line.start, line.length}, "JobId=");
-        *has_more = starts_record && record.length;
-        if (*has_more)
-            break;
-        if (starts_record)
-            gp_span_next(&(gp_span){line.start, line.length}, ' ', &line);
-        if (starts_record || (gp_span_skip(&line, "   ") && !is_free_text(line)))
+    static const char *const free_texts[] = {"Command=", "WorkDir=",      "Std",
+                                             "Comment=", "AdminComment=", "SystemComment=",
+                                             "Extra=",   "SubmitLine=",   "Container="};
+    gp_text record = cli_text();
+    for (gp_span line; gp_span_next(&text, '\n', &line) && !*has_more;) {
+        if (gp_span_skip(&line, "JobId=")) {
+            *has_more = record.length;
+            if (!*has_more)
+                gp_text_printf(&record, "JobId=%s", cli_copy(gp_span_until(&line, " ")));
+        } else if (gp_span_skip(&line, "   ") && !CLI_STARTS_WITH_ANY(line, free_texts)) {
             gp_text_add_item(&record, " ", line);
+        }
     }
     return (gp_span){gp_text_string(&record), record.length};
 }
 
-static gp_span value_of(gp_span record, const char *key)
+static const char *text_of(gp_span record, const char *key)
 {
     gp_span value = gp_word_value(record, key);
-    return value.length ? value : gp_span_of("");
-}
-
-static const char *text_of(gp_span record, const char *key, gp_arena *arena)
-{
-    gp_span value = value_of(record, key);
-    return value.length ? cli_printable(arena, value) : NULL;
+    return value.length ? cli_printable(value) : NULL;
 }
 
 /* Item number `at` of a value such as "0:0:*:2" or "1-4"; 0 where that is no number. */
 static uint32_t figure_of(gp_span record, const char *key, char separator, size_t at)
 {
-    gp_span rest = value_of(record, key), item;
+    gp_span rest = gp_word_value(record, key), item;
     uint64_t number;
     for (size_t i = 0; i <= at; i++)
         if (!gp_span_next(&rest, separator, &item))
@@ -62,7 +45,7 @@ static uint32_t number_of(gp_span record, const char *key)
 static uint64_t size_of(gp_span record, const char *key)
 {
     uint64_t mib;
-    return gp_read_size(value_of(record, key), &mib) ? mib : 0;
+    return gp_read_size(gp_word_value(record, key), &mib) ? mib : 0;
 }
 
 static void read_counts(gp_span record, bool is_waiting, gp_job *job)
@@ -94,85 +77,74 @@ static void read_counts(gp_span record, bool is_waiting, gp_job *job)
         job->min_cpus = number_of(record, "NumCPUs");
 }
 
-static gp_job read_job(gp_span record, bool is_waiting, gp_arena *arena)
+static gp_job read_job(gp_span record, bool is_waiting)
 {
-    gp_job job = {.tres = {[GP_PER_JOB] = text_of(record, "TresPerJob", arena),
-                           [GP_PER_NODE] = text_of(record, "TresPerNode", arena),
-                           [GP_PER_SOCKET] = text_of(record, "TresPerSocket", arena),
-                           [GP_PER_TASK] = text_of(record, "TresPerTask", arena)},
-                  .cpus_per_tres = text_of(record, "CpusPerTres", arena),
-                  .mem_per_tres = text_of(record, "MemPerTres", arena),
-                  .partition = text_of(record, "Partition", arena),
-                  .account = text_of(record, "Account", arena),
-                  .qos = text_of(record, "QOS", arena),
-                  .reservation = text_of(record, "Reservation", arena),
-                  .constraint = text_of(record, "Features", arena),
-                  .prefer = text_of(record, "Prefer", arena),
-                  .nodelist = text_of(record, "ReqNodeList", arena),
-                  .exclude = text_of(record, "ExcNodeList", arena)};
+    static const char *const keys[GP_TEXT_FIELD_COUNT] = {
+        "TresPerJob", "TresPerNode", "TresPerSocket", "TresPerTask", "CpusPerTres",
+        "MemPerTres", "Partition",   "Account",       "QOS",         "Reservation",
+        "Features",   "Prefer",      "ReqNodeList",   "ExcNodeList"};
+    gp_job job = {0};
+    for (gp_field field = 0; field < GP_TEXT_FIELD_COUNT; field++)
+        job.texts[field] = text_of(record, keys[field]);
     read_counts(record, is_waiting, &job);
     if (!job.mem_per_tres) {
         job.mem_per_node_mib = size_of(record, "MinMemoryNode");
         job.mem_per_cpu_mib = size_of(record, "MinMemoryCPU");
     }
-    if (!gp_read_minutes(value_of(record, "TimeLimit"), &job.minutes))
+    if (!gp_read_minutes(gp_word_value(record, "TimeLimit"), &job.minutes))
         job.minutes = 0;
     if (!number_of(record, "BatchFlag"))
         job.flags |= GP_JOB_INTERACTIVE | GP_JOB_DETACHED;
     /* Before 26.05, which has a field for it, --exclusive shows as OverSubscribe=NO. */
-    gp_span exclusive = value_of(record, "Exclusive");
+    gp_span exclusive = gp_word_value(record, "Exclusive");
     if (exclusive.length ? gp_span_is(exclusive, "NODE")
-                         : gp_span_is(value_of(record, "OverSubscribe"), "NO"))
+                         : gp_span_is(gp_word_value(record, "OverSubscribe"), "NO"))
         job.flags |= GP_JOB_EXCLUSIVE;
-    if (gp_span_is(value_of(record, "GresEnforceBind"), "Yes"))
+    if (gp_span_is(gp_word_value(record, "GresEnforceBind"), "Yes"))
         job.flags |= GP_JOB_ENFORCE_BINDING;
-    if (gp_span_is(value_of(record, "GresEnforceBind"), "No"))
+    if (gp_span_is(gp_word_value(record, "GresEnforceBind"), "No"))
         job.flags |= GP_JOB_DISABLE_BINDING;
     return job;
 }
 
 /* The number of an array's first record, or of a first component, stands for all of them. */
-static const char *update_id_of(gp_span text, gp_arena *arena)
+static const char *update_id_of(gp_span text)
 {
     const char *name = memmem(text.start, text.length, " JobName=", strlen(" JobName="));
     gp_span record = {text.start, name ? (size_t)(name - text.start) : 0};
-    const char *array = text_of(record, "ArrayJobId", arena),
-               *job = text_of(record, "HetJobId", arena);
-    gp_span tasks = value_of(record, "ArrayTaskId");
-    gp_span_next(&(gp_span){tasks.start, tasks.length}, '%', &tasks);
+    const char *array = text_of(record, "ArrayJobId"), *job = text_of(record, "HetJobId");
+    gp_span tasks = gp_word_value(record, "ArrayTaskId");
     if (array)
-        return gp_format(arena, "%s_[%s]", array, cli_printable(arena, tasks));
+        return cli_format("%s_[%s]", array, cli_printable(gp_span_until(&tasks, "%")));
     if (job)
-        return gp_format(arena, "%s+%u", job, number_of(record, "HetJobOffset"));
-    return gp_format(arena, "%u", number_of(record, "JobId"));
+        return cli_format("%s+%u", job, number_of(record, "HetJobOffset"));
+    return cli_format("%u", number_of(record, "JobId"));
 }
 
-static const char *admin_comment_of(gp_span text, gp_arena *arena)
+static const char *admin_comment_of(gp_span text)
 {
     gp_span line;
     gp_span_next(&text, '\n', &line);
     while (gp_span_next(&text, '\n', &line) && !gp_span_skip(&line, "JobId="))
         if (gp_span_skip(&line, "   AdminComment="))
-            return cli_printable(arena, gp_span_trim(line));
+            return cli_printable(gp_span_trim(line));
     return "";
 }
 
-held_job held_job_read(gp_span text, gp_arena *arena)
+held_job held_job_read(gp_span text)
 {
     held_job held = {0};
-    gp_span record = first_record(text, arena, &held.has_siblings),
-            user = value_of(record, "UserId");
-    gp_span_next(&(gp_span){user.start, user.length}, '(', &user);
-    held.id = cli_printable(arena, value_of(record, "JobId"));
-    held.user = cli_printable(arena, user);
-    held.state = cli_printable(arena, value_of(record, "JobState"));
-    held.reason = cli_printable(arena, value_of(record, "Reason"));
-    held.update_id = update_id_of(text, arena);
-    held.admin_comment = admin_comment_of(text, arena);
+    gp_span record = first_record(text, &held.has_siblings), user = gp_word_value(record, "UserId");
+    held.id = cli_printable(gp_word_value(record, "JobId"));
+    held.user = cli_printable(gp_span_until(&user, "("));
+    held.state = cli_printable(gp_word_value(record, "JobState"));
+    held.reason = cli_printable(gp_word_value(record, "Reason"));
+    held.update_id = update_id_of(text);
+    held.admin_comment = admin_comment_of(text);
     const char *hosts = strstr(record.start, " ExcNodeList=");
     held.repeats_hosts = hosts && strstr(hosts + 1, " ExcNodeList=");
     held.submitted = (time_t)scontrol_number(record, "SubmitTime");
-    held.job = read_job(record, !strcmp(held.state, "PENDING"), arena);
+    held.job = read_job(record, !strcmp(held.state, "PENDING"));
     return held;
 }
 
@@ -185,31 +157,26 @@ static bool has_text(gp_span text, const char *part)
  * A job's name or comment can hold what looks like the start of another job. But each true record
  * has one time in it, the mark, so a start is true if the stretch before it had that mark.
  */
-const char *held_jobs_ask_waiting(gp_arena *arena, held_jobs *jobs)
+held_jobs held_jobs_ask_waiting(void)
 {
-    const char *mark = "", *why = random_mark(arena, &mark);
-    const char *times = gp_format(arena, "SLURM_TIME_FORMAT=%s %%y", mark);
-    const char *all_tasks = "SLURM_BITSTR_LEN=0";
+    const char *mark = random_mark(), *all_tasks = "SLURM_BITSTR_LEN=0";
     gp_span rest;
-    if (!why)
-        why = SLURM_ASK(arena, &rest, times, all_tasks, "scontrol", "--all", "show", "job");
-    *jobs = (held_jobs){0};
-    for (bool is_true = true; !why && rest.length;) {
+    cli_must(SLURM_ASK(&rest, MARK_TIMES(mark), all_tasks, "scontrol", "--all", "show", "job"));
+    held_jobs jobs = {0};
+    for (bool is_true = true; rest.length;) {
         const char *next = memmem(rest.start, rest.length, "\nJobId=", strlen("\nJobId="));
-        gp_span text = {rest.start, next ? (size_t)(next + 1 - rest.start) : rest.length};
-        rest = (gp_span){rest.start + text.length, rest.length - text.length};
+        gp_span text = gp_span_take(&rest, next ? (size_t)(next + 1 - rest.start) : rest.length);
         bool is_marked = has_text(text, mark), is_doubtful = !is_true;
         is_true = is_marked;
         if (!is_marked || !has_text(text, "JobState=PENDING"))
             continue;
-        held_job *held = CLI_NEW(arena, held_job, 1);
-        const char *id = gp_format(arena, "%ju", scontrol_number(text, "JobId"));
-        if (is_doubtful &&
-            SLURM_ASK(arena, &text, all_tasks, "scontrol", "--all", "show", "job", id))
+        const char *id = cli_format("%ju", scontrol_number(text, "JobId"));
+        if (is_doubtful && SLURM_ASK(&text, all_tasks, "scontrol", "--all", "show", "job", id))
             continue;
-        *held = held_job_read(text, arena);
+        held_job *held = CLI_NEW(held_job, 1);
+        *held = held_job_read(text);
         if (!strcmp(held->state, "PENDING") && !held->repeats_hosts)
-            GP_APPEND(arena, jobs, held);
+            CLI_APPEND(&jobs, held);
     }
-    return why;
+    return jobs;
 }

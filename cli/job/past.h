@@ -2,9 +2,9 @@
 #ifndef CLI_PAST_H
 #define CLI_PAST_H
 
-#include "cli/common/common.h"
+#include "job.h"
 
-/* totals.c: A job known only by its totals, and options that ask for just those. */
+/* --- totals.c: a job known only by its totals, and options that ask for just those. */
 
 typedef struct {
     gp_size size; /* 0 is unsaid; with no `nodes`, Slurm takes as many as the GPUs need */
@@ -30,10 +30,7 @@ bool cli_totals_read(gp_span list, cli_totals *totals);
 void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *arena,
                       gp_options *options);
 
-/*
- * sacct.c: The rows of `sacct --parsable2`, as it prints them and as people then save them. It
- * streams.
- */
+/* --- sacct.c: streams the rows of `sacct --parsable2`, as it prints them or people save them. */
 
 /* The columns that we use. */
 typedef enum {
@@ -66,7 +63,8 @@ typedef enum {
      GP_BIT(SACCT_START) | GP_BIT(SACCT_END))
 #define SACCT_RUNS ((GP_BIT(SACCT_TIME_LIMIT) - 1) | SACCT_RUN_NEEDS)
 
-const char *sacct_column_name(sacct_column column);
+/* Each column's name, and any other that will do where that is absent. */
+extern const char *const sacct_names[SACCT_COLUMN_COUNT][2];
 
 typedef struct {
     size_t line;
@@ -79,9 +77,10 @@ typedef struct {
 
 enum { SACCT_MAX_COLUMNS = 256 };
 
-/* Set `input`, and perhaps `reads_runs`; the rest starts as zero. */
+/* Set `input`, `arena` and perhaps `reads_runs`; the rest starts as zero. */
 typedef struct {
     cli_input *input;
+    gp_arena *arena;  /* for the row in hand */
     bool reads_runs;  /* SACCT_RUNS, in place of SACCT_REQUESTS */
     unsigned present; /* bit (1 << sacct_column) */
 
@@ -96,10 +95,9 @@ typedef struct {
     bool may_continue;      /* the last row ended in free text */
 } sacct_reader;
 
-/* Reads the next row into `arena`. False at the end, or after an error, which the input holds. */
-bool sacct_next(sacct_reader *reader, gp_arena *arena, sacct_row *row);
+bool sacct_next(sacct_reader *reader, sacct_row *row);
 
-/* history.c: Past jobs, one at a time: from a file of sacct's, or from sacct itself. */
+/* --- history.c: past jobs, one at a time: from a file of sacct's, or from sacct itself. */
 
 typedef struct {
     const char *path;          /* NULL to run sacct... */
@@ -109,22 +107,20 @@ typedef struct {
     /* Called for each job. `scratch` holds the row, and lasts only as long as the call. */
     void (*visit)(void *context, const sacct_row *row, gp_arena *scratch);
     void *context;
-
-    unsigned columns; /* once it is read: bit (1 << sacct_column) for those that it has */
 } cli_history;
 
-/* Shows its progress on a terminal. Anything but CLI_GOOD has been explained on stderr. */
-cli_status cli_history_read(cli_history *history, gp_arena *arena);
+/* Shows its progress on a terminal. Returns bit (1 << sacct_column) for the columns that it has. */
+unsigned cli_history_read(const cli_history *history);
 
-/* past_job.c: What a policy would have made of a job that accounting recorded. */
+/* --- past_job.c: what a policy would have made of a job that accounting recorded. */
 
-/* What lasts from one job to the next. Set `policy` and `arena`; the rest starts as zero. */
 typedef struct {
     const gp_policy *policy;
-    gp_arena *arena;
-    gp_map identities;       /* by user */
-    bool started, has_dates; /* some rule has `from` or `until` */
+    gp_map identities; /* by user */
+    bool has_dates;    /* only then is a job's date read, which is slow beside a decision */
 } past_judge;
+
+past_judge past_judge_for(const gp_policy *policy);
 
 typedef enum {
     PAST_AS_TYPED,   /* its command line holds all of its options */
@@ -136,17 +132,14 @@ typedef enum {
 
 typedef struct {
     cli_sender sender; /* first, so that the site's context is the job too */
+    past_judge *judge;
     const sacct_row *row;
+    gp_arena *arena;
     past_basis basis;
-    bool has_gpus;
     bool lacks_date; /* some rule has dates, and the job was judged as of today */
     gp_options options;
     gp_decision decision;
     gp_site site; /* it answers with the row's user, account and QOS */
-
-    /* Private. */
-    past_judge *judge;
-    gp_arena *arena;
 } past_job;
 
 /* Sets up only the site. All that `job` points to is in `arena` or `row`, and it must not move. */

@@ -5,50 +5,46 @@
  * command line is believed where it is all there was and the totals bear it out. Otherwise the job
  * is rebuilt from its totals.
  */
-#include <string.h>
-
-#include "judged.h"
 #include "past.h"
 #include "typed.h"
 
 static const gp_identity *identity(void *context)
 {
     const past_job *job = context;
-    past_judge *judge = job->judge;
     gp_span user = gp_span_of(job->row->fields[SACCT_USER]);
-    const char *name = NULL;
-    gp_identity *today = cli_entry(&judge->identities, judge->arena, user, sizeof(*today), &name);
-    if (name)
-        cli_user_find(name, judge->arena, today);
+    gp_identity *today = cli_entry(&job->judge->identities, user, sizeof(*today));
+    if (!today->user)
+        cli_user_find(cli_copy(user), today);
     const char *group = job->row->fields[SACCT_GROUP];
     if (!group || gp_names_hold(&today->groups, gp_span_of(group)))
         return today;
-    gp_identity *then = CLI_NEW(job->arena, gp_identity, 1);
+    gp_identity *then = cli_need(GP_NEW(job->arena, gp_identity, 1));
     then->user = today->user;
-    for (size_t i = 0; i <= today->groups.count; i++)
-        cli_names_add(&then->groups, i ? today->groups.items[i - 1] : group, job->arena);
+    GP_APPEND(job->arena, &then->groups, group);
+    GP_EACH (other, today->groups)
+        GP_APPEND(job->arena, &then->groups, other);
     return then;
 }
 
-/*
- * sacct joins the words with blanks and drops their quotes. True where these are all the options.
- */
+/* sacct joins the words with blanks, less their quotes. True where these are all the options. */
 static bool read_submit_line(const sacct_row *row, gp_arena *arena, cli_request *request)
 {
     gp_names words = {0};
-    char *rest = cli_copy(arena, gp_span_of(row->fields[SACCT_SUBMIT_LINE]));
+    gp_span line = gp_span_of(row->fields[SACCT_SUBMIT_LINE]);
+    char *rest = cli_need(gp_arena_copy(arena, line.start, line.length));
     for (const char *word; (word = strtok_r(rest, " \n", &rest));)
-        cli_names_add(&words, word, arena);
+        GP_APPEND(arena, &words, word);
     const char *slash = words.count ? strrchr(words.items[0], '/') : NULL;
     gp_client client = GP_SBATCH;
     bool named = words.count && cli_client_named(slash ? slash + 1 : words.items[0], &client);
     *request = cli_request_for(client);
+    request->arena = arena;
     request->forgiving = true;
 
     /* The components of a heterogeneous job share one line. */
     size_t at = 1;
     if (!named || strchr(gp_span_of(row->fields[SACCT_JOB_ID]).start, '+') ||
-        cli_request_read(request, words, &at, arena))
+        cli_request_read(request, words, &at))
         return false;
     const char **values = request->options.values;
     bool whole = !request->node_file;
@@ -70,13 +66,7 @@ static void fill_in(const char **value, const char *recorded)
 
 static bool decide(past_job *job)
 {
-    gp_job sent;
-    if (gp_options_to_job(&job->options, &job->site.quirks, job->arena, &sent))
-        return false;
-    job->has_gpus = gp_job_mentions_gpu(&sent);
-    gp_decide(job->judge->policy, &job->site, &sent, job->arena, &job->decision);
-    cli_need_arena(job->arena);
-    return true;
+    return cli_decide(job->judge->policy, &job->site, &job->options, job->arena, &job->decision);
 }
 
 static bool judge_as_typed(past_job *job, const gp_options *typed)
@@ -139,12 +129,12 @@ static bool judge_by_totals(past_job *job, const gp_options *beside, cli_totals 
         cli_totals_spell(&totals, forbidden, job->arena, &job->options);
         if (!decide(job))
             return false;
-        uint64_t more = cli_has_code(decision->faults, GP_FORBIDDEN_OPTION) && decision->nearest
-                            ? gp_setting_number(decision->nearest->settings, GP_SET_FORBID)
-                            : 0;
+        uint64_t codes = gp_codes_in(decision->faults), more = 0;
+        if (codes & GP_BIT(GP_FORBIDDEN_OPTION) && decision->nearest)
+            more = gp_setting_number(decision->nearest->settings, GP_SET_FORBID);
         if (more & ~forbidden)
             forbidden |= more;
-        else if (cli_has_code(decision->faults, GP_TOO_MANY_GPUS) && totals.size.nodes == 1 &&
+        else if (codes & GP_BIT(GP_TOO_MANY_GPUS) && totals.size.nodes == 1 &&
                  job->row->allocated.size.nodes != 1)
             totals.size.nodes = 0; /* --gpus=16 with no --nodes is recorded as one node */
         else
@@ -159,7 +149,7 @@ static past_basis judge_row(past_job *job)
     cli_request typed;
     gp_job sent;
     bool whole = read_submit_line(row, job->arena, &typed);
-    bool valid = !cli_request_job(&typed, job->arena, &sent);
+    bool valid = !cli_request_job(&typed, &sent);
     bool borne_out = valid && totals.size.cpus <= sent.min_cpus &&
                      (!totals.size.gpus || gp_job_mentions_gpu(&sent));
     if (whole && borne_out)
@@ -179,24 +169,13 @@ static past_basis judge_row(past_job *job)
     return judge_by_totals(job, &beside, totals) ? PAST_BY_TOTALS : PAST_UNCLEAR;
 }
 
-/* Reading a date is slow beside a decision, so it is done only for a policy that asks. */
-static void read_date(past_job *job)
-{
-    past_judge *judge = job->judge;
-    for (size_t i = 0; !judge->started && i < judge->policy->rule_count; i++)
-        judge->has_dates |= judge->policy->rules[i].from || judge->policy->rules[i].until;
-    judge->started = true;
-    const char *date = job->row->fields[SACCT_SUBMIT_TIME];
-    job->lacks_date = judge->has_dates && !(date && gp_read_date(date, false, &job->site.now));
-}
-
 void past_job_start(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)
 {
     *job = (past_job){.sender = {.account = row->fields[SACCT_ACCOUNT],
                                  .qos = row->fields[SACCT_QOS],
                                  .minutes = row->minutes},
-                      .row = row,
                       .judge = judge,
+                      .row = row,
                       .arena = arena,
                       .site = cli_site_for(&job->sender, 0)};
     job->site.identity = identity; /* groups are looked up only for a rule that needs them */
@@ -205,15 +184,22 @@ void past_job_start(past_judge *judge, const sacct_row *row, gp_arena *arena, pa
 void past_job_judge(past_judge *judge, const sacct_row *row, gp_arena *arena, past_job *job)
 {
     past_job_start(judge, row, arena, job);
-    read_date(job);
+    const char *date = row->fields[SACCT_SUBMIT_TIME];
+    job->lacks_date = judge->has_dates && !(date && gp_read_date(date, false, &job->site.now));
     job->basis = row->is_unclear ? PAST_UNCLEAR : judge_row(job);
+}
+
+past_judge past_judge_for(const gp_policy *policy)
+{
+    past_judge judge = {.policy = policy};
+    GP_EACH_OF (rule, policy->rules, policy->rule_count)
+        judge.has_dates |= rule->from || rule->until;
+    return judge;
 }
 
 cli_example past_job_example(const past_job *job, const char *finding)
 {
     const char *id = job->row->fields[SACCT_JOB_ID];
-    return (cli_example){.job = id ? id : gp_format(job->arena, "on line %zu", job->row->line),
-                         .user = job->row->fields[SACCT_USER],
-                         .request = cli_command_line(&job->options, job->arena),
-                         .finding = finding};
+    return (cli_example){id ? id : cli_format("on line %zu", job->row->line),
+                         job->row->fields[SACCT_USER], cli_command_line(&job->options), finding};
 }

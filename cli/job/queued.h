@@ -2,9 +2,9 @@
 #ifndef CLI_QUEUED_H
 #define CLI_QUEUED_H
 
-#include "cli/cluster/live.h"
+#include "job.h"
 
-/* job_note.c: Reading the note that the plugin leaves in a job's AdminComment. */
+/* --- job_note.c: reading the note that the plugin leaves in a job's AdminComment. */
 
 typedef struct {
     gp_job before, after; /* only the fields that it names */
@@ -13,18 +13,18 @@ typedef struct {
 } job_note;
 
 /* It takes any text, and passes over what is no entry. */
-job_note job_note_read(const char *comment, gp_arena *arena);
+job_note job_note_read(const char *comment);
 
 /* `job` less the noted edits to a set of fields, but for those that an update has replaced. */
-gp_job job_note_undo(const job_note *note, const gp_job *job, uint64_t fields, gp_arena *arena);
+gp_job job_note_undo(const job_note *note, const gp_job *job, uint64_t fields);
 
 /* The hosts of `list` that are not in `dropped`, as ranges; "" for none. */
-const char *hosts_less(const char *list, const char *dropped, gp_arena *arena);
+const char *hosts_less(const char *list, const char *dropped);
 
 /* Whether two lists of hosts or partitions hold the same names, in whatever order. */
-bool cli_same_names(const char *a, const char *b, gp_arena *arena);
+bool cli_same_names(const char *a, const char *b);
 
-/* held_job.c: A job as Slurm holds it: with its defaults, and with the policy's edits. */
+/* --- held_job.c: a job as Slurm holds it: with its defaults, and with the policy's edits. */
 
 typedef struct {
     const char *id;        /* of the record: "1240" */
@@ -37,21 +37,20 @@ typedef struct {
 } held_job;
 
 /* Reads the first record of `scontrol show job`, with times in seconds. It takes any bytes. */
-held_job held_job_read(gp_span text, gp_arena *arena);
+held_job held_job_read(gp_span text);
 
 typedef struct {
     held_job **items;
     size_t count;
 } held_jobs;
 
-/* Asks the live cluster. Returns NULL, or why it could not. */
-const char *held_jobs_ask_waiting(gp_arena *arena, held_jobs *jobs);
+held_jobs held_jobs_ask_waiting(void);
 
-/* refresh.c: Steering the waiting jobs again. */
+/* --- refresh.c: steering the waiting jobs again. */
 
 typedef struct {
     const gp_policy *policy; /* that has adopted `cluster`; NULL with `without` */
-    const slurm_cluster *cluster;
+    const gp_cluster *cluster;
     const char *without; /* hosts to drop from exclusions, in place of steering; or NULL */
     bool is_dry, is_quiet;
 
@@ -61,11 +60,10 @@ typedef struct {
     size_t failed;  /* whose update was refused */
 } refresh_work;
 
-/* Unless quiet, it prints a line for each such job, and the sums. Returns NULL, or why it could
- * not. */
-const char *refresh_jobs(refresh_work *work, gp_arena *arena);
+/* Unless quiet, it prints a line for each such job, and the sums. */
+void refresh_jobs(refresh_work *work);
 
-/* violations.c: What running jobs hold, beside what the policy gives them. */
+/* --- violations.c: what running jobs hold, beside what the policy gives them. */
 
 /* What the jobs on one node leave of it. */
 typedef struct {
@@ -91,8 +89,7 @@ typedef struct {
 } excess;
 
 /* One running GPU job, which may well be in order. */
-typedef struct violation {
-    struct violation *next;
+typedef struct {
     const running_job *job;
     gp_size held, share; /* a share may be GP_NO_LIMIT */
     excess over;         /* its totals, or where those are in order, the first node that is not */
@@ -111,7 +108,10 @@ typedef struct {
 } crowded_node;
 
 typedef struct {
-    violation *first;
+    struct {
+        violation *items;
+        size_t count;
+    } jobs;
     size_t gpu_jobs; /* all that run */
     size_t unjudged; /* those of them on nodes that the policy does not describe */
     size_t over_share, off_pair;
@@ -122,14 +122,14 @@ typedef struct {
     uint64_t unusable_gpus; /* each counted once, however many jobs share its node */
 } violation_report;
 
-/* `policy` has adopted this cluster. */
+/* Asks for one running job, or for all if `id` is NULL. `policy` has adopted this cluster. */
 violation_report violations_of(const gp_policy *policy, const slurm_cluster *cluster,
-                               running_jobs jobs, gp_arena *arena);
+                               const char *id);
 
 bool violation_is_real(const violation *found);
 
 /* Prints a line for each thing that is wrong. */
-void violation_print(const violation *found, gp_arena *arena);
+void violation_print(const violation *found);
 json_t *violation_json(const violation *found);
 
 #endif

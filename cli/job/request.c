@@ -1,12 +1,14 @@
 /* Reads options as the clients' getopt does, and settles which source wins. */
-#include <stdlib.h>
-#include <string.h>
+#include <ctype.h>
 
 #include "typed.h"
 
 cli_request cli_request_for(gp_client client)
 {
-    return (cli_request){.options.client = client, .quirks = cli_quirks(), .clients = 1U << client};
+    return (cli_request){.options.client = client,
+                         .quirks = cli_quirks(),
+                         .arena = &cli_arena,
+                         .clients = 1U << client};
 }
 
 static gp_option option_named(const char *name)
@@ -62,14 +64,13 @@ static void take(cli_request *request, const cli_client_option *known, const cha
 
 /* `attached` is a value in the option's own word, or NULL. */
 static const char *take_with_value(cli_request *request, const cli_client_option *known,
-                                   const char *attached, gp_names words, size_t *at,
-                                   gp_arena *arena)
+                                   const char *attached, gp_names words, size_t *at)
 {
     if (attached && known->value == CLI_NO_VALUE)
-        return gp_format(arena, "--%s takes no value", known->name);
+        return gp_format(request->arena, "--%s takes no value", known->name);
     if (!attached && known->value == CLI_VALUE) {
         if (*at + 1 == words.count)
-            return gp_format(arena, "--%s needs a value", known->name);
+            return gp_format(request->arena, "--%s needs a value", known->name);
         attached = words.items[++*at];
     }
     take(request, known, attached ? attached : "");
@@ -89,39 +90,38 @@ static bool skip_plugin_option(const cli_request *request, gp_span name, size_t 
     return false;
 }
 
-static const char *read_long(cli_request *request, gp_names words, size_t *at, gp_arena *arena)
+static const char *read_long(cli_request *request, gp_names words, size_t *at)
 {
-    const char *word = words.items[*at] + strlen("--"), *hint = "";
+    const char *word = words.items[*at] + strlen("--");
     gp_span name = {word, strcspn(word, "=")};
     if (skip_plugin_option(request, name, at, words.count))
         return NULL;
-    const cli_client_option *known =
-        cli_client_option_by_name(name, request->clients, arena, request->forgiving ? NULL : &hint);
+    const cli_client_option *known = cli_client_option_by_name(name, request->clients);
     const char *attached = word[name.length] ? word + name.length + 1 : NULL;
     if (known)
-        return take_with_value(request, known, attached, words, at, arena);
+        return take_with_value(request, known, attached, words, at);
     if (request->forgiving)
         return NULL;
-    return gp_format(arena, "%s has no option --%s%s", cli_client_name(request->options.client),
-                     GP_ESCAPED(cli_copy(arena, name)), hint);
+    return cli_format("%s has no option --%s%s", cli_client_names[request->options.client],
+                      GP_ESCAPED(cli_copy(name)), cli_client_option_hint(name, request->clients));
 }
 
-static const char *read_short(cli_request *request, gp_names words, size_t *at, gp_arena *arena)
+static const char *read_short(cli_request *request, gp_names words, size_t *at)
 {
     for (const char *letter = words.items[*at] + 1; *letter; letter++) {
         const cli_client_option *known = cli_client_option_by_letter(*letter, request->clients);
         if (!known)
-            return gp_format(arena, "%s has no option -%s",
-                             cli_client_name(request->options.client),
-                             GP_ESCAPED(cli_copy(arena, (gp_span){letter, 1})));
+            return gp_format(request->arena, "%s has no option -%s",
+                             cli_client_names[request->options.client],
+                             GP_ESCAPED(((char[]){*letter, '\0'})));
         if (known->value != CLI_NO_VALUE)
-            return take_with_value(request, known, letter[1] ? letter + 1 : NULL, words, at, arena);
+            return take_with_value(request, known, letter[1] ? letter + 1 : NULL, words, at);
         take(request, known, "");
     }
     return NULL;
 }
 
-const char *cli_request_read(cli_request *request, gp_names words, size_t *at, gp_arena *arena)
+const char *cli_request_read(cli_request *request, gp_names words, size_t *at)
 {
     for (; *at < words.count && words.items[*at][0] == '-' && words.items[*at][1]; ++*at) {
         const char *word = words.items[*at];
@@ -129,7 +129,7 @@ const char *cli_request_read(cli_request *request, gp_names words, size_t *at, g
             ++*at;
             break;
         }
-        const char *error = (word[1] == '-' ? read_long : read_short)(request, words, at, arena);
+        const char *error = (word[1] == '-' ? read_long : read_short)(request, words, at);
         if (error)
             return error;
     }
@@ -143,62 +143,69 @@ static bool means_yes(const char *value)
     return !*value || !strcasecmp(value, "yes") || (strtol(value, &end, 10) && !*end);
 }
 
-static void take_variable(cli_request *request, const char *variable, const char *name,
-                          gp_names *taken, gp_arena *arena)
+static void take_variable(cli_request *request, const char *variable, gp_option option,
+                          gp_names *taken)
 {
-    const char *value = getenv(variable);
+    const char *value = getenv(variable), *name = gp_option_name(option) + strlen("--");
     if (!value)
         return;
-    const cli_client_option *known =
-        cli_client_option_by_name(gp_span_of(name), CLI_ANY_CLIENT, arena, NULL);
+    const cli_client_option *known = cli_client_option_by_name(gp_span_of(name), CLI_ANY_CLIENT);
     if (known->value == CLI_NO_VALUE)
         value = means_yes(value) ? "" : NULL;
     take(request, known, value);
-    request->from_environment |= GP_BIT(option_named(name));
-    cli_names_add(taken, variable, arena);
+    request->from_environment |= GP_BIT(option);
+    CLI_APPEND(taken, variable);
 }
 
-gp_names cli_request_read_environment(cli_request *request, gp_arena *arena)
+/* Less its prefix: MEM_PER_GPU for --mem-per-gpu. */
+static const char *variable_of(gp_option option)
+{
+    if (option == GP_OPT_MEM || option == GP_OPT_TIME)
+        return option == GP_OPT_MEM ? "MEM_PER_NODE" : "TIMELIMIT";
+    char *name = cli_copy(gp_span_of(gp_option_name(option) + strlen("--")));
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)(*letter == '-' ? '_' : toupper(*letter));
+    return name;
+}
+
+gp_names cli_request_read_environment(cli_request *request)
 {
     static const char *const prefixes[] = {
         [GP_SBATCH] = "SBATCH_", [GP_SALLOC] = "SALLOC_", [GP_SRUN] = "SLURM_"};
-    static const char *const variables[][2] = {
-        {"ACCOUNT", "account"},
-        {"CONSTRAINT", "constraint"},
-        {"CORE_SPEC", "core-spec"},
-        {"CPUS_PER_GPU", "cpus-per-gpu"},
-        {"DISTRIBUTION", "distribution"},
-        {"EXCLUSIVE", "exclusive"},
-        {"GPUS", "gpus"},
-        {"GPUS_PER_NODE", "gpus-per-node"},
-        {"GPUS_PER_SOCKET", "gpus-per-socket"},
-        {"GPUS_PER_TASK", "gpus-per-task"},
-        {"GRES", "gres"},
-        {"GRES_FLAGS", "gres-flags"},
-        {"HINT", "hint"},
-        {"MEM_PER_CPU", "mem-per-cpu"},
-        {"MEM_PER_GPU", "mem-per-gpu"},
-        {"MEM_PER_NODE", "mem"},
-        {"OVERCOMMIT", "overcommit"},
-        {"PARTITION", "partition"},
-        {"QOS", "qos"},
-        {"RESERVATION", "reservation"},
-        {"SPREAD_JOB", "spread-job"},
-        {"THREADS_PER_CORE", "threads-per-core"},
-        {"THREAD_SPEC", "thread-spec"},
-        {"TIMELIMIT", "time"},
-        {"TRES_PER_TASK", "tres-per-task"},
-        {"USE_MIN_NODES", "use-min-nodes"},
-    };
+    static const gp_option with_variables[] = {GP_OPT_ACCOUNT,
+                                               GP_OPT_CONSTRAINT,
+                                               GP_OPT_CORE_SPEC,
+                                               GP_OPT_CPUS_PER_GPU,
+                                               GP_OPT_DISTRIBUTION,
+                                               GP_OPT_EXCLUSIVE,
+                                               GP_OPT_GPUS,
+                                               GP_OPT_GPUS_PER_NODE,
+                                               GP_OPT_GPUS_PER_SOCKET,
+                                               GP_OPT_GPUS_PER_TASK,
+                                               GP_OPT_GRES,
+                                               GP_OPT_GRES_FLAGS,
+                                               GP_OPT_HINT,
+                                               GP_OPT_MEM_PER_CPU,
+                                               GP_OPT_MEM_PER_GPU,
+                                               GP_OPT_MEM,
+                                               GP_OPT_OVERCOMMIT,
+                                               GP_OPT_PARTITION,
+                                               GP_OPT_QOS,
+                                               GP_OPT_RESERVATION,
+                                               GP_OPT_SPREAD_JOB,
+                                               GP_OPT_THREADS_PER_CORE,
+                                               GP_OPT_THREAD_SPEC,
+                                               GP_OPT_TIME,
+                                               GP_OPT_TRES_PER_TASK,
+                                               GP_OPT_USE_MIN_NODES};
     gp_client client = request->options.client;
     gp_names taken = {0};
     if (client != GP_SRUN)
-        take_variable(request, "SLURM_HINT", "hint", &taken, arena);
-    for (size_t i = 0; i < GP_COUNT_OF(variables); i++)
-        if (request->quirks.client.has_tres_per_task ||
-            strcmp(variables[i][1], "tres-per-task") != 0)
-            take_variable(request, gp_format(arena, "%s%s", prefixes[client], variables[i][0]),
-                          variables[i][1], &taken, arena);
+        take_variable(request, "SLURM_HINT", GP_OPT_HINT, &taken);
+    GP_EACH_OF (option, with_variables, GP_COUNT_OF(with_variables))
+        if (*option != GP_OPT_TRES_PER_TASK || request->quirks.client.has_tres_per_task)
+            take_variable(request, cli_format("%s%s", prefixes[client], variable_of(*option)),
+                          *option, &taken);
     return taken;
 }
 
@@ -249,18 +256,18 @@ static void spell_out_hint(const cli_request *request, const char **values)
     }
 }
 
-const char *cli_request_options(const cli_request *request, gp_arena *arena, gp_options *options)
+const char *cli_request_options(const cli_request *request, gp_options *options)
 {
     *options = request->options;
     if (request->from_environment)
         let_typed_options_win(request, options);
     spell_out_hint(request, options->values);
-    return gp_options_check_values(&request->replaced, &request->quirks, arena);
+    return gp_options_check_values(&request->replaced, &request->quirks, request->arena);
 }
 
-const char *cli_request_job(const cli_request *request, gp_arena *arena, gp_job *job)
+const char *cli_request_job(const cli_request *request, gp_job *job)
 {
     gp_options options;
-    const char *refusal = cli_request_options(request, arena, &options);
-    return refusal ? refusal : gp_options_to_job(&options, &request->quirks, arena, job);
+    const char *refusal = cli_request_options(request, &options);
+    return refusal ? refusal : gp_options_to_job(&options, &request->quirks, request->arena, job);
 }

@@ -1,47 +1,27 @@
 /* Finds the header, gathers each row's lines, cuts them into cells, and reads those. */
-#include <string.h>
-
 #include "past.h"
 
 enum { MAX_TITLE_LINES = 100, MINUTES_A_YEAR = 365 * 24 * 60 };
 
-static const struct {
-    const char *name;
-    sacct_column column;
-} known[] = {
-    {"JobID", SACCT_JOB_ID},
-    {"User", SACCT_USER},
-    {"Group", SACCT_GROUP},
-    {"Account", SACCT_ACCOUNT},
-    {"Partition", SACCT_PARTITION},
-    {"QOS", SACCT_QOS},
-    {"Reservation", SACCT_RESERVATION},
-    {"ReqTRES", SACCT_REQ_TRES},
-    {"AllocTRES", SACCT_ALLOC_TRES},
-    {"Timelimit", SACCT_TIME_LIMIT},
-    {"Submit", SACCT_SUBMIT_TIME},
-    {"Constraints", SACCT_CONSTRAINTS},
-    {"SubmitLine", SACCT_SUBMIT_LINE},
-    {"NodeList", SACCT_NODE_LIST},
-    {"Eligible", SACCT_ELIGIBLE},
-    {"Start", SACCT_START},
-    {"End", SACCT_END},
-    {"JobIDRaw", SACCT_JOB_ID},
-    {"UID", SACCT_USER},
-    {"TimelimitRaw", SACCT_TIME_LIMIT},
-    {"JobName", SACCT_FREE_TEXT},
-    {"Comment", SACCT_FREE_TEXT},
-    {"AdminComment", SACCT_FREE_TEXT},
-    {"SystemComment", SACCT_FREE_TEXT},
-    {"Extra", SACCT_FREE_TEXT},
-    {"Licenses", SACCT_FREE_TEXT},
-    {"WorkDir", SACCT_FREE_TEXT},
-};
+const char *const sacct_names[SACCT_COLUMN_COUNT][2] = {{"JobID", "JobIDRaw"},
+                                                        {"User", "UID"},
+                                                        {"Group"},
+                                                        {"Account"},
+                                                        {"Partition"},
+                                                        {"QOS"},
+                                                        {"Reservation"},
+                                                        {"ReqTRES"},
+                                                        {"AllocTRES"},
+                                                        {"Timelimit", "TimelimitRaw"},
+                                                        {"Submit"},
+                                                        {"Constraints"},
+                                                        {"SubmitLine"},
+                                                        {"NodeList"},
+                                                        {"Eligible"},
+                                                        {"Start"},
+                                                        {"End"}};
 
-const char *sacct_column_name(sacct_column column)
-{
-    return known[column].name;
-}
+#define FREE_TEXTS "JobName,Comment,AdminComment,SystemComment,Extra,Licenses,WorkDir"
 
 /* What lies between the separators of one text, quotes and all. */
 typedef struct {
@@ -63,7 +43,7 @@ static const char *skip_quoted(gp_span rest)
     return at;
 }
 
-static sacct_cells split(const sacct_reader *reader, gp_span text, gp_arena *arena)
+static sacct_cells split(const sacct_reader *reader, gp_span text)
 {
     sacct_cells cells = {0};
     const char *end = text.start + text.length;
@@ -74,10 +54,10 @@ static sacct_cells split(const sacct_reader *reader, gp_span text, gp_arena *are
                                          reader->separator.length)
                                 : NULL;
         cells.quote_is_open = !from;
-        cells.items = cli_need(gp_arena_grow(arena, cells.items, cells.count, sizeof(gp_span)));
-        cells.items[cells.count++] = (gp_span){start, (size_t)((stop ? stop : end) - start)};
+        GP_APPEND(reader->arena, &cells, ((gp_span){start, (size_t)((stop ? stop : end) - start)}));
         start = stop ? stop + reader->separator.length : NULL;
     }
+    cli_need_arena(reader->arena);
     return cells;
 }
 
@@ -98,10 +78,7 @@ static bool is_free_text(sacct_column column)
 /* "12", "12_3", "12_[4-9%2]", "12+1", "12.batch" */
 static bool is_job_id(gp_span text)
 {
-    size_t digits = 0;
-    while (digits < text.length && gp_is_digit(text.start[digits]))
-        digits++;
-    return digits && (digits == text.length || strchr("_+.", text.start[digits]));
+    return gp_span_digits(&text).length && (!text.length || strchr("_+.", *text.start));
 }
 
 /* Slurm records a year for a job that starts with no limit. */
@@ -135,11 +112,9 @@ static bool read_time(sacct_reader *reader, gp_span text, uint32_t *seconds)
         text.length > HOUR_LENGTH ? strptime(text.start + HOUR_LENGTH, ":%M:%S", &clock) : NULL;
     if (!end || *end)
         return false;
-    gp_arena *arena = &reader->input->arena;
-    const char *new_hour = NULL;
-    time_t *hour = cli_entry(&reader->hours, arena, (gp_span){text.start, HOUR_LENGTH},
-                             sizeof(*hour), &new_hour);
-    if (new_hour && !gp_read_date(gp_format(arena, "%s:00", new_hour), false, hour))
+    gp_span to_the_hour = {text.start, HOUR_LENGTH};
+    time_t *hour = cli_entry(&reader->hours, to_the_hour, sizeof(*hour));
+    if (!*hour && !gp_read_date(cli_format("%s:00", cli_copy(to_the_hour)), false, hour))
         return false;
     *seconds = (uint32_t)*hour + (uint32_t)(60 * clock.tm_min + clock.tm_sec);
     return *seconds >= *hour;
@@ -154,58 +129,56 @@ static gp_span find_separator(gp_span line)
     return (gp_span){start, strcspn(start, CLI_ALPHANUMERIC " \"")};
 }
 
-/* Of two columns with one meaning, such as User and UID, the one that is first in `known` wins. */
-static void name_columns(sacct_reader *reader, sacct_cells cells)
+/* Does nothing where the column has been found already. */
+static void find_column(sacct_reader *reader, sacct_cells cells, sacct_column column,
+                        const char *name)
 {
-    reader->present = 0;
-    reader->count = cells.count < SACCT_MAX_COLUMNS ? cells.count : 0;
-    for (size_t i = 0; i < reader->count; i++)
-        reader->columns[i] = SACCT_OTHER;
-    for (size_t k = 0; k < GP_COUNT_OF(known); k++) {
-        unsigned bit = known[k].column < SACCT_COLUMN_COUNT ? 1U << known[k].column : 0;
-        for (size_t i = 0; i < reader->count && !(reader->present & bit); i++) {
-            if (gp_span_is_any_case(bare(reader, cells.items[i]), known[k].name)) {
-                reader->columns[i] = known[k].column;
-                reader->present |= bit;
-            }
+    for (size_t i = 0; name && i < reader->count && !(reader->present & GP_BIT(column)); i++) {
+        if (gp_span_is_any_case(bare(reader, cells.items[i]), name)) {
+            reader->columns[i] = column;
+            reader->present |= 1U << column;
         }
     }
 }
 
-static bool try_header(sacct_reader *reader, gp_span line, gp_arena *arena)
+static void name_columns(sacct_reader *reader, sacct_cells cells)
+{
+    reader->present = 0;
+    reader->count = cells.count < SACCT_MAX_COLUMNS ? cells.count : 0;
+    for (size_t i = 0; i < reader->count; i++) {
+        const char *name = gp_span_copy(reader->arena, bare(reader, cells.items[i]));
+        reader->columns[i] =
+            gp_list_has(gp_span_of(FREE_TEXTS), name) ? SACCT_FREE_TEXT : SACCT_OTHER;
+    }
+    for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++) {
+        find_column(reader, cells, column, sacct_names[column][0]);
+        find_column(reader, cells, column, sacct_names[column][1]);
+    }
+}
+
+static bool try_header(sacct_reader *reader, gp_span line)
 {
     reader->separator = find_separator(line);
     if (!reader->separator.length)
         reader->separator = gp_span_of("|");
     reader->has_quotes = strchr(line.start, '"') || (reader->separator.length == 1 &&
                                                      strchr(",;\t", *reader->separator.start));
-    sacct_cells cells = split(reader, line, arena);
+    sacct_cells cells = split(reader, line);
     reader->ends_in_separator = !bare(reader, cells.items[cells.count - 1]).length;
     cells.count -= reader->ends_in_separator;
     name_columns(reader, cells);
     return reader->present & (1U << SACCT_REQ_TRES | 1U << SACCT_ALLOC_TRES);
 }
 
-static bool has_needed_columns(sacct_reader *reader, gp_arena *arena)
-{
-    gp_names missing = {0};
-    for (sacct_column column = 0; reader->reads_runs && column < SACCT_COLUMN_COUNT; column++)
-        if (SACCT_RUN_NEEDS & ~reader->present & GP_BIT(column))
-            cli_names_add(&missing, sacct_column_name(column), arena);
-    return !missing.count ||
-           cli_input_fail(reader->input, "the header lacks %s; add that to sacct's --format",
-                          cli_joined(arena, missing));
-}
-
-static bool find_header(sacct_reader *reader, gp_arena *arena)
+static void find_header(sacct_reader *reader)
 {
     cli_input *input = reader->input;
     const char *problem = "there is no header line, such as JobID|User|Partition|ReqTRES";
     size_t problem_line = 0;
     for (gp_span line; input->line < MAX_TITLE_LINES && cli_input_line(input, &line);) {
-        reader->header = cli_copy(&input->arena, line);
-        if (try_header(reader, gp_span_of(reader->header), arena))
-            return has_needed_columns(reader, arena);
+        reader->header = cli_copy(line);
+        if (try_header(reader, gp_span_of(reader->header)))
+            return;
         if (reader->present)
             problem = "the header has no ReqTRES column, nor AllocTRES; add to sacct's --format";
         else if (strcasestr(line.start, " JobID ") || !strncasecmp(line.start, "JobID  ", 7))
@@ -214,8 +187,19 @@ static bool find_header(sacct_reader *reader, gp_arena *arena)
             continue;
         problem_line = input->line;
     }
-    input->line = problem_line;
-    return cli_input_fail(input, "%s", problem);
+    cli_fault_at(input->name, problem_line, "%s", problem);
+}
+
+static void read_header(sacct_reader *reader)
+{
+    find_header(reader);
+    gp_names missing = {0};
+    for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++)
+        if (SACCT_RUN_NEEDS & ~reader->present & GP_BIT(column))
+            CLI_APPEND(&missing, *sacct_names[column]);
+    if (reader->reads_runs && missing.count)
+        cli_input_fail(reader->input, "the header lacks %s; add that to sacct's --format",
+                       cli_joined(missing));
 }
 
 static bool is_blank(const sacct_reader *reader, sacct_cells cells)
@@ -244,20 +228,20 @@ static bool breaks_off_in_text(const sacct_reader *reader, sacct_cells cells)
 }
 
 /* Adds lines to a row that breaks off in the middle of a free text. */
-static void gather_lines(sacct_reader *reader, gp_span line, gp_arena *arena, sacct_cells *cells)
+static void gather_lines(sacct_reader *reader, gp_span line, sacct_cells *cells)
 {
-    gp_text text = gp_text_in(arena);
+    gp_text text = gp_text_in(reader->arena);
     gp_text_add_span(&text, line);
-    *cells = split(reader, (gp_span){gp_text_string(&text), text.length}, arena);
+    *cells = split(reader, (gp_span){gp_text_string(&text), text.length});
     while (breaks_off_in_text(reader, *cells) && text.length < CLI_MAX_LINE_BYTES &&
            cli_input_line(reader->input, &line)) {
-        sacct_cells more = split(reader, line, arena);
+        sacct_cells more = split(reader, line);
         if (more.count >= reader->count && starts_row(reader, line, more))
             return;
         gp_text_add(&text, "\n");
         gp_text_add_span(&text, line);
         if (cells->quote_is_open ? strchr(line.start, '"') != NULL : more.count > 1)
-            *cells = split(reader, (gp_span){gp_text_string(&text), text.length}, arena);
+            *cells = split(reader, (gp_span){gp_text_string(&text), text.length});
     }
 }
 
@@ -281,7 +265,7 @@ static bool read_field(sacct_reader *reader, sacct_column column, gp_span text, 
     return column != SACCT_JOB_ID || is_job_id(text);
 }
 
-static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
+static void read_fields(sacct_reader *reader, sacct_cells cells, sacct_row *row)
 {
     uint64_t wanted = reader->reads_runs ? SACCT_RUNS : SACCT_REQUESTS;
     for (size_t i = 0; i < reader->count; i++) {
@@ -289,16 +273,14 @@ static bool read_fields(sacct_reader *reader, sacct_cells cells, gp_arena *arena
         gp_span text = bare(reader, cells.items[i]);
         if (!(wanted & GP_BIT(column)) || !text.length)
             continue;
-        text.start = row->fields[column] = cli_copy(arena, text);
-        if (!read_field(reader, column, text, row)) {
-            reader->input->line = row->line;
-            return cli_input_fail(reader->input, "'%s' is not a %s as sacct prints it",
-                                  GP_ESCAPED(text.start),
-                                  column >= SACCT_ELIGIBLE ? "time, such as 2030-01-31T08:00:00,"
-                                                           : sacct_column_name(column));
-        }
+        text.start = row->fields[column] =
+            cli_need(gp_arena_copy(reader->arena, text.start, text.length));
+        const char *what =
+            column >= SACCT_ELIGIBLE ? "time, such as 2030-01-31T08:00:00," : *sacct_names[column];
+        if (!read_field(reader, column, text, row))
+            cli_fault_at(reader->input->name, row->line, "'%s' is not a %s as sacct prints it",
+                         GP_ESCAPED(text.start), what);
     }
-    return true;
 }
 
 /*
@@ -323,7 +305,7 @@ static bool rejoin(const sacct_reader *reader, sacct_cells *cells)
     return true;
 }
 
-static bool read_row(sacct_reader *reader, sacct_cells cells, gp_arena *arena, sacct_row *row)
+static void read_row(sacct_reader *reader, sacct_cells cells, sacct_row *row)
 {
     bool commas = gp_span_is(reader->separator, ",");
     reader->may_continue = is_free_text(reader->columns[reader->count - 1]);
@@ -333,33 +315,31 @@ static bool read_row(sacct_reader *reader, sacct_cells cells, gp_arena *arena, s
     if (cells.count > reader->count && !commas)
         row->is_unclear = !rejoin(reader, &cells);
     if (row->is_unclear)
-        return true;
-    if (cells.count == reader->count && !cells.quote_is_open)
-        return read_fields(reader, cells, arena, row);
-
-    reader->input->line = row->line;
+        return;
     if (cells.quote_is_open)
-        return cli_input_fail(reader->input, "a \" is never closed");
-    return cli_input_fail(reader->input, "this row has %s, but the header has %ju%s",
-                          cli_counted(arena, cells.count, "field"), (uint64_t)reader->count,
-                          commas && cells.count > reader->count
-                              ? "; TRES lists hold commas, so quote them or use another separator"
-                              : "");
+        cli_fault_at(reader->input->name, row->line, "a \" is never closed");
+    const char *hint = "; TRES lists hold commas, so quote them or use another separator";
+    if (cells.count != reader->count)
+        cli_fault_at(reader->input->name, row->line, "this row has %s, but the header has %zu%s",
+                     cli_counted(cells.count, "field"), reader->count,
+                     commas && cells.count > reader->count ? hint : "");
+    read_fields(reader, cells, row);
 }
 
-bool sacct_next(sacct_reader *reader, gp_arena *arena, sacct_row *row)
+bool sacct_next(sacct_reader *reader, sacct_row *row)
 {
-    if (!reader->count && !find_header(reader, arena))
-        return false;
+    if (!reader->count)
+        read_header(reader);
     for (gp_span line; cli_input_line(reader->input, &line);) {
-        sacct_cells cells = split(reader, line, arena);
+        sacct_cells cells = split(reader, line);
         if (is_blank(reader, cells) || !strcmp(line.start, reader->header) ||
             (reader->may_continue && !starts_row(reader, line, cells)))
             continue;
         *row = (sacct_row){.line = reader->input->line};
         if (breaks_off_in_text(reader, cells))
-            gather_lines(reader, line, arena, &cells);
-        return read_row(reader, cells, arena, row);
+            gather_lines(reader, line, &cells);
+        read_row(reader, cells, row);
+        return true;
     }
     return false;
 }

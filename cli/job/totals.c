@@ -1,6 +1,4 @@
 /* From accounting's TRES lists to totals, and from totals to options. */
-#include <string.h>
-
 #include "past.h"
 
 /* The length rules out most names, and the compiler knows that of a literal. */
@@ -11,10 +9,10 @@ static inline bool is_named(gp_span name, const char *literal)
 
 static bool skip_any_case(gp_span *span, const char *prefix)
 {
-    size_t length = strlen(prefix);
-    if (span->length < length || !gp_span_is_any_case((gp_span){span->start, length}, prefix))
+    gp_span rest = *span;
+    if (!is_named(gp_span_take(&rest, strlen(prefix)), prefix))
         return false;
-    *span = (gp_span){span->start + length, span->length - length};
+    *span = rest;
     return true;
 }
 
@@ -25,11 +23,10 @@ static bool read_memory(gp_span text, uint64_t *mib)
         return true;
     if (!gp_read_size(text, mib))
         return false;
-    const char *point = memchr(text.start, '.', text.length);
-    gp_span decimals = {point, point ? (size_t)(text.start + text.length - point) : 0};
-    if (decimals.length == strlen(".25G") && !gp_span_skip(&decimals, ".00") &&
-        !gp_span_skip(&decimals, ".50")) {
-        char unit = gp_lower(decimals.start[3]);
+    gp_span_until(&text, ".");
+    if (text.length == strlen(".25G") && !gp_span_skip(&text, ".00") &&
+        !gp_span_skip(&text, ".50")) {
+        char unit = gp_lower(text.start[3]);
         *mib -= (unit == 't' ? 1 << 20 : unit == 'g' ? 1 << 10 : 0) / 200;
     }
     return true;
@@ -64,12 +61,9 @@ static bool read_item(gp_span name, gp_span value, cli_totals *totals)
 bool cli_totals_read(gp_span list, cli_totals *totals)
 {
     *totals = (cli_totals){0};
-    for (gp_span item; gp_span_next(&list, ',', &item);) {
-        const char *equals = memchr(item.start, '=', item.length);
-        if (!equals)
+    for (gp_span name, value; gp_span_next(&list, ',', &value);) {
+        if (!gp_span_next(&value, '=', &name) || !gp_span_skip(&value, "="))
             return false;
-        gp_span name = {item.start, (size_t)(equals - item.start)};
-        gp_span value = {equals + 1, item.length - name.length - 1};
         if (!read_item(gp_span_trim(name), gp_span_trim(value), totals))
             return false;
     }
@@ -111,9 +105,8 @@ static const char *gpu_list(const cli_totals *totals, const char *name, uint64_t
 /* Only a task for each GPU keeps its CPUs beside it, in a job that does not divide. */
 static bool needs_tasks(const cli_totals *totals)
 {
-    if (totals->size.nodes < 2 || totals->typed_count > 1)
-        return false;
-    return totals->size.gpus % totals->size.nodes;
+    return totals->size.nodes > 1 && totals->typed_count <= 1 &&
+           totals->size.gpus % totals->size.nodes;
 }
 
 static void spell_gpus(const cli_totals *totals, gp_arena *arena, const char **values)
@@ -138,7 +131,7 @@ enum { WAY_COUNT = 3 };
 
 static const way *first_allowed(const way *ways, uint64_t amount, uint64_t forbidden)
 {
-    for (const way *each = ways; each < ways + WAY_COUNT; each++)
+    GP_EACH_OF (each, ways, WAY_COUNT)
         if (each->divisor && !(forbidden >> each->option & 1))
             return amount >= each->divisor ? each : NULL;
     return NULL;
@@ -171,5 +164,5 @@ void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *ar
     if (cpus)
         values[cpus->option] = gp_format(arena, "%ju", size->cpus / cpus->divisor);
     if (memory)
-        values[memory->option] = cli_size(arena, size->memory_mib / memory->divisor);
+        values[memory->option] = gp_size_text(arena, size->memory_mib / memory->divisor);
 }

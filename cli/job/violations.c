@@ -1,29 +1,26 @@
 /* Holds what Slurm has allocated to the policy, whatever mode or policy let each job in. */
-#include <string.h>
-
-#include "policy/fit/size.h"
 #include "queued.h"
-#include "site.h"
 
 typedef struct {
     const gp_policy *policy;
     const slurm_cluster *cluster;
-    gp_map sites;   /* by user, since looking up groups can be slow */
     gp_map counted; /* hosts whose unusable GPUs are in the report */
     gp_map crowded; /* by host: those with a job that has no GPU */
-    gp_arena *arena;
     violation_report report;
 } survey;
 
 /* One job, as its hosts are visited. */
 typedef struct {
     survey *all;
-    gp_site site;
+    const gp_site *site;
     gp_job job;
     const job_part *part;
     violation found;
-    gp_holding *holdings;
-    size_t holding_count;
+    const gp_live_partition *partition; /* NULL where it has gone */
+    struct {
+        gp_holding *items;
+        size_t count;
+    } holdings;
     uint64_t socket_cpus; /* of one socket on each of its nodes */
     gp_size whole_nodes;  /* all that its nodes have */
     bool is_uneven;       /* its nodes gave different numbers of GPUs */
@@ -50,35 +47,30 @@ static void check_links(job_survey *one, const slurm_node *node, const gp_node_t
             return;
         unpaired += group & held && gpu_count(group & ~node->used_gpus.indexes) == 1;
     }
-    cli_names_add(&one->found.split_hosts, node->name, one->all->arena);
+    CLI_APPEND(&one->found.split_hosts, node->name);
     one->found.unpaired_gpus += unpaired;
 }
 
 /* Returns whether the rules want its GPUs on the node linked. */
 static bool add_holding(job_survey *one, const gp_node_gpus *node_gpus, uint32_t gpus)
 {
-    gp_settings settings;
-    gp_settings_for(one->all->policy, &one->site, &one->job, one->job.partition, node_gpus,
-                    one->all->arena, &settings);
+    gp_settings settings = cli_settings(one->all->policy, one->site, &one->job, node_gpus);
     uint64_t whole_node = gp_setting_number(&settings, GP_SET_WHOLE_NODE);
     one->is_off |= gp_setting_number(&settings, GP_SET_MODE) == GP_MODE_OFF;
     one->may_be_whole &=
         whole_node == GP_WHOLE_ALLOW ||
         (whole_node == GP_WHOLE_ALL_GPUS && one->part->gpus.total == node_gpus->node->gpus);
-    one->holdings = cli_need(
-        gp_arena_grow(one->all->arena, one->holdings, one->holding_count, sizeof(gp_holding)));
-    one->holdings[one->holding_count++] = (gp_holding){node_gpus, gpus};
+    CLI_APPEND(&one->holdings, (gp_holding){node_gpus, gpus});
     return gp_wants_link(node_gpus->node, &settings, one->part->gpus.total);
 }
 
 /* Nobody is at fault for the least that a partition gives: a whole node, or a whole socket. */
 static gp_size share_from(const job_survey *one, size_t first_holding, uint64_t socket_cpus)
 {
-    const gp_policy *policy = one->all->policy;
-    const gp_live_partition *partition = gp_cluster_partition(policy->cluster, one->job.partition);
-    gp_size share = gp_share_of(policy, &one->site, &one->job, one->holdings + first_holding,
-                                one->holding_count - first_holding, one->all->arena);
-    if (partition && partition->whole_sockets)
+    gp_size share =
+        gp_share_of(one->all->policy, one->site, &one->job, one->holdings.items + first_holding,
+                    one->holdings.count - first_holding, &cli_arena);
+    if (one->partition && one->partition->whole_sockets)
         share.cpus = gp_max(share.cpus, socket_cpus);
     return share;
 }
@@ -90,7 +82,7 @@ static bool is_over(gp_size held, gp_size share)
 
 static void check_node(job_survey *one, const slurm_node *node, size_t first_holding)
 {
-    if (one->found.over.host || first_holding == one->holding_count)
+    if (one->found.over.host || first_holding == one->holdings.count)
         return;
     gp_size held = {1, one->part->gpus.total, one->part->cpus, one->part->memory_mib};
     gp_size share = share_from(one, first_holding, node->cpus / gp_max(node->sockets, 1));
@@ -109,16 +101,16 @@ static void visit_host(job_survey *one, gp_span host)
         one->unknown = true;
         return;
     }
-    cli_names_add(&one->found.hosts, node->name, one->all->arena);
-    one->is_uneven |= one->part->gpus.total != one->found.job->parts->gpus.total;
+    CLI_APPEND(&one->found.hosts, node->name);
+    one->is_uneven |= one->part->gpus.total != one->found.job->parts.items[0].gpus.total;
     one->socket_cpus += node->cpus / gp_max(node->sockets, 1);
     one->whole_nodes.cpus += node->cpus;
     one->whole_nodes.memory_mib += node->memory_mib;
     bool wants_links = false;
-    size_t first_holding = one->holding_count;
-    for (size_t i = 0; i < node->gpus.count; i++) {
-        uint32_t gpus = gpus_of_type(&one->part->gpus, node, node->gpus.items[i].type);
-        const gp_node_gpus *node_gpus = node_gpus_of(type, node->gpus.items[i].type);
+    size_t first_holding = one->holdings.count;
+    GP_EACH_OF (kind, node->gpus.items, node->gpus.count) {
+        uint32_t gpus = gpus_of_type(&one->part->gpus, node, kind->type);
+        const gp_node_gpus *node_gpus = node_gpus_of(type, kind->type);
         one->unknown |= gpus && !node_gpus;
         if (gpus && node_gpus)
             wants_links |= add_holding(one, node_gpus, gpus);
@@ -167,14 +159,13 @@ static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
     };
     if (!room.type)
         return 0;
-    for (size_t i = 0; i < node->gpus.count; i++) {
-        const slurm_gpus *gpus = &node->gpus.items[i];
+    GP_EACH_OF (gpus, node->gpus.items, node->gpus.count) {
         const gp_node_gpus *model = node_gpus_of(room.type, gpus->type);
         uint32_t used = gpus_of_type(&node->used_gpus, node, gpus->type);
         if (model && used < gpus->count)
             room.gpus[model - room.type->models] = gpus->count - used;
     }
-    return stranded_in(&room, all->policy, one->job.partition, one->site.now, all->arena).total;
+    return stranded_in(&room, all->policy, one->job.partition, one->site->now, &cli_arena).total;
 }
 
 /* The same, for a host that then counts in the report's total. */
@@ -182,7 +173,7 @@ static uint64_t count_unusable(const job_survey *one, const char *host)
 {
     survey *all = one->all;
     uint64_t unusable = unusable_on(one, gp_map_find(&all->cluster->by_name, gp_span_of(host)));
-    if (cli_is_new(&all->counted, all->arena, host))
+    if (cli_is_new(&all->counted, host))
         all->report.unusable_gpus += unusable;
     return unusable;
 }
@@ -192,14 +183,13 @@ static void check_crowding(const job_survey *one)
 {
     survey *all = one->all;
     GP_EACH (host, one->found.hosts) {
-        crowded_node *node =
-            cli_need(gp_map_entry_for(&all->crowded, all->arena, host, sizeof(crowded_node)));
+        crowded_node *node = cli_entry(&all->crowded, gp_span_of(host), sizeof(*node));
         if (!node->host) {
             *node = (crowded_node){.host = host, .unusable_gpus = count_unusable(one, host)};
             if (node->unusable_gpus)
-                GP_APPEND(all->arena, &all->report.crowded, node);
+                CLI_APPEND(&all->report.crowded, node);
         }
-        cli_names_add(&node->jobs, one->found.job->full_id, all->arena);
+        CLI_APPEND(&node->jobs, one->found.job->full_id);
     }
 }
 
@@ -207,9 +197,7 @@ static void check_share(job_survey *one)
 {
     violation *found = &one->found;
     found->share = share_from(one, 0, one->socket_cpus);
-    const gp_live_partition *partition =
-        gp_cluster_partition(one->all->policy->cluster, one->job.partition);
-    if (partition && partition->is_exclusive)
+    if (one->partition && one->partition->is_exclusive)
         return;
     if (one->may_be_whole && (found->held.cpus >= one->whole_nodes.cpus ||
                               found->held.memory_mib >= one->whole_nodes.memory_mib))
@@ -225,48 +213,44 @@ static void check_share(job_survey *one)
         found->unusable_gpus += count_unusable(one, found->hosts.items[i]);
 }
 
-/* NULL for a job that the policy gives no share. */
-static violation *judge(survey *all, const running_job *job)
+/* It adds no job to the report that the policy gives no share. */
+static void judge(survey *all, const running_job *job)
 {
     job_survey one = {
         .all = all,
-        .site = *cli_site_of(job->user, &all->sites, all->arena),
-        .job = {.partition = job->partition,
-                .account = job->account,
-                .qos = job->qos,
-                .reservation = job->reservation,
-                .flags = job->is_batch ? 0 : GP_JOB_INTERACTIVE},
+        .site = &cli_site_of(job->user)->engine,
+        .job = job->sent,
+        .partition = gp_cluster_partition(all->policy->cluster, job->sent.partition),
         .found = {.job = job, .held.cpus = job->cpus},
         .may_be_whole = true,
     };
-    for (one.part = job->parts; one.part; one.part = one.part->next)
+    for (one.part = job->parts.items; one.part != job->parts.items + job->parts.count; one.part++)
         GP_EACH_HOST (host, gp_span_of(one.part->hosts))
             visit_host(&one, host->name);
     if (!one.found.held.gpus) {
-        if (job->parts && !job->parts->has_shards)
+        if (job->parts.count && !job->parts.items[0].has_shards)
             check_crowding(&one);
-        return NULL;
+        return;
     }
     all->report.gpu_jobs++;
     all->report.unjudged += one.unknown;
     if (one.unknown || one.is_off)
-        return NULL;
+        return;
     /* Three GPUs on one node and two on another were never promised a pair. */
     if (one.is_uneven)
         one.found.split_hosts.count = one.found.unpaired_gpus = 0;
     all->report.off_pair += one.found.split_hosts.count > 0;
     check_share(&one);
-    return memcpy(CLI_NEW(all->arena, violation, 1), &one.found, sizeof(violation));
+    CLI_APPEND(&all->report.jobs, one.found);
 }
 
 violation_report violations_of(const gp_policy *policy, const slurm_cluster *cluster,
-                               running_jobs jobs, gp_arena *arena)
+                               const char *id)
 {
-    survey all = {.policy = policy, .cluster = cluster, .arena = arena};
-    violation **end = &all.report.first;
-    for (size_t i = 0; i < jobs.count; i++)
-        if ((*end = judge(&all, &jobs.items[i])))
-            end = &(*end)->next;
+    survey all = {.policy = policy, .cluster = cluster};
+    running_jobs jobs = running_jobs_ask(id);
+    GP_EACH_OF (job, jobs.items, jobs.count)
+        judge(&all, job);
     return all.report;
 }
 
@@ -275,44 +259,40 @@ bool violation_is_real(const violation *found)
     return found->too_many_cpus || found->too_much_memory || found->split_hosts.count;
 }
 
-void violation_print(const violation *found, gp_arena *arena)
+void violation_print(const violation *found)
 {
     const excess *over = &found->over;
-    const char *gpus = cli_counted(arena, over->held.gpus, "GPU");
-    const char *where = over->host ? gp_format(arena, " on %s", over->host) : "";
+    const char *gpus = cli_counted(over->held.gpus, "GPU");
+    const char *where = over->host ? cli_format(" on %s", over->host) : "";
     if (found->too_many_cpus)
         printf("  has %ju CPUs%s; the share of its %s is %ju\n", over->held.cpus, where, gpus,
                over->share.cpus);
     if (found->too_much_memory)
-        printf("  has %s of memory%s; the share of its %s is %s\n",
-               cli_size(arena, over->held.memory_mib), where, gpus,
-               cli_size(arena, over->share.memory_mib));
+        printf("  has %s of memory%s; the share of its %s is %s\n", cli_size(over->held.memory_mib),
+               where, gpus, cli_size(over->share.memory_mib));
     if (found->unusable_gpus)
         printf("  leaves too little for the share of %s\n",
-               cli_counted(arena, found->unusable_gpus, "idle GPU"));
+               cli_counted(found->unusable_gpus, "idle GPU"));
     if (!found->split_hosts.count)
         return;
-    const char *hosts = gp_host_ranges(found->split_hosts, arena);
+    const char *hosts = cli_ranges(found->split_hosts);
     uint64_t on_each = found->held.gpus / found->held.nodes;
     if (on_each == 2)
         printf("  has two GPUs on %s that are not a linked pair\n", hosts);
     else
         printf("  has %ju GPUs on %s that are not one linked group\n", on_each, hosts);
     if (found->unpaired_gpus)
-        printf("  leaves %s without a partner\n",
-               cli_counted(arena, found->unpaired_gpus, "idle GPU"));
+        printf("  leaves %s without a partner\n", cli_counted(found->unpaired_gpus, "idle GPU"));
 }
 
 json_t *violation_json(const violation *found)
 {
-    return json_pack(
-        "{so so so so so so so so so sb so so so}", "job", cli_json_string(found->job->full_id),
-        "user", cli_json_string(found->job->user), "partition",
-        cli_json_string(found->job->partition), "hosts", cli_json_names(found->hosts), "gpus",
-        cli_json_count(found->held.gpus), "cpus", cli_json_count(found->held.cpus), "memory_mib",
-        cli_json_count(found->held.memory_mib), "share_cpus", cli_json_count(found->share.cpus),
-        "share_memory_mib", cli_json_count(found->share.memory_mib), "over_share",
-        found->too_many_cpus || found->too_much_memory, "off_pair_on",
-        cli_json_names(found->split_hosts), "unusable_gpus", cli_json_count(found->unusable_gpus),
-        "unpaired_gpus", cli_json_count(found->unpaired_gpus));
+    return CLI_OBJECT("job", JSON(found->job->full_id), "user", JSON(found->job->user), "partition",
+                      JSON(found->job->sent.partition), "hosts", JSON(found->hosts), "gpus",
+                      JSON(found->held.gpus), "cpus", JSON(found->held.cpus), "memory_mib",
+                      JSON(found->held.memory_mib), "share_cpus", JSON(found->share.cpus),
+                      "share_memory_mib", JSON(found->share.memory_mib), "over_share",
+                      json_boolean(found->too_many_cpus || found->too_much_memory), "off_pair_on",
+                      JSON(found->split_hosts), "unusable_gpus", JSON(found->unusable_gpus),
+                      "unpaired_gpus", JSON(found->unpaired_gpus));
 }

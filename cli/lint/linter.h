@@ -18,33 +18,37 @@ typedef struct {
     const gp_policy *policy;
     gp_findings *findings;
     gp_arena arena;
+    gp_place place;    /* of the entry in hand... */
+    const char *entry; /* ...and its path: "rules[2]" */
 } gp_linter;
 
 void gp_lint_hardware(gp_linter *linter);
 void gp_lint_steering(gp_linter *linter);
 void gp_lint_rules(gp_linter *linter);
 
-/* Of one rule that can apply: limits that cannot be met, and settings that do more than they seem
- * to. */
+/* Of one rule that can apply: limits that cannot be met, and settings that surprise. */
 void gp_lint_limits(gp_linter *linter, const gp_rule *rule);
 void gp_lint_surprises(gp_linter *linter, const gp_rule *rule);
 
 /* Warns of the patterns in a rule that never match. True where there are none. */
 bool gp_lint_patterns(gp_linter *linter, const gp_rule *rule);
 
-/* Each adds a warning. `key` is a member of the entry, or "". */
-void gp_warn_of_model(gp_linter *linter, const gp_model *model, const char *format, ...)
-    GP_PRINTF(3);
-void gp_warn_of_node(gp_linter *linter, const gp_node_type *node, const char *key,
-                     const char *format, ...) GP_PRINTF(4);
-void gp_warn_of_rule(gp_linter *linter, const gp_rule *rule, const char *key, const char *format,
-                     ...) GP_PRINTF(4);
+/* Takes a member of "models" or "node_types" in hand. */
+void gp_lint_enter(gp_linter *linter, gp_place place, const char *section, const char *name);
+
+/* Adds a warning. `key` is a member of the entry in hand, or "". */
+void gp_warn(gp_linter *linter, const char *key, const char *format, ...) GP_PRINTF(3);
 
 /* One GPU's share by the table alone, before rounding: MiB, or thousandths of a CPU. 0: none. */
 uint64_t gp_lint_share(const gp_node_gpus *node_gpus, gp_resource resource);
 
 /* "4.5 CPUs" or "48G". */
 const char *gp_lint_amount(gp_linter *linter, gp_resource resource, uint64_t amount);
+
+static inline bool gp_names_hardware(const gp_rule *rule)
+{
+    return (rule->when.named | rule->unless.named) & GP_MATCHES_HARDWARE;
+}
 
 enum { GP_ALL_MATCHES = (1U << GP_MATCH_COUNT) - 1 };
 
@@ -55,8 +59,8 @@ bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, u
 bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus);
 
 /* The first GPUs that a rule reaches and that pass `test`, which may be NULL. */
+typedef bool gp_gpus_test(const gp_rule *rule, const gp_node_gpus *node_gpus);
 const gp_node_gpus *gp_first_reached(const gp_policy *policy, const gp_rule *rule,
-                                     bool (*test)(const gp_rule *rule,
-                                                  const gp_node_gpus *node_gpus));
+                                     gp_gpus_test *test);
 
 #endif

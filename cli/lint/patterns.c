@@ -27,14 +27,13 @@ static bool is_ascii(const char *text)
 static const char *other_spelling(const gp_policy *policy, const char *name)
 {
     const char *other = NULL;
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_names *partitions = &policy->node_types[i].partitions;
-        if (gp_names_hold(partitions, gp_span_of(name)))
-            return NULL;
-        for (size_t j = 0; j < partitions->count; j++)
-            if (gp_span_is_any_case(gp_span_of(name), partitions->items[j]))
-                other = partitions->items[j];
-    }
+    GP_EACH_OF (node, policy->node_types, policy->node_type_count)
+        GP_EACH (partition, node->partitions) {
+            if (!strcmp(name, partition))
+                return NULL;
+            if (gp_span_is_any_case(gp_span_of(name), partition))
+                other = partition;
+        }
     return other;
 }
 
@@ -59,9 +58,9 @@ static const char *fault_of(gp_linter *linter, gp_match key, const char *pattern
     if (!is_ascii(pattern))
         return "holds a character that is not ASCII";
     const char *other = other_spelling(linter->policy, pattern);
-    return other
-               ? gp_format(&linter->arena, "does not match '%s', because letter case counts", other)
-               : NULL;
+    if (!other)
+        return NULL;
+    return gp_format(&linter->arena, "does not match '%s', because letter case counts", other);
 }
 
 static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_condition *condition,
@@ -75,13 +74,11 @@ static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_conditio
                   gp_match_keys[key].name);
     bool good = patterns->count > 0;
     if (!good)
-        gp_warn_of_rule(linter, rule, path,
-                        "an empty list never matches; fill it, or leave the key out");
-    for (size_t i = 0; i < patterns->count; i++) {
-        const char *fault = fault_of(linter, key, patterns->items[i]);
+        gp_warn(linter, path, "an empty list never matches; fill it, or leave the key out");
+    GP_EACH (pattern, *patterns) {
+        const char *fault = fault_of(linter, key, pattern);
         if (fault)
-            gp_warn_of_rule(linter, rule, path, "'%s' %s; correct it",
-                            GP_ESCAPED(patterns->items[i]), fault);
+            gp_warn(linter, path, "'%s' %s; correct it", GP_ESCAPED(pattern), fault);
         good &= !fault;
     }
     return good;

@@ -8,8 +8,7 @@ static bool covers_pattern(const gp_condition *outer, gp_match key, const char *
 {
     if (gp_pattern_is_literal(pattern))
         return gp_condition_matches(outer, key, pattern);
-    for (size_t i = 0; i < outer->patterns[key].count; i++) {
-        const char *wider = outer->patterns[key].items[i];
+    GP_EACH (wider, outer->patterns[key]) {
         bool only_stars = !strpbrk(wider, "?[") && (!strchr(pattern, '[') || !strcmp(wider, "*"));
         if (only_stars ? gp_pattern_matches(wider, pattern, false) : !strcmp(wider, pattern))
             return true;
@@ -58,12 +57,10 @@ bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus)
 }
 
 const gp_node_gpus *gp_first_reached(const gp_policy *policy, const gp_rule *rule,
-                                     bool (*test)(const gp_rule *rule,
-                                                  const gp_node_gpus *node_gpus))
+                                     gp_gpus_test *test)
 {
-    const gp_node_gpus_list *models = &policy->index->all_gpus;
-    for (size_t i = 0; i < models->count; i++)
-        if ((!test || test(rule, models->items[i])) && gp_rule_reaches(rule, models->items[i]))
-            return models->items[i];
+    GP_EACH (gpus, policy->index->all_gpus)
+        if ((!test || test(rule, gpus)) && gp_rule_reaches(rule, gpus))
+            return gpus;
     return NULL;
 }

@@ -6,22 +6,17 @@
     (GP_BIT(GP_SET_MODE) | GP_BIT(GP_SET_WITHOUT_GPU) | GP_BIT(GP_SET_MESSAGE) | \
      GP_BIT(GP_SET_NOTICES) | GP_BIT(GP_SET_PARTITION_LIST) | GP_BIT(GP_SET_ADJUST))
 
-static bool names_hardware(const gp_rule *rule)
-{
-    return (rule->when.named | rule->unless.named) & GP_MATCHES_HARDWARE;
-}
-
 static const char *why_it_never_applies(const gp_policy *policy, const gp_rule *rule)
 {
     if (rule->until && rule->until <= time(NULL))
         return "it has ended; delete it, or move its 'until'";
     if (rule->unless.named && gp_condition_covers(&rule->unless, &rule->when, GP_ALL_MATCHES))
         return "its 'unless' matches every job that its 'when' does; narrow the 'unless'";
-    bool needs_gpus = names_hardware(rule) || rule->named & ~FOR_CPU_JOBS ||
+    bool needs_gpus = gp_names_hardware(rule) || rule->named & ~FOR_CPU_JOBS ||
                       rule->values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD;
     if (!needs_gpus || !gp_knows_all_nodes(policy) || gp_first_reached(policy, rule, NULL))
         return NULL;
-    return names_hardware(rule)
+    return gp_names_hardware(rule)
                ? "no node type's GPUs meet all of its conditions; correct them, or delete the rule"
                : "no node type is in such a partition; correct it, or the node types' 'partitions'";
 }
@@ -43,10 +38,10 @@ static void check_overridden(gp_linter *linter, const gp_rule *rule)
             continue;
         alive &= ~lost;
         for (; lost; lost &= lost - 1)
-            gp_warn_of_rule(linter, rule, gp_setting_key((gp_setting)__builtin_ctzll(lost)),
-                            "this never applies, because the rule at line %u always overrides it; "
-                            "move this rule below that one",
-                            later->place.line);
+            gp_warn(linter, gp_setting_key((gp_setting)__builtin_ctzll(lost)),
+                    "this never applies, because the rule at line %u always overrides it; move "
+                    "this rule below that one",
+                    later->place.line);
     }
 }
 
@@ -54,30 +49,27 @@ static void check_overridden(gp_linter *linter, const gp_rule *rule)
 static void check_share(gp_linter *linter, const gp_rule *rule, gp_setting setting,
                         gp_resource resource)
 {
-    const gp_node_gpus_list *models = &linter->policy->index->all_gpus;
     uint64_t share = rule->values[setting].number;
-    if (rule->when.named & ~(GP_MATCHES_HARDWARE | 1U << GP_MATCH_PARTITION))
+    if (!share || rule->when.named & ~(GP_MATCHES_HARDWARE | 1U << GP_MATCH_PARTITION))
         return;
-    for (size_t i = 0; share && i < models->count; i++) {
-        const gp_node_gpus *node_gpus = models->items[i];
+    GP_EACH (node_gpus, linter->policy->index->all_gpus) {
         uint64_t total = gp_node_total(node_gpus->node, resource);
         if (!total || share * node_gpus->count <= total || !gp_rule_reaches(rule, node_gpus))
             continue;
-        gp_warn_of_rule(linter, rule, gp_setting_key(setting),
-                        "on '%s' the shares add up to %s, but the node has %s, so jobs within "
-                        "their share can leave GPUs unusable; lower this",
-                        GP_ESCAPED(node_gpus->node->name),
-                        gp_lint_amount(linter, resource, share * node_gpus->count),
-                        gp_lint_amount(linter, resource, total));
+        gp_warn(linter, gp_setting_key(setting),
+                "on '%s' the shares add up to %s, but the node has %s, so jobs within their share "
+                "can leave GPUs unusable; lower this",
+                GP_ESCAPED(node_gpus->node->name),
+                gp_lint_amount(linter, resource, share * node_gpus->count),
+                gp_lint_amount(linter, resource, total));
         return;
     }
 }
 
 static bool names_a_route(const gp_policy *policy, const gp_rule *rule)
 {
-    const gp_names *partitions = &policy->index->partitions;
-    for (size_t i = 0; i < partitions->count; i++)
-        if (gp_condition_matches(&rule->when, GP_MATCH_PARTITION, partitions->items[i]))
+    GP_EACH (partition, policy->index->partitions)
+        if (gp_condition_matches(&rule->when, GP_MATCH_PARTITION, partition))
             return true;
     return false;
 }
@@ -86,18 +78,17 @@ static void check_settings(gp_linter *linter, const gp_rule *rule)
 {
     const gp_value *values = rule->values;
     if (!rule->named && (rule->when.named || rule->unless.named))
-        gp_warn_of_rule(linter, rule, "", "this rule sets nothing; add a setting, or delete it");
+        gp_warn(linter, "", "this rule sets nothing; add a setting, or delete it");
     if (values[GP_SET_NOTICE].text && values[GP_SET_NOTICES].number == GP_NOTICES_NONE)
-        gp_warn_of_rule(linter, rule, "notice",
-                        "\"notices\": false hides this notice; remove one of the two");
+        gp_warn(linter, "notice", "\"notices\": false hides this notice; remove one of the two");
     if (values[GP_SET_DENY].text && values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD)
-        gp_warn_of_rule(linter, rule, "without_gpu",
-                        "'deny' refuses the jobs that this gives a GPU; use \"reject\"");
+        gp_warn(linter, "without_gpu",
+                "'deny' refuses the jobs that this gives a GPU; use \"reject\"");
     if (values[GP_SET_ROUTE].number && gp_knows_all_nodes(linter->policy) &&
         !names_a_route(linter->policy, rule))
-        gp_warn_of_rule(linter, rule, "route",
-                        "the policy spells out no partition to route to; name one in 'when', or "
-                        "in a node type's 'partitions'");
+        gp_warn(linter, "route",
+                "the policy spells out no partition to route to; name one in 'when', or in a node "
+                "type's 'partitions'");
     check_share(linter, rule, GP_SET_MAX_CPUS_PER_GPU, GP_CPUS);
     check_share(linter, rule, GP_SET_MAX_MEMORY_PER_GPU, GP_MEMORY);
 }
@@ -107,11 +98,13 @@ void gp_lint_rules(gp_linter *linter)
     const gp_policy *policy = linter->policy;
     for (size_t i = 0; i < policy->rule_count && !gp_findings_are_full(linter->findings); i++) {
         const gp_rule *rule = &policy->rules[i];
+        linter->place = rule->place;
+        linter->entry = gp_format(&linter->arena, "rules[%zu]", i);
         if (!gp_lint_patterns(linter, rule))
             continue;
         const char *why = why_it_never_applies(policy, rule);
         if (why) {
-            gp_warn_of_rule(linter, rule, "", "this rule never applies: %s", why);
+            gp_warn(linter, "", "this rule never applies: %s", why);
             continue;
         }
         check_overridden(linter, rule);

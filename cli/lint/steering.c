@@ -22,7 +22,7 @@ static bool can_stray(const gp_node_type *home, const gp_node_type *other)
 
 static bool rules_differ(const gp_policy *policy, const gp_node_gpus *a, const gp_node_gpus *b)
 {
-    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++)
+    GP_EACH_OF (rule, policy->rules, policy->rule_count)
         if (gp_condition_matches_gpus(&rule->when, a) !=
                 gp_condition_matches_gpus(&rule->when, b) ||
             gp_condition_matches_gpus(&rule->unless, a) !=
@@ -87,16 +87,15 @@ static bool check_pair(gp_linter *linter, const gp_node_gpus *home, const gp_nod
         return false;
     const char *what = loss(linter->policy, home, other);
     if (what)
-        gp_warn_of_node(linter, a, "",
-                        "nothing tells it apart from '%s', so a job that is meant for it may run "
-                        "there, with %s; give it a feature that '%s' lacks, or give that one "
-                        "'hosts'",
-                        GP_ESCAPED(b->name), what, GP_ESCAPED(b->name));
+        gp_warn(linter, "",
+                "nothing tells it apart from '%s', so a job that is meant for it may run there, "
+                "with %s; give it a feature that '%s' lacks, or give that one 'hosts'",
+                GP_ESCAPED(b->name), what, GP_ESCAPED(b->name));
     else if (b < a && can_stray(b, a) && !loss(linter->policy, other, home))
-        gp_warn_of_node(linter, a, "",
-                        "nothing tells it apart from '%s'; merge the two, or give each its "
-                        "'hosts' or a feature of its own",
-                        GP_ESCAPED(b->name));
+        gp_warn(linter, "",
+                "nothing tells it apart from '%s'; merge the two, or give each its 'hosts' or a "
+                "feature of its own",
+                GP_ESCAPED(b->name));
     else
         return false;
     return true;
@@ -106,14 +105,13 @@ static bool check_pair(gp_linter *linter, const gp_node_gpus *home, const gp_nod
 static void check_node(gp_linter *linter, const gp_node_type *node)
 {
     const gp_index *index = linter->policy->index;
-    for (const gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
-         node_gpus++) {
-        const gp_node_gpus_list *rivals =
-            *node_gpus->gres_type
-                ? gp_map_find(&index->gres_types, gp_span_of(node_gpus->gres_type))
-                : &index->all_gpus;
-        for (size_t i = 0; i < rivals->count; i++)
-            if (check_pair(linter, node_gpus, rivals->items[i]))
+    gp_lint_enter(linter, node->place, "node_types", node->name);
+    GP_EACH_OF (gpus, node->models, node->model_count) {
+        const gp_node_gpus_list *rivals = &index->all_gpus;
+        if (*gpus->gres_type)
+            rivals = gp_map_find(&index->gres_types, gp_span_of(gpus->gres_type));
+        GP_EACH (rival, *rivals)
+            if (check_pair(linter, gpus, rival))
                 return;
     }
 }
@@ -121,12 +119,11 @@ static void check_node(gp_linter *linter, const gp_node_type *node)
 /* A node type without the model that a job for it could land on, once it has lost its type. */
 static const gp_node_type *stranger(const gp_policy *policy, const gp_node_gpus_list *models)
 {
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_node_type *node = &policy->node_types[i];
+    GP_EACH_OF (node, policy->node_types, policy->node_type_count) {
         bool holds = false, strays = false;
-        for (size_t j = 0; j < models->count; j++) {
-            holds |= models->items[j]->node == node;
-            strays |= can_stray(models->items[j]->node, node);
+        GP_EACH (gpus, *models) {
+            holds |= gpus->node == node;
+            strays |= can_stray(gpus->node, node);
         }
         if (strays && !holds)
             return node;
@@ -139,9 +136,8 @@ static void check_types_of_model(gp_linter *linter, const gp_model *model)
     const gp_gpu_name *name =
         gp_map_find(&linter->policy->index->gpu_names, gp_span_of(model->key));
     const gp_node_gpus *first = NULL, *second = NULL;
-    for (size_t i = 0; i < name->found_on.count && !second; i++) {
-        const gp_node_gpus *node_gpus = name->found_on.items[i];
-        if (node_gpus->model != model)
+    GP_EACH (node_gpus, name->found_on) {
+        if (node_gpus->model != model || second)
             continue;
         if (!first)
             first = node_gpus;
@@ -150,18 +146,18 @@ static void check_types_of_model(gp_linter *linter, const gp_model *model)
     }
     if (!second)
         return;
-    gp_warn_of_model(linter, model,
-                     "Slurm knows it as \"%s\" and as \"%s\", so a job that may run on both has no "
-                     "type, and Slurm's own limits on typed GPUs do not bind it; this ends when "
-                     "all its nodes have one 'gres_type'",
-                     first->gres_type, second->gres_type);
+    gp_lint_enter(linter, model->place, "models", model->key);
+    gp_warn(linter, "",
+            "Slurm knows it as \"%s\" and as \"%s\", so a job that may run on both has no type, "
+            "and Slurm's own limits on typed GPUs do not bind it; this ends when all its nodes "
+            "have one 'gres_type'",
+            first->gres_type, second->gres_type);
     const gp_node_type *other = stranger(linter->policy, &name->found_on);
     if (other)
-        gp_warn_of_model(linter, model,
-                         "without a type, nothing keeps its jobs off '%s', so each is held to one "
-                         "of its types; give its node types a feature that '%s' lacks, or give "
-                         "that one 'hosts'",
-                         GP_ESCAPED(other->name), GP_ESCAPED(other->name));
+        gp_warn(linter, "",
+                "without a type, nothing keeps its jobs off '%s', so each is held to one of its "
+                "types; give its node types a feature that '%s' lacks, or give that one 'hosts'",
+                GP_ESCAPED(other->name), GP_ESCAPED(other->name));
 }
 
 void gp_lint_steering(gp_linter *linter)

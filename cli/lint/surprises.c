@@ -18,11 +18,10 @@ static void check_mode(gp_linter *linter, const gp_rule *rule)
     uint64_t mode = rule->values[GP_SET_MODE].number;
     const char *name = gp_rule_keys[GP_SET_MODE].choices[mode];
     if ((mode == GP_MODE_WARN || mode == GP_MODE_AUDIT) && rule->named & LIMITS)
-        gp_warn_of_rule(
-            linter, rule, "mode",
-            "this stops enforcing every share and rule, not just this rule's limits; to try those, "
-            "write \"trial\": \"%s\", or else give 'mode' a rule of its own",
-            name);
+        gp_warn(linter, "mode",
+                "this stops enforcing every share and rule, not just this rule's limits; to try "
+                "those, write \"trial\": \"%s\", or else give 'mode' a rule of its own",
+                name);
 }
 
 /* A list replaces an earlier one whole. An empty one is taken to be meant. */
@@ -41,11 +40,10 @@ static void check_lifted_options(gp_linter *linter, const gp_rule *rule)
         if (!gp_condition_covers(&earlier->when, &rule->when, shared) &&
             !gp_condition_covers(&rule->when, &earlier->when, shared))
             continue;
-        gp_warn_of_rule(linter, rule, "forbid",
-                        "this replaces the list at line %u, and so allows %s again; repeat that "
-                        "here, or give that rule an 'unless' if it is meant",
-                        earlier->place.line,
-                        gp_rule_option_name((uint64_t)__builtin_ctzll(lifted)));
+        gp_warn(linter, "forbid",
+                "this replaces the list at line %u, and so allows %s again; repeat that here, or "
+                "give that rule an 'unless' if it is meant",
+                earlier->place.line, gp_rule_option_name((uint64_t)__builtin_ctzll(lifted)));
         return;
     }
 }
@@ -78,17 +76,16 @@ static void check_exception(gp_linter *linter, const gp_rule *rule, gp_setting s
     const char *key = gp_setting_key(setting),
                *instead = resource == GP_CPUS ? "allow_cpus_per_gpu" : "allow_memory_per_gpu";
     if (smallest && is_filled(linter->policy, resource))
-        gp_warn_of_rule(linter, rule, key,
-                        "'fill' then gives %s unasked, even for %s, whose share is %s; for an "
-                        "exception use '%s'",
-                        gp_lint_amount(linter, resource, share), smallest->model->key,
-                        gp_lint_amount(linter, resource, gp_lint_share(smallest, resource)),
-                        instead);
+        gp_warn(linter, key,
+                "'fill' then gives %s unasked, even for %s, whose share is %s; for an exception "
+                "use '%s'",
+                gp_lint_amount(linter, resource, share), smallest->model->key,
+                gp_lint_amount(linter, resource, gp_lint_share(smallest, resource)), instead);
     if (smallest && larger)
-        gp_warn_of_rule(linter, rule, key,
-                        "this also lowers the limit for %s, from %s; for an exception use '%s'",
-                        larger->model->key,
-                        gp_lint_amount(linter, resource, gp_lint_share(larger, resource)), instead);
+        gp_warn(linter, key,
+                "this also lowers the limit for %s, from %s; for an exception use '%s'",
+                larger->model->key,
+                gp_lint_amount(linter, resource, gp_lint_share(larger, resource)), instead);
 }
 
 static void check_idle_settings(gp_linter *linter, const gp_rule *rule)
@@ -97,18 +94,18 @@ static void check_idle_settings(gp_linter *linter, const gp_rule *rule)
     const gp_value *values = rule->values;
     bool limits_time = all->all_settings & (GP_BIT(GP_SET_MAX_TIME) | GP_BIT(GP_SET_MIN_TIME));
     if (values[GP_SET_ADJUST].number & 1U << GP_ADJUST_TIME && !limits_time)
-        gp_warn_of_rule(linter, rule, "adjust",
-                        "no rule limits the time, so there is none to adjust; set 'max_time', or "
-                        "leave \"time\" out");
+        gp_warn(linter, "adjust",
+                "no rule limits the time, so there is none to adjust; set 'max_time', or leave "
+                "\"time\" out");
     const char *list = values[GP_SET_DEFAULT_QOS].text;
     if (list && strchr(list, ',') && !(all->all_matches & 1U << GP_MATCH_QOS))
-        gp_warn_of_rule(linter, rule, "default_qos",
-                        "no rule matches on 'qos', so every job fits the first that its owner may "
-                        "use; give each QOS its limits");
+        gp_warn(linter, "default_qos",
+                "no rule matches on 'qos', so every job fits the first that its owner may use; "
+                "give each QOS its limits");
     if (list && rule->when.named & 1U << GP_MATCH_QOS)
-        gp_warn_of_rule(linter, rule, "default_qos",
-                        "this is for jobs that name no QOS, so 'when' sees only Slurm's default; "
-                        "leave 'qos' out of it");
+        gp_warn(linter, "default_qos",
+                "this is for jobs that name no QOS, so 'when' sees only Slurm's default; leave "
+                "'qos' out of it");
 }
 
 void gp_lint_surprises(gp_linter *linter, const gp_rule *rule)

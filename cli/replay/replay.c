@@ -1,16 +1,11 @@
 /* gpu-policy replay: what a policy would have done to past jobs. */
-#include "cli/job/judged.h"
 #include "cli/job/past.h"
-#include "cli/job/site.h"
-
-enum { ROWS_SHOWN = 10 };
 
 /* Only the first two have examples. */
 typedef enum { TALLY_CODE, TALLY_EDIT, TALLY_PARTITION, TALLY_USER, TALLY_VIEW_COUNT } tally_view;
 
 /* The counts grow with the users and partitions, not with the jobs. */
 typedef struct {
-    gp_arena *arena;
     past_judge judge;
     uint64_t jobs, gpu_jobs, undated;
     uint64_t outcomes[CLI_OUTCOME_COUNT], bases[PAST_BASIS_COUNT];
@@ -21,26 +16,22 @@ typedef struct {
 
 static cli_group *count_in(cli_tally *tally, tally_view view, const char *name, cli_outcome outcome)
 {
-    return cli_count(&tally->views[view], gp_span_of(name), outcome);
+    return name ? cli_count(&tally->views[view], gp_span_of(name), outcome) : NULL;
 }
 
 static void count_codes(cli_tally *tally, const past_job *job, cli_outcome outcome)
 {
     const gp_decision *decision = &job->decision;
     uint64_t seen = GP_BIT(GP_COST) | GP_BIT(GP_SITE_NOTICE); /* they change nothing */
-    _Static_assert(GP_CODE_COUNT <= 64, "a bit for each code");
-    for (const gp_diagnostic *diagnostic = decision->faults ? decision->faults : decision->notices;
-         diagnostic; diagnostic = diagnostic->next) {
-        if (seen >> diagnostic->code & 1)
+    const gp_diagnostic *each = decision->faults ? decision->faults : decision->notices;
+    for (; each; seen |= GP_BIT(each->code), each = each->next) {
+        if (seen & GP_BIT(each->code))
             continue;
-        seen |= UINT64_C(1) << diagnostic->code;
-        cli_group *group = count_in(tally, TALLY_CODE, gp_code_name(diagnostic->code), outcome);
-        if (cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER])))
-            cli_group_add_example(
-                group,
-                past_job_example(job,
-                                 gp_diagnostic_sentence(decision, decision->nearest, diagnostic)),
-                tally->arena);
+        cli_group *group = count_in(tally, TALLY_CODE, gp_code_name(each->code), outcome);
+        if (!cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER])))
+            continue;
+        const char *finding = gp_diagnostic_sentence(decision, decision->nearest, each);
+        cli_add_example(&tally->views[TALLY_CODE], group, past_job_example(job, finding));
     }
 }
 
@@ -48,13 +39,12 @@ static void count_edits(cli_tally *tally, const past_job *job)
 {
     const gp_decision *decision = &job->decision;
     gp_edit *edits;
-    size_t count = gp_job_edits(&decision->asked, &decision->edited, decision->arena, &edits);
+    size_t count = gp_job_edits(&decision->asked, &decision->edited, job->arena, &edits);
     for (size_t i = 0; i < count; i++) {
         cli_group *group = count_in(tally, TALLY_EDIT, edits[i].field, CLI_CHANGED);
         if (cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER])))
-            cli_group_add_example(group,
-                                  past_job_example(job, cli_edit_text(decision->arena, &edits[i])),
-                                  tally->arena);
+            cli_add_example(&tally->views[TALLY_EDIT], group,
+                            past_job_example(job, cli_edit_text(&edits[i])));
     }
 }
 
@@ -70,12 +60,10 @@ static void replay_job(void *context, const sacct_row *row, gp_arena *scratch)
         return;
     cli_outcome outcome = cli_outcome_of(&job->decision);
     tally->undated += job->lacks_date;
-    tally->gpu_jobs += job->has_gpus;
+    tally->gpu_jobs += gp_job_mentions_gpu(&job->decision.asked);
     tally->outcomes[outcome]++;
-    if (row->fields[SACCT_PARTITION])
-        count_in(tally, TALLY_PARTITION, row->fields[SACCT_PARTITION], outcome);
-    if (row->fields[SACCT_USER])
-        count_in(tally, TALLY_USER, row->fields[SACCT_USER], outcome);
+    count_in(tally, TALLY_PARTITION, row->fields[SACCT_PARTITION], outcome);
+    count_in(tally, TALLY_USER, row->fields[SACCT_USER], outcome);
     if (outcome != CLI_UNCHANGED)
         count_codes(tally, job, outcome);
     if (outcome == CLI_CHANGED)
@@ -84,130 +72,103 @@ static void replay_job(void *context, const sacct_row *row, gp_arena *scratch)
 
 static gp_names list_gaps(const cli_tally *tally)
 {
-    gp_arena *arena = tally->arena;
     const uint64_t *bases = tally->bases;
     gp_names gaps = {0}, missing = {0};
     for (sacct_column column = SACCT_USER; SACCT_REQUESTS & GP_BIT(column); column++)
         if (!(tally->columns >> column & 1) && column != SACCT_SUBMIT_TIME)
-            cli_names_add(&missing, sacct_column_name(column), arena);
+            CLI_APPEND(&missing, *sacct_names[column]);
     if (missing.count)
-        cli_names_printf(&gaps, arena, "What these columns hold, since the history lacks them: %s.",
-                         cli_joined(arena, missing));
+        cli_names_printf(&gaps, "What these columns hold, since the history lacks them: %s.",
+                         cli_joined(missing));
     if (!(tally->columns >> SACCT_REQ_TRES & 1))
-        cli_names_printf(&gaps, arena,
-                         "What jobs asked for: they were judged by what they were given.");
+        cli_names_printf(&gaps, "What jobs asked for: they were judged by what they were given.");
     if (tally->jobs && !tally->gpu_jobs)
-        cli_names_printf(&gaps, arena,
-                         "GPUs: no job has any. Accounting records them only if "
-                         "AccountingStorageTRES lists gres/gpu.");
+        cli_names_printf(&gaps, "GPUs: no job has any. Accounting records them only if "
+                                "AccountingStorageTRES lists gres/gpu.");
     if (bases[PAST_UNRECORDED])
-        cli_names_printf(&gaps, arena, "%s with no resources on record.",
-                         cli_counted(arena, bases[PAST_UNRECORDED], "job"));
+        cli_names_printf(&gaps, "%s with no resources on record.",
+                         cli_counted(bases[PAST_UNRECORDED], "job"));
     if (bases[PAST_UNCLEAR])
         cli_names_printf(
-            &gaps, arena,
-            "%s whose fields cannot be told apart or make no request, first on line %zu.",
-            cli_counted(arena, bases[PAST_UNCLEAR], "job"), tally->first_unclear_line);
+            &gaps, "%s whose fields cannot be told apart or make no request, first on line %zu.",
+            cli_counted(bases[PAST_UNCLEAR], "job"), tally->first_unclear_line);
     if (bases[PAST_BY_TOTALS])
         cli_names_printf(
-            &gaps, arena,
+            &gaps,
             "The options of %s: accounting does not record #SBATCH lines. Their totals were "
             "judged, which show no tasks, node ranges or host lists, show a GPU's type only if "
             "AccountingStorageTRES lists it, and include Slurm's default memory and time.",
-            cli_counted(arena, bases[PAST_BY_TOTALS], "job"));
+            cli_counted(bases[PAST_BY_TOTALS], "job"));
     if (tally->undated)
-        cli_names_printf(&gaps, arena,
+        cli_names_printf(&gaps,
                          "The dates of %s, which today's rules judged: add a Submit column, with "
                          "times such as 2030-01-31T08:00:00.",
-                         cli_counted(arena, tally->undated, "job"));
-    cli_names_printf(&gaps, arena,
+                         cli_counted(tally->undated, "job"));
+    cli_names_printf(&gaps,
                      "Jobs that were refused at the time, and groups that users have left since.");
     return gaps;
 }
 
 static void print_summary(const cli_tally *tally)
 {
-    gp_arena *arena = tally->arena;
-    cli_grid grid = {.arena = arena, .columns = 4, .right_aligned = 1 << 1 | 1 << 2};
-    printf("%s, %ju with GPUs\n", cli_counted(arena, tally->jobs, "job"), tally->gpu_jobs);
+    cli_grid grid = {.right_aligned = 1 << 1 | 1 << 2};
+    printf("%s, %ju with GPUs\n", cli_counted(tally->jobs, "job"), tally->gpu_jobs);
     for (cli_outcome outcome = 0; tally->jobs && outcome < CLI_OUTCOME_COUNT; outcome++) {
         uint64_t count = tally->outcomes[outcome];
         uint64_t tenths = (count * 1000 + tally->jobs / 2) / tally->jobs;
         bool let_in = outcome == CLI_WARNED || outcome == CLI_AUDITED;
         if (count || !let_in)
-            CLI_GRID_ADD(&grid, cli_outcome_name(outcome), gp_format(arena, "%ju", count),
-                         gp_format(arena, "%ju.%ju%%", tenths / 10, tenths % 10),
+            CLI_GRID_ADD(&grid, cli_outcome_names[outcome], cli_format("%ju", count),
+                         cli_format("%ju.%ju%%", tenths / 10, tenths % 10),
                          let_in ? "(enforce would refuse these)" : NULL);
     }
     cli_grid_print(&grid, "  ");
 }
 
-static void tally_print(const cli_tally *tally, size_t most)
+static void tally_print(const cli_tally *tally)
 {
     print_summary(tally);
     for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
-        cli_counts_print(&tally->views[view], view < TALLY_PARTITION ? SIZE_MAX : most);
+        cli_counts_print(&tally->views[view], view < TALLY_PARTITION ? SIZE_MAX : cli_rows_shown());
     if (tally->views[TALLY_CODE].count || tally->views[TALLY_EDIT].count)
         cli_print_heading("Examples");
     cli_counts_print_examples(&tally->views[TALLY_CODE], CLI_MAX_EXAMPLES);
     cli_counts_print_examples(&tally->views[TALLY_EDIT], 1);
-    cli_print_heading("Not judged");
-    gp_names gaps = list_gaps(tally);
-    for (size_t i = 0; i < gaps.count; i++)
-        cli_print_wrapped("  - ", gaps.items[i]);
+    cli_print_list("Not judged", list_gaps(tally));
 }
 
 static json_t *tally_json(const cli_tally *tally)
 {
-    json_t *object = cli_need(json_object());
-    cli_json_set(object, "jobs", cli_json_count(tally->jobs));
-    cli_json_set(object, "gpu_jobs", cli_json_count(tally->gpu_jobs));
-    for (cli_outcome outcome = 0; outcome < CLI_OUTCOME_COUNT; outcome++)
-        cli_json_set(object, cli_outcome_name(outcome), cli_json_count(tally->outcomes[outcome]));
-    cli_json_set(object, "skipped",
-                 cli_json_count(tally->bases[PAST_UNRECORDED] + tally->bases[PAST_UNCLEAR]));
-    cli_json_set(object, "as_typed", cli_json_count(tally->bases[PAST_AS_TYPED]));
-    cli_json_set(object, "by_totals", cli_json_count(tally->bases[PAST_BY_TOTALS]));
+    const uint64_t *bases = tally->bases;
+    json_t *object = CLI_OBJECT("jobs", JSON(tally->jobs), "gpu_jobs", JSON(tally->gpu_jobs));
+    cli_outcomes_json(object, tally->outcomes, CLI_OUTCOME_COUNT);
+    cli_json_set(object, "skipped", JSON(bases[PAST_UNRECORDED] + bases[PAST_UNCLEAR]), "as_typed",
+                 JSON(bases[PAST_AS_TYPED]), "by_totals", JSON(bases[PAST_BY_TOTALS]));
     for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
-        cli_counts_json(&tally->views[view], CLI_OUTCOME_COUNT, object);
-    cli_json_set(object, "not_judged", cli_json_names(list_gaps(tally)));
-    return object;
+        cli_counts_json(object, &tally->views[view], CLI_OUTCOME_COUNT);
+    return cli_json_set(object, "not_judged", JSON(list_gaps(tally)));
 }
 
-static cli_status run(const cli_call *call)
+static cli_status run(void)
 {
-    static const char *const subjects[TALLY_VIEW_COUNT] = {"code", "edit", "partition", "user"};
-    cli_tally tally = {.arena = call->arena};
-    cli_history history = {.path = cli_operand(call),
-                           .since = cli_flag_value(call, "--since"),
-                           .until = cli_flag_value(call, "--until"),
-                           .visit = replay_job,
-                           .context = &tally};
+    static cli_tally tally = {.views = {{.subject = "code"},
+                                        {.subject = "edit"},
+                                        {.subject = "partition"},
+                                        {.subject = "user"}}};
+    cli_history history = {cli_operand(), cli_flag("--since"), cli_flag("--until"),
+                           .visit = replay_job, .context = &tally};
     if (history.path && (history.since || history.until))
-        return cli_wrong_call(call, "--since and --until go to sacct, which a file replaces");
-    cli_policy_file file;
-    cli_status status = cli_policy_load(&file, cli_flag_value(call, "--policy"), call->arena);
-    if (status != CLI_GOOD)
-        return status;
-    tally.judge = (past_judge){.policy = file.policy, .arena = call->arena};
-    for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
-        tally.views[view] = (cli_counts){.arena = call->arena, .subject = subjects[view]};
-    cli_site site;
-    cli_site_start(&site, NULL, call->arena);
-    status = cli_policy_fit(call, file.policy->discover, &site, file.policy);
-    cli_site_print_warnings(&site);
-    if (status == CLI_GOOD)
-        status = cli_history_read(&history, call->arena);
-    if (status != CLI_GOOD)
-        return status;
-
-    tally.columns = history.columns;
+        cli_wrong_call("--since and --until go to sacct, which a file replaces");
+    gp_policy *policy = cli_policy_load(cli_flag("--policy"))->policy;
+    cli_policy_fit(policy, cli_site_new(), policy->discover);
+    tally.judge = past_judge_for(policy);
+    tally.columns = cli_history_read(&history);
     for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
         cli_counts_sort(&tally.views[view]);
-    if (cli_flag_value(call, "--json"))
+    if (cli_flag("--json"))
         cli_json_print(tally_json(&tally));
     else
-        tally_print(&tally, cli_flag_value(call, "--all") ? SIZE_MAX : ROWS_SHOWN);
+        tally_print(&tally);
     return CLI_GOOD;
 }
 

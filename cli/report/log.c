@@ -1,6 +1,4 @@
 /* Reads one line of the log: its day under any LogTimeFormat, and the fields that it has. */
-#include <string.h>
-
 #include "log.h"
 
 #define OUR_MARK "gpu_policy: "
@@ -73,16 +71,13 @@ static bool next_field(gp_span *rest, gp_span *key, gp_span *value)
     return true;
 }
 
-static bool read_verdict(gp_span verdict, cli_outcome *outcome)
+static bool read_verdict(gp_span name, cli_outcome *outcome)
 {
-    static const char *const verdicts[CLI_OUTCOME_COUNT] = {[CLI_REFUSED] = "refuse",
-                                                            [CLI_WARNED] = "warn",
-                                                            [CLI_AUDITED] = "audit",
-                                                            [CLI_UNCHANGED] = "accept"};
-    for (*outcome = 0; *outcome < CLI_OUTCOME_COUNT; ++*outcome)
-        if (verdicts[*outcome] && gp_span_is(verdict, verdicts[*outcome]))
-            return true;
-    return false;
+    gp_verdict verdict = GP_ACCEPT;
+    while (verdict < GP_AUDIT && !gp_span_is(name, gp_verdict_name(verdict)))
+        verdict++;
+    *outcome = cli_outcome_of_verdict(verdict);
+    return gp_span_is(name, gp_verdict_name(verdict));
 }
 
 bool log_read_line(gp_span line, log_decision *decision)

@@ -1,7 +1,4 @@
 /* Prints the policy's state, the controller's counters and the running jobs as metrics. */
-#include <string.h>
-#include <time.h>
-
 #include "metrics.h"
 #include "plugin/state/state_files.h"
 
@@ -26,10 +23,10 @@ static double number_in(const json_t *object, const char *key)
 }
 
 /* A code has its series from the start, or no rate would show its first job. */
-static void print_codes(const char *verdict, const json_t *counts)
+static void print_codes(const char *verdict, const json_t *by_verdict)
 {
     for (gp_code code = 0; code < GP_CODE_COUNT; code++) {
-        double count = number_in(counts, gp_code_name(code));
+        double count = number_in(json_object_get(by_verdict, verdict), gp_code_name(code));
         bool is_usual = gp_same_text(verdict, "accept") == gp_code_is(code, GP_A_NOTICE);
         if (count > 0 || is_usual)
             printf(PREFIX "codes_total{verdict=\"%s\",code=\"%s\"} %.15g\n", verdict,
@@ -39,23 +36,19 @@ static void print_codes(const char *verdict, const json_t *counts)
 
 static void print_decisions(const json_t *counters)
 {
-    static const char *const verdicts[] = {"accept", "refuse", "warn", "audit"};
+    const json_t *verdicts = json_object_get(counters, COUNTERS_VERDICTS);
     describe("decisions_total", "Submissions and updates that were judged.");
-    for (size_t i = 0; i < GP_COUNT_OF(verdicts); i++)
-        printf(PREFIX "decisions_total{verdict=\"%s\"} %.15g\n", verdicts[i],
-               number_in(json_object_get(counters, COUNTERS_VERDICTS), verdicts[i]));
+    for (gp_verdict verdict = GP_ACCEPT; verdict <= GP_AUDIT; verdict++)
+        printf(PREFIX "decisions_total{verdict=\"%s\"} %.15g\n", gp_verdict_name(verdict),
+               number_in(verdicts, gp_verdict_name(verdict)));
     describe("codes_total", "Decisions with a fault or notice of this code.");
-    for (size_t i = 0; i < GP_COUNT_OF(verdicts); i++)
-        print_codes(verdicts[i],
-                    json_object_get(json_object_get(counters, COUNTERS_CODES), verdicts[i]));
+    for (gp_verdict verdict = GP_ACCEPT; verdict <= GP_AUDIT; verdict++)
+        print_codes(gp_verdict_name(verdict), json_object_get(counters, COUNTERS_CODES));
 }
 
-static void print_counters(const char *state_dir, gp_arena *arena)
+static void print_counters(const char *state_dir)
 {
-    gp_span bytes;
-    if (gp_file_read(gp_format(arena, "%s/" STATE_COUNTERS_FILE, state_dir), arena, &bytes))
-        return;
-    json_t *counters = json_loadb(bytes.start, bytes.length, 0, NULL);
+    json_t *counters = json_load_file(cli_format("%s/" STATE_COUNTERS_FILE, state_dir), 0, NULL);
     if (!counters)
         return;
     metric("start_time_seconds", number_in(counters, COUNTERS_SINCE), "When the counters started.");
@@ -81,16 +74,17 @@ static void print_state(const policy_in_force *state)
     metric("age_seconds", (double)(time(NULL) - state->loaded_at), "Time since it was loaded.");
 }
 
-void metrics_print(const policy_in_force *state, const gp_policy *policy,
-                   const violation_report *report, const refresh_work *waiting, gp_arena *arena)
+void metrics_print(const cluster_status *status)
 {
-    if (!state->unknown)
-        print_state(state);
-    if (state->state_dir)
-        print_counters(state->state_dir, arena);
-    if (!policy)
+    const violation_report *report = &status->running;
+    const refresh_work *waiting = &status->waiting;
+    if (!status->state.unknown)
+        print_state(&status->state);
+    if (status->state.state_dir)
+        print_counters(status->state.state_dir);
+    if (!status->policy)
         return;
-    metric("drifts", (double)policy->drift.count,
+    metric("drifts", (double)status->policy->drift.count,
            "Ways in which the table and the cluster differ.");
     metric("jobs_needing_refresh", (double)(waiting->changed + waiting->failed),
            "Waiting jobs whose steering is not today's.");

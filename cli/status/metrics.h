@@ -4,8 +4,14 @@
 
 #include "cli/job/queued.h"
 
-/* With no `policy` to judge by, there is no word of jobs and drift. */
-void metrics_print(const policy_in_force *state, const gp_policy *policy,
-                   const violation_report *report, const refresh_work *waiting, gp_arena *arena);
+typedef struct {
+    policy_in_force state;
+    const char *judged_by;
+    const gp_policy *policy; /* with none to judge by, there is no word of jobs and drift */
+    violation_report running;
+    refresh_work waiting;
+} cluster_status;
+
+void metrics_print(const cluster_status *status);
 
 #endif

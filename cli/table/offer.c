@@ -1,40 +1,19 @@
 /* Finds an example request for each row by trying requests on the policy. */
-#include "cli/job/judged.h"
-#include "cli/job/past.h"
 #include "gpu_table.h"
 
-typedef struct {
-    const gp_policy *policy;
-    gp_site site;
-    gp_arena *arena;
-    cli_offer *offer;
-} search;
-
-static bool may_run_on(const gp_decision *decision, const gp_node_type *node)
+static bool passes(cli_offer *offer, const gp_options *options, const char *type)
 {
-    GP_EACH (each, decision->kept)
-        if (each->node == node)
-            return true;
-    return decision->mode == GP_MODE_OFF;
-}
-
-static bool passes(const search *trial, const gp_options *options, const char *type)
-{
-    cli_offer *offer = trial->offer;
     gp_arena scratch = {0};
-    gp_job job;
     gp_decision decision = {0};
-    bool passed = !gp_options_to_job(options, &trial->site.quirks, &scratch, &job);
-    if (passed)
-        gp_decide(trial->policy, &trial->site, &job, &scratch, &decision);
-    cli_need_arena(&scratch);
+    bool passed = cli_decide(offer->policy, offer->site, options, &scratch, &decision);
     if (decision.faults && !offer->note)
-        offer->note = cli_copy(trial->arena, gp_span_of(gp_diagnostic_sentence(
-                                                 &decision, decision.nearest, decision.faults)));
+        offer->note = cli_copy(gp_span_of(cli_first_fault(&decision)));
+    passed &= !decision.faults;
+    passed &= decision.mode == GP_MODE_OFF ||
+              gp_candidates_have_node(decision.kept, offer->node_gpus->node);
     /* Where the policy makes no edits, Slurm has to know the type as it stands. */
-    passed = passed && !decision.faults && may_run_on(&decision, offer->node_gpus->node) &&
-             (gp_decision_edits(&decision) || gp_same_text(type, offer->node_gpus->gres_type));
-    gp_arena_free(&scratch);
+    passed &= gp_decision_edits(&decision) || gp_same_text(type, offer->node_gpus->gres_type);
+    cli_arena_end(scratch);
     return passed;
 }
 
@@ -51,11 +30,10 @@ static gp_size least_size(const cli_offer *offer)
 }
 
 /* Adds what the rules ask every job to state, where the table can know it. */
-static void add_required(const search *trial, gp_options *options)
+static void add_required(const gp_settings *settings, gp_options *options)
 {
     static const gp_option counts[] = {GP_OPT_NODES, GP_OPT_NTASKS, GP_OPT_NTASKS_PER_NODE,
                                        GP_OPT_CPUS_PER_TASK};
-    const gp_settings *settings = &trial->offer->settings;
     uint64_t required = gp_setting_number(settings, GP_SET_REQUIRE);
     for (size_t i = 0; i < GP_COUNT_OF(counts); i++)
         if (required & GP_BIT(counts[i]) && !options->values[counts[i]])
@@ -63,27 +41,26 @@ static void add_required(const search *trial, gp_options *options)
     uint64_t minutes = gp_setting_number(settings, GP_SET_MIN_TIME);
     if (!minutes && required & GP_BIT(GP_OPT_TIME))
         minutes = gp_tighter(gp_setting_number(settings, GP_SET_MAX_TIME), 60);
-    gp_text time = gp_text_in(trial->arena);
+    gp_text time = cli_text();
     if (minutes)
         gp_text_add_minutes(&time, (uint32_t)minutes);
     options->values[GP_OPT_TIME] = time.bytes;
 }
 
 /* Asks for the full share of `size.gpus` GPUs, by the model's name or else by Slurm's. */
-static bool try_size(const search *trial, const gp_options *who, gp_size size)
+static bool try_size(cli_offer *offer, const gp_options *who, gp_size size)
 {
-    cli_offer *offer = trial->offer;
     const char *types[] = {offer->node_gpus->model->key, offer->node_gpus->gres_type};
     for (size_t i = 0; i < GP_COUNT_OF(types); i++) {
         cli_totals totals = {.size = size,
                              .typed = {{gp_span_of(types[i]), size.gpus}},
                              .typed_count = *types[i] != '\0'};
         gp_options options = *who;
-        cli_totals_spell(&totals, gp_setting_number(&offer->settings, GP_SET_FORBID), trial->arena,
+        cli_totals_spell(&totals, gp_setting_number(&offer->settings, GP_SET_FORBID), &cli_arena,
                          &options);
-        add_required(trial, &options);
-        if (passes(trial, &options, types[i])) {
-            offer->example = cli_command_line(&options, trial->arena);
+        add_required(&offer->settings, &options);
+        if (passes(offer, &options, types[i])) {
+            offer->example = cli_command_line(&options);
             return true;
         }
     }
@@ -100,58 +77,52 @@ static uint64_t rounded(uint64_t mib)
 }
 
 /* Under MaxMemPerCPU, more memory than this would bring more CPUs than the share. */
-static const uint64_t *memory_ceilings(const search *trial, const gp_job *job)
+static const uint64_t *memory_ceilings(cli_offer *offer, const gp_job *job)
 {
-    const gp_node_gpus *gpus = trial->offer->node_gpus;
-    const gp_live_partition *live = gp_cluster_partition(trial->policy->cluster, job->partition);
-    uint64_t *ceilings = CLI_NEW(trial->arena, uint64_t, gpus->count + 1);
-    for (uint32_t count = 1; live && live->max_mem_per_cpu && count <= gpus->count; count++) {
-        gp_holding holding = {gpus, count};
-        gp_size share = gp_share_of(trial->policy, &trial->site, job, &holding, 1, trial->arena);
-        ceilings[count] = gp_times(live->max_mem_per_cpu, share.cpus);
-    }
+    const gp_node_gpus *gpus = offer->node_gpus;
+    const gp_live_partition *live = gp_cluster_partition(offer->policy->cluster, job->partition);
+    uint64_t *ceilings = CLI_NEW(uint64_t, gpus->count + 1);
+    for (uint32_t count = 1; live && live->max_mem_per_cpu && count <= gpus->count; count++)
+        ceilings[count] = gp_times(live->max_mem_per_cpu,
+                                   cli_share(offer->policy, offer->site, job, gpus, count).cpus);
     return ceilings;
 }
 
-static gp_size share_of(const search *trial, const gp_job *job, uint32_t gpus)
+static gp_size share_of(cli_offer *offer, const gp_job *job, uint32_t gpus)
 {
-    gp_holding holding = {trial->offer->node_gpus, gpus};
-    gp_size share = gp_share_of(trial->policy, &trial->site, job, &holding, 1, trial->arena);
-    share.memory_mib = rounded(gp_tighter(share.memory_mib, trial->offer->most_memory_mib[gpus]));
+    gp_size share = cli_share(offer->policy, offer->site, job, offer->node_gpus, gpus);
+    share.memory_mib = rounded(gp_tighter(share.memory_mib, offer->most_memory_mib[gpus]));
     return share;
 }
 
-static bool try_client(const search *trial, gp_options who, gp_client client)
+static bool try_client(cli_offer *offer, gp_options who, gp_client client)
 {
-    cli_offer *offer = trial->offer;
     gp_job job;
     who.client = client;
-    gp_options_to_job(&who, &trial->site.quirks, trial->arena, &job);
-    gp_settings_for(trial->policy, &trial->site, &job, offer->partition, offer->node_gpus,
-                    trial->arena, &offer->settings);
-    offer->most_memory_mib = memory_ceilings(trial, &job);
-    offer->share = share_of(trial, &job, 1);
+    gp_options_to_job(&who, &offer->site->quirks, &cli_arena, &job);
+    gp_settings_for(offer->policy, offer->site, &job, offer->partition, offer->node_gpus,
+                    &cli_arena, &offer->settings);
+    offer->most_memory_mib = memory_ceilings(offer, &job);
+    offer->share = share_of(offer, &job, 1);
     gp_size bare = least_size(offer), full = bare;
-    gp_size share = share_of(trial, &job, (uint32_t)gp_over(bare.gpus, bare.nodes));
+    gp_size share = share_of(offer, &job, (uint32_t)gp_over(bare.gpus, bare.nodes));
     full.cpus = share.cpus == GP_NO_LIMIT ? 0 : share.cpus * bare.nodes;
     full.memory_mib = share.memory_mib == GP_NO_LIMIT ? 0 : share.memory_mib * bare.nodes;
-    return try_size(trial, &who, full) || try_size(trial, &who, bare);
+    return try_size(offer, &who, full) || try_size(offer, &who, bare);
 }
 
-cli_offer cli_offer_of(const gp_policy *policy, const gp_node_gpus *node_gpus,
-                       const cli_customer *who, gp_arena *arena)
+cli_offer cli_offer_of(const gp_policy *policy, const gp_site *site, gp_options who,
+                       const gp_node_gpus *node_gpus)
 {
-    cli_offer offer = {.node_gpus = node_gpus, .partition = who->options.values[GP_OPT_PARTITION]};
-    search trial = {policy, who->site, arena, &offer};
-    if (try_client(&trial, who->options, GP_SBATCH))
+    cli_offer offer = {policy, site, node_gpus, .partition = who.values[GP_OPT_PARTITION]};
+    if (try_client(&offer, who, GP_SBATCH))
         offer.note = NULL;
-    else if (try_client(&trial, who->options, GP_SALLOC))
+    else if (try_client(&offer, who, GP_SALLOC))
         offer.note = "interactive jobs only";
     return offer;
 }
 
-const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool exact,
-                            gp_arena *arena)
+const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool exact)
 {
     const gp_node_type *node = offer->node_gpus->node;
     bool cpus = resource == GP_CPUS;
@@ -160,7 +131,7 @@ const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool e
                                                                 : GP_SET_MAX_MEMORY_PER_GPU);
     uint64_t allowed = gp_setting_number(&offer->settings, cpus ? GP_SET_ALLOW_CPUS_PER_GPU
                                                                 : GP_SET_ALLOW_MEMORY_PER_GPU);
-    gp_text text = gp_text_in(arena);
+    gp_text text = cli_text();
     if (!by_rule && node->by_gpu_count[resource]) {
         for (uint32_t i = 0; i < node->gpus; i++) {
             uint64_t share = gp_max(node->by_gpu_count[resource][i],

@@ -4,7 +4,8 @@
 
 #include "cli/job/typed.h"
 
-/* cases.c: The file that `gpu-policy test` runs: requests, each with what should become of it. */
+/* --- cases.c: the file that `gpu-policy test` runs: requests, each with what should become of it.
+ */
 
 /* What stands in for the cluster. NULL and 0 mean that it has no such default. */
 typedef struct {
@@ -31,16 +32,12 @@ typedef struct {
     size_t count;
 } cli_cases;
 
-/* Reads all of `input` into `arena`. False after an error, which `input` holds. */
-bool cli_cases_read(cli_input *input, gp_arena *arena, cli_cases *cases);
+cli_cases cli_cases_read(cli_input *input);
 
-/*
- * scontrol_update.c: What stands in for scontrol and for Slurm's record of a job, where a case is
- * an update.
- */
+/* --- scontrol_update.c: what stands in for scontrol, and for Slurm's record of a job. */
 
-/* Adds a word such as NumCPUs=8 to a change. Returns NULL, or what is wrong with the word. */
-const char *cli_change_read(gp_change *change, const char *word, gp_arena *arena);
+/* Adds a word such as NumCPUs=8 to a change. What is wrong with it is an error of `input`. */
+void cli_change_read(const cli_input *input, const char *word, gp_change *change);
 
 /* The job that Slurm holds, and shows to the hook, once it has accepted this one. */
 gp_job cli_record_of(const gp_decision *submission);

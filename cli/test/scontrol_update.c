@@ -1,6 +1,4 @@
 /* The words of `scontrol update JobId=...`, and the job that they are applied to. */
-#include <string.h>
-
 #include "case_file.h"
 
 typedef enum { TEXT, GRES, COUNT, NODE_RANGE, MEMORY, MINUTES, RISKY, HARMLESS } key_kind;
@@ -51,11 +49,10 @@ static void set_number(gp_change *change, gp_field field, uint64_t number)
 
 static bool set_count(gp_change *change, gp_field field, gp_span value)
 {
-    uint64_t count;
-    if (!gp_read_count(value, &count) || count > INT32_MAX)
-        return false;
+    uint64_t count = 0;
+    bool is_count = gp_read_count(value, &count) && count <= INT32_MAX;
     set_number(change, field, count);
-    return true;
+    return is_count;
 }
 
 static bool set_node_range(gp_change *change, const char *value)
@@ -82,33 +79,26 @@ static bool set_memory(gp_change *change, gp_field field, const char *value)
 
 static bool set_minutes(gp_change *change, const char *value)
 {
-    uint32_t minutes;
-    if (!gp_read_minutes(gp_span_of(value), &minutes))
-        return false;
-    set_number(change, GP_FIELD_MINUTES, minutes ? minutes : GP_FOREVER);
-    return true;
+    change->fields |= GP_BIT(GP_FIELD_MINUTES);
+    return gp_read_minutes(gp_span_of(value), &change->values.minutes);
 }
 
-static const char *with_gres_prefix(const char *list, gp_arena *arena)
+static const char *with_gres_prefix(const char *list)
 {
-    gp_text text = gp_text_in(arena);
-    gp_span rest = gp_span_of(list);
-    for (gp_span item; gp_span_next(&rest, ',', &item);) {
-        gp_text_add_item(&text, ",", gp_span_of(cli_quirks().gres_prefix));
-        gp_text_add_span(&text, item);
-    }
+    gp_text text = cli_text();
+    for (gp_span rest = gp_span_of(list), item; gp_span_next(&rest, ',', &item);)
+        gp_text_printf(&text, "%s%s%s", text.length ? "," : "", cli_quirks().gres_prefix,
+                       cli_copy(item));
     return gp_text_string(&text);
 }
 
 /* Returns NULL, or what the key takes. */
-static const char *set_value(gp_change *change, const struct key *key, const char *value,
-                             gp_arena *arena)
+static const char *set_value(gp_change *change, const struct key *key, const char *value)
 {
     switch (key->kind) {
     case TEXT:
     case GRES:
-        change->values.texts[key->field] =
-            key->kind == GRES ? with_gres_prefix(value, arena) : value;
+        change->values.texts[key->field] = key->kind == GRES ? with_gres_prefix(value) : value;
         change->fields |= GP_BIT(key->field);
         return NULL;
     case COUNT:
@@ -125,24 +115,25 @@ static const char *set_value(gp_change *change, const struct key *key, const cha
     }
 }
 
-const char *cli_change_read(gp_change *change, const char *word, gp_arena *arena)
+void cli_change_read(const cli_input *input, const char *word, gp_change *change)
 {
-    gp_speller speller = {.typed = {word, strcspn(word, "=")}};
-    if (!word[speller.typed.length])
-        return gp_format(arena, "'%s' is not KEY=VALUE, as scontrol update takes them",
-                         GP_ESCAPED(word));
-    const char *value = word + speller.typed.length + 1;
-    for (const struct key *key = keys; key < keys + GP_COUNT_OF(keys); key++) {
+    gp_span value = gp_span_of(word);
+    gp_speller speller = {.typed = gp_span_until(&value, "=")};
+    if (!gp_span_skip(&value, "="))
+        cli_input_fail(input, "'%s' is not KEY=VALUE, as scontrol update takes them",
+                       GP_ESCAPED(word));
+    GP_EACH_OF (key, keys, GP_COUNT_OF(keys)) {
         gp_speller_offer(&speller, key->name);
         if (!gp_span_is_any_case(speller.typed, key->name))
             continue;
-        const char *wanted = set_value(change, key, value, arena);
-        if (!wanted)
-            return NULL;
-        return gp_format(arena, "%s takes %s, not '%s'", key->name, wanted, GP_ESCAPED(value));
+        const char *wanted = set_value(change, key, value.start);
+        if (wanted)
+            cli_input_fail(input, "%s takes %s, not '%s'", key->name, wanted,
+                           GP_ESCAPED(value.start));
+        return;
     }
-    return gp_format(arena, "a case cannot update '%s'%s",
-                     GP_ESCAPED(cli_copy(arena, speller.typed)), cli_did_you_mean(&speller, arena));
+    cli_input_fail(input, "a case cannot update '%s'%s", GP_ESCAPED(cli_copy(speller.typed)),
+                   cli_did_you_mean(&speller));
 }
 
 gp_job cli_record_of(const gp_decision *submission)
@@ -155,7 +146,7 @@ gp_job cli_record_of(const gp_decision *submission)
         job.account = site->default_account(site->context, job.partition);
     if (gp_is_empty(job.qos))
         job.qos = site->default_qos(site->context, job.partition, job.account);
-    const gp_pass pass = {.policy = submission->policy, .site = site, .arena = submission->arena};
+    const gp_pass pass = {.policy = submission->policy, .site = site, .arena = &cli_arena};
     job.minutes = gp_minutes_in(&pass, &job, job.partition);
     job.min_nodes = (uint32_t)gp_max(job.min_nodes, 1);
     if (!job.tasks && job.tasks_per_node)

@@ -1,8 +1,5 @@
 /* gpu-policy test: holds a policy to a file of requests and their expected verdicts. */
-#include <string.h>
-
 #include "case_file.h"
-#include "cli/job/judged.h"
 
 /* The job that the updates so far have left in the queue. */
 typedef struct {
@@ -12,7 +9,6 @@ typedef struct {
 
 typedef struct {
     cli_case *test;
-    gp_arena *arena;
     gp_site site;
     const char *client_error;
     gp_decision decision;
@@ -20,7 +16,7 @@ typedef struct {
     gp_names problems;
 } outcome;
 
-#define ADD_PROBLEM(result, ...) cli_names_printf(&(result)->problems, (result)->arena, __VA_ARGS__)
+#define ADD_PROBLEM(result, ...) cli_names_printf(&(result)->problems, __VA_ARGS__)
 
 static void compare_codes(outcome *result)
 {
@@ -37,36 +33,35 @@ static void compare_codes(outcome *result)
 static void compare_fields(outcome *result)
 {
     const cli_case *test = result->test;
-    gp_arena *arena = result->arena;
     gp_edit *set;
-    size_t count = gp_job_edits(&(gp_job){0}, result->job, arena, &set);
+    size_t count = gp_job_edits(&(gp_job){0}, result->job, &cli_arena, &set);
     for (size_t i = 0; i < test->fields.count; i++) {
         const char *value = "";
         for (size_t j = 0; j < count; j++)
             value = strcmp(set[j].field, test->fields.items[i]) ? value : set[j].to;
         if (strcmp(value, test->values.items[i]) != 0)
-            ADD_PROBLEM(result, "%s is %s, not %s", test->fields.items[i],
-                        cli_field_text(arena, value), cli_field_text(arena, test->values.items[i]));
+            ADD_PROBLEM(result, "%s is %s, not %s", test->fields.items[i], cli_field_text(value),
+                        cli_field_text(test->values.items[i]));
     }
     const gp_job *edited = cli_verdict_job(&result->decision);
-    count = test->unchanged ? gp_job_edits(&result->decision.asked, edited, arena, &set) : 0;
+    count = test->unchanged ? gp_job_edits(&result->decision.asked, edited, &cli_arena, &set) : 0;
     for (size_t i = 0; i < count; i++)
-        ADD_PROBLEM(result, "%s is changed to %s", set[i].field, cli_field_text(arena, set[i].to));
+        ADD_PROBLEM(result, "%s is changed to %s", set[i].field, cli_field_text(set[i].to));
 }
 
 static const char *client_of(const cli_case *test)
 {
-    return test->is_update ? "scontrol" : cli_client_name(test->request.options.client);
+    return test->is_update ? "scontrol" : cli_client_names[test->request.options.client];
 }
 
 static void submit(const gp_policy *policy, outcome *result, queued_job *queued)
 {
     gp_job job;
     queued->exists = false;
-    result->client_error = cli_request_job(&result->test->request, result->arena, &job);
+    result->client_error = cli_request_job(&result->test->request, &job);
     if (result->client_error)
         return;
-    gp_decide(policy, &result->site, &job, result->arena, &result->decision);
+    gp_decide(policy, &result->site, &job, &cli_arena, &result->decision);
     result->job = cli_verdict_job(&result->decision);
     *queued =
         (queued_job){!gp_decision_refuses(&result->decision), cli_record_of(&result->decision)};
@@ -76,7 +71,7 @@ static void update(const gp_policy *policy, outcome *result, queued_job *queued)
 {
     gp_decision *decision = &result->decision;
     gp_update change = gp_update_of(&queued->job, &result->test->change);
-    gp_decide_update(policy, &result->site, &change, result->arena, decision);
+    gp_decide_update(policy, &result->site, &change, &cli_arena, decision);
     result->job = &queued->job;
     if (gp_decision_refuses(decision))
         return;
@@ -99,11 +94,11 @@ static void run_case(const gp_policy *policy, outcome *result, queued_job *queue
         return;
     }
     (test->is_update ? update : submit)(policy, result, queued);
+    cli_need_arena(&cli_arena);
     if (result->client_error) {
         ADD_PROBLEM(result, "%s itself refuses this: %s", client_of(test), result->client_error);
         return;
     }
-    cli_need_arena(result->arena);
     const char *verdict = gp_verdict_name(gp_verdict_of(&result->decision));
     if (strcmp(verdict, test->verdict) != 0)
         ADD_PROBLEM(result, "the verdict is %s, not %s", verdict, test->verdict);
@@ -114,101 +109,73 @@ static void run_case(const gp_policy *policy, outcome *result, queued_job *queue
 static void print_failure(const char *file, const outcome *result)
 {
     const cli_case *test = result->test;
-    printf("%s%s:%ju: failed:%s %s", cli_paint(stdout, CLI_RED), file, (uint64_t)test->line,
-           cli_paint(stdout, CLI_PLAIN), test->is_update ? "update" : client_of(test));
+    const char *place =
+        cli_painted(stdout, CLI_RED, cli_format("%s:%zu: failed:", file, test->line));
+    printf("%s %s", place, test->is_update ? "update" : client_of(test));
     for (size_t i = 0; i < test->arguments.count; i++)
-        printf(" %s", cli_shell_word(result->arena, test->arguments.items[i]));
+        printf(" %s", cli_shell_word(test->arguments.items[i]));
     printf("\n");
-    for (size_t i = 0; i < result->problems.count; i++)
-        printf("    %s\n", result->problems.items[i]);
-    gp_span rest = gp_span_of(result->client_error ? "" : gp_decision_message(&result->decision));
-    for (gp_span line; gp_span_next(&rest, '\n', &line);)
-        printf("    | %s\n", cli_copy(result->arena, line));
+    cli_print_lines("    ", result->problems);
+    if (!result->client_error)
+        cli_print_lines("    | ",
+                        cli_split(gp_span_of(gp_decision_message(&result->decision)), '\n'));
 }
 
 static json_t *expected_json(const cli_case *test)
 {
     json_t *fields = cli_need(json_object());
     for (size_t i = 0; i < test->fields.count; i++)
-        cli_json_set(fields, test->fields.items[i], cli_json_string(test->values.items[i]));
-    return json_pack("{ss so so sb so}", "verdict", test->verdict, "codes",
-                     cli_json_names(test->codes), "absent_codes",
-                     cli_json_names(test->absent_codes), "unchanged", test->unchanged, "fields",
-                     fields);
+        cli_json_set(fields, test->fields.items[i], JSON(test->values.items[i]));
+    return CLI_OBJECT("verdict", JSON(test->verdict), "codes", JSON(test->codes), "absent_codes",
+                      JSON(test->absent_codes), "unchanged", JSON(test->unchanged), "fields",
+                      fields);
 }
 
 static json_t *outcome_json(const outcome *result)
 {
     const cli_case *test = result->test;
-    json_t *defaults = json_pack(
-        "{so so so so so}", "partition", cli_json_string(test->site.partition), "account",
-        cli_json_string(test->site.sender.account), "qos", cli_json_string(test->site.sender.qos),
-        "time", cli_json_string(test->site.time), "date", cli_json_string(test->site.date));
-    return json_pack(
-        "{sI sb so ss so so so so so so}", "line", (json_int_t)test->line, "passed",
-        !result->problems.count, "problems", cli_json_names(result->problems), "client",
-        client_of(test), "arguments", cli_json_names(test->arguments), "user",
-        cli_json_string(test->change.by_admin ? "root" : test->site.sender.identity.user), "groups",
-        cli_json_names(test->site.sender.identity.groups), "defaults", defaults, "expected",
-        expected_json(test), "result",
-        result->client_error ? cli_client_refusal_json(result->client_error)
-                             : cli_verdict_json(&result->decision));
+    json_t *defaults = CLI_OBJECT(
+        "partition", JSON(test->site.partition), "account", JSON(test->site.sender.account), "qos",
+        JSON(test->site.sender.qos), "time", JSON(test->site.time), "date", JSON(test->site.date));
+    return CLI_OBJECT(
+        "line", JSON(test->line), "passed", json_boolean(!result->problems.count), "problems",
+        JSON(result->problems), "client", JSON(client_of(test)), "arguments", JSON(test->arguments),
+        "user", JSON(test->change.by_admin ? "root" : test->site.sender.identity.user), "groups",
+        JSON(test->site.sender.identity.groups), "defaults", defaults, "expected",
+        expected_json(test), "result", cli_verdict_json(&result->decision, result->client_error));
 }
 
-static cli_status run_cases(const cli_call *call, const gp_policy *policy, const gp_site *site,
-                            const char *file, cli_cases cases)
+static cli_status run(void)
 {
-    json_t *results = cli_flag_value(call, "--json") ? cli_need(json_array()) : NULL;
-    uint64_t failed = 0;
-    gp_arena arena = {0}; /* of one job and its updates */
+    cli_input input = cli_input_open(cli_operand());
+    cli_cases cases = cli_cases_read(&input);
+    cli_input_close(&input);
+    gp_policy *policy = cli_policy_load(cli_flag("--policy"))->policy;
+    cli_site *site = cli_site_new(); /* the cases answer all that users and accounts would */
+    cli_policy_fit(policy, site, false);
+
+    json_t *results = cli_flag("--json") ? cli_need(json_array()) : NULL;
+    size_t failed = 0;
     queued_job queued = {0};
-    for (size_t i = 0; i < cases.count; i++) {
-        if (!cases.items[i].is_update)
-            gp_arena_free(&arena);
-        outcome result = {.test = &cases.items[i], .arena = &arena, .site = *site};
+    gp_arena lasting = cli_arena_swap((gp_arena){0});
+    GP_EACH_OF (test, cases.items, cases.count) {
+        if (!test->is_update) /* a job's memory lasts through its updates */
+            cli_arena_end(cli_arena_swap((gp_arena){0}));
+        outcome result = {.test = test, .site = site->engine};
         run_case(policy, &result, &queued);
         failed += result.problems.count != 0;
         if (results)
             cli_json_append(results, outcome_json(&result));
         else if (result.problems.count)
-            print_failure(file, &result);
-        cli_need_arena(&arena);
+            print_failure(input.name, &result);
     }
-    gp_arena_free(&arena);
+    cli_arena_end(cli_arena_swap(lasting));
     if (results)
-        cli_json_print(json_pack("{sI sI so}", "passed", (json_int_t)(cases.count - failed),
-                                 "failed", (json_int_t)failed, "cases", results));
+        cli_json_print(CLI_OBJECT("passed", JSON(cases.count - failed), "failed", JSON(failed),
+                                  "cases", results));
     else
-        printf("%s: %ju passed, %ju failed\n", file, cases.count - failed, failed);
+        printf("%s: %zu passed, %zu failed\n", input.name, cases.count - failed, failed);
     return failed ? CLI_FAULTS : CLI_GOOD;
-}
-
-static cli_status run(const cli_call *call)
-{
-    const char *release = cli_flag_value(call, "--release");
-    if (release && !cli_choose_release(release))
-        return cli_wrong_call(call, "'%s' is not one of the Slurm releases " GP_RELEASES,
-                              GP_ESCAPED(release));
-    cli_input input;
-    cli_cases cases;
-    if (!cli_input_open(&input, cli_operand(call)))
-        return CLI_WRONG_CALL;
-    cli_cases_read(&input, call->arena, &cases);
-    if (cli_input_close(&input) != CLI_GOOD)
-        return CLI_FAULTS;
-
-    cli_policy_file file;
-    cli_status status = cli_policy_load(&file, cli_flag_value(call, "--policy"), call->arena);
-    if (status != CLI_GOOD)
-        return status;
-    /* The cases answer all that the cluster's users and accounts would. */
-    cli_site site = {.arena = call->arena, .engine = cli_site_for(NULL, time(NULL))};
-    status = cli_policy_fit(call, false, &site, file.policy);
-    cli_site_print_warnings(&site);
-    const char *name = cli_safe(call->arena, input.name);
-    if (status == CLI_GOOD)
-        status = run_cases(call, file.policy, &site.engine, name, cases);
-    return status;
 }
 
 const cli_command cli_test = {

@@ -82,7 +82,7 @@ static uint32_t first_known(uint32_t best, uint32_t second)
 }
 
 /* Inside a job or a container, nvidia-smi lists only the CPUs that it may run on. */
-static const char *doubt_affinity(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena)
+static const char *doubt_affinity(const gpu_matrix *matrix, cpu_shape known)
 {
     uint32_t listed = 0, sharing = 0, last = 0;
     const cpu_affinity *first = &matrix->affinity[0];
@@ -97,42 +97,39 @@ static const char *doubt_affinity(const gpu_matrix *matrix, cpu_shape known, gp_
     bool is_dealt = first->run_length == 1 && first->runs > 2; /* "0,64" is one core */
     uint32_t cores = is_dealt ? first->count : first->run_length;
     if (cores < sharing)
-        return gp_format(arena, "it has %s for %u GPUs", cli_counted(arena, cores, "core"),
-                         sharing);
+        return cli_format("it has %s for %u GPUs", cli_counted(cores, "core"), sharing);
     if (known.cpus && last >= known.cpus)
-        return gp_format(arena, "it names CPU %u of a node with %u", last, known.cpus);
+        return cli_format("it names CPU %u of a node with %u", last, known.cpus);
     /* nvidia-smi itself cuts a dealt list short. */
     uint64_t most_numa_nodes = MAX_NUMA_NODES_PER_SOCKET * gp_max(known.sockets, USUAL_SOCKETS);
     if (!is_dealt && listed * most_numa_nodes < known.cpus)
-        return gp_format(arena, "it gives a GPU only %u of the node's %u CPUs", listed, known.cpus);
+        return cli_format("it gives a GPU only %u of the node's %u CPUs", listed, known.cpus);
     return NULL;
 }
 
 /* NUMA nodes stand in for sockets only where that can keep linked GPUs together. */
-static const char *settle_shape(const numa_nodes *numa, cpu_shape known, bool needs_sockets,
-                                gp_arena *arena, node_layout *layout)
+static cpu_shape settle_shape(const gpu_matrix *matrix, const numa_nodes *numa, cpu_shape known,
+                              bool needs_sockets)
 {
     if (!known.cpus && !numa->shown.cpus)
-        return "the CPU Affinity column does not show how many CPUs the node has; give --cpus, or "
-               "put the output of `slurmd -C` above the matrix";
-    cpu_shape *shape = &layout->shape;
-    shape->cpus = first_known(known.cpus, numa->shown.cpus);
-    shape->threads_per_core = first_known(known.threads_per_core, numa->shown.threads_per_core);
+        layout_fail(matrix, "the CPU Affinity column does not show how many CPUs the node has; "
+                            "give --cpus, or put the output of `slurmd -C` above the matrix");
+    cpu_shape shape = {.cpus = first_known(known.cpus, numa->shown.cpus)};
+    shape.threads_per_core = first_known(known.threads_per_core, numa->shown.threads_per_core);
     bool must_guess = !known.sockets && numa->count > USUAL_SOCKETS;
-    shape->numa_as_socket = known.numa_as_socket || (must_guess && needs_sockets);
-    if (shape->numa_as_socket)
-        shape->sockets = first_known(numa->count, 1);
+    shape.numa_as_socket = known.numa_as_socket || (must_guess && needs_sockets);
+    if (shape.numa_as_socket)
+        shape.sockets = first_known(numa->count, 1);
     else if (must_guess)
-        shape->sockets = numa->count % USUAL_SOCKETS ? 1 : USUAL_SOCKETS;
+        shape.sockets = numa->count % USUAL_SOCKETS ? 1 : USUAL_SOCKETS;
     else
-        shape->sockets = first_known(known.sockets, numa->count);
-    if (shape->cpus % ((uint64_t)shape->sockets * shape->threads_per_core))
-        return gp_format(
-            arena,
-            "%u CPUs do not divide into %u sockets with %u threads a core; give --cpus, "
-            "--sockets and --threads-per-core as `slurmd -C` shows them",
-            shape->cpus, shape->sockets, shape->threads_per_core);
-    return NULL;
+        shape.sockets = first_known(known.sockets, numa->count);
+    if (shape.cpus % ((uint64_t)shape.sockets * shape.threads_per_core))
+        layout_fail(matrix,
+                    "%u CPUs do not divide into %u sockets with %u threads a core; give --cpus, "
+                    "--sockets and --threads-per-core as `slurmd -C` shows them",
+                    shape.cpus, shape.sockets, shape.threads_per_core);
+    return shape;
 }
 
 static void place_gpus(const gpu_matrix *matrix, const numa_nodes *numa, node_layout *layout)
@@ -185,10 +182,9 @@ static uint64_t gpus_on(const gpu_matrix *matrix, const node_layout *layout, uin
 static void gather_on_one_socket(const gpu_matrix *matrix, uint64_t group, uint64_t taken,
                                  node_layout *layout)
 {
-    uint32_t best = 0;
-    int fewest = MATRIX_MAX_GPUS + 1;
+    uint32_t best = 0, fewest = UINT32_MAX;
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
-        int load = __builtin_popcountll(gpus_on(matrix, layout, layout->socket[gpu]) & taken);
+        uint32_t load = gpu_count(gpus_on(matrix, layout, layout->socket[gpu]) & taken);
         if (group & GP_BIT(gpu) && load < fewest) {
             fewest = load;
             best = layout->socket[gpu];
@@ -240,41 +236,26 @@ static void group_by_socket(const gpu_matrix *matrix, node_layout *layout)
     for (uint32_t socket = 0; socket < layout->shape.sockets; socket++)
         if (gpus_on(matrix, layout, socket))
             layout->groups[layout->group_count++] = gpus_on(matrix, layout, socket);
+    if (layout->group_count == 1 || layout->group_count == matrix->gpu_count)
+        layout_fail(matrix, "these GPUs are all on one socket, or each on its own, so --by-socket "
+                            "has no groups to make");
 }
 
-static const char *why_unplaced(const gpu_matrix *matrix, uint32_t sockets, gp_arena *arena)
+node_layout layout_of(const gpu_matrix *matrix, cpu_shape known)
 {
-    if (matrix->is_amd)
-        return gp_format(arena,
-                         "the text does not show which of the %u sockets each GPU is on; add the "
-                         "output of `amd-smi static --numa`, or give all of `rocm-smi --showtopo`",
-                         sockets);
-    return gp_format(arena,
-                     "the CPU Affinity column does not show which of the %u sockets each GPU is "
-                     "on; run nvidia-smi outside any job or container, with NUMA on in the BIOS",
-                     sockets);
-}
-
-static bool has_any_link(const gpu_matrix *matrix)
-{
+    node_layout layout = {.parts = 1, .doubt = doubt_affinity(matrix, known)};
+    uint32_t linked = gpu_count(group_around(matrix, 0, UINT64_MAX));
+    layout.all_linked = linked > 1 && linked == matrix->gpu_count;
+    bool has_links = false;
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
-        if (peers_of(matrix, gpu, UINT64_MAX))
-            return true;
-    return false;
-}
-
-const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena,
-                      node_layout *layout)
-{
-    *layout = (node_layout){.parts = 1, .doubt = doubt_affinity(matrix, known, arena)};
-    int linked = __builtin_popcountll(group_around(matrix, 0, UINT64_MAX));
-    layout->all_linked = linked > 1 && (uint32_t)linked == matrix->gpu_count;
-    if (known.by_socket && has_any_link(matrix))
-        return "these GPUs have links, which make their groups; leave out --by-socket";
+        has_links |= peers_of(matrix, gpu, UINT64_MAX) != 0;
+    if (known.by_socket && has_links)
+        layout_fail(matrix,
+                    "these GPUs have links, which make their groups; leave out --by-socket");
     if (matrix->is_amd && (!known.cpus || !known.sockets))
-        return "AMD's tools do not show the node's CPUs; give --cpus and --sockets, or put the "
-               "output of `slurmd -C` above the table";
-    bool has_groups = known.by_socket || (has_any_link(matrix) && !layout->all_linked);
+        layout_fail(matrix, "AMD's tools do not show the node's CPUs; give --cpus and --sockets, "
+                            "or put the output of `slurmd -C` above the table");
+    bool has_groups = known.by_socket || (has_links && !layout.all_linked);
 
     numa_nodes numa = {0};
     if (matrix->has_numa_nodes)
@@ -284,24 +265,22 @@ const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena
     else
         rank_nodes(matrix, &numa);
     if (matrix->has_numa_nodes && !matrix->numa_count && known.sockets > 1)
-        layout->guessed_numa = numa.count;
-    const char *fault =
-        settle_shape(&numa, known, has_groups && !known.socket_per_group, arena, layout);
-    if (fault)
-        return fault;
-    place_gpus(matrix, &numa, layout);
-    if (!has_groups)
-        return NULL;
-    if (!layout->placed)
-        return why_unplaced(matrix, layout->shape.sockets, arena);
+        layout.guessed_numa = numa.count;
+    layout.shape = settle_shape(matrix, &numa, known, has_groups && !known.socket_per_group);
+    place_gpus(matrix, &numa, &layout);
+
+    if (has_groups && !layout.placed)
+        layout_fail(
+            matrix, "the %s does not show which of the %u sockets each GPU is on; %s",
+            matrix->is_amd ? "text" : "CPU Affinity column", layout.shape.sockets,
+            matrix->is_amd
+                ? "add the output of `amd-smi static --numa`, or give all of `rocm-smi --showtopo`"
+                : "run nvidia-smi outside any job or container, with NUMA on in the BIOS");
     if (known.by_socket) {
-        group_by_socket(matrix, layout);
-        bool has_choice = layout->group_count > 1 && layout->group_count < matrix->gpu_count;
-        return has_choice ? NULL
-                          : "these GPUs are all on one socket, or each on its own, so --by-socket "
-                            "has no groups to make";
+        group_by_socket(matrix, &layout);
+    } else if (has_groups) {
+        find_groups(matrix, &layout);
+        layout.hides_sockets = !known.socket_per_group && has_socket_without_pair(matrix, &layout);
     }
-    find_groups(matrix, layout);
-    layout->hides_sockets = !known.socket_per_group && has_socket_without_pair(matrix, layout);
-    return NULL;
+    return layout;
 }

@@ -3,20 +3,20 @@
  * which turn tabs into spaces, put words before lines and wrap them. So it is read word by word,
  * and lines matter only for saying where a fault is.
  */
-#include <string.h>
-
 #include "node.h"
 
-enum { MAX_CPU_NUMBER = 65535, MAX_NVLINKS = 255, ECHO_LIMIT = 40 };
+enum { MAX_CPU_NUMBER = 65535, MAX_NVLINKS = 255 };
 
 typedef struct {
-    matrix_cursor at; /* after a fault, its line is the one to blame */
-    gp_arena *arena;
+    matrix_cursor at;
     gpu_matrix *matrix;
     uint32_t devices; /* columns of links: GPUs, then network cards */
     uint32_t header_line, row_line[MATRIX_MAX_GPUS];
     bool lacks_affinity[MATRIX_MAX_GPUS]; /* not even N/A */
 } reader;
+
+#define BLAME(in, line, ...) cli_fault_at((in)->at.file, line, __VA_ARGS__)
+#define EXPECTED(in, ...) matrix_expected(&(in)->at, cli_format(__VA_ARGS__))
 
 /* Skips a colour code, also one whose ESC was lost or spelled out on the way. */
 static bool skip_colour(gp_span *rest)
@@ -25,8 +25,9 @@ static bool skip_colour(gp_span *rest)
     (void)(gp_span_skip(&code, "\033") || gp_span_skip(&code, "^[") || gp_span_skip(&code, "␛"));
     if (!gp_span_skip(&code, "["))
         return false;
-    while (code.length && (gp_is_digit(code.start[0]) || code.start[0] == ';'))
-        code = (gp_span){code.start + 1, code.length - 1};
+    do
+        gp_span_digits(&code);
+    while (gp_span_skip(&code, ";"));
     if (!gp_span_skip(&code, "m"))
         return false;
     *rest = code;
@@ -36,11 +37,9 @@ static bool skip_colour(gp_span *rest)
 /* Skips what can part two words: white space, the marks of quoting and tables, and colours. */
 static bool skip_gap(gp_span *rest)
 {
-    if (rest->length && rest->start[0] && strchr(" \t\r\n>#|;\"`", rest->start[0])) {
-        *rest = (gp_span){rest->start + 1, rest->length - 1};
-        return true;
-    }
-    return gp_span_skip(rest, "\xc2\xa0") || gp_span_skip(rest, "\xef\xbb\xbf") ||
+    if (rest->length && rest->start[0] && strchr(" \t\r\n>#|;\"`", rest->start[0]))
+        return gp_span_take(rest, 1).length;
+    return gp_span_skip(rest, CLI_NO_BREAK_SPACE) || gp_span_skip(rest, CLI_BYTE_ORDER_MARK) ||
            skip_colour(rest);
 }
 
@@ -50,10 +49,8 @@ void matrix_next_word(matrix_cursor *at)
     for (const char *gap = at->rest.start; skip_gap(&at->rest); gap = at->rest.start)
         line += *gap == '\n';
     at->word = (gp_span){at->rest.start, 0};
-    for (gp_span probe = at->rest; probe.length && !skip_gap(&probe); probe = at->rest) {
-        at->rest = (gp_span){probe.start + 1, probe.length - 1};
-        at->word.length++;
-    }
+    for (gp_span probe = at->rest; probe.length && !skip_gap(&probe); probe = at->rest)
+        at->word.length += gp_span_take(&at->rest, 1).length;
     if (at->word.length)
         at->line = line;
 }
@@ -71,12 +68,16 @@ void matrix_advance(matrix_cursor *at)
     while (ends_with(at->word, ':'));
 }
 
+static bool is_one_of(gp_span word, const char *list)
+{
+    return gp_list_has(gp_span_of(list), cli_copy(word));
+}
+
 /* Reads a word such as "GPU3" or "NV12", in any letter case. */
 static bool is_numbered(gp_span word, const char *prefix, uint64_t *number)
 {
-    size_t length = strlen(prefix);
-    return word.length > length && gp_span_is_any_case((gp_span){word.start, length}, prefix) &&
-           gp_read_count((gp_span){word.start + length, word.length - length}, number);
+    return gp_span_is_any_case(gp_span_take(&word, strlen(prefix)), prefix) &&
+           gp_read_count(word, number);
 }
 
 static bool is_gpu(gp_span word, uint32_t gpu)
@@ -87,12 +88,9 @@ static bool is_gpu(gp_span word, uint32_t gpu)
 
 static bool is_link(gp_span word, uint64_t *nvlinks)
 {
-    static const char *const others[] = {"X", "SYS", "SOC", "NODE", "PHB", "PXB", "PIX", "C2C"};
     *nvlinks = 0;
-    for (size_t i = 0; i < GP_COUNT_OF(others); i++)
-        if (gp_span_is_any_case(word, others[i]))
-            return true;
-    return is_numbered(word, "NV", nvlinks) && *nvlinks <= MAX_NVLINKS;
+    return is_one_of(word, "X,SYS,SOC,NODE,PHB,PXB,PIX,C2C") ||
+           (is_numbered(word, "NV", nvlinks) && *nvlinks <= MAX_NVLINKS);
 }
 
 /* "GPU0 X" starts a matrix's rows. */
@@ -114,47 +112,31 @@ static bool is_row(matrix_cursor at, uint64_t *gpu)
     return is_link(at.word, &nvlinks);
 }
 
-static const char *blame(reader *in, uint32_t line, const char *fault)
-{
-    in->at.line = line;
-    return fault;
-}
-
-const char *matrix_expected(const matrix_cursor *at, const char *what, gp_arena *arena)
+void matrix_expected(const matrix_cursor *at, const char *what)
 {
     if (!at->word.length)
-        return gp_format(arena, "the text ends where %s should be; copy the whole matrix", what);
-    gp_text text = gp_text_in(arena);
-    gp_text_printf(&text, "expected %s, but found \"", what);
-    gp_text_add_escaped(&text, at->word, ECHO_LIMIT);
-    gp_text_add(&text, "\"");
-    return gp_text_string(&text);
-}
-
-static const char *expected(const reader *in, const char *what)
-{
-    return matrix_expected(&in->at, what, in->arena);
+        matrix_fail(at, "the text ends where %s should be; copy the whole matrix", what);
+    matrix_fail(at, "expected %s, but found \"%s\"", what, GP_ESCAPED(cli_copy(at->word)));
 }
 
 /* Says what is left of a matrix whose first row is not to be found, from the start of the text. */
-static const char *why_no_first_row(reader *in)
+static void explain_no_first_row(matrix_cursor at)
 {
     uint64_t gpu;
-    while (in->at.word.length && !is_row(in->at, &gpu))
-        matrix_advance(&in->at);
-    if (!in->at.word.length)
-        return blame(
-            in, 0,
-            "no matrix here: no row starts with \"GPU0 X\", parted by tabs or spaces, as "
-            "in the output of `nvidia-smi topo -m`, and there is no table of link types from "
-            "`rocm-smi --showtopo` or `amd-smi topology`");
+    while (at.word.length && !is_row(at, &gpu))
+        matrix_advance(&at);
+    if (!at.word.length)
+        cli_fault_at(at.file, 0,
+                     "no matrix here: no row starts with \"GPU0 X\", parted by tabs or spaces, as "
+                     "in the output of `nvidia-smi topo -m`, and there is no table of link types "
+                     "from `rocm-smi --showtopo` or `amd-smi topology`");
     if (gpu == 0)
-        return "the row of GPU0 has lost the X that it starts with";
-    return "the row of GPU0 is missing above this one; copy the whole matrix";
+        matrix_fail(&at, "the row of GPU0 has lost the X that it starts with");
+    matrix_fail(&at, "the row of GPU0 is missing above this one; copy the whole matrix");
 }
 
 /* Moves to the header: the last "GPU0" before the first row. */
-static const char *find_header(reader *in)
+static void find_header(reader *in)
 {
     matrix_cursor start = in->at, header = {0};
     uint32_t second_column = 0;
@@ -164,60 +146,44 @@ static const char *find_header(reader *in)
         if (is_gpu(in->at.word, 1))
             second_column = in->at.line;
     }
-    if (!in->at.word.length) {
-        in->at = start;
-        return why_no_first_row(in);
-    }
+    if (!in->at.word.length)
+        explain_no_first_row(start);
     if (!header.word.length && second_column)
-        return blame(in, second_column, "the column names have lost their first, GPU0");
+        BLAME(in, second_column, "the column names have lost their first, GPU0");
     if (!header.word.length)
-        return "the line of column names above this row is missing";
+        matrix_fail(&in->at, "the line of column names above this row is missing");
     in->at = header;
-    return NULL;
 }
 
-static bool follows_devices(gp_span name)
-{
-    return gp_span_is_any_case(name, "CPU") || gp_span_is_any_case(name, "NUMA") ||
-           gp_span_is_any_case(name, "Affinity");
-}
-
-static const char *read_header(reader *in)
+static void read_header(reader *in)
 {
     in->header_line = in->at.line;
     for (; is_gpu(in->at.word, in->devices) && !is_first_row(in->at); matrix_advance(&in->at))
         if (++in->devices > MATRIX_MAX_GPUS)
-            return gp_format(in->arena, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
+            matrix_fail(&in->at, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
     in->matrix->gpu_count = in->devices;
     for (bool past_devices = false; !is_first_row(in->at); matrix_advance(&in->at)) {
         uint64_t number;
         if (is_numbered(in->at.word, "GPU", &number))
-            return expected(in, "the GPUs' columns in nvidia-smi's own order");
-        past_devices |= follows_devices(in->at.word);
+            EXPECTED(in, "the GPUs' columns in nvidia-smi's own order");
+        past_devices |= is_one_of(in->at.word, "CPU,NUMA,Affinity");
         /* The dashes are the rule under a Markdown table's header. */
         in->devices += !past_devices && !strchr("-:", in->at.word.start[0]);
     }
-    return NULL;
 }
 
 /* Takes "7" or "0-23" off a list. A word processor may have made the hyphen a dash. */
 static bool read_range(gp_span *list, uint32_t *low, uint32_t *high)
 {
-    uint64_t ends[2];
-    for (size_t end = 0; end < 2; end++) {
-        gp_span digits = {list->start, 0};
-        while (digits.length < list->length && gp_is_digit(digits.start[digits.length]))
-            digits.length++;
-        if (!gp_read_count(digits, &ends[end]) || ends[end] > MAX_CPU_NUMBER)
-            return false;
-        *list = (gp_span){digits.start + digits.length, list->length - digits.length};
-        ends[1] = ends[end];
-        if (end == 0 && !gp_span_skip(list, "-") && !gp_span_skip(list, "–"))
-            break;
-    }
-    *low = (uint32_t)ends[0];
-    *high = (uint32_t)ends[1];
-    return *low <= *high && (!list->length || gp_span_skip(list, ","));
+    uint64_t first, last;
+    if (!gp_take_count(list, &first))
+        return false;
+    last = first;
+    if ((gp_span_skip(list, "-") || gp_span_skip(list, "–")) && !gp_take_count(list, &last))
+        return false;
+    *low = (uint32_t)first;
+    *high = (uint32_t)last;
+    return first <= last && last <= MAX_CPU_NUMBER && (!list->length || gp_span_skip(list, ","));
 }
 
 /* Adds a list's CPUs, which must all come after those that `affinity` has. */
@@ -241,101 +207,79 @@ static bool add_cpus(gp_span list, cpu_affinity *affinity)
     return true;
 }
 
-static const char *read_affinity(reader *in, uint32_t gpu)
+static bool has_row_ended(const reader *in)
 {
-    cpu_affinity *affinity = &in->matrix->affinity[gpu];
-    gp_span list = in->at.word;
-    if (gp_span_is_any_case(list, "N/A"))
-        return NULL;
-    bool row_has_ended = !list.length || in->at.line != in->at.previous;
-    if (!add_cpus(list, affinity)) {
-        if (!row_has_ended)
-            return expected(in, gp_format(in->arena, "GPU%u's CPU Affinity, such as 0-23", gpu));
-        *affinity = (cpu_affinity){0};
-        in->lacks_affinity[gpu] = true;
-        return NULL;
-    }
+    return !in->at.word.length || in->at.line != in->at.previous;
+}
+
+static void read_affinity(reader *in, uint32_t gpu)
+{
+    cpu_affinity *affinity = &in->matrix->affinity[gpu], longer = {0};
+    if (gp_span_is_any_case(in->at.word, "N/A"))
+        return;
     /* The list may have been spaced out, or wrapped, after a comma. */
-    for (matrix_advance(&in->at); ends_with(list, ','); matrix_advance(&in->at)) {
-        cpu_affinity longer = *affinity;
-        list = in->at.word;
-        if (!add_cpus(list, &longer))
-            break;
+    for (bool goes_on = true; goes_on && add_cpus(in->at.word, &longer); matrix_advance(&in->at)) {
         *affinity = longer;
+        goes_on = ends_with(in->at.word, ',');
     }
-    return NULL;
+    in->lacks_affinity[gpu] = !affinity->runs;
+    if (!affinity->runs && !has_row_ended(in))
+        EXPECTED(in, "GPU%u's CPU Affinity, such as 0-23", gpu);
 }
 
-static const char *no_link(reader *in, uint32_t gpu, uint32_t column)
-{
-    if (!in->at.word.length || in->at.line == in->at.previous)
-        return expected(in, gp_format(in->arena, "link %u of GPU%u's %u, such as NV4 or SYS",
-                                      column + 1, gpu, in->devices));
-    return blame(in, in->at.previous,
-                 gp_format(in->arena, "the row of GPU%u ends after %u of its %u links", gpu, column,
-                           in->devices));
-}
-
-static const char *read_links(reader *in, uint32_t gpu)
+static void read_links(reader *in, uint32_t gpu)
 {
     uint64_t nvlinks;
-    for (uint32_t column = 0; column < in->devices; column++, matrix_advance(&in->at)) {
-        if (!is_link(in->at.word, &nvlinks))
-            return no_link(in, gpu, column);
+    uint32_t all = in->devices;
+    for (uint32_t column = 0; column < all; column++, matrix_advance(&in->at)) {
+        bool is_read = is_link(in->at.word, &nvlinks);
+        if (!is_read && in->at.word.length && has_row_ended(in))
+            BLAME(in, in->at.previous, "the row of GPU%u ends after %u of its %u links", gpu,
+                  column, all);
+        if (!is_read)
+            EXPECTED(in, "link %u of GPU%u's %u, such as NV4 or SYS", column + 1, gpu, all);
         if (gp_span_is_any_case(in->at.word, "X") != (column == gpu))
-            return expected(in,
-                            gp_format(in->arena, "GPU%u's X in its own column and no other", gpu));
+            EXPECTED(in, "GPU%u's X in its own column and no other", gpu);
         if (column < in->matrix->gpu_count)
             in->matrix->links[gpu][column] = (uint8_t)nvlinks;
     }
     if (!is_link(in->at.word, &nvlinks))
-        return NULL;
-    if (gpu > 0 && in->at.line != in->at.previous)
-        return "this row has lost the name of its GPU";
+        return;
+    if (gpu > 0 && has_row_ended(in))
+        matrix_fail(&in->at, "this row has lost the name of its GPU");
     if (gpu > 0)
-        return gp_format(in->arena, "the row of GPU%u has more than %u links", gpu, in->devices);
-    return blame(in, in->header_line,
-                 gp_format(in->arena,
-                           "the column names have lost one: they are for %u devices, but the row "
-                           "of GPU0 has more links",
-                           in->devices));
+        matrix_fail(&in->at, "the row of GPU%u has more than %u links", gpu, all);
+    BLAME(in, in->header_line,
+          "the column names have lost one: they are for %u devices, but the row of GPU0 has more "
+          "links",
+          all);
 }
 
-/* Passes over what follows CPU Affinity in the row before, and what precedes this row's name. */
-static const char *find_row(reader *in, uint32_t gpu)
+static void read_row(reader *in, uint32_t gpu)
 {
+    /* Passes over what follows CPU Affinity in the row before, and what precedes this name. */
     uint64_t number;
     for (; in->at.word.length && !is_numbered(in->at.word, "GPU", &number); matrix_advance(&in->at))
         if (is_link(in->at.word, &number))
-            return gp_format(in->arena, "expected the row of GPU%u, but this is not it", gpu);
+            matrix_fail(&in->at, "expected the row of GPU%u, but this is not it", gpu);
     if (!in->at.word.length)
         in->at.line = in->row_line[gpu - 1];
     if (!is_gpu(in->at.word, gpu))
-        return expected(in, gp_format(in->arena, "the row of GPU%u", gpu));
+        EXPECTED(in, "the row of GPU%u", gpu);
     in->row_line[gpu] = in->at.line;
     matrix_advance(&in->at);
-    return NULL;
-}
 
-static const char *read_row(reader *in, uint32_t gpu)
-{
-    const char *fault = find_row(in, gpu);
-    if (!fault)
-        fault = read_links(in, gpu);
-    if (fault)
-        return fault;
+    read_links(in, gpu);
     for (uint32_t other = 0; other < gpu; other++)
         if (in->matrix->links[gpu][other] != in->matrix->links[other][gpu])
-            return blame(in, in->row_line[gpu],
-                         gp_format(in->arena,
-                                   "the rows of GPU%u and GPU%u disagree on their link; the "
-                                   "first is on line %u",
-                                   other, gpu, in->row_line[other]));
-    return read_affinity(in, gpu);
+            BLAME(in, in->row_line[gpu],
+                  "the rows of GPU%u and GPU%u disagree on their link; the first is on line %u",
+                  other, gpu, in->row_line[other]);
+    read_affinity(in, gpu);
 }
 
 /* A row that has lost its CPU Affinity has nothing there, or the number of its NUMA node. */
-static const char *find_lost_affinity(reader *in)
+static void find_lost_affinity(const reader *in)
 {
     const gpu_matrix *matrix = in->matrix;
     bool some_row_has_list = false;
@@ -343,45 +287,34 @@ static const char *find_lost_affinity(reader *in)
         some_row_has_list |= matrix->affinity[gpu].count > 1;
     for (uint32_t gpu = 0; some_row_has_list && gpu < matrix->gpu_count; gpu++)
         if (in->lacks_affinity[gpu] || matrix->affinity[gpu].count == 1)
-            return blame(in, in->row_line[gpu],
-                         gp_format(in->arena,
-                                   "the row of GPU%u lacks the list of CPUs that other rows have "
-                                   "under CPU Affinity",
-                                   gpu));
-    return NULL;
+            BLAME(in, in->row_line[gpu],
+                  "the row of GPU%u lacks the list of CPUs that other rows have under CPU Affinity",
+                  gpu);
 }
 
 /* Reading the first of two would silently describe the wrong node. `topo -p2p` is no matrix. */
-static const char *refuse_more(reader *in)
+static void refuse_more(reader *in)
 {
     uint32_t gpus = in->matrix->gpu_count;
-    for (; in->at.word.length; matrix_advance(&in->at)) {
-        uint64_t number;
+    for (uint64_t number; in->at.word.length; matrix_advance(&in->at)) {
         if (in->at.line <= in->row_line[gpus - 1] + 1 && is_row(in->at, &number) && number == gpus)
-            return gp_format(in->arena, "GPU%u has a row, but no column", gpus);
+            matrix_fail(&in->at, "GPU%u has a row, but no column", gpus);
         matrix_cursor third = in->at;
         matrix_advance(&third);
         matrix_advance(&third);
         if (is_first_row(in->at) && is_link(third.word, &number))
-            return "a second matrix starts here; give one node's at a time";
+            matrix_fail(&in->at, "a second matrix starts here; give one node's at a time");
     }
-    return NULL;
 }
 
-const char *matrix_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line)
+void matrix_read(gp_span text, gpu_matrix *matrix)
 {
-    reader in = {.at = {.rest = text, .line = 1}, .arena = arena, .matrix = matrix};
-    *matrix = (gpu_matrix){0};
+    reader in = {.at = {matrix->file, text, .line = 1}, .matrix = matrix};
     matrix_advance(&in.at);
-    const char *fault = find_header(&in);
-    if (!fault)
-        fault = read_header(&in);
-    for (uint32_t gpu = 0; !fault && gpu < matrix->gpu_count; gpu++)
-        fault = read_row(&in, gpu);
-    if (!fault)
-        fault = find_lost_affinity(&in);
-    if (!fault)
-        fault = refuse_more(&in);
-    *line = in.at.line;
-    return fault;
+    find_header(&in);
+    read_header(&in);
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
+        read_row(&in, gpu);
+    find_lost_affinity(&in);
+    refuse_more(&in);
 }

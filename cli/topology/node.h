@@ -2,9 +2,9 @@
 #ifndef CLI_NODE_H
 #define CLI_NODE_H
 
-#include "cli/common/common.h"
+#include "cli/cluster/live.h"
 
-/* matrix.c: The table of links between a node's GPUs, as NVIDIA's or AMD's tools print it. */
+/* --- matrix.c: the table of links between a node's GPUs, as NVIDIA's or AMD's tools print it. */
 
 enum { MATRIX_MAX_GPUS = 64 };
 
@@ -16,6 +16,7 @@ typedef struct {
 } cpu_affinity;
 
 typedef struct {
+    const char *file; /* that errors name */
     uint32_t gpu_count;
     uint8_t links[MATRIX_MAX_GPUS][MATRIX_MAX_GPUS]; /* how many join two GPUs */
     cpu_affinity affinity[MATRIX_MAX_GPUS];
@@ -26,18 +27,16 @@ typedef struct {
     uint32_t numa_count; /* 0 where the text does not say */
 } gpu_matrix;
 
-/*
- * Finds the one matrix in `text`, whatever stands above and below it. Returns NULL, or why it
- * cannot be read, with the place in `*line`: 0 for the text as a whole.
- */
-const char *matrix_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line);
+/* Finds the one matrix in `text`, whatever stands above and below it. Set `file`, and no more. */
+void matrix_read(gp_span text, gpu_matrix *matrix);
 
 /* The same for a text that has one of AMD's tables. */
 bool xgmi_is_in(gp_span text);
-const char *xgmi_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line);
+void xgmi_read(gp_span text, gpu_matrix *matrix);
 
 /* Both readers go word by word. */
 typedef struct {
+    const char *file;
     gp_span rest;
     gp_span word;            /* empty at the end of the text */
     uint32_t line, previous; /* of this word, and of the one before it */
@@ -48,13 +47,11 @@ void matrix_next_word(matrix_cursor *at);
 /* Passes over labels too, such as the "gpu01:" that pdsh puts before each line. */
 void matrix_advance(matrix_cursor *at);
 
-/* Says that the word at hand is not `what`. */
-const char *matrix_expected(const matrix_cursor *at, const char *what, gp_arena *arena);
+/* Each ends the command, and blames the cursor's line. The second: its word is not `what`. */
+#define matrix_fail(at, ...) cli_fault_at((at)->file, (at)->line, __VA_ARGS__)
+_Noreturn void matrix_expected(const matrix_cursor *at, const char *what);
 
-/*
- * layout.c: A node as Slurm should see it: sockets, cores and linked GPUs, worked out from a
- * matrix.
- */
+/* --- layout.c: a node as Slurm should see it: sockets, cores and linked GPUs. */
 
 /* 0 where a figure is not known. */
 typedef struct {
@@ -79,25 +76,18 @@ typedef struct {
     uint32_t group_count;
 } node_layout;
 
-/* What is `known` overrides the matrix. Returns NULL, or what is missing or does not add up. */
-const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena,
-                      node_layout *layout);
+/* What is `known` overrides the matrix. What is missing or does not add up is an error. */
+node_layout layout_of(const gpu_matrix *matrix, cpu_shape known);
+#define layout_fail(matrix, ...) cli_fault_at((matrix)->file, 0, __VA_ARGS__)
 
 /* Those in any of its groups, a bit each. */
 uint64_t linked_gpus(const node_layout *layout);
 
-/*
- * socket_parts.c: topology --socket-per-group: cutting real sockets up, so that each linked group
- * has a part.
- */
+/* --- socket_parts.c: cuts the real sockets of a layout up, so that each group has a part. */
 
-/* Rewrites a layout that has groups. Returns NULL, or why its sockets cannot be cut. */
-const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena,
-                                     node_layout *layout);
+void give_each_group_a_socket(const gpu_matrix *matrix, node_layout *layout);
 
-/*
- * node_plan.c: How to configure nodes of one layout, so that 2-GPU jobs get an NVLink pair on them.
- */
+/* --- node_plan.c: how to configure nodes of one layout, so that 2-GPU jobs get a linked pair. */
 
 /* What a matrix does not say: from the options, or else from the output of `slurmd -C`. */
 typedef struct {
@@ -108,7 +98,6 @@ typedef struct {
 } node_facts;
 
 typedef struct {
-    gp_arena *arena; /* holds all the lines below */
     node_facts facts;
     gpu_matrix matrix;
     node_layout layout;

@@ -1,12 +1,11 @@
 /* The lines that `gpu-policy topology` prints, each for the file that it goes into. */
-#include "cli/cluster/live.h"
 #include "node.h"
 
 #define STAND_IN_HOST "gpu01"
 
 enum { FIRST_RENDER_DEVICE = 128 };
 
-#define NOTE(node, ...) cli_names_printf(&(node)->notes, (node)->arena, __VA_ARGS__)
+#define NOTE(node, ...) cli_names_printf(&(node)->notes, __VA_ARGS__)
 
 static bool has_groups(const node_plan *node)
 {
@@ -40,15 +39,14 @@ static const char *hosts_of(const node_plan *node)
 /* "gpu:a100:2", or "gpu:2" */
 static const char *gres_of(const node_plan *node, uint32_t count)
 {
-    return gp_format(node->arena, "gpu:%s%s%u", node->facts.type, *node->facts.type ? ":" : "",
-                     count);
+    return cli_format("gpu:%s%s%u", node->facts.type, *node->facts.type ? ":" : "", count);
 }
 
 gp_names plan_gres_conf(const node_plan *node)
 {
     gp_names lines = {0};
     for (uint32_t gpu = 0; gpu < node->matrix.gpu_count; gpu++) {
-        gp_text line = gp_text_in(node->arena);
+        gp_text line = cli_text();
         gp_text_printf(&line, "NodeName=%s AutoDetect=off Name=gpu%s%s", hosts_of(node),
                        *node->facts.type ? " Type=" : "", node->facts.type);
         /* Without the flag Slurm sets CUDA_VISIBLE_DEVICES too, and ROCm applies both lists. */
@@ -64,7 +62,7 @@ gp_names plan_gres_conf(const node_plan *node)
         for (uint32_t other = 0; has_links(node) && other < node->matrix.gpu_count; other++)
             gp_text_printf(&line, other == gpu ? "%s-1" : "%s%u",
                            other ? "," : " Links=", node->matrix.links[gpu][other]);
-        cli_names_add(&lines, gp_text_string(&line), node->arena);
+        CLI_APPEND(&lines, gp_text_string(&line));
     }
     return lines;
 }
@@ -79,13 +77,13 @@ gp_names plan_slurm_conf(const node_plan *node)
 {
     gp_names lines = {0};
     bool needs_override = node->layout.parts > 1;
-    cli_names_add(&lines, "GresTypes=gpu", node->arena);
-    cli_names_add(&lines, "SelectType=select/cons_tres", node->arena);
+    CLI_APPEND(&lines, "GresTypes=gpu");
+    CLI_APPEND(&lines, "SelectType=select/cons_tres");
     if (node->layout.shape.numa_as_socket)
-        cli_names_add(&lines, "SlurmdParameters=numa_node_as_socket", node->arena);
+        CLI_APPEND(&lines, "SlurmdParameters=numa_node_as_socket");
     if (needs_override && !overrides_node_alone())
-        cli_names_add(&lines, "SlurmdParameters=config_overrides", node->arena);
-    gp_text line = gp_text_in(node->arena);
+        CLI_APPEND(&lines, "SlurmdParameters=config_overrides");
+    gp_text line = cli_text();
     gp_text_printf(&line, "NodeName=%s Sockets=%u CoresPerSocket=%u ThreadsPerCore=%u",
                    hosts_of(node), node->layout.shape.sockets, cores_per_socket(node),
                    node->layout.shape.threads_per_core);
@@ -96,13 +94,13 @@ gp_names plan_slurm_conf(const node_plan *node)
         gp_text_printf(&line, " Features=%s", feature_of(node));
     if (needs_override && overrides_node_alone())
         gp_text_add(&line, " Parameters=config_overrides");
-    cli_names_add(&lines, gp_text_string(&line), node->arena);
+    CLI_APPEND(&lines, gp_text_string(&line));
     return lines;
 }
 
 static json_t *link_groups(const node_layout *layout)
 {
-    json_t *groups = cli_need(json_array());
+    json_t *groups = json_array();
     for (uint32_t i = 0; i < layout->group_count; i++) {
         uint64_t gpus = layout->groups[i];
         cli_json_append(groups, entry_of_group(gpus, layout->socket[__builtin_ctzll(gpus)]));
@@ -122,13 +120,12 @@ json_t *plan_policy(const node_plan *node)
                          .threads_per_core = shape->threads_per_core,
                          .features = {(const char *[]){feature_of(node)}, has_groups(node)}};
     entry_nodes nodes = {.like = &like, .hosts = {(const char *[]){hosts_of(node)}, 1}};
-    json_t *entry = entry_of_nodes(&nodes, NULL, node->arena);
+    json_t *entry = entry_of_nodes(&nodes, NULL);
     if (has_groups(node))
         cli_json_set(entry, "nvlink",
                      node->layout.all_linked ? json_string("all") : link_groups(&node->layout));
-    const char *name = gp_format(node->arena, "%ux-%s", gpus.count,
-                                 entry_model_key(gpus.gres_type, NULL, node->arena));
-    json_t *policy = cli_need(json_pack("{si s{so}}", "version", 1, "node_types", name, entry));
+    const char *name = cli_format("%ux-%s", gpus.count, entry_model_key(gpus.gres_type, NULL));
+    json_t *policy = json_pack("{si s{so}}", "version", 1, "node_types", name, entry);
     if (node->facts.shape.by_socket)
         cli_json_set(policy, "rules",
                      json_pack("[{s{ss} ss}]", "when", "node_type", name, "links", "require"));
@@ -139,8 +136,8 @@ gp_names plan_usage(const node_plan *node)
 {
     gp_names lines = {0};
     const char *gres = gres_of(node, has_groups(node) ? 2 : 1);
-    cli_names_printf(&lines, node->arena, "sbatch --gres=%s job.sh", gres);
-    cli_names_printf(&lines, node->arena, "srun --gres=%s --pty bash", gres);
+    cli_names_printf(&lines, "sbatch --gres=%s job.sh", gres);
+    cli_names_printf(&lines, "srun --gres=%s --pty bash", gres);
     return lines;
 }
 
@@ -149,14 +146,14 @@ static void note_guesses(node_plan *node)
     const cpu_shape *known = &node->facts.shape;
     if (node->layout.guessed_numa)
         NOTE(node,
-             "Cores= takes the node to have %u NUMA nodes; to be sure, put the "
-             "output of `lscpu` above the table",
+             "Cores= takes the node to have %u NUMA nodes; to be sure, put the output of `lscpu` "
+             "above the table",
              node->layout.guessed_numa);
     bool is_shape_known =
         known->cpus && known->threads_per_core && (known->sockets || known->numa_as_socket);
     if (!is_shape_known && !node->matrix.is_amd)
-        NOTE(node, "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long "
-                   "CPU lists short; for the true ones, put the output of `slurmd -C` above it");
+        NOTE(node, "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long CPU "
+                   "lists short; for the true ones, put the output of `slurmd -C` above it");
     if (node->layout.shape.numa_as_socket)
         NOTE(node, "these sockets are NUMA nodes, and numa_node_as_socket holds for the whole "
                    "cluster; to do without it, give the real number as --sockets");
@@ -169,23 +166,21 @@ static void note_guesses(node_plan *node)
 static void note_cost_of_parts(node_plan *node)
 {
     const node_layout *layout = &node->layout;
-    gp_arena *arena = node->arena;
-    NOTE(node, "%s",
-         overrides_node_alone()
-             ? "with config_overrides, these nodes' slurmd takes slurm.conf's word for "
-               "the sockets; slurmctld still checks their memory and GPUs"
-             : "config_overrides holds for the whole cluster: Slurm no longer drains a "
-               "node that has less memory, or fewer CPUs or GPUs, than slurm.conf says, "
-               "so have a health check do that; add it to any SlurmdParameters you have");
+    if (overrides_node_alone())
+        NOTE(node, "with config_overrides, these nodes' slurmd takes slurm.conf's word for the "
+                   "sockets; slurmctld still checks their memory and GPUs");
+    else
+        NOTE(node, "config_overrides holds for the whole cluster: Slurm no longer drains a node "
+                   "that has less memory, or fewer CPUs or GPUs, than slurm.conf says, so have a "
+                   "health check do that; add it to any SlurmdParameters you have");
     NOTE(node,
-         "each real socket is cut into %u, so only a job with at most %s on a "
-         "node is sure of linked GPUs",
-         layout->parts, cli_counted(arena, layout->shape.cpus / layout->shape.sockets, "CPU"));
+         "each real socket is cut into %u, so only a job with at most %s on a node is sure of "
+         "linked GPUs",
+         layout->parts, cli_counted(layout->shape.cpus / layout->shape.sockets, "CPU"));
     if (layout->unused_cores)
         NOTE(node,
-             "the cores do not divide evenly: Slurm leaves the node's last %u "
-             "unused, and a part that starts a real socket takes some of the "
-             "one before",
+             "the cores do not divide evenly: Slurm leaves the node's last %u unused, and a part "
+             "that starts a real socket takes some of the one before",
              layout->unused_cores * layout->shape.sockets / layout->parts);
 }
 
@@ -201,11 +196,10 @@ const char *plan_warning(const node_plan *node)
 {
     if (!node->layout.doubt)
         return NULL;
-    return gp_format(node->arena,
-                     "this CPU Affinity cannot be the node's, as %s, so the sockets and Cores= "
-                     "are likely wrong; run nvidia-smi outside any job or container, and copy "
-                     "all of its columns",
-                     node->layout.doubt);
+    return cli_format(
+        "this CPU Affinity cannot be the node's, as %s, so the sockets and Cores= are likely "
+        "wrong; run nvidia-smi outside any job or container, and copy all of its columns",
+        node->layout.doubt);
 }
 
 void plan_add_notes(node_plan *node)
@@ -215,24 +209,24 @@ void plan_add_notes(node_plan *node)
     if (layout->parts > 1)
         note_cost_of_parts(node);
     if (has_links(node) && has_group_past_a_pair(layout))
-        NOTE(node, "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one "
-                   "group too");
+        NOTE(node,
+             "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one group too");
     if (layout->hides_sockets)
         NOTE(node, "there is no Cores= on purpose: with it, a job whose CPUs are on a socket "
                    "without a bridge would get two unlinked GPUs, even on an idle node");
     for (uint32_t gpu = 0; !layout->hides_sockets && gpu < node->matrix.gpu_count; gpu++)
         if (layout->socket[gpu] / layout->parts != layout->wired_socket[gpu])
             NOTE(node,
-                 "GPU%u is wired to socket %u, but has the Cores= of its linked "
-                 "peer's socket: Slurm keeps GPUs together only on one socket",
+                 "GPU%u is wired to socket %u, but has the Cores= of its linked peer's socket: "
+                 "Slurm keeps GPUs together only on one socket",
                  gpu, layout->wired_socket[gpu]);
     if (node->matrix.is_amd)
         NOTE(node,
              "File= takes the GPUs to be renderD128, renderD129 and so on; where `ls -l "
              "/dev/dri/by-path` shows others, put those in File= and keep the order of the lines");
     else if (has_groups(node))
-        NOTE(node, "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other "
-                   "Minor Numbers, put those in File= and keep the order of the lines");
+        NOTE(node, "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other Minor "
+                   "Numbers, put those in File= and keep the order of the lines");
     else if (node->matrix.gpu_count > 1)
         NOTE(node, "`nvidia-smi topo -mp` hides NVLinks; only `-m` shows them");
 }

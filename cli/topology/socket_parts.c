@@ -48,7 +48,7 @@ static uint32_t parts_for(uint32_t groups, uint32_t cores)
     return groups;
 }
 
-const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena, node_layout *layout)
+void give_each_group_a_socket(const gpu_matrix *matrix, node_layout *layout)
 {
     add_unlinked_gpus(matrix, layout);
     uint32_t ranks[MATRIX_MAX_GPUS], most_groups = 1;
@@ -59,10 +59,10 @@ const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena, 
     cpu_shape *shape = &layout->shape;
     uint32_t cores = shape->cpus / shape->sockets / shape->threads_per_core;
     if (cores < most_groups)
-        return gp_format(arena,
-                         "a socket of %s cannot be cut into %u; put the output of `slurmd -C` "
-                         "above the matrix",
-                         cli_counted(arena, cores, "core"), most_groups);
+        layout_fail(
+            matrix,
+            "a socket of %s cannot be cut into %u; put the output of `slurmd -C` above the matrix",
+            cli_counted(cores, "core"), most_groups);
     layout->parts = parts_for(most_groups, cores);
     layout->unused_cores = cores % layout->parts;
     shape->cpus -= layout->unused_cores * shape->sockets * shape->threads_per_core;
@@ -72,5 +72,4 @@ const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena, 
             uint32_t *socket = &layout->socket[first_of(rest)];
             *socket = *socket * layout->parts + ranks[i];
         }
-    return NULL;
 }

@@ -2,14 +2,12 @@
  * Reads the table of link types from `rocm-smi --showtopo` or `amd-smi topology`, and each GPU's
  * NUMA node from rocm-smi or `amd-smi static --numa`. Neither tool lists CPUs.
  */
-#include <string.h>
-
 #include "node.h"
 
 /* Moves past "Link Type between two GPUs" or "LINK TYPE TABLE:", as far as their second word. */
 static bool find_table(matrix_cursor *at)
 {
-    while (at->word.length) {
+    while (at->rest.length) {
         bool follows_link = gp_span_is_any_case(at->word, "Link");
         matrix_next_word(at);
         if (follows_link && gp_span_is_any_case(at->word, "Type"))
@@ -18,17 +16,9 @@ static bool find_table(matrix_cursor *at)
     return false;
 }
 
-static matrix_cursor start_of(gp_span text)
-{
-    matrix_cursor at = {.rest = text, .line = 1};
-    matrix_next_word(&at);
-    return at;
-}
-
 bool xgmi_is_in(gp_span text)
 {
-    matrix_cursor at = start_of(text);
-    return find_table(&at);
+    return find_table(&(matrix_cursor){.rest = text});
 }
 
 /* "GPU0", or a PCI address such as "0000:0c:00.0". */
@@ -39,7 +29,7 @@ static bool is_device(gp_span word)
     return word.length == strlen("0000:0c:00.0") && word.start[4] == ':' && word.start[10] == '.';
 }
 
-static const char *read_row(matrix_cursor *at, uint32_t gpu, gp_arena *arena, gpu_matrix *matrix)
+static void read_row(matrix_cursor *at, uint32_t gpu, gpu_matrix *matrix)
 {
     for (uint32_t other = 0; other < matrix->gpu_count; other++) {
         matrix_advance(at);
@@ -47,19 +37,17 @@ static const char *read_row(matrix_cursor *at, uint32_t gpu, gp_arena *arena, gp
         bool is_self = gp_span_is(at->word, "0") || gp_span_is(at->word, "SELF");
         bool is_unlinked = gp_span_is(at->word, "PCIE") || gp_span_is(at->word, "N/A");
         if (other == gpu && !is_self)
-            return matrix_expected(at, "0 or SELF in a GPU's own column", arena);
+            matrix_expected(at, "0 or SELF in a GPU's own column");
         if (other != gpu && !is_linked && !is_unlinked)
-            return matrix_expected(at, "XGMI or PCIE", arena);
+            matrix_expected(at, "XGMI or PCIE");
         if (other < gpu && matrix->links[other][gpu] != is_linked)
-            return gp_format(arena, "the rows of GPU%u and GPU%u disagree on their link", other,
-                             gpu);
+            matrix_fail(at, "the rows of GPU%u and GPU%u disagree on their link", other, gpu);
         matrix->links[gpu][other] = is_linked;
     }
     matrix_advance(at);
-    return NULL;
 }
 
-static const char *read_table(matrix_cursor *at, gp_arena *arena, gpu_matrix *matrix)
+static void read_table(matrix_cursor *at, gpu_matrix *matrix)
 {
     gp_span names[MATRIX_MAX_GPUS] = {0};
     while (at->word.length && !is_device(at->word))
@@ -68,26 +56,25 @@ static const char *read_table(matrix_cursor *at, gp_arena *arena, gpu_matrix *ma
         if (matrix->gpu_count && gp_span_equals(at->word, names[0]))
             break;
         if (matrix->gpu_count == MATRIX_MAX_GPUS)
-            return gp_format(arena, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
+            matrix_fail(at, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
         names[matrix->gpu_count++] = at->word;
     }
     if (!matrix->gpu_count)
-        return matrix_expected(at, "the table of link types", arena);
+        matrix_expected(at, "the table of link types");
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
         if (!gp_span_equals(at->word, names[gpu]))
-            return matrix_expected(at, gp_format(arena, "the row of GPU%u", gpu), arena);
-        const char *fault = read_row(at, gpu, arena, matrix);
-        if (fault)
-            return fault;
+            matrix_expected(at, cli_format("the row of GPU%u", gpu));
+        read_row(at, gpu, matrix);
     }
-    return find_table(at) ? "a second table starts here; give one node's at a time" : NULL;
+    if (find_table(at))
+        matrix_fail(at, "a second table starts here; give one node's at a time");
 }
 
 /* Both tools go through the GPUs in order. "NUMA node(s):" is from lscpu. */
 static void read_numa_nodes(matrix_cursor at, gpu_matrix *matrix)
 {
     uint32_t gpus = 0;
-    while (at.word.length) {
+    while (at.rest.length) {
         gp_span label = at.word;
         uint64_t number;
         matrix_next_word(&at);
@@ -101,13 +88,11 @@ static void read_numa_nodes(matrix_cursor at, gpu_matrix *matrix)
     matrix->has_numa_nodes = gpus == matrix->gpu_count;
 }
 
-const char *xgmi_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line)
+void xgmi_read(gp_span text, gpu_matrix *matrix)
 {
-    *matrix = (gpu_matrix){.is_amd = true};
-    matrix_cursor at = start_of(text);
+    matrix_cursor start = {matrix->file, text, .line = 1}, at = start;
+    matrix->is_amd = true;
     find_table(&at);
-    const char *fault = read_table(&at, arena, matrix);
-    *line = at.line;
-    read_numa_nodes(start_of(text), matrix);
-    return fault;
+    read_table(&at, matrix);
+    read_numa_nodes(start, matrix);
 }

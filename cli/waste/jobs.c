@@ -1,36 +1,31 @@
 /* Turns each row of a history into a wait in a queue, and a stay on each of its GPU nodes. */
-#include <string.h>
-
 #include "study.h"
 
 const double waste_factors[WASTE_FACTORS] = {1, 1.25, 1.5, 2};
 
 waste_row *waste_row_of(waste_study *study, waste_view view, const char *name)
 {
-    waste_table *table = &study->tables[view];
-    waste_row *row =
-        cli_entry(&table->by_name, study->arena, gp_span_of(name), sizeof(*row), &name);
-    if (row->name)
-        return row;
-    row->name = name;
-    GP_APPEND(study->arena, table, row);
+    waste_row *row = cli_entry(&study->tables[view].by_name, gp_span_of(name), sizeof(*row));
+    if (!row->name) {
+        row->name = cli_copy(gp_span_of(name));
+        CLI_APPEND(&study->tables[view], row);
+    }
     return row;
 }
 
 static void add_node(waste_study *study, gp_span host)
 {
-    const char *name = NULL;
-    waste_node *node = cli_entry(&study->nodes_by_name, study->arena, host, sizeof(*node), &name);
+    waste_node *node = cli_entry(&study->nodes_by_name, host, sizeof(*node));
     if (node->type)
         return;
-    const gp_live_node *live = gp_cluster_node(study->judge.policy->cluster, name);
+    const gp_live_node *live = gp_cluster_node(study->judge.policy->cluster, host.start);
     node->type = gp_policy_host(study->judge.policy, host);
     bool is_live = live && live->cpus;
     node->size[GP_CPUS] = gp_tighter(is_live ? live->cpus : node->type->cpus, GP_NO_LIMIT);
     node->size[GP_MEMORY] =
         gp_tighter(is_live ? live->memory_mib : node->type->memory_mib, GP_NO_LIMIT);
     study->gpus += node->type->gpus;
-    GP_APPEND(study->arena, &study->nodes, node);
+    CLI_APPEND(&study->nodes, node);
 }
 
 void waste_list_nodes(waste_study *study)
@@ -60,28 +55,25 @@ static void add_wait(waste_study *study, const sacct_row *row, waste_span wait, 
     if (!wants_gpus || !wait.start || wait.start >= wait.end)
         return;
     const char *name = gp_format(scratch, "%s %s", field(row, SACCT_PARTITION),
-                                 cli_copy(scratch, only_type(asked)));
-    waste_queue *queue =
-        cli_entry(&study->queues_by_name, study->arena, gp_span_of(name), sizeof(*queue), NULL);
+                                 gp_span_copy(scratch, only_type(asked)));
+    waste_queue *queue = cli_entry(&study->queues_by_name, gp_span_of(name), sizeof(*queue));
     if (!queue->partitions) {
-        queue->partitions = cli_copy(study->arena, gp_span_of(row->fields[SACCT_PARTITION]));
-        queue->gres_type = cli_copy(study->arena, only_type(asked));
-        GP_APPEND(study->arena, &study->queues, queue);
+        queue->partitions = cli_copy(gp_span_of(row->fields[SACCT_PARTITION]));
+        queue->gres_type = cli_copy(only_type(asked));
+        CLI_APPEND(&study->queues, queue);
     }
     /* A history is nearly in order, so most waits only lengthen the one before. */
     waste_span *last = queue->waits.count ? &queue->waits.items[queue->waits.count - 1] : NULL;
     if (last && last->start <= wait.start && wait.start <= last->end)
         last->end = (uint32_t)gp_max(last->end, wait.end);
     else
-        GP_APPEND(study->arena, &queue->waits, wait);
+        CLI_APPEND(&queue->waits, wait);
 }
 
 /* One job, as its hosts are visited. */
 typedef struct {
     waste_study *study;
-    const sacct_row *row;
-    past_job past;
-    gp_arena *scratch;
+    past_job past;   /* with its row, and its scratch arena */
     waste_stay like; /* what its stays have in common */
     size_t hosts, visited;
     struct {
@@ -106,8 +98,7 @@ static uint32_t models_called(const gp_node_type *type, gp_span gres_type)
     return UINT32_MAX;
 }
 
-/* A GPU's part of its node, in CPUs or MiB. Among GPUs of several sizes, the table says how much.
- */
+/* A GPU's part of its node, in CPUs or MiB. Among GPUs of several sizes, the table has it. */
 static double natural_share(const waste_node *node, const gp_node_gpus *model, gp_resource resource)
 {
     if (node->type->model_count == 1 || !model->per_gpu[resource])
@@ -118,8 +109,8 @@ static double natural_share(const waste_node *node, const gp_node_gpus *model, g
 /* Where its GPUs may be of several models, a job has the benefit of the doubt. */
 static void weigh(placing *job, const waste_node *node, waste_stay *stay)
 {
-    gp_job sender = {.partition = job->row->fields[SACCT_PARTITION],
-                     .reservation = job->row->fields[SACCT_RESERVATION]};
+    gp_job sender = {.partition = job->past.row->fields[SACCT_PARTITION],
+                     .reservation = job->past.row->fields[SACCT_RESERVATION]};
     uint32_t whole = stay->gpus < 1 ? 1 : (uint32_t)stay->gpus;
     uint64_t share[GP_RESOURCE_COUNT] = {0};
     double natural[GP_RESOURCE_COUNT] = {node->type->threads_per_core, 0};
@@ -128,7 +119,7 @@ static void weigh(placing *job, const waste_node *node, waste_stay *stay)
             continue;
         gp_holding holding = {&node->type->models[i], whole};
         gp_size size = gp_share_of(job->study->judge.policy, &job->past.site, &sender, &holding, 1,
-                                   job->scratch);
+                                   job->past.arena);
         share[GP_CPUS] = gp_max(share[GP_CPUS], size.cpus);
         share[GP_MEMORY] = gp_max(share[GP_MEMORY], size.memory_mib);
         for (gp_resource resource = 0; resource < GP_RESOURCE_COUNT; resource++) {
@@ -150,7 +141,7 @@ static bool holds_memory(const placing *job)
 {
     const gp_cluster *cluster = job->study->judge.policy->cluster;
     const gp_live_partition *partition =
-        gp_cluster_partition(cluster, job->row->fields[SACCT_PARTITION]);
+        gp_cluster_partition(cluster, job->past.row->fields[SACCT_PARTITION]);
     if (!partition && cluster && cluster->partitions.count)
         partition = cluster->partitions.items[0];
     return !partition || partition->tracks_memory;
@@ -158,8 +149,8 @@ static bool holds_memory(const placing *job)
 
 static void add_stay(placing *job, waste_node *node)
 {
-    const cli_totals *given = &job->row->allocated;
-    waste_stay *stay = CLI_NEW(job->study->arena, waste_stay, 1);
+    const cli_totals *given = &job->past.row->allocated;
+    waste_stay *stay = CLI_NEW(waste_stay, 1);
     *stay = job->like;
     stay->gpus = (float)part_of(job, given->size.gpus);
     if (!given->size.gpus && given->shards)
@@ -174,12 +165,12 @@ static void add_stay(placing *job, waste_node *node)
     }
     stay->next = node->stays;
     node->stays = stay;
-    GP_APPEND(job->scratch, &job->stays, stay);
+    GP_APPEND(job->past.arena, &job->stays, stay);
 }
 
 static void visit_host(placing *job, gp_span host)
 {
-    const cli_totals *given = &job->row->allocated;
+    const cli_totals *given = &job->past.row->allocated;
     waste_node *node = gp_map_find(&job->study->nodes_by_name, host);
     bool shares_a_gpu = !given->size.gpus && (given->shards || given->has_mps);
     if (node && (!shares_a_gpu || (given->shards && node->type->shards_per_gpu)))
@@ -194,8 +185,7 @@ static waste_row **owners_of(waste_study *study, const sacct_row *row, gp_arena 
     const char *names[OWNER_VIEWS] = {field(row, SACCT_ACCOUNT), field(row, SACCT_USER),
                                       field(row, SACCT_PARTITION)};
     const char *key = gp_format(scratch, "%s\n%s\n%s", names[0], names[1], names[2]);
-    waste_row **owners =
-        cli_entry(&study->owners_by_name, study->arena, gp_span_of(key), sizeof(names), NULL);
+    waste_row **owners = cli_entry(&study->owners_by_name, gp_span_of(key), sizeof(names));
     for (size_t view = 0; view < OWNER_VIEWS && !owners[view]; view++)
         owners[view] = waste_row_of(study, view, *names[view] ? names[view] : "(none)");
     return owners;
@@ -217,7 +207,7 @@ static void count_job(waste_study *study, placing *job)
     study->assumed.elsewhere += job->is_elsewhere;
     if (!job->stays.count)
         return;
-    waste_row **owners = owners_of(study, job->row, job->scratch);
+    waste_row **owners = owners_of(study, job->past.row, job->past.arena);
     uint8_t greed = greed_of(job);
     GP_EACH (stay, job->stays) {
         stay->owners = owners;
@@ -226,7 +216,7 @@ static void count_job(waste_study *study, placing *job)
     study->jobs++;
     study->assumed.split += job->hosts > 1;
     study->assumed.untyped += job->is_untyped;
-    study->assumed.running += !job->row->end;
+    study->assumed.running += !job->past.row->end;
     if (job->natural[GP_CPUS] == 0)
         return;
     study->gpu_jobs++;
@@ -259,11 +249,7 @@ void waste_add_job(void *context, const sacct_row *row, gp_arena *scratch)
     study->first_start = (uint32_t)gp_tighter(study->first_start, row->start);
 
     placing job = {
-        .study = study,
-        .row = row,
-        .scratch = scratch,
-        .like = {.id = hash_of(field(row, SACCT_JOB_ID)), .start = row->start, .end = end},
-    };
+        study, .like = {.id = hash_of(field(row, SACCT_JOB_ID)), .start = row->start, .end = end}};
     past_job_start(&study->judge, row, scratch, &job.past);
     job.past.site.now = row->start;
     gp_hostlist_count(hosts, &job.hosts);

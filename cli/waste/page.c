@@ -19,13 +19,6 @@ static const char HEAD[] =
     ".used { background: #3b74a8 } .idle { background: #dde1e5 }\n"
     "</style>\n<h1>Stranded GPU hours</h1>";
 
-static void print_element(const char *tag, const char *text)
-{
-    printf("<%s>", tag);
-    cli_print_html_text(text);
-    printf("</%s>\n", tag);
-}
-
 static void print_chart(const waste_table *months)
 {
     puts("<h2>All GPU time, and the part that was stranded</h2>\n"
@@ -49,21 +42,24 @@ static void print_chart(const waste_table *months)
     }
 }
 
-void waste_print_page(const waste_study *study, const waste_report *report)
+void waste_page_start(const char *period, const char *headline, const waste_table *months)
 {
-    puts(HEAD);
-    print_element("p", report->period);
-    print_element("p", report->headline);
-    print_chart(&study->tables[BY_MONTH]);
-    for (size_t i = 0; i < report->sections.count; i++) {
-        const waste_section *section = &report->sections.items[i];
-        print_element("h2", section->heading);
-        cli_grid_print_html(&section->grid);
-        if (section->remark)
-            print_element("p", section->remark);
-    }
+    printf("%s\n<p>%s</p>\n<p>%s</p>\n", HEAD, cli_html(period), cli_html(headline));
+    print_chart(months);
+}
+
+void waste_page_section(const char *heading, const cli_grid *grid, const char *remark)
+{
+    printf("<h2>%s</h2>\n", cli_html(heading));
+    cli_grid_print_html(grid);
+    if (remark)
+        printf("<p>%s</p>\n", cli_html(remark));
+}
+
+void waste_page_end(gp_names assumptions)
+{
     puts("<h2>Assumptions</h2>\n<ul>");
-    for (size_t i = 0; i < report->assumptions.count; i++)
-        print_element("li", report->assumptions.items[i]);
+    GP_EACH (assumption, assumptions)
+        printf("<li>%s</li>\n", cli_html(assumption));
     puts("</ul>\n</html>");
 }

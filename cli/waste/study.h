@@ -6,6 +6,7 @@
 #define CLI_WASTE_STUDY_H
 
 #include "cli/job/past.h"
+#include "cli/job/queued.h"
 
 /* WASTE_WAITED is a part of WASTE_STRANDED. Only a model or a month has WASTE_IDLE. */
 typedef enum { WASTE_USED, WASTE_STRANDED, WASTE_WAITED, WASTE_IDLE, WASTE_KINDS } waste_kind;
@@ -14,8 +15,7 @@ typedef enum { BY_ACCOUNT, BY_USER, BY_PARTITION, BY_MODEL, BY_MONTH, WASTE_VIEW
 enum { OWNER_VIEWS = BY_MODEL };
 extern const char *const waste_view_names[WASTE_VIEWS];
 
-/* The shares to choose from, as multiples of the natural one. A job's greed is how many it passes.
- */
+/* The shares to choose from, as multiples of the natural. A job's greed is how many it passes. */
 enum { WASTE_FACTORS = 4 };
 extern const double waste_factors[WASTE_FACTORS];
 
@@ -70,7 +70,6 @@ typedef struct {
     "No job has GPUs on record. Accounting has them only if AccountingStorageTRES lists gres/gpu."
 
 typedef struct {
-    gp_arena *arena;
     past_judge judge;
     uint32_t since, until; /* the period: 0 and WASTE_NOT_ENDED until it is known */
     uint32_t first_start, last_event;
@@ -95,7 +94,7 @@ typedef struct {
     struct {
         uint64_t split, untyped, running, elsewhere, too_large, unclear;
     } assumed;
-    bool has_seen_gpus, has_policy;
+    bool has_seen_gpus;
 } waste_study;
 
 waste_row *waste_row_of(waste_study *study, waste_view view, const char *name);
@@ -105,26 +104,14 @@ void waste_list_nodes(waste_study *study);
 void waste_add_job(void *context, const sacct_row *row, gp_arena *scratch);
 void waste_sweep(waste_study *study);
 
-/* The report, as parts that read the same in a terminal and on a page. */
-typedef struct {
-    const char *heading;
-    cli_grid grid;
-    const char *remark; /* or NULL */
-} waste_section;
-
-typedef struct {
-    const char *period, *headline;
-    struct {
-        waste_section *items;
-        size_t count;
-    } sections;
-    gp_names assumptions;
-} waste_report;
-
-/* It has a table for each bit of `views`, with at most `most` rows. */
-waste_report waste_report_of(const waste_study *study, uint64_t views, size_t most);
-const char *waste_date(gp_arena *arena, time_t time);
+/* As text or as a page, with a table for each bit of `views`, of at most `most` rows. */
+void waste_print(const waste_study *study, uint64_t views, size_t most);
 json_t *waste_json(const waste_study *study);
-void waste_print_page(const waste_study *study, const waste_report *report);
+#define waste_date(time) cli_replaced(gp_span_of(cli_local_time(time)), " ", "T")
+
+/* The parts of the page. `remark` may be NULL. */
+void waste_page_start(const char *period, const char *headline, const waste_table *months);
+void waste_page_section(const char *heading, const cli_grid *grid, const char *remark);
+void waste_page_end(gp_names assumptions);
 
 #endif

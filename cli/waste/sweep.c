@@ -1,8 +1,4 @@
 /* Follows each GPU node through the period, from one start or end of a job to the next. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "cli/job/queued.h"
 #include "study.h"
 
 /* Of sums of fractions of a GPU. */
@@ -63,7 +59,7 @@ static waiting waiting_for(const waste_study *study, const gp_node_gpus *model, 
     if (!all.count)
         return (waiting){0};
     qsort(all.items, all.count, sizeof(*all.items), by_start);
-    waiting joined = {{all.items, 1}, CLI_NEW(arena, uint64_t, all.count)};
+    waiting joined = {{all.items, 1}, cli_need(GP_NEW(arena, uint64_t, all.count))};
     for (size_t i = 1; i < all.count; i++) {
         size_t at = joined.spans.count - 1;
         waste_span *last = &all.items[at];
@@ -179,7 +175,7 @@ static stranded_gpus stranded_now(const sweep *at, uint32_t now)
     stranded_gpus stranded =
         stranded_in(&room, at->study->judge.policy, at->tenants[0].stay->owners[BY_PARTITION]->name,
                     now, &scratch);
-    cli_arena_end(&scratch);
+    cli_arena_end(scratch);
     return stranded;
 }
 
@@ -205,7 +201,7 @@ static void count_span(const sweep *at, waste_span span)
             month->seconds[kind] += seconds[kind];
             on_node[kind] += seconds[kind];
         }
-        for (const tenant *each = at->tenants; each < at->tenants + at->tenant_count; each++)
+        GP_EACH_OF (each, at->tenants, at->tenant_count)
             for (size_t view = 0; view < OWNER_VIEWS; view++)
                 each->stay->owners[view]->seconds[WASTE_USED] += each->gpus[i] * length;
     }
@@ -257,18 +253,14 @@ static waste_spans list_months(waste_study *study)
 {
     waste_spans months = {0};
     for (time_t start = study->since; start < study->until;) {
-        struct tm day;
-        localtime_r(&start, &day);
-        char name[sizeof("2030-01")];
-        strftime(name, sizeof(name), "%Y-%m", &day);
-        waste_row_of(study, BY_MONTH, name);
+        struct tm day = *localtime(&start);
+        waste_row_of(study, BY_MONTH, cli_format("%.7s", cli_local_time(start)));
         day = (struct tm){
             .tm_year = day.tm_year, .tm_mon = day.tm_mon + 1, .tm_mday = 1, .tm_isdst = -1};
         uint32_t end = (uint32_t)gp_min((uint64_t)mktime(&day), study->until);
-        GP_APPEND(study->arena, &months, ((waste_span){(uint32_t)start, end}));
+        CLI_APPEND(&months, (waste_span){(uint32_t)start, end});
         start = end;
     }
-    cli_need_arena(study->arena);
     return months;
 }
 

@@ -1,10 +1,7 @@
 /* gpu-policy waste: the GPU hours that greedy jobs have cost a site, from its accounting. */
-#include <string.h>
-
-#include "cli/job/site.h"
 #include "study.h"
 
-enum { ROWS_SHOWN = 10, THIRTY_DAYS = 30 * 24 * 3600 };
+enum { THIRTY_DAYS = 30 * 24 * 3600 };
 
 /* "-90days", as sacct has it after "now". */
 static bool read_offset(gp_span text, uint64_t *seconds)
@@ -16,9 +13,10 @@ static bool read_offset(gp_span text, uint64_t *seconds)
         {"seconds", 1}, {"minutes", 60}, {"hours", 3600}, {"days", 86400}, {"weeks", 604800}};
     if (!gp_span_skip(&text, "-"))
         return !text.length;
-    gp_span count = {text.start, strspn(text.start, "0123456789")};
-    for (size_t i = 0; gp_read_count(count, seconds) && i < GP_COUNT_OF(units); i++) {
-        if (!strncmp(units[i].name, text.start + count.length, text.length - count.length)) {
+    if (!gp_take_count(&text, seconds))
+        return false;
+    for (size_t i = 0; i < GP_COUNT_OF(units); i++) {
+        if (!strncmp(units[i].name, text.start, text.length)) {
             *seconds = gp_times(*seconds, units[i].seconds);
             return true;
         }
@@ -26,139 +24,84 @@ static bool read_offset(gp_span text, uint64_t *seconds)
     return false;
 }
 
-/* Leaves `bound` as it is where the flag is not given. */
-static bool read_bound(const cli_call *call, const char *flag, uint32_t *bound)
+static uint32_t read_bound(const char *flag, uint32_t otherwise)
 {
-    const char *text = cli_flag_value(call, flag);
+    const char *text = cli_flag(flag);
     if (!text)
-        return true;
+        return otherwise;
     gp_span rest = gp_span_of(text);
     time_t moment = time(NULL);
     uint64_t ago = 0;
     bool is_read =
         gp_span_skip(&rest, "now") ? read_offset(rest, &ago) : gp_read_date(text, false, &moment);
-    *bound = (uint32_t)((uint64_t)moment - ago);
-    if (is_read && ago < (uint64_t)moment && moment < WASTE_NOT_ENDED)
-        return true;
-    cli_wrong_call(call,
-                   "%s needs a time such as 2030-01-31, 2030-01-31T08:00 or now-90days, not '%s'",
-                   flag, GP_ESCAPED(text));
-    return false;
+    if (!is_read || ago >= (uint64_t)moment || moment >= WASTE_NOT_ENDED)
+        cli_wrong_call(
+            "%s needs a time such as 2030-01-31, 2030-01-31T08:00 or now-90days, not '%s'", flag,
+            GP_ESCAPED(text));
+    return (uint32_t)((uint64_t)moment - ago);
 }
 
-static cli_status find_nodes(const cli_call *call, waste_study *study)
+static void find_nodes(waste_study *study)
 {
-    const char *path = cli_flag_value(call, "--policy");
-    cli_policy_file file = {.policy = cli_policy_of_discovery()};
-    cli_status status = path ? cli_policy_load(&file, path, call->arena) : CLI_GOOD;
-    cli_site site;
-    cli_site_start(&site, NULL, call->arena);
-    if (status == CLI_GOOD)
-        status = cli_policy_fit(call, true, &site, file.policy);
-    if (status != CLI_GOOD)
-        return status;
-    study->judge = (past_judge){.policy = file.policy, .arena = call->arena};
-    study->has_policy = path != NULL;
+    const char *path = cli_flag("--policy");
+    gp_policy *policy = path ? cli_policy_load(path)->policy : cli_policy_of_discovery();
+    cli_policy_fit(policy, cli_site_new(), true);
+    study->judge = past_judge_for(policy);
     waste_list_nodes(study);
-    /* With a cluster, the warnings are only that it does not run the plugin yet. */
-    if (!site.cluster || !study->nodes.count)
-        cli_site_print_warnings(&site);
-    if (study->nodes.count)
-        return CLI_GOOD;
-    return cli_error("no node with GPUs is known; run this on the cluster, or give --facts");
+    if (!study->nodes.count)
+        cli_fail("no node with GPUs is known; run this on the cluster, or give --facts");
 }
 
-static cli_status read_history(const cli_call *call, waste_study *study)
+static void read_history(waste_study *study)
 {
     cli_history history = {
-        .path = cli_operand(call), .reads_runs = true, .visit = waste_add_job, .context = study};
+        .path = cli_operand(), .reads_runs = true, .visit = waste_add_job, .context = study};
     if (!history.path) {
         study->until = (uint32_t)gp_min(study->until, (uint64_t)time(NULL));
         if (!study->since)
             study->since = study->until - (uint32_t)gp_min(THIRTY_DAYS, study->until);
-        history.since = waste_date(call->arena, study->since);
-        history.until = waste_date(call->arena, study->until);
+        history.since = waste_date(study->since);
+        history.until = waste_date(study->until);
     }
-    cli_status status = cli_history_read(&history, call->arena);
-    if (status != CLI_GOOD)
-        return status;
-    if (!study->first_start) {
-        cli_error("no job of the history ran in the period");
-        return CLI_FAULTS;
-    }
+    cli_history_read(&history);
+    if (!study->first_start)
+        cli_fault("no job of the history ran in the period");
     /* Every job would seem to strand the GPUs that it used. A file may be a selection. */
-    if (!study->has_seen_gpus && !history.path) {
-        cli_error(WASTE_NO_GPUS);
-        return CLI_FAULTS;
-    }
+    if (!study->has_seen_gpus && !history.path)
+        cli_fault(WASTE_NO_GPUS);
     if (!study->has_seen_gpus)
         cli_warning(WASTE_NO_GPUS);
-    if (!cli_flag_value(call, "--since"))
+    if (!cli_flag("--since"))
         study->since = (uint32_t)gp_max(study->since, study->first_start);
     bool runs_to_now = !history.path && study->assumed.running;
-    if (!cli_flag_value(call, "--until") && !runs_to_now)
+    if (!cli_flag("--until") && !runs_to_now)
         study->until = (uint32_t)gp_max(study->since, gp_min(study->until, study->last_event));
-    return CLI_GOOD;
 }
 
-static void print_text(const waste_report *report)
+static cli_status run(void)
 {
-    printf("%s\n\n", report->period);
-    cli_print_wrapped("", report->headline);
-    for (size_t i = 0; i < report->sections.count; i++) {
-        const waste_section *section = &report->sections.items[i];
-        cli_print_heading(section->heading);
-        cli_grid_print(&section->grid, "  ");
-        if (section->remark)
-            printf("  %s\n", section->remark);
-    }
-    cli_print_heading("Assumptions");
-    for (size_t i = 0; i < report->assumptions.count; i++)
-        cli_print_wrapped("  - ", report->assumptions.items[i]);
-}
-
-/* `chosen` is the bit of the table that --by names, or 0. */
-static void show(const cli_call *call, const waste_study *study, uint64_t chosen)
-{
-    if (cli_flag_value(call, "--json")) {
-        cli_json_print(waste_json(study));
-        return;
-    }
-    bool is_page = cli_flag_value(call, "--html");
-    uint64_t usual = is_page ? UINT64_MAX : GP_BIT(BY_ACCOUNT) | GP_BIT(BY_USER);
-    waste_report report = chosen ? waste_report_of(study, chosen, SIZE_MAX)
-                                 : waste_report_of(study, usual, ROWS_SHOWN);
-    if (is_page)
-        waste_print_page(study, &report);
-    else
-        print_text(&report);
-}
-
-static cli_status run(const cli_call *call)
-{
-    const char *by = cli_flag_value(call, "--by");
+    const char *by = cli_flag("--by");
     uint64_t chosen = 0;
     for (waste_view view = 0; view < WASTE_VIEWS; view++)
         if (gp_same_text(by, waste_view_names[view]))
             chosen = GP_BIT(view);
     if (by && !chosen)
-        return cli_wrong_call(call, "--by takes account, user, partition, model or month");
-    if (cli_flag_value(call, "--json") && cli_flag_value(call, "--html"))
-        return cli_wrong_call(call, "choose --json or --html, not both");
-    waste_study study = {.arena = call->arena, .until = WASTE_NOT_ENDED};
-    if (!read_bound(call, "--since", &study.since) || !read_bound(call, "--until", &study.until))
-        return CLI_WRONG_CALL;
+        cli_wrong_call("--by takes account, user, partition, model or month");
+    cli_not_both("--json", "--html");
+    waste_study study = {.since = read_bound("--since", 0)};
+    study.until = read_bound("--until", WASTE_NOT_ENDED);
     if (study.since >= study.until)
-        return cli_wrong_call(call, "--since must be before --until");
+        cli_wrong_call("--since must be before --until");
 
-    cli_status status = find_nodes(call, &study);
-    if (status == CLI_GOOD)
-        status = read_history(call, &study);
-    if (status == CLI_GOOD) {
-        waste_sweep(&study);
-        show(call, &study, chosen);
-    }
-    return status;
+    find_nodes(&study);
+    read_history(&study);
+    waste_sweep(&study);
+    uint64_t usual = cli_flag("--html") ? UINT64_MAX : GP_BIT(BY_ACCOUNT) | GP_BIT(BY_USER);
+    if (cli_flag("--json"))
+        cli_json_print(waste_json(&study));
+    else
+        waste_print(&study, by ? chosen : usual, by ? SIZE_MAX : CLI_ROWS_SHOWN);
+    return CLI_GOOD;
 }
 
 const cli_command cli_waste = {

@@ -1,6 +1,6 @@
 /* The reader of slurmctld's log behind `gpu-policy report`. */
 #include "cli/report/log.h"
-#include "fuzz.h"
+#include "command.h"
 
 static bool lies_in(gp_span part, gp_span line)
 {
@@ -8,15 +8,11 @@ static bool lies_in(gp_span part, gp_span line)
            (part.start >= line.start && part.start + part.length <= line.start + line.length);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void read_log(cli_input *input)
 {
-    const gp_span text = {(const char *)data, size};
-    log_decision found;
-    log_read_line(text, &found); /* unlike a line, this ends where its memory does */
-
-    cli_input input = cli_input_over("log", text);
-    input.forgives_nul = true;
-    for (gp_span line; cli_input_line(&input, &line);) {
+    input->forgives_nul = true;
+    for (gp_span line; cli_input_line(input, &line);) {
+        log_decision found;
         if (!log_read_line(line, &found))
             continue;
         const gp_span parts[] = {found.user, found.uid,   found.codes, found.request,
@@ -25,6 +21,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             REQUIRE(lies_in(parts[i], line));
         REQUIRE(found.outcome < CLI_OUTCOME_COUNT);
     }
-    cli_input_discard(&input);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const gp_span text = {(const char *)data, size};
+    log_read_line(text, &(log_decision){0}); /* unlike a line, this ends where its memory does */
+    fuzz_read(read_log, text);
     return 0;
 }

@@ -1,6 +1,6 @@
 /* check --cluster: where the policy and the live cluster disagree. */
-#ifndef CLI_DRIFT_CHECK_H
-#define CLI_DRIFT_CHECK_H
+#ifndef CLI_DRIFT_H
+#define CLI_DRIFT_H
 
 #include "cli/lint/linter.h"
 #include "live.h"
@@ -8,16 +8,15 @@
 /*
  * Fits a policy that has just been loaded to the cluster. Adds an error for each drift (with
  * `discover`, a warning), and a warning for each setting or name of Slurm's that works against the
- * policy. Where the cluster cannot be asked, it says why and returns false.
+ * policy.
  */
-bool drift_find(gp_policy *policy, gp_findings *findings, gp_arena *arena);
+void drift_find(gp_policy *policy, gp_findings *findings);
 
 /* What its parts share. */
 typedef struct {
     const gp_policy *policy; /* on the cluster */
     const slurm_cluster *cluster;
     gp_findings *findings;
-    gp_arena *arena;
 } drift_check;
 
 void drift_in_nodes(const drift_check *check);
@@ -31,17 +30,18 @@ void drift_in_plugins(const drift_check *check);
 void drift_suggest_a_feature(const gp_policy *policy);
 
 /* A plugin from before an upgrade is a likely reason for a controller that is down: says so. */
-void drift_hint_at_upgrade(gp_arena *arena);
+void drift_hint_at_upgrade(void);
 
 /* A finding at a node type's key, or, with both NULL, of the whole file. */
 void drift_report(const drift_check *check, bool is_warning, const gp_node_type *type,
-                  const char *key, const char *format, ...) GP_PRINTF(5);
-#define drift_error(check, ...) drift_report(check, false, __VA_ARGS__)
-#define drift_warning(check, ...) drift_report(check, true, __VA_ARGS__)
+                  const char *key, const char *text);
+#define drift_error(check, type, key, ...) \
+    drift_report(check, false, type, key, cli_format(__VA_ARGS__))
+#define drift_warning(check, type, key, ...) \
+    drift_report(check, true, type, key, cli_format(__VA_ARGS__))
 
 /* `Slurm has no partition "lonk"; did you mean long?` */
-const char *drift_no_such(const drift_check *check, const char *noun, const char *name,
-                          gp_names known);
+const char *drift_no_such(const char *noun, const char *name, gp_names known);
 
 gp_names drift_partitions(const drift_check *check);
 
