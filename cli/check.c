@@ -33,10 +33,10 @@ static json_t *file_json(const cli_policy_file *file)
 static cli_status run(void)
 {
     cli_policy_file *file = cli_policy_read(cli_operand());
-    if (file->policy)
-        gp_policy_lint(file->policy, &file->findings);
     if (file->policy && cli_flag("--cluster"))
         drift_find(file->policy, &file->findings);
+    else if (file->policy)
+        gp_policy_lint(file->policy, &file->findings);
     cli_need_arena(&file->findings.arena);
 
     size_t warnings = 0;
@@ -46,8 +46,6 @@ static cli_status run(void)
     if (cli_flag("--json")) {
         cli_json_print(file_json(file));
     } else {
-        if (file->policy && file->policy->cluster)
-            drift_suggest_a_feature(file->policy);
         cli_findings_print(stdout, file);
         print_summary(file, errors, warnings);
     }

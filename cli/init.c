@@ -39,16 +39,14 @@ static json_t *first_rules(const gp_cluster *cluster)
     return rules;
 }
 
-static json_t *policy_of(const gp_cluster *cluster, entry_list entries)
+static json_t *policy_of(const slurm_cluster *cluster, entry_list entries)
 {
-    json_t *models = json_object(), *types = json_object();
-    GP_EACH (nodes, entries) {
+    json_t *types = gres_node_types(entries, cli_flag("--gres"), cluster), *models = json_object();
+    GP_EACH (nodes, entries)
         GP_EACH_OF (gpus, nodes->like->models, nodes->like->model_count)
             cli_json_set(models, entry_model_key(gpus->gres_type, NULL), model_entry(gpus));
-        cli_json_set(types, nodes->like->name, entry_of_nodes(nodes, NULL));
-    }
     return json_pack("{si sb so so so}", "version", 1, "discover", true, "models", models,
-                     "node_types", types, "rules", first_rules(cluster));
+                     "node_types", types, "rules", first_rules(cluster->facts));
 }
 
 static cli_status run(void)
@@ -58,10 +56,7 @@ static cli_status run(void)
     if (!entries.count)
         cli_fault("no node in any partition has Gres=gpu; `gpu-policy topology` writes the lines "
                   "for slurm.conf and gres.conf");
-    json_t *policy = policy_of(cluster.facts, entries);
-    gres_add_links(json_object_get(policy, "node_types"), cli_flag("--gres"), &cluster);
-    const char *text = entry_laid_out(policy);
-    json_decref(policy);
+    const char *text = entry_laid_out(policy_of(&cluster, entries));
 
     /* Slurm allows some things that a policy does not, such as types that differ only in case. */
     const cli_policy_file *file = cli_policy_of(text);

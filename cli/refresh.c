@@ -1,5 +1,5 @@
 /* gpu-policy refresh: steers the waiting jobs by today's policy and cluster. */
-#include "cli/job/queued.h"
+#include "cli/job/job.h"
 
 static gp_policy *policy_in_force_on(const slurm_cluster *cluster)
 {

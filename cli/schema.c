@@ -12,11 +12,6 @@
 
 static json_t *key_schema(json_t *definitions, const gp_key *key);
 
-static json_t *string_like(const char *pattern)
-{
-    return json_pack("{ss ss}", "type", "string", "pattern", pattern);
-}
-
 static json_t *text_schema(const gp_alphabet *alphabet, bool or_blank)
 {
     const char *marks = alphabet->only ? alphabet->only : alphabet->never;
@@ -27,8 +22,8 @@ static json_t *text_schema(const gp_alphabet *alphabet, bool or_blank)
     for (; *marks; marks++)
         gp_text_printf(&pattern, strchr("\\[]-", *marks) ? "\\%c" : "%c", *marks);
     gp_text_add(&pattern, or_blank ? "]*$" : "]+$");
-    return cli_json_set(string_like(gp_text_string(&pattern)), "maxLength",
-                        JSON(alphabet->most_bytes));
+    return CLI_OBJECT("type", json_string("string"), "pattern", JSON(gp_text_string(&pattern)),
+                      "maxLength", JSON(alphabet->most_bytes));
 }
 
 static json_t *choice_schema(const gp_key *key)
@@ -74,30 +69,23 @@ static json_t *reference_to(json_t *definitions, const gp_key *key)
 
 static json_t *one_schema(json_t *definitions, const gp_key *key)
 {
+    static const char *const patterns[GP_KIND_OBJECT + 1] = {[GP_KIND_SIZE] = SIZE_PATTERN,
+                                                             [GP_KIND_TIME] = TIME_PATTERN,
+                                                             [GP_KIND_DATE] = DATE_PATTERN,
+                                                             [GP_KIND_VERSION] = VERSION_PATTERN};
     json_int_t least = (json_int_t)key->least, most = (json_int_t)key->most;
-    switch (key->kind) {
-    case GP_KIND_WHOLE:
+    if (patterns[key->kind])
+        return json_pack("{ss ss}", "type", "string", "pattern", patterns[key->kind]);
+    if (key->kind == GP_KIND_WHOLE)
         return json_pack("{ss sI sI}", "type", "integer", "minimum", least, "maximum", most);
-    case GP_KIND_DECIMAL:
+    if (key->kind == GP_KIND_DECIMAL)
         return json_pack("{ss si sI}", "type", "number", least ? "exclusiveMinimum" : "minimum", 0,
                          "maximum", most / 1000);
-    case GP_KIND_SIZE:
-        return string_like(SIZE_PATTERN);
-    case GP_KIND_TIME:
-        return string_like(TIME_PATTERN);
-    case GP_KIND_DATE:
-        return string_like(DATE_PATTERN);
-    case GP_KIND_VERSION:
-        return string_like(VERSION_PATTERN);
-    case GP_KIND_BOOLEAN:
+    if (key->kind == GP_KIND_BOOLEAN)
         return json_pack("{ss}", "type", "boolean");
-    case GP_KIND_TEXT:
+    if (key->kind == GP_KIND_TEXT)
         return text_schema(key->alphabet, key->flags & GP_KEY_OR_BLANK);
-    case GP_KIND_OBJECT:
-        return reference_to(definitions, key);
-    default:
-        return choice_schema(key);
-    }
+    return key->kind == GP_KIND_OBJECT ? reference_to(definitions, key) : choice_schema(key);
 }
 
 /* A list of values, or an object of them. */
@@ -112,32 +100,25 @@ static json_t *many_schema(json_t *definitions, const gp_key *key)
         cli_json_set(schema, "propertyNames", text_schema(names, false));
     if (key->most_items)
         cli_json_set(schema, is_list ? "maxItems" : "maxProperties", JSON(key->most_items));
+    if (key->flags & GP_KEY_NOT_EMPTY)
+        cli_json_set(schema, is_list ? "minItems" : "minProperties", json_integer(1));
     return schema;
 }
 
-static json_t *forms_of(json_t *definitions, const gp_key *key)
+static json_t *key_schema(json_t *definitions, const gp_key *key)
 {
-    json_t *forms = json_array();
+    json_t *schema = json_pack("{ss}", "description", key->description), *forms = json_array();
     if (key->shape != GP_SHAPE_BY_NAME)
         cli_json_append(forms, one_schema(definitions, key));
     if (key->shape != GP_SHAPE_ONE)
         cli_json_append(forms, many_schema(definitions, key));
-    if (key->flags & GP_KEY_NOT_EMPTY)
-        cli_json_set(json_array_get(forms, json_array_size(forms) - 1),
-                     key->shape == GP_SHAPE_LIST ? "minItems" : "minProperties", json_integer(1));
     if (key->flags & GP_KEY_OR_ALL)
         cli_json_append(forms, json_pack("{ss}", "const", "all"));
     if (key->flags & GP_KEY_OR_FALSE)
         cli_json_append(forms, json_pack("{sb}", "const", false));
     if (key->flags & GP_KEY_OR_NULL)
         cli_json_append(forms, json_pack("{ss}", "type", "null"));
-    return forms;
-}
 
-static json_t *key_schema(json_t *definitions, const gp_key *key)
-{
-    json_t *schema = json_pack("{ss}", "description", key->description);
-    json_t *forms = forms_of(definitions, key);
     if (json_array_size(forms) > 1)
         cli_json_set(schema, "anyOf", json_incref(forms));
     else if (json_object_update(schema, json_array_get(forms, 0)))

@@ -1,5 +1,5 @@
 /* gpu-policy why: what the policy means for one job. */
-#include "cli/job/queued.h"
+#include "cli/job/job.h"
 
 typedef struct {
     const char *id;        /* as it was typed */
@@ -16,7 +16,7 @@ typedef struct {
 
 /* What is free just now on the nodes of one candidate that take jobs. */
 typedef struct {
-    uint64_t idle_gpus;
+    uint64_t idle_gpus;  /* GP_NO_LIMIT where the nodes are unknown */
     uint64_t with_room;  /* nodes with the GPUs, CPUs and memory that the job needs of each */
     uint64_t with_links; /* those of them on which enough idle GPUs are linked to each other */
 } prospects;
@@ -29,19 +29,9 @@ static bool has_idle_group(const gp_node_type *type, const slurm_node *node, uin
     return type->nvlink == GP_NVLINK_ALL;
 }
 
-static uint64_t idle_of(const slurm_node *node, const gp_candidate *where)
-{
-    uint64_t idle = 0;
-    GP_EACH_OF (part, where->parts, where->part_count) {
-        uint32_t used = gpus_of_type(&node->used_gpus, node, part->node_gpus->gres_type);
-        idle += part->node_gpus->count - gp_min(part->node_gpus->count, used);
-    }
-    return idle;
-}
-
 static prospects prospects_on(const findings *job, const gp_candidate *where)
 {
-    prospects found = {0};
+    prospects found = {.idle_gpus = job->cluster.facts ? 0 : GP_NO_LIMIT};
     const gp_size *asked = &where->asked;
     uint64_t nodes = gp_max(asked->nodes, 1), gpus = gp_over_up(asked->gpus, nodes);
     GP_EACH_OF (node, job->cluster.nodes.items, job->cluster.nodes.count) {
@@ -50,7 +40,11 @@ static prospects prospects_on(const findings *job, const gp_candidate *where)
         if (!node->takes_jobs || !in_partition ||
             gp_policy_host(job->decision.policy, gp_span_of(node->name)) != where->node)
             continue;
-        uint64_t idle = idle_of(node, where);
+        uint64_t idle = 0;
+        GP_EACH_OF (part, where->parts, where->part_count) {
+            uint32_t used = gpus_of_type(&node->used_gpus, node, part->node_gpus->gres_type);
+            idle += part->node_gpus->count - gp_min(part->node_gpus->count, used);
+        }
         bool has_room = idle >= gpus && node->used_cpus + asked->cpus / nodes <= node->cpus &&
                         node->used_memory_mib + asked->memory_mib / nodes <= node->memory_mib;
         found.idle_gpus += idle;
@@ -93,25 +87,11 @@ static const char *share_text(gp_size share)
                       share.memory_mib == GP_NO_LIMIT ? "any memory" : cli_size(share.memory_mib));
 }
 
-static void print_allocation(const violation *allocation)
-{
-    printf("It holds %s on %s, with %s. Its share is %s.\n",
-           cli_counted(allocation->held.gpus, "GPU"), cli_ranges(allocation->hosts),
-           share_text(allocation->held), share_text(allocation->share));
-    violation_print(allocation);
-}
-
-/* GP_NO_LIMIT where that is unknown. */
-static uint64_t idle_gpus(const findings *found, const gp_candidate *where)
-{
-    return found->cluster.facts ? prospects_on(found, where).idle_gpus : GP_NO_LIMIT;
-}
-
 static void print_place(const findings *found, const gp_candidate *where)
 {
     printf("  %s: %s", cli_candidate_title(where),
            is_kept(found, where) ? "open to it" : "kept off");
-    uint64_t idle = idle_gpus(found, where);
+    uint64_t idle = prospects_on(found, where).idle_gpus;
     if (idle != GP_NO_LIMIT)
         printf("; %s idle", cli_counted(idle, "GPU"));
     putchar('\n');
@@ -134,8 +114,13 @@ static void print_findings(const findings *found)
                "it got then.\n"
                "What follows is by today's %s.\n",
                found->policy_path);
-    if (found->allocation)
-        print_allocation(found->allocation);
+    const violation *given = found->allocation;
+    if (given) {
+        printf("It holds %s on %s, with %s. Its share is %s.\n",
+               cli_counted(given->held.gpus, "GPU"), cli_ranges(given->hosts),
+               share_text(given->held), share_text(given->share));
+        violation_print(given);
+    }
     if (found->waits_for_links)
         puts("It waits for linked GPUs, while unlinked ones are free.");
     if (decision->faults) {
@@ -163,7 +148,7 @@ static json_t *findings_json(const findings *found)
     GP_EACH (each, decision->candidates)
         cli_json_append(places, cli_json_set(cli_candidate_json(decision, each), "kept",
                                              JSON(is_kept(found, each)), "idle_gpus",
-                                             JSON(idle_gpus(found, each))));
+                                             JSON(prospects_on(found, each).idle_gpus)));
     return CLI_OBJECT("job", JSON(found->id), "user", JSON(held->user), "state", JSON(held->state),
                       "reason", JSON(held->reason), "policy", JSON(found->policy_path),
                       "policy_is_newer", JSON(found->policy_is_newer), "allocation",

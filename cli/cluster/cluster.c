@@ -4,19 +4,6 @@
  */
 #include "live.h"
 
-/* In a map of nodes by name, it stands for a name that came twice. */
-static const slurm_node DOUBTFUL;
-
-static gp_map index_nodes(slurm_nodes nodes)
-{
-    gp_map map = {0};
-    for (size_t i = 0; i < nodes.count; i++) {
-        void **place = cli_need(gp_map_place(&map, &cli_arena, nodes.items[i].name));
-        *place = *place ? (void *)&DOUBTFUL : &nodes.items[i];
-    }
-    return map;
-}
-
 /* A node that is shown alone is the first of its text, and so certain. */
 static slurm_node ask_for_node(const char *name)
 {
@@ -39,11 +26,6 @@ static const char *add_shown(gp_text *text, const char *what, const char *first_
     return why;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strverscmp(((const slurm_node *)a)->name, ((const slurm_node *)b)->name);
-}
-
 /* A node's free text can look like another node. `partitions` has none, so it vouches for names. */
 static const char *ask_for_nodes(gp_span partitions, slurm_cluster *cluster)
 {
@@ -52,24 +34,27 @@ static const char *ask_for_nodes(gp_span partitions, slurm_cluster *cluster)
         SLURM_ASK(&text, "scontrol", "--all", "--local", "--future", "--details", "show", "node");
     if (why)
         return why;
-    gp_map real = {0}, taken = {0};
+    gp_map real = {0}, seen = {0}, doubtful = {0}, taken = {0};
     for (gp_span line; gp_span_next(&partitions, '\n', &line);)
         cli_add_hosts(&real, gp_word_value(line, "Nodes"));
-    cluster->shown = scontrol_read_nodes(text);
-    gp_map shown_by_name = index_nodes(cluster->shown);
+    slurm_nodes shown = scontrol_read_nodes(text);
+    GP_EACH_OF (node, shown.items, shown.count)
+        if (!cli_is_new(&seen, node->name))
+            cli_is_new(&doubtful, node->name);
 
-    slurm_nodes *nodes = &cluster->nodes;
-    for (size_t i = 0; i < cluster->shown.count; i++) {
-        slurm_node node = cluster->shown.items[i];
-        if (!gp_map_find(&real, gp_span_of(node.name)) || !cli_is_new(&taken, node.name))
+    GP_EACH_OF (node, shown.items, shown.count) {
+        bool is_real = gp_map_find(&real, gp_span_of(node->name));
+        if (!cli_is_new(&taken, node->name))
             continue;
-        if (gp_map_find(&shown_by_name, gp_span_of(node.name)) == &DOUBTFUL)
-            node = ask_for_node(node.name);
-        if (!node.is_future)
-            CLI_APPEND(nodes, node);
+        if (is_real && gp_map_find(&doubtful, gp_span_of(node->name)))
+            *node = ask_for_node(node->name);
+        if (is_real && !node->is_future)
+            CLI_APPEND(&cluster->nodes, *node);
+        else
+            CLI_APPEND(&cluster->others, node->name);
     }
-    CLI_SORT(*nodes, by_name);
-    cluster->by_name = index_nodes(*nodes);
+    GP_EACH_OF (node, cluster->nodes.items, cluster->nodes.count)
+        gp_map_claim(&cluster->by_name, &cli_arena, node->name, node);
     return NULL;
 }
 
@@ -96,9 +81,8 @@ static void add_node(gp_text *text, const slurm_node *node, const gp_names *chan
 {
     gp_text_printf(text, "NodeName=%s CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju",
                    node->name, node->cpus, node->sockets, node->threads_per_core, node->memory_mib);
-    gp_text_printf(text, " CpuSpecList=%s Gres=%s", node->spec_cpus, node->gres);
-    gp_text_printf(
-        text, " Features=%s ChangingFeatures=", gp_names_joined(&cli_arena, node->features, ","));
+    gp_text_printf(text, " CpuSpecList=%s Gres=%s Features=%s ChangingFeatures=", node->spec_cpus,
+                   node->gres, gp_names_joined(&cli_arena, node->features, ","));
     GP_EACH (name, node->features)
         if (gp_names_hold(changeable, gp_span_of(name)) ||
             !gp_names_hold(&node->active_features, gp_span_of(name)))
@@ -112,13 +96,9 @@ static void add_nodes(gp_text *text, const slurm_cluster *cluster)
     gp_names changeable = helpers_features(cluster->config);
     for (size_t i = 0; i < cluster->nodes.count; i++)
         add_node(text, &cluster->nodes.items[i], &changeable);
-    gp_map added = {0};
-    GP_EACH_OF (node, cluster->shown.items, cluster->shown.count) {
-        bool is_plain = *node->name && !strpbrk(node->name, "[],");
-        if (is_plain && !gp_map_find(&cluster->by_name, gp_span_of(node->name)) &&
-            cli_is_new(&added, node->name))
-            gp_text_printf(text, "NodeName=%s\n", node->name);
-    }
+    GP_EACH (name, cluster->others)
+        if (*name && !strpbrk(name, "[],"))
+            gp_text_printf(text, "NodeName=%s\n", name);
 }
 
 static void add_settings(gp_text *text, gp_span config)

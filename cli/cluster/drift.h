@@ -6,9 +6,8 @@
 #include "live.h"
 
 /*
- * Fits a policy that has just been loaded to the cluster. Adds an error for each drift (with
- * `discover`, a warning), and a warning for each setting or name of Slurm's that works against the
- * policy.
+ * Lints a policy that has just been loaded, and fits it to the cluster. Adds an error for each
+ * drift (with `discover`, a warning), and a warning for each setting or name that works against it.
  */
 void drift_find(gp_policy *policy, gp_findings *findings);
 
@@ -17,17 +16,14 @@ typedef struct {
     const gp_policy *policy; /* on the cluster */
     const slurm_cluster *cluster;
     gp_findings *findings;
+    gp_names partitions;
 } drift_check;
 
 void drift_in_nodes(const drift_check *check);
 void drift_in_names(const drift_check *check);
-void drift_in_links(const drift_check *check);
-void drift_in_steering(const drift_check *check);
+void drift_in_hosts(const drift_check *check);
 void drift_in_settings(const drift_check *check);
 void drift_in_plugins(const drift_check *check);
-
-/* For a policy on its cluster: a note for each node type that only its hosts keep a job off. */
-void drift_suggest_a_feature(const gp_policy *policy);
 
 /* A plugin from before an upgrade is a likely reason for a controller that is down: says so. */
 void drift_hint_at_upgrade(void);
@@ -42,7 +38,5 @@ void drift_report(const drift_check *check, bool is_warning, const gp_node_type 
 
 /* `Slurm has no partition "lonk"; did you mean long?` */
 const char *drift_no_such(const char *noun, const char *name, gp_names known);
-
-gp_names drift_partitions(const drift_check *check);
 
 #endif

@@ -1,15 +1,7 @@
 /* Asks the cluster once, fits the policy to it, and hands both to each kind of check. */
 #include "drift.h"
 
-static bool has_finding(const gp_findings *findings, const gp_finding *finding)
-{
-    GP_EACH_OF (each, findings->items, findings->count)
-        if (gp_same_text(each->key, finding->key) && gp_same_text(each->text, finding->text))
-            return true;
-    return false;
-}
-
-/* With `discover`, all that concerns hardware could not be checked until now. */
+/* With `discover`, the lint has to wait until now. It passes over what is not in the file. */
 static void check_discovered(const drift_check *check, const gp_model *written, size_t count)
 {
     const gp_policy *policy = check->policy;
@@ -26,7 +18,7 @@ static void check_discovered(const drift_check *check, const gp_model *written, 
     gp_policy_lint(policy, &lint);
     cli_need_arena(&lint.arena);
     for (size_t i = 0; i < lint.count; i++)
-        if (lint.items[i].place.line && !has_finding(check->findings, &lint.items[i]))
+        if (lint.items[i].place.line)
             gp_findings_add(check->findings, lint.items[i]);
     gp_findings_free(&lint);
 }
@@ -42,15 +34,18 @@ void drift_find(gp_policy *policy, gp_findings *findings)
     }
     const gp_model *written_models = policy->models;
     size_t written_count = policy->model_count;
+    if (!policy->discover)
+        gp_policy_lint(policy, findings);
     cli_policy_adopt(policy, cluster.facts);
 
-    drift_check check = {policy, &cluster, findings};
+    drift_check check = {policy, &cluster, .findings = findings};
+    GP_EACH (partition, cluster.facts->partitions)
+        CLI_APPEND(&check.partitions, partition->name);
     if (policy->discover)
         check_discovered(&check, written_models, written_count);
     drift_in_nodes(&check);
-    drift_in_links(&check);
+    drift_in_hosts(&check);
     drift_in_names(&check);
-    drift_in_steering(&check);
     drift_in_settings(&check);
     drift_in_plugins(&check);
 }

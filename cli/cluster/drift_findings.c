@@ -1,4 +1,4 @@
-/* The findings of check --cluster, and the look-ups that several of its parts need. */
+/* Words the findings of check --cluster, and gives them their place. */
 #include "drift.h"
 
 void drift_report(const drift_check *check, bool is_warning, const gp_node_type *type,
@@ -18,12 +18,4 @@ const char *drift_no_such(const char *noun, const char *name, gp_names known)
         gp_speller_offer(&speller, known.items[i]);
     return cli_format("Slurm has no %s \"%s\"%s", noun, GP_ESCAPED(name),
                       cli_did_you_mean(&speller));
-}
-
-gp_names drift_partitions(const drift_check *check)
-{
-    gp_names names = {0};
-    GP_EACH (partition, check->cluster->facts->partitions)
-        CLI_APPEND(&names, partition->name);
-    return names;
 }

@@ -55,7 +55,7 @@ static const char *sentence_for(const drift_check *check, const gp_drift *drift)
     if (lists_partition && gp_cluster_partition(check->cluster->facts, drift->policy))
         return cli_format("the partition %s holds none of these nodes", drift->policy);
     if (lists_partition)
-        return drift_no_such("partition", drift->policy, drift_partitions(check));
+        return drift_no_such("partition", drift->policy, check->partitions);
     return cli_format("Slurm gives %s %s", drift->hosts, difference_of(drift));
 }
 
@@ -110,20 +110,18 @@ static void report_unlisted(const drift_check *check, const entry_nodes *nodes, 
 {
     const char *hosts = cli_ranges(nodes->hosts);
     const gp_node_type *twin = twin_of(check, nodes->hosts.items[0]);
-    if (twin && check->policy->discover) {
+    if (twin && check->policy->discover)
         drift_warning(check, twin, "hosts",
                       "%s would fit here; without a place, they have only their natural share",
                       hosts);
-    } else if (twin) {
+    else if (twin)
         drift_error(check, twin, "hosts", "%s would fit here, but no node type lists them", hosts);
-    } else if (!check->policy->discover) {
-        json_t *entry = entry_of_nodes(nodes, check->policy);
+    else if (!check->policy->discover)
         drift_error(check, NULL, NULL,
                     "the policy lacks the GPUs of %s; set \"discover\": true, or add to "
                     "node_types: \"%s\": %s",
-                    hosts, entry_unused_name(nodes->like->name, names), entry_on_one_line(entry));
-        json_decref(entry);
-    }
+                    hosts, entry_unused_name(nodes->like->name, names),
+                    entry_on_one_line(entry_of_nodes(nodes, check->policy)));
 }
 
 void drift_in_nodes(const drift_check *check)

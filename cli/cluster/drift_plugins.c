@@ -15,15 +15,14 @@ static const char *version_text(uint32_t number)
                       SLURM_VERSION_MICRO(number));
 }
 
-/* Of the Slurm commands on this host; NULL where they do not answer. */
+/* Of the Slurm commands on this host, less any "-0rc1"; NULL where they do not answer. */
 static const char *installed_slurm_version(void)
 {
     gp_span said, name;
     if (SLURM_ASK(&said, "scontrol", "--version") || !gp_span_next(&said, ' ', &name))
         return NULL;
     said = gp_span_trim(said);
-    return cli_copy(
-        (gp_span){said.start, strspn(said.start, "0123456789.")}); /* less any "-0rc1" */
+    return cli_copy((gp_span){said.start, strspn(said.start, "0123456789.")});
 }
 
 /* What a plugin was built for: "" for one of ours with no marker, NULL for another file. */
@@ -73,25 +72,10 @@ static gp_names misfits_in(gp_span folders, const char *slurm)
     return misfits;
 }
 
-static void check_client_plugin(const drift_check *check)
-{
-    const gp_policy *policy = check->policy;
-    if (scontrol_plugins(check->cluster->config, "CliFilterPlugins").has_ours)
-        return;
-    GP_EACH_OF (rule, policy->rules, policy->rule_count) {
-        if (!(rule->values[GP_SET_ADJUST].number & GP_BIT(GP_ADJUST_CPUS)))
-            continue;
-        drift_warning(check, NULL, NULL,
-                      "rules[%td] adjusts cpus, so a job's `srun -c` with the old figure fails, or "
-                      "hangs until the time limit; add CliFilterPlugins=gpu_policy to slurm.conf",
-                      rule - policy->rules);
-        return;
-    }
-}
-
 void drift_in_plugins(const drift_check *check)
 {
-    plugin_list loaded = scontrol_plugins(check->cluster->config, "JobSubmitPlugins");
+    gp_span config = check->cluster->config;
+    plugin_list loaded = scontrol_plugins(config, "JobSubmitPlugins");
     if (!loaded.has_ours)
         drift_warning(check, NULL, NULL,
                       "no job is judged until slurm.conf has gpu_policy in JobSubmitPlugins");
@@ -101,18 +85,26 @@ void drift_in_plugins(const drift_check *check)
             "%s can change a job after it was judged; put gpu_policy last in JobSubmitPlugins",
             GP_ESCAPED(cli_joined(loaded.after_ours)));
 
-    check_client_plugin(check);
+    const gp_policy *policy = check->policy;
+    size_t at = 0;
+    while (at < policy->rule_count &&
+           !(policy->rules[at].values[GP_SET_ADJUST].number & GP_BIT(GP_ADJUST_CPUS)))
+        at++;
+    if (at < policy->rule_count && !scontrol_plugins(config, "CliFilterPlugins").has_ours)
+        drift_warning(check, NULL, NULL,
+                      "rules[%zu] adjusts cpus, so a job's `srun -c` with the old figure fails, or "
+                      "hangs until the time limit; add CliFilterPlugins=gpu_policy to slurm.conf",
+                      at);
 
     gp_slurm_quirks running = {0};
-    gp_read_release(scontrol_setting(check->cluster->config, "SLURM_VERSION"), &running);
+    gp_read_release(scontrol_setting(config, "SLURM_VERSION"), &running);
     if (running.release > GP_NEWEST_RELEASE)
         drift_warning(check, NULL, NULL,
                       "Slurm %s is untested, and is taken to allocate as %s does; look for a newer "
                       "gpu-policy",
                       cli_release(running.release), cli_release(GP_NEWEST_RELEASE));
 
-    gp_names misfits = misfits_in(scontrol_setting(check->cluster->config, "PluginDir"),
-                                  installed_slurm_version());
+    gp_names misfits = misfits_in(scontrol_setting(config, "PluginDir"), installed_slurm_version());
     for (size_t i = 0; i < misfits.count; i++)
         drift_error(check, NULL, NULL, "%s", misfits.items[i]);
 }

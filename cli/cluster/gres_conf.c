@@ -1,7 +1,7 @@
 /* Reads the lines of gres.conf, or of `slurmd -G`, that have Links=. Both have the same words. */
 #include "live.h"
 
-enum { MOST_GPUS = 64, MOST_INCLUDES = 8 };
+enum { MOST_INCLUDES = 8 };
 
 /* Slurm takes a key in any letter case, spaces round its "=", and quotes round its value. */
 static gp_span value_of(const char *line, const char *key)
@@ -23,17 +23,13 @@ static bool read_links(gp_span list, gres_device *device)
 {
     unsigned own_places = 0;
     for (gp_span item; gp_span_next(&list, ',', &item); device->gpu_count++) {
-        uint64_t links;
-        if (device->gpu_count == MOST_GPUS)
+        uint64_t links = 0;
+        bool is_own = gp_span_is(item, "-1");
+        if (device->gpu_count == GPU_SET_SIZE || (!is_own && !gp_read_count(item, &links)))
             return false;
-        if (gp_span_is(item, "-1")) {
+        if (is_own && !own_places++)
             device->index = device->gpu_count;
-            own_places++;
-        } else if (!gp_read_count(item, &links)) {
-            return false;
-        } else if (links) {
-            device->peers |= UINT64_C(1) << device->gpu_count;
-        }
+        device->peers |= links ? GP_BIT(device->gpu_count) : 0;
     }
     return own_places == 1;
 }
@@ -48,16 +44,6 @@ static bool read_cores(gp_span list, gres_device *device)
         device->last_core = gp_max(device->last_core, last);
     }
     return true;
-}
-
-static void place_on_hosts(gres_conf *conf, gp_span list, gres_device device)
-{
-    GP_EACH_HOST (host, list) {
-        if (!gp_map_find(&conf->cluster->by_name, host->name))
-            continue;
-        gres_devices *devices = cli_entry(&conf->by_host, host->name, sizeof(*devices));
-        CLI_APPEND(devices, device);
-    }
 }
 
 /* slurmd does not name its node. A label from pdsh does, or a line of `slurmd -C` above. */
@@ -86,15 +72,19 @@ static void read_line(cli_input *input, const char *line, const char *node, gres
         cli_input_fail(input,
                        "Links= needs a number for each of at most %u GPUs, and -1 for this one, "
                        "such as 2,-1,0,0",
-                       MOST_GPUS);
+                       GPU_SET_SIZE);
     if (!read_cores(value_of(line, "Cores"), &device))
         cli_input_fail(input, "Cores= needs a list such as 0-15");
+    if (hosts.length && gp_hostlist_count(hosts, &(size_t){0}) != GP_HOSTS_OK)
+        cli_input_fail(input, "NodeName= needs a host list such as gpu[01-08]");
     if (!hosts.length)
         CLI_APPEND(&conf->unnamed, device);
-    else if (gp_hostlist_count(hosts, &(size_t){0}) != GP_HOSTS_OK)
-        cli_input_fail(input, "NodeName= needs a host list such as gpu[01-08]");
-    else
-        place_on_hosts(conf, hosts, device);
+    GP_EACH_HOST (host, hosts) {
+        if (!gp_map_find(&conf->cluster->by_name, host->name))
+            continue;
+        gres_devices *devices = cli_entry(&conf->by_host, host->name, sizeof(*devices));
+        CLI_APPEND(devices, device);
+    }
 }
 
 /* The next line without its comment, and with those that a backslash joins to it. */

@@ -61,32 +61,29 @@ policy_in_force in_force_read(gp_span config)
     return state;
 }
 
-static void print_policy(const policy_in_force *state)
+static const char *policy_text(const policy_in_force *state)
 {
+    if (!state->plugin_is_loaded)
+        return "none, as JobSubmitPlugins lacks gpu_policy; all jobs pass";
+    if (state->unknown)
+        return cli_format("unknown: %s", state->unknown);
     if (state->has_policy)
-        printf("In force: checksum %u, loaded by %s at %s from %s\n", state->checksum,
-               cli_safe(state->host), cli_local_time(state->loaded_at),
-               strcmp(state->source, SOURCE_KEPT) ? "the file" : "the kept copy");
-    else if (!strcmp(state->source, SOURCE_LOST))
-        printf("In force: none, as the policy was lost%s\n",
-               state->is_off ? "" : "; GPU jobs are refused");
-    else
-        printf("In force: none yet; all jobs pass\n");
+        return cli_format("checksum %u, loaded by %s at %s from %s", state->checksum, state->host,
+                          cli_local_time(state->loaded_at),
+                          strcmp(state->source, SOURCE_KEPT) ? "the file" : "the kept copy");
+    if (strcmp(state->source, SOURCE_LOST) != 0)
+        return "none yet; all jobs pass";
+    return cli_format("none, as the policy was lost%s",
+                      state->is_off ? "" : "; GPU jobs are refused");
 }
 
 void in_force_print(const policy_in_force *state)
 {
-    if (!state->plugin_is_loaded) {
-        printf("In force: none, as JobSubmitPlugins lacks gpu_policy; all jobs pass\n");
-        return;
-    }
-    if (state->unknown) {
-        printf("In force: unknown: %s\n", cli_safe(state->unknown));
-        return;
-    }
     if (state->is_off)
         printf("Switched off: no job is refused or steered until `gpu-policy on`\n");
-    print_policy(state);
+    printf("In force: %s\n", cli_safe(policy_text(state)));
+    if (!state->path)
+        return;
     const char *path = cli_safe(state->path);
     if (state->file_error)
         printf("File: %s was not loaded: %s\n", path, cli_safe(state->file_error));

@@ -14,13 +14,12 @@ typedef struct {
     const char *type; /* "" for none */
     uint32_t count;
     uint64_t indexes; /* bit (1 << index) for each of the node's first 64, where Slurm names them */
-    uint64_t sockets; /* the same of the sockets that their Cores= are on; 0 without Cores= */
 } slurm_gpus;
 
 typedef struct {
     slurm_gpus *items;
     size_t count;
-    uint32_t total;
+    uint32_t total, with_cores; /* the latter: those that have Cores= in gres.conf */
     uint64_t indexes;
 } slurm_gres;
 
@@ -31,18 +30,15 @@ typedef struct {
     uint32_t cpus, used_cpus; /* `cpus` and `memory_mib` leave out what is set aside */
     uint64_t memory_mib, used_memory_mib;
     uint32_t sockets, cores_per_socket;
-    uint32_t threads_per_core;                      /* Slurm CPUs on a core: at least 1 */
-    gp_names features, active_features, partitions; /* sorted */
-    bool has_registered;                            /* its slurmd has reported its gres.conf */
-    bool is_dynamic; /* it is in no slurm.conf, so it may come and go */
-    bool is_future;  /* Slurm knows its name, and gives it no jobs */
-    bool takes_jobs; /* now, and from anyone */
+    uint32_t threads_per_core; /* Slurm CPUs on a core: at least 1 */
+    gp_names features, active_features, partitions;
+    bool has_registered; /* its slurmd has reported its gres.conf */
+    bool is_dynamic;     /* it is in no slurm.conf, so it may come and go */
+    bool is_future;      /* Slurm knows its name, and gives it no jobs */
+    bool takes_jobs;     /* now, and from anyone */
 } slurm_node;
 
-typedef struct {
-    slurm_node *items;
-    size_t count;
-} slurm_nodes;
+typedef CLI_LIST(slurm_node) slurm_nodes;
 
 /* The value of the first word "Key=value" in `text`. */
 uint64_t scontrol_number(gp_span text, const char *key);
@@ -63,11 +59,6 @@ plugin_list scontrol_plugins(gp_span config, const char *key);
 /* The GPUs in a list such as "gpu:a100:2(IDX:0,2),scratch:1". */
 slurm_gres scontrol_read_gres(gp_span list);
 
-#define gpu_count(set) ((uint32_t)__builtin_popcountll(set))
-
-/* As `indexes` has them. */
-uint64_t gpus_of_group(const gp_link_group *group);
-
 /* How many of a node's GPUs of one type are among `some`. Slurm may name them by index alone. */
 uint32_t gpus_of_type(const slurm_gres *some, const slurm_node *node, const char *type);
 
@@ -76,6 +67,19 @@ uint32_t gpus_of_type(const slurm_gres *some, const slurm_node *node, const char
  * its fields; but they can add what looks like a further node, so only the first one is certain.
  */
 slurm_nodes scontrol_read_nodes(gp_span text);
+
+/* --- gpu_sets.c: sets of a node's GPUs, with a bit for each by Slurm's index. */
+
+enum { GPU_SET_SIZE = 64 };
+#define gpu_count(set) ((uint32_t)__builtin_popcountll(set))
+
+uint64_t gpus_of_group(const gp_link_group *group);
+
+/* Those of the first `count` whose entry in `sockets` is this one. */
+uint64_t gpus_on_socket(const uint32_t *sockets, uint32_t count, uint32_t socket);
+
+/* Grows a group from `gpu`, out of `among`, in which any two are `peers`. */
+uint64_t gpus_linked_around(const uint64_t peers[GPU_SET_SIZE], uint32_t gpu, uint64_t among);
 
 /* --- cluster.c: the live cluster, as Slurm's own commands describe it. */
 
@@ -91,7 +95,7 @@ typedef struct {
     gp_span config;          /* for scontrol_setting */
     slurm_nodes nodes;       /* those that jobs can get, in Slurm's order */
     gp_map by_name;          /* of those */
-    slurm_nodes shown;       /* also FUTURE nodes, and those in no partition */
+    gp_names others;         /* FUTURE nodes, and those in no partition */
     const gp_cluster *facts; /* all that the controller's plugin knows */
 } slurm_cluster;
 
@@ -124,16 +128,10 @@ typedef struct {
     gp_job sent; /* only what rules match on */
     uint64_t cpus;
     bool has_parts; /* scontrol's word on it has been read */
-    struct {
-        job_part *items;
-        size_t count;
-    } parts;
+    CLI_LIST(job_part) parts;
 } running_job;
 
-typedef struct {
-    running_job *items;
-    size_t count;
-} running_jobs;
+typedef CLI_LIST(running_job) running_jobs;
 
 /* Asks the live cluster for one job, or for all if `id` is NULL. */
 running_jobs running_jobs_ask(const char *id);
@@ -188,10 +186,7 @@ typedef struct {
     const gp_policy *discovered; /* that holds `like`; NULL for nodes that are only planned */
 } entry_nodes;
 
-typedef struct {
-    entry_nodes **items;
-    size_t count;
-} entry_list;
+typedef CLI_LIST(entry_nodes *) entry_list;
 
 /* The cluster's GPU nodes as `discover` sorts them: those in `only`, or all where that is NULL. */
 entry_list entry_list_of(const gp_cluster *cluster, const gp_map *only);
@@ -208,8 +203,8 @@ json_t *entry_of_group(uint64_t gpus, uint32_t socket);
 /* `name`, with a number if it is `taken` already; and then it is. */
 const char *entry_unused_name(const char *name, gp_map *taken);
 
-/* JSON on one line; and on several, broken only where a line would be too long. */
-const char *entry_on_one_line(const json_t *value);
+/* JSON on one line; and on several, broken only where a line would be too long. Each frees it. */
+const char *entry_on_one_line(json_t *value);
 const char *entry_laid_out(json_t *value);
 
 /* --- gres_conf.c and gres_links.c: which GPUs are linked, which only gres.conf and slurmd say. */
@@ -223,10 +218,7 @@ typedef struct {
     uint64_t first_core, last_core;
 } gres_device;
 
-typedef struct {
-    gres_device *items;
-    size_t count;
-} gres_devices;
+typedef CLI_LIST(gres_device) gres_devices;
 
 typedef struct {
     const slurm_cluster *cluster;
@@ -234,15 +226,16 @@ typedef struct {
     gres_devices unnamed; /* of the lines that name no node */
     bool autodetects;     /* so the file need not have the links */
     bool is_from_slurmd;  /* so one node may stand for its like */
+    size_t takers;        /* the entries that have taken the unnamed lines */
 } gres_conf;
 
 /* Adds the lines of a gres.conf, or of what `slurmd -G` printed. `depth` counts Includes. */
 void gres_conf_read(const char *path, unsigned depth, gres_conf *conf);
 
 /*
- * Gives each of a policy's `node_types` its "nvlink", from the file at `path`; with NULL, from the
+ * A policy's `node_types`, each with its "nvlink" from the file at `path`; with NULL, from the
  * cluster's gres.conf if it is here. Nodes whose links differ get an entry of their own.
  */
-void gres_add_links(json_t *node_types, const char *path, const slurm_cluster *cluster);
+json_t *gres_node_types(entry_list entries, const char *path, const slurm_cluster *cluster);
 
 #endif

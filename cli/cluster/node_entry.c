@@ -132,17 +132,19 @@ const char *entry_unused_name(const char *name, gp_map *taken)
     return unused;
 }
 
-const char *entry_on_one_line(const json_t *value)
+const char *entry_on_one_line(json_t *value)
 {
     char *dumped = cli_need(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9)));
     const char *line = cli_copy(gp_span_of(dumped));
     free(dumped);
+    json_decref(value);
     return line;
 }
 
 static void lay_out(gp_text *text, json_t *value, int indent)
 {
-    const char *whole = entry_on_one_line(value), *line = strrchr(gp_text_string(text), '\n');
+    const char *whole = entry_on_one_line(json_incref(value));
+    const char *line = strrchr(gp_text_string(text), '\n');
     size_t count = json_object_size(value) + json_array_size(value);
     if (!count || (line && strlen(line) + strlen(whole) < LINE_COLUMNS)) {
         gp_text_add(text, whole);
@@ -151,11 +153,8 @@ static void lay_out(gp_text *text, json_t *value, int indent)
     void *member = json_object_iter(value); /* NULL for an array */
     for (size_t i = 0; i < count; i++, member = json_object_iter_next(value, member)) {
         gp_text_printf(text, "%c\n%*s", i ? ',' : whole[0], indent + INDENT, "");
-        if (member) {
-            json_t *key = JSON(json_object_iter_key(member));
-            gp_text_printf(text, "%s: ", entry_on_one_line(key));
-            json_decref(key);
-        }
+        if (member)
+            gp_text_printf(text, "%s: ", entry_on_one_line(JSON(json_object_iter_key(member))));
         lay_out(text, member ? json_object_iter_value(member) : json_array_get(value, i),
                 indent + INDENT);
     }
@@ -166,5 +165,6 @@ const char *entry_laid_out(json_t *value)
 {
     gp_text text = cli_text();
     lay_out(&text, value, 0);
+    json_decref(value);
     return gp_text_string(&text);
 }

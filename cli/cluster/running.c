@@ -30,18 +30,14 @@ running_jobs running_jobs_read(gp_span text, const char *mark)
         uint64_t cpus;
         if (next < FIELD_COUNT - 1 || !gp_read_count(fields[CPUS], &cpus))
             continue;
-        running_job job = {
-            .id = cli_copy(gp_span_trim(fields[ID])),
-            .full_id = cli_copy(fields[FULL_ID]),
-            .user = cli_copy(fields[USER]),
-            .sent = {.partition = cli_copy(fields[PARTITION]),
-                     .account = name_or_null(fields[ACCOUNT]),
-                     .qos = name_or_null(fields[QOS]),
-                     .reservation = name_or_null(fields[RESERVATION]),
-                     .flags = gp_span_is(fields[BATCH], "0") ? GP_JOB_INTERACTIVE : 0},
-            .cpus = cpus,
-        };
-        CLI_APPEND(&jobs, job);
+        gp_job sent = {.partition = cli_copy(fields[PARTITION]),
+                       .account = name_or_null(fields[ACCOUNT]),
+                       .qos = name_or_null(fields[QOS]),
+                       .reservation = name_or_null(fields[RESERVATION]),
+                       .flags = gp_span_is(fields[BATCH], "0") ? GP_JOB_INTERACTIVE : 0};
+        CLI_APPEND(&jobs,
+                   (running_job){cli_copy(gp_span_trim(fields[ID])), cli_copy(fields[FULL_ID]),
+                                 cli_copy(fields[USER]), sent, .cpus = cpus});
     }
     return jobs;
 }
@@ -89,21 +85,6 @@ void running_jobs_read_parts(gp_span text, const char *mark, running_jobs jobs, 
 #define SHOW_JOB(output, mark, id) \
     SLURM_ASK(output, MARK_TIMES(mark), "scontrol", "--all", "--details", "show", "job", id)
 
-static void ask_for_parts(const char *id, const char *mark, running_jobs jobs)
-{
-    gp_span text;
-    cli_must(SHOW_JOB(&text, mark, id));
-    running_jobs_read_parts(text, mark, jobs, false);
-    GP_EACH_OF (job, jobs.items, jobs.count) {
-        /* This fails for a job that has ended since, which is no longer of interest. */
-        if (job->has_parts || SHOW_JOB(&text, mark, job->full_id))
-            continue;
-        running_jobs_read_parts(text, mark, (running_jobs){job, 1}, true);
-        if (!job->has_parts)
-            cli_fail("cannot read what scontrol shows of job %s", GP_ESCAPED(job->full_id));
-    }
-}
-
 const char *random_mark(void)
 {
     uint64_t secret;
@@ -124,7 +105,17 @@ running_jobs running_jobs_ask(const char *id)
     cli_must(SLURM_ASK(&text, gp_text_string(&format), "squeue", "--all", "--local", "--noheader",
                        "--states=RUNNING", "--sort=i", id ? cli_format("--jobs=%s", id) : NULL));
     running_jobs jobs = running_jobs_read(text, mark);
-    if (jobs.count)
-        ask_for_parts(id, mark, jobs);
+    if (!jobs.count)
+        return jobs;
+    cli_must(SHOW_JOB(&text, mark, id));
+    running_jobs_read_parts(text, mark, jobs, false);
+    GP_EACH_OF (job, jobs.items, jobs.count) {
+        /* This fails for a job that has ended since, which is no longer of interest. */
+        if (job->has_parts || SHOW_JOB(&text, mark, job->full_id))
+            continue;
+        running_jobs_read_parts(text, mark, (running_jobs){job, 1}, true);
+        if (!job->has_parts)
+            cli_fail("cannot read what scontrol shows of job %s", GP_ESCAPED(job->full_id));
+    }
     return jobs;
 }

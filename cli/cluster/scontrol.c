@@ -9,13 +9,9 @@ uint64_t scontrol_number(gp_span text, const char *key)
 
 gp_span scontrol_setting(gp_span config, const char *key)
 {
-    for (gp_span line; gp_span_next(&config, '\n', &line);) {
-        if (!gp_span_skip(&line, key))
-            continue;
-        line = gp_span_trim(line);
-        if (gp_span_skip(&line, "="))
+    for (gp_span line; gp_span_next(&config, '\n', &line);)
+        if (gp_span_is(gp_span_trim(gp_span_until(&line, "=")), key) && gp_span_skip(&line, "="))
             return gp_span_is(gp_span_trim(line), "(null)") ? gp_span_of("") : gp_span_trim(line);
-    }
     return gp_span_of("");
 }
 
@@ -35,15 +31,6 @@ plugin_list scontrol_plugins(gp_span config, const char *key)
     return plugins;
 }
 
-static slurm_gpus *entry_for_type(slurm_gres *gres, gp_span type)
-{
-    for (size_t i = 0; i < gres->count; i++)
-        if (gp_span_is(type, gres->items[i].type))
-            return &gres->items[i];
-    CLI_APPEND(gres, (slurm_gpus){.type = cli_copy(type)});
-    return &gres->items[gres->count - 1];
-}
-
 slurm_gres scontrol_read_gres(gp_span list)
 {
     slurm_gres gres = {0};
@@ -53,28 +40,21 @@ slurm_gres scontrol_read_gres(gp_span list)
     for (gp_span detail; gp_gres_next_gpus(&list, &tres, &detail);) {
         if (tres.count > GP_MAX_GPUS_PER_NODE - gres.total)
             continue;
-        slurm_gpus *gpus = entry_for_type(&gres, tres.type);
+        size_t at = 0;
+        while (at < gres.count && !gp_span_is(tres.type, gres.items[at].type))
+            at++;
+        if (at == gres.count)
+            CLI_APPEND(&gres, (slurm_gpus){.type = cli_copy(tres.type)});
+        slurm_gpus *gpus = &gres.items[at];
         gpus->count += (uint32_t)tres.count;
-        if (gp_span_skip(&detail, "S:"))
-            gpus->sockets |= gp_list_bits(detail);
+        if (gp_span_skip(&detail, "S:") && gp_list_bits(detail))
+            gres.with_cores += (uint32_t)tres.count;
         if (gp_span_skip(&detail, "IDX:"))
             gpus->indexes |= gp_list_bits(detail);
         gres.total += (uint32_t)tres.count;
         gres.indexes |= gpus->indexes;
     }
     return gres;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static gp_names read_sorted(gp_span list)
-{
-    gp_names names = cli_split(list, ',');
-    CLI_SORT(names, compare_names);
-    return names;
 }
 
 /* "IDLE+DRAIN"; a `*` is the older mark of a node that does not respond. */
@@ -109,10 +89,10 @@ static slurm_node read_node(gp_span fields)
         .sockets = (uint32_t)sockets,
         .cores_per_socket = (uint32_t)scontrol_number(fields, "CoresPerSocket"),
         .threads_per_core = threads ? (uint32_t)threads : 1,
-        .features = read_sorted(gp_word_value(fields, "AvailableFeatures")),
-        .active_features = read_sorted(gp_word_value(fields, "ActiveFeatures")),
+        .features = cli_split(gp_word_value(fields, "AvailableFeatures"), ','),
+        .active_features = cli_split(gp_word_value(fields, "ActiveFeatures"), ','),
         .is_dynamic = strstr(state, "DYNAMIC") != NULL,
-        .partitions = read_sorted(gp_word_value(fields, "Partitions")),
+        .partitions = cli_split(gp_word_value(fields, "Partitions"), ','),
         .has_registered = gp_word_value(fields, "Version").length > 0,
         .is_future = strstr(state, "FUTURE") != NULL,
         .takes_jobs = takes_jobs(state),
@@ -151,12 +131,4 @@ uint32_t gpus_of_type(const slurm_gres *some, const slurm_node *node, const char
         else if (!*gpus->type)
             count += gpu_count(gpus->indexes & of_type);
     return count;
-}
-
-uint64_t gpus_of_group(const gp_link_group *group)
-{
-    uint64_t gpus = 0;
-    for (size_t i = 0; i < group->gpu_count; i++)
-        gpus |= group->gpus[i] < 64 ? UINT64_C(1) << group->gpus[i] : 0;
-    return gpus;
 }

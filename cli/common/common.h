@@ -35,7 +35,13 @@ char *cli_copy(gp_span text);
 const char *cli_format(const char *format, ...) GP_PRINTF(1);
 #define cli_text() gp_text_in(&cli_arena)
 
-/* Appends to any `{items, count}` list. */
+#define CLI_LIST(type) \
+    struct {           \
+        type *items;   \
+        size_t count;  \
+    }
+
+/* Appends to any such list. */
 #define CLI_APPEND(list, ...)                                                              \
     ((list)->items = cli_need(                                                             \
          gp_arena_grow(&cli_arena, (list)->items, (list)->count, sizeof(*(list)->items))), \

@@ -26,18 +26,19 @@ typedef struct {
     fact **items;
     size_t count;
     gp_map by_key;
-    int side;           /* of the policy in hand */
-    change_place place; /* in hand */
+    /* What is in hand. */
+    int side;
+    const gp_policy *policy;
+    change_place place;
+    gp_site site;
+    gp_job job;
 } facts;
 
 typedef struct {
     const gp_policy *policies[SIDES];
     gp_names in_rules;   /* partitions, and first of all ANY_OTHER */
     gp_names partitions; /* those, and the node types' */
-    struct {
-        audience *items;
-        size_t count;
-    } audiences;
+    CLI_LIST(audience) audiences;
     gp_map labels;
     const char **names[SIDES]; /* of each node type; the same nodes have one name on both sides */
     changes found;
@@ -225,23 +226,16 @@ static const char *share_text(const gp_node_gpus *gpus, const gp_size *shares, g
     return text.bytes;
 }
 
-typedef struct {
-    const gp_policy *policy;
-    gp_site site;
-    gp_job job;
-} sender;
-
 /* With no GPUs, the settings that hold for a whole partition; otherwise all the rest. */
-static void state_settings(facts *list, sender *from, const gp_node_gpus *gpus,
-                           const char *partition)
+static void state_settings(facts *list, const gp_node_gpus *gpus, const char *partition)
 {
     list->place.partition = partition;
-    from->job.partition = strcmp(partition, ANY_OTHER) != 0 ? partition : NULL;
-    gp_settings settings = cli_settings(from->policy, &from->site, &from->job, gpus);
+    list->job.partition = strcmp(partition, ANY_OTHER) != 0 ? partition : NULL;
+    gp_settings settings = cli_settings(list->policy, &list->site, &list->job, gpus);
     if (gpus) {
         gp_size *shares = CLI_NEW(gp_size, gpus->count);
         for (uint32_t i = 0; i < gpus->count; i++)
-            shares[i] = cli_share(from->policy, &from->site, &from->job, gpus, i + 1);
+            shares[i] = cli_share(list->policy, &list->site, &list->job, gpus, i + 1);
         state(list, "gpus_per_node", cli_figure(gpus->count));
         state(list, "cpus_per_gpu", share_text(gpus, shares, GP_CPUS));
         state(list, "memory_per_gpu", share_text(gpus, shares, GP_MEMORY));
@@ -259,37 +253,26 @@ static void state_settings(facts *list, sender *from, const gp_node_gpus *gpus,
 static const char *trials_of(const gp_policy *policy)
 {
     gp_text text = cli_text();
-    GP_EACH_OF (rule, policy->rules, policy->rule_count) {
-        for (gp_setting setting = 0; rule->trial && setting < GP_SETTING_COUNT; setting++) {
-            if (!(rule->named & GP_BIT(setting)))
-                continue;
+    GP_EACH_OF (rule, policy->rules, policy->rule_count)
+        for (uint64_t rest = rule->trial ? rule->named : 0; rest; rest &= rest - 1) {
+            gp_setting setting = (gp_setting)__builtin_ctzll(rest);
             gp_text_printf(&text, "%s%s of %s ", text.length ? "; " : "",
                            rule->trial == GP_TRIAL_WARN ? "warn" : "audit",
                            gp_setting_key(setting));
             gp_text_add_setting(&text, setting, rule->values[setting]);
         }
-    }
     return text.bytes;
 }
 
-static void state_policy(facts *list, const comparison *all, const audience *who)
+static void state_policy(facts *list, const comparison *all)
 {
-    const gp_policy *policy = all->policies[list->side];
-    const char *user = who->names[GP_MATCH_USER], *group = who->names[GP_MATCH_GROUP];
-    bool interactive = gp_same_text(who->names[GP_MATCH_JOB_TYPE], "interactive");
-    cli_sender person = {.identity = {user ? user : "", {&group, group != NULL}}};
-    sender from = {.policy = policy,
-                   .site = cli_site_for(&person, who->from),
-                   .job = {.account = who->names[GP_MATCH_ACCOUNT],
-                           .qos = who->names[GP_MATCH_QOS],
-                           .reservation = who->names[GP_MATCH_RESERVATION],
-                           .flags = interactive ? GP_JOB_INTERACTIVE : 0}};
+    const gp_policy *policy = list->policy = all->policies[list->side];
     list->place = (change_place){"", "", ""};
     state(list, "help", policy->help);
     state(list, "trial", trials_of(policy));
     state(list, "discover", policy->discover ? "true" : "false");
     GP_EACH (partition, all->partitions)
-        state_settings(list, &from, NULL, partition);
+        state_settings(list, NULL, partition);
     GP_EACH_OF (model, policy->models, policy->model_count)
         state_model(list, model);
     GP_EACH (gpus, policy->index->all_gpus) {
@@ -298,15 +281,22 @@ static void state_policy(facts *list, const comparison *all, const audience *who
         state_hardware(list, gpus);
         gp_names partitions = gpus->node->partitions.count ? gpus->node->partitions : all->in_rules;
         GP_EACH (partition, partitions)
-            state_settings(list, &from, gpus, partition);
+            state_settings(list, gpus, partition);
     }
 }
 
 static facts facts_for(const comparison *all, const audience *who)
 {
-    facts list = {0};
-    for (list.side = 0; list.side < SIDES; list.side++)
-        state_policy(&list, all, who);
+    const char *user = who->names[GP_MATCH_USER], *group = who->names[GP_MATCH_GROUP];
+    cli_sender person = {{user ? user : "", {&group, group != NULL}},
+                         .account = who->names[GP_MATCH_ACCOUNT],
+                         .qos = who->names[GP_MATCH_QOS]};
+    facts list = {.site = cli_site_for(&person, who->from)};
+    list.job.reservation = who->names[GP_MATCH_RESERVATION];
+    list.job.flags =
+        gp_same_text(who->names[GP_MATCH_JOB_TYPE], "interactive") ? GP_JOB_INTERACTIVE : 0;
+    for (; list.side < SIDES; list.side++)
+        state_policy(&list, all);
     return list;
 }
 
@@ -332,13 +322,10 @@ static void add_changes(comparison *all, const audience *who, const facts *list,
         /* It is worth telling too that someone is spared a change. */
         if (is_usual || (!is_changed(each) && !is_changed(usual)))
             continue;
-        change found = {.place = each->place,
-                        .audience = who->label,
-                        .what = each->what,
-                        .before = cli_copy(gp_span_of(each->values[OLD])),
-                        .after = cli_copy(gp_span_of(each->values[NEW])),
-                        .places = *(size_t *)gp_map_find(&places, gp_span_of(each->what))};
-        CLI_APPEND(&all->found, found);
+        const size_t *count = gp_map_find(&places, gp_span_of(each->what));
+        CLI_APPEND(&all->found, (change){each->place, who->label, each->what,
+                                         cli_copy(gp_span_of(each->values[OLD])),
+                                         cli_copy(gp_span_of(each->values[NEW])), *count});
     }
 }
 

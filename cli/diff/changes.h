@@ -2,7 +2,7 @@
 #ifndef CLI_CHANGES_H
 #define CLI_CHANGES_H
 
-#include "cli/job/past.h"
+#include "cli/job/job.h"
 
 enum { OLD, NEW, SIDES };
 
@@ -19,10 +19,7 @@ typedef struct {
     size_t places; /* how many places have such a thing, whether or not it changed there */
 } change;
 
-typedef struct {
-    change *items;
-    size_t count;
-} changes;
+typedef CLI_LIST(change) changes;
 
 /* The changes for anyone, and then what is otherwise for those whom a rule of either names. */
 changes changes_between(const gp_policy *old, const gp_policy *new);
@@ -33,10 +30,7 @@ typedef struct {
     uint64_t before, after;
 } loss;
 
-typedef struct {
-    loss *items;
-    size_t count;
-} losses;
+typedef CLI_LIST(loss) losses;
 
 /* For anyone whom no rule singles out. Under `audit` and `off`, a job has lost nothing yet. */
 losses losses_between(const gp_policy *old, const gp_policy *new);

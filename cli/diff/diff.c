@@ -16,18 +16,14 @@ static alike *alike_of(gp_map *groups, const change *each, bool on_same_nodes)
     return cli_entry(groups, gp_span_of(key), sizeof(alike));
 }
 
-static const char *or_unset(const char *value)
-{
-    return *value ? value : "unset";
-}
-
 /* A change that every place has takes one row; any other, one for each model and node type. */
 static void print_changes(changes found)
 {
     gp_map groups = {0};
     GP_EACH_OF (each, found.items, found.count) {
         alike_of(&groups, each, false)->places++;
-        CLI_APPEND(&alike_of(&groups, each, true)->partitions, each->place.partition);
+        alike *row = alike_of(&groups, each, true);
+        CLI_APPEND(&row->partitions, each->place.partition);
     }
     cli_grid grid = {.has_heading = true};
     CLI_GRID_ADD(&grid, "model", "node type", "partitions", "for", "what", "old", "new");
@@ -42,25 +38,12 @@ static void print_changes(changes found)
         const char *partitions = everywhere ? "all" : cli_joined(row->partitions);
         CLI_GRID_ADD(&grid, everywhere || !*place->model ? "all" : place->model,
                      everywhere ? "" : place->node_type, partitions, each->audience, each->what,
-                     or_unset(each->before), or_unset(each->after));
+                     *each->before ? each->before : "unset", *each->after ? each->after : "unset");
     }
     if (found.count)
         cli_grid_print(&grid, "");
     else
         puts("Nothing changes for users.");
-}
-
-static json_t *changes_json(changes found)
-{
-    json_t *array = json_array();
-    GP_EACH_OF (each, found.items, found.count)
-        cli_json_append(array,
-                        CLI_OBJECT("model", cli_json_text(each->place.model), "node_type",
-                                   cli_json_text(each->place.node_type), "partition",
-                                   cli_json_text(each->place.partition), "for",
-                                   cli_json_text(each->audience), "what", JSON(each->what), "old",
-                                   cli_json_text(each->before), "new", cli_json_text(each->after)));
-    return array;
 }
 
 static void print_losses(losses found)
@@ -71,16 +54,6 @@ static void print_losses(losses found)
         CLI_GRID_ADD(&grid, each->request, each->partition, each->model, cli_figure(each->before),
                      cli_format("%ju", each->after));
     cli_grid_print_under("Jobs that lose GPUs", &grid);
-}
-
-static json_t *losses_json(losses found)
-{
-    json_t *array = json_array();
-    GP_EACH_OF (each, found.items, found.count)
-        cli_json_append(array, CLI_OBJECT("request", JSON(each->request), "partition",
-                                          JSON(each->partition), "model", JSON(each->model), "old",
-                                          JSON(each->before), "new", JSON(each->after)));
-    return array;
 }
 
 /* The past jobs whose verdict changes, each under its new outcome. */
@@ -129,12 +102,27 @@ static void print_verdicts(const verdicts *all)
     cli_counts_print_examples(&all->by_verdict, CLI_MAX_EXAMPLES);
 }
 
-static json_t *verdicts_json(const verdicts *all)
+/* `past` is NULL without a history. */
+static json_t *diff_json(changes found, losses lost, const verdicts *past)
 {
-    json_t *object = CLI_OBJECT("jobs", JSON(all->jobs), "other_verdict", JSON(all->changed));
-    cli_counts_json(object, &all->by_verdict, CLI_OUTCOME_COUNT);
-    cli_counts_json(object, &all->by_user, CLI_OUTCOME_COUNT);
-    return object;
+    json_t *changed = json_array(), *losers = json_array(), *history = json_null();
+    GP_EACH_OF (each, found.items, found.count)
+        cli_json_append(changed,
+                        CLI_OBJECT("model", cli_json_text(each->place.model), "node_type",
+                                   cli_json_text(each->place.node_type), "partition",
+                                   cli_json_text(each->place.partition), "for",
+                                   cli_json_text(each->audience), "what", JSON(each->what), "old",
+                                   cli_json_text(each->before), "new", cli_json_text(each->after)));
+    GP_EACH_OF (each, lost.items, lost.count)
+        cli_json_append(losers, CLI_OBJECT("request", JSON(each->request), "partition",
+                                           JSON(each->partition), "model", JSON(each->model), "old",
+                                           JSON(each->before), "new", JSON(each->after)));
+    if (past) {
+        history = CLI_OBJECT("jobs", JSON(past->jobs), "other_verdict", JSON(past->changed));
+        cli_counts_json(history, &past->by_verdict, CLI_OUTCOME_COUNT);
+        cli_counts_json(history, &past->by_user, CLI_OUTCOME_COUNT);
+    }
+    return CLI_OBJECT("changes", changed, "losses", losers, "history", history);
 }
 
 static cli_status run(void)
@@ -161,8 +149,7 @@ static cli_status run(void)
     changes found = changes_between(old, new);
     losses lost = losses_between(old, new);
     if (cli_flag("--json")) {
-        cli_json_print(CLI_OBJECT("changes", changes_json(found), "losses", losses_json(lost),
-                                  "history", has_history ? verdicts_json(&past) : json_null()));
+        cli_json_print(diff_json(found, lost, has_history ? &past : NULL));
         return CLI_GOOD;
     }
     print_changes(found);

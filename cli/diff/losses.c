@@ -69,10 +69,15 @@ static gp_map reach_under(const gp_policy *policy, const probe *kind)
 }
 
 /* GPUs that leave the table are no loss of this kind: the list of changes has those. */
-static void compare(survey *all, const probe *kind, const char *request)
+static void try_once(survey *all, probe kind)
 {
+    gp_options options = options_of(&kind);
+    if (!cli_is_new(&all->tried, cli_command_line(&options)))
+        return;
+    options.values[GP_OPT_PARTITION] = NULL;
+    const char *request = cli_command_line(&options);
     gp_arena lasting = cli_arena_swap((gp_arena){0});
-    gp_map old = reach_under(all->old, kind), new = reach_under(all->new, kind);
+    gp_map old = reach_under(all->old, &kind), new = reach_under(all->new, &kind);
     gp_arena scratch = cli_arena_swap(lasting);
     for (size_t i = 0; i < all->old->model_count; i++) {
         const char *model = all->old->models[i].key;
@@ -82,18 +87,9 @@ static void compare(survey *all, const probe *kind, const char *request)
             continue;
         if (after->possible - after->open > before->possible - before->open)
             CLI_APPEND(&all->found,
-                       (loss){request, kind->partition, model, before->open, after->open});
+                       (loss){request, kind.partition, model, before->open, after->open});
     }
     cli_arena_end(scratch);
-}
-
-static void try_once(survey *all, probe kind)
-{
-    gp_options options = options_of(&kind);
-    const char *key = cli_command_line(&options);
-    options.values[GP_OPT_PARTITION] = NULL;
-    if (cli_is_new(&all->tried, key))
-        compare(all, &kind, cli_command_line(&options));
 }
 
 /* Jobs name a type only where they must, or each loss would be told twice. */

@@ -2,7 +2,7 @@
 #ifndef CLI_EXPLANATION_H
 #define CLI_EXPLANATION_H
 
-#include "cli/job/typed.h"
+#include "cli/job/job.h"
 
 /* A job, or one component of a heterogeneous job. */
 typedef struct {

@@ -8,10 +8,7 @@ typedef struct {
     const gp_rule *rule; /* NULL where the node type gives it */
 } limit;
 
-typedef struct {
-    limit *items; /* the share first, in the order of gp_resource */
-    size_t count;
-} limits;
+typedef CLI_LIST(limit) limits; /* the share first, in the order of gp_resource */
 
 static const gp_rule *rule_behind(const gp_settings *settings, gp_setting setting)
 {
@@ -23,13 +20,14 @@ static limits limits_on(const gp_candidate *candidate)
 {
     const gp_settings *settings = candidate->settings;
     gp_size share = candidate->share, fair = candidate->fair_share;
-    limit cpus = {"cpus", share.cpus == GP_NO_LIMIT ? NULL : cli_format("%ju", share.cpus),
-                  rule_behind(settings, share.cpus > fair.cpus ? GP_SET_ALLOW_CPUS_PER_GPU
-                                                               : GP_SET_MAX_CPUS_PER_GPU)};
-    limit memory = {"memory", share.memory_mib == GP_NO_LIMIT ? NULL : cli_size(share.memory_mib),
-                    rule_behind(settings, share.memory_mib > fair.memory_mib
-                                              ? GP_SET_ALLOW_MEMORY_PER_GPU
-                                              : GP_SET_MAX_MEMORY_PER_GPU)};
+    limit cpus = {"cpus", NULL, rule_behind(settings, GP_SET_MAX_CPUS_PER_GPU)};
+    limit memory = {"memory", NULL, rule_behind(settings, GP_SET_MAX_MEMORY_PER_GPU)};
+    cpus.value = share.cpus == GP_NO_LIMIT ? NULL : cli_format("%ju", share.cpus);
+    memory.value = share.memory_mib == GP_NO_LIMIT ? NULL : cli_size(share.memory_mib);
+    if (share.cpus > fair.cpus)
+        cpus.rule = settings->source[GP_SET_ALLOW_CPUS_PER_GPU];
+    if (share.memory_mib > fair.memory_mib)
+        memory.rule = settings->source[GP_SET_ALLOW_MEMORY_PER_GPU];
     limits all = {0};
     CLI_APPEND(&all, cpus);
     CLI_APPEND(&all, memory);
@@ -63,9 +61,8 @@ static const char *rule_name(const gp_decision *decision, const gp_rule *rule)
 void cli_print_limits(const gp_decision *decision, const gp_candidate *candidate)
 {
     const gp_size *size = &candidate->asked;
-    const char *asked[] = {[GP_CPUS] = cli_format("%ju", size->cpus),
-                           [GP_MEMORY] =
-                               size->memory_mib ? cli_size(size->memory_mib) : "the default"};
+    const char *memory = size->memory_mib ? cli_size(size->memory_mib) : "the default";
+    const char *asked[] = {[GP_CPUS] = cli_format("%ju", size->cpus), [GP_MEMORY] = memory};
     const gp_node_type *node = candidate->node;
     const char *table = "as Slurm has the node";
     if (node->place.line)
@@ -74,10 +71,9 @@ void cli_print_limits(const gp_decision *decision, const gp_candidate *candidate
     cli_grid grid = {0};
     for (size_t i = size->gpus ? 0 : GP_RESOURCE_COUNT; i < all.count; i++) {
         limit each = all.items[i];
+        const char *most = each.value ? cli_format("the limit is %s", each.value) : "no limit";
         if (i < GP_RESOURCE_COUNT)
-            each.value =
-                cli_format("asks for %s; %s", asked[i],
-                           each.value ? cli_format("the limit is %s", each.value) : "no limit");
+            each.value = cli_format("asks for %s; %s", asked[i], most);
         CLI_GRID_ADD(&grid, each.name, each.value,
                      each.rule ? rule_name(decision, each.rule) : table);
     }

@@ -1,5 +1,5 @@
 /* The options of Slurm's clients, from 22.05 on, and how getopt finds one. */
-#include "typed.h"
+#include "job.h"
 
 enum { B = CLI_SBATCH, A = CLI_SALLOC, R = CLI_SRUN, ALL = CLI_ANY_CLIENT };
 #define FLAG CLI_NO_VALUE

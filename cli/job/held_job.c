@@ -1,18 +1,23 @@
 /* Turns what scontrol shows of a job back into the fields that the controller's hook sees. */
-#include "queued.h"
+#include "job.h"
 
-/* The first record on one line, less the job's name and other texts that may hold "Key=value". */
-static gp_span first_record(gp_span text, bool *has_more)
+/*
+ * The first record on one line, less the job's name and other texts that may hold "Key=value". Of
+ * those, it gives `held` the AdminComment.
+ */
+static gp_span first_record(gp_span text, held_job *held)
 {
     static const char *const free_texts[] = {"Command=", "WorkDir=",      "Std",
                                              "Comment=", "AdminComment=", "SystemComment=",
                                              "Extra=",   "SubmitLine=",   "Container="};
     gp_text record = cli_text();
-    for (gp_span line; gp_span_next(&text, '\n', &line) && !*has_more;) {
+    for (gp_span line; gp_span_next(&text, '\n', &line) && !held->has_siblings;) {
         if (gp_span_skip(&line, "JobId=")) {
-            *has_more = record.length;
-            if (!*has_more)
+            held->has_siblings = record.length;
+            if (!held->has_siblings)
                 gp_text_printf(&record, "JobId=%s", cli_copy(gp_span_until(&line, " ")));
+        } else if (!held->admin_comment && gp_span_skip(&line, "   AdminComment=")) {
+            held->admin_comment = cli_printable(gp_span_trim(line));
         } else if (gp_span_skip(&line, "   ") && !CLI_STARTS_WITH_ANY(line, free_texts)) {
             gp_text_add_item(&record, " ", line);
         }
@@ -121,26 +126,16 @@ static const char *update_id_of(gp_span text)
     return cli_format("%u", number_of(record, "JobId"));
 }
 
-static const char *admin_comment_of(gp_span text)
-{
-    gp_span line;
-    gp_span_next(&text, '\n', &line);
-    while (gp_span_next(&text, '\n', &line) && !gp_span_skip(&line, "JobId="))
-        if (gp_span_skip(&line, "   AdminComment="))
-            return cli_printable(gp_span_trim(line));
-    return "";
-}
-
 held_job held_job_read(gp_span text)
 {
     held_job held = {0};
-    gp_span record = first_record(text, &held.has_siblings), user = gp_word_value(record, "UserId");
+    gp_span record = first_record(text, &held), user = gp_word_value(record, "UserId");
     held.id = cli_printable(gp_word_value(record, "JobId"));
     held.user = cli_printable(gp_span_until(&user, "("));
     held.state = cli_printable(gp_word_value(record, "JobState"));
     held.reason = cli_printable(gp_word_value(record, "Reason"));
     held.update_id = update_id_of(text);
-    held.admin_comment = admin_comment_of(text);
+    held.admin_comment = held.admin_comment ? held.admin_comment : "";
     const char *hosts = strstr(record.start, " ExcNodeList=");
     held.repeats_hosts = hosts && strstr(hosts + 1, " ExcNodeList=");
     held.submitted = (time_t)scontrol_number(record, "SubmitTime");

@@ -1,5 +1,5 @@
 /* Streams a history's rows to a caller, with the memory of one row at a time. */
-#include "past.h"
+#include "job.h"
 
 enum { JOBS_A_PROGRESS_LINE = 20000, SCRATCH_BYTES = 32 << 10 };
 
@@ -40,7 +40,7 @@ static unsigned read_sacct(const cli_history *history)
     gp_text format = cli_text();
     for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++)
         if ((runs ? SACCT_RUNS : SACCT_REQUESTS) & GP_BIT(column))
-            gp_text_printf(&format, "%s%s", column ? "," : "--format=", *sacct_names[column]);
+            gp_text_printf(&format, "%s%s", column ? "," : "--format=", sacct_names[column]);
     const char *since =
         cli_format("--starttime=%s", history->since ? history->since : "now-30days");
     const char *until = cli_format("--endtime=%s", history->until ? history->until : "now");

@@ -1,5 +1,5 @@
 /* Turns a job's note back into fields, and takes those edits off the job. */
-#include "queued.h"
+#include "job.h"
 
 /* False where the word is not the whole value. */
 static bool read_value(gp_span word, gp_field field, gp_job *job)

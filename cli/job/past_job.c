@@ -5,8 +5,7 @@
  * command line is believed where it is all there was and the totals bear it out. Otherwise the job
  * is rebuilt from its totals.
  */
-#include "past.h"
-#include "typed.h"
+#include "job.h"
 
 static const gp_identity *identity(void *context)
 {
@@ -83,12 +82,12 @@ static bool judge_as_typed(past_job *job, const gp_options *typed)
 }
 
 /* What the totals do not show. The command line beats the script, so these were in force. */
-static gp_options options_beside_totals(const sacct_row *row, const gp_options *typed,
-                                        gp_arena *arena)
+static gp_options options_beside_totals(const past_job *job, const gp_options *typed)
 {
     static const gp_option kept[] = {GP_OPT_EXCLUSIVE, GP_OPT_CORE_SPEC,  GP_OPT_THREAD_SPEC,
                                      GP_OPT_NODELIST,  GP_OPT_EXCLUDE,    GP_OPT_PREFER,
                                      GP_OPT_PARTITION, GP_OPT_CONSTRAINT, GP_OPT_GRES_FLAGS};
+    const sacct_row *row = job->row;
     gp_options options = {.client = typed->client};
     const char **values = options.values;
     for (size_t i = 0; i < GP_COUNT_OF(kept); i++)
@@ -97,7 +96,7 @@ static gp_options options_beside_totals(const sacct_row *row, const gp_options *
     fill_in(&values[GP_OPT_CONSTRAINT], row->fields[SACCT_CONSTRAINTS]);
     fill_in(&values[GP_OPT_RESERVATION], row->fields[SACCT_RESERVATION]);
     if (row->minutes)
-        values[GP_OPT_TIME] = gp_format(arena, "%u", row->minutes);
+        values[GP_OPT_TIME] = gp_format(job->arena, "%u", row->minutes);
 
     const gp_size *asked = &row->requested.size, *given = &row->allocated.size;
     if (asked->gpus && given->gpus > asked->gpus && given->nodes == asked->nodes)
@@ -157,7 +156,7 @@ static past_basis judge_row(past_job *job)
     if (!row->fields[SACCT_REQ_TRES] && !row->fields[SACCT_ALLOC_TRES])
         return PAST_UNRECORDED;
 
-    gp_options beside = options_beside_totals(row, &typed.options, job->arena);
+    gp_options beside = options_beside_totals(job, &typed.options);
     if (!totals.size.nodes)
         totals.size.nodes = 1;
     if (valid && totals.size.gpus)

@@ -2,7 +2,7 @@
  * Works out each waiting job's steering from its note, and sends what differs as an update. The
  * plugin judges that as it would the owner's, so no text of a user's can mislead us to their gain.
  */
-#include "queued.h"
+#include "job.h"
 
 /* No update takes a GPU type off a job on every release, so that stays. */
 static const uint64_t steering = GP_BIT(GP_FIELD_PARTITION) | GP_REFRESHED_FIELDS;

@@ -1,7 +1,7 @@
 /* Reads options as the clients' getopt does, and settles which source wins. */
 #include <ctype.h>
 
-#include "typed.h"
+#include "job.h"
 
 cli_request cli_request_for(gp_client client)
 {
@@ -77,27 +77,17 @@ static const char *take_with_value(cli_request *request, const cli_client_option
     return NULL;
 }
 
-static bool skip_plugin_option(const cli_request *request, gp_span name, size_t *at, size_t count)
-{
-    GP_EACH (known, request->plugin_options) {
-        if (strcspn(known, "=") != name.length || memcmp(known, name.start, name.length) != 0)
-            continue;
-        bool value_is_next_word = known[name.length] == '=' && name.start[name.length] != '=';
-        if (value_is_next_word && *at + 1 < count)
-            ++*at;
-        return true;
-    }
-    return false;
-}
-
 static const char *read_long(cli_request *request, gp_names words, size_t *at)
 {
     const char *word = words.items[*at] + strlen("--");
     gp_span name = {word, strcspn(word, "=")};
-    if (skip_plugin_option(request, name, at, words.count))
-        return NULL;
-    const cli_client_option *known = cli_client_option_by_name(name, request->clients);
     const char *attached = word[name.length] ? word + name.length + 1 : NULL;
+    GP_EACH (added, request->plugin_options)
+        if (gp_span_equals((gp_span){added, strcspn(added, "=")}, name)) {
+            *at += added[name.length] == '=' && !attached && *at + 1 < words.count; /* its value */
+            return NULL;
+        }
+    const cli_client_option *known = cli_client_option_by_name(name, request->clients);
     if (known)
         return take_with_value(request, known, attached, words, at);
     if (request->forgiving)
@@ -143,69 +133,50 @@ static bool means_yes(const char *value)
     return !*value || !strcasecmp(value, "yes") || (strtol(value, &end, 10) && !*end);
 }
 
-static void take_variable(cli_request *request, const char *variable, gp_option option,
+static void take_variable(cli_request *request, const char *variable, const char *name,
                           gp_names *taken)
 {
-    const char *value = getenv(variable), *name = gp_option_name(option) + strlen("--");
+    const char *value = getenv(variable);
     if (!value)
         return;
     const cli_client_option *known = cli_client_option_by_name(gp_span_of(name), CLI_ANY_CLIENT);
     if (known->value == CLI_NO_VALUE)
         value = means_yes(value) ? "" : NULL;
     take(request, known, value);
-    request->from_environment |= GP_BIT(option);
+    request->from_environment |= GP_BIT(option_named(name));
     CLI_APPEND(taken, variable);
 }
 
-/* Less its prefix: MEM_PER_GPU for --mem-per-gpu. */
-static const char *variable_of(gp_option option)
+/* Less its prefix: MEM_PER_GPU for mem-per-gpu. */
+static const char *variable_of(const char *name)
 {
-    if (option == GP_OPT_MEM || option == GP_OPT_TIME)
-        return option == GP_OPT_MEM ? "MEM_PER_NODE" : "TIMELIMIT";
-    char *name = cli_copy(gp_span_of(gp_option_name(option) + strlen("--")));
-    for (char *letter = name; *letter; letter++)
+    if (!strcmp(name, "mem"))
+        return "MEM_PER_NODE";
+    if (!strcmp(name, "time"))
+        return "TIMELIMIT";
+    char *variable = cli_copy(gp_span_of(name));
+    for (char *letter = variable; *letter; letter++)
         *letter = (char)(*letter == '-' ? '_' : toupper(*letter));
-    return name;
+    return variable;
 }
 
 gp_names cli_request_read_environment(cli_request *request)
 {
     static const char *const prefixes[] = {
         [GP_SBATCH] = "SBATCH_", [GP_SALLOC] = "SALLOC_", [GP_SRUN] = "SLURM_"};
-    static const gp_option with_variables[] = {GP_OPT_ACCOUNT,
-                                               GP_OPT_CONSTRAINT,
-                                               GP_OPT_CORE_SPEC,
-                                               GP_OPT_CPUS_PER_GPU,
-                                               GP_OPT_DISTRIBUTION,
-                                               GP_OPT_EXCLUSIVE,
-                                               GP_OPT_GPUS,
-                                               GP_OPT_GPUS_PER_NODE,
-                                               GP_OPT_GPUS_PER_SOCKET,
-                                               GP_OPT_GPUS_PER_TASK,
-                                               GP_OPT_GRES,
-                                               GP_OPT_GRES_FLAGS,
-                                               GP_OPT_HINT,
-                                               GP_OPT_MEM_PER_CPU,
-                                               GP_OPT_MEM_PER_GPU,
-                                               GP_OPT_MEM,
-                                               GP_OPT_OVERCOMMIT,
-                                               GP_OPT_PARTITION,
-                                               GP_OPT_QOS,
-                                               GP_OPT_RESERVATION,
-                                               GP_OPT_SPREAD_JOB,
-                                               GP_OPT_THREADS_PER_CORE,
-                                               GP_OPT_THREAD_SPEC,
-                                               GP_OPT_TIME,
-                                               GP_OPT_TRES_PER_TASK,
-                                               GP_OPT_USE_MIN_NODES};
+    static const char with_variables[] =
+        "account constraint core-spec cpus-per-gpu distribution exclusive gpus gpus-per-node "
+        "gpus-per-socket gpus-per-task gres gres-flags hint mem-per-cpu mem-per-gpu mem overcommit "
+        "partition qos reservation spread-job threads-per-core thread-spec time tres-per-task "
+        "use-min-nodes";
     gp_client client = request->options.client;
-    gp_names taken = {0};
+    gp_names names = cli_split(gp_span_of(with_variables), ' '), taken = {0};
     if (client != GP_SRUN)
-        take_variable(request, "SLURM_HINT", GP_OPT_HINT, &taken);
-    GP_EACH_OF (option, with_variables, GP_COUNT_OF(with_variables))
-        if (*option != GP_OPT_TRES_PER_TASK || request->quirks.client.has_tres_per_task)
-            take_variable(request, cli_format("%s%s", prefixes[client], variable_of(*option)),
-                          *option, &taken);
+        take_variable(request, "SLURM_HINT", "hint", &taken);
+    GP_EACH (name, names)
+        if (request->quirks.client.has_tres_per_task || strcmp(name, "tres-per-task") != 0)
+            take_variable(request, cli_format("%s%s", prefixes[client], variable_of(name)), name,
+                          &taken);
     return taken;
 }
 

@@ -1,25 +1,12 @@
 /* Finds the header, gathers each row's lines, cuts them into cells, and reads those. */
-#include "past.h"
+#include "job.h"
 
 enum { MAX_TITLE_LINES = 100, MINUTES_A_YEAR = 365 * 24 * 60 };
 
-const char *const sacct_names[SACCT_COLUMN_COUNT][2] = {{"JobID", "JobIDRaw"},
-                                                        {"User", "UID"},
-                                                        {"Group"},
-                                                        {"Account"},
-                                                        {"Partition"},
-                                                        {"QOS"},
-                                                        {"Reservation"},
-                                                        {"ReqTRES"},
-                                                        {"AllocTRES"},
-                                                        {"Timelimit", "TimelimitRaw"},
-                                                        {"Submit"},
-                                                        {"Constraints"},
-                                                        {"SubmitLine"},
-                                                        {"NodeList"},
-                                                        {"Eligible"},
-                                                        {"Start"},
-                                                        {"End"}};
+const char *const sacct_names[SACCT_COLUMN_COUNT] = {
+    "JobID",       "User",     "Group",     "Account",   "Partition", "QOS",
+    "Reservation", "ReqTRES",  "AllocTRES", "Timelimit", "Submit",    "Constraints",
+    "SubmitLine",  "NodeList", "Eligible",  "Start",     "End"};
 
 #define FREE_TEXTS "JobName,Comment,AdminComment,SystemComment,Extra,Licenses,WorkDir"
 
@@ -30,15 +17,12 @@ typedef struct {
     bool quote_is_open;
 } sacct_cells;
 
-/* Where the quoted text that starts `rest` ends, or NULL if it does not. */
-static const char *skip_quoted(gp_span rest)
+/* Where the quoted text that starts at `at` ends, or NULL if it does not. */
+static const char *skip_quoted(const char *at, const char *end)
 {
-    const char *at = rest.start, *end = rest.start + rest.length;
-    while (at < end && *at == '"') {
-        at = memchr(at + 1, '"', (size_t)(end - at - 1));
-        if (!at)
-            return NULL;
-        at++;
+    while (at && at < end && *at == '"') {
+        const char *closing = memchr(at + 1, '"', (size_t)(end - at - 1));
+        at = closing ? closing + 1 : NULL;
     }
     return at;
 }
@@ -46,16 +30,15 @@ static const char *skip_quoted(gp_span rest)
 static sacct_cells split(const sacct_reader *reader, gp_span text)
 {
     sacct_cells cells = {0};
+    gp_span mark = reader->separator;
     const char *end = text.start + text.length;
     for (const char *start = text.start; start;) {
-        const char *from =
-            reader->has_quotes ? skip_quoted((gp_span){start, (size_t)(end - start)}) : start;
-        const char *stop = from ? memmem(from, (size_t)(end - from), reader->separator.start,
-                                         reader->separator.length)
-                                : NULL;
+        const char *from = reader->has_quotes ? skip_quoted(start, end) : start;
+        const char *stop =
+            from ? memmem(from, (size_t)(end - from), mark.start, mark.length) : NULL;
         cells.quote_is_open = !from;
         GP_APPEND(reader->arena, &cells, ((gp_span){start, (size_t)((stop ? stop : end) - start)}));
-        start = stop ? stop + reader->separator.length : NULL;
+        start = stop ? stop + mark.length : NULL;
     }
     cli_need_arena(reader->arena);
     return cells;
@@ -84,15 +67,12 @@ static bool is_job_id(gp_span text)
 /* Slurm records a year for a job that starts with no limit. */
 static bool read_minutes(gp_span text, uint32_t *minutes)
 {
-    *minutes = 0;
-    if (!text.length || gp_span_is_any_case(text, "Partition_Limit") ||
-        gp_span_is_any_case(text, "INVALID"))
+    if (gp_span_is_any_case(text, "Partition_Limit") || gp_span_is_any_case(text, "INVALID"))
         return true;
-    if (!gp_read_minutes(text, minutes))
-        return false;
+    bool is_read = gp_read_minutes(text, minutes);
     if (*minutes >= MINUTES_A_YEAR)
         *minutes = 0;
-    return true;
+    return is_read;
 }
 
 /* Finding a day in the time zone is slow, so it is done once for each hour. */
@@ -133,7 +113,7 @@ static gp_span find_separator(gp_span line)
 static void find_column(sacct_reader *reader, sacct_cells cells, sacct_column column,
                         const char *name)
 {
-    for (size_t i = 0; name && i < reader->count && !(reader->present & GP_BIT(column)); i++) {
+    for (size_t i = 0; i < reader->count && !(reader->present & GP_BIT(column)); i++) {
         if (gp_span_is_any_case(bare(reader, cells.items[i]), name)) {
             reader->columns[i] = column;
             reader->present |= 1U << column;
@@ -150,10 +130,11 @@ static void name_columns(sacct_reader *reader, sacct_cells cells)
         reader->columns[i] =
             gp_list_has(gp_span_of(FREE_TEXTS), name) ? SACCT_FREE_TEXT : SACCT_OTHER;
     }
-    for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++) {
-        find_column(reader, cells, column, sacct_names[column][0]);
-        find_column(reader, cells, column, sacct_names[column][1]);
-    }
+    for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++)
+        find_column(reader, cells, column, sacct_names[column]);
+    find_column(reader, cells, SACCT_JOB_ID, "JobIDRaw");
+    find_column(reader, cells, SACCT_USER, "UID");
+    find_column(reader, cells, SACCT_TIME_LIMIT, "TimelimitRaw");
 }
 
 static bool try_header(sacct_reader *reader, gp_span line)
@@ -196,7 +177,7 @@ static void read_header(sacct_reader *reader)
     gp_names missing = {0};
     for (sacct_column column = 0; column < SACCT_COLUMN_COUNT; column++)
         if (SACCT_RUN_NEEDS & ~reader->present & GP_BIT(column))
-            CLI_APPEND(&missing, *sacct_names[column]);
+            CLI_APPEND(&missing, sacct_names[column]);
     if (reader->reads_runs && missing.count)
         cli_input_fail(reader->input, "the header lacks %s; add that to sacct's --format",
                        cli_joined(missing));
@@ -276,7 +257,7 @@ static void read_fields(sacct_reader *reader, sacct_cells cells, sacct_row *row)
         text.start = row->fields[column] =
             cli_need(gp_arena_copy(reader->arena, text.start, text.length));
         const char *what =
-            column >= SACCT_ELIGIBLE ? "time, such as 2030-01-31T08:00:00," : *sacct_names[column];
+            column >= SACCT_ELIGIBLE ? "time, such as 2030-01-31T08:00:00," : sacct_names[column];
         if (!read_field(reader, column, text, row))
             cli_fault_at(reader->input->name, row->line, "'%s' is not a %s as sacct prints it",
                          GP_ESCAPED(text.start), what);

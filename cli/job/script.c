@@ -1,5 +1,5 @@
 /* Finds the directives that sbatch would, and warns of those that it would pass over. */
-#include "typed.h"
+#include "job.h"
 
 enum { MAX_SCRIPT_BYTES = 512 << 20 }; /* as in sbatch */
 

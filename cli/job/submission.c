@@ -1,12 +1,9 @@
 /* Gathers a job's options as sbatch does: the command line over variables over the script. */
-#include "typed.h"
+#include "job.h"
 
 typedef struct {
-    cli_request request; /* of the component in hand */
-    struct {
-        gp_names *items;
-        size_t count;
-    } parts; /* of the command line, which colons divide into components */
+    cli_request request;      /* of the component in hand */
+    CLI_LIST(gp_names) parts; /* of the command line, which colons divide into components */
     cli_script script;
 } reader;
 

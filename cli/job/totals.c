@@ -1,5 +1,5 @@
 /* From accounting's TRES lists to totals, and from totals to options. */
-#include "past.h"
+#include "job.h"
 
 /* The length rules out most names, and the compiler knows that of a literal. */
 static inline bool is_named(gp_span name, const char *literal)
@@ -79,24 +79,14 @@ bool cli_totals_read(gp_span list, cli_totals *totals)
     return true;
 }
 
-static bool gpus_divide(const cli_totals *totals, uint64_t nodes)
-{
-    bool even = nodes && totals->size.gpus % nodes == 0;
-    for (size_t i = 0; even && i < totals->typed_count; i++)
-        even = totals->typed[i].count % nodes == 0;
-    return even;
-}
-
 /* "a100:2,v100:1", each count divided, and each item after `name`. */
 static const char *gpu_list(const cli_totals *totals, const char *name, uint64_t divisor,
                             gp_arena *arena)
 {
     gp_text list = gp_text_in(arena);
-    for (size_t i = 0; i < totals->typed_count; i++) {
-        gp_text_printf(&list, "%s%s", i ? "," : "", name);
-        gp_text_add_span(&list, totals->typed[i].type);
-        gp_text_printf(&list, ":%ju", totals->typed[i].count / divisor);
-    }
+    GP_EACH_OF (each, totals->typed, totals->typed_count)
+        gp_text_printf(&list, "%s%s%.*s:%ju", list.length ? "," : "", name, (int)each->type.length,
+                       each->type.start, each->count / divisor);
     if (!totals->typed_count)
         gp_text_printf(&list, "%s%ju", name, totals->size.gpus / divisor);
     return gp_text_string(&list);
@@ -111,11 +101,15 @@ static bool needs_tasks(const cli_totals *totals)
 
 static void spell_gpus(const cli_totals *totals, gp_arena *arena, const char **values)
 {
+    uint64_t nodes = totals->size.nodes;
+    bool divides = nodes && totals->size.gpus % nodes == 0;
+    for (size_t i = 0; divides && i < totals->typed_count; i++)
+        divides = totals->typed[i].count % nodes == 0;
     if (needs_tasks(totals)) {
         values[GP_OPT_GPUS_PER_TASK] = gpu_list(totals, "", totals->size.gpus, arena);
         values[GP_OPT_NTASKS] = gp_format(arena, "%ju", totals->size.gpus);
-    } else if (gpus_divide(totals, totals->size.nodes)) {
-        values[GP_OPT_GRES] = gpu_list(totals, "gpu:", totals->size.nodes, arena);
+    } else if (divides) {
+        values[GP_OPT_GRES] = gpu_list(totals, "gpu:", nodes, arena);
     } else {
         values[GP_OPT_GPUS] = gpu_list(totals, "", 1, arena);
     }

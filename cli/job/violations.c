@@ -1,5 +1,5 @@
 /* Holds what Slurm has allocated to the policy, whatever mode or policy let each job in. */
-#include "queued.h"
+#include "job.h"
 
 typedef struct {
     const gp_policy *policy;
@@ -13,14 +13,10 @@ typedef struct {
 typedef struct {
     survey *all;
     const gp_site *site;
-    gp_job job;
-    const job_part *part;
-    violation found;
+    const gp_job *job;
     const gp_live_partition *partition; /* NULL where it has gone */
-    struct {
-        gp_holding *items;
-        size_t count;
-    } holdings;
+    violation found;
+    CLI_LIST(gp_holding) holdings;
     uint64_t socket_cpus; /* of one socket on each of its nodes */
     gp_size whole_nodes;  /* all that its nodes have */
     bool is_uneven;       /* its nodes gave different numbers of GPUs */
@@ -28,48 +24,40 @@ typedef struct {
     bool is_off, unknown; /* the policy is off there; or does not describe its GPUs */
 } job_survey;
 
-static const gp_node_gpus *node_gpus_of(const gp_node_type *type, const char *gres_type)
+static void check_links(violation *found, const slurm_gres *gpus, const slurm_node *node,
+                        const gp_node_type *type)
 {
-    for (size_t i = 0; type && i < type->model_count; i++)
-        if (!strcmp(type->models[i].gres_type, gres_type))
-            return &type->models[i];
-    return NULL;
-}
-
-static void check_links(job_survey *one, const slurm_node *node, const gp_node_type *type)
-{
-    uint64_t held = one->part->gpus.indexes, unpaired = 0;
-    if (type->nvlink == GP_NVLINK_ALL || gpu_count(held) != one->part->gpus.total)
+    uint64_t held = gpus->indexes, unpaired = 0;
+    if (type->nvlink == GP_NVLINK_ALL || gpu_count(held) != gpus->total)
         return;
-    for (size_t i = 0; i < type->link_count; i++) {
-        uint64_t group = gpus_of_group(&type->links[i]);
+    GP_EACH_OF (links, type->links, type->link_count) {
+        uint64_t group = gpus_of_group(links);
         if ((group & held) == held)
             return;
         unpaired += group & held && gpu_count(group & ~node->used_gpus.indexes) == 1;
     }
-    CLI_APPEND(&one->found.split_hosts, node->name);
-    one->found.unpaired_gpus += unpaired;
+    CLI_APPEND(&found->split_hosts, node->name);
+    found->unpaired_gpus += unpaired;
 }
 
-/* Returns whether the rules want its GPUs on the node linked. */
-static bool add_holding(job_survey *one, const gp_node_gpus *node_gpus, uint32_t gpus)
+/* Returns whether the rules want its `in_all` GPUs on the node linked. */
+static bool add_holding(job_survey *one, gp_holding holding, uint32_t in_all)
 {
-    gp_settings settings = cli_settings(one->all->policy, one->site, &one->job, node_gpus);
-    uint64_t whole_node = gp_setting_number(&settings, GP_SET_WHOLE_NODE);
+    const gp_node_type *type = holding.node_gpus->node;
+    gp_settings settings = cli_settings(one->all->policy, one->site, one->job, holding.node_gpus);
+    uint64_t whole = gp_setting_number(&settings, GP_SET_WHOLE_NODE);
     one->is_off |= gp_setting_number(&settings, GP_SET_MODE) == GP_MODE_OFF;
     one->may_be_whole &=
-        whole_node == GP_WHOLE_ALLOW ||
-        (whole_node == GP_WHOLE_ALL_GPUS && one->part->gpus.total == node_gpus->node->gpus);
-    CLI_APPEND(&one->holdings, (gp_holding){node_gpus, gpus});
-    return gp_wants_link(node_gpus->node, &settings, one->part->gpus.total);
+        whole == GP_WHOLE_ALLOW || (whole == GP_WHOLE_ALL_GPUS && in_all == type->gpus);
+    CLI_APPEND(&one->holdings, holding);
+    return gp_wants_link(type, &settings, in_all);
 }
 
 /* Nobody is at fault for the least that a partition gives: a whole node, or a whole socket. */
-static gp_size share_from(const job_survey *one, size_t first_holding, uint64_t socket_cpus)
+static gp_size share_from(const job_survey *one, size_t first, uint64_t socket_cpus)
 {
-    gp_size share =
-        gp_share_of(one->all->policy, one->site, &one->job, one->holdings.items + first_holding,
-                    one->holdings.count - first_holding, &cli_arena);
+    gp_size share = gp_share_of(one->all->policy, one->site, one->job, one->holdings.items + first,
+                                one->holdings.count - first, &cli_arena);
     if (one->partition && one->partition->whole_sockets)
         share.cpus = gp_max(share.cpus, socket_cpus);
     return share;
@@ -80,44 +68,46 @@ static bool is_over(gp_size held, gp_size share)
     return held.cpus > share.cpus || held.memory_mib > share.memory_mib;
 }
 
-static void check_node(job_survey *one, const slurm_node *node, size_t first_holding)
+static const gp_node_gpus *node_gpus_of(const gp_node_type *type, const char *gres_type)
 {
-    if (one->found.over.host || first_holding == one->holdings.count)
-        return;
-    gp_size held = {1, one->part->gpus.total, one->part->cpus, one->part->memory_mib};
-    gp_size share = share_from(one, first_holding, node->cpus / gp_max(node->sockets, 1));
-    if (is_over(held, share))
-        one->found.over = (excess){node->name, held, share};
+    for (size_t i = 0; type && i < type->model_count; i++)
+        if (!strcmp(type->models[i].gres_type, gres_type))
+            return &type->models[i];
+    return NULL;
 }
 
-static void visit_host(job_survey *one, gp_span host)
+static void visit_host(job_survey *one, const job_part *part, gp_span host)
 {
     const slurm_node *node = gp_map_find(&one->all->cluster->by_name, host);
     const gp_node_type *type = gp_policy_host(one->all->policy, host);
+    gp_size held = {1, part->gpus.total, part->cpus, part->memory_mib};
     one->found.held.nodes++;
-    one->found.held.gpus += one->part->gpus.total;
-    one->found.held.memory_mib += one->part->memory_mib;
-    if (!node) {
-        one->unknown = true;
+    one->found.held.gpus += held.gpus;
+    one->found.held.memory_mib += held.memory_mib;
+    one->unknown |= !node;
+    if (!node)
         return;
-    }
     CLI_APPEND(&one->found.hosts, node->name);
-    one->is_uneven |= one->part->gpus.total != one->found.job->parts.items[0].gpus.total;
-    one->socket_cpus += node->cpus / gp_max(node->sockets, 1);
+    uint64_t socket_cpus = node->cpus / gp_max(node->sockets, 1);
+    one->is_uneven |= held.gpus != one->found.job->parts.items[0].gpus.total;
+    one->socket_cpus += socket_cpus;
     one->whole_nodes.cpus += node->cpus;
     one->whole_nodes.memory_mib += node->memory_mib;
+
     bool wants_links = false;
-    size_t first_holding = one->holdings.count;
+    size_t first = one->holdings.count;
     GP_EACH_OF (kind, node->gpus.items, node->gpus.count) {
-        uint32_t gpus = gpus_of_type(&one->part->gpus, node, kind->type);
-        const gp_node_gpus *node_gpus = node_gpus_of(type, kind->type);
-        one->unknown |= gpus && !node_gpus;
-        if (gpus && node_gpus)
-            wants_links |= add_holding(one, node_gpus, gpus);
+        gp_holding holding = {node_gpus_of(type, kind->type),
+                              gpus_of_type(&part->gpus, node, kind->type)};
+        one->unknown |= holding.gpus && !holding.node_gpus;
+        if (holding.gpus && holding.node_gpus)
+            wants_links |= add_holding(one, holding, part->gpus.total);
     }
-    check_node(one, node, first_holding);
+    gp_size share = first < one->holdings.count ? share_from(one, first, socket_cpus) : held;
+    if (!one->found.over.host && is_over(held, share))
+        one->found.over = (excess){node->name, held, share};
     if (wants_links && type)
-        check_links(one, node, type);
+        check_links(&one->found, &part->gpus, node, type);
 }
 
 /* Hands out the free GPUs with their shares, and counts those that are left over. */
@@ -149,30 +139,23 @@ stranded_gpus stranded_in(const node_room *room, const gp_policy *policy, const 
     return stranded;
 }
 
-static uint64_t unusable_on(const job_survey *one, const slurm_node *node)
+/* Those of one host, which then count in the report's total. */
+static uint64_t count_unusable(const job_survey *one, const char *host)
 {
-    const survey *all = one->all;
-    node_room room = {
-        .type = gp_policy_host(all->policy, gp_span_of(node->name)),
-        .cpus = node->cpus - gp_min(node->used_cpus, node->cpus),
-        .memory_mib = node->memory_mib - gp_min(node->used_memory_mib, node->memory_mib),
-    };
+    survey *all = one->all;
+    const slurm_node *node = gp_map_find(&all->cluster->by_name, gp_span_of(host));
+    node_room room = {.type = gp_policy_host(all->policy, gp_span_of(host))};
     if (!room.type)
         return 0;
+    room.cpus = node->cpus - gp_min(node->used_cpus, node->cpus);
+    room.memory_mib = node->memory_mib - gp_min(node->used_memory_mib, node->memory_mib);
     GP_EACH_OF (gpus, node->gpus.items, node->gpus.count) {
         const gp_node_gpus *model = node_gpus_of(room.type, gpus->type);
         uint32_t used = gpus_of_type(&node->used_gpus, node, gpus->type);
         if (model && used < gpus->count)
             room.gpus[model - room.type->models] = gpus->count - used;
     }
-    return stranded_in(&room, all->policy, one->job.partition, one->site->now, &cli_arena).total;
-}
-
-/* The same, for a host that then counts in the report's total. */
-static uint64_t count_unusable(const job_survey *one, const char *host)
-{
-    survey *all = one->all;
-    uint64_t unusable = unusable_on(one, gp_map_find(&all->cluster->by_name, gp_span_of(host)));
+    uint64_t unusable = stranded_in(&room, all->policy, one->job->partition, 0, &cli_arena).total;
     if (cli_is_new(&all->counted, host))
         all->report.unusable_gpus += unusable;
     return unusable;
@@ -216,17 +199,12 @@ static void check_share(job_survey *one)
 /* It adds no job to the report that the policy gives no share. */
 static void judge(survey *all, const running_job *job)
 {
-    job_survey one = {
-        .all = all,
-        .site = &cli_site_of(job->user)->engine,
-        .job = job->sent,
-        .partition = gp_cluster_partition(all->policy->cluster, job->sent.partition),
-        .found = {.job = job, .held.cpus = job->cpus},
-        .may_be_whole = true,
-    };
-    for (one.part = job->parts.items; one.part != job->parts.items + job->parts.count; one.part++)
-        GP_EACH_HOST (host, gp_span_of(one.part->hosts))
-            visit_host(&one, host->name);
+    job_survey one = {all, &cli_site_of(job->user)->engine, &job->sent, .may_be_whole = true};
+    one.partition = gp_cluster_partition(all->policy->cluster, job->sent.partition);
+    one.found = (violation){.job = job, .held.cpus = job->cpus};
+    GP_EACH_OF (part, job->parts.items, job->parts.count)
+        GP_EACH_HOST (host, gp_span_of(part->hosts))
+            visit_host(&one, part, host->name);
     if (!one.found.held.gpus) {
         if (job->parts.count && !job->parts.items[0].has_shards)
             check_crowding(&one);

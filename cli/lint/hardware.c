@@ -4,24 +4,17 @@
 
 static const uint64_t odd_counts = UINT64_C(0x5555555555555555); /* in allowed_gpus_per_node */
 
-/* The most that jobs of one size can take between them, when they fill the node's GPUs. */
-static uint64_t most_by_gpu_count(const uint64_t *shares, uint32_t gpus)
-{
-    uint64_t most = 0;
-    for (uint32_t size = 1; size <= gpus; size++) {
-        uint64_t rest = gpus % size ? shares[gpus % size - 1] : 0;
-        most = gp_max(most, gpus / size * shares[size - 1] + rest);
-    }
-    return most;
-}
-
+/* With shares by count, the most that jobs of one size can take when they fill the node's GPUs. */
 static uint64_t sum_of_shares(const gp_node_type *node, gp_resource resource)
 {
-    if (node->by_gpu_count[resource])
-        return most_by_gpu_count(node->by_gpu_count[resource], node->gpus);
+    const uint64_t *by_count = node->by_gpu_count[resource];
     uint64_t sum = 0;
-    for (size_t i = 0; i < node->model_count; i++)
+    for (size_t i = 0; !by_count && i < node->model_count; i++)
         sum += node->models[i].count * gp_lint_share(&node->models[i], resource);
+    for (uint32_t size = 1; by_count && size <= node->gpus; size++) {
+        uint64_t rest = node->gpus % size ? by_count[node->gpus % size - 1] : 0;
+        sum = gp_max(sum, node->gpus / size * by_count[size - 1] + rest);
+    }
     return sum;
 }
 

@@ -58,9 +58,4 @@ bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, u
 /* Whether a rule could apply to some job on these GPUs. */
 bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus);
 
-/* The first GPUs that a rule reaches and that pass `test`, which may be NULL. */
-typedef bool gp_gpus_test(const gp_rule *rule, const gp_node_gpus *node_gpus);
-const gp_node_gpus *gp_first_reached(const gp_policy *policy, const gp_rule *rule,
-                                     gp_gpus_test *test);
-
 #endif

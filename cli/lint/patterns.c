@@ -16,27 +16,6 @@ static bool matches_hardware(const gp_policy *policy, gp_match key, const char *
     return false;
 }
 
-static bool is_ascii(const char *text)
-{
-    while (*text && !(*text & 0x80))
-        text++;
-    return !*text;
-}
-
-/* A partition of the table that differs from `name` only in letter case. */
-static const char *other_spelling(const gp_policy *policy, const char *name)
-{
-    const char *other = NULL;
-    GP_EACH_OF (node, policy->node_types, policy->node_type_count)
-        GP_EACH (partition, node->partitions) {
-            if (!strcmp(name, partition))
-                return NULL;
-            if (gp_span_is_any_case(gp_span_of(name), partition))
-                other = partition;
-        }
-    return other;
-}
-
 /* What is wrong with a pattern, or NULL. */
 static const char *fault_of(gp_linter *linter, gp_match key, const char *pattern)
 {
@@ -55,12 +34,19 @@ static const char *fault_of(gp_linter *linter, gp_match key, const char *pattern
         return "starts or ends with a blank";
     if (key != GP_MATCH_PARTITION)
         return NULL;
-    if (!is_ascii(pattern))
-        return "holds a character that is not ASCII";
-    const char *other = other_spelling(linter->policy, pattern);
-    if (!other)
-        return NULL;
-    return gp_format(&linter->arena, "does not match '%s', because letter case counts", other);
+    for (const char *byte = pattern; *byte; byte++)
+        if (*byte & 0x80)
+            return "holds a character that is not ASCII";
+    const char *other = NULL;
+    GP_EACH_OF (node, linter->policy->node_types, linter->policy->node_type_count)
+        GP_EACH (name, node->partitions) {
+            if (!strcmp(pattern, name))
+                return NULL;
+            if (gp_span_is_any_case(gp_span_of(pattern), name))
+                other = gp_format(&linter->arena, "does not match '%s', because letter case counts",
+                                  name);
+        }
+    return other;
 }
 
 static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_condition *condition,

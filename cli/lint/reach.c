@@ -55,12 +55,3 @@ bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus)
            !(rule->unless.named && gp_condition_matches_gpus(&rule->unless, node_gpus) &&
              gp_condition_covers(&rule->unless, &rule->when, ~(unsigned)GP_MATCHES_HARDWARE));
 }
-
-const gp_node_gpus *gp_first_reached(const gp_policy *policy, const gp_rule *rule,
-                                     gp_gpus_test *test)
-{
-    GP_EACH (gpus, policy->index->all_gpus)
-        if ((!test || test(rule, gpus)) && gp_rule_reaches(rule, gpus))
-            return gpus;
-    return NULL;
-}

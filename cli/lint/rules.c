@@ -14,8 +14,11 @@ static const char *why_it_never_applies(const gp_policy *policy, const gp_rule *
         return "its 'unless' matches every job that its 'when' does; narrow the 'unless'";
     bool needs_gpus = gp_names_hardware(rule) || rule->named & ~FOR_CPU_JOBS ||
                       rule->values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD;
-    if (!needs_gpus || !gp_knows_all_nodes(policy) || gp_first_reached(policy, rule, NULL))
+    if (!needs_gpus || !gp_knows_all_nodes(policy))
         return NULL;
+    GP_EACH (gpus, policy->index->all_gpus)
+        if (gp_rule_reaches(rule, gpus))
+            return NULL;
     return gp_names_hardware(rule)
                ? "no node type's GPUs meet all of its conditions; correct them, or delete the rule"
                : "no node type is in such a partition; correct it, or the node types' 'partitions'";

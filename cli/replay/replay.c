@@ -1,5 +1,5 @@
 /* gpu-policy replay: what a policy would have done to past jobs. */
-#include "cli/job/past.h"
+#include "cli/job/job.h"
 
 /* Only the first two have examples. */
 typedef enum { TALLY_CODE, TALLY_EDIT, TALLY_PARTITION, TALLY_USER, TALLY_VIEW_COUNT } tally_view;
@@ -76,7 +76,7 @@ static gp_names list_gaps(const cli_tally *tally)
     gp_names gaps = {0}, missing = {0};
     for (sacct_column column = SACCT_USER; SACCT_REQUESTS & GP_BIT(column); column++)
         if (!(tally->columns >> column & 1) && column != SACCT_SUBMIT_TIME)
-            CLI_APPEND(&missing, *sacct_names[column]);
+            CLI_APPEND(&missing, sacct_names[column]);
     if (missing.count)
         cli_names_printf(&gaps, "What these columns hold, since the history lacks them: %s.",
                          cli_joined(missing));

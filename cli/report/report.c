@@ -13,13 +13,6 @@ typedef struct {
     bool dropped_requests;
 } report;
 
-/* There may be no end to the kinds of request, so the rare ones make room now and then. */
-static void drop_rare_requests(report *all)
-{
-    cli_counts_keep(&all->views[BY_REQUEST], REQUESTS_KEPT);
-    all->dropped_requests = true;
-}
-
 static bool is_notice(gp_span name)
 {
     for (gp_code code = GP_RENAMED; code < GP_CODE_COUNT; code++)
@@ -84,8 +77,11 @@ static void add_decision(report *all, log_decision *decision)
         count(&all->views[BY_RULE], gp_span_of(rule), decision);
     if (decision->day.length)
         cli_count(&all->views[BY_DAY], decision->day, decision->outcome);
-    if (all->views[BY_REQUEST].count == MOST_REQUESTS)
-        drop_rare_requests(all);
+    /* There may be no end to the kinds of request, so the rare ones make room now and then. */
+    if (all->views[BY_REQUEST].count == MOST_REQUESTS) {
+        cli_counts_keep(&all->views[BY_REQUEST], REQUESTS_KEPT);
+        all->dropped_requests = true;
+    }
     count(&all->views[BY_REQUEST], decision->request, decision);
 }
 
@@ -193,7 +189,7 @@ static cli_status run(void)
         read_log(&all, path);
 
     if (all.dropped_requests)
-        drop_rare_requests(&all);
+        cli_counts_keep(&all.views[BY_REQUEST], REQUESTS_KEPT);
     for (view by = 0; by < VIEW_COUNT; by++)
         cli_counts_sort(&all.views[by]);
     CLI_SORT(all.views[BY_DAY], compare_days);

@@ -2,7 +2,7 @@
 #ifndef CLI_METRICS_H
 #define CLI_METRICS_H
 
-#include "cli/job/queued.h"
+#include "cli/job/job.h"
 
 typedef struct {
     policy_in_force state;

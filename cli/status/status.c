@@ -51,17 +51,14 @@ static void print_drift(const gp_policy *policy)
     cli_grid_print_under("Drift, which `gpu-policy check --cluster` says how to mend", &grid);
 }
 
-static json_t *drift_json(const gp_policy *policy)
+static json_t *drift_json(gp_drifts drift)
 {
     json_t *array = json_array();
-    for (size_t i = 0; policy && i < policy->drift.count; i++) {
-        const gp_drift *each = &policy->drift.items[i];
-        cli_json_append(array,
-                        CLI_OBJECT("node_type", JSON(each->type ? each->type->name : NULL), "hosts",
-                                   cli_json_text(each->hosts), "key", cli_json_text(each->key),
-                                   "policy", cli_json_text(each->policy), "cluster",
-                                   cli_json_text(each->cluster)));
-    }
+    GP_EACH_OF (each, drift.items, drift.count)
+        cli_json_append(array, CLI_OBJECT("node_type", JSON(each->type ? each->type->name : NULL),
+                                          "hosts", cli_json_text(each->hosts), "key",
+                                          JSON(each->key), "policy", cli_json_text(each->policy),
+                                          "cluster", cli_json_text(each->cluster)));
     return array;
 }
 
@@ -105,8 +102,9 @@ static json_t *report_json(const violation_report *report, const char *policy_pa
 static json_t *status_json(const cluster_status *status)
 {
     const refresh_work *waiting = &status->waiting;
-    json_t *object = CLI_OBJECT("in_force", in_force_json(&status->state), "modes",
-                                modes_json(status->policy), "drift", drift_json(status->policy));
+    json_t *object =
+        CLI_OBJECT("in_force", in_force_json(&status->state), "modes", modes_json(status->policy),
+                   "drift", drift_json(status->policy ? status->policy->drift : (gp_drifts){0}));
     if (!status->policy)
         return cli_json_set(object, "running", json_null(), "waiting", json_null());
     return cli_json_set(object, "running", report_json(&status->running, status->judged_by),

@@ -2,7 +2,7 @@
 #ifndef CLI_GPU_TABLE_H
 #define CLI_GPU_TABLE_H
 
-#include "cli/job/past.h"
+#include "cli/job/job.h"
 
 /* --- offer.c: what users can ask for: the rows of their table. */
 
@@ -12,9 +12,9 @@ typedef struct {
     const gp_site *site;
     const gp_node_gpus *node_gpus;
     const char *partition; /* NULL: any that no rule names */
+    gp_job job;            /* of which only its sender matters */
     gp_settings settings;
-    gp_size share; /* of one GPU: whole cores, and memory rounded down to a round figure */
-    const uint64_t *most_memory_mib; /* under MaxMemPerCPU, by the number of GPUs; or 0 */
+    gp_size share;       /* of one GPU: whole cores, and memory rounded down to a round figure */
     const char *example; /* a request for a full share that passes the policy, or NULL */
     const char *note;    /* why there is none, or none for sbatch */
 } cli_offer;
@@ -67,10 +67,7 @@ typedef struct {
     bool anywhere;
 } table_row;
 
-typedef struct {
-    table_row **items;
-    size_t count;
-} table_rows;
+typedef CLI_LIST(table_row *) table_rows;
 
 /*
  * A row for each model on each node type, in file order; and more where rules make partitions

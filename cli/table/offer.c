@@ -76,36 +76,30 @@ static uint64_t rounded(uint64_t mib)
     return mib - mib % (mib >= LARGE ? GIB : SMALL_STEP);
 }
 
-/* Under MaxMemPerCPU, more memory than this would bring more CPUs than the share. */
-static const uint64_t *memory_ceilings(cli_offer *offer, const gp_job *job)
+/* Under MaxMemPerCPU, more memory than this would bring more CPUs than the share; else 0. */
+static uint64_t most_memory(const cli_offer *offer, uint32_t gpus)
 {
-    const gp_node_gpus *gpus = offer->node_gpus;
-    const gp_live_partition *live = gp_cluster_partition(offer->policy->cluster, job->partition);
-    uint64_t *ceilings = CLI_NEW(uint64_t, gpus->count + 1);
-    for (uint32_t count = 1; live && live->max_mem_per_cpu && count <= gpus->count; count++)
-        ceilings[count] = gp_times(live->max_mem_per_cpu,
-                                   cli_share(offer->policy, offer->site, job, gpus, count).cpus);
-    return ceilings;
+    const gp_live_partition *live = gp_cluster_partition(offer->policy->cluster, offer->partition);
+    gp_size share = cli_share(offer->policy, offer->site, &offer->job, offer->node_gpus, gpus);
+    return live ? gp_times(live->max_mem_per_cpu, share.cpus) : 0;
 }
 
-static gp_size share_of(cli_offer *offer, const gp_job *job, uint32_t gpus)
+static gp_size share_of(const cli_offer *offer, uint32_t gpus)
 {
-    gp_size share = cli_share(offer->policy, offer->site, job, offer->node_gpus, gpus);
-    share.memory_mib = rounded(gp_tighter(share.memory_mib, offer->most_memory_mib[gpus]));
+    gp_size share = cli_share(offer->policy, offer->site, &offer->job, offer->node_gpus, gpus);
+    share.memory_mib = rounded(gp_tighter(share.memory_mib, most_memory(offer, gpus)));
     return share;
 }
 
 static bool try_client(cli_offer *offer, gp_options who, gp_client client)
 {
-    gp_job job;
     who.client = client;
-    gp_options_to_job(&who, &offer->site->quirks, &cli_arena, &job);
-    gp_settings_for(offer->policy, offer->site, &job, offer->partition, offer->node_gpus,
-                    &cli_arena, &offer->settings);
-    offer->most_memory_mib = memory_ceilings(offer, &job);
-    offer->share = share_of(offer, &job, 1);
+    gp_options_to_job(&who, &offer->site->quirks, &cli_arena, &offer->job);
+    offer->job.partition = offer->partition;
+    offer->settings = cli_settings(offer->policy, offer->site, &offer->job, offer->node_gpus);
+    offer->share = share_of(offer, 1);
     gp_size bare = least_size(offer), full = bare;
-    gp_size share = share_of(offer, &job, (uint32_t)gp_over(bare.gpus, bare.nodes));
+    gp_size share = share_of(offer, (uint32_t)gp_over(bare.gpus, bare.nodes));
     full.cpus = share.cpus == GP_NO_LIMIT ? 0 : share.cpus * bare.nodes;
     full.memory_mib = share.memory_mib == GP_NO_LIMIT ? 0 : share.memory_mib * bare.nodes;
     return try_size(offer, &who, full) || try_size(offer, &who, bare);
@@ -138,7 +132,7 @@ const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool e
                                     gp_min(allowed * (i + 1), gp_node_total(node, resource)));
             gp_text_add(&text, i ? ", " : "");
             if (!cpus)
-                share = gp_tighter(share, offer->most_memory_mib[i + 1]);
+                share = gp_tighter(share, most_memory(offer, i + 1));
             add(&text, exact || cpus ? share : rounded(share));
         }
         gp_text_printf(&text, " for 1-%u", node->gpus);
@@ -149,6 +143,6 @@ const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool e
         return "";
     if (exact && !allowed)
         share = by_rule ? by_rule : gp_share_times_gpus(offer->node_gpus, resource) / node->gpus;
-    add(&text, cpus ? share : gp_tighter(share, offer->most_memory_mib[1]));
+    add(&text, cpus ? share : gp_tighter(share, most_memory(offer, 1)));
     return gp_text_string(&text);
 }

@@ -11,38 +11,6 @@ typedef struct {
     bool names_partitions;
 } builder;
 
-static const char *cuda_range(const gp_node_gpus *node_gpus)
-{
-    gp_version least = node_gpus->model->min_cuda, most = node_gpus->model->max_cuda;
-    if (node_gpus->node->max_cuda.text &&
-        (!most.text || node_gpus->node->max_cuda.number < most.number))
-        most = node_gpus->node->max_cuda;
-    if (least.text && most.text)
-        return cli_format("%s to %s", least.text, most.text);
-    if (least.text)
-        return cli_format("from %s", least.text);
-    return most.text ? cli_format("up to %s", most.text) : NULL;
-}
-
-static void describe_hardware(const gp_node_gpus *node_gpus, const char **cells)
-{
-    static const char *const links[] = {[GP_NVLINK_ALL] = "all",
-                                        [GP_NVLINK_PER_SOCKET] = "by socket",
-                                        [GP_NVLINK_PAIRS] = "pairs",
-                                        [GP_NVLINK_PARTIAL] = "some"};
-    const gp_model *model = node_gpus->model;
-    cells[TABLE_SPECIFIER] = model->key;
-    cells[TABLE_DESCRIPTION] = model->description;
-    cells[TABLE_GPUS] = cli_figure(node_gpus->count);
-    cells[TABLE_GPU_MEMORY] = gp_property_of(GP_GPU_MEM, node_gpus, &cli_arena);
-    cells[TABLE_CAPABILITY] = model->compute_capability.text;
-    cells[TABLE_CUDA] = cuda_range(node_gpus);
-    cells[TABLE_DRIVER] = node_gpus->node->driver.text;
-    cells[TABLE_NVLINK] = links[node_gpus->node->nvlink];
-    cells[TABLE_FEATURES] = cli_joined(node_gpus->node->features);
-    cells[TABLE_CHARGE] = cli_thousandths(model->charge_per_hour);
-}
-
 static const char *setting_text(const cli_offer *offer, gp_setting setting)
 {
     return gp_setting_number(&offer->settings, setting)
@@ -68,23 +36,37 @@ static gp_names old_names_of(const gp_policy *policy, const gp_model *model)
 
 static table_row describe(const cli_offer *offer)
 {
-    const gp_model *model = offer->node_gpus->model;
-    table_row row = {.old_names = old_names_of(offer->policy, model)};
-    describe_hardware(offer->node_gpus, row.cells);
-    if (model->gpu_memory_mib)
-        row.least_gpu_memory = cli_size(model->gpu_memory_mib);
-    row.cells[TABLE_OLD_NAMES] = cli_joined(row.old_names);
-    row.cells[TABLE_CPUS] = cli_offer_share(offer, GP_CPUS, false);
-    row.cells[TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, false);
-    for (gp_resource resource = 0; resource < GP_RESOURCE_COUNT; resource++)
-        row.exact[resource] = cli_offer_share(offer, resource, true);
-    row.cells[TABLE_MIN_GPUS] = setting_text(offer, GP_SET_MIN_GPUS_PER_JOB);
-    row.cells[TABLE_MAX_GPUS] = setting_text(offer, GP_SET_MAX_GPUS_PER_JOB);
-    row.cells[TABLE_MIN_TIME] = setting_text(offer, GP_SET_MIN_TIME);
-    row.cells[TABLE_MAX_TIME] = setting_text(offer, GP_SET_MAX_TIME);
-    row.cells[TABLE_EXAMPLE] = offer->example;
-    row.cells[TABLE_NOTE] = offer->note;
-    return row;
+    static const char *const links[] = {[GP_NVLINK_ALL] = "all",
+                                        [GP_NVLINK_PER_SOCKET] = "by socket",
+                                        [GP_NVLINK_PAIRS] = "pairs",
+                                        [GP_NVLINK_PARTIAL] = "some"};
+    const gp_node_gpus *gpus = offer->node_gpus;
+    const gp_model *model = gpus->model;
+    gp_names old_names = old_names_of(offer->policy, model);
+    return (table_row){
+        .cells = {[TABLE_SPECIFIER] = model->key,
+                  [TABLE_OLD_NAMES] = cli_joined(old_names),
+                  [TABLE_DESCRIPTION] = model->description,
+                  [TABLE_GPUS] = cli_figure(gpus->count),
+                  [TABLE_CPUS] = cli_offer_share(offer, GP_CPUS, false),
+                  [TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, false),
+                  [TABLE_GPU_MEMORY] = gp_property_of(GP_GPU_MEM, gpus, &cli_arena),
+                  [TABLE_CAPABILITY] = model->compute_capability.text,
+                  [TABLE_CUDA] = gp_property_of(GP_CUDA, gpus, &cli_arena),
+                  [TABLE_DRIVER] = gpus->node->driver.text,
+                  [TABLE_NVLINK] = links[gpus->node->nvlink],
+                  [TABLE_FEATURES] = cli_joined(gpus->node->features),
+                  [TABLE_MIN_GPUS] = setting_text(offer, GP_SET_MIN_GPUS_PER_JOB),
+                  [TABLE_MAX_GPUS] = setting_text(offer, GP_SET_MAX_GPUS_PER_JOB),
+                  [TABLE_MIN_TIME] = setting_text(offer, GP_SET_MIN_TIME),
+                  [TABLE_MAX_TIME] = setting_text(offer, GP_SET_MAX_TIME),
+                  [TABLE_CHARGE] = cli_thousandths(model->charge_per_hour),
+                  [TABLE_EXAMPLE] = offer->example,
+                  [TABLE_NOTE] = offer->note},
+        .exact = {cli_offer_share(offer, GP_CPUS, true), cli_offer_share(offer, GP_MEMORY, true)},
+        .least_gpu_memory = model->gpu_memory_mib ? cli_size(model->gpu_memory_mib) : NULL,
+        .old_names = old_names,
+    };
 }
 
 /* The example is left out, as it differs with the partition. */

@@ -2,7 +2,7 @@
 #ifndef CLI_CASE_FILE_H
 #define CLI_CASE_FILE_H
 
-#include "cli/job/typed.h"
+#include "cli/job/job.h"
 
 /* --- cases.c: the file that `gpu-policy test` runs: requests, each with what should become of it.
  */
@@ -27,10 +27,7 @@ typedef struct {
     bool unchanged;
 } cli_case;
 
-typedef struct {
-    cli_case *items;
-    size_t count;
-} cli_cases;
+typedef CLI_LIST(cli_case) cli_cases;
 
 cli_cases cli_cases_read(cli_input *input);
 

@@ -3,6 +3,11 @@
 
 typedef enum { TEXT, GRES, COUNT, NODE_RANGE, MEMORY, MINUTES, RISKY, HARMLESS } key_kind;
 
+static const char *const takes[] = {[COUNT] = "a whole number",
+                                    [NODE_RANGE] = "a number, or a range such as 1-4",
+                                    [MEMORY] = "a whole number of MiB",
+                                    [MINUTES] = "a time, as --time takes it"};
+
 static const struct key {
     const char *name;
     key_kind kind;
@@ -47,72 +52,48 @@ static void set_number(gp_change *change, gp_field field, uint64_t number)
     change->fields |= GP_BIT(field);
 }
 
-static bool set_count(gp_change *change, gp_field field, gp_span value)
-{
-    uint64_t count = 0;
-    bool is_count = gp_read_count(value, &count) && count <= INT32_MAX;
-    set_number(change, field, count);
-    return is_count;
-}
-
-static bool set_node_range(gp_change *change, const char *value)
-{
-    const char *dash = strchr(value, '-');
-    if (!set_count(change, GP_FIELD_MIN_NODES, (gp_span){value, strcspn(value, "-")}))
-        return false;
-    /* One figure is the most too, from the release in which scontrol reads it as sbatch does. */
-    if (!dash && !cli_quirks().client.has_node_count_lists)
-        return true;
-    return set_count(change, GP_FIELD_MAX_NODES, gp_span_of(dash ? dash + 1 : value));
-}
-
-/* Slurm has one field for both kinds of memory. */
-static bool set_memory(gp_change *change, gp_field field, const char *value)
-{
-    set_number(change, GP_FIELD_MEM_PER_NODE, 0);
-    set_number(change, GP_FIELD_MEM_PER_CPU, 0);
-    if (!set_count(change, field, gp_span_of(value)))
-        return false;
-    set_number(change, GP_FIELD_ALL_MEMORY, !gp_job_number(&change->values, field));
-    return true;
-}
-
-static bool set_minutes(gp_change *change, const char *value)
-{
-    change->fields |= GP_BIT(GP_FIELD_MINUTES);
-    return gp_read_minutes(gp_span_of(value), &change->values.minutes);
-}
-
-static const char *with_gres_prefix(const char *list)
+static const char *with_gres_prefix(gp_span list)
 {
     gp_text text = cli_text();
-    for (gp_span rest = gp_span_of(list), item; gp_span_next(&rest, ',', &item);)
+    for (gp_span item; gp_span_next(&list, ',', &item);)
         gp_text_printf(&text, "%s%s%s", text.length ? "," : "", cli_quirks().gres_prefix,
                        cli_copy(item));
     return gp_text_string(&text);
 }
 
-/* Returns NULL, or what the key takes. */
-static const char *set_value(gp_change *change, const struct key *key, const char *value)
+/* False for a value that the key does not take. */
+static bool set_value(gp_change *change, const struct key *key, gp_span value)
 {
-    switch (key->kind) {
-    case TEXT:
-    case GRES:
-        change->values.texts[key->field] = key->kind == GRES ? with_gres_prefix(value) : value;
-        change->fields |= GP_BIT(key->field);
-        return NULL;
-    case COUNT:
-        return set_count(change, key->field, gp_span_of(value)) ? NULL : "a whole number";
-    case NODE_RANGE:
-        return set_node_range(change, value) ? NULL : "a number, or a range such as 1-4";
-    case MEMORY:
-        return set_memory(change, key->field, value) ? NULL : "a whole number of MiB";
-    case MINUTES:
-        return set_minutes(change, value) ? NULL : "a time, as --time takes it";
-    default:
-        change->may_stop_anywhere |= key->kind == RISKY;
-        return NULL;
+    change->may_stop_anywhere |= key->kind == RISKY;
+    if (key->kind == RISKY || key->kind == HARMLESS)
+        return true;
+    change->fields |= GP_BIT(key->field);
+    if (key->kind == MINUTES)
+        return gp_read_minutes(value, &change->values.minutes);
+    if (key->kind == TEXT || key->kind == GRES) {
+        change->values.texts[key->field] =
+            key->kind == GRES ? with_gres_prefix(value) : value.start;
+        return true;
     }
+    if (key->kind == MEMORY) { /* Slurm has one field for both kinds */
+        change->fields |= GP_MEMORY_FIELDS;
+        change->values.mem_per_node_mib = change->values.mem_per_cpu_mib = 0;
+    }
+
+    uint64_t least, most;
+    bool is_range = key->kind == NODE_RANGE && strchr(value.start, '-');
+    if (!gp_take_count(&value, &least))
+        return false;
+    most = least;
+    if (is_range && !(gp_span_skip(&value, "-") && gp_take_count(&value, &most)))
+        return false;
+    set_number(change, key->field, least);
+    if (key->kind == MEMORY)
+        set_number(change, GP_FIELD_ALL_MEMORY, !least);
+    /* One figure is the most too, from the release in which scontrol reads it as sbatch does. */
+    if (is_range || (key->kind == NODE_RANGE && cli_quirks().client.has_node_count_lists))
+        set_number(change, GP_FIELD_MAX_NODES, most);
+    return !value.length && gp_max(least, most) <= INT32_MAX;
 }
 
 void cli_change_read(const cli_input *input, const char *word, gp_change *change)
@@ -126,11 +107,10 @@ void cli_change_read(const cli_input *input, const char *word, gp_change *change
         gp_speller_offer(&speller, key->name);
         if (!gp_span_is_any_case(speller.typed, key->name))
             continue;
-        const char *wanted = set_value(change, key, value.start);
-        if (wanted)
-            cli_input_fail(input, "%s takes %s, not '%s'", key->name, wanted,
-                           GP_ESCAPED(value.start));
-        return;
+        if (set_value(change, key, value))
+            return;
+        cli_input_fail(input, "%s takes %s, not '%s'", key->name, takes[key->kind],
+                       GP_ESCAPED(value.start));
     }
     cli_input_fail(input, "a case cannot update '%s'%s", GP_ESCAPED(cli_copy(speller.typed)),
                    cli_did_you_mean(&speller));

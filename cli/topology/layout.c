@@ -10,7 +10,7 @@ enum { MAX_THREADS_PER_CORE = 8, USUAL_SOCKETS = 2, MAX_NUMA_NODES_PER_SOCKET = 
 
 typedef struct {
     uint32_t count; /* 0: no GPU has an affinity */
-    uint32_t of_gpu[MATRIX_MAX_GPUS];
+    uint32_t of_gpu[GPU_SET_SIZE];
     bool dealt;
     cpu_shape shown; /* what the lists show of the whole node */
 } numa_nodes;
@@ -145,46 +145,19 @@ static void place_gpus(const gpu_matrix *matrix, const numa_nodes *numa, node_la
     }
 }
 
-/* Those of `among` that `gpu` has a link to. */
-static uint64_t peers_of(const gpu_matrix *matrix, uint32_t gpu, uint64_t among)
-{
-    uint64_t peers = 0;
-    for (uint32_t other = 0; other < matrix->gpu_count; other++)
-        if (matrix->links[gpu][other])
-            peers |= GP_BIT(other);
-    return peers & among;
-}
-
-/* Grows a group from `gpu`, out of `among`, in which any two GPUs are linked. */
-static uint64_t group_around(const gpu_matrix *matrix, uint32_t gpu, uint64_t among)
-{
-    uint64_t group = GP_BIT(gpu);
-    for (uint32_t other = 0; other < matrix->gpu_count; other++)
-        if (among & GP_BIT(other) && peers_of(matrix, other, group) == group)
-            group |= GP_BIT(other);
-    return group;
-}
-
-/* The GPUs that gres.conf gives to `socket`. */
-static uint64_t gpus_on(const gpu_matrix *matrix, const node_layout *layout, uint32_t socket)
-{
-    uint64_t gpus = 0;
-    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
-        if (layout->socket[gpu] == socket)
-            gpus |= GP_BIT(gpu);
-    return gpus;
-}
+/* The GPUs that gres.conf gives to the socket of this one. */
+#define NEAR(matrix, layout, gpu) \
+    gpus_on_socket((layout)->socket, (matrix)->gpu_count, (layout)->socket[gpu])
 
 /*
  * Slurm keeps GPUs together only by socket. So a bridge across sockets is declared on one of them:
- * the one with the fewest other GPUs that are already `taken` by a group.
+ * the one with the fewest other GPUs that are already in a group.
  */
-static void gather_on_one_socket(const gpu_matrix *matrix, uint64_t group, uint64_t taken,
-                                 node_layout *layout)
+static void gather_on_one_socket(const gpu_matrix *matrix, uint64_t group, node_layout *layout)
 {
     uint32_t best = 0, fewest = UINT32_MAX;
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
-        uint32_t load = gpu_count(gpus_on(matrix, layout, layout->socket[gpu]) & taken);
+        uint32_t load = gpu_count(NEAR(matrix, layout, gpu) & layout->linked);
         if (group & GP_BIT(gpu) && load < fewest) {
             fewest = load;
             best = layout->socket[gpu];
@@ -198,34 +171,24 @@ static void gather_on_one_socket(const gpu_matrix *matrix, uint64_t group, uint6
 /* Groups within a socket come first, so that a mesh such as the DGX-1's is cut between sockets. */
 static void find_groups(const gpu_matrix *matrix, node_layout *layout)
 {
-    uint64_t taken = 0;
     for (int across_sockets = 0; across_sockets <= 1; across_sockets++)
         for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
-            uint64_t near = across_sockets ? ~taken : gpus_on(matrix, layout, layout->socket[gpu]);
-            uint64_t group = group_around(matrix, gpu, near & ~taken);
-            if (taken & GP_BIT(gpu) || group == GP_BIT(gpu))
+            uint64_t near = across_sockets ? UINT64_MAX : NEAR(matrix, layout, gpu);
+            uint64_t group = gpus_linked_around(matrix->peers, gpu, near & ~layout->linked);
+            if (layout->linked & GP_BIT(gpu) || group == GP_BIT(gpu))
                 continue;
-            gather_on_one_socket(matrix, group, taken, layout);
+            gather_on_one_socket(matrix, group, layout);
             layout->groups[layout->group_count++] = group;
-            taken |= group;
+            layout->linked |= group;
         }
-}
-
-uint64_t linked_gpus(const node_layout *layout)
-{
-    uint64_t linked = 0;
-    for (uint32_t i = 0; i < layout->group_count; i++)
-        linked |= layout->groups[i];
-    return linked;
 }
 
 /* Slurm picks a job's CPUs first, and then looks for linked GPUs only on their socket. */
 static bool has_socket_without_pair(const gpu_matrix *matrix, const node_layout *layout)
 {
-    uint64_t linked = linked_gpus(layout);
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
-        uint64_t near = gpus_on(matrix, layout, layout->socket[gpu]);
-        if (near != GP_BIT(gpu) && !(near & linked))
+        uint64_t near = NEAR(matrix, layout, gpu);
+        if (near != GP_BIT(gpu) && !(near & layout->linked))
             return true;
     }
     return false;
@@ -233,9 +196,11 @@ static bool has_socket_without_pair(const gpu_matrix *matrix, const node_layout 
 
 static void group_by_socket(const gpu_matrix *matrix, node_layout *layout)
 {
-    for (uint32_t socket = 0; socket < layout->shape.sockets; socket++)
-        if (gpus_on(matrix, layout, socket))
-            layout->groups[layout->group_count++] = gpus_on(matrix, layout, socket);
+    for (uint32_t socket = 0; socket < layout->shape.sockets; socket++) {
+        uint64_t gpus = gpus_on_socket(layout->socket, matrix->gpu_count, socket);
+        if (gpus)
+            layout->groups[layout->group_count++] = gpus;
+    }
     if (layout->group_count == 1 || layout->group_count == matrix->gpu_count)
         layout_fail(matrix, "these GPUs are all on one socket, or each on its own, so --by-socket "
                             "has no groups to make");
@@ -243,12 +208,18 @@ static void group_by_socket(const gpu_matrix *matrix, node_layout *layout)
 
 node_layout layout_of(const gpu_matrix *matrix, cpu_shape known)
 {
-    node_layout layout = {.parts = 1, .doubt = doubt_affinity(matrix, known)};
-    uint32_t linked = gpu_count(group_around(matrix, 0, UINT64_MAX));
+    node_layout layout = {.parts = 1};
+    const char *doubt = doubt_affinity(matrix, known);
+    if (doubt)
+        layout.warning = cli_format(
+            "this CPU Affinity cannot be the node's, as %s, so the sockets and Cores= are likely "
+            "wrong; run nvidia-smi outside any job or container, and copy all of its columns",
+            doubt);
+    uint32_t linked = gpu_count(gpus_linked_around(matrix->peers, 0, UINT64_MAX));
     layout.all_linked = linked > 1 && linked == matrix->gpu_count;
     bool has_links = false;
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
-        has_links |= peers_of(matrix, gpu, UINT64_MAX) != 0;
+        has_links |= matrix->peers[gpu] != 0;
     if (known.by_socket && has_links)
         layout_fail(matrix,
                     "these GPUs have links, which make their groups; leave out --by-socket");
@@ -267,6 +238,7 @@ node_layout layout_of(const gpu_matrix *matrix, cpu_shape known)
     if (matrix->has_numa_nodes && !matrix->numa_count && known.sockets > 1)
         layout.guessed_numa = numa.count;
     layout.shape = settle_shape(matrix, &numa, known, has_groups && !known.socket_per_group);
+    layout.cores = layout.shape.cpus / layout.shape.sockets / layout.shape.threads_per_core;
     place_gpus(matrix, &numa, &layout);
 
     if (has_groups && !layout.placed)

@@ -11,8 +11,8 @@ typedef struct {
     matrix_cursor at;
     gpu_matrix *matrix;
     uint32_t devices; /* columns of links: GPUs, then network cards */
-    uint32_t header_line, row_line[MATRIX_MAX_GPUS];
-    bool lacks_affinity[MATRIX_MAX_GPUS]; /* not even N/A */
+    uint32_t header_line, row_line[GPU_SET_SIZE];
+    bool lacks_affinity[GPU_SET_SIZE]; /* not even N/A */
 } reader;
 
 #define BLAME(in, line, ...) cli_fault_at((in)->at.file, line, __VA_ARGS__)
@@ -159,8 +159,8 @@ static void read_header(reader *in)
 {
     in->header_line = in->at.line;
     for (; is_gpu(in->at.word, in->devices) && !is_first_row(in->at); matrix_advance(&in->at))
-        if (++in->devices > MATRIX_MAX_GPUS)
-            matrix_fail(&in->at, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
+        if (++in->devices > GPU_SET_SIZE)
+            matrix_fail(&in->at, "a node may have at most %u GPUs", GPU_SET_SIZE);
     in->matrix->gpu_count = in->devices;
     for (bool past_devices = false; !is_first_row(in->at); matrix_advance(&in->at)) {
         uint64_t number;
@@ -242,6 +242,8 @@ static void read_links(reader *in, uint32_t gpu)
             EXPECTED(in, "GPU%u's X in its own column and no other", gpu);
         if (column < in->matrix->gpu_count)
             in->matrix->links[gpu][column] = (uint8_t)nvlinks;
+        if (column < in->matrix->gpu_count && nvlinks)
+            in->matrix->peers[gpu] |= GP_BIT(column);
     }
     if (!is_link(in->at.word, &nvlinks))
         return;

@@ -6,8 +6,6 @@
 
 /* --- matrix.c: the table of links between a node's GPUs, as NVIDIA's or AMD's tools print it. */
 
-enum { MATRIX_MAX_GPUS = 64 };
-
 /* A GPU's CPUs in the kernel's numbers: "0-23,48-71" is 2 runs of 24, with a stride of 48. */
 typedef struct {
     uint32_t first, last, count;
@@ -18,12 +16,13 @@ typedef struct {
 typedef struct {
     const char *file; /* that errors name */
     uint32_t gpu_count;
-    uint8_t links[MATRIX_MAX_GPUS][MATRIX_MAX_GPUS]; /* how many join two GPUs */
-    cpu_affinity affinity[MATRIX_MAX_GPUS];
+    uint8_t links[GPU_SET_SIZE][GPU_SET_SIZE]; /* how many join two GPUs */
+    uint64_t peers[GPU_SET_SIZE];              /* those that any join to each */
+    cpu_affinity affinity[GPU_SET_SIZE];
 
     /* AMD's tools give NUMA nodes in place of `affinity`. */
     bool is_amd, has_numa_nodes;
-    uint32_t numa_node[MATRIX_MAX_GPUS];
+    uint32_t numa_node[GPU_SET_SIZE];
     uint32_t numa_count; /* 0 where the text does not say */
 } gpu_matrix;
 
@@ -66,22 +65,21 @@ typedef struct {
     bool all_linked;       /* in which case there are no groups */
     bool placed;           /* the GPUs' sockets are known */
     bool hides_sockets;    /* gres.conf must not name them, or Slurm would pass over the links */
-    const char *doubt;     /* why the CPU Affinity column cannot be the node's; or NULL */
+    const char *warning;   /* that the CPU Affinity column cannot be the node's; or NULL */
     uint32_t guessed_numa; /* the NUMA nodes that it is taken to have, where that decides sockets */
+    uint32_t cores;        /* on each of the sockets of `shape` */
     uint32_t parts;        /* how many of Slurm's sockets each real one is cut into; at least 1 */
     uint32_t unused_cores; /* of each real socket, which its parts leave over */
-    uint32_t wired_socket[MATRIX_MAX_GPUS]; /* the real one */
-    uint32_t socket[MATRIX_MAX_GPUS];       /* for gres.conf: a group is never split over two */
-    uint64_t groups[MATRIX_MAX_GPUS];       /* bit (1 << gpu); any two of a group are linked */
+    uint32_t wired_socket[GPU_SET_SIZE]; /* the real one */
+    uint32_t socket[GPU_SET_SIZE];       /* for gres.conf: a group is never split over two */
+    uint64_t groups[GPU_SET_SIZE];       /* bit (1 << gpu); any two of a group are linked */
     uint32_t group_count;
+    uint64_t linked; /* the GPUs of all groups that have links */
 } node_layout;
 
 /* What is `known` overrides the matrix. What is missing or does not add up is an error. */
 node_layout layout_of(const gpu_matrix *matrix, cpu_shape known);
 #define layout_fail(matrix, ...) cli_fault_at((matrix)->file, 0, __VA_ARGS__)
-
-/* Those in any of its groups, a bit each. */
-uint64_t linked_gpus(const node_layout *layout);
 
 /* --- socket_parts.c: cuts the real sockets of a layout up, so that each group has a part. */
 
@@ -101,9 +99,9 @@ typedef struct {
     node_facts facts;
     gpu_matrix matrix;
     node_layout layout;
-    gp_names notes;
 } node_plan;
 
+/* The lines for each file. */
 gp_names plan_gres_conf(const node_plan *node);
 gp_names plan_slurm_conf(const node_plan *node);
 
@@ -113,10 +111,7 @@ json_t *plan_policy(const node_plan *node);
 /* The commands that users type. */
 gp_names plan_usage(const node_plan *node);
 
-/* Why the lines cannot be trusted, or NULL. */
-const char *plan_warning(const node_plan *node);
-
 /* What was guessed, or bent to suit Slurm, and so needs the admin's eye. */
-void plan_add_notes(node_plan *node);
+gp_names plan_notes(const node_plan *node);
 
 #endif

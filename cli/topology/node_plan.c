@@ -5,8 +5,6 @@
 
 enum { FIRST_RENDER_DEVICE = 128 };
 
-#define NOTE(node, ...) cli_names_printf(&(node)->notes, __VA_ARGS__)
-
 static bool has_groups(const node_plan *node)
 {
     return node->layout.all_linked || node->layout.group_count;
@@ -23,12 +21,6 @@ static const char *feature_of(const node_plan *node)
     if (node->facts.shape.by_socket)
         return "by_socket";
     return node->matrix.is_amd ? "xgmi" : "nvlink";
-}
-
-static uint32_t cores_per_socket(const node_plan *node)
-{
-    const cpu_shape *shape = &node->layout.shape;
-    return shape->cpus / shape->sockets / shape->threads_per_core;
 }
 
 static const char *hosts_of(const node_plan *node)
@@ -55,10 +47,9 @@ gp_names plan_gres_conf(const node_plan *node)
                            FIRST_RENDER_DEVICE + gpu);
         else
             gp_text_printf(&line, " File=/dev/nvidia%u", gpu);
-        uint32_t first_core = node->layout.socket[gpu] * cores_per_socket(node);
+        uint32_t first_core = node->layout.socket[gpu] * node->layout.cores;
         if (node->layout.placed && !node->layout.hides_sockets)
-            gp_text_printf(&line, " Cores=%u-%u", first_core,
-                           first_core + cores_per_socket(node) - 1);
+            gp_text_printf(&line, " Cores=%u-%u", first_core, first_core + node->layout.cores - 1);
         for (uint32_t other = 0; has_links(node) && other < node->matrix.gpu_count; other++)
             gp_text_printf(&line, other == gpu ? "%s-1" : "%s%u",
                            other ? "," : " Links=", node->matrix.links[gpu][other]);
@@ -85,7 +76,7 @@ gp_names plan_slurm_conf(const node_plan *node)
         CLI_APPEND(&lines, "SlurmdParameters=config_overrides");
     gp_text line = cli_text();
     gp_text_printf(&line, "NodeName=%s Sockets=%u CoresPerSocket=%u ThreadsPerCore=%u",
-                   hosts_of(node), node->layout.shape.sockets, cores_per_socket(node),
+                   hosts_of(node), node->layout.shape.sockets, node->layout.cores,
                    node->layout.shape.threads_per_core);
     if (node->facts.memory_mib)
         gp_text_printf(&line, " RealMemory=%ju", node->facts.memory_mib);
@@ -96,16 +87,6 @@ gp_names plan_slurm_conf(const node_plan *node)
         gp_text_add(&line, " Parameters=config_overrides");
     CLI_APPEND(&lines, gp_text_string(&line));
     return lines;
-}
-
-static json_t *link_groups(const node_layout *layout)
-{
-    json_t *groups = json_array();
-    for (uint32_t i = 0; i < layout->group_count; i++) {
-        uint64_t gpus = layout->groups[i];
-        cli_json_append(groups, entry_of_group(gpus, layout->socket[__builtin_ctzll(gpus)]));
-    }
-    return groups;
 }
 
 json_t *plan_policy(const node_plan *node)
@@ -122,8 +103,10 @@ json_t *plan_policy(const node_plan *node)
     entry_nodes nodes = {.like = &like, .hosts = {(const char *[]){hosts_of(node)}, 1}};
     json_t *entry = entry_of_nodes(&nodes, NULL);
     if (has_groups(node))
-        cli_json_set(entry, "nvlink",
-                     node->layout.all_linked ? json_string("all") : link_groups(&node->layout));
+        cli_json_set(entry, "nvlink", node->layout.all_linked ? json_string("all") : json_array());
+    GP_EACH_OF (group, node->layout.groups, node->layout.group_count)
+        cli_json_append(json_object_get(entry, "nvlink"),
+                        entry_of_group(*group, node->layout.socket[__builtin_ctzll(*group)]));
     const char *name = cli_format("%ux-%s", gpus.count, entry_model_key(gpus.gres_type, NULL));
     json_t *policy = json_pack("{si s{so}}", "version", 1, "node_types", name, entry);
     if (node->facts.shape.by_socket)
@@ -141,92 +124,91 @@ gp_names plan_usage(const node_plan *node)
     return lines;
 }
 
-static void note_guesses(node_plan *node)
+static void note_guesses(const node_plan *node, gp_names *notes)
 {
     const cpu_shape *known = &node->facts.shape;
     if (node->layout.guessed_numa)
-        NOTE(node,
-             "Cores= takes the node to have %u NUMA nodes; to be sure, put the output of `lscpu` "
-             "above the table",
-             node->layout.guessed_numa);
+        cli_names_printf(
+            notes,
+            "Cores= takes the node to have %u NUMA nodes; to be sure, put the output of `lscpu` "
+            "above the table",
+            node->layout.guessed_numa);
     bool is_shape_known =
         known->cpus && known->threads_per_core && (known->sockets || known->numa_as_socket);
     if (!is_shape_known && !node->matrix.is_amd)
-        NOTE(node, "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long CPU "
+        cli_names_printf(
+            notes, "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long CPU "
                    "lists short; for the true ones, put the output of `slurmd -C` above it");
     if (node->layout.shape.numa_as_socket)
-        NOTE(node, "these sockets are NUMA nodes, and numa_node_as_socket holds for the whole "
+        cli_names_printf(
+            notes, "these sockets are NUMA nodes, and numa_node_as_socket holds for the whole "
                    "cluster; to do without it, give the real number as --sockets");
     if (!node->facts.hosts)
-        NOTE(node, STAND_IN_HOST " stands for your nodes; name them with --hosts");
+        cli_names_printf(notes, STAND_IN_HOST " stands for your nodes; name them with --hosts");
     if (!node->facts.memory_mib)
-        NOTE(node, "without --memory, there is no RealMemory and no share of memory");
+        cli_names_printf(notes, "without --memory, there is no RealMemory and no share of memory");
 }
 
-static void note_cost_of_parts(node_plan *node)
+static void note_cost_of_parts(const node_plan *node, gp_names *notes)
 {
     const node_layout *layout = &node->layout;
     if (overrides_node_alone())
-        NOTE(node, "with config_overrides, these nodes' slurmd takes slurm.conf's word for the "
+        cli_names_printf(
+            notes, "with config_overrides, these nodes' slurmd takes slurm.conf's word for the "
                    "sockets; slurmctld still checks their memory and GPUs");
     else
-        NOTE(node, "config_overrides holds for the whole cluster: Slurm no longer drains a node "
+        cli_names_printf(
+            notes, "config_overrides holds for the whole cluster: Slurm no longer drains a node "
                    "that has less memory, or fewer CPUs or GPUs, than slurm.conf says, so have a "
                    "health check do that; add it to any SlurmdParameters you have");
-    NOTE(node,
-         "each real socket is cut into %u, so only a job with at most %s on a node is sure of "
-         "linked GPUs",
-         layout->parts, cli_counted(layout->shape.cpus / layout->shape.sockets, "CPU"));
+    cli_names_printf(
+        notes,
+        "each real socket is cut into %u, so only a job with at most %s on a node is sure of "
+        "linked GPUs",
+        layout->parts, cli_counted(layout->shape.cpus / layout->shape.sockets, "CPU"));
     if (layout->unused_cores)
-        NOTE(node,
-             "the cores do not divide evenly: Slurm leaves the node's last %u unused, and a part "
-             "that starts a real socket takes some of the one before",
-             layout->unused_cores * layout->shape.sockets / layout->parts);
+        cli_names_printf(
+            notes,
+            "the cores do not divide evenly: Slurm leaves the node's last %u unused, and a part "
+            "that starts a real socket takes some of the one before",
+            layout->unused_cores * layout->shape.sockets / layout->parts);
 }
 
-static bool has_group_past_a_pair(const node_layout *layout)
+gp_names plan_notes(const node_plan *node)
 {
-    for (uint32_t i = 0; i < layout->group_count; i++)
-        if (__builtin_popcountll(layout->groups[i]) > 2)
-            return true;
-    return false;
-}
-
-const char *plan_warning(const node_plan *node)
-{
-    if (!node->layout.doubt)
-        return NULL;
-    return cli_format(
-        "this CPU Affinity cannot be the node's, as %s, so the sockets and Cores= are likely "
-        "wrong; run nvidia-smi outside any job or container, and copy all of its columns",
-        node->layout.doubt);
-}
-
-void plan_add_notes(node_plan *node)
-{
+    gp_names all = {0}, *notes = &all;
     const node_layout *layout = &node->layout;
-    note_guesses(node);
+    note_guesses(node, notes);
     if (layout->parts > 1)
-        note_cost_of_parts(node);
-    if (has_links(node) && has_group_past_a_pair(layout))
-        NOTE(node,
-             "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one group too");
+        note_cost_of_parts(node, notes);
+    uint32_t largest = 0;
+    for (uint32_t i = 0; i < layout->group_count; i++)
+        largest = (uint32_t)gp_max(largest, gpu_count(layout->groups[i]));
+    if (has_links(node) && largest > 2)
+        cli_names_printf(
+            notes,
+            "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one group too");
     if (layout->hides_sockets)
-        NOTE(node, "there is no Cores= on purpose: with it, a job whose CPUs are on a socket "
-                   "without a bridge would get two unlinked GPUs, even on an idle node");
+        cli_names_printf(notes,
+                         "there is no Cores= on purpose: with it, a job whose CPUs are on a socket "
+                         "without a bridge would get two unlinked GPUs, even on an idle node");
     for (uint32_t gpu = 0; !layout->hides_sockets && gpu < node->matrix.gpu_count; gpu++)
         if (layout->socket[gpu] / layout->parts != layout->wired_socket[gpu])
-            NOTE(node,
-                 "GPU%u is wired to socket %u, but has the Cores= of its linked peer's socket: "
-                 "Slurm keeps GPUs together only on one socket",
-                 gpu, layout->wired_socket[gpu]);
+            cli_names_printf(
+                notes,
+                "GPU%u is wired to socket %u, but has the Cores= of its linked peer's socket: "
+                "Slurm keeps GPUs together only on one socket",
+                gpu, layout->wired_socket[gpu]);
     if (node->matrix.is_amd)
-        NOTE(node,
-             "File= takes the GPUs to be renderD128, renderD129 and so on; where `ls -l "
-             "/dev/dri/by-path` shows others, put those in File= and keep the order of the lines");
+        cli_names_printf(
+            notes,
+            "File= takes the GPUs to be renderD128, renderD129 and so on; where `ls -l "
+            "/dev/dri/by-path` shows others, put those in File= and keep the order of the lines");
     else if (has_groups(node))
-        NOTE(node, "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other Minor "
+        cli_names_printf(
+            notes, "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other Minor "
                    "Numbers, put those in File= and keep the order of the lines");
     else if (node->matrix.gpu_count > 1)
-        NOTE(node, "`nvidia-smi topo -mp` hides NVLinks; only `-m` shows them");
+        cli_names_printf(notes, "`nvidia-smi topo -mp` hides NVLinks; only `-m` shows them");
+    return all;
 }

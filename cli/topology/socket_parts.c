@@ -4,15 +4,6 @@
  */
 #include "node.h"
 
-/* Makes each unlinked GPU a group of one, so that no socket has two GPUs that are no pair. */
-static void add_unlinked_gpus(const gpu_matrix *matrix, node_layout *layout)
-{
-    uint64_t linked = linked_gpus(layout);
-    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
-        if (!(linked >> gpu & 1))
-            layout->groups[layout->group_count++] = UINT64_C(1) << gpu;
-}
-
 static uint32_t first_of(uint64_t gpus)
 {
     return (uint32_t)__builtin_ctzll(gpus);
@@ -50,20 +41,24 @@ static uint32_t parts_for(uint32_t groups, uint32_t cores)
 
 void give_each_group_a_socket(const gpu_matrix *matrix, node_layout *layout)
 {
-    add_unlinked_gpus(matrix, layout);
-    uint32_t ranks[MATRIX_MAX_GPUS], most_groups = 1;
+    /* Each unlinked GPU is a group of one, so that no socket has two GPUs that are no pair. */
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
+        if (!(layout->linked & GP_BIT(gpu)))
+            layout->groups[layout->group_count++] = GP_BIT(gpu);
+    uint32_t ranks[GPU_SET_SIZE], most_groups = 1;
     for (uint32_t i = 0; i < layout->group_count; i++) {
         ranks[i] = rank_on_socket(matrix, layout, i);
         most_groups = (uint32_t)gp_max(most_groups, ranks[i] + 1);
     }
     cpu_shape *shape = &layout->shape;
-    uint32_t cores = shape->cpus / shape->sockets / shape->threads_per_core;
+    uint32_t cores = layout->cores;
     if (cores < most_groups)
         layout_fail(
             matrix,
             "a socket of %s cannot be cut into %u; put the output of `slurmd -C` above the matrix",
             cli_counted(cores, "core"), most_groups);
     layout->parts = parts_for(most_groups, cores);
+    layout->cores = cores / layout->parts;
     layout->unused_cores = cores % layout->parts;
     shape->cpus -= layout->unused_cores * shape->sockets * shape->threads_per_core;
     shape->sockets *= layout->parts;

@@ -114,7 +114,8 @@ static void print_text(const node_plan *node, const char *policy, gp_nvlink nvli
     printf("\n# gpu_policy.json\n%s\n\n# Guarantee\n%s\n", policy, guarantee_of(node, nvlink));
     puts("\n# What users type");
     cli_print_lines("", plan_usage(node));
-    GP_EACH (note, node->notes)
+    gp_names notes = plan_notes(node);
+    GP_EACH (note, notes)
         cli_note("%s", note);
 }
 
@@ -122,10 +123,7 @@ static cli_status run(void)
 {
     node_plan node = {0};
     read_topology(&node);
-    json_t *policy = plan_policy(&node);
-    const char *text = entry_laid_out(policy), *warning = plan_warning(&node);
-    json_decref(policy);
-    plan_add_notes(&node);
+    const char *text = entry_laid_out(plan_policy(&node)), *warning = node.layout.warning;
 
     /* The loader vets the names, and has the last word on the layout. */
     const cli_policy_file *loaded = cli_policy_of(text);
@@ -137,7 +135,7 @@ static cli_status run(void)
             "gres_conf", JSON(plan_gres_conf(&node)), "slurm_conf", JSON(plan_slurm_conf(&node)),
             "policy", plan_policy(&node), "layout", JSON(layouts[nvlink].name), "guarantee",
             JSON(guarantee_of(&node, nvlink)), "usage", JSON(plan_usage(&node)), "notes",
-            JSON(node.notes), "warning", JSON(warning)));
+            JSON(plan_notes(&node)), "warning", JSON(warning)));
     else
         print_text(&node, text, nvlink);
     if (warning)

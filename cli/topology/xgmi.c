@@ -43,20 +43,21 @@ static void read_row(matrix_cursor *at, uint32_t gpu, gpu_matrix *matrix)
         if (other < gpu && matrix->links[other][gpu] != is_linked)
             matrix_fail(at, "the rows of GPU%u and GPU%u disagree on their link", other, gpu);
         matrix->links[gpu][other] = is_linked;
+        matrix->peers[gpu] |= is_linked ? GP_BIT(other) : 0;
     }
     matrix_advance(at);
 }
 
 static void read_table(matrix_cursor *at, gpu_matrix *matrix)
 {
-    gp_span names[MATRIX_MAX_GPUS] = {0};
+    gp_span names[GPU_SET_SIZE] = {0};
     while (at->word.length && !is_device(at->word))
         matrix_advance(at);
     for (; is_device(at->word); matrix_advance(at)) {
         if (matrix->gpu_count && gp_span_equals(at->word, names[0]))
             break;
-        if (matrix->gpu_count == MATRIX_MAX_GPUS)
-            matrix_fail(at, "a node may have at most %u GPUs", MATRIX_MAX_GPUS);
+        if (matrix->gpu_count == GPU_SET_SIZE)
+            matrix_fail(at, "a node may have at most %u GPUs", GPU_SET_SIZE);
         names[matrix->gpu_count++] = at->word;
     }
     if (!matrix->gpu_count)

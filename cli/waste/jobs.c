@@ -13,28 +13,23 @@ waste_row *waste_row_of(waste_study *study, waste_view view, const char *name)
     return row;
 }
 
-static void add_node(waste_study *study, gp_span host)
-{
-    waste_node *node = cli_entry(&study->nodes_by_name, host, sizeof(*node));
-    if (node->type)
-        return;
-    const gp_live_node *live = gp_cluster_node(study->judge.policy->cluster, host.start);
-    node->type = gp_policy_host(study->judge.policy, host);
-    bool is_live = live && live->cpus;
-    node->size[GP_CPUS] = gp_tighter(is_live ? live->cpus : node->type->cpus, GP_NO_LIMIT);
-    node->size[GP_MEMORY] =
-        gp_tighter(is_live ? live->memory_mib : node->type->memory_mib, GP_NO_LIMIT);
-    study->gpus += node->type->gpus;
-    CLI_APPEND(&study->nodes, node);
-}
-
 void waste_list_nodes(waste_study *study)
 {
     const gp_policy *policy = study->judge.policy;
-    for (size_t i = 0; i < policy->node_type_count; i++)
-        if (policy->node_types[i].gpus)
-            GP_EACH_HOST (host, gp_span_of(policy->node_types[i].hosts))
-                add_node(study, host->name);
+    GP_EACH_OF (type, policy->node_types, policy->node_type_count)
+        GP_EACH_HOST (host, gp_span_of(type->gpus ? type->hosts : NULL)) {
+            waste_node *node = cli_entry(&study->nodes_by_name, host->name, sizeof(*node));
+            if (node->type)
+                continue;
+            const gp_live_node *live = gp_cluster_node(policy->cluster, host->name.start);
+            bool is_live = live && live->cpus;
+            node->type = type;
+            node->size[GP_CPUS] = gp_tighter(is_live ? live->cpus : type->cpus, GP_NO_LIMIT);
+            node->size[GP_MEMORY] =
+                gp_tighter(is_live ? live->memory_mib : type->memory_mib, GP_NO_LIMIT);
+            study->gpus += type->gpus;
+            CLI_APPEND(&study->nodes, node);
+        }
 }
 
 static const char *field(const sacct_row *row, sacct_column column)
@@ -76,10 +71,7 @@ typedef struct {
     past_job past;   /* with its row, and its scratch arena */
     waste_stay like; /* what its stays have in common */
     size_t hosts, visited;
-    struct {
-        waste_stay **items;
-        size_t count;
-    } stays;
+    CLI_LIST(waste_stay *) stays;
     double held[GP_RESOURCE_COUNT], natural[GP_RESOURCE_COUNT]; /* on the nodes with its GPUs */
     bool is_untyped, is_elsewhere;
 } placing;
@@ -168,18 +160,6 @@ static void add_stay(placing *job, waste_node *node)
     GP_APPEND(job->past.arena, &job->stays, stay);
 }
 
-static void visit_host(placing *job, gp_span host)
-{
-    const cli_totals *given = &job->past.row->allocated;
-    waste_node *node = gp_map_find(&job->study->nodes_by_name, host);
-    bool shares_a_gpu = !given->size.gpus && (given->shards || given->has_mps);
-    if (node && (!shares_a_gpu || (given->shards && node->type->shards_per_gpu)))
-        add_stay(job, node);
-    else if (given->size.gpus || shares_a_gpu)
-        job->is_elsewhere = true;
-    job->visited++;
-}
-
 static waste_row **owners_of(waste_study *study, const sacct_row *row, gp_arena *scratch)
 {
     const char *names[OWNER_VIEWS] = {field(row, SACCT_ACCOUNT), field(row, SACCT_USER),
@@ -253,7 +233,15 @@ void waste_add_job(void *context, const sacct_row *row, gp_arena *scratch)
     past_job_start(&study->judge, row, scratch, &job.past);
     job.past.site.now = row->start;
     gp_hostlist_count(hosts, &job.hosts);
-    GP_EACH_HOST (host, hosts)
-        visit_host(&job, host->name);
+    const cli_totals *given = &row->allocated;
+    bool shares_a_gpu = !given->size.gpus && (given->shards || given->has_mps);
+    GP_EACH_HOST (host, hosts) {
+        waste_node *node = gp_map_find(&study->nodes_by_name, host->name);
+        if (node && (!shares_a_gpu || (given->shards && node->type->shards_per_gpu)))
+            add_stay(&job, node);
+        else if (given->size.gpus || shares_a_gpu)
+            job.is_elsewhere = true;
+        job.visited++;
+    }
     count_job(study, &job);
 }

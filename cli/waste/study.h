@@ -5,8 +5,7 @@
 #ifndef CLI_WASTE_STUDY_H
 #define CLI_WASTE_STUDY_H
 
-#include "cli/job/past.h"
-#include "cli/job/queued.h"
+#include "cli/job/job.h"
 
 /* WASTE_WAITED is a part of WASTE_STRANDED. Only a model or a month has WASTE_IDLE. */
 typedef enum { WASTE_USED, WASTE_STRANDED, WASTE_WAITED, WASTE_IDLE, WASTE_KINDS } waste_kind;
@@ -54,10 +53,7 @@ typedef struct {
     uint32_t start, end;
 } waste_span;
 
-typedef struct {
-    waste_span *items;
-    size_t count;
-} waste_spans;
+typedef CLI_LIST(waste_span) waste_spans;
 
 /* When jobs waited for one type of GPU, or for any, in the same partitions. */
 typedef struct {
@@ -73,14 +69,8 @@ typedef struct {
     past_judge judge;
     uint32_t since, until; /* the period: 0 and WASTE_NOT_ENDED until it is known */
     uint32_t first_start, last_event;
-    struct {
-        waste_node **items;
-        size_t count;
-    } nodes; /* those of one type stand together */
-    struct {
-        waste_queue **items;
-        size_t count;
-    } queues;
+    CLI_LIST(waste_node *) nodes; /* those of one type stand together */
+    CLI_LIST(waste_queue *) queues;
     gp_map nodes_by_name, queues_by_name, owners_by_name;
     uint64_t gpus;
 

@@ -21,7 +21,6 @@ typedef struct {
     waste_spans months; /* one for each row of that table */
 
     /* For the node type in hand. */
-    gp_arena arena;
     const gp_node_type *type;
     waste_row *models[GP_MAX_MODELS_PER_NODE];
     waiting waits[GP_MAX_MODELS_PER_NODE];
@@ -264,17 +263,6 @@ static waste_spans list_months(waste_study *study)
     return months;
 }
 
-static void start_type(sweep *at, const gp_node_type *type)
-{
-    gp_arena_free(&at->arena);
-    at->type = type;
-    for (size_t i = 0; i < type->model_count; i++) {
-        at->models[i] = waste_row_of(at->study, BY_MODEL, type->models[i].model->key);
-        at->waits[i] = waiting_for(at->study, &type->models[i], &at->arena);
-    }
-    cli_need_arena(&at->arena);
-}
-
 static int by_stranded(const void *a, const void *b)
 {
     const waste_row *first = *(waste_row *const *)a, *second = *(waste_row *const *)b;
@@ -287,12 +275,19 @@ static int by_stranded(const void *a, const void *b)
 void waste_sweep(waste_study *study)
 {
     sweep at = {.study = study, .months = list_months(study)};
+    gp_arena arena = {0}; /* for the node type in hand */
     GP_EACH (node, study->nodes) {
         if (node->type != at.type)
-            start_type(&at, node->type);
+            gp_arena_free(&arena);
+        for (size_t i = 0; node->type != at.type && i < node->type->model_count; i++) {
+            at.models[i] = waste_row_of(study, BY_MODEL, node->type->models[i].model->key);
+            at.waits[i] = waiting_for(study, &node->type->models[i], &arena);
+        }
+        cli_need_arena(&arena);
+        at.type = node->type;
         sweep_node(&at, node);
     }
-    gp_arena_free(&at.arena);
-    for (waste_table *table = study->tables; table < study->tables + BY_MONTH; table++)
+    gp_arena_free(&arena);
+    GP_EACH_OF (table, study->tables, BY_MONTH)
         CLI_SORT(*table, by_stranded);
 }

@@ -1,5 +1,5 @@
 /* What the command reads of a cluster: scontrol, squeue, saved facts and nvidia-smi. */
-#include "cli/job/queued.h"
+#include "cli/job/job.h"
 #include "cli/topology/node.h"
 #include "command.h"
 #include "tests/unit/sample.h"

@@ -1,5 +1,5 @@
 /* The reader of sacct's output, and the jobs that `gpu-policy replay` makes of its rows. */
-#include "cli/job/past.h"
+#include "cli/job/job.h"
 #include "command.h"
 #include "tests/unit/sample.h"
 
