@@ -1,6 +1,5 @@
 /* gpu-policy apply: checks a policy, shows what it changes, asks, and puts it in force. */
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <sys/file.h>
 
@@ -22,11 +21,6 @@ static gp_span contents_of(const char *path)
 {
     gp_span bytes;
     return path && !gp_file_read(path, &cli_arena, &bytes) ? bytes : gp_span_of(NULL);
-}
-
-static const char *folder_of(const char *path)
-{
-    return dirname(cli_copy(gp_span_of(path)));
 }
 
 /* NAME.cases for NAME.json, say; or else, for a draft, the installed policy's beside it. */
@@ -88,7 +82,7 @@ static void save(const installation *job, const char *path, gp_span bytes)
 /* Two admins take turns; the second then finds that the file has changed. */
 static void install(const installation *job)
 {
-    int folder = open(folder_of(job->target), O_RDONLY | O_CLOEXEC);
+    int folder = open(cli_path_beside(job->target, "."), O_RDONLY | O_CLOEXEC);
     flock(folder, LOCK_EX);
     if (!gp_span_equals(contents_of(job->target), job->installed) ||
         !gp_span_equals(contents_of(job->path), job->bytes))
@@ -140,7 +134,7 @@ static installation survey(void)
     if (!job.state.plugin_is_loaded && job.installed.length)
         job.state.copy = job.target;
     job.good = contents_of(job.state.copy);
-    if (access(folder_of(job.target), W_OK) != 0)
+    if (access(cli_path_beside(job.target, "."), W_OK) != 0)
         cli_fail("cannot write beside %s: %s", job.target, strerror(errno));
     return job;
 }

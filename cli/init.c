@@ -17,22 +17,16 @@ static json_t *model_entry(const gp_node_gpus *gpus)
     return json_pack("{s[]}", "aliases");
 }
 
-/* Whether Slurm gives all of a node's memory to a GPU job that names no amount, anywhere. */
-static bool lacks_default_memory(const gp_cluster *cluster)
-{
-    GP_EACH (each, cluster->partitions) {
-        bool has_default = each->def_mem_per_cpu || each->def_mem_per_node || each->def_mem_per_gpu;
-        if (each->node_count > each->nodes_without_gpus && each->tracks_memory && !has_default)
-            return true;
-    }
-    return false;
-}
-
 static json_t *first_rules(const gp_cluster *cluster)
 {
     json_t *rules = json_pack("[{ss ss}]", "mode", "audit", "comment",
                               "Only logs. Change to warn, and then to enforce.");
-    if (lacks_default_memory(cluster))
+    bool lacks_default = false;
+    GP_EACH (each, cluster->partitions)
+        if (each->node_count > each->nodes_without_gpus && each->tracks_memory)
+            lacks_default |=
+                !each->def_mem_per_cpu && !each->def_mem_per_node && !each->def_mem_per_gpu;
+    if (lacks_default)
         cli_json_append(rules,
                         json_pack("{s[s] ss}", "fill", "memory", "comment",
                                   "Or Slurm gives a job without --mem all the node's memory."));
@@ -59,7 +53,7 @@ static cli_status run(void)
     const char *text = entry_laid_out(policy_of(&cluster, entries));
 
     /* Slurm allows some things that a policy does not, such as types that differ only in case. */
-    const cli_policy_file *file = cli_policy_of(text);
+    const cli_policy_file *file = cli_policy_of("", gp_span_of(text));
     puts(text);
     if (file->policy)
         return CLI_GOOD;

@@ -100,8 +100,6 @@ static json_t *many_schema(json_t *definitions, const gp_key *key)
         cli_json_set(schema, "propertyNames", text_schema(names, false));
     if (key->most_items)
         cli_json_set(schema, is_list ? "maxItems" : "maxProperties", JSON(key->most_items));
-    if (key->flags & GP_KEY_NOT_EMPTY)
-        cli_json_set(schema, is_list ? "minItems" : "minProperties", json_integer(1));
     return schema;
 }
 
@@ -112,6 +110,9 @@ static json_t *key_schema(json_t *definitions, const gp_key *key)
         cli_json_append(forms, one_schema(definitions, key));
     if (key->shape != GP_SHAPE_ONE)
         cli_json_append(forms, many_schema(definitions, key));
+    if (key->flags & GP_KEY_NOT_EMPTY)
+        cli_json_set(json_array_get(forms, json_array_size(forms) - 1),
+                     key->shape == GP_SHAPE_LIST ? "minItems" : "minProperties", json_integer(1));
     if (key->flags & GP_KEY_OR_ALL)
         cli_json_append(forms, json_pack("{ss}", "const", "all"));
     if (key->flags & GP_KEY_OR_FALSE)

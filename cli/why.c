@@ -97,7 +97,7 @@ static void print_place(const findings *found, const gp_candidate *where)
     putchar('\n');
     if (where->asked.gpus)
         printf("    Its share there is %s.\n", share_text(where->share));
-    cli_print_diagnostics(&found->decision, where, where->faults, "    ");
+    cli_print_lines("    ", cli_diagnostic_lines(&found->decision, where, where->faults, ""));
     if (!where->faults && !is_kept(found, where))
         puts("    It fits, but the edits that it needs elsewhere leave these nodes out.");
 }
@@ -123,10 +123,8 @@ static void print_findings(const findings *found)
     }
     if (found->waits_for_links)
         puts("It waits for linked GPUs, while unlinked ones are free.");
-    if (decision->faults) {
-        cli_print_heading("As a new job, it would have these faults");
-        cli_print_diagnostics(decision, decision->nearest, decision->faults, "  ");
-    }
+    cli_print_section("As a new job, it would have these faults",
+                      cli_diagnostic_lines(decision, decision->nearest, decision->faults, ""));
     cli_print_heading("Changed by the policy");
     cli_print_edits(&found->note.before, &found->note.after, "nothing is on record");
     if (found->note.by_admin)
@@ -135,9 +133,7 @@ static void print_findings(const findings *found)
         cli_print_heading("Node types");
     GP_EACH (each, decision->candidates)
         print_place(found, each);
-    if (found->advice.count)
-        cli_print_heading("To start sooner, send it again with");
-    cli_print_lines("  ", found->advice);
+    cli_print_section("To start sooner, send it again with", found->advice);
 }
 
 static json_t *findings_json(const findings *found)
@@ -214,24 +210,20 @@ static bool look_up_ended(findings *found)
     return !is_queued(found);
 }
 
-static void look_up(findings *found)
-{
-    gp_span text;
-    const char *why =
-        SLURM_ASK(&text, "SLURM_TIME_FORMAT=%s", "scontrol", "--all", "show", "job", found->id);
-    if (!why)
-        found->held = held_job_read(text);
-    else if (!look_up_ended(found))
-        cli_fail("cannot see job %s: %s", found->id, why);
-    found->note = job_note_read(found->held.admin_comment);
-}
-
 static cli_status run(void)
 {
     findings found = {.decision.arena = &cli_arena, .id = cli_operand()};
     if (!cli_is_job_id(found.id))
         cli_wrong_call("'%s' is not a job's id, such as 12, 12_3 or 12+1", GP_ESCAPED(found.id));
-    look_up(&found);
+    gp_span text;
+    const char *why =
+        SLURM_ASK(&text, "SLURM_TIME_FORMAT=%s", "scontrol", "--all", "show", "job", found.id);
+    if (!why)
+        found.held = held_job_read(text);
+    else if (!look_up_ended(&found))
+        cli_fail("cannot see job %s: %s", found.id, why);
+    found.note = job_note_read(found.held.admin_comment);
+
     cli_site *site = cli_site_of(found.held.user);
     if (cluster_try(&found.cluster))
         found.cluster = (slurm_cluster){0};

@@ -58,13 +58,6 @@ static const char *ask_for_nodes(gp_span partitions, slurm_cluster *cluster)
     return NULL;
 }
 
-static bool may_hide_cloud_nodes(gp_span config)
-{
-    gp_span version = scontrol_setting(config, "SLURM_VERSION");
-    return gp_span_skip(&version, "22.") && scontrol_setting(config, "SuspendProgram").length &&
-           !strstr(cli_copy(scontrol_setting(config, "PrivateData")), "cloud");
-}
-
 /* Those that node_features/helpers can change. It shows each as "Feature = NAME Helper=PATH". */
 static gp_names helpers_features(gp_span config)
 {
@@ -77,25 +70,23 @@ static gp_names helpers_features(gp_span config)
     return features;
 }
 
-static void add_node(gp_text *text, const slurm_node *node, const gp_names *changeable)
-{
-    gp_text_printf(text, "NodeName=%s CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju",
-                   node->name, node->cpus, node->sockets, node->threads_per_core, node->memory_mib);
-    gp_text_printf(text, " CpuSpecList=%s Gres=%s Features=%s ChangingFeatures=", node->spec_cpus,
-                   node->gres, gp_names_joined(&cli_arena, node->features, ","));
-    GP_EACH (name, node->features)
-        if (gp_names_hold(changeable, gp_span_of(name)) ||
-            !gp_names_hold(&node->active_features, gp_span_of(name)))
-            gp_text_printf(text, "%s,", name);
-    gp_text_add(text, "\n");
-}
-
 /* Of a node that gets no jobs, only the name is taken, and only a plain one. */
 static void add_nodes(gp_text *text, const slurm_cluster *cluster)
 {
     gp_names changeable = helpers_features(cluster->config);
-    for (size_t i = 0; i < cluster->nodes.count; i++)
-        add_node(text, &cluster->nodes.items[i], &changeable);
+    GP_EACH_OF (node, cluster->nodes.items, cluster->nodes.count) {
+        gp_text_printf(text, "NodeName=%s CPUs=%u Sockets=%u ThreadsPerCore=%u RealMemory=%ju",
+                       node->name, node->cpus, node->sockets, node->threads_per_core,
+                       node->memory_mib);
+        gp_text_printf(text,
+                       " CpuSpecList=%s Gres=%s Features=%s ChangingFeatures=", node->spec_cpus,
+                       node->gres, gp_names_joined(&cli_arena, node->features, ","));
+        GP_EACH (name, node->features)
+            if (gp_names_hold(&changeable, gp_span_of(name)) ||
+                !gp_names_hold(&node->active_features, gp_span_of(name)))
+                gp_text_printf(text, "%s,", name);
+        gp_text_add(text, "\n");
+    }
     GP_EACH (name, cluster->others)
         if (*name && !strpbrk(name, "[],"))
             gp_text_printf(text, "NodeName=%s\n", name);
@@ -137,7 +128,10 @@ const char *cluster_try(slurm_cluster *cluster)
 {
     *cluster = (slurm_cluster){0};
     const char *why = SLURM_ASK(&cluster->config, "scontrol", "show", "config");
-    if (may_hide_cloud_nodes(cluster->config))
+    gp_span version = scontrol_setting(cluster->config, "SLURM_VERSION");
+    if (gp_span_skip(&version, "22.") &&
+        scontrol_setting(cluster->config, "SuspendProgram").length &&
+        !gp_list_has(scontrol_setting(cluster->config, "PrivateData"), "cloud"))
         cli_note("without PrivateData=cloud, Slurm 22.05 hides cloud nodes that are powered down");
     return why ? why : cluster_ask_facts(cluster);
 }

@@ -112,6 +112,7 @@ const char *cli_painted(FILE *stream, cli_colour colour, const char *text);
 /* Prints an empty line, and then "Heading:". */
 void cli_print_heading(const char *heading);
 void cli_print_lines(const char *indent, gp_names lines);
+void cli_print_section(const char *heading, gp_names lines); /* nothing where there are none */
 
 /* Prints `lead`, and then a sentence on as many lines as it needs. */
 void cli_print_wrapped(const char *lead, const char *sentence);
@@ -374,10 +375,7 @@ void cli_counts_json(json_t *object, const cli_counts *counts, cli_outcome outco
 
 /* --- user.c: who sends a job: as this machine knows them, or as a file says. */
 
-/*
- * Looks up a user by name or number, or the caller for NULL. False where the system knows no such
- * user; `identity` then has that name and no group.
- */
+/* By name or number; NULL is the caller. One whom the system lacks gives false, and no group. */
 bool cli_user_find(const char *name, gp_identity *identity);
 
 /* NULL and 0 mean that there is no such default. */
@@ -405,7 +403,7 @@ typedef struct {
     gp_findings findings;
 } cli_policy_file;
 
-cli_policy_file *cli_policy_of(const char *text);
+cli_policy_file *cli_policy_of(const char *path, gp_span bytes);
 
 /* The policy that only discovers the nodes. */
 gp_policy *cli_policy_of_discovery(void);

@@ -19,6 +19,13 @@ void cli_print_lines(const char *indent, gp_names lines)
         printf("%s%s\n", indent, line);
 }
 
+void cli_print_section(const char *heading, gp_names lines)
+{
+    if (lines.count)
+        cli_print_heading(heading);
+    cli_print_lines("  ", lines);
+}
+
 void cli_print_wrapped(const char *lead, const char *sentence)
 {
     enum { WIDTH = 96 };

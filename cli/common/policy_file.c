@@ -4,7 +4,7 @@
 /* A policy on one long line is shown only around the finding. */
 enum { SHOWN_BEFORE = 70, SHOWN_COLUMNS = 100 };
 
-static cli_policy_file *load(const char *path, gp_span bytes)
+cli_policy_file *cli_policy_of(const char *path, gp_span bytes)
 {
     cli_policy_file *file = CLI_NEW(cli_policy_file, 1);
     *file = (cli_policy_file){.path = path, .bytes = bytes};
@@ -13,14 +13,9 @@ static cli_policy_file *load(const char *path, gp_span bytes)
     return file;
 }
 
-cli_policy_file *cli_policy_of(const char *text)
-{
-    return load("", gp_span_of(text));
-}
-
 gp_policy *cli_policy_of_discovery(void)
 {
-    return cli_policy_of("{\"version\": 1, \"discover\": true}")->policy;
+    return cli_policy_of("", gp_span_of("{\"version\": 1, \"discover\": true}"))->policy;
 }
 
 void cli_policy_adopt(gp_policy *policy, const gp_cluster *cluster)
@@ -38,7 +33,7 @@ cli_policy_file *cli_policy_read(const char *path)
     cli_input input = cli_input_open(path ? path : installed);
     gp_span bytes = cli_input_bytes(&input, GP_MAX_FILE_BYTES);
     cli_input_close(&input);
-    return load(input.name, bytes);
+    return cli_policy_of(input.name, bytes);
 }
 
 cli_policy_file *cli_policy_load(const char *path)

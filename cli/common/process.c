@@ -60,10 +60,9 @@ static const char *last_complaint(int errors)
     off_t from = size > MAX_COMPLAINT_BYTES ? size - MAX_COMPLAINT_BYTES : 0;
     ssize_t count = pread(errors, bytes, sizeof(bytes), from);
     gp_span rest = gp_span_trim((gp_span){bytes, count > 0 ? (size_t)count : 0});
-    gp_span last = gp_span_of("it gave no reason");
-    for (gp_span line; gp_span_next(&rest, '\n', &line);)
-        last = line;
-    return cli_printable(last);
+    const char *end_of_line = memrchr(rest.start, '\n', rest.length);
+    gp_span_take(&rest, end_of_line ? (size_t)(end_of_line + 1 - rest.start) : 0);
+    return rest.length ? cli_printable(rest) : "it gave no reason";
 }
 
 const char *cli_process_finish(cli_process *process)

@@ -4,19 +4,13 @@
 #include "common.h"
 #include "plugin/users/name_service.h"
 
-static const struct passwd *find_entry(const char *name)
-{
-    const struct passwd *entry = getpwnam(name);
-    uint64_t number;
-    if (!entry && gp_read_count(gp_span_of(name), &number) && number < UINT32_MAX)
-        entry = getpwuid((uid_t)number);
-    return entry;
-}
-
 bool cli_user_find(const char *name, gp_identity *identity)
 {
     *identity = (gp_identity){.user = name ? name : cli_format("%u", (unsigned)getuid())};
-    const struct passwd *entry = name ? find_entry(name) : NULL;
+    const struct passwd *entry = name ? getpwnam(name) : NULL;
+    uint64_t number;
+    if (!entry && gp_read_count(gp_span_of(name), &number) && number < UINT32_MAX)
+        entry = getpwuid((uid_t)number);
     if (name && !entry)
         return false;
     gp_text names = cli_text();

@@ -44,19 +44,17 @@ static const char *whole_message(const cli_explanation *found)
     fate worst = fate_of(found->deciding);
     bool numbered =
         found->count > 1 && (worst == REFUSED || found->deciding->options.client == GP_SBATCH);
-    gp_text message = cli_text();
+    gp_names lines = {0};
     for (size_t i = 0; worst != NEVER_SENT && i < found->count; i++) {
-        gp_span rest = gp_span_of(gp_decision_message(&found->components[i].decision));
-        for (gp_span line; gp_span_next(&rest, '\n', &line);) {
-            gp_text_add(&message, message.length ? "\n" : "");
-            if (numbered)
-                gp_text_printf(&message, "%zu: ", i);
-            gp_text_add_span(&message, line);
-        }
+        const char *number = numbered ? cli_format("%zu: ", i) : "";
+        gp_names own =
+            cli_split(gp_span_of(gp_decision_message(&found->components[i].decision)), '\n');
+        GP_EACH (line, own)
+            cli_names_printf(&lines, "%s%s", number, line);
         if (fate_of(&found->components[i]) == REFUSED)
             break;
     }
-    return gp_text_string(&message);
+    return gp_names_joined(&cli_arena, lines, "\n");
 }
 
 static void judge_all(const gp_policy *policy, cli_submission submission, cli_explanation *found)

@@ -3,12 +3,10 @@
 
 static void print_verdict(const cli_component *component)
 {
-    static const cli_colour colours[] = {[GP_ACCEPT] = CLI_GREEN,
-                                         [GP_REFUSE] = CLI_RED,
-                                         [GP_WARN] = CLI_YELLOW,
-                                         [GP_AUDIT] = CLI_YELLOW};
     gp_verdict verdict = component->client_error ? GP_REFUSE : gp_verdict_of(&component->decision);
-    printf("Verdict: %s", cli_painted(stdout, colours[verdict], gp_verdict_name(verdict)));
+    cli_colour colour = verdict == GP_REFUSE ? CLI_RED : CLI_YELLOW;
+    printf("Verdict: %s", cli_painted(stdout, verdict == GP_ACCEPT ? CLI_GREEN : colour,
+                                      gp_verdict_name(verdict)));
     if (component->client_error)
         printf(" (by %s itself: %s)", cli_client_names[component->options.client],
                component->client_error);
@@ -25,27 +23,17 @@ static void print_candidate(const gp_decision *decision, const gp_candidate *can
     printf("  %s: %s\n", cli_candidate_title(candidate),
            cli_painted(stdout, candidate->faults ? CLI_RED : CLI_GREEN, outcome));
     cli_print_limits(decision, candidate);
-    cli_print_diagnostics(decision, candidate, candidate->faults, "    ");
-}
-
-/* What the message leaves out: faults under audit, and notices that a good job is spared. */
-static void print_untold(const gp_decision *decision, const gp_diagnostic *first,
-                         const char *heading)
-{
-    const char *message = gp_decision_message(decision);
-    gp_names lines = {0};
-    for (const gp_diagnostic *each = first; each; each = each->next)
-        if (!strstr(message, gp_diagnostic_sentence(decision, decision->nearest, each)))
-            CLI_APPEND(&lines, cli_diagnostic_line(decision, decision->nearest, each));
-    if (lines.count)
-        cli_print_heading(heading);
-    cli_print_lines("  ", lines);
+    cli_print_lines("    ", cli_diagnostic_lines(decision, candidate, candidate->faults, ""));
 }
 
 static void print_decision(const gp_decision *decision)
 {
-    print_untold(decision, decision->faults, "Faults");
-    print_untold(decision, decision->notices, "Notices that the user is not sent");
+    /* What the message leaves out: faults under audit, and notices that a good job is spared. */
+    const char *told = gp_decision_message(decision);
+    const gp_candidate *where = decision->nearest;
+    cli_print_section("Faults", cli_diagnostic_lines(decision, where, decision->faults, told));
+    cli_print_section("Notices that the user is not sent",
+                      cli_diagnostic_lines(decision, where, decision->notices, told));
     if (!gp_decision_refuses(decision)) {
         cli_print_heading("Edits");
         cli_print_edits(&decision->asked, cli_verdict_job(decision), "none");
@@ -119,9 +107,9 @@ static json_t *component_json(const cli_component *component)
             cli_json_set(options, gp_option_name(option), JSON(component->options.values[option]));
     GP_EACH (each, decision->candidates)
         cli_json_append(candidates, cli_candidate_json(decision, each));
-    return cli_json_set(cli_verdict_json(decision, component->client_error), "client",
-                        JSON(cli_client_names[component->options.client]), "client_notice",
-                        JSON(component->client_notice), "options", options, "job",
+    json_t *object = cli_verdict_json(decision, component->client_error);
+    return cli_json_set(object, "client", JSON(cli_client_names[component->options.client]),
+                        "client_notice", JSON(component->client_notice), "options", options, "job",
                         component->client_error ? json_null() : job_json(decision), "faults",
                         cli_diagnostics_json(decision, decision->nearest, decision->faults),
                         "notices",

@@ -80,20 +80,17 @@ void cli_print_limits(const gp_decision *decision, const gp_candidate *candidate
     cli_grid_print(&grid, "    ");
 }
 
-const char *cli_diagnostic_line(const gp_decision *decision, const gp_candidate *where,
-                                const gp_diagnostic *diagnostic)
+gp_names cli_diagnostic_lines(const gp_decision *decision, const gp_candidate *where,
+                              const gp_diagnostic *first, const char *told)
 {
-    return cli_format("%s [%s]%s", gp_diagnostic_sentence(decision, where, diagnostic),
-                      gp_code_name(diagnostic->code),
-                      diagnostic->rule ? cli_format(" (%s)", rule_name(decision, diagnostic->rule))
-                                       : "");
-}
-
-void cli_print_diagnostics(const gp_decision *decision, const gp_candidate *where,
-                           const gp_diagnostic *first, const char *indent)
-{
-    for (const gp_diagnostic *each = first; each; each = each->next)
-        printf("%s%s\n", indent, cli_diagnostic_line(decision, where, each));
+    gp_names lines = {0};
+    for (const gp_diagnostic *each = first; each; each = each->next) {
+        const char *sentence = gp_diagnostic_sentence(decision, where, each);
+        const char *rule = each->rule ? cli_format(" (%s)", rule_name(decision, each->rule)) : "";
+        if (!strstr(told, sentence))
+            cli_names_printf(&lines, "%s [%s]%s", sentence, gp_code_name(each->code), rule);
+    }
+    return lines;
 }
 
 static json_t *rule_json(const gp_decision *decision, const gp_rule *rule)

@@ -1,10 +1,7 @@
 /* Turns what scontrol shows of a job back into the fields that the controller's hook sees. */
 #include "job.h"
 
-/*
- * The first record on one line, less the job's name and other texts that may hold "Key=value". Of
- * those, it gives `held` the AdminComment.
- */
+/* The first record on one line, less the texts that may hold "Key=value", such as its name. */
 static gp_span first_record(gp_span text, held_job *held)
 {
     static const char *const free_texts[] = {"Command=", "WorkDir=",      "Std",

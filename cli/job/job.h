@@ -91,13 +91,12 @@ const char *cli_candidate_title(const gp_candidate *candidate);
 /* Prints its share and each other setting in force, with the rule behind it. */
 void cli_print_limits(const gp_decision *decision, const gp_candidate *candidate);
 
-/* A fault or a notice, with its code and its rule. `where` may be NULL. */
-const char *cli_diagnostic_line(const gp_decision *decision, const gp_candidate *where,
-                                const gp_diagnostic *diagnostic);
-
-/* Each is of all from `first` on. */
-void cli_print_diagnostics(const gp_decision *decision, const gp_candidate *where,
-                           const gp_diagnostic *first, const char *indent);
+/*
+ * The faults or notices from `first` on, each with its code and its rule. `where` may be NULL. The
+ * lines leave out those whose sentence is in the text `told`.
+ */
+gp_names cli_diagnostic_lines(const gp_decision *decision, const gp_candidate *where,
+                              const gp_diagnostic *first, const char *told);
 json_t *cli_diagnostics_json(const gp_decision *decision, const gp_candidate *where,
                              const gp_diagnostic *first);
 
@@ -207,10 +206,7 @@ typedef struct {
     bool has_mps;
 } cli_totals;
 
-/*
- * Reads a list such as "cpu=4,gres/gpu=1,gres/gpu:a100=1,mem=16G,node=1", to which `totals` then
- * points. False where it is no such list.
- */
+/* Reads a list such as "cpu=4,gres/gpu:a100=1,mem=16G", and points into it. False for no such. */
 bool cli_totals_read(gp_span list, cli_totals *totals);
 
 /*
@@ -441,9 +437,9 @@ typedef struct {
 } crowded_node;
 
 typedef struct {
-    CLI_LIST(violation) jobs;
-    size_t gpu_jobs; /* all that run */
-    size_t unjudged; /* those of them on nodes that the policy does not describe */
+    CLI_LIST(violation) jobs; /* those that are not in order, or the one that was asked for */
+    size_t gpu_jobs;          /* all that run */
+    size_t unjudged;          /* those of them on nodes that the policy does not describe */
     size_t over_share, off_pair;
     CLI_LIST(crowded_node *) crowded;
     uint64_t unusable_gpus; /* each counted once, however many jobs share its node */
@@ -452,8 +448,6 @@ typedef struct {
 /* Asks for one running job, or for all if `id` is NULL. `policy` has adopted this cluster. */
 violation_report violations_of(const gp_policy *policy, const slurm_cluster *cluster,
                                const char *id);
-
-bool violation_is_real(const violation *found);
 
 /* Prints a line for each thing that is wrong. */
 void violation_print(const violation *found);

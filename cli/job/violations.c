@@ -4,6 +4,7 @@
 typedef struct {
     const gp_policy *policy;
     const slurm_cluster *cluster;
+    bool keeps_all; /* also the jobs that are in order */
     gp_map counted; /* hosts whose unusable GPUs are in the report */
     gp_map crowded; /* by host: those with a job that has no GPU */
     violation_report report;
@@ -219,22 +220,19 @@ static void judge(survey *all, const running_job *job)
         one.found.split_hosts.count = one.found.unpaired_gpus = 0;
     all->report.off_pair += one.found.split_hosts.count > 0;
     check_share(&one);
-    CLI_APPEND(&all->report.jobs, one.found);
+    if (all->keeps_all || one.found.too_many_cpus || one.found.too_much_memory ||
+        one.found.split_hosts.count)
+        CLI_APPEND(&all->report.jobs, one.found);
 }
 
 violation_report violations_of(const gp_policy *policy, const slurm_cluster *cluster,
                                const char *id)
 {
-    survey all = {.policy = policy, .cluster = cluster};
+    survey all = {.policy = policy, .cluster = cluster, .keeps_all = id};
     running_jobs jobs = running_jobs_ask(id);
     GP_EACH_OF (job, jobs.items, jobs.count)
         judge(&all, job);
     return all.report;
-}
-
-bool violation_is_real(const violation *found)
-{
-    return found->too_many_cpus || found->too_much_memory || found->split_hosts.count;
 }
 
 void violation_print(const violation *found)

@@ -66,28 +66,20 @@ static void check_node_gpus(gp_linter *linter, const gp_node_gpus *node_gpus)
 }
 
 /* Whether the rules want links here for an ordinary job, and let others leave them broken. */
-static bool pairs_are_open(gp_linter *linter, const gp_node_gpus *node_gpus, const char *partition,
-                           bool evens_suffice)
-{
-    gp_settings settings;
-    gp_settings_for(linter->policy, &(gp_site){0}, &(gp_job){0}, partition, node_gpus,
-                    &linter->arena, &settings);
-    uint64_t allowed = gp_setting_number(&settings, GP_SET_ALLOWED_GPUS_PER_NODE);
-    if (gp_setting_number(&settings, GP_SET_LINKS) && gp_largest_group(node_gpus->node) > 2)
-        return true;
-    if (gp_setting_number(&settings, GP_SET_PAIRS) == GP_PAIRS_OFF)
-        return false;
-    return !evens_suffice || !allowed || allowed & odd_counts;
-}
-
 static bool lacks_guarantee(gp_linter *linter, const gp_node_type *node, bool evens_suffice)
 {
-    for (size_t i = 0; i < gp_max(node->partitions.count, 1); i++) {
-        const char *partition = node->partitions.count ? node->partitions.items[i] : NULL;
-        for (size_t j = 0; j < node->model_count; j++)
-            if (pairs_are_open(linter, &node->models[j], partition, evens_suffice))
+    for (size_t i = 0; i < gp_max(node->partitions.count, 1); i++)
+        GP_EACH_OF (gpus, node->models, node->model_count) {
+            const char *partition = node->partitions.count ? node->partitions.items[i] : NULL;
+            gp_settings settings;
+            gp_settings_for(linter->policy, &(gp_site){0}, &(gp_job){0}, partition, gpus,
+                            &linter->arena, &settings);
+            uint64_t allowed = gp_setting_number(&settings, GP_SET_ALLOWED_GPUS_PER_NODE);
+            bool keeps_pairs = evens_suffice && allowed && !(allowed & odd_counts);
+            if (gp_wants_link(node, &settings, 3) ||
+                (gp_wants_link(node, &settings, 2) && !keeps_pairs))
                 return true;
-    }
+        }
     return false;
 }
 

@@ -2,6 +2,8 @@
 #ifndef GP_LINTER_H
 #define GP_LINTER_H
 
+#include <string.h>
+
 #include "policy/config/keys.h"
 #include "policy/config/rules.h"
 #include "policy/load/loading.h"

@@ -1,19 +1,16 @@
 /* Warnings about single patterns that match nothing, or not what they seem to. */
 #include "linter.h"
 
-#include <string.h>
-
 /* The loader has checked the names of hardware that hold no wildcard. */
-static bool matches_hardware(const gp_policy *policy, gp_match key, const char *pattern)
+static const char *fault_of_hardware(const gp_policy *policy, bool by_model, const char *pattern)
 {
-    bool by_model = key == GP_MATCH_MODEL;
-    size_t count = by_model ? policy->model_count : policy->node_type_count;
-    for (size_t i = 0; i < count; i++) {
-        const char *name = by_model ? policy->models[i].key : policy->node_types[i].name;
-        if (gp_pattern_matches(pattern, name, by_model))
-            return true;
-    }
-    return false;
+    if (gp_pattern_is_literal(pattern) || !gp_knows_all_nodes(policy))
+        return NULL;
+    for (size_t i = 0; i < (by_model ? policy->model_count : policy->node_type_count); i++)
+        if (gp_pattern_matches(
+                pattern, by_model ? policy->models[i].key : policy->node_types[i].name, by_model))
+            return NULL;
+    return by_model ? "matches no model's key" : "matches no node type";
 }
 
 /* What is wrong with a pattern, or NULL. */
@@ -24,12 +21,8 @@ static const char *fault_of(gp_linter *linter, gp_match key, const char *pattern
                        gp_pattern_matches(pattern, "interactive", false);
         return matches ? NULL : "matches neither batch nor interactive";
     }
-    if (key == GP_MATCH_MODEL || key == GP_MATCH_NODE_TYPE) {
-        if (gp_pattern_is_literal(pattern) || !gp_knows_all_nodes(linter->policy) ||
-            matches_hardware(linter->policy, key, pattern))
-            return NULL;
-        return key == GP_MATCH_MODEL ? "matches no model's key" : "matches no node type";
-    }
+    if (1U << key & GP_MATCHES_HARDWARE)
+        return fault_of_hardware(linter->policy, key == GP_MATCH_MODEL, pattern);
     if (gp_span_trim(gp_span_of(pattern)).length != strlen(pattern))
         return "starts or ends with a blank";
     if (key != GP_MATCH_PARTITION)

@@ -1,8 +1,6 @@
 /* Which jobs a condition can match, worked out with no job at hand. */
 #include "linter.h"
 
-#include <string.h>
-
 /* Whether the key's patterns match every name that `pattern` does. It errs towards false. */
 static bool covers_pattern(const gp_condition *outer, gp_match key, const char *pattern)
 {
@@ -40,18 +38,15 @@ bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, u
     return true;
 }
 
-static bool in_its_partitions(const gp_condition *when, const gp_node_type *node)
-{
-    for (size_t i = 0; i < node->partitions.count; i++)
-        if (gp_condition_matches(when, GP_MATCH_PARTITION, node->partitions.items[i]))
-            return true;
-    return !node->partitions.count;
-}
-
 bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus)
 {
-    return gp_condition_matches_gpus(&rule->when, node_gpus) &&
-           in_its_partitions(&rule->when, node_gpus->node) &&
-           !(rule->unless.named && gp_condition_matches_gpus(&rule->unless, node_gpus) &&
-             gp_condition_covers(&rule->unless, &rule->when, ~(unsigned)GP_MATCHES_HARDWARE));
+    if (!gp_condition_matches_gpus(&rule->when, node_gpus))
+        return false;
+    if (rule->unless.named && gp_condition_matches_gpus(&rule->unless, node_gpus) &&
+        gp_condition_covers(&rule->unless, &rule->when, ~(unsigned)GP_MATCHES_HARDWARE))
+        return false;
+    GP_EACH (partition, node_gpus->node->partitions)
+        if (gp_condition_matches(&rule->when, GP_MATCH_PARTITION, partition))
+            return true;
+    return !node_gpus->node->partitions.count;
 }

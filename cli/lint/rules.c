@@ -69,14 +69,6 @@ static void check_share(gp_linter *linter, const gp_rule *rule, gp_setting setti
     }
 }
 
-static bool names_a_route(const gp_policy *policy, const gp_rule *rule)
-{
-    GP_EACH (partition, policy->index->partitions)
-        if (gp_condition_matches(&rule->when, GP_MATCH_PARTITION, partition))
-            return true;
-    return false;
-}
-
 static void check_settings(gp_linter *linter, const gp_rule *rule)
 {
     const gp_value *values = rule->values;
@@ -87,8 +79,11 @@ static void check_settings(gp_linter *linter, const gp_rule *rule)
     if (values[GP_SET_DENY].text && values[GP_SET_WITHOUT_GPU].number == GP_CPU_ADD)
         gp_warn(linter, "without_gpu",
                 "'deny' refuses the jobs that this gives a GPU; use \"reject\"");
-    if (values[GP_SET_ROUTE].number && gp_knows_all_nodes(linter->policy) &&
-        !names_a_route(linter->policy, rule))
+    bool lacks_route = values[GP_SET_ROUTE].number && gp_knows_all_nodes(linter->policy);
+    GP_EACH (partition, linter->policy->index->partitions)
+        lacks_route =
+            lacks_route && !gp_condition_matches(&rule->when, GP_MATCH_PARTITION, partition);
+    if (lacks_route)
         gp_warn(linter, "route",
                 "the policy spells out no partition to route to; name one in 'when', or in a node "
                 "type's 'partitions'");

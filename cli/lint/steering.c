@@ -20,15 +20,9 @@ static bool can_stray(const gp_node_type *home, const gp_node_type *other)
     return true;
 }
 
-static bool rules_differ(const gp_policy *policy, const gp_node_gpus *a, const gp_node_gpus *b)
+static bool tells_apart(const gp_condition *condition, const gp_node_gpus *a, const gp_node_gpus *b)
 {
-    GP_EACH_OF (rule, policy->rules, policy->rule_count)
-        if (gp_condition_matches_gpus(&rule->when, a) !=
-                gp_condition_matches_gpus(&rule->when, b) ||
-            gp_condition_matches_gpus(&rule->unless, a) !=
-                gp_condition_matches_gpus(&rule->unless, b))
-            return true;
-    return false;
+    return gp_condition_matches_gpus(condition, a) != gp_condition_matches_gpus(condition, b);
 }
 
 static bool has_larger_share(const gp_node_gpus *a, const gp_node_gpus *b, gp_resource resource)
@@ -54,16 +48,10 @@ static const char *lesser_terms(const gp_policy *policy, const gp_node_gpus *hom
         return b->nvlink ? "other links" : "no links";
     if (a->driver.number > b->driver.number || a->max_cuda.number > b->max_cuda.number)
         return "an older driver";
-    if (rules_differ(policy, home, other))
-        return "other rules";
+    GP_EACH_OF (rule, policy->rules, policy->rule_count)
+        if (tells_apart(&rule->when, home, other) || tells_apart(&rule->unless, home, other))
+            return "other rules";
     return a->gpus < b->gpus ? "more GPUs for --exclusive to hold" : NULL;
-}
-
-/* NULL for nothing. */
-static const char *loss(const gp_policy *policy, const gp_node_gpus *home,
-                        const gp_node_gpus *other)
-{
-    return home->model != other->model ? "another model" : lesser_terms(policy, home, other);
 }
 
 /* Types of one name are one machine that differs in a partition, a label or a lost GPU. */
@@ -85,13 +73,14 @@ static bool check_pair(gp_linter *linter, const gp_node_gpus *home, const gp_nod
     const gp_node_type *a = home->node, *b = other->node;
     if (!can_stray(a, b))
         return false;
-    const char *what = loss(linter->policy, home, other);
+    const char *what =
+        home->model != other->model ? "another model" : lesser_terms(linter->policy, home, other);
     if (what)
         gp_warn(linter, "",
                 "nothing tells it apart from '%s', so a job that is meant for it may run there, "
                 "with %s; give it a feature that '%s' lacks, or give that one 'hosts'",
                 GP_ESCAPED(b->name), what, GP_ESCAPED(b->name));
-    else if (b < a && can_stray(b, a) && !loss(linter->policy, other, home))
+    else if (b < a && can_stray(b, a) && !lesser_terms(linter->policy, other, home))
         gp_warn(linter, "",
                 "nothing tells it apart from '%s'; merge the two, or give each its 'hosts' or a "
                 "feature of its own",

@@ -1,8 +1,6 @@
 /* Warnings about a rule that does something other than it seems to. */
 #include "linter.h"
 
-#include <string.h>
-
 #define LIMITS                                                                                   \
     (GP_BIT(GP_SET_DENY) | GP_BIT(GP_SET_MAX_CPUS_PER_GPU) | GP_BIT(GP_SET_MAX_MEMORY_PER_GPU) | \
      GP_BIT(GP_SET_MIN_CPUS_PER_GPU) | GP_BIT(GP_SET_MAX_TASKS_PER_GPU) |                        \
@@ -48,14 +46,6 @@ static void check_lifted_options(gp_linter *linter, const gp_rule *rule)
     }
 }
 
-static bool is_filled(const gp_policy *policy, gp_resource resource)
-{
-    for (size_t i = 0; i < policy->rule_count; i++)
-        if (policy->rules[i].values[GP_SET_FILL].number & 1U << resource)
-            return true;
-    return false;
-}
-
 /* A share that is raised for some people is an exception, for which the `allow_` settings are. */
 static void check_exception(gp_linter *linter, const gp_rule *rule, gp_setting setting,
                             gp_resource resource)
@@ -75,7 +65,10 @@ static void check_exception(gp_linter *linter, const gp_rule *rule, gp_setting s
     }
     const char *key = gp_setting_key(setting),
                *instead = resource == GP_CPUS ? "allow_cpus_per_gpu" : "allow_memory_per_gpu";
-    if (smallest && is_filled(linter->policy, resource))
+    uint64_t filled = 0;
+    GP_EACH_OF (each, linter->policy->rules, linter->policy->rule_count)
+        filled |= each->values[GP_SET_FILL].number;
+    if (smallest && filled & GP_BIT(resource))
         gp_warn(linter, key,
                 "'fill' then gives %s unasked, even for %s, whose share is %s; for an exception "
                 "use '%s'",

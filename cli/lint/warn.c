@@ -16,8 +16,9 @@ void gp_warn(gp_linter *linter, const char *key, const char *format, ...)
     gp_text_vprintf(&text, format, values);
     va_end(values);
     const char *path = gp_format(&linter->arena, "%s%s%s", linter->entry, *key ? "." : "", key);
-    gp_findings_add(linter->findings,
-                    (gp_finding){linter->place, path, gp_text_string(&text), true});
+    if (linter->place.line) /* what was discovered is not in the file */
+        gp_findings_add(linter->findings,
+                        (gp_finding){linter->place, path, gp_text_string(&text), true});
 }
 
 uint64_t gp_lint_share(const gp_node_gpus *node_gpus, gp_resource resource)

@@ -1,25 +1,20 @@
 /* gpu-policy replay: what a policy would have done to past jobs. */
 #include "cli/job/job.h"
 
-/* Only the first two have examples. */
-typedef enum { TALLY_CODE, TALLY_EDIT, TALLY_PARTITION, TALLY_USER, TALLY_VIEW_COUNT } tally_view;
+/* They grow with the users and partitions, not with the jobs. The first two have examples. */
+static cli_counts by_code = {.subject = "code"}, by_edit = {.subject = "edit"};
+static cli_counts by_partition = {.subject = "partition"}, by_user = {.subject = "user"};
+static cli_counts *const views[] = {&by_code, &by_edit, &by_partition, &by_user};
 
-/* The counts grow with the users and partitions, not with the jobs. */
 typedef struct {
     past_judge judge;
     uint64_t jobs, gpu_jobs, undated;
     uint64_t outcomes[CLI_OUTCOME_COUNT], bases[PAST_BASIS_COUNT];
     size_t first_unclear_line;
     unsigned columns; /* of the history: bit (1 << sacct_column) */
-    cli_counts views[TALLY_VIEW_COUNT];
 } cli_tally;
 
-static cli_group *count_in(cli_tally *tally, tally_view view, const char *name, cli_outcome outcome)
-{
-    return name ? cli_count(&tally->views[view], gp_span_of(name), outcome) : NULL;
-}
-
-static void count_codes(cli_tally *tally, const past_job *job, cli_outcome outcome)
+static void count_codes(const past_job *job, cli_outcome outcome)
 {
     const gp_decision *decision = &job->decision;
     uint64_t seen = GP_BIT(GP_COST) | GP_BIT(GP_SITE_NOTICE); /* they change nothing */
@@ -27,24 +22,23 @@ static void count_codes(cli_tally *tally, const past_job *job, cli_outcome outco
     for (; each; seen |= GP_BIT(each->code), each = each->next) {
         if (seen & GP_BIT(each->code))
             continue;
-        cli_group *group = count_in(tally, TALLY_CODE, gp_code_name(each->code), outcome);
+        cli_group *group = cli_count(&by_code, gp_span_of(gp_code_name(each->code)), outcome);
         if (!cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER])))
             continue;
         const char *finding = gp_diagnostic_sentence(decision, decision->nearest, each);
-        cli_add_example(&tally->views[TALLY_CODE], group, past_job_example(job, finding));
+        cli_add_example(&by_code, group, past_job_example(job, finding));
     }
 }
 
-static void count_edits(cli_tally *tally, const past_job *job)
+static void count_edits(const past_job *job)
 {
     const gp_decision *decision = &job->decision;
     gp_edit *edits;
     size_t count = gp_job_edits(&decision->asked, &decision->edited, job->arena, &edits);
     for (size_t i = 0; i < count; i++) {
-        cli_group *group = count_in(tally, TALLY_EDIT, edits[i].field, CLI_CHANGED);
+        cli_group *group = cli_count(&by_edit, gp_span_of(edits[i].field), CLI_CHANGED);
         if (cli_group_wants_example(group, gp_span_of(job->row->fields[SACCT_USER])))
-            cli_add_example(&tally->views[TALLY_EDIT], group,
-                            past_job_example(job, cli_edit_text(&edits[i])));
+            cli_add_example(&by_edit, group, past_job_example(job, cli_edit_text(&edits[i])));
     }
 }
 
@@ -62,13 +56,17 @@ static void replay_job(void *context, const sacct_row *row, gp_arena *scratch)
     tally->undated += job->lacks_date;
     tally->gpu_jobs += gp_job_mentions_gpu(&job->decision.asked);
     tally->outcomes[outcome]++;
-    count_in(tally, TALLY_PARTITION, row->fields[SACCT_PARTITION], outcome);
-    count_in(tally, TALLY_USER, row->fields[SACCT_USER], outcome);
+    if (row->fields[SACCT_PARTITION])
+        cli_count(&by_partition, gp_span_of(row->fields[SACCT_PARTITION]), outcome);
+    if (row->fields[SACCT_USER])
+        cli_count(&by_user, gp_span_of(row->fields[SACCT_USER]), outcome);
     if (outcome != CLI_UNCHANGED)
-        count_codes(tally, job, outcome);
+        count_codes(job, outcome);
     if (outcome == CLI_CHANGED)
-        count_edits(tally, job);
+        count_edits(job);
 }
+
+#define GAP(...) cli_names_printf(&gaps, __VA_ARGS__)
 
 static gp_names list_gaps(const cli_tally *tally)
 {
@@ -78,38 +76,31 @@ static gp_names list_gaps(const cli_tally *tally)
         if (!(tally->columns >> column & 1) && column != SACCT_SUBMIT_TIME)
             CLI_APPEND(&missing, sacct_names[column]);
     if (missing.count)
-        cli_names_printf(&gaps, "What these columns hold, since the history lacks them: %s.",
-                         cli_joined(missing));
+        GAP("What these columns hold, since the history lacks them: %s.", cli_joined(missing));
     if (!(tally->columns >> SACCT_REQ_TRES & 1))
-        cli_names_printf(&gaps, "What jobs asked for: they were judged by what they were given.");
+        GAP("What jobs asked for: they were judged by what they were given.");
     if (tally->jobs && !tally->gpu_jobs)
-        cli_names_printf(&gaps, "GPUs: no job has any. Accounting records them only if "
-                                "AccountingStorageTRES lists gres/gpu.");
+        GAP("GPUs: no job has any. Accounting records them only if AccountingStorageTRES lists "
+            "gres/gpu.");
     if (bases[PAST_UNRECORDED])
-        cli_names_printf(&gaps, "%s with no resources on record.",
-                         cli_counted(bases[PAST_UNRECORDED], "job"));
+        GAP("%s with no resources on record.", cli_counted(bases[PAST_UNRECORDED], "job"));
     if (bases[PAST_UNCLEAR])
-        cli_names_printf(
-            &gaps, "%s whose fields cannot be told apart or make no request, first on line %zu.",
+        GAP("%s whose fields cannot be told apart or make no request, first on line %zu.",
             cli_counted(bases[PAST_UNCLEAR], "job"), tally->first_unclear_line);
     if (bases[PAST_BY_TOTALS])
-        cli_names_printf(
-            &gaps,
-            "The options of %s: accounting does not record #SBATCH lines. Their totals were "
+        GAP("The options of %s: accounting does not record #SBATCH lines. Their totals were "
             "judged, which show no tasks, node ranges or host lists, show a GPU's type only if "
             "AccountingStorageTRES lists it, and include Slurm's default memory and time.",
             cli_counted(bases[PAST_BY_TOTALS], "job"));
     if (tally->undated)
-        cli_names_printf(&gaps,
-                         "The dates of %s, which today's rules judged: add a Submit column, with "
-                         "times such as 2030-01-31T08:00:00.",
-                         cli_counted(tally->undated, "job"));
-    cli_names_printf(&gaps,
-                     "Jobs that were refused at the time, and groups that users have left since.");
+        GAP("The dates of %s, which today's rules judged: add a Submit column, with times such as "
+            "2030-01-31T08:00:00.",
+            cli_counted(tally->undated, "job"));
+    GAP("Jobs that were refused at the time, and groups that users have left since.");
     return gaps;
 }
 
-static void print_summary(const cli_tally *tally)
+static void tally_print(const cli_tally *tally)
 {
     cli_grid grid = {.right_aligned = 1 << 1 | 1 << 2};
     printf("%s, %ju with GPUs\n", cli_counted(tally->jobs, "job"), tally->gpu_jobs);
@@ -123,17 +114,14 @@ static void print_summary(const cli_tally *tally)
                          let_in ? "(enforce would refuse these)" : NULL);
     }
     cli_grid_print(&grid, "  ");
-}
-
-static void tally_print(const cli_tally *tally)
-{
-    print_summary(tally);
-    for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
-        cli_counts_print(&tally->views[view], view < TALLY_PARTITION ? SIZE_MAX : cli_rows_shown());
-    if (tally->views[TALLY_CODE].count || tally->views[TALLY_EDIT].count)
+    cli_counts_print(&by_code, SIZE_MAX);
+    cli_counts_print(&by_edit, SIZE_MAX);
+    cli_counts_print(&by_partition, cli_rows_shown());
+    cli_counts_print(&by_user, cli_rows_shown());
+    if (by_code.count || by_edit.count)
         cli_print_heading("Examples");
-    cli_counts_print_examples(&tally->views[TALLY_CODE], CLI_MAX_EXAMPLES);
-    cli_counts_print_examples(&tally->views[TALLY_EDIT], 1);
+    cli_counts_print_examples(&by_code, CLI_MAX_EXAMPLES);
+    cli_counts_print_examples(&by_edit, 1);
     cli_print_list("Not judged", list_gaps(tally));
 }
 
@@ -144,17 +132,14 @@ static json_t *tally_json(const cli_tally *tally)
     cli_outcomes_json(object, tally->outcomes, CLI_OUTCOME_COUNT);
     cli_json_set(object, "skipped", JSON(bases[PAST_UNRECORDED] + bases[PAST_UNCLEAR]), "as_typed",
                  JSON(bases[PAST_AS_TYPED]), "by_totals", JSON(bases[PAST_BY_TOTALS]));
-    for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
-        cli_counts_json(object, &tally->views[view], CLI_OUTCOME_COUNT);
+    for (size_t i = 0; i < GP_COUNT_OF(views); i++)
+        cli_counts_json(object, views[i], CLI_OUTCOME_COUNT);
     return cli_json_set(object, "not_judged", JSON(list_gaps(tally)));
 }
 
 static cli_status run(void)
 {
-    static cli_tally tally = {.views = {{.subject = "code"},
-                                        {.subject = "edit"},
-                                        {.subject = "partition"},
-                                        {.subject = "user"}}};
+    cli_tally tally = {0};
     cli_history history = {cli_operand(), cli_flag("--since"), cli_flag("--until"),
                            .visit = replay_job, .context = &tally};
     if (history.path && (history.since || history.until))
@@ -163,8 +148,8 @@ static cli_status run(void)
     cli_policy_fit(policy, cli_site_new(), policy->discover);
     tally.judge = past_judge_for(policy);
     tally.columns = cli_history_read(&history);
-    for (tally_view view = 0; view < TALLY_VIEW_COUNT; view++)
-        cli_counts_sort(&tally.views[view]);
+    for (size_t i = 0; i < GP_COUNT_OF(views); i++)
+        cli_counts_sort(views[i]);
     if (cli_flag("--json"))
         cli_json_print(tally_json(&tally));
     else

@@ -39,8 +39,9 @@ static gp_span day_of(gp_span stamp)
     return gp_span_of(NULL);
 }
 
-int log_compare_days(const char *a, const char *b)
+int log_compare_days(const void *first, const void *second)
 {
+    const char *a = (*(cli_group *const *)first)->name, *b = (*(cli_group *const *)second)->name;
     int months = month_of(gp_span_of(a)) - month_of(gp_span_of(b));
     return months ? months : strcmp(a, b);
 }

@@ -15,7 +15,7 @@ typedef struct {
 /* False for any line but that of a decision. It takes any bytes. */
 bool log_read_line(gp_span line, log_decision *decision);
 
-/* Orders two such days. */
-int log_compare_days(const char *a, const char *b);
+/* For qsort: orders two cli_group pointers whose names are such days. */
+int log_compare_days(const void *first, const void *second);
 
 #endif

@@ -4,14 +4,13 @@
 
 enum { MOST_REQUESTS = 20000, REQUESTS_KEPT = MOST_REQUESTS / 10 };
 
-typedef enum { BY_CODE, BY_USER, BY_RULE, BY_DAY, BY_REQUEST, VIEW_COUNT } view;
-
-typedef struct {
-    uint64_t outcomes[CLI_OUTCOME_COUNT], tests;
-    cli_counts views[VIEW_COUNT];
-    cli_counts edits; /* that `audit` would have made to accepted jobs */
-    bool dropped_requests;
-} report;
+static cli_counts by_code = {.subject = "code"}, by_user = {.subject = "user"};
+static cli_counts by_rule = {.subject = "rule"}, by_day = {.subject = "day"};
+static cli_counts by_request = {.subject = "request"};
+static cli_counts by_edit = {.subject = "edit"}; /* that `audit` would have made to accepted jobs */
+static cli_counts *const views[] = {&by_code, &by_user, &by_rule, &by_day, &by_request, &by_edit};
+static uint64_t outcomes[CLI_OUTCOME_COUNT], tests;
+static bool dropped_requests;
 
 static bool is_notice(gp_span name)
 {
@@ -37,7 +36,7 @@ static void count(cli_counts *counts, gp_span name, const log_decision *decision
     cli_arena_end(cli_arena_swap(lasting));
 }
 
-static void count_edits(report *all, log_decision decision)
+static void count_edits(log_decision decision)
 {
     static const gp_code harms[] = {GP_NARROWED, GP_MOVED};
     gp_span codes = decision.codes;
@@ -45,47 +44,47 @@ static void count_edits(report *all, log_decision decision)
     for (size_t i = 0; i < GP_COUNT_OF(harms); i++) {
         decision.codes = gp_span_of(gp_code_name(harms[i]));
         if (gp_list_has(codes, gp_code_name(harms[i])))
-            count(&all->edits, decision.codes, &decision);
+            count(&by_edit, decision.codes, &decision);
     }
 }
 
-static void add_decision(report *all, log_decision *decision)
+static void add_decision(log_decision *decision)
 {
     if (decision->is_test) {
-        all->tests++;
+        tests++;
         return;
     }
-    all->outcomes[decision->outcome]++;
+    outcomes[decision->outcome]++;
     if (gp_span_is(decision->user, "?"))
         decision->user = decision->uid;
     if (decision->outcome == CLI_UNCHANGED) {
         if (gp_span_is(decision->mode, "audit"))
-            count_edits(all, *decision);
+            count_edits(*decision);
         return;
     }
 
     gp_span codes = decision->codes, last = gp_span_of(NULL);
     for (gp_span code; gp_span_next(&codes, ',', &code) && !is_notice(code); last = code)
         if (!gp_span_equals(code, last))
-            count(&all->views[BY_CODE], code, decision);
-    count(&all->views[BY_USER], decision->user, decision);
+            count(&by_code, code, decision);
+    count(&by_user, decision->user, decision);
     char rule[sizeof("rules[4294967295]")] = "no rule";
     uint64_t index;
     if (gp_read_count(decision->rule, &index))
         snprintf(rule, sizeof(rule), "rules[%u]", (unsigned)index);
     if (decision->rule.length)
-        count(&all->views[BY_RULE], gp_span_of(rule), decision);
+        count(&by_rule, gp_span_of(rule), decision);
     if (decision->day.length)
-        cli_count(&all->views[BY_DAY], decision->day, decision->outcome);
+        cli_count(&by_day, decision->day, decision->outcome);
     /* There may be no end to the kinds of request, so the rare ones make room now and then. */
-    if (all->views[BY_REQUEST].count == MOST_REQUESTS) {
-        cli_counts_keep(&all->views[BY_REQUEST], REQUESTS_KEPT);
-        all->dropped_requests = true;
+    if (by_request.count == MOST_REQUESTS) {
+        cli_counts_keep(&by_request, REQUESTS_KEPT);
+        dropped_requests = true;
     }
-    count(&all->views[BY_REQUEST], decision->request, decision);
+    count(&by_request, decision->request, decision);
 }
 
-static void read_log(report *all, const char *path)
+static void read_log(const char *path)
 {
     cli_input input = cli_input_open(path);
     input.forgives_nul = true;
@@ -94,7 +93,7 @@ static void read_log(report *all, const char *path)
         log_decision decision;
         if (!log_read_line(line, &decision))
             continue;
-        add_decision(all, &decision);
+        add_decision(&decision);
         has_any = true;
     }
     if (!has_any)
@@ -118,18 +117,12 @@ static const char *default_log(void)
     return path;
 }
 
-static int compare_days(const void *a, const void *b)
+static void print_requests(size_t most)
 {
-    return log_compare_days((*(cli_group *const *)a)->name, (*(cli_group *const *)b)->name);
-}
-
-static void print_requests(const report *all, size_t most)
-{
-    const cli_counts *requests = &all->views[BY_REQUEST];
-    if (requests->count)
+    if (by_request.count)
         cli_print_heading("Commonest requests");
-    for (size_t i = 0; i < requests->count && i < most; i++) {
-        const cli_group *group = requests->items[i];
+    for (size_t i = 0; i < by_request.count && i < most; i++) {
+        const cli_group *group = by_request.items[i];
         printf("  %s: %s, from ", cli_counted(cli_group_faults(group), "job"),
                cli_safe(group->examples[0].finding));
         for (size_t j = 0; j < group->example_count; j++) {
@@ -140,23 +133,22 @@ static void print_requests(const report *all, size_t most)
         }
         printf("\n    %s\n", cli_safe(group->examples[0].request));
     }
-    if (all->dropped_requests)
+    if (dropped_requests)
         printf("  Rare requests were dropped along the way, so these counts may be low.\n");
 }
 
-static void print_report(const report *all, size_t most)
+static void print_report(size_t most)
 {
-    const uint64_t *outcomes = all->outcomes;
     printf("%ju refused, %ju warned, %ju audited; %ju accepted and logged\n", outcomes[CLI_REFUSED],
            outcomes[CLI_WARNED], outcomes[CLI_AUDITED], outcomes[CLI_UNCHANGED]);
-    if (all->tests)
-        printf("Left out: %ju from --test-only\n", all->tests);
-    for (view by = 0; by < BY_REQUEST; by++)
-        cli_counts_print(&all->views[by], by == BY_USER ? most : SIZE_MAX);
-    print_requests(all, most);
-    if (all->edits.count)
+    if (tests)
+        printf("Left out: %ju from --test-only\n", tests);
+    for (size_t i = 0; views[i] != &by_request; i++)
+        cli_counts_print(views[i], views[i] == &by_user ? most : SIZE_MAX);
+    print_requests(most);
+    if (by_edit.count)
         cli_print_heading("Accepted under audit, and to be edited under warn or enforce");
-    GP_EACH (group, all->edits) {
+    GP_EACH (group, by_edit) {
         printf("  %s would be %s, such as\n", cli_counted(cli_group_faults(group), "job"),
                group->name);
         GP_EACH_OF (example, group->examples, group->example_count)
@@ -164,39 +156,31 @@ static void print_report(const report *all, size_t most)
     }
 }
 
-static json_t *report_json(const report *all)
+static json_t *report_json(void)
 {
-    json_t *object = cli_outcomes_json(json_object(), all->outcomes, CLI_CHANGED);
-    cli_json_set(object, "accepted", JSON(all->outcomes[CLI_UNCHANGED]), "test_only",
-                 JSON(all->tests));
-    for (view by = 0; by < VIEW_COUNT; by++)
-        cli_counts_json(object, &all->views[by], CLI_CHANGED);
-    cli_counts_json(object, &all->edits, CLI_CHANGED);
-    return cli_json_set(object, "dropped_requests", JSON(all->dropped_requests));
+    json_t *object = cli_outcomes_json(json_object(), outcomes, CLI_CHANGED);
+    cli_json_set(object, "accepted", JSON(outcomes[CLI_UNCHANGED]), "test_only", JSON(tests));
+    for (size_t i = 0; i < GP_COUNT_OF(views); i++)
+        cli_counts_json(object, views[i], CLI_CHANGED);
+    return cli_json_set(object, "dropped_requests", JSON(dropped_requests));
 }
 
 static cli_status run(void)
 {
-    static report all = {.views = {{.subject = "code"},
-                                   {.subject = "user"},
-                                   {.subject = "rule"},
-                                   {.subject = "day"},
-                                   {.subject = "request"}},
-                         .edits.subject = "edit"};
     if (!cli_operands.count)
-        read_log(&all, default_log());
+        read_log(default_log());
     GP_EACH (path, cli_operands)
-        read_log(&all, path);
+        read_log(path);
 
-    if (all.dropped_requests)
-        cli_counts_keep(&all.views[BY_REQUEST], REQUESTS_KEPT);
-    for (view by = 0; by < VIEW_COUNT; by++)
-        cli_counts_sort(&all.views[by]);
-    CLI_SORT(all.views[BY_DAY], compare_days);
+    if (dropped_requests)
+        cli_counts_keep(&by_request, REQUESTS_KEPT);
+    for (size_t i = 0; i < GP_COUNT_OF(views); i++)
+        cli_counts_sort(views[i]);
+    CLI_SORT(by_day, log_compare_days);
     if (cli_flag("--json"))
-        cli_json_print(report_json(&all));
+        cli_json_print(report_json());
     else
-        print_report(&all, cli_rows_shown());
+        print_report(cli_rows_shown());
     return CLI_GOOD;
 }
 

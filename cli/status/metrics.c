@@ -22,28 +22,24 @@ static double number_in(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
-/* A code has its series from the start, or no rate would show its first job. */
-static void print_codes(const char *verdict, const json_t *by_verdict)
-{
-    for (gp_code code = 0; code < GP_CODE_COUNT; code++) {
-        double count = number_in(json_object_get(by_verdict, verdict), gp_code_name(code));
-        bool is_usual = gp_same_text(verdict, "accept") == gp_code_is(code, GP_A_NOTICE);
-        if (count > 0 || is_usual)
-            printf(PREFIX "codes_total{verdict=\"%s\",code=\"%s\"} %.15g\n", verdict,
-                   gp_code_name(code), count);
-    }
-}
-
 static void print_decisions(const json_t *counters)
 {
     const json_t *verdicts = json_object_get(counters, COUNTERS_VERDICTS);
+    const json_t *codes = json_object_get(counters, COUNTERS_CODES);
     describe("decisions_total", "Submissions and updates that were judged.");
     for (gp_verdict verdict = GP_ACCEPT; verdict <= GP_AUDIT; verdict++)
         printf(PREFIX "decisions_total{verdict=\"%s\"} %.15g\n", gp_verdict_name(verdict),
                number_in(verdicts, gp_verdict_name(verdict)));
     describe("codes_total", "Decisions with a fault or notice of this code.");
     for (gp_verdict verdict = GP_ACCEPT; verdict <= GP_AUDIT; verdict++)
-        print_codes(gp_verdict_name(verdict), json_object_get(counters, COUNTERS_CODES));
+        for (gp_code code = 0; code < GP_CODE_COUNT; code++) {
+            const char *name = gp_verdict_name(verdict);
+            double count = number_in(json_object_get(codes, name), gp_code_name(code));
+            /* A code has its series from the start, or no rate would show its first job. */
+            if (count > 0 || (verdict == GP_ACCEPT) == gp_code_is(code, GP_A_NOTICE))
+                printf(PREFIX "codes_total{verdict=\"%s\",code=\"%s\"} %.15g\n", name,
+                       gp_code_name(code), count);
+        }
 }
 
 static void print_counters(const char *state_dir)

@@ -1,6 +1,8 @@
 /* gpu-policy status: the policy in force, its drift, and the jobs that do not keep to it. */
 #include "metrics.h"
 
+#define MODE_NAME(mode) (gp_rule_keys[GP_SET_MODE].choices[mode])
+
 /* The partitions with GPUs that have this mode, for a sender whom no rule singles out. */
 static gp_names partitions_in(gp_mode mode, const gp_policy *policy)
 {
@@ -20,25 +22,15 @@ static void print_modes(const gp_policy *policy)
     for (gp_mode mode = 0; mode <= GP_MODE_OFF; mode++) {
         gp_names names = partitions_in(mode, policy);
         if (names.count)
-            printf("Mode: %s in %s\n", gp_rule_keys[GP_SET_MODE].choices[mode],
-                   cli_safe(cli_joined(names)));
+            printf("Mode: %s in %s\n", MODE_NAME(mode), cli_safe(cli_joined(names)));
     }
     for (size_t i = 0; i < policy->rule_count; i++) {
         const gp_rule *rule = &policy->rules[i];
         uint64_t by_sender = (rule->when.named | rule->unless.named) & ~GP_BIT(GP_MATCH_PARTITION);
         if (by_sender && rule->named & GP_BIT(GP_SET_MODE))
             printf("Mode: %s for the jobs that rules[%zu] matches\n",
-                   gp_rule_keys[GP_SET_MODE].choices[rule->values[GP_SET_MODE].number], i);
+                   MODE_NAME(rule->values[GP_SET_MODE].number), i);
     }
-}
-
-static json_t *modes_json(const gp_policy *policy)
-{
-    json_t *modes = json_object();
-    for (gp_mode mode = 0; policy && mode <= GP_MODE_OFF; mode++)
-        cli_json_set(modes, gp_rule_keys[GP_SET_MODE].choices[mode],
-                     JSON(partitions_in(mode, policy)));
-    return modes;
 }
 
 static void print_drift(const gp_policy *policy)
@@ -65,8 +57,6 @@ static json_t *drift_json(gp_drifts drift)
 static void print_report(const violation_report *report)
 {
     GP_EACH_OF (found, report->jobs.items, report->jobs.count) {
-        if (!violation_is_real(found))
-            continue;
         const char *job = cli_format("Job %s", GP_ESCAPED(found->job->full_id));
         printf("\n%s of %s, on %s\n", cli_painted(stdout, CLI_BOLD, job),
                GP_ESCAPED(found->job->user), cli_ranges(found->hosts));
@@ -89,8 +79,7 @@ static json_t *report_json(const violation_report *report, const char *policy_pa
 {
     json_t *jobs = json_array(), *crowded = json_array();
     GP_EACH_OF (found, report->jobs.items, report->jobs.count)
-        if (violation_is_real(found))
-            cli_json_append(jobs, violation_json(found));
+        cli_json_append(jobs, violation_json(found));
     GP_EACH (node, report->crowded)
         cli_json_append(crowded, CLI_OBJECT("host", JSON(node->host), "unusable_gpus",
                                             JSON(node->unusable_gpus), "jobs", JSON(node->jobs)));
@@ -101,10 +90,13 @@ static json_t *report_json(const violation_report *report, const char *policy_pa
 
 static json_t *status_json(const cluster_status *status)
 {
+    json_t *modes = json_object();
+    for (gp_mode mode = 0; status->policy && mode <= GP_MODE_OFF; mode++)
+        cli_json_set(modes, MODE_NAME(mode), JSON(partitions_in(mode, status->policy)));
     const refresh_work *waiting = &status->waiting;
     json_t *object =
-        CLI_OBJECT("in_force", in_force_json(&status->state), "modes", modes_json(status->policy),
-                   "drift", drift_json(status->policy ? status->policy->drift : (gp_drifts){0}));
+        CLI_OBJECT("in_force", in_force_json(&status->state), "modes", modes, "drift",
+                   drift_json(status->policy ? status->policy->drift : (gp_drifts){0}));
     if (!status->policy)
         return cli_json_set(object, "running", json_null(), "waiting", json_null());
     return cli_json_set(object, "running", report_json(&status->running, status->judged_by),

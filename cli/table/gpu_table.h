@@ -14,7 +14,6 @@ typedef struct {
     const char *partition; /* NULL: any that no rule names */
     gp_job job;            /* of which only its sender matters */
     gp_settings settings;
-    gp_size share;       /* of one GPU: whole cores, and memory rounded down to a round figure */
     const char *example; /* a request for a full share that passes the policy, or NULL */
     const char *note;    /* why there is none, or none for sbatch */
 } cli_offer;

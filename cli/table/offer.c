@@ -84,6 +84,7 @@ static uint64_t most_memory(const cli_offer *offer, uint32_t gpus)
     return live ? gp_times(live->max_mem_per_cpu, share.cpus) : 0;
 }
 
+/* In whole cores, and with its memory rounded down to a round figure. */
 static gp_size share_of(const cli_offer *offer, uint32_t gpus)
 {
     gp_size share = cli_share(offer->policy, offer->site, &offer->job, offer->node_gpus, gpus);
@@ -97,7 +98,6 @@ static bool try_client(cli_offer *offer, gp_options who, gp_client client)
     gp_options_to_job(&who, &offer->site->quirks, &cli_arena, &offer->job);
     offer->job.partition = offer->partition;
     offer->settings = cli_settings(offer->policy, offer->site, &offer->job, offer->node_gpus);
-    offer->share = share_of(offer, 1);
     gp_size bare = least_size(offer), full = bare;
     gp_size share = share_of(offer, (uint32_t)gp_over(bare.gpus, bare.nodes));
     full.cpus = share.cpus == GP_NO_LIMIT ? 0 : share.cpus * bare.nodes;
@@ -138,7 +138,8 @@ const char *cli_offer_share(const cli_offer *offer, gp_resource resource, bool e
         gp_text_printf(&text, " for 1-%u", node->gpus);
         return gp_text_string(&text);
     }
-    uint64_t share = cpus ? gp_times(offer->share.cpus, 1000) : offer->share.memory_mib;
+    gp_size one = share_of(offer, 1);
+    uint64_t share = cpus ? gp_times(one.cpus, 1000) : one.memory_mib;
     if (share == GP_NO_LIMIT)
         return "";
     if (exact && !allowed)

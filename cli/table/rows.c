@@ -43,6 +43,9 @@ static table_row describe(const cli_offer *offer)
     const gp_node_gpus *gpus = offer->node_gpus;
     const gp_model *model = gpus->model;
     gp_names old_names = old_names_of(offer->policy, model);
+    const char *cuda = gp_property_of(GP_CUDA, gpus, &cli_arena);
+    if (model->min_cuda.text && !model->max_cuda.text && !gpus->node->max_cuda.text)
+        cuda = cli_format("from %s", model->min_cuda.text);
     return (table_row){
         .cells = {[TABLE_SPECIFIER] = model->key,
                   [TABLE_OLD_NAMES] = cli_joined(old_names),
@@ -52,7 +55,7 @@ static table_row describe(const cli_offer *offer)
                   [TABLE_MEMORY] = cli_offer_share(offer, GP_MEMORY, false),
                   [TABLE_GPU_MEMORY] = gp_property_of(GP_GPU_MEM, gpus, &cli_arena),
                   [TABLE_CAPABILITY] = model->compute_capability.text,
-                  [TABLE_CUDA] = gp_property_of(GP_CUDA, gpus, &cli_arena),
+                  [TABLE_CUDA] = cuda,
                   [TABLE_DRIVER] = gpus->node->driver.text,
                   [TABLE_NVLINK] = links[gpus->node->nvlink],
                   [TABLE_FEATURES] = cli_joined(gpus->node->features),
@@ -88,10 +91,9 @@ static void add_offer(builder *table, const cli_offer *offer)
         CLI_APPEND(&table->rows, row);
     }
     /* Like nodes may differ in what is rounded away; the row then states only what all give. */
-    if (!gp_same_text(row->exact[GP_CPUS], described.exact[GP_CPUS]))
-        row->exact[GP_CPUS] = row->cells[TABLE_CPUS];
-    if (!gp_same_text(row->exact[GP_MEMORY], described.exact[GP_MEMORY]))
-        row->exact[GP_MEMORY] = row->cells[TABLE_MEMORY];
+    for (gp_resource resource = 0; resource < GP_RESOURCE_COUNT; resource++)
+        if (!gp_same_text(row->exact[resource], described.exact[resource]))
+            row->exact[resource] = row->cells[resource == GP_CPUS ? TABLE_CPUS : TABLE_MEMORY];
     const gp_node_type *node = offer->node_gpus->node;
     cli_names_add_once(&row->hosts, node->hosts ? node->hosts : cli_format("type %s", node->name));
     row->anywhere |= !offer->partition;

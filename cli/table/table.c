@@ -85,16 +85,6 @@ static json_t *table_json(const gp_policy *policy, table_rows rows)
     return CLI_OBJECT("rows", array, "retired", retired, "help", JSON(policy->help));
 }
 
-static void no_such_partition(const gp_policy *policy, const char *partition)
-{
-    gp_speller speller = {.typed = gp_span_of(partition)};
-    GP_EACH_OF (node, policy->node_types, policy->node_type_count)
-        GP_EACH (name, node->partitions)
-            gp_speller_offer(&speller, name);
-    cli_fault("the policy has no GPUs in partition '%s'%s", GP_ESCAPED(partition),
-              cli_did_you_mean(&speller));
-}
-
 static cli_status run(void)
 {
     const char *partition = cli_flag("--partition");
@@ -114,8 +104,14 @@ static cli_status run(void)
                                  [GP_OPT_QOS] = cli_flag("--qos"),
                                  [GP_OPT_RESERVATION] = cli_flag("--reservation")}};
     table_rows rows = table_rows_of(policy, &site->engine, who);
-    if (!rows.count && partition)
-        no_such_partition(policy, partition);
+    if (!rows.count && partition) {
+        gp_speller speller = {.typed = gp_span_of(partition)};
+        GP_EACH_OF (node, policy->node_types, policy->node_type_count)
+            GP_EACH (name, node->partitions)
+                gp_speller_offer(&speller, name);
+        cli_fault("the policy has no GPUs in partition '%s'%s", GP_ESCAPED(partition),
+                  cli_did_you_mean(&speller));
+    }
     if (cli_flag("--json")) {
         cli_json_print(table_json(policy, rows));
     } else {

@@ -4,8 +4,7 @@
 
 #include "cli/job/job.h"
 
-/* --- cases.c: the file that `gpu-policy test` runs: requests, each with what should become of it.
- */
+/* --- cases.c: the file that `gpu-policy test` runs: requests, and what should become of each. */
 
 /* What stands in for the cluster. NULL and 0 mean that it has no such default. */
 typedef struct {

@@ -48,14 +48,6 @@ static void read_defaults(const cli_input *input, gp_names words, cli_case_site 
         cli_input_fail(input, "'%s' is not a time, as --time takes it", GP_ESCAPED(site->time));
 }
 
-static void read_update(const cli_input *input, cli_case *test)
-{
-    if (!test->arguments.count)
-        cli_input_fail(input, "an update needs something to change, as NumCPUs=8");
-    GP_EACH (word, test->arguments)
-        cli_change_read(input, word, &test->change);
-}
-
 static void read_request(const cli_input *input, gp_client client, cli_case *test)
 {
     size_t end = 0;
@@ -117,10 +109,12 @@ static void read_case(const cli_input *input, gp_names words, cli_case *test)
         cli_input_fail(input, "an update is by the job's owner, or by user=root");
     at += test->is_update || cli_client_named(words.items[at], &client);
     test->arguments = (gp_names){words.items + at, arrow - at};
-    if (test->is_update)
-        read_update(input, test);
-    else
+    if (!test->is_update)
         read_request(input, client, test);
+    else if (at == arrow)
+        cli_input_fail(input, "an update needs something to change, as NumCPUs=8");
+    for (; test->is_update && at < arrow; at++)
+        cli_change_read(input, words.items[at], &test->change);
 
     gp_speller speller = {.typed = gp_span_of(words.items[arrow + 1])};
     for (gp_verdict verdict = GP_ACCEPT; verdict <= GP_AUDIT; verdict++)

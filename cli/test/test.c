@@ -123,7 +123,7 @@ static void print_failure(const char *file, const outcome *result)
 
 static json_t *expected_json(const cli_case *test)
 {
-    json_t *fields = cli_need(json_object());
+    json_t *fields = json_object();
     for (size_t i = 0; i < test->fields.count; i++)
         cli_json_set(fields, test->fields.items[i], JSON(test->values.items[i]));
     return CLI_OBJECT("verdict", JSON(test->verdict), "codes", JSON(test->codes), "absent_codes",

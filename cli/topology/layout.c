@@ -183,17 +183,6 @@ static void find_groups(const gpu_matrix *matrix, node_layout *layout)
         }
 }
 
-/* Slurm picks a job's CPUs first, and then looks for linked GPUs only on their socket. */
-static bool has_socket_without_pair(const gpu_matrix *matrix, const node_layout *layout)
-{
-    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++) {
-        uint64_t near = NEAR(matrix, layout, gpu);
-        if (near != GP_BIT(gpu) && !(near & layout->linked))
-            return true;
-    }
-    return false;
-}
-
 static void group_by_socket(const gpu_matrix *matrix, node_layout *layout)
 {
     for (uint32_t socket = 0; socket < layout->shape.sockets; socket++) {
@@ -208,13 +197,7 @@ static void group_by_socket(const gpu_matrix *matrix, node_layout *layout)
 
 node_layout layout_of(const gpu_matrix *matrix, cpu_shape known)
 {
-    node_layout layout = {.parts = 1};
-    const char *doubt = doubt_affinity(matrix, known);
-    if (doubt)
-        layout.warning = cli_format(
-            "this CPU Affinity cannot be the node's, as %s, so the sockets and Cores= are likely "
-            "wrong; run nvidia-smi outside any job or container, and copy all of its columns",
-            doubt);
+    node_layout layout = {.parts = 1, .doubt = doubt_affinity(matrix, known)};
     uint32_t linked = gpu_count(gpus_linked_around(matrix->peers, 0, UINT64_MAX));
     layout.all_linked = linked > 1 && linked == matrix->gpu_count;
     bool has_links = false;
@@ -248,11 +231,15 @@ node_layout layout_of(const gpu_matrix *matrix, cpu_shape known)
             matrix->is_amd
                 ? "add the output of `amd-smi static --numa`, or give all of `rocm-smi --showtopo`"
                 : "run nvidia-smi outside any job or container, with NUMA on in the BIOS");
-    if (known.by_socket) {
+    if (known.by_socket)
         group_by_socket(matrix, &layout);
-    } else if (has_groups) {
+    else if (has_groups)
         find_groups(matrix, &layout);
-        layout.hides_sockets = !known.socket_per_group && has_socket_without_pair(matrix, &layout);
+    /* Slurm picks a job's CPUs first, and then looks for linked GPUs only on their socket. */
+    for (uint32_t gpu = 0; layout.linked && !known.socket_per_group && gpu < matrix->gpu_count;
+         gpu++) {
+        uint64_t near = NEAR(matrix, &layout, gpu);
+        layout.hides_sockets |= near != GP_BIT(gpu) && !(near & layout.linked);
     }
     return layout;
 }

@@ -29,9 +29,8 @@ typedef struct {
 /* Finds the one matrix in `text`, whatever stands above and below it. Set `file`, and no more. */
 void matrix_read(gp_span text, gpu_matrix *matrix);
 
-/* The same for a text that has one of AMD's tables. */
-bool xgmi_is_in(gp_span text);
-void xgmi_read(gp_span text, gpu_matrix *matrix);
+/* The same for one of AMD's tables. False where the text has none. */
+bool xgmi_read(gp_span text, gpu_matrix *matrix);
 
 /* Both readers go word by word. */
 typedef struct {
@@ -65,7 +64,7 @@ typedef struct {
     bool all_linked;       /* in which case there are no groups */
     bool placed;           /* the GPUs' sockets are known */
     bool hides_sockets;    /* gres.conf must not name them, or Slurm would pass over the links */
-    const char *warning;   /* that the CPU Affinity column cannot be the node's; or NULL */
+    const char *doubt;     /* why the CPU Affinity column cannot be the node's; or NULL */
     uint32_t guessed_numa; /* the NUMA nodes that it is taken to have, where that decides sockets */
     uint32_t cores;        /* on each of the sockets of `shape` */
     uint32_t parts;        /* how many of Slurm's sockets each real one is cut into; at least 1 */

@@ -124,54 +124,46 @@ gp_names plan_usage(const node_plan *node)
     return lines;
 }
 
+#define NOTE(...) cli_names_printf(notes, __VA_ARGS__)
+
 static void note_guesses(const node_plan *node, gp_names *notes)
 {
     const cpu_shape *known = &node->facts.shape;
     if (node->layout.guessed_numa)
-        cli_names_printf(
-            notes,
-            "Cores= takes the node to have %u NUMA nodes; to be sure, put the output of `lscpu` "
-            "above the table",
-            node->layout.guessed_numa);
+        NOTE("Cores= takes the node to have %u NUMA nodes; to be sure, put the output of `lscpu` "
+             "above the table",
+             node->layout.guessed_numa);
     bool is_shape_known =
         known->cpus && known->threads_per_core && (known->sockets || known->numa_as_socket);
     if (!is_shape_known && !node->matrix.is_amd)
-        cli_names_printf(
-            notes, "a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long CPU "
-                   "lists short; for the true ones, put the output of `slurmd -C` above it");
+        NOTE("a matrix only hints at CPUs, sockets and threads, and nvidia-smi cuts long CPU lists "
+             "short; for the true ones, put the output of `slurmd -C` above it");
     if (node->layout.shape.numa_as_socket)
-        cli_names_printf(
-            notes, "these sockets are NUMA nodes, and numa_node_as_socket holds for the whole "
-                   "cluster; to do without it, give the real number as --sockets");
+        NOTE("these sockets are NUMA nodes, and numa_node_as_socket holds for the whole cluster; "
+             "to do without it, give the real number as --sockets");
     if (!node->facts.hosts)
-        cli_names_printf(notes, STAND_IN_HOST " stands for your nodes; name them with --hosts");
+        NOTE(STAND_IN_HOST " stands for your nodes; name them with --hosts");
     if (!node->facts.memory_mib)
-        cli_names_printf(notes, "without --memory, there is no RealMemory and no share of memory");
+        NOTE("without --memory, there is no RealMemory and no share of memory");
 }
 
 static void note_cost_of_parts(const node_plan *node, gp_names *notes)
 {
     const node_layout *layout = &node->layout;
     if (overrides_node_alone())
-        cli_names_printf(
-            notes, "with config_overrides, these nodes' slurmd takes slurm.conf's word for the "
-                   "sockets; slurmctld still checks their memory and GPUs");
+        NOTE("with config_overrides, these nodes' slurmd takes slurm.conf's word for the sockets; "
+             "slurmctld still checks their memory and GPUs");
     else
-        cli_names_printf(
-            notes, "config_overrides holds for the whole cluster: Slurm no longer drains a node "
-                   "that has less memory, or fewer CPUs or GPUs, than slurm.conf says, so have a "
-                   "health check do that; add it to any SlurmdParameters you have");
-    cli_names_printf(
-        notes,
-        "each real socket is cut into %u, so only a job with at most %s on a node is sure of "
-        "linked GPUs",
-        layout->parts, cli_counted(layout->shape.cpus / layout->shape.sockets, "CPU"));
+        NOTE("config_overrides holds for the whole cluster: Slurm no longer drains a node that has "
+             "less memory, or fewer CPUs or GPUs, than slurm.conf says, so have a health check do "
+             "that; add it to any SlurmdParameters you have");
+    NOTE("each real socket is cut into %u, so only a job with at most %s on a node is sure of "
+         "linked GPUs",
+         layout->parts, cli_counted(layout->shape.cpus / layout->shape.sockets, "CPU"));
     if (layout->unused_cores)
-        cli_names_printf(
-            notes,
-            "the cores do not divide evenly: Slurm leaves the node's last %u unused, and a part "
-            "that starts a real socket takes some of the one before",
-            layout->unused_cores * layout->shape.sockets / layout->parts);
+        NOTE("the cores do not divide evenly: Slurm leaves the node's last %u unused, and a part "
+             "that starts a real socket takes some of the one before",
+             layout->unused_cores * layout->shape.sockets / layout->parts);
 }
 
 gp_names plan_notes(const node_plan *node)
@@ -185,30 +177,22 @@ gp_names plan_notes(const node_plan *node)
     for (uint32_t i = 0; i < layout->group_count; i++)
         largest = (uint32_t)gp_max(largest, gpu_count(layout->groups[i]));
     if (has_links(node) && largest > 2)
-        cli_names_printf(
-            notes,
-            "the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one group too");
+        NOTE("the rule {\"links\": \"require\"} keeps jobs of three or more GPUs in one group too");
     if (layout->hides_sockets)
-        cli_names_printf(notes,
-                         "there is no Cores= on purpose: with it, a job whose CPUs are on a socket "
-                         "without a bridge would get two unlinked GPUs, even on an idle node");
+        NOTE("there is no Cores= on purpose: with it, a job whose CPUs are on a socket without a "
+             "bridge would get two unlinked GPUs, even on an idle node");
     for (uint32_t gpu = 0; !layout->hides_sockets && gpu < node->matrix.gpu_count; gpu++)
         if (layout->socket[gpu] / layout->parts != layout->wired_socket[gpu])
-            cli_names_printf(
-                notes,
-                "GPU%u is wired to socket %u, but has the Cores= of its linked peer's socket: "
-                "Slurm keeps GPUs together only on one socket",
-                gpu, layout->wired_socket[gpu]);
+            NOTE("GPU%u is wired to socket %u, but has the Cores= of its linked peer's socket: "
+                 "Slurm keeps GPUs together only on one socket",
+                 gpu, layout->wired_socket[gpu]);
     if (node->matrix.is_amd)
-        cli_names_printf(
-            notes,
-            "File= takes the GPUs to be renderD128, renderD129 and so on; where `ls -l "
-            "/dev/dri/by-path` shows others, put those in File= and keep the order of the lines");
+        NOTE("File= takes the GPUs to be renderD128, renderD129 and so on; where `ls -l "
+             "/dev/dri/by-path` shows others, put those in File= and keep the order of the lines");
     else if (has_groups(node))
-        cli_names_printf(
-            notes, "File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other Minor "
-                   "Numbers, put those in File= and keep the order of the lines");
+        NOTE("File= takes GPU N to be /dev/nvidiaN; where `nvidia-smi -q` shows other Minor "
+             "Numbers, put those in File= and keep the order of the lines");
     else if (node->matrix.gpu_count > 1)
-        cli_names_printf(notes, "`nvidia-smi topo -mp` hides NVLinks; only `-m` shows them");
+        NOTE("`nvidia-smi topo -mp` hides NVLinks; only `-m` shows them");
     return all;
 }

@@ -9,22 +9,12 @@ static uint32_t first_of(uint64_t gpus)
     return (uint32_t)__builtin_ctzll(gpus);
 }
 
-static uint32_t place_of(const gpu_matrix *matrix, uint32_t gpu)
+/* Orders groups by their CPUs, and then by their GPUs. */
+static uint64_t order_of(const gpu_matrix *matrix, uint64_t group)
 {
-    return matrix->is_amd ? matrix->numa_node[gpu] : matrix->affinity[gpu].first;
-}
-
-/* A group's place among those of its socket, in the order of their CPUs and then of their GPUs. */
-static uint32_t rank_on_socket(const gpu_matrix *matrix, const node_layout *layout, uint32_t group)
-{
-    uint32_t gpu = first_of(layout->groups[group]), rank = 0;
-    for (uint32_t i = 0; i < layout->group_count; i++) {
-        uint32_t other = first_of(layout->groups[i]);
-        uint32_t ours = place_of(matrix, gpu), theirs = place_of(matrix, other);
-        bool comes_first = theirs < ours || (theirs == ours && other < gpu);
-        rank += comes_first && layout->socket[other] == layout->socket[gpu];
-    }
-    return rank;
+    uint32_t gpu = first_of(group);
+    uint64_t place = matrix->is_amd ? matrix->numa_node[gpu] : matrix->affinity[gpu].first;
+    return place * GPU_SET_SIZE + gpu;
 }
 
 /*
@@ -45,9 +35,12 @@ void give_each_group_a_socket(const gpu_matrix *matrix, node_layout *layout)
     for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
         if (!(layout->linked & GP_BIT(gpu)))
             layout->groups[layout->group_count++] = GP_BIT(gpu);
-    uint32_t ranks[GPU_SET_SIZE], most_groups = 1;
+    uint32_t ranks[GPU_SET_SIZE] = {0}, most_groups = 1; /* each group's place on its socket */
     for (uint32_t i = 0; i < layout->group_count; i++) {
-        ranks[i] = rank_on_socket(matrix, layout, i);
+        uint64_t group = layout->groups[i];
+        GP_EACH_OF (other, layout->groups, layout->group_count)
+            if (layout->socket[first_of(*other)] == layout->socket[first_of(group)])
+                ranks[i] += order_of(matrix, *other) < order_of(matrix, group);
         most_groups = (uint32_t)gp_max(most_groups, ranks[i] + 1);
     }
     cpu_shape *shape = &layout->shape;

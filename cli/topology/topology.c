@@ -99,7 +99,8 @@ static void read_topology(node_plan *node)
     node->facts = facts_from_slurmd(whole);
     apply_flags(&node->facts);
     node->matrix.file = input.name;
-    (xgmi_is_in(whole) ? xgmi_read : matrix_read)(whole, &node->matrix);
+    if (!xgmi_read(whole, &node->matrix))
+        matrix_read(whole, &node->matrix);
     node->layout = layout_of(&node->matrix, node->facts.shape);
     if (node->facts.shape.socket_per_group && node->layout.group_count)
         give_each_group_a_socket(&node->matrix, &node->layout);
@@ -123,10 +124,15 @@ static cli_status run(void)
 {
     node_plan node = {0};
     read_topology(&node);
-    const char *text = entry_laid_out(plan_policy(&node)), *warning = node.layout.warning;
+    const char *text = entry_laid_out(plan_policy(&node)), *warning = NULL;
+    if (node.layout.doubt)
+        warning = cli_format(
+            "this CPU Affinity cannot be the node's, as %s, so the sockets and Cores= are likely "
+            "wrong; run nvidia-smi outside any job or container, and copy all of its columns",
+            node.layout.doubt);
 
     /* The loader vets the names, and has the last word on the layout. */
-    const cli_policy_file *loaded = cli_policy_of(text);
+    const cli_policy_file *loaded = cli_policy_of("", gp_span_of(text));
     if (!loaded->policy)
         cli_wrong_call("%s: %s", loaded->findings.items[0].key, loaded->findings.items[0].text);
     gp_nvlink nvlink = loaded->policy->node_types[0].nvlink;

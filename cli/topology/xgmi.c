@@ -16,11 +16,6 @@ static bool find_table(matrix_cursor *at)
     return false;
 }
 
-bool xgmi_is_in(gp_span text)
-{
-    return find_table(&(matrix_cursor){.rest = text});
-}
-
 /* "GPU0", or a PCI address such as "0000:0c:00.0". */
 static bool is_device(gp_span word)
 {
@@ -89,11 +84,13 @@ static void read_numa_nodes(matrix_cursor at, gpu_matrix *matrix)
     matrix->has_numa_nodes = gpus == matrix->gpu_count;
 }
 
-void xgmi_read(gp_span text, gpu_matrix *matrix)
+bool xgmi_read(gp_span text, gpu_matrix *matrix)
 {
     matrix_cursor start = {matrix->file, text, .line = 1}, at = start;
-    matrix->is_amd = true;
-    find_table(&at);
+    matrix->is_amd = find_table(&at);
+    if (!matrix->is_amd)
+        return false;
     read_table(&at, matrix);
     read_numa_nodes(start, matrix);
+    return true;
 }

@@ -228,8 +228,7 @@ void waste_add_job(void *context, const sacct_row *row, gp_arena *scratch)
         return;
     study->first_start = (uint32_t)gp_tighter(study->first_start, row->start);
 
-    placing job = {
-        study, .like = {.id = hash_of(field(row, SACCT_JOB_ID)), .start = row->start, .end = end}};
+    placing job = {study, .like = {{row->start, end}, .id = hash_of(field(row, SACCT_JOB_ID))}};
     past_job_start(&study->judge, row, scratch, &job.past);
     job.past.site.now = row->start;
     gp_hostlist_count(hosts, &job.hosts);

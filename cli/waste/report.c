@@ -74,22 +74,22 @@ static gp_names list_assumptions(const waste_study *study)
 
 /* What one multiple of the natural share would refuse. */
 typedef struct {
-    uint64_t jobs, users, all_users;
+    double jobs, users; /* as parts of all with GPUs */
     double stranded;
 } refusals;
 
 static refusals refused_at(const waste_study *study, size_t factor)
 {
-    refusals refused = {0};
+    double jobs = 0, users = 0, all_users = 0, stranded = 0;
     for (size_t greed = factor + 1; greed <= WASTE_FACTORS; greed++) {
-        refused.jobs += study->jobs_by_greed[greed];
-        refused.stranded += study->stranded_by_greed[greed];
+        jobs += (double)study->jobs_by_greed[greed];
+        stranded += study->stranded_by_greed[greed];
     }
     GP_EACH (user, study->tables[BY_USER]) {
-        refused.users += user->greed > factor;
-        refused.all_users += user->has_gpu_jobs;
+        users += user->greed > factor;
+        all_users += user->has_gpu_jobs;
     }
-    return refused;
+    return (refusals){part_of(jobs, (double)study->gpu_jobs), part_of(users, all_users), stranded};
 }
 
 /* Each of its columns but the first has figures. */
@@ -144,10 +144,8 @@ static void print_shares(const waste_study *study)
                  "hours they stranded", "of all stranded");
     for (size_t i = 0; i < WASTE_FACTORS; i++) {
         refusals refused = refused_at(study, i);
-        CLI_GRID_ADD(&grid, decimal(waste_factors[i], 2),
-                     percent((double)refused.jobs, (double)study->gpu_jobs),
-                     percent((double)refused.users, (double)refused.all_users),
-                     hours(study, refused.stranded),
+        CLI_GRID_ADD(&grid, decimal(waste_factors[i], 2), percent(refused.jobs, 1),
+                     percent(refused.users, 1), hours(study, refused.stranded),
                      percent(refused.stranded, study->total.seconds[WASTE_STRANDED]));
     }
     const char *unbound = cli_format("Jobs without GPUs, which no share binds, stranded %s hours.",
@@ -215,12 +213,10 @@ json_t *waste_json(const waste_study *study)
     json_t *shares = json_array();
     for (size_t i = 0; i < WASTE_FACTORS; i++) {
         refusals refused = refused_at(study, i);
-        cli_json_append(
-            shares, CLI_OBJECT("times", json_real(waste_factors[i]), "part_of_jobs",
-                               rounded(part_of((double)refused.jobs, (double)study->gpu_jobs)),
-                               "part_of_users",
-                               rounded(part_of((double)refused.users, (double)refused.all_users)),
-                               "stranded_hours", rounded(refused.stranded / SECONDS_AN_HOUR)));
+        cli_json_append(shares,
+                        CLI_OBJECT("times", json_real(waste_factors[i]), "part_of_jobs",
+                                   rounded(refused.jobs), "part_of_users", rounded(refused.users),
+                                   "stranded_hours", rounded(refused.stranded / SECONDS_AN_HOUR)));
     }
     return cli_json_set(object, "shares", shares, "stranded_hours_without_gpus",
                         rounded(study->stranded_without_gpus / SECONDS_AN_HOUR), "assumptions",

@@ -31,12 +31,18 @@ typedef struct {
     gp_map by_name;
 } waste_table;
 
+typedef struct {
+    uint32_t start, end;
+} waste_span;
+
+typedef CLI_LIST(waste_span) waste_spans;
+
 /* One job on one node. There may be millions, so it is small. */
 typedef struct waste_stay {
+    waste_span span; /* first, so that stays sort as spans do */
     struct waste_stay *next;
     waste_row *const *owners; /* a row of each of the first OWNER_VIEWS tables */
     uint32_t id;              /* a hash of the job's; 0 without one */
-    uint32_t start, end;
     uint32_t held[GP_RESOURCE_COUNT], excess[GP_RESOURCE_COUNT]; /* CPUs and MiB */
     float gpus;                                                  /* shards are a fraction */
     uint32_t models; /* a bit for each that they may be */
@@ -48,12 +54,6 @@ typedef struct {
     uint64_t size[GP_RESOURCE_COUNT]; /* CPUs and MiB; GP_NO_LIMIT where unknown */
     waste_stay *stays;
 } waste_node;
-
-typedef struct {
-    uint32_t start, end;
-} waste_span;
-
-typedef CLI_LIST(waste_span) waste_spans;
 
 /* When jobs waited for one type of GPU, or for any, in the same partitions. */
 typedef struct {

@@ -32,10 +32,12 @@ typedef struct {
     double busy[GP_MAX_MODELS_PER_NODE];
 } sweep;
 
-static int by_start(const void *a, const void *b)
+static int by_start_and_end(const void *a, const void *b)
 {
-    uint32_t first = ((const waste_span *)a)->start, second = ((const waste_span *)b)->start;
-    return (first > second) - (first < second);
+    const waste_span *first = a, *second = b;
+    if (first->start != second->start)
+        return first->start < second->start ? -1 : 1;
+    return (first->end > second->end) - (first->end < second->end);
 }
 
 static bool waits_for(const waste_queue *queue, const gp_node_gpus *model)
@@ -55,10 +57,8 @@ static waiting waiting_for(const waste_study *study, const gp_node_gpus *model, 
     GP_EACH (queue, study->queues)
         for (size_t i = waits_for(queue, model) ? queue->waits.count : 0; i > 0; i--)
             GP_APPEND(arena, &all, queue->waits.items[i - 1]);
-    if (!all.count)
-        return (waiting){0};
-    qsort(all.items, all.count, sizeof(*all.items), by_start);
-    waiting joined = {{all.items, 1}, cli_need(GP_NEW(arena, uint64_t, all.count))};
+    CLI_SORT(all, by_start_and_end);
+    waiting joined = {{all.items, all.count > 0}, cli_need(GP_NEW(arena, uint64_t, all.count))};
     for (size_t i = 1; i < all.count; i++) {
         size_t at = joined.spans.count - 1;
         waste_span *last = &all.items[at];
@@ -92,7 +92,8 @@ static uint64_t seconds_waited_until(const waiting *waits, uint32_t time)
 static bool is_here_already(const sweep *at, const waste_stay *stay)
 {
     for (size_t i = 0; stay->id && i < at->tenant_count; i++)
-        if (at->tenants[i].stay->id == stay->id && at->tenants[i].stay->start == stay->start)
+        if (at->tenants[i].stay->id == stay->id &&
+            at->tenants[i].stay->span.start == stay->span.start)
             return true;
     return false;
 }
@@ -114,7 +115,7 @@ static void move_in(sweep *at, const waste_stay *stay)
 static void move_out_by(sweep *at, uint32_t time)
 {
     for (size_t i = at->tenant_count; i-- > 0;) {
-        if (at->tenants[i].stay->end > time)
+        if (at->tenants[i].stay->span.end > time)
             continue;
         for (size_t model = 0; model < at->type->model_count; model++)
             at->busy[model] -= at->tenants[i].gpus[model];
@@ -208,14 +209,6 @@ static void count_span(const sweep *at, waste_span span)
         share_blame(at, &stranded, on_node);
 }
 
-static int by_start_and_end(const void *a, const void *b)
-{
-    const waste_stay *first = a, *second = b;
-    if (first->start != second->start)
-        return first->start < second->start ? -1 : 1;
-    return (first->end > second->end) - (first->end < second->end);
-}
-
 static void sweep_node(sweep *at, const waste_node *node)
 {
     size_t count = 0, next = 0;
@@ -232,14 +225,14 @@ static void sweep_node(sweep *at, const waste_node *node)
     memset(at->busy, 0, sizeof(at->busy));
     for (uint32_t now = at->study->since; now < at->study->until;) {
         move_out_by(at, now);
-        for (; next < count && stays[next].start <= now; next++)
-            if (stays[next].end > now && !is_here_already(at, &stays[next]))
+        for (; next < count && stays[next].span.start <= now; next++)
+            if (stays[next].span.end > now && !is_here_already(at, &stays[next]))
                 move_in(at, &stays[next]);
         uint64_t end = at->months.items[at->month].end;
         if (next < count)
-            end = gp_min(end, stays[next].start);
+            end = gp_min(end, stays[next].span.start);
         for (size_t i = 0; i < at->tenant_count; i++)
-            end = gp_min(end, at->tenants[i].stay->end);
+            end = gp_min(end, at->tenants[i].stay->span.end);
         count_span(at, (waste_span){now, (uint32_t)end});
         now = (uint32_t)end;
         at->month += now == at->months.items[at->month].end;

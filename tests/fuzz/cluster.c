@@ -67,7 +67,8 @@ static void read_matrix(gp_span text)
     matrix = (gpu_matrix){.file = "matrix"};
     if (setjmp(fuzz_refused))
         return;
-    (xgmi_is_in(text) ? xgmi_read : matrix_read)(text, &matrix);
+    if (!xgmi_read(text, &matrix))
+        matrix_read(text, &matrix);
     for (size_t i = 0; i < GP_COUNT_OF(known); i++)
         lay_out(&matrix, &known[i]);
 }
