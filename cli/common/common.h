@@ -121,8 +121,11 @@ void cli_print_list(const char *heading, gp_names sentences);
 /* --- json.c: results for programs. */
 
 /* NULL and GP_NO_LIMIT become null, and broken UTF-8 becomes U+FFFD. */
-#define JSON(value) \
-    _Generic(value, bool: cli_json_boolean, unsigned: cli_json_count, unsigned long: cli_json_count, unsigned long long: cli_json_count, const char *: cli_json_string, gp_names: cli_json_names)(value)
+/* clang-format off */
+#define JSON(value) _Generic(value, bool: cli_json_boolean, const char *: cli_json_string, \
+    gp_names: cli_json_names, unsigned: cli_json_count, unsigned long: cli_json_count,     \
+    unsigned long long: cli_json_count)(value)
+/* clang-format on */
 json_t *cli_json_boolean(bool value);
 json_t *cli_json_count(uint64_t count);
 json_t *cli_json_string(const char *string);
