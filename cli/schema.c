@@ -5,9 +5,9 @@
 #define SIZE_PATTERN "^ *[0-9]+(\\.[0-9]{1,3})? *[KkMmGgTtPp]([Ii]?[Bb])? *$"
 #define VERSION_PATTERN "^[0-9]+(\\.[0-9]+){0,2}$"
 #define DATE_PATTERN "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2})?)?$"
-#define TIME_PATTERN                                                              \
-    "^ *(([0-9]+-)?[0-9]+(:[0-9]+){0,2}|-1|[Uu][Nn][Ll][Ii][Mm][Ii][Tt][Ee][Dd]|" \
-    "[Ii][Nn][Ff][Ii][Nn][Ii][Tt][Ee]) *$"
+#define TIME_PATTERN                                                               \
+    ("^ *(([0-9]+-)?[0-9]+(:[0-9]+){0,2}|-1|[Uu][Nn][Ll][Ii][Mm][Ii][Tt][Ee][Dd]|" \
+     "[Ii][Nn][Ff][Ii][Nn][Ii][Tt][Ee]) *$")
 #define CONTROLS "\\u0000-\\u001f\\u007f-\\u009f\\u2028-\\u202e\\u2066-\\u2069"
 
 static json_t *key_schema(json_t *definitions, const gp_key *key);

@@ -320,9 +320,7 @@ typedef enum {
 } cli_outcome;
 
 extern const char *const cli_outcome_names[CLI_OUTCOME_COUNT]; /* "refused" */
-
-/* An accepted job is CLI_UNCHANGED. */
-cli_outcome cli_outcome_of_verdict(gp_verdict verdict);
+extern const cli_outcome cli_verdict_outcomes[GP_AUDIT + 1];   /* accepted is CLI_UNCHANGED */
 
 enum { CLI_MAX_EXAMPLES = 3 };
 

@@ -3,14 +3,10 @@
 
 const char *const cli_outcome_names[] = {"refused", "warned", "audited", "changed", "unchanged"};
 
-cli_outcome cli_outcome_of_verdict(gp_verdict verdict)
-{
-    static const cli_outcome outcomes[] = {[GP_ACCEPT] = CLI_UNCHANGED,
-                                           [GP_REFUSE] = CLI_REFUSED,
-                                           [GP_WARN] = CLI_WARNED,
-                                           [GP_AUDIT] = CLI_AUDITED};
-    return outcomes[verdict];
-}
+const cli_outcome cli_verdict_outcomes[] = {[GP_ACCEPT] = CLI_UNCHANGED,
+                                            [GP_REFUSE] = CLI_REFUSED,
+                                            [GP_WARN] = CLI_WARNED,
+                                            [GP_AUDIT] = CLI_AUDITED};
 
 cli_group *cli_count(cli_counts *counts, gp_span name, cli_outcome outcome)
 {

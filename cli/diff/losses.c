@@ -92,20 +92,16 @@ static void try_once(survey *all, probe kind)
     cli_arena_end(scratch);
 }
 
-/* Jobs name a type only where they must, or each loss would be told twice. */
-static const char *type_to_ask(survey *all, const gp_node_gpus *gpus, const char *partition)
+/* 1, 2, 4... GPUs and no more said; and one GPU with all of its old share. */
+static void try_place(survey *all, const gp_node_gpus *gpus, const char *partition)
 {
     gp_map *open = cli_entry(&all->untyped, gp_span_of(partition), sizeof(*open));
     if (!open->count)
         *open = reach_under(all->old, &(probe){partition, "", 1, 0, 0});
+    /* Jobs name a type only where they must, or each loss would be told twice. */
     const reach *untyped = gp_map_find(open, gp_span_of(gpus->model->key));
-    return untyped && untyped->open ? "" : gpus->gres_type;
-}
+    const char *type = untyped && untyped->open ? "" : gpus->gres_type;
 
-/* 1, 2, 4... GPUs and no more said; and one GPU with all of its old share. */
-static void try_place(survey *all, const gp_node_gpus *gpus, const char *partition)
-{
-    const char *type = type_to_ask(all, gpus, partition);
     for (uint64_t count = 1; count <= gpus->count; count *= 2)
         try_once(all, (probe){.partition = partition, .type = type, .gpus = count});
     gp_site site = {.quirks = cli_quirks()};

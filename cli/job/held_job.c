@@ -47,7 +47,7 @@ static uint32_t number_of(gp_span record, const char *key)
 static uint64_t size_of(gp_span record, const char *key)
 {
     uint64_t mib;
-    return gp_read_size(gp_word_value(record, key), &mib) ? mib : 0;
+    return gp_read_size(gp_span_of(text_of(record, key)), &mib) ? mib : 0;
 }
 
 static void read_counts(gp_span record, bool is_waiting, gp_job *job)
@@ -93,7 +93,7 @@ static gp_job read_job(gp_span record, bool is_waiting)
         job.mem_per_node_mib = size_of(record, "MinMemoryNode");
         job.mem_per_cpu_mib = size_of(record, "MinMemoryCPU");
     }
-    if (!gp_read_minutes(gp_word_value(record, "TimeLimit"), &job.minutes))
+    if (!gp_read_minutes(gp_span_of(text_of(record, "TimeLimit")), &job.minutes))
         job.minutes = 0;
     if (!number_of(record, "BatchFlag"))
         job.flags |= GP_JOB_INTERACTIVE | GP_JOB_DETACHED;

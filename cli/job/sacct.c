@@ -37,10 +37,11 @@ static sacct_cells split(const sacct_reader *reader, gp_span text)
         const char *stop =
             from ? memmem(from, (size_t)(end - from), mark.start, mark.length) : NULL;
         cells.quote_is_open = !from;
-        GP_APPEND(reader->arena, &cells, ((gp_span){start, (size_t)((stop ? stop : end) - start)}));
+        cells.items =
+            cli_need(gp_arena_grow(reader->arena, cells.items, cells.count, sizeof(gp_span)));
+        cells.items[cells.count++] = (gp_span){start, (size_t)((stop ? stop : end) - start)};
         start = stop ? stop + mark.length : NULL;
     }
-    cli_need_arena(reader->arena);
     return cells;
 }
 

@@ -9,11 +9,10 @@ static inline bool is_named(gp_span name, const char *literal)
 
 static bool skip_any_case(gp_span *span, const char *prefix)
 {
-    gp_span rest = *span;
-    if (!is_named(gp_span_take(&rest, strlen(prefix)), prefix))
-        return false;
-    *span = rest;
-    return true;
+    size_t length = strlen(prefix);
+    bool has_prefix =
+        span->length >= length && gp_span_is_any_case((gp_span){span->start, length}, prefix);
+    return has_prefix && gp_span_take(span, length).length;
 }
 
 /* sacct may round to two decimals, and what it adds so must not put a job over its share. */
@@ -61,9 +60,12 @@ static bool read_item(gp_span name, gp_span value, cli_totals *totals)
 bool cli_totals_read(gp_span list, cli_totals *totals)
 {
     *totals = (cli_totals){0};
-    for (gp_span name, value; gp_span_next(&list, ',', &value);) {
-        if (!gp_span_next(&value, '=', &name) || !gp_span_skip(&value, "="))
+    for (gp_span item; gp_span_next(&list, ',', &item);) {
+        const char *equals = memchr(item.start, '=', item.length);
+        if (!equals)
             return false;
+        gp_span name = {item.start, (size_t)(equals - item.start)};
+        gp_span value = {equals + 1, item.length - name.length - 1};
         if (!read_item(gp_span_trim(name), gp_span_trim(value), totals))
             return false;
     }

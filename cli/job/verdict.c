@@ -35,7 +35,7 @@ cli_outcome cli_outcome_of(const gp_decision *decision)
     gp_verdict verdict = gp_verdict_of(decision);
     if (verdict == GP_ACCEPT && !gp_job_same(&decision->asked, cli_verdict_job(decision)))
         return CLI_CHANGED;
-    return cli_outcome_of_verdict(verdict);
+    return cli_verdict_outcomes[verdict];
 }
 
 void cli_print_edits(const gp_job *before, const gp_job *after, const char *none)

@@ -126,9 +126,11 @@ static void check_types_of_model(gp_linter *linter, const gp_model *model)
         gp_map_find(&linter->policy->index->gpu_names, gp_span_of(model->key));
     const gp_node_gpus *first = NULL, *second = NULL;
     GP_EACH (gpus, name->found_on) {
-        if (gpus->model == model && !first)
+        if (gpus->model != model || second)
+            continue;
+        if (!first)
             first = gpus;
-        if (gpus->model == model && !second && !gp_same_text(gpus->gres_type, first->gres_type))
+        else if (!gp_same_text(gpus->gres_type, first->gres_type))
             second = gpus;
     }
     if (!second)

@@ -77,7 +77,7 @@ static bool read_verdict(gp_span name, cli_outcome *outcome)
     gp_verdict verdict = GP_ACCEPT;
     while (verdict < GP_AUDIT && !gp_span_is(name, gp_verdict_name(verdict)))
         verdict++;
-    *outcome = cli_outcome_of_verdict(verdict);
+    *outcome = cli_verdict_outcomes[verdict];
     return gp_span_is(name, gp_verdict_name(verdict));
 }
 

@@ -88,15 +88,17 @@ static void run_case(const gp_policy *policy, outcome *result, queued_job *queue
         result->site.default_partition = test->site.partition;
     if (test->site.date)
         result->site.now = test->site.now;
-    if (test->is_update && !queued->exists) {
+    if (!test->is_update)
+        submit(policy, result, queued);
+    else if (queued->exists)
+        update(policy, result, queued);
+    else
         result->client_error = "there is no job to update";
-        ADD_PROBLEM(result, "%s", result->client_error);
-        return;
-    }
-    (test->is_update ? update : submit)(policy, result, queued);
     cli_need_arena(&cli_arena);
     if (result->client_error) {
-        ADD_PROBLEM(result, "%s itself refuses this: %s", client_of(test), result->client_error);
+        const char *who =
+            test->is_update ? "" : cli_format("%s itself refuses this: ", client_of(test));
+        ADD_PROBLEM(result, "%s%s", who, result->client_error);
         return;
     }
     const char *verdict = gp_verdict_name(gp_verdict_of(&result->decision));

@@ -19,8 +19,9 @@ static const char HEAD[] =
     ".used { background: #3b74a8 } .idle { background: #dde1e5 }\n"
     "</style>\n<h1>Stranded GPU hours</h1>";
 
-static void print_chart(const waste_table *months)
+void waste_page_start(const char *period, const char *headline, const waste_table *months)
 {
+    printf("%s\n<p>%s</p>\n<p>%s</p>\n", HEAD, cli_html(period), cli_html(headline));
     puts("<h2>All GPU time, and the part that was stranded</h2>\n"
          "<p><span class=\"key waited\"></span>stranded while jobs waited&emsp;\n"
          "<span class=\"key stranded\"></span>stranded otherwise&emsp;\n"
@@ -40,12 +41,6 @@ static void print_chart(const waste_table *months)
                (seconds[WASTE_STRANDED] - seconds[WASTE_WAITED]) / percent,
                seconds[WASTE_USED] / percent, seconds[WASTE_STRANDED] / percent);
     }
-}
-
-void waste_page_start(const char *period, const char *headline, const waste_table *months)
-{
-    printf("%s\n<p>%s</p>\n<p>%s</p>\n", HEAD, cli_html(period), cli_html(headline));
-    print_chart(months);
 }
 
 void waste_page_section(const char *heading, const cli_grid *grid, const char *remark)

@@ -223,7 +223,7 @@ static void sweep_node(sweep *at, const waste_node *node)
     at->tenants = cli_need(calloc(count + 1, sizeof(*at->tenants)));
     at->tenant_count = at->month = next = 0;
     memset(at->busy, 0, sizeof(at->busy));
-    for (uint32_t now = at->study->since; now < at->study->until;) {
+    for (uint32_t now = at->study->since; at->month < at->months.count;) {
         move_out_by(at, now);
         for (; next < count && stays[next].span.start <= now; next++)
             if (stays[next].span.end > now && !is_here_already(at, &stays[next]))
