@@ -1,39 +1,45 @@
-/* The findings of check --cluster, and the look-ups that several of its parts need. */
-#include "drift_check.h"
+/* Asks the cluster once, fits the policy to it, and hands both to each kind of check. */
+#include "drift.h"
 
-void drift_report(const drift_check *check, bool is_warning, const gp_node_type *type,
-                  const char *key, const char *format, ...)
+/* Those that the file describes, and no node has. */
+static void check_models(const drift_check *check, const gp_model *written, size_t count)
 {
-    gp_findings *findings = check->findings;
-    gp_text text = gp_text_in(&findings->arena);
-    va_list values;
-    va_start(values, format);
-    gp_text_vprintf(&text, format, values);
-    va_end(values);
-    const char *path = "";
-    if (type && type->place.line) /* one that was discovered is not in the file */
-        path = gp_format(&findings->arena, "node_types.%s%s%s", GP_ESCAPED(type->name),
-                         key ? "." : "", key ? key : "");
-    gp_findings_add(findings, (gp_finding){.place = type ? type->place : (gp_place){0},
-                                           .key = path,
-                                           .text = gp_text_string(&text),
-                                           .is_warning = is_warning});
+    gp_names models = {0};
+    GP_EACH_OF (model, check->policy->models, check->policy->model_count)
+        CLI_APPEND(&models, model->key);
+    GP_EACH_OF (model, written, count)
+        if (!gp_policy_model(check->policy, gp_span_of(model->key)))
+            gp_findings_add(check->findings,
+                            (gp_finding){model->place, "",
+                                         drift_no_such("GPU model", model->key, models), true});
 }
 
-const char *drift_no_such(const drift_check *check, const char *noun, const char *name,
-                          gp_names known)
+void drift_find(gp_policy *policy, gp_findings *findings)
 {
-    gp_speller speller = {.typed = gp_span_of(name)};
-    for (size_t i = 0; i < known.count; i++)
-        gp_speller_offer(&speller, known.items[i]);
-    return gp_format(check->arena, "Slurm has no %s \"%s\"%s", noun, GP_ESCAPED(name),
-                     cli_did_you_mean(&speller, check->arena));
-}
+    slurm_cluster cluster;
+    const char *why = cluster_try(&cluster);
+    if (why) {
+        cli_error("%s", why);
+        drift_hint_at_upgrade();
+        exit(CLI_WRONG_CALL);
+    }
+    const gp_model *written = policy->models;
+    size_t written_count = policy->model_count;
+    /* With `discover`, all that concerns hardware cannot be checked until it is known. */
+    if (!policy->discover)
+        gp_policy_lint(policy, findings);
+    cli_policy_adopt(policy, cluster.facts);
+    if (policy->discover)
+        gp_policy_lint(policy, findings);
 
-gp_names drift_partitions(const drift_check *check)
-{
-    gp_names names = {0};
-    GP_EACH (partition, check->cluster->facts->partitions)
-        cli_names_add(&names, partition->name, check->arena);
-    return names;
+    drift_check check = {policy, &cluster, .findings = findings};
+    GP_EACH (partition, cluster.facts->partitions)
+        CLI_APPEND(&check.partitions, partition->name);
+    if (policy->discover)
+        check_models(&check, written, written_count);
+    drift_in_nodes(&check);
+    drift_in_hosts(&check);
+    drift_in_names(&check);
+    drift_in_settings(&check);
+    drift_in_plugins(&check);
 }

@@ -2,7 +2,9 @@
 #ifndef CLI_CHANGES_H
 #define CLI_CHANGES_H
 
-#include "cli/common/common.h"
+#include "cli/job/job.h"
+
+enum { OLD, NEW, SIDES };
 
 /* Each is "" where the change is not tied to one. */
 typedef struct {
@@ -17,13 +19,10 @@ typedef struct {
     size_t places; /* how many places have such a thing, whether or not it changed there */
 } change;
 
-typedef struct {
-    change *items;
-    size_t count;
-} changes;
+typedef CLI_LIST(change) changes;
 
 /* The changes for anyone, and then what is otherwise for those whom a rule of either names. */
-changes changes_between(const gp_policy *old, const gp_policy *new, gp_arena *arena);
+changes changes_between(const gp_policy *old, const gp_policy *new);
 
 /* A kind of job that may have fewer GPUs of a model than before. */
 typedef struct {
@@ -31,12 +30,9 @@ typedef struct {
     uint64_t before, after;
 } loss;
 
-typedef struct {
-    loss *items;
-    size_t count;
-} losses;
+typedef CLI_LIST(loss) losses;
 
 /* For anyone whom no rule singles out. Under `audit` and `off`, a job has lost nothing yet. */
-losses losses_between(const gp_policy *old, const gp_policy *new, gp_arena *arena);
+losses losses_between(const gp_policy *old, const gp_policy *new);
 
 #endif

@@ -1,7 +1,5 @@
 /* From accounting's TRES lists to totals, and from totals to options. */
-#include <string.h>
-
-#include "past.h"
+#include "job.h"
 
 /* The length rules out most names, and the compiler knows that of a literal. */
 static inline bool is_named(gp_span name, const char *literal)
@@ -12,10 +10,9 @@ static inline bool is_named(gp_span name, const char *literal)
 static bool skip_any_case(gp_span *span, const char *prefix)
 {
     size_t length = strlen(prefix);
-    if (span->length < length || !gp_span_is_any_case((gp_span){span->start, length}, prefix))
-        return false;
-    *span = (gp_span){span->start + length, span->length - length};
-    return true;
+    bool has_prefix =
+        span->length >= length && gp_span_is_any_case((gp_span){span->start, length}, prefix);
+    return has_prefix && gp_span_take(span, length).length;
 }
 
 /* sacct may round to two decimals, and what it adds so must not put a job over its share. */
@@ -25,11 +22,10 @@ static bool read_memory(gp_span text, uint64_t *mib)
         return true;
     if (!gp_read_size(text, mib))
         return false;
-    const char *point = memchr(text.start, '.', text.length);
-    gp_span decimals = {point, point ? (size_t)(text.start + text.length - point) : 0};
-    if (decimals.length == strlen(".25G") && !gp_span_skip(&decimals, ".00") &&
-        !gp_span_skip(&decimals, ".50")) {
-        char unit = gp_lower(decimals.start[3]);
+    gp_span_until(&text, ".");
+    if (text.length == strlen(".25G") && !gp_span_skip(&text, ".00") &&
+        !gp_span_skip(&text, ".50")) {
+        char unit = gp_lower(text.start[3]);
         *mib -= (unit == 't' ? 1 << 20 : unit == 'g' ? 1 << 10 : 0) / 200;
     }
     return true;
@@ -85,24 +81,14 @@ bool cli_totals_read(gp_span list, cli_totals *totals)
     return true;
 }
 
-static bool gpus_divide(const cli_totals *totals, uint64_t nodes)
-{
-    bool even = nodes && totals->size.gpus % nodes == 0;
-    for (size_t i = 0; even && i < totals->typed_count; i++)
-        even = totals->typed[i].count % nodes == 0;
-    return even;
-}
-
 /* "a100:2,v100:1", each count divided, and each item after `name`. */
 static const char *gpu_list(const cli_totals *totals, const char *name, uint64_t divisor,
                             gp_arena *arena)
 {
     gp_text list = gp_text_in(arena);
-    for (size_t i = 0; i < totals->typed_count; i++) {
-        gp_text_printf(&list, "%s%s", i ? "," : "", name);
-        gp_text_add_span(&list, totals->typed[i].type);
-        gp_text_printf(&list, ":%ju", totals->typed[i].count / divisor);
-    }
+    GP_EACH_OF (each, totals->typed, totals->typed_count)
+        gp_text_printf(&list, "%s%s%.*s:%ju", list.length ? "," : "", name, (int)each->type.length,
+                       each->type.start, each->count / divisor);
     if (!totals->typed_count)
         gp_text_printf(&list, "%s%ju", name, totals->size.gpus / divisor);
     return gp_text_string(&list);
@@ -111,18 +97,21 @@ static const char *gpu_list(const cli_totals *totals, const char *name, uint64_t
 /* Only a task for each GPU keeps its CPUs beside it, in a job that does not divide. */
 static bool needs_tasks(const cli_totals *totals)
 {
-    if (totals->size.nodes < 2 || totals->typed_count > 1)
-        return false;
-    return totals->size.gpus % totals->size.nodes;
+    return totals->size.nodes > 1 && totals->typed_count <= 1 &&
+           totals->size.gpus % totals->size.nodes;
 }
 
 static void spell_gpus(const cli_totals *totals, gp_arena *arena, const char **values)
 {
+    uint64_t nodes = totals->size.nodes;
+    bool divides = nodes && totals->size.gpus % nodes == 0;
+    for (size_t i = 0; divides && i < totals->typed_count; i++)
+        divides = totals->typed[i].count % nodes == 0;
     if (needs_tasks(totals)) {
         values[GP_OPT_GPUS_PER_TASK] = gpu_list(totals, "", totals->size.gpus, arena);
         values[GP_OPT_NTASKS] = gp_format(arena, "%ju", totals->size.gpus);
-    } else if (gpus_divide(totals, totals->size.nodes)) {
-        values[GP_OPT_GRES] = gpu_list(totals, "gpu:", totals->size.nodes, arena);
+    } else if (divides) {
+        values[GP_OPT_GRES] = gpu_list(totals, "gpu:", nodes, arena);
     } else {
         values[GP_OPT_GPUS] = gpu_list(totals, "", 1, arena);
     }
@@ -138,7 +127,7 @@ enum { WAY_COUNT = 3 };
 
 static const way *first_allowed(const way *ways, uint64_t amount, uint64_t forbidden)
 {
-    for (const way *each = ways; each < ways + WAY_COUNT; each++)
+    GP_EACH_OF (each, ways, WAY_COUNT)
         if (each->divisor && !(forbidden >> each->option & 1))
             return amount >= each->divisor ? each : NULL;
     return NULL;
@@ -171,5 +160,5 @@ void cli_totals_spell(const cli_totals *totals, uint64_t forbidden, gp_arena *ar
     if (cpus)
         values[cpus->option] = gp_format(arena, "%ju", size->cpus / cpus->divisor);
     if (memory)
-        values[memory->option] = cli_size(arena, size->memory_mib / memory->divisor);
+        values[memory->option] = gp_size_text(arena, size->memory_mib / memory->divisor);
 }

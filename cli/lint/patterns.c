@@ -1,41 +1,16 @@
 /* Warnings about single patterns that match nothing, or not what they seem to. */
 #include "linter.h"
 
-#include <string.h>
-
 /* The loader has checked the names of hardware that hold no wildcard. */
-static bool matches_hardware(const gp_policy *policy, gp_match key, const char *pattern)
+static const char *fault_of_hardware(const gp_policy *policy, bool by_model, const char *pattern)
 {
-    bool by_model = key == GP_MATCH_MODEL;
-    size_t count = by_model ? policy->model_count : policy->node_type_count;
-    for (size_t i = 0; i < count; i++) {
-        const char *name = by_model ? policy->models[i].key : policy->node_types[i].name;
-        if (gp_pattern_matches(pattern, name, by_model))
-            return true;
-    }
-    return false;
-}
-
-static bool is_ascii(const char *text)
-{
-    while (*text && !(*text & 0x80))
-        text++;
-    return !*text;
-}
-
-/* A partition of the table that differs from `name` only in letter case. */
-static const char *other_spelling(const gp_policy *policy, const char *name)
-{
-    const char *other = NULL;
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_names *partitions = &policy->node_types[i].partitions;
-        if (gp_names_hold(partitions, gp_span_of(name)))
+    if (gp_pattern_is_literal(pattern) || !gp_knows_all_nodes(policy))
+        return NULL;
+    for (size_t i = 0; i < (by_model ? policy->model_count : policy->node_type_count); i++)
+        if (gp_pattern_matches(
+                pattern, by_model ? policy->models[i].key : policy->node_types[i].name, by_model))
             return NULL;
-        for (size_t j = 0; j < partitions->count; j++)
-            if (gp_span_is_any_case(gp_span_of(name), partitions->items[j]))
-                other = partitions->items[j];
-    }
-    return other;
+    return by_model ? "matches no model's key" : "matches no node type";
 }
 
 /* What is wrong with a pattern, or NULL. */
@@ -46,22 +21,25 @@ static const char *fault_of(gp_linter *linter, gp_match key, const char *pattern
                        gp_pattern_matches(pattern, "interactive", false);
         return matches ? NULL : "matches neither batch nor interactive";
     }
-    if (key == GP_MATCH_MODEL || key == GP_MATCH_NODE_TYPE) {
-        if (gp_pattern_is_literal(pattern) || !gp_knows_all_nodes(linter->policy) ||
-            matches_hardware(linter->policy, key, pattern))
-            return NULL;
-        return key == GP_MATCH_MODEL ? "matches no model's key" : "matches no node type";
-    }
+    if (1U << key & GP_MATCHES_HARDWARE)
+        return fault_of_hardware(linter->policy, key == GP_MATCH_MODEL, pattern);
     if (gp_span_trim(gp_span_of(pattern)).length != strlen(pattern))
         return "starts or ends with a blank";
     if (key != GP_MATCH_PARTITION)
         return NULL;
-    if (!is_ascii(pattern))
-        return "holds a character that is not ASCII";
-    const char *other = other_spelling(linter->policy, pattern);
-    return other
-               ? gp_format(&linter->arena, "does not match '%s', because letter case counts", other)
-               : NULL;
+    for (const char *byte = pattern; *byte; byte++)
+        if (*byte & 0x80)
+            return "holds a character that is not ASCII";
+    const char *other = NULL;
+    GP_EACH_OF (node, linter->policy->node_types, linter->policy->node_type_count)
+        GP_EACH (name, node->partitions) {
+            if (!strcmp(pattern, name))
+                return NULL;
+            if (gp_span_is_any_case(gp_span_of(pattern), name))
+                other = gp_format(&linter->arena, "does not match '%s', because letter case counts",
+                                  name);
+        }
+    return other;
 }
 
 static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_condition *condition,
@@ -75,13 +53,11 @@ static bool check_list(gp_linter *linter, const gp_rule *rule, const gp_conditio
                   gp_match_keys[key].name);
     bool good = patterns->count > 0;
     if (!good)
-        gp_warn_of_rule(linter, rule, path,
-                        "an empty list never matches; fill it, or leave the key out");
-    for (size_t i = 0; i < patterns->count; i++) {
-        const char *fault = fault_of(linter, key, patterns->items[i]);
+        gp_warn(linter, path, "an empty list never matches; fill it, or leave the key out");
+    GP_EACH (pattern, *patterns) {
+        const char *fault = fault_of(linter, key, pattern);
         if (fault)
-            gp_warn_of_rule(linter, rule, path, "'%s' %s; correct it",
-                            GP_ESCAPED(patterns->items[i]), fault);
+            gp_warn(linter, path, "'%s' %s; correct it", GP_ESCAPED(pattern), fault);
         good &= !fault;
     }
     return good;

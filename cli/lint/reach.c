@@ -1,15 +1,12 @@
 /* Which jobs a condition can match, worked out with no job at hand. */
 #include "linter.h"
 
-#include <string.h>
-
 /* Whether the key's patterns match every name that `pattern` does. It errs towards false. */
 static bool covers_pattern(const gp_condition *outer, gp_match key, const char *pattern)
 {
     if (gp_pattern_is_literal(pattern))
         return gp_condition_matches(outer, key, pattern);
-    for (size_t i = 0; i < outer->patterns[key].count; i++) {
-        const char *wider = outer->patterns[key].items[i];
+    GP_EACH (wider, outer->patterns[key]) {
         bool only_stars = !strpbrk(wider, "?[") && (!strchr(pattern, '[') || !strcmp(wider, "*"));
         if (only_stars ? gp_pattern_matches(wider, pattern, false) : !strcmp(wider, pattern))
             return true;
@@ -41,29 +38,15 @@ bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, u
     return true;
 }
 
-static bool in_its_partitions(const gp_condition *when, const gp_node_type *node)
-{
-    for (size_t i = 0; i < node->partitions.count; i++)
-        if (gp_condition_matches(when, GP_MATCH_PARTITION, node->partitions.items[i]))
-            return true;
-    return !node->partitions.count;
-}
-
 bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus)
 {
-    return gp_condition_matches_gpus(&rule->when, node_gpus) &&
-           in_its_partitions(&rule->when, node_gpus->node) &&
-           !(rule->unless.named && gp_condition_matches_gpus(&rule->unless, node_gpus) &&
-             gp_condition_covers(&rule->unless, &rule->when, ~(unsigned)GP_MATCHES_HARDWARE));
-}
-
-const gp_node_gpus *gp_first_reached(const gp_policy *policy, const gp_rule *rule,
-                                     bool (*test)(const gp_rule *rule,
-                                                  const gp_node_gpus *node_gpus))
-{
-    const gp_node_gpus_list *models = &policy->index->all_gpus;
-    for (size_t i = 0; i < models->count; i++)
-        if ((!test || test(rule, models->items[i])) && gp_rule_reaches(rule, models->items[i]))
-            return models->items[i];
-    return NULL;
+    if (!gp_condition_matches_gpus(&rule->when, node_gpus))
+        return false;
+    if (rule->unless.named && gp_condition_matches_gpus(&rule->unless, node_gpus) &&
+        gp_condition_covers(&rule->unless, &rule->when, ~(unsigned)GP_MATCHES_HARDWARE))
+        return false;
+    GP_EACH (partition, node_gpus->node->partitions)
+        if (gp_condition_matches(&rule->when, GP_MATCH_PARTITION, partition))
+            return true;
+    return !node_gpus->node->partitions.count;
 }

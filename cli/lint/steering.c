@@ -20,15 +20,9 @@ static bool can_stray(const gp_node_type *home, const gp_node_type *other)
     return true;
 }
 
-static bool rules_differ(const gp_policy *policy, const gp_node_gpus *a, const gp_node_gpus *b)
+static bool tells_apart(const gp_condition *condition, const gp_node_gpus *a, const gp_node_gpus *b)
 {
-    for (const gp_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++)
-        if (gp_condition_matches_gpus(&rule->when, a) !=
-                gp_condition_matches_gpus(&rule->when, b) ||
-            gp_condition_matches_gpus(&rule->unless, a) !=
-                gp_condition_matches_gpus(&rule->unless, b))
-            return true;
-    return false;
+    return gp_condition_matches_gpus(condition, a) != gp_condition_matches_gpus(condition, b);
 }
 
 static bool has_larger_share(const gp_node_gpus *a, const gp_node_gpus *b, gp_resource resource)
@@ -54,16 +48,10 @@ static const char *lesser_terms(const gp_policy *policy, const gp_node_gpus *hom
         return b->nvlink ? "other links" : "no links";
     if (a->driver.number > b->driver.number || a->max_cuda.number > b->max_cuda.number)
         return "an older driver";
-    if (rules_differ(policy, home, other))
-        return "other rules";
+    GP_EACH_OF (rule, policy->rules, policy->rule_count)
+        if (tells_apart(&rule->when, home, other) || tells_apart(&rule->unless, home, other))
+            return "other rules";
     return a->gpus < b->gpus ? "more GPUs for --exclusive to hold" : NULL;
-}
-
-/* NULL for nothing. */
-static const char *loss(const gp_policy *policy, const gp_node_gpus *home,
-                        const gp_node_gpus *other)
-{
-    return home->model != other->model ? "another model" : lesser_terms(policy, home, other);
 }
 
 /* Types of one name are one machine that differs in a partition, a label or a lost GPU. */
@@ -85,18 +73,18 @@ static bool check_pair(gp_linter *linter, const gp_node_gpus *home, const gp_nod
     const gp_node_type *a = home->node, *b = other->node;
     if (!can_stray(a, b))
         return false;
-    const char *what = loss(linter->policy, home, other);
+    const char *what =
+        home->model != other->model ? "another model" : lesser_terms(linter->policy, home, other);
     if (what)
-        gp_warn_of_node(linter, a, "",
-                        "nothing tells it apart from '%s', so a job that is meant for it may run "
-                        "there, with %s; give it a feature that '%s' lacks, or give that one "
-                        "'hosts'",
-                        GP_ESCAPED(b->name), what, GP_ESCAPED(b->name));
-    else if (b < a && can_stray(b, a) && !loss(linter->policy, other, home))
-        gp_warn_of_node(linter, a, "",
-                        "nothing tells it apart from '%s'; merge the two, or give each its "
-                        "'hosts' or a feature of its own",
-                        GP_ESCAPED(b->name));
+        gp_warn(linter, "",
+                "nothing tells it apart from '%s', so a job that is meant for it may run there, "
+                "with %s; give it a feature that '%s' lacks, or give that one 'hosts'",
+                GP_ESCAPED(b->name), what, GP_ESCAPED(b->name));
+    else if (b < a && can_stray(b, a) && !lesser_terms(linter->policy, other, home))
+        gp_warn(linter, "",
+                "nothing tells it apart from '%s'; merge the two, or give each its 'hosts' or a "
+                "feature of its own",
+                GP_ESCAPED(b->name));
     else
         return false;
     return true;
@@ -106,14 +94,13 @@ static bool check_pair(gp_linter *linter, const gp_node_gpus *home, const gp_nod
 static void check_node(gp_linter *linter, const gp_node_type *node)
 {
     const gp_index *index = linter->policy->index;
-    for (const gp_node_gpus *node_gpus = node->models; node_gpus < node->models + node->model_count;
-         node_gpus++) {
-        const gp_node_gpus_list *rivals =
-            *node_gpus->gres_type
-                ? gp_map_find(&index->gres_types, gp_span_of(node_gpus->gres_type))
-                : &index->all_gpus;
-        for (size_t i = 0; i < rivals->count; i++)
-            if (check_pair(linter, node_gpus, rivals->items[i]))
+    gp_lint_enter(linter, node->place, "node_types", node->name);
+    GP_EACH_OF (gpus, node->models, node->model_count) {
+        const gp_node_gpus_list *rivals = &index->all_gpus;
+        if (*gpus->gres_type)
+            rivals = gp_map_find(&index->gres_types, gp_span_of(gpus->gres_type));
+        GP_EACH (rival, *rivals)
+            if (check_pair(linter, gpus, rival))
                 return;
     }
 }
@@ -121,12 +108,11 @@ static void check_node(gp_linter *linter, const gp_node_type *node)
 /* A node type without the model that a job for it could land on, once it has lost its type. */
 static const gp_node_type *stranger(const gp_policy *policy, const gp_node_gpus_list *models)
 {
-    for (size_t i = 0; i < policy->node_type_count; i++) {
-        const gp_node_type *node = &policy->node_types[i];
+    GP_EACH_OF (node, policy->node_types, policy->node_type_count) {
         bool holds = false, strays = false;
-        for (size_t j = 0; j < models->count; j++) {
-            holds |= models->items[j]->node == node;
-            strays |= can_stray(models->items[j]->node, node);
+        GP_EACH (gpus, *models) {
+            holds |= gpus->node == node;
+            strays |= can_stray(gpus->node, node);
         }
         if (strays && !holds)
             return node;
@@ -139,29 +125,28 @@ static void check_types_of_model(gp_linter *linter, const gp_model *model)
     const gp_gpu_name *name =
         gp_map_find(&linter->policy->index->gpu_names, gp_span_of(model->key));
     const gp_node_gpus *first = NULL, *second = NULL;
-    for (size_t i = 0; i < name->found_on.count && !second; i++) {
-        const gp_node_gpus *node_gpus = name->found_on.items[i];
-        if (node_gpus->model != model)
+    GP_EACH (gpus, name->found_on) {
+        if (gpus->model != model || second)
             continue;
         if (!first)
-            first = node_gpus;
-        else if (!gp_same_text(node_gpus->gres_type, first->gres_type))
-            second = node_gpus;
+            first = gpus;
+        else if (!gp_same_text(gpus->gres_type, first->gres_type))
+            second = gpus;
     }
     if (!second)
         return;
-    gp_warn_of_model(linter, model,
-                     "Slurm knows it as \"%s\" and as \"%s\", so a job that may run on both has no "
-                     "type, and Slurm's own limits on typed GPUs do not bind it; this ends when "
-                     "all its nodes have one 'gres_type'",
-                     first->gres_type, second->gres_type);
+    gp_lint_enter(linter, model->place, "models", model->key);
+    gp_warn(linter, "",
+            "Slurm knows it as \"%s\" and as \"%s\", so a job that may run on both has no type, "
+            "and Slurm's own limits on typed GPUs do not bind it; this ends when all its nodes "
+            "have one 'gres_type'",
+            first->gres_type, second->gres_type);
     const gp_node_type *other = stranger(linter->policy, &name->found_on);
     if (other)
-        gp_warn_of_model(linter, model,
-                         "without a type, nothing keeps its jobs off '%s', so each is held to one "
-                         "of its types; give its node types a feature that '%s' lacks, or give "
-                         "that one 'hosts'",
-                         GP_ESCAPED(other->name), GP_ESCAPED(other->name));
+        gp_warn(linter, "",
+                "without a type, nothing keeps its jobs off '%s', so each is held to one of its "
+                "types; give its node types a feature that '%s' lacks, or give that one 'hosts'",
+                GP_ESCAPED(other->name), GP_ESCAPED(other->name));
 }
 
 void gp_lint_steering(gp_linter *linter)

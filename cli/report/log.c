@@ -1,6 +1,4 @@
 /* Reads one line of the log: its day under any LogTimeFormat, and the fields that it has. */
-#include <string.h>
-
 #include "log.h"
 
 #define OUR_MARK "gpu_policy: "
@@ -41,8 +39,9 @@ static gp_span day_of(gp_span stamp)
     return gp_span_of(NULL);
 }
 
-int log_compare_days(const char *a, const char *b)
+int log_compare_days(const void *first, const void *second)
 {
+    const char *a = (*(cli_group *const *)first)->name, *b = (*(cli_group *const *)second)->name;
     int months = month_of(gp_span_of(a)) - month_of(gp_span_of(b));
     return months ? months : strcmp(a, b);
 }
@@ -73,16 +72,13 @@ static bool next_field(gp_span *rest, gp_span *key, gp_span *value)
     return true;
 }
 
-static bool read_verdict(gp_span verdict, cli_outcome *outcome)
+static bool read_verdict(gp_span name, cli_outcome *outcome)
 {
-    static const char *const verdicts[CLI_OUTCOME_COUNT] = {[CLI_REFUSED] = "refuse",
-                                                            [CLI_WARNED] = "warn",
-                                                            [CLI_AUDITED] = "audit",
-                                                            [CLI_UNCHANGED] = "accept"};
-    for (*outcome = 0; *outcome < CLI_OUTCOME_COUNT; ++*outcome)
-        if (verdicts[*outcome] && gp_span_is(verdict, verdicts[*outcome]))
-            return true;
-    return false;
+    gp_verdict verdict = GP_ACCEPT;
+    while (verdict < GP_AUDIT && !gp_span_is(name, gp_verdict_name(verdict)))
+        verdict++;
+    *outcome = cli_verdict_outcomes[verdict];
+    return gp_span_is(name, gp_verdict_name(verdict));
 }
 
 bool log_read_line(gp_span line, log_decision *decision)

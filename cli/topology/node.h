@@ -2,11 +2,9 @@
 #ifndef CLI_NODE_H
 #define CLI_NODE_H
 
-#include "cli/common/common.h"
+#include "cli/cluster/live.h"
 
-/* matrix.c: The table of links between a node's GPUs, as NVIDIA's or AMD's tools print it. */
-
-enum { MATRIX_MAX_GPUS = 64 };
+/* --- matrix.c: the table of links between a node's GPUs, as NVIDIA's or AMD's tools print it. */
 
 /* A GPU's CPUs in the kernel's numbers: "0-23,48-71" is 2 runs of 24, with a stride of 48. */
 typedef struct {
@@ -16,28 +14,27 @@ typedef struct {
 } cpu_affinity;
 
 typedef struct {
+    const char *file; /* that errors name */
     uint32_t gpu_count;
-    uint8_t links[MATRIX_MAX_GPUS][MATRIX_MAX_GPUS]; /* how many join two GPUs */
-    cpu_affinity affinity[MATRIX_MAX_GPUS];
+    uint8_t links[GPU_SET_SIZE][GPU_SET_SIZE]; /* how many join two GPUs */
+    uint64_t peers[GPU_SET_SIZE];              /* those that any join to each */
+    cpu_affinity affinity[GPU_SET_SIZE];
 
     /* AMD's tools give NUMA nodes in place of `affinity`. */
     bool is_amd, has_numa_nodes;
-    uint32_t numa_node[MATRIX_MAX_GPUS];
+    uint32_t numa_node[GPU_SET_SIZE];
     uint32_t numa_count; /* 0 where the text does not say */
 } gpu_matrix;
 
-/*
- * Finds the one matrix in `text`, whatever stands above and below it. Returns NULL, or why it
- * cannot be read, with the place in `*line`: 0 for the text as a whole.
- */
-const char *matrix_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line);
+/* Finds the one matrix in `text`, whatever stands above and below it. Set `file`, and no more. */
+void matrix_read(gp_span text, gpu_matrix *matrix);
 
-/* The same for a text that has one of AMD's tables. */
-bool xgmi_is_in(gp_span text);
-const char *xgmi_read(gp_span text, gp_arena *arena, gpu_matrix *matrix, uint32_t *line);
+/* The same for one of AMD's tables. False where the text has none. */
+bool xgmi_read(gp_span text, gpu_matrix *matrix);
 
 /* Both readers go word by word. */
 typedef struct {
+    const char *file;
     gp_span rest;
     gp_span word;            /* empty at the end of the text */
     uint32_t line, previous; /* of this word, and of the one before it */
@@ -48,13 +45,11 @@ void matrix_next_word(matrix_cursor *at);
 /* Passes over labels too, such as the "gpu01:" that pdsh puts before each line. */
 void matrix_advance(matrix_cursor *at);
 
-/* Says that the word at hand is not `what`. */
-const char *matrix_expected(const matrix_cursor *at, const char *what, gp_arena *arena);
+/* Each ends the command, and blames the cursor's line. The second: its word is not `what`. */
+#define matrix_fail(at, ...) cli_fault_at((at)->file, (at)->line, __VA_ARGS__)
+_Noreturn void matrix_expected(const matrix_cursor *at, const char *what);
 
-/*
- * layout.c: A node as Slurm should see it: sockets, cores and linked GPUs, worked out from a
- * matrix.
- */
+/* --- layout.c: a node as Slurm should see it: sockets, cores and linked GPUs. */
 
 /* 0 where a figure is not known. */
 typedef struct {
@@ -71,33 +66,25 @@ typedef struct {
     bool hides_sockets;    /* gres.conf must not name them, or Slurm would pass over the links */
     const char *doubt;     /* why the CPU Affinity column cannot be the node's; or NULL */
     uint32_t guessed_numa; /* the NUMA nodes that it is taken to have, where that decides sockets */
+    uint32_t cores;        /* on each of the sockets of `shape` */
     uint32_t parts;        /* how many of Slurm's sockets each real one is cut into; at least 1 */
     uint32_t unused_cores; /* of each real socket, which its parts leave over */
-    uint32_t wired_socket[MATRIX_MAX_GPUS]; /* the real one */
-    uint32_t socket[MATRIX_MAX_GPUS];       /* for gres.conf: a group is never split over two */
-    uint64_t groups[MATRIX_MAX_GPUS];       /* bit (1 << gpu); any two of a group are linked */
+    uint32_t wired_socket[GPU_SET_SIZE]; /* the real one */
+    uint32_t socket[GPU_SET_SIZE];       /* for gres.conf: a group is never split over two */
+    uint64_t groups[GPU_SET_SIZE];       /* bit (1 << gpu); any two of a group are linked */
     uint32_t group_count;
+    uint64_t linked; /* the GPUs of all groups that have links */
 } node_layout;
 
-/* What is `known` overrides the matrix. Returns NULL, or what is missing or does not add up. */
-const char *layout_of(const gpu_matrix *matrix, cpu_shape known, gp_arena *arena,
-                      node_layout *layout);
+/* What is `known` overrides the matrix. What is missing or does not add up is an error. */
+node_layout layout_of(const gpu_matrix *matrix, cpu_shape known);
+#define layout_fail(matrix, ...) cli_fault_at((matrix)->file, 0, __VA_ARGS__)
 
-/* Those in any of its groups, a bit each. */
-uint64_t linked_gpus(const node_layout *layout);
+/* --- socket_parts.c: cuts the real sockets of a layout up, so that each group has a part. */
 
-/*
- * socket_parts.c: topology --socket-per-group: cutting real sockets up, so that each linked group
- * has a part.
- */
+void give_each_group_a_socket(const gpu_matrix *matrix, node_layout *layout);
 
-/* Rewrites a layout that has groups. Returns NULL, or why its sockets cannot be cut. */
-const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena,
-                                     node_layout *layout);
-
-/*
- * node_plan.c: How to configure nodes of one layout, so that 2-GPU jobs get an NVLink pair on them.
- */
+/* --- node_plan.c: how to configure nodes of one layout, so that 2-GPU jobs get a linked pair. */
 
 /* What a matrix does not say: from the options, or else from the output of `slurmd -C`. */
 typedef struct {
@@ -108,13 +95,12 @@ typedef struct {
 } node_facts;
 
 typedef struct {
-    gp_arena *arena; /* holds all the lines below */
     node_facts facts;
     gpu_matrix matrix;
     node_layout layout;
-    gp_names notes;
 } node_plan;
 
+/* The lines for each file. */
 gp_names plan_gres_conf(const node_plan *node);
 gp_names plan_slurm_conf(const node_plan *node);
 
@@ -124,10 +110,7 @@ json_t *plan_policy(const node_plan *node);
 /* The commands that users type. */
 gp_names plan_usage(const node_plan *node);
 
-/* Why the lines cannot be trusted, or NULL. */
-const char *plan_warning(const node_plan *node);
-
 /* What was guessed, or bent to suit Slurm, and so needs the admin's eye. */
-void plan_add_notes(node_plan *node);
+gp_names plan_notes(const node_plan *node);
 
 #endif

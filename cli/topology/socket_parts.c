@@ -4,36 +4,17 @@
  */
 #include "node.h"
 
-/* Makes each unlinked GPU a group of one, so that no socket has two GPUs that are no pair. */
-static void add_unlinked_gpus(const gpu_matrix *matrix, node_layout *layout)
-{
-    uint64_t linked = linked_gpus(layout);
-    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
-        if (!(linked >> gpu & 1))
-            layout->groups[layout->group_count++] = UINT64_C(1) << gpu;
-}
-
 static uint32_t first_of(uint64_t gpus)
 {
     return (uint32_t)__builtin_ctzll(gpus);
 }
 
-static uint32_t place_of(const gpu_matrix *matrix, uint32_t gpu)
+/* Orders groups by their CPUs, and then by their GPUs. */
+static uint64_t order_of(const gpu_matrix *matrix, uint64_t group)
 {
-    return matrix->is_amd ? matrix->numa_node[gpu] : matrix->affinity[gpu].first;
-}
-
-/* A group's place among those of its socket, in the order of their CPUs and then of their GPUs. */
-static uint32_t rank_on_socket(const gpu_matrix *matrix, const node_layout *layout, uint32_t group)
-{
-    uint32_t gpu = first_of(layout->groups[group]), rank = 0;
-    for (uint32_t i = 0; i < layout->group_count; i++) {
-        uint32_t other = first_of(layout->groups[i]);
-        uint32_t ours = place_of(matrix, gpu), theirs = place_of(matrix, other);
-        bool comes_first = theirs < ours || (theirs == ours && other < gpu);
-        rank += comes_first && layout->socket[other] == layout->socket[gpu];
-    }
-    return rank;
+    uint32_t gpu = first_of(group);
+    uint64_t place = matrix->is_amd ? matrix->numa_node[gpu] : matrix->affinity[gpu].first;
+    return place * GPU_SET_SIZE + gpu;
 }
 
 /*
@@ -48,22 +29,29 @@ static uint32_t parts_for(uint32_t groups, uint32_t cores)
     return groups;
 }
 
-const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena, node_layout *layout)
+void give_each_group_a_socket(const gpu_matrix *matrix, node_layout *layout)
 {
-    add_unlinked_gpus(matrix, layout);
-    uint32_t ranks[MATRIX_MAX_GPUS], most_groups = 1;
+    /* Each unlinked GPU is a group of one, so that no socket has two GPUs that are no pair. */
+    for (uint32_t gpu = 0; gpu < matrix->gpu_count; gpu++)
+        if (!(layout->linked & GP_BIT(gpu)))
+            layout->groups[layout->group_count++] = GP_BIT(gpu);
+    uint32_t ranks[GPU_SET_SIZE] = {0}, most_groups = 1; /* each group's place on its socket */
     for (uint32_t i = 0; i < layout->group_count; i++) {
-        ranks[i] = rank_on_socket(matrix, layout, i);
+        uint64_t group = layout->groups[i];
+        GP_EACH_OF (other, layout->groups, layout->group_count)
+            if (layout->socket[first_of(*other)] == layout->socket[first_of(group)])
+                ranks[i] += order_of(matrix, *other) < order_of(matrix, group);
         most_groups = (uint32_t)gp_max(most_groups, ranks[i] + 1);
     }
     cpu_shape *shape = &layout->shape;
-    uint32_t cores = shape->cpus / shape->sockets / shape->threads_per_core;
+    uint32_t cores = layout->cores;
     if (cores < most_groups)
-        return gp_format(arena,
-                         "a socket of %s cannot be cut into %u; put the output of `slurmd -C` "
-                         "above the matrix",
-                         cli_counted(arena, cores, "core"), most_groups);
+        layout_fail(
+            matrix,
+            "a socket of %s cannot be cut into %u; put the output of `slurmd -C` above the matrix",
+            cli_counted(cores, "core"), most_groups);
     layout->parts = parts_for(most_groups, cores);
+    layout->cores = cores / layout->parts;
     layout->unused_cores = cores % layout->parts;
     shape->cpus -= layout->unused_cores * shape->sockets * shape->threads_per_core;
     shape->sockets *= layout->parts;
@@ -72,5 +60,4 @@ const char *give_each_group_a_socket(const gpu_matrix *matrix, gp_arena *arena, 
             uint32_t *socket = &layout->socket[first_of(rest)];
             *socket = *socket * layout->parts + ranks[i];
         }
-    return NULL;
 }

@@ -5,7 +5,7 @@
 #ifndef CLI_WASTE_STUDY_H
 #define CLI_WASTE_STUDY_H
 
-#include "cli/job/past.h"
+#include "cli/job/job.h"
 
 /* WASTE_WAITED is a part of WASTE_STRANDED. Only a model or a month has WASTE_IDLE. */
 typedef enum { WASTE_USED, WASTE_STRANDED, WASTE_WAITED, WASTE_IDLE, WASTE_KINDS } waste_kind;
@@ -14,8 +14,7 @@ typedef enum { BY_ACCOUNT, BY_USER, BY_PARTITION, BY_MODEL, BY_MONTH, WASTE_VIEW
 enum { OWNER_VIEWS = BY_MODEL };
 extern const char *const waste_view_names[WASTE_VIEWS];
 
-/* The shares to choose from, as multiples of the natural one. A job's greed is how many it passes.
- */
+/* The shares to choose from, as multiples of the natural. A job's greed is how many it passes. */
 enum { WASTE_FACTORS = 4 };
 extern const double waste_factors[WASTE_FACTORS];
 
@@ -32,12 +31,18 @@ typedef struct {
     gp_map by_name;
 } waste_table;
 
+typedef struct {
+    uint32_t start, end;
+} waste_span;
+
+typedef CLI_LIST(waste_span) waste_spans;
+
 /* One job on one node. There may be millions, so it is small. */
 typedef struct waste_stay {
+    waste_span span; /* first, so that stays sort as spans do */
     struct waste_stay *next;
     waste_row *const *owners; /* a row of each of the first OWNER_VIEWS tables */
     uint32_t id;              /* a hash of the job's; 0 without one */
-    uint32_t start, end;
     uint32_t held[GP_RESOURCE_COUNT], excess[GP_RESOURCE_COUNT]; /* CPUs and MiB */
     float gpus;                                                  /* shards are a fraction */
     uint32_t models; /* a bit for each that they may be */
@@ -50,15 +55,6 @@ typedef struct {
     waste_stay *stays;
 } waste_node;
 
-typedef struct {
-    uint32_t start, end;
-} waste_span;
-
-typedef struct {
-    waste_span *items;
-    size_t count;
-} waste_spans;
-
 /* When jobs waited for one type of GPU, or for any, in the same partitions. */
 typedef struct {
     const char *partitions, *gres_type; /* "" for any */
@@ -70,18 +66,11 @@ typedef struct {
     "No job has GPUs on record. Accounting has them only if AccountingStorageTRES lists gres/gpu."
 
 typedef struct {
-    gp_arena *arena;
     past_judge judge;
     uint32_t since, until; /* the period: 0 and WASTE_NOT_ENDED until it is known */
     uint32_t first_start, last_event;
-    struct {
-        waste_node **items;
-        size_t count;
-    } nodes; /* those of one type stand together */
-    struct {
-        waste_queue **items;
-        size_t count;
-    } queues;
+    CLI_LIST(waste_node *) nodes; /* those of one type stand together */
+    CLI_LIST(waste_queue *) queues;
     gp_map nodes_by_name, queues_by_name, owners_by_name;
     uint64_t gpus;
 
@@ -95,7 +84,7 @@ typedef struct {
     struct {
         uint64_t split, untyped, running, elsewhere, too_large, unclear;
     } assumed;
-    bool has_seen_gpus, has_policy;
+    bool has_seen_gpus;
 } waste_study;
 
 waste_row *waste_row_of(waste_study *study, waste_view view, const char *name);
@@ -105,26 +94,14 @@ void waste_list_nodes(waste_study *study);
 void waste_add_job(void *context, const sacct_row *row, gp_arena *scratch);
 void waste_sweep(waste_study *study);
 
-/* The report, as parts that read the same in a terminal and on a page. */
-typedef struct {
-    const char *heading;
-    cli_grid grid;
-    const char *remark; /* or NULL */
-} waste_section;
-
-typedef struct {
-    const char *period, *headline;
-    struct {
-        waste_section *items;
-        size_t count;
-    } sections;
-    gp_names assumptions;
-} waste_report;
-
-/* It has a table for each bit of `views`, with at most `most` rows. */
-waste_report waste_report_of(const waste_study *study, uint64_t views, size_t most);
-const char *waste_date(gp_arena *arena, time_t time);
+/* As text or as a page, with a table for each bit of `views`, of at most `most` rows. */
+void waste_print(const waste_study *study, uint64_t views, size_t most);
 json_t *waste_json(const waste_study *study);
-void waste_print_page(const waste_study *study, const waste_report *report);
+#define waste_date(time) cli_replaced(gp_span_of(cli_local_time(time)), " ", "T")
+
+/* The parts of the page. `remark` may be NULL. */
+void waste_page_start(const char *period, const char *headline, const waste_table *months);
+void waste_page_section(const char *heading, const cli_grid *grid, const char *remark);
+void waste_page_end(gp_names assumptions);
 
 #endif

@@ -1,8 +1,4 @@
 /* Follows each GPU node through the period, from one start or end of a job to the next. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "cli/job/queued.h"
 #include "study.h"
 
 /* Of sums of fractions of a GPU. */
@@ -25,7 +21,6 @@ typedef struct {
     waste_spans months; /* one for each row of that table */
 
     /* For the node type in hand. */
-    gp_arena arena;
     const gp_node_type *type;
     waste_row *models[GP_MAX_MODELS_PER_NODE];
     waiting waits[GP_MAX_MODELS_PER_NODE];
@@ -37,10 +32,12 @@ typedef struct {
     double busy[GP_MAX_MODELS_PER_NODE];
 } sweep;
 
-static int by_start(const void *a, const void *b)
+static int by_start_and_end(const void *a, const void *b)
 {
-    uint32_t first = ((const waste_span *)a)->start, second = ((const waste_span *)b)->start;
-    return (first > second) - (first < second);
+    const waste_span *first = a, *second = b;
+    if (first->start != second->start)
+        return first->start < second->start ? -1 : 1;
+    return (first->end > second->end) - (first->end < second->end);
 }
 
 static bool waits_for(const waste_queue *queue, const gp_node_gpus *model)
@@ -60,10 +57,8 @@ static waiting waiting_for(const waste_study *study, const gp_node_gpus *model, 
     GP_EACH (queue, study->queues)
         for (size_t i = waits_for(queue, model) ? queue->waits.count : 0; i > 0; i--)
             GP_APPEND(arena, &all, queue->waits.items[i - 1]);
-    if (!all.count)
-        return (waiting){0};
-    qsort(all.items, all.count, sizeof(*all.items), by_start);
-    waiting joined = {{all.items, 1}, CLI_NEW(arena, uint64_t, all.count)};
+    CLI_SORT(all, by_start_and_end);
+    waiting joined = {{all.items, all.count > 0}, cli_need(GP_NEW(arena, uint64_t, all.count))};
     for (size_t i = 1; i < all.count; i++) {
         size_t at = joined.spans.count - 1;
         waste_span *last = &all.items[at];
@@ -97,7 +92,8 @@ static uint64_t seconds_waited_until(const waiting *waits, uint32_t time)
 static bool is_here_already(const sweep *at, const waste_stay *stay)
 {
     for (size_t i = 0; stay->id && i < at->tenant_count; i++)
-        if (at->tenants[i].stay->id == stay->id && at->tenants[i].stay->start == stay->start)
+        if (at->tenants[i].stay->id == stay->id &&
+            at->tenants[i].stay->span.start == stay->span.start)
             return true;
     return false;
 }
@@ -119,7 +115,7 @@ static void move_in(sweep *at, const waste_stay *stay)
 static void move_out_by(sweep *at, uint32_t time)
 {
     for (size_t i = at->tenant_count; i-- > 0;) {
-        if (at->tenants[i].stay->end > time)
+        if (at->tenants[i].stay->span.end > time)
             continue;
         for (size_t model = 0; model < at->type->model_count; model++)
             at->busy[model] -= at->tenants[i].gpus[model];
@@ -179,7 +175,7 @@ static stranded_gpus stranded_now(const sweep *at, uint32_t now)
     stranded_gpus stranded =
         stranded_in(&room, at->study->judge.policy, at->tenants[0].stay->owners[BY_PARTITION]->name,
                     now, &scratch);
-    cli_arena_end(&scratch);
+    cli_arena_end(scratch);
     return stranded;
 }
 
@@ -205,20 +201,12 @@ static void count_span(const sweep *at, waste_span span)
             month->seconds[kind] += seconds[kind];
             on_node[kind] += seconds[kind];
         }
-        for (const tenant *each = at->tenants; each < at->tenants + at->tenant_count; each++)
+        GP_EACH_OF (each, at->tenants, at->tenant_count)
             for (size_t view = 0; view < OWNER_VIEWS; view++)
                 each->stay->owners[view]->seconds[WASTE_USED] += each->gpus[i] * length;
     }
     if (stranded.total)
         share_blame(at, &stranded, on_node);
-}
-
-static int by_start_and_end(const void *a, const void *b)
-{
-    const waste_stay *first = a, *second = b;
-    if (first->start != second->start)
-        return first->start < second->start ? -1 : 1;
-    return (first->end > second->end) - (first->end < second->end);
 }
 
 static void sweep_node(sweep *at, const waste_node *node)
@@ -235,16 +223,16 @@ static void sweep_node(sweep *at, const waste_node *node)
     at->tenants = cli_need(calloc(count + 1, sizeof(*at->tenants)));
     at->tenant_count = at->month = next = 0;
     memset(at->busy, 0, sizeof(at->busy));
-    for (uint32_t now = at->study->since; now < at->study->until;) {
+    for (uint32_t now = at->study->since; at->month < at->months.count;) {
         move_out_by(at, now);
-        for (; next < count && stays[next].start <= now; next++)
-            if (stays[next].end > now && !is_here_already(at, &stays[next]))
+        for (; next < count && stays[next].span.start <= now; next++)
+            if (stays[next].span.end > now && !is_here_already(at, &stays[next]))
                 move_in(at, &stays[next]);
         uint64_t end = at->months.items[at->month].end;
         if (next < count)
-            end = gp_min(end, stays[next].start);
+            end = gp_min(end, stays[next].span.start);
         for (size_t i = 0; i < at->tenant_count; i++)
-            end = gp_min(end, at->tenants[i].stay->end);
+            end = gp_min(end, at->tenants[i].stay->span.end);
         count_span(at, (waste_span){now, (uint32_t)end});
         now = (uint32_t)end;
         at->month += now == at->months.items[at->month].end;
@@ -257,30 +245,15 @@ static waste_spans list_months(waste_study *study)
 {
     waste_spans months = {0};
     for (time_t start = study->since; start < study->until;) {
-        struct tm day;
-        localtime_r(&start, &day);
-        char name[sizeof("2030-01")];
-        strftime(name, sizeof(name), "%Y-%m", &day);
-        waste_row_of(study, BY_MONTH, name);
+        struct tm day = *localtime(&start);
+        waste_row_of(study, BY_MONTH, cli_format("%.7s", cli_local_time(start)));
         day = (struct tm){
             .tm_year = day.tm_year, .tm_mon = day.tm_mon + 1, .tm_mday = 1, .tm_isdst = -1};
         uint32_t end = (uint32_t)gp_min((uint64_t)mktime(&day), study->until);
-        GP_APPEND(study->arena, &months, ((waste_span){(uint32_t)start, end}));
+        CLI_APPEND(&months, (waste_span){(uint32_t)start, end});
         start = end;
     }
-    cli_need_arena(study->arena);
     return months;
-}
-
-static void start_type(sweep *at, const gp_node_type *type)
-{
-    gp_arena_free(&at->arena);
-    at->type = type;
-    for (size_t i = 0; i < type->model_count; i++) {
-        at->models[i] = waste_row_of(at->study, BY_MODEL, type->models[i].model->key);
-        at->waits[i] = waiting_for(at->study, &type->models[i], &at->arena);
-    }
-    cli_need_arena(&at->arena);
 }
 
 static int by_stranded(const void *a, const void *b)
@@ -295,12 +268,19 @@ static int by_stranded(const void *a, const void *b)
 void waste_sweep(waste_study *study)
 {
     sweep at = {.study = study, .months = list_months(study)};
+    gp_arena arena = {0}; /* for the node type in hand */
     GP_EACH (node, study->nodes) {
         if (node->type != at.type)
-            start_type(&at, node->type);
+            gp_arena_free(&arena);
+        for (size_t i = 0; node->type != at.type && i < node->type->model_count; i++) {
+            at.models[i] = waste_row_of(study, BY_MODEL, node->type->models[i].model->key);
+            at.waits[i] = waiting_for(study, &node->type->models[i], &arena);
+        }
+        cli_need_arena(&arena);
+        at.type = node->type;
         sweep_node(&at, node);
     }
-    gp_arena_free(&at.arena);
-    for (waste_table *table = study->tables; table < study->tables + BY_MONTH; table++)
+    gp_arena_free(&arena);
+    GP_EACH_OF (table, study->tables, BY_MONTH)
         CLI_SORT(*table, by_stranded);
 }
