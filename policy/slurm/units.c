@@ -83,7 +83,7 @@ static bool read_seconds(gp_span text, uint64_t *seconds)
 {
     static const uint64_t seconds_in_field[] = {3600, 60, 1};
     uint64_t days = 0, fields[3];
-    bool has_days = memchr(text.start, '-', text.length);
+    bool has_days = text.length && memchr(text.start, '-', text.length);
     if (has_days &&
         (!gp_take_count(&text, &days) || !gp_span_skip(&text, "-") || days > UINT32_MAX))
         return false;
