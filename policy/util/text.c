@@ -64,10 +64,11 @@ gp_span gp_span_take(gp_span *rest, size_t length)
 
 gp_span gp_span_until(gp_span *rest, const char *marks)
 {
-    size_t length = 0;
-    while (length < rest->length && !(rest->start[length] && strchr(marks, rest->start[length])))
-        length++;
-    return gp_span_take(rest, length);
+    for (size_t length = 0; length < rest->length; length++)
+        for (const char *mark = marks; *mark; mark++)
+            if (rest->start[length] == *mark)
+                return gp_span_take(rest, length);
+    return gp_span_take(rest, rest->length);
 }
 
 bool gp_span_skip(gp_span *span, const char *prefix)
@@ -86,8 +87,10 @@ bool gp_span_next(gp_span *rest, char separator, gp_span *item)
         gp_span_take(rest, 1);
     if (!rest->length)
         return false;
-    const char *end = memchr(rest->start, separator, rest->length);
-    *item = gp_span_take(rest, end ? (size_t)(end - rest->start) : rest->length);
+    size_t length = 0;
+    while (length < rest->length && rest->start[length] != separator)
+        length++;
+    *item = gp_span_take(rest, length);
     return true;
 }
 
