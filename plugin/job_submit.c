@@ -1,6 +1,6 @@
 /*
  * The controller plugin's entry points. The hooks run on many threads at once and under
- * slurmctld's locks: they never wait, and most jobs never reach the heap.
+ * slurmctld's locks, so they never wait.
  */
 #include <errno.h>
 #include <string.h>
@@ -19,8 +19,6 @@ COMPAT_FINI_RESULT fini(void);
 int job_submit(job_desc_msg_t *description, uint32_t submit_uid, char **message);
 int job_modify(job_desc_msg_t *change, struct job_record *job,
                uint32_t uid COMPAT_MESSAGE_PARAMETER);
-
-enum { STACK_WORDS = 512 }; /* any more, and logging reaches a fresh page of the stack */
 
 static bool start_watcher(void)
 {
@@ -122,8 +120,8 @@ static int carry_out(const gp_decision *decision, job_desc_msg_t *description, c
 static int judge_submission(const gp_policy *policy, job_desc_msg_t *description, const gp_job *job,
                             char **message)
 {
-    uint64_t stack[STACK_WORDS];
-    gp_arena arena = gp_arena_over(stack, sizeof(stack));
+
+    gp_arena arena = {0};
     job_site site;
     gp_decision decision;
     job_site_start(&site, description, time(NULL), &arena);

@@ -60,4 +60,10 @@ bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, u
 /* Whether a rule could apply to some job on these GPUs. */
 bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus);
 
+/* False for a policy that discovers its nodes, until it has adopted a cluster. */
+static inline bool gp_knows_all_nodes(const gp_policy *policy)
+{
+    return !policy->discover || policy->cluster;
+}
+
 #endif

@@ -84,7 +84,7 @@ static inline const char *gp_rule_option_name(uint64_t option)
 
 static inline bool gp_rule_option_is_visible(uint64_t option)
 {
-    return option == GP_OPT_ALL_MEMORY || gp_option_is_visible((gp_option)option);
+    return option == GP_OPT_ALL_MEMORY || !gp_option_rows[option].is_unseen;
 }
 
 enum { GP_FILL_TASKS = 1 << GP_RESOURCE_COUNT };
@@ -177,12 +177,6 @@ static inline uint64_t gp_socket_cpus(const gp_node_type *node, const gp_live_pa
     uint64_t cpus = gp_tighter(gp_over(node->cpus, node->sockets), node->smallest_socket);
     cpus = gp_tighter(cpus, partition->max_cpus_per_socket);
     return cpus > node->threads_per_core ? cpus - cpus % node->threads_per_core : cpus;
-}
-
-/* False for a policy that discovers its nodes, until it has adopted a cluster. */
-static inline bool gp_knows_all_nodes(const gp_policy *policy)
-{
-    return !policy->discover || policy->cluster;
 }
 
 #endif

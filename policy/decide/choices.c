@@ -60,10 +60,15 @@ static gp_decision pass_round(const choices *all, size_t first, gp_pass pass, co
     return decision;
 }
 
+bool gp_has_choices(const gp_policy *policy, const gp_job *job)
+{
+    return is_judged_list(policy, job->qos, GP_MATCH_QOS) ||
+           is_judged_list(policy, job->reservation, GP_MATCH_RESERVATION);
+}
+
 gp_decision gp_decide_choices(gp_pass pass, const gp_job *job)
 {
-    if (!is_judged_list(pass.policy, job->qos, GP_MATCH_QOS) &&
-        !is_judged_list(pass.policy, job->reservation, GP_MATCH_RESERVATION))
+    if (!gp_has_choices(pass.policy, job))
         return gp_run_stages(pass, job);
     choices all = {split(&pass, job->qos, GP_MATCH_QOS),
                    split(&pass, job->reservation, GP_MATCH_RESERVATION), 0};

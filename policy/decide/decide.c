@@ -69,7 +69,12 @@ gp_decision gp_decide_on(gp_pass pass, const gp_job *job)
     /* A policy that is off has no limits left. Still, only such jobs meet the stages at all. */
     if (pass.policy->is_off && !needs_translating(&pass, job))
         return gp_decision_of(&pass, job);
-    gp_decision decision = gp_decide_adjusted(pass, job);
+    /* Idle layers would still cost a page of stack, which slurmctld's new thread has to fault in.
+     */
+    const uint64_t layers = GP_BIT(GP_SET_ADJUST) | GP_BIT(GP_SET_DEFAULT_QOS);
+    bool has_layers =
+        pass.policy->index->rules.all_settings & layers || gp_has_choices(pass.policy, job);
+    gp_decision decision = has_layers ? gp_decide_adjusted(pass, job) : gp_run_stages(pass, job);
     if (pass.policy->is_off)
         return gp_decision_refuses(&decision) ? gp_decision_of(&pass, job) : decision;
     if (!gp_spend(pass.effort, 0))

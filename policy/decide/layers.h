@@ -17,6 +17,8 @@ gp_decision gp_decide_with_qos(gp_pass pass, const gp_job *job);
 
 /* --- choices.c: jobs that list several QOS or reservations, of which Slurm picks one later. */
 
+bool gp_has_choices(const gp_policy *policy, const gp_job *job);
+
 /* As gp_run_stages, for any job. It must pass under each choice, with one set of edits. */
 gp_decision gp_decide_choices(gp_pass pass, const gp_job *job);
 

@@ -54,7 +54,10 @@ static const char *past_closed(const gp_eval *eval, const char *name)
 
 static const char *partition_of_reservation(const gp_policy *policy, const gp_job *job)
 {
-    const gp_live_reservation *live = gp_cluster_reservation(policy->cluster, job->reservation);
+    if (!policy->cluster)
+        return NULL;
+    const gp_live_reservation *live =
+        gp_map_find(&policy->cluster->reservations_by_name, gp_span_of(job->reservation));
     return live ? live->partition : NULL;
 }
 

@@ -4,8 +4,6 @@
 
 #include "options.h"
 
-extern const gp_option_row gp_option_rows[GP_OPTION_COUNT];
-
 typedef struct {
     const gp_options *options;
     const gp_slurm_quirks *quirks;

@@ -1,5 +1,5 @@
-/* Look-ups in the table of options. */
-#include "client.h"
+/* The table of options. */
+#include "options.h"
 
 _Static_assert(GP_OPTION_COUNT <= 64, "a rule keeps its forbidden options in 64 bits");
 
@@ -10,9 +10,4 @@ const gp_option_row gp_option_rows[GP_OPTION_COUNT] = {GP_OPTIONS(ROW)};
 const char *gp_option_name(gp_option option)
 {
     return gp_option_rows[option].name;
-}
-
-bool gp_option_is_visible(gp_option option)
-{
-    return !gp_option_rows[option].is_unseen;
 }

@@ -73,10 +73,8 @@ typedef struct {
     const char *values[GP_OPTION_COUNT]; /* as typed; "" for a bare flag, NULL where absent */
 } gp_options;
 
+extern const gp_option_row gp_option_rows[GP_OPTION_COUNT];
 const char *gp_option_name(gp_option option); /* "--mem" */
-
-/* Whether a job description shows that this option was used, so that a rule may forbid it. */
-bool gp_option_is_visible(gp_option option);
 
 static inline bool gp_option_is_memory(gp_option option)
 {

@@ -10,9 +10,21 @@ enum { MANY_HOSTS = 16384 };
 /* The node type of a name's first host: of rack1n01, for rack[1-2]n[01-08,11]. */
 static const gp_node_type *type_of_first_host(const gp_policy *policy, gp_span name)
 {
-    GP_EACH_HOST (host, name)
-        return gp_policy_host(policy, host->name);
-    return NULL;
+    char host[GP_MAX_HOST_NAME];
+    size_t length = 0;
+    bool inside = false, is_past_first = false;
+    for (size_t i = 0; i < name.length && length < sizeof(host); i++) {
+        char c = name.start[i];
+        if (c == '[' || c == ']') {
+            inside = c == '[';
+            is_past_first = false;
+            continue;
+        }
+        is_past_first |= inside && !gp_is_digit(c);
+        if (!is_past_first)
+            host[length++] = c;
+    }
+    return gp_policy_host(policy, (gp_span){host, length});
 }
 
 bool gp_next_host_part(const gp_policy *policy, gp_span *rest, gp_host_part *part)

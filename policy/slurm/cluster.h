@@ -110,12 +110,6 @@ static inline const gp_live_partition *gp_cluster_partition(const gp_cluster *cl
     return cluster && name ? gp_map_find(&cluster->partitions_by_name, gp_span_of(name)) : NULL;
 }
 
-static inline const gp_live_reservation *gp_cluster_reservation(const gp_cluster *cluster,
-                                                                const char *name)
-{
-    return cluster && name ? gp_map_find(&cluster->reservations_by_name, gp_span_of(name)) : NULL;
-}
-
 /*
  * A cluster as text, in the words of slurm.conf:
  *

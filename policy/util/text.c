@@ -54,14 +54,6 @@ const char *gp_span_copy(gp_arena *arena, gp_span span)
     return copy ? copy : "";
 }
 
-gp_span gp_span_take(gp_span *rest, size_t length)
-{
-    gp_span front = {rest->start, gp_min(length, rest->length)};
-    if (front.length)
-        *rest = (gp_span){rest->start + front.length, rest->length - front.length};
-    return front;
-}
-
 gp_span gp_span_until(gp_span *rest, const char *marks)
 {
     for (size_t length = 0; length < rest->length; length++)

@@ -24,7 +24,13 @@ const char *gp_span_copy(gp_arena *arena, gp_span span); /* "" when memory runs 
 bool gp_span_skip(gp_span *span, const char *prefix);
 
 /* Each moves the front of `rest` off it: so many bytes, all before one of `marks`, or digits. */
-gp_span gp_span_take(gp_span *rest, size_t length);
+static inline gp_span gp_span_take(gp_span *rest, size_t length)
+{
+    gp_span front = {rest->start, length < rest->length ? length : rest->length};
+    if (front.length)
+        *rest = (gp_span){rest->start + front.length, rest->length - front.length};
+    return front;
+}
 gp_span gp_span_until(gp_span *rest, const char *marks);
 gp_span gp_span_digits(gp_span *rest);
 

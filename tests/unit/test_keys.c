@@ -65,7 +65,7 @@ static void the_manual_says_which_options_can_be_forbidden(void **state)
     assert_non_null(exceptions);
     for (gp_option option = 0; option < GP_OPTION_COUNT; option++) {
         const char *found = strstr(text, gp_format(scratch(), "`%s`", gp_option_name(option)));
-        if (!found || (found < exceptions) != gp_option_is_visible(option))
+        if (!found || (found < exceptions) != gp_rule_option_is_visible(option))
             fail_msg("docs/policy.md is wrong about %s", gp_option_name(option));
     }
 }
