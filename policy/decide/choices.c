@@ -31,7 +31,7 @@ static gp_decision decide_under(const choices *all, size_t index, gp_pass pass, 
 {
     gp_job chosen = *job;
     chosen.qos = all->qos.items[index % all->qos.count];
-    chosen.reservation = all->reservations.items[index % all->count / all->qos.count];
+    chosen.reservation = all->reservations.items[index / all->qos.count % all->reservations.count];
     gp_decision decision = gp_run_stages(pass, &chosen);
     decision.asked = *job;
     decision.edited.qos = job->qos;
@@ -74,17 +74,21 @@ gp_decision gp_decide_choices(gp_pass pass, const gp_job *job)
                    split(&pass, job->reservation, GP_MATCH_RESERVATION), 0};
     all.count = all.qos.count * all.reservations.count;
     gp_decision decision = gp_decision_of(&pass, job);
-    if (!all.count || all.count > GP_MAX_CHOICES)
+    if (pass.arena->failed || all.count > GP_MAX_CHOICES) {
         decision.faults =
             gp_bad_request(pass.arena, GP_OVER_MANY, gp_span_of("QOS or reservations"));
-    for (size_t i = 0; i < all.count && !gp_decision_refuses(&decision); i++)
-        decision = decide_under(&all, i, pass, job);
-    if (gp_decision_refuses(&decision))
         return decision;
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        decision = decide_under(&all, i, pass, job);
+        if (gp_decision_refuses(&decision))
+            return decision;
+    }
     /* Each gets a turn to edit first, since what one fills in may be too much for another. */
-    size_t first = 0;
-    do
+    for (size_t first = 0; first < all.count; first++) {
         decision = pass_round(&all, first, pass, job);
-    while (gp_decision_refuses(&decision) && ++first < all.count);
+        if (!gp_decision_refuses(&decision))
+            break;
+    }
     return decision;
 }

@@ -185,15 +185,6 @@ static inline uint64_t gp_total_before_rounding(const gp_diagnostic *fault,
 
 /* --- Which counts of GPUs the rules want linked to each other, on which nodes. */
 
-/* The most GPUs of a node that are all linked to each other. */
-static inline uint64_t gp_largest_group(const gp_node_type *node)
-{
-    uint64_t largest = node->nvlink == GP_NVLINK_ALL ? node->gpus : 0;
-    for (size_t i = 0; i < node->link_count; i++)
-        largest = gp_max(largest, node->links[i].gpu_count);
-    return largest;
-}
-
 /* On the fullest socket, where they are spread as evenly as can be. */
 static inline uint64_t gp_gpus_on_a_socket(const gp_node_type *node)
 {
@@ -204,7 +195,10 @@ static inline uint64_t gp_gpus_on_a_socket(const gp_node_type *node)
 static inline bool gp_wants_link(const gp_node_type *node, const gp_settings *settings,
                                  uint64_t gpus)
 {
-    if (gpus < 2 || gpus > gp_largest_group(node))
+    uint64_t largest_group = node->nvlink == GP_NVLINK_ALL ? node->gpus : 0;
+    GP_EACH_OF (group, node->links, node->link_count)
+        largest_group = gp_max(largest_group, group->gpu_count);
+    if (gpus < 2 || gpus > largest_group)
         return false;
     if (gpus == 2)
         return gp_setting_number(settings, GP_SET_PAIRS) != GP_PAIRS_OFF;

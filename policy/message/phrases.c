@@ -258,11 +258,6 @@ static void add_causes(gp_sentence *s)
         add_listed(s, &count, ", ", cause->subject);
 }
 
-static void add_widening(gp_sentence *s)
-{
-    gp_text_add(&s->text, gp_decision_widening(s->decision));
-}
-
 /* Why a job is kept off models that it fits, and what would open the first of them. */
 static void add_opening(gp_sentence *s)
 {
@@ -274,11 +269,6 @@ static void add_opening(gp_sentence *s)
         gp_text_printf(&s->text, "; %s opens %s", way, lost->next ? lost->subject : "them");
 }
 
-static void add_charge(gp_sentence *s)
-{
-    gp_text_add_thousandths(&s->text, s->diagnostic->asked);
-}
-
 void gp_add_phrase(gp_sentence *s, gp_span name)
 {
     static const struct {
@@ -288,8 +278,7 @@ void gp_add_phrase(gp_sentence *s, gp_span name)
         {"gpus", add_gpus},       {"limit", add_limit},   {"derivation", add_derivation},
         {"ceiling", add_ceiling}, {"units", add_units},   {"counts", add_counts},
         {"guess", add_guess},     {"models", add_models}, {"properties", add_properties},
-        {"losses", add_losses},   {"causes", add_causes}, {"widening", add_widening},
-        {"opening", add_opening}, {"charge", add_charge}};
+        {"losses", add_losses},   {"causes", add_causes}, {"opening", add_opening}};
     const gp_diagnostic *about = s->diagnostic;
     const gp_job *job = &s->decision->asked;
     const struct {
@@ -318,4 +307,8 @@ void gp_add_phrase(gp_sentence *s, gp_span name)
         gp_text_add(&s->text, figure(s, about->allowed));
     else if (gp_span_is(name, "count"))
         gp_text_add_number(&s->text, about->gpus);
+    else if (gp_span_is(name, "charge"))
+        gp_text_add_thousandths(&s->text, about->asked);
+    else if (gp_span_is(name, "widening"))
+        gp_text_add(&s->text, gp_decision_widening(s->decision));
 }
