@@ -51,7 +51,7 @@ soak: $(UNIT)/test_soak
 sanitize: sanitize-address sanitize-thread
 
 # slurmctld is not built for the sanitizer, so its runtime is preloaded there.
-SANITIZED_CLUSTER_TESTS ?= $(wildcard $(addprefix tests/cluster/,edits.bats memory.bats update.bats kinds.bats))
+SANITIZED_CLUSTER_TESTS ?= $(wildcard $(addprefix tests/cluster/,edits.bats memory.bats update.bats kinds.bats record.bats))
 sanitize-address:
 	CONTROLLER_PRELOAD=$$($(CC) -print-file-name=libasan.so) $(FIXED_ADDRESSES) \
 	    $(MAKE) --no-print-directory BUILD=$(BUILD)/address CFLAGS='$(ASAN_CFLAGS)' \
