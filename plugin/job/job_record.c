@@ -77,7 +77,7 @@ static bool restore_memory(const struct slurm_buffer *packed, slurm_job_info_t *
     return true;
 }
 
-static job_info_msg_t *show(struct job_record *job)
+static void show(struct job_record *job, job_record *record)
 {
     static const struct assoc_locks locks = {.qos = ASSOC_READ_LOCK};
     struct slurm_buffer *packed = slurm_init_buf(FIRST_CAPACITY);
@@ -88,13 +88,10 @@ static job_info_msg_t *show(struct job_record *job)
     pack_job(job, 0, packed, NEWEST_PROTOCOL, 0, true);
     assoc_mgr_unlock(&locks);
     packed->length = 0; /* back to its start */
-    job_info_msg_t *shown = unpack_jobs(packed);
-    if (shown && !restore_memory(packed, shown->job_array)) {
-        slurm_free_job_info_msg(shown);
-        shown = NULL;
-    }
+    *record = (job_record){.shown = unpack_jobs(packed)};
+    if (record->shown && !restore_memory(packed, record->shown->job_array))
+        job_record_free(record);
     slurm_free_buf(packed);
-    return shown;
 }
 
 /*
@@ -137,7 +134,7 @@ static void describe(const slurm_job_info_t *info, job_desc_msg_t *description)
 
 bool job_record_read(struct job_record *job, job_record *record)
 {
-    *record = (job_record){.shown = show(job)};
+    show(job, record);
     if (!record->shown)
         return false;
     const slurm_job_info_t *info = record->info = record->shown->job_array;
