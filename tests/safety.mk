@@ -52,8 +52,16 @@ sanitize: sanitize-address sanitize-thread
 
 # slurmctld is not built for the sanitizer, so its runtime is preloaded there.
 SANITIZED_CLUSTER_TESTS ?= $(wildcard $(addprefix tests/cluster/,edits.bats memory.bats update.bats kinds.bats record.bats))
-sanitize-address:
-	CONTROLLER_PRELOAD=$$($(CC) -print-file-name=libasan.so) $(FIXED_ADDRESSES) \
+FREE_PREFER := $(BUILD)/tests/cluster/free_prefer.so
+# gcc 12's leak check guesses the size of a plugin's thread-local data, and can crash on its guess.
+LEAK_OPTIONS := suppressions=$(abspath tests/cluster/slurm-leaks.supp) print_suppressions=0 intercept_tls_get_addr=0
+
+$(FREE_PREFER): $(FREE_PREFER:.so=.o)
+	$(CC) -shared -o $@ $< -ldl
+
+sanitize-address: $(FREE_PREFER)
+	CONTROLLER_PRELOAD="$$($(CC) -print-file-name=libasan.so) $(abspath $<)" \
+	LSAN_OPTIONS='$(LEAK_OPTIONS)' $(FIXED_ADDRESSES) \
 	    $(MAKE) --no-print-directory BUILD=$(BUILD)/address CFLAGS='$(ASAN_CFLAGS)' \
 	    CLUSTER_TESTS='$(SANITIZED_CLUSTER_TESTS)' test-unit test-cases test-cluster
 

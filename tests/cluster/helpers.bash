@@ -59,12 +59,13 @@ start_cluster() {
     source "$SANDBOX/env"
 }
 
-# Fails if slurmctld has crashed. KEEP_SANDBOX=1 keeps the folder, with its logs.
+# Fails on any report of a sanitizer, which tells of leaks only as slurmctld ends. KEEP_SANDBOX=1
+# keeps the folder, with its logs.
 stop_cluster() {
     [[ ${SANDBOX:-} && -d $SANDBOX/run ]] || return 0
+    sandbox stop || return
     local crash
     crash=$(grep -hE -A20 'Sanitizer|runtime error:' "$SANDBOX/log/slurmctld.out" || true)
-    sandbox stop || return
     [[ ${KEEP_SANDBOX:-} ]] || rm -rf "$SANDBOX"
     [[ -z $crash ]] || fail "$crash"
 }
