@@ -97,7 +97,7 @@ void drift_in_plugins(const drift_check *check)
                       at);
 
     gp_slurm_quirks running = {0};
-    gp_read_release(scontrol_setting(config, "SLURM_VERSION"), &running);
+    cli_read_release(scontrol_setting(config, "SLURM_VERSION"), &running);
     if (running.release > GP_NEWEST_RELEASE)
         drift_warning(check, NULL, NULL,
                       "Slurm %s is untested, and is taken to allocate as %s does; look for a newer "

@@ -34,12 +34,27 @@ gp_slurm_quirks cli_quirks(void)
                         SLURM_VERSION_MICRO(built));
 }
 
+void cli_read_release(gp_span text, gp_slurm_quirks *quirks)
+{
+    gp_span parts[3] = {0};
+    for (size_t i = 0; i < GP_COUNT_OF(parts); i++)
+        gp_span_next(&text, '.', &parts[i]);
+    uint64_t year, month, micro;
+    if (!gp_read_count(parts[0], &year) || !gp_read_count(parts[1], &month))
+        return;
+    if (year > 99 || month > 12)
+        return;
+    if (!gp_read_count(parts[2], &micro))
+        micro = GP_LAST_MICRO;
+    *quirks = gp_quirks_of((uint32_t)(year * 100 + month), (uint32_t)gp_min(micro, GP_LAST_MICRO));
+}
+
 static void choose_release(const char *release)
 {
     gp_names known = cli_split(gp_span_of(GP_RELEASES), ' ');
     if (!gp_names_hold(&known, gp_span_of(release)))
         cli_wrong_call("'%s' is not one of the Slurm releases " GP_RELEASES, GP_ESCAPED(release));
-    gp_read_release(gp_span_of(release), &chosen_quirks);
+    cli_read_release(gp_span_of(release), &chosen_quirks);
 }
 
 static const char *usage_of(const char *name, const char *value)

@@ -201,6 +201,9 @@ const char *cli_flag(const char *name); /* "" for one without a value; NULL wher
     cli_fail("%s\nTry 'gpu-policy %s --help'.", cli_format(__VA_ARGS__), cli_called->name)
 void cli_not_both(const char *flag, const char *other);
 
+/* Reads "24.11" or "24.11.5", and leaves `quirks` as they are for what is neither. */
+void cli_read_release(gp_span text, gp_slurm_quirks *quirks);
+
 /* Of the Slurm release that the command was built against, unless --release names another. */
 gp_slurm_quirks cli_quirks(void);
 

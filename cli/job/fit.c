@@ -22,7 +22,7 @@ static void ask_slurm(cli_site *site)
     site->engine.sender_is_admin =
         gp_span_skip(&slurm_user, site->sender.identity.user) && gp_span_skip(&slurm_user, "(");
     site->engine.default_partition = site->cluster->default_partition;
-    gp_read_release(scontrol_setting(site->config, "SLURM_VERSION"), &site->engine.quirks);
+    cli_read_release(scontrol_setting(site->config, "SLURM_VERSION"), &site->engine.quirks);
 }
 
 /* slurm.conf allows quotes round a value, and text from a web page has no-break spaces. */

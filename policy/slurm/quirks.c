@@ -1,7 +1,6 @@
 /* The table of releases: which of them does what, each with a request that shows it. */
 #include "quirks.h"
 
-#include "notation.h"
 #include "policy/util/arithmetic.h"
 
 /* Each follows a change in how the clients fill in a job; tests/cluster/options.bats pins them. */
@@ -78,20 +77,4 @@ gp_slurm_quirks gp_quirks_of(uint32_t release, uint32_t micro)
         /* After `scontrol delete node`, even `scontrol release` fails, and lifts the exclusions. */
         .lost_hosts_fail_updates = release >= 2302,
     };
-}
-
-bool gp_read_release(gp_span text, gp_slurm_quirks *quirks)
-{
-    gp_span parts[3] = {0};
-    for (size_t i = 0; i < GP_COUNT_OF(parts); i++)
-        gp_span_next(&text, '.', &parts[i]);
-    uint64_t year, month, micro;
-    if (!gp_read_count(parts[0], &year) || !gp_read_count(parts[1], &month))
-        return false;
-    if (year > 99 || month > 12)
-        return false;
-    if (!gp_read_count(parts[2], &micro))
-        micro = GP_LAST_MICRO;
-    *quirks = gp_quirks_of((uint32_t)(year * 100 + month), (uint32_t)gp_min(micro, GP_LAST_MICRO));
-    return true;
 }

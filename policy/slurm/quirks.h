@@ -55,7 +55,4 @@ typedef struct {
 /* Slurm 24.11.5 is release 2411 and micro 5. GP_LAST_MICRO has every mend of its release. */
 gp_slurm_quirks gp_quirks_of(uint32_t release, uint32_t micro);
 
-/* Reads "24.11" or "24.11.5". False, with `quirks` untouched, for what is neither. */
-bool gp_read_release(gp_span text, gp_slurm_quirks *quirks);
-
 #endif
