@@ -62,6 +62,17 @@
 #define COMPAT_JOB_NUMBER(description) ((description)->job_id)
 #endif
 
+/* Texts of a shown job that these releases add, and that some of their versions never free. */
+#if COMPAT_RELEASE < 2302 || COMPAT_RELEASE >= 2605
+#define COMPAT_UNFREED_TEXTS(job)
+#elif COMPAT_RELEASE < 2405
+#define COMPAT_UNFREED_TEXTS(job) &(job)->container_id, &(job)->failed_node
+#elif COMPAT_RELEASE < 2505
+#define COMPAT_UNFREED_TEXTS(job) &(job)->resv_ports
+#else
+#define COMPAT_UNFREED_TEXTS(job) &(job)->resv_ports, &(job)->licenses_allocated
+#endif
+
 /* From 26.05, a job's record caps its nodes at its tasks, and marks that as Slurm's own doing. */
 #if COMPAT_RELEASE >= 2605
 #define COMPAT_IMPLICIT_MAX_NODES JOB_IMPLICIT_MAX_NODES

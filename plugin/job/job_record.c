@@ -153,10 +153,10 @@ void job_record_free(job_record *record)
 {
     if (!record->shown)
         return;
-    /* Slurm 22.05 forgets these. xfree clears each, so no release frees one twice. */
+    /* Some releases forget these. xfree clears each, so none frees one twice. */
     slurm_job_info_t *job = record->shown->job_array;
-    char **texts[] = {&job->admin_comment, &job->cluster_features, &job->cronspec, &job->prefer,
-                      &job->system_comment};
+    char **texts[] = {&job->admin_comment, &job->cluster_features, &job->cronspec,
+                      &job->prefer,        &job->system_comment,   COMPAT_UNFREED_TEXTS(job)};
     GP_EACH_OF (text, texts, GP_COUNT_OF(texts))
         slurm_xfree((void **)*text);
     slurm_free_job_info_msg(record->shown);
