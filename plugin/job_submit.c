@@ -120,7 +120,6 @@ static int carry_out(const gp_decision *decision, job_desc_msg_t *description, c
 static int judge_submission(const gp_policy *policy, job_desc_msg_t *description, const gp_job *job,
                             char **message)
 {
-
     gp_arena arena = {0};
     job_site site;
     gp_decision decision;

@@ -14,7 +14,6 @@ bool gp_policy_concerns(const gp_policy *policy, const gp_job *job)
 /* Gives a job that has passed the faults that the rules on trial would find. Its edits stay. */
 static void try_trials(gp_decision *decision, gp_pass pass)
 {
-
     if (pass.tests_advice || pass.kind == GP_RECHECK)
         return;
     for (pass.trials = GP_TRIAL_WARN; pass.trials <= GP_TRIAL_AUDIT && !decision->faults;
@@ -69,8 +68,7 @@ gp_decision gp_decide_on(gp_pass pass, const gp_job *job)
     /* A policy that is off has no limits left. Still, only such jobs meet the stages at all. */
     if (pass.policy->is_off && !needs_translating(&pass, job))
         return gp_decision_of(&pass, job);
-    /* Idle layers would still cost a page of stack, which slurmctld's new thread has to fault in.
-     */
+    /* Idle layers would still cost a page of stack, which each new thread has to fault in. */
     const uint64_t layers = GP_BIT(GP_SET_ADJUST) | GP_BIT(GP_SET_DEFAULT_QOS);
     bool has_layers =
         pass.policy->index->rules.all_settings & layers || gp_has_choices(pass.policy, job);

@@ -145,7 +145,10 @@ static void pin_where_needed(gp_request *request, const gp_candidate *where)
         gp_pin_tasks(request, nodes);
 }
 
-/* Under CR_Socket, tasks dealt over a node's sockets hold them all, as only bound GPUs may need. */
+/*
+ * Under CR_Socket, tasks dealt over a node's sockets hold them all, as only bound GPUs may need.
+ * A job that may have them all gets this edit too, since an update could lower its share.
+ */
 static void fill_sockets_in_turn(gp_request *request, const gp_candidate *where)
 {
     if (where->live->whole_sockets && !(request->job.flags & GP_JOB_ENFORCE_BINDING))

@@ -144,7 +144,6 @@ static reading read_names(const gp_node_gpus *gpus)
 /* "a100_40g" may be a whole card, but not beside "a100" or "a100_20g". */
 static bool has_kin_on_node(const gp_node_gpus *gpus, const card *kind)
 {
-
     GP_EACH_OF (each, gpus->node->models, gpus->node->model_count) {
         reading other = read_names(each);
         if (each != gpus && other.card == kind && !other.profile)
@@ -183,7 +182,6 @@ static size_range sizes_of(const gp_node_gpus *gpus)
 /* A whole GPU is taken to be such a card as the slices beside it were cut from. */
 uint64_t gp_weight_of(const gp_node_gpus *gpus)
 {
-
     uint64_t card_mib = 0;
     GP_EACH_OF (each, gpus->node->models, gpus->node->model_count)
         if (is_slice(each))

@@ -107,6 +107,19 @@ static bool could_start_bound(const gp_decision *decision)
     return !decision->kept.count;
 }
 
+/* Only a submission keeps tasks from taking every socket under CR_Socket; see layout.c. */
+static bool comes_under_whole_sockets(const gp_job *job, const gp_decision *decision)
+{
+    gp_span rest = gp_span_of(gp_job_asks_for_gpu(job) ? job->partition : NULL), name = {0};
+    gp_span_next(&rest, ',', &name);
+    const gp_live_partition *before =
+        gp_cluster_partition(decision->policy->cluster, gp_span_copy(decision->arena, name));
+    GP_EACH (each, decision->kept)
+        if (each->live->whole_sockets)
+            return !before || !before->whole_sockets;
+    return false;
+}
+
 enum { WORKS = -1 };
 
 static int obstacle_to(const gp_update *update, const gp_decision *decision, const gp_pass *pass)
@@ -116,6 +129,8 @@ static int obstacle_to(const gp_update *update, const gp_decision *decision, con
     if (update->has_started)
         return edits ? GP_HAS_STARTED : WORKS;
     if (!slurm_takes_the_gpus(update, decision, pass))
+        return GP_CANNOT_EDIT;
+    if (comes_under_whole_sockets(&update->current, decision))
         return GP_CANNOT_EDIT;
     if (!decision->wants_gpu || !gp_update_changes(update, ~free_fields)) {
         if (edits & ~(free_fields | GP_GPU_FIELDS | GP_PER_GPU_FIELDS | node_counts))

@@ -212,6 +212,18 @@ assert_left_alone() {
     assert_contains "$(controller_log | grep "update job=$job ")" resubmit
 }
 
+@test "no update brings a GPU job under CR_Socket, where its tasks would take every socket" {
+    AS=as-owner submit --hold -p modest --gres=gpu:3 -n4 --mem=1G
+    run -1 as-owner scontrol update JobId="$job" Partition=socket
+    assert_contains "$(controller_log | grep "update job=$job ")" resubmit
+    AS=as-owner submit --hold -p socket -N1 -n4 --mem=1G
+    run -1 as-owner scontrol update JobId="$job" Gres=gpu:3
+    assert_contains "$(controller_log | grep "update job=$job ")" resubmit
+    AS=as-owner submit --hold -p socket --gres=gpu:1 -n4 --mem=1G
+    run_updated Gres=gpu:3
+    assert_got gpus=3 cpus=16
+}
+
 @test "under CR_Socket, tasks that --ntasks-per-gpu overrules take no second socket" {
     assert_gets 'node_count=3 cpus=48' -p socket --gres=gpu:1 -n3 --ntasks-per-gpu=1 \
         --ntasks-per-socket=2 --mem=1G
