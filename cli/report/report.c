@@ -14,9 +14,9 @@ static bool dropped_requests;
 
 static bool is_notice(gp_span name)
 {
-    for (gp_code code = GP_RENAMED; code < GP_CODE_COUNT; code++)
+    for (gp_code code = 0; code < GP_CODE_COUNT; code++)
         if (gp_span_is(name, gp_code_name(code)))
-            return true;
+            return gp_code_is(code, GP_A_NOTICE);
     return false;
 }
 
