@@ -57,6 +57,9 @@ enum { GP_ALL_MATCHES = (1U << GP_MATCH_COUNT) - 1 };
 /* Whether any job that `inner` matches is sure to match `outer` in these keys, given as bits. */
 bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, unsigned keys);
 
+/* Whether its `model` and `node_type` keys, where it has them, both match these GPUs. */
+bool gp_condition_matches_gpus(const gp_condition *condition, const gp_node_gpus *node_gpus);
+
 /* Whether a rule could apply to some job on these GPUs. */
 bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus);
 

@@ -38,6 +38,12 @@ bool gp_condition_covers(const gp_condition *outer, const gp_condition *inner, u
     return true;
 }
 
+bool gp_condition_matches_gpus(const gp_condition *condition, const gp_node_gpus *node_gpus)
+{
+    return gp_condition_matches(condition, GP_MATCH_MODEL, node_gpus->model->key) &&
+           gp_condition_matches(condition, GP_MATCH_NODE_TYPE, node_gpus->node->name);
+}
+
 bool gp_rule_reaches(const gp_rule *rule, const gp_node_gpus *node_gpus)
 {
     if (!gp_condition_matches_gpus(&rule->when, node_gpus))

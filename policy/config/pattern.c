@@ -27,9 +27,3 @@ bool gp_condition_matches(const gp_condition *condition, gp_match key, const cha
             return true;
     return false;
 }
-
-bool gp_condition_matches_gpus(const gp_condition *condition, const gp_node_gpus *node_gpus)
-{
-    return gp_condition_matches(condition, GP_MATCH_MODEL, node_gpus->model->key) &&
-           gp_condition_matches(condition, GP_MATCH_NODE_TYPE, node_gpus->node->name);
-}

@@ -56,9 +56,6 @@ bool gp_pattern_is_literal(const char *pattern);
  */
 bool gp_condition_matches(const gp_condition *condition, gp_match key, const char *name);
 
-/* Whether its `model` and `node_type` keys, where it has them, both match these GPUs. */
-bool gp_condition_matches_gpus(const gp_condition *condition, const gp_node_gpus *node_gpus);
-
 typedef enum { GP_MODE_ENFORCE, GP_MODE_WARN, GP_MODE_AUDIT, GP_MODE_OFF } gp_mode;
 typedef enum { GP_CPU_ALLOW, GP_CPU_NO_WHOLE_NODE, GP_CPU_REJECT, GP_CPU_ADD } gp_without_gpu;
 typedef enum { GP_PAIRS_REQUIRE, GP_PAIRS_OFF, GP_PAIRS_WHERE_LINKED } gp_pairs;
