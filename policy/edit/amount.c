@@ -1,6 +1,15 @@
 /* Finds the most CPUs or memory with which a job still fits every candidate that it is kept on. */
 #include "steps.h"
 
+/* A node must hold --cpus-per-gpu in whole tasks, each with the CPUs that MaxMemPerCPU gives it. */
+static bool overfills_node(const gp_request *request, const gp_candidate *where)
+{
+    uint64_t each_task = gp_raised_for_memory(request, where).cpus_per_task;
+    uint64_t cpus = gp_times(request->cpus_per_gpu, gp_over(where->asked.gpus, where->asked.nodes));
+    cpus = gp_times(gp_over_up(cpus, each_task), each_task);
+    return cpus > gp_tighter(where->node->cpus, GP_NO_LIMIT);
+}
+
 /* Whether a request has a fault here that the plan's has not, or needs more nodes or sockets. */
 static bool fares_worse(const gp_plan *plan, const gp_request *changed, const gp_candidate *where)
 {
@@ -10,6 +19,8 @@ static bool fares_worse(const gp_plan *plan, const gp_request *changed, const gp
     if (faults && faults & ~gp_faults_up_to(request, where, most))
         return true;
     if (gp_fewest_nodes(changed, where) > where->asked.nodes)
+        return true;
+    if (changed->cpus_per_gpu != request->cpus_per_gpu && overfills_node(changed, where))
         return true;
     if (!gp_is_on_one_socket(request))
         return false;

@@ -106,6 +106,15 @@ assert_left_alone() {
     assert_contains "$said" 'Try: without --mem-per-gpu'
 }
 
+@test "and leave room on the node for the CPUs that are filled" {
+    use_rules '{"fill": ["cpus"]}'
+    assert_gets 'gpus=4 cpus=2[78]' -p ceiling --gres=gpu:4 --mem-per-cpu=12000
+    assert_gets 'gpus=4 cpus=2[78]' -p ceiling --gres=gpu:4 -n2 --mem-per-cpu=12000
+    assert_gets 'gpus=8 cpus=5[46]' -p ceiling --gpus=8 -N2 --mem-per-cpu=12000
+    assert_gets 'gpus=3 cpus=20' -p ceiling --gres=gpu:3 --mem-per-cpu=80000
+    assert_gets 'gpus=4 cpus=32' -p ceiling --gres=gpu:4 --mem-per-cpu=16000
+}
+
 @test "and bring no whole socket where tasks are dealt out in blocks" {
     local order
     for order in block:block plane=2; do
