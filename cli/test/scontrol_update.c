@@ -119,7 +119,7 @@ void cli_change_read(const cli_input *input, const char *word, gp_change *change
 gp_job cli_record_of(const gp_decision *submission)
 {
     const gp_site *site = submission->site;
-    gp_job job = gp_decision_edits(submission) ? submission->edited : submission->asked;
+    gp_job job = *cli_verdict_job(submission);
     if (gp_is_empty(job.partition))
         job.partition = site->default_partition;
     if (gp_is_empty(job.account))
