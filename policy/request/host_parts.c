@@ -7,7 +7,7 @@
 
 enum { MANY_HOSTS = 16384 };
 
-/* The node type of a name's first host: of rack1n01, for rack[1-2]n[01-08,11]. */
+/* Of rack1n01, for rack[1-2]n[01-08,11]. GP_EACH_HOST would deepen the stack of every job. */
 static const gp_node_type *type_of_first_host(const gp_policy *policy, gp_span name)
 {
     char host[GP_MAX_HOST_NAME];

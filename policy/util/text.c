@@ -79,7 +79,7 @@ bool gp_span_next(gp_span *rest, char separator, gp_span *item)
         gp_span_take(rest, 1);
     if (!rest->length)
         return false;
-    size_t length = 0;
+    size_t length = 0; /* by hand, as a job would have to fetch memchr's code for a few bytes */
     while (length < rest->length && rest->start[length] != separator)
         length++;
     *item = gp_span_take(rest, length);
